@@ -1,0 +1,33 @@
+/*
+ * Whole files and folders.  The int functions return 0 or an errno value, since
+ * only the caller knows what a failure means.
+ */
+
+#ifndef PITH_BASE_FILE_H
+#define PITH_BASE_FILE_H
+
+#include "base/buf.h"
+
+/* Appends what one read() of up to size bytes gives; *got is 0 at the end. */
+int file_read_some(int fd, struct buf *out, size_t size, size_t *got);
+
+/* Replaces out with a file's contents.  EFBIG if it is longer than limit. */
+int file_read(const char *path, size_t limit, struct buf *out);
+
+int file_write_all(int fd, struct str data);
+
+/* A name beside path that no other live process will choose. */
+char *file_temp_name(const char *path);
+
+/* Puts data at path, so that a reader finds the old file or the whole new one.
+ */
+int file_replace(const char *path, struct str data);
+
+/* Makes a folder, or the folder of a file, with its missing parents. */
+int file_make_dirs(const char *path);
+int file_make_parent(const char *path);
+
+/* Flushes a folder's entries to disk. */
+int file_sync_dir(const char *path);
+
+#endif

@@ -1,0 +1,180 @@
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+/* Below malloc's threshold for mmap, so blocks are reused without page faults.
+ */
+#define BLOCK_SIZE (32 * KIB)
+#define ALIGNMENT 8
+
+struct arena_block {
+	struct arena_block *next;
+	size_t used, size;
+	alignas(ALIGNMENT) char bytes[];
+};
+
+/* What a pass over the text finds, before anything is allocated. */
+struct outline {
+	size_t values, depth, deepest;
+};
+
+/* jansson's allocator is process-wide; this says whose arena it draws on. */
+static _Thread_local struct json_doc *parsing;
+
+static void *
+arena_alloc(size_t size)
+{
+	struct arena_block *block = parsing->blocks;
+
+	size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+	if (block == NULL || size > block->size - block->used) {
+		size_t room = size > BLOCK_SIZE ? size : BLOCK_SIZE;
+
+		block = xmalloc(sizeof(*block) + room);
+		*block = (struct arena_block){ parsing->blocks, 0, room };
+		parsing->blocks = block;
+	}
+	block->used += size;
+	return block->bytes + block->used - size;
+}
+
+static void
+arena_release(void *ptr)
+{
+	(void)ptr;
+}
+
+static void
+jansson_setup(void)
+{
+	json_object_seed(0);
+	json_set_alloc_funcs(arena_alloc, arena_release);
+}
+
+/* Returns the offset of the quote that closes the string opened at start. */
+static size_t
+string_end(struct str text, size_t start)
+{
+	size_t i = start + 1;
+
+	while (i < text.len) {
+		i += text_plain_span(str_skip(text, i));
+		if (i == text.len || text.ptr[i] == '"')
+			break;
+		i += text.ptr[i] == '\\' ? 2 : 1;
+	}
+	return i;
+}
+
+static struct outline
+outline_take(struct str text)
+{
+	struct outline o = { .values = 1 };
+	bool opened = false;
+
+	for (size_t i = 0; i < text.len; i++) {
+		char c = text.ptr[i];
+
+		if (ascii_is_space(c))
+			continue;
+		/* Each value but the root follows a comma or an opening. */
+		if (c == ',' || (opened && c != '}' && c != ']'))
+			o.values++;
+		opened = c == '{' || c == '[';
+		if (opened && ++o.depth > o.deepest)
+			o.deepest = o.depth;
+		else if ((c == '}' || c == ']') && o.depth > 0)
+			o.depth--;
+		else if (c == '"')
+			i = string_end(text, i);
+	}
+	return o;
+}
+
+bool
+json_is_truncated(struct str text)
+{
+	text = str_trim(text_skip_bom(text));
+	return text.len == 0 ||
+	    ((text.ptr[0] == '{' || text.ptr[0] == '[') &&
+		outline_take(text).depth > 0);
+}
+
+static enum status
+limits_check(struct str text, struct error *err)
+{
+	struct outline o;
+
+	if (text.len > LIMIT_DOCUMENT_BYTES)
+		return error_set(err, STATUS_REJECTED,
+		    "larger than the limit of %zu MiB",
+		    LIMIT_DOCUMENT_BYTES / MIB);
+	/* jansson would drop a NUL that follows a number. */
+	if (str_find_byte(text, '\0') < text.len)
+		return error_set(
+		    err, STATUS_REJECTED, "not JSON: it holds a NUL byte");
+	o = outline_take(text);
+	if (o.deepest > LIMIT_JSON_DEPTH)
+		return error_set(err, STATUS_REJECTED,
+		    "nested deeper than the limit of %d", LIMIT_JSON_DEPTH);
+	if (o.values > LIMIT_JSON_VALUES)
+		return error_set(err, STATUS_REJECTED,
+		    "more JSON values than the limit of %d", LIMIT_JSON_VALUES);
+	return STATUS_OK;
+}
+
+enum status
+json_doc_parse(struct json_doc *doc, struct str text, struct error *err)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	json_error_t fault;
+
+	*doc = (struct json_doc){ 0 };
+	text = text_skip_bom(text);
+	if (limits_check(text, err) != STATUS_OK)
+		return err->status;
+
+	pthread_once(&once, jansson_setup);
+	parsing = doc;
+	doc->root = json_loadb(text.len > 0 ? text.ptr : "", text.len,
+	    JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &fault);
+	parsing = NULL;
+	if (doc->root != NULL)
+		return STATUS_OK;
+	if (json_error_code(&fault) == json_error_numeric_overflow)
+		return error_set(err, STATUS_REJECTED,
+		    "a number is past the limit of 64 bits, at line %d, column "
+		    "%d",
+		    fault.line, fault.column);
+	return error_set(err, STATUS_REJECTED,
+	    "not valid JSON: %s, at line %d, column %d", fault.text, fault.line,
+	    fault.column);
+}
+
+void
+json_doc_free(struct json_doc *doc)
+{
+	while (doc->blocks != NULL) {
+		struct arena_block *block = doc->blocks;
+
+		doc->blocks = block->next;
+		free(block);
+	}
+	doc->root = NULL;
+}
+
+struct str
+json_str(const json_t *string)
+{
+	return str_make(json_string_value(string), json_string_length(string));
+}
+
+struct str
+json_get_str(const json_t *object, const char *key)
+{
+	return json_str(json_object_get(object, key));
+}

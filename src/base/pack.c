@@ -1,0 +1,84 @@
+#include "base/pack.h"
+
+void
+pack_uint(struct buf *out, uint64_t n)
+{
+	for (; n >= 0x80; n >>= 7)
+		buf_add_byte(out, (char)(n | 0x80));
+	buf_add_byte(out, (char)n);
+}
+
+void
+pack_str(struct buf *out, struct str s)
+{
+	pack_uint(out, s.ptr != NULL ? s.len + 1 : 0);
+	buf_add(out, s);
+}
+
+void
+pack_be(void *out, uint64_t n, size_t size)
+{
+	for (uint8_t *bytes = out; size > 0; n >>= 8)
+		bytes[--size] = (uint8_t)n;
+}
+
+static struct str
+take(struct unpack *in, uint64_t size)
+{
+	struct str bytes = in->rest;
+
+	if (size > bytes.len) {
+		*in = (struct unpack){ STR_NONE, true };
+		return STR_NONE;
+	}
+	in->rest = str_skip(bytes, (size_t)size);
+	return str_head(bytes, (size_t)size);
+}
+
+uint64_t
+unpack_uint(struct unpack *in)
+{
+	uint64_t n = 0;
+
+	for (size_t i = 0; i < in->rest.len && i < 10; i++) {
+		uint8_t byte = (uint8_t)in->rest.ptr[i];
+
+		n |= (uint64_t)(byte & 0x7f) << (7 * i);
+		if (byte < 0x80) {
+			in->rest = str_skip(in->rest, i + 1);
+			return n;
+		}
+	}
+	in->failed = true;
+	return 0;
+}
+
+struct str
+unpack_str(struct unpack *in)
+{
+	uint64_t size = unpack_uint(in);
+
+	return size > 0 ? take(in, size - 1) : STR_NONE;
+}
+
+void
+unpack_bytes(struct unpack *in, void *out, size_t size)
+{
+	struct str bytes = take(in, size);
+
+	if (bytes.ptr != NULL)
+		memcpy(out, bytes.ptr, size);
+	else
+		memset(out, 0, size);
+}
+
+uint64_t
+unpack_be(const void *in, size_t size)
+{
+	const uint8_t *bytes = in;
+	uint64_t n = 0;
+
+	for (size_t i = 0; i < size; i++)
+		n = n << 8 | bytes[i];
+	return n;
+}

@@ -1,0 +1,217 @@
+#include <utf8proc.h>
+
+#include "base/text.h"
+
+#define EACH_BYTE(c) (UINT64_C(0x0101010101010101) * (c))
+
+int32_t
+text_next(struct str *s)
+{
+	int32_t c = (unsigned char)s->ptr[0];
+	utf8proc_ssize_t n = 1;
+
+	if (c >= 0x80)
+		n = utf8proc_iterate(
+		    (const uint8_t *)s->ptr, (utf8proc_ssize_t)s->len, &c);
+	*s = str_skip(*s, n > 0 ? (size_t)n : 1);
+	return n > 0 ? c : -1;
+}
+
+void
+text_add_char(struct buf *out, int32_t c)
+{
+	uint8_t *room = (uint8_t *)buf_reserve(out, 4);
+
+	out->len += (size_t)utf8proc_encode_char(c, room);
+}
+
+bool
+text_is_ascii(struct str s)
+{
+	uint64_t bits = 0, word;
+	size_t i = 0;
+
+	for (; i + sizeof(word) <= s.len; i += sizeof(word)) {
+		memcpy(&word, s.ptr + i, sizeof(word));
+		bits |= word;
+	}
+	for (; i < s.len; i++)
+		bits |= (unsigned char)s.ptr[i];
+	return (bits & EACH_BYTE(0x80)) == 0;
+}
+
+bool
+text_is_utf8(struct str s)
+{
+	if (text_is_ascii(s))
+		return true;
+	while (s.len > 0)
+		if (text_next(&s) < 0)
+			return false;
+	return true;
+}
+
+bool
+text_is_space(int32_t c)
+{
+	if (c < 0x80)
+		return ascii_is_space(c) || (c >= 0x1c && c <= 0x1f);
+	return c == 0x85 || c == 0x2028 || c == 0x2029 ||
+	    utf8proc_category(c) == UTF8PROC_CATEGORY_ZS;
+}
+
+struct str
+text_skip_bom(struct str s)
+{
+	return str_starts(s, STR("\xef\xbb\xbf")) ? str_skip(s, 3) : s;
+}
+
+void
+text_collapse(struct buf *out, struct str s)
+{
+	char *start = buf_reserve(out, s.len), *to = start;
+	bool gap = false;
+
+	while (s.len > 0) {
+		const char *from = s.ptr;
+
+		if (text_is_space(text_next(&s))) {
+			gap = to > start;
+			continue;
+		}
+		if (gap)
+			*to++ = ' ';
+		gap = false;
+		while (from < s.ptr)
+			*to++ = *from++;
+	}
+	out->len += (size_t)(to - start);
+}
+
+size_t
+text_plain_span(struct str s)
+{
+	size_t i = 0;
+
+	/* Eight bytes at a time; each term sets a top bit for one bad class. */
+	for (; i + 8 <= s.len; i += 8) {
+		uint64_t w;
+
+		memcpy(&w, s.ptr + i, sizeof(w));
+		if ((w | (w + EACH_BYTE(1)) | (w - EACH_BYTE(' ')) |
+			((w ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+			((w ^ EACH_BYTE('\\')) - EACH_BYTE(1))) &
+		    EACH_BYTE(0x80))
+			break;
+	}
+	while (i < s.len && s.ptr[i] >= ' ' && s.ptr[i] <= '~' &&
+	    s.ptr[i] != '"' && s.ptr[i] != '\\')
+		i++;
+	return i;
+}
+
+/* Controls, and whatever breaks a line or reorders the text around it. */
+static bool
+is_unsafe(int32_t c)
+{
+	return c < ' ' || (c >= 0x7f && c <= 0x9f) ||
+	    (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+static void
+add_escaped(struct buf *out, struct str s, bool json)
+{
+	for (;;) {
+		struct str plain = str_head(s, text_plain_span(s)), at;
+		int32_t c;
+
+		buf_add(out, plain);
+		at = s = str_skip(s, plain.len);
+		if (s.len == 0)
+			return;
+		c = text_next(&s);
+		if (c < 0 && json)
+			buf_add(out, STR("\\ufffd"));
+		else if (c < 0)
+			buf_printf(out, "\\x%02x", (unsigned char)at.ptr[0]);
+		else if (c == '\n' || c == '\r' || c == '\t')
+			buf_add_cstr(out,
+			    c == '\n'       ? "\\n"
+				: c == '\r' ? "\\r"
+					    : "\\t");
+		else if (is_unsafe(c))
+			buf_printf(out, "\\u%04x", (unsigned)c);
+		else if (json && (c == '"' || c == '\\'))
+			buf_add_cstr(out, c == '"' ? "\\\"" : "\\\\");
+		else
+			buf_add(out, str_head(at, at.len - s.len));
+	}
+}
+
+void
+text_add_visible(struct buf *out, struct str s)
+{
+	add_escaped(out, s, false);
+}
+
+void
+text_add_json(struct buf *out, struct str s)
+{
+	buf_add_byte(out, '"');
+	add_escaped(out, s, true);
+	buf_add_byte(out, '"');
+}
+
+void
+text_add_percent(struct buf *out, struct str s, const char *keep)
+{
+	for (size_t i = 0; i < s.len; i++) {
+		char c = s.ptr[i];
+
+		if (ascii_is_alnum(c) ||
+		    (c != '\0' &&
+			(strchr("-._~", c) != NULL || strchr(keep, c) != NULL)))
+			buf_add_byte(out, c);
+		else
+			buf_printf(out, "%%%02X", (unsigned char)c);
+	}
+}
+
+void
+text_add_unpercent(struct buf *out, struct str s)
+{
+	for (size_t i = 0; i < s.len; i++) {
+		int high = s.ptr[i] == '%' && i + 2 < s.len
+		    ? text_hex_value(s.ptr[i + 1])
+		    : -1;
+		int low = high >= 0 ? text_hex_value(s.ptr[i + 2]) : -1;
+
+		if (low >= 0) {
+			buf_add_byte(out, (char)(high << 4 | low));
+			i += 2;
+		} else {
+			buf_add_byte(out, s.ptr[i]);
+		}
+	}
+}
+
+void
+text_hex(char *hex, const void *bytes, size_t len)
+{
+	static const char digits[] = "0123456789abcdef";
+	const uint8_t *byte = bytes;
+
+	for (size_t i = 0; i < len; i++) {
+		hex[2 * i] = digits[byte[i] >> 4];
+		hex[2 * i + 1] = digits[byte[i] & 15];
+	}
+}
+
+int
+text_hex_value(int c)
+{
+	if (ascii_is_digit(c))
+		return c - '0';
+	c |= 0x20;
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}

@@ -1,0 +1,247 @@
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "record/canon.h"
+
+#define MAX_DIGITS 17 /* enough for any double */
+
+struct member {
+	struct str key;
+	const json_t *value;
+};
+
+static void
+escape_write(struct buf *out, int32_t c)
+{
+	static const char named[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
+	const char *at = c > 0 && c < 0x80 ? strchr(named, c) : NULL;
+
+	if (at != NULL) {
+		buf_add_byte(out, '\\');
+		buf_add_byte(out, letters[at - named]);
+	} else if (c > 0xffff) {
+		escape_write(out, 0xd800 + ((c - 0x10000) >> 10));
+		escape_write(out, 0xdc00 + (c & 0x3ff));
+	} else {
+		buf_printf(out, "\\u%04x", (unsigned)c);
+	}
+}
+
+void
+canon_write_string(struct buf *out, struct str s, enum canon_mode mode)
+{
+	buf_add_byte(out, '"');
+	for (;;) {
+		size_t plain = text_plain_span(s);
+
+		if (mode == CANON_UTF8)
+			while (plain < s.len &&
+			    (unsigned char)s.ptr[plain] >= 0x7f)
+				plain +=
+				    1 + text_plain_span(str_skip(s, plain + 1));
+		buf_add(out, str_head(s, plain));
+		s = str_skip(s, plain);
+		if (s.len == 0)
+			break;
+		escape_write(out, text_next(&s));
+	}
+	buf_add_byte(out, '"');
+}
+
+/* Reads digits * 10^exponent.  With no decimal point, no locale interferes. */
+static double
+decimal_value(uint64_t digits, int exponent)
+{
+	char text[48];
+
+	snprintf(text, sizeof(text), "%llue%d", (unsigned long long)digits,
+	    exponent);
+	return strtod(text, NULL);
+}
+
+/* Rounds x to count digits; x is about the result times 10^*exponent. */
+static uint64_t
+decimal_round(double x, int count, int *exponent)
+{
+	char text[48];
+	const char *p = text;
+	uint64_t digits = 0;
+
+	snprintf(text, sizeof(text), "%.*e", count - 1, x);
+	for (; *p != 'e'; p++)
+		if (ascii_is_digit(*p))
+			digits = digits * 10 + (uint64_t)(*p - '0');
+	*exponent = (int)strtol(p + 1, NULL, 10) - (count - 1);
+	return digits;
+}
+
+/* The fewest digits that read back as x, which is positive. */
+static uint64_t
+decimal_shortest(double x, int *exponent)
+{
+	/* Any 15 digits survive a normal double, so fewer show as zeros. */
+	for (int count = isnormal(x) ? 15 : 1;; count++) {
+		uint64_t digits = decimal_round(x, count, exponent);
+
+		if (count == MAX_DIGITS ||
+		    decimal_value(digits, *exponent) == x)
+			return digits;
+		/* At a power of two, more values round to x above than below.
+		 */
+		if (decimal_value(digits + 1, *exponent) == x)
+			return digits + 1;
+	}
+}
+
+/* As Python's repr(). */
+static void
+real_write(struct buf *out, double x)
+{
+	static const char zeros[] = "0000000000000000";
+	char text[24];
+	uint64_t digits = 0;
+	int exponent = 0, count, point;
+
+	if (signbit(x)) {
+		buf_add_byte(out, '-');
+		x = -x;
+	}
+	if (x > 0)
+		for (digits = decimal_shortest(x, &exponent); digits % 10 == 0;
+		     digits /= 10)
+			exponent++;
+	count =
+	    snprintf(text, sizeof(text), "%llu", (unsigned long long)digits);
+	point = count + exponent;
+
+	if (point < -3 || point > 16)
+		buf_printf(out, "%c%s%se%+03d", text[0], count > 1 ? "." : "",
+		    text + 1, point - 1);
+	else if (point <= 0)
+		buf_printf(out, "0.%.*s%s", -point, zeros, text);
+	else if (point >= count)
+		buf_printf(out, "%s%.*s.0", text, point - count, zeros);
+	else
+		buf_printf(out, "%.*s.%s", point, text, text + point);
+}
+
+static void
+integer_write(struct buf *out, json_int_t n)
+{
+	if (n < 0)
+		buf_add_byte(out, '-');
+	buf_add_uint(out, n < 0 ? -(uint64_t)n : (uint64_t)n);
+}
+
+/* UTF-8 sorts by code point when compared as bytes. */
+static int
+member_compare(const void *a, const void *b)
+{
+	return str_compare(
+	    ((const struct member *)a)->key, ((const struct member *)b)->key);
+}
+
+/* Most objects are small, and many are sorted already. */
+static void
+members_insertion_sort(struct member *members, size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		struct member next = members[i];
+		size_t at = i;
+
+		for (; at > 0 && member_compare(&members[at - 1], &next) > 0;
+		     at--)
+			members[at] = members[at - 1];
+		members[at] = next;
+	}
+}
+
+static bool
+is_omitted(struct str key, const char *const *omit)
+{
+	for (; omit != NULL && *omit != NULL; omit++)
+		if (str_is(key, *omit))
+			return true;
+	return false;
+}
+
+static void
+object_write(struct buf *out, const json_t *object, const char *const *omit,
+    enum canon_mode mode)
+{
+	struct member few[24], *members = few;
+	size_t count = 0;
+
+	if (json_object_size(object) > COUNT(few))
+		members = xcalloc(json_object_size(object), sizeof(*members));
+	for (void *it = json_members(object); it != NULL;
+	     it = json_members_next(object, it)) {
+		struct str key = str_from(json_object_iter_key(it));
+
+		if (!is_omitted(key, omit))
+			members[count++] =
+			    (struct member){ key, json_object_iter_value(it) };
+	}
+	if (members == few)
+		members_insertion_sort(members, count);
+	else
+		qsort(members, count, sizeof(*members), member_compare);
+
+	buf_add_byte(out, '{');
+	for (size_t i = 0; i < count; i++) {
+		if (i > 0)
+			buf_add_byte(out, ',');
+		canon_write_string(out, members[i].key, mode);
+		buf_add_byte(out, ':');
+		canon_write(out, members[i].value, NULL, mode);
+	}
+	buf_add_byte(out, '}');
+	if (members != few)
+		free(members);
+}
+
+static void
+array_write(struct buf *out, const json_t *array, enum canon_mode mode)
+{
+	buf_add_byte(out, '[');
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		if (i > 0)
+			buf_add_byte(out, ',');
+		canon_write(out, json_array_get(array, i), NULL, mode);
+	}
+	buf_add_byte(out, ']');
+}
+
+void
+canon_write(struct buf *out, const json_t *value, const char *const *omit,
+    enum canon_mode mode)
+{
+	switch (value != NULL ? json_typeof(value) : JSON_NULL) {
+	case JSON_OBJECT:
+		object_write(out, value, omit, mode);
+		break;
+	case JSON_ARRAY:
+		array_write(out, value, mode);
+		break;
+	case JSON_STRING:
+		canon_write_string(out, json_str(value), mode);
+		break;
+	case JSON_INTEGER:
+		integer_write(out, json_integer_value(value));
+		break;
+	case JSON_REAL:
+		real_write(out, json_real_value(value));
+		break;
+	case JSON_TRUE:
+		buf_add(out, STR("true"));
+		break;
+	case JSON_FALSE:
+		buf_add(out, STR("false"));
+		break;
+	case JSON_NULL:
+		buf_add(out, STR("null"));
+		break;
+	}
+}

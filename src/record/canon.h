@@ -1,0 +1,27 @@
+/*
+ * Canonical JSON: byte for byte what Python gives for json.dumps(value,
+ * sort_keys=True, separators=(",", ":")), in either escaping mode.
+ */
+
+#ifndef PITH_RECORD_CANON_H
+#define PITH_RECORD_CANON_H
+
+#include "base/buf.h"
+#include "base/json.h"
+
+enum canon_mode {
+	CANON_UTF8, /* ensure_ascii=False */
+	CANON_ASCII /* ensure_ascii=True */
+};
+
+/*
+ * Appends value.  If it is an object, leaves out its members named in omit,
+ * a list that ends in NULL; omit itself may be NULL.
+ */
+void canon_write(struct buf *out, const json_t *value, const char *const *omit,
+    enum canon_mode mode);
+
+/* Appends well-formed UTF-8 as a quoted string. */
+void canon_write_string(struct buf *out, struct str s, enum canon_mode mode);
+
+#endif
