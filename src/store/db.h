@@ -32,6 +32,12 @@ struct db_txn;
 struct db *db_new(const char *dir, const struct db_schema *schema);
 void db_free(struct db *db);
 
+/*
+ * Reads do not ask the system each time whether another process has created or
+ * replaced the file.  This makes the next one ask.
+ */
+void db_recheck(struct db *db);
+
 const char *db_path(const struct db *db);
 
 /* The file's size; 0 if there is none. */

@@ -1,0 +1,44 @@
+/* OAI-PMH with arXiv's arXivRaw metadata: requests out, papers in.  No I/O. */
+
+#ifndef PITH_ARXIV_OAI_H
+#define PITH_ARXIV_OAI_H
+
+#include "arxiv/paper.h"
+#include "base/buf.h"
+#include "base/error.h"
+
+/* These append a request's URL.  set and from may be NULL. */
+void oai_url_get(struct buf *url, const char *base, struct str id);
+void oai_url_list(
+    struct buf *url, const char *base, const char *set, const char *from);
+void oai_url_resume(struct buf *url, const char *base, struct str token);
+
+/* The protocol's own errors, which arrive with HTTP 200. */
+enum oai_outcome {
+	OAI_RECORDS,
+	OAI_NO_SUCH_ID,
+	OAI_NO_RECORDS,
+	OAI_BAD_TOKEN
+};
+
+struct oai_page {
+	enum oai_outcome outcome;
+	int64_t response_date; /* by the server's clock; 0 if missing */
+	uint64_t list_size;    /* of the whole list; 0 if unknown */
+	struct buf token;      /* empty on the last page; the caller frees it */
+};
+
+/* Given each record: either paper, or why one could not be used.  The other is
+ * NULL. */
+typedef void oai_visit(
+    const struct paper *paper, const struct error *why, void *arg);
+
+/*
+ * Reads one answer.  Fails with STATUS_NETWORK if it is not whole, well-formed
+ * OAI-PMH, or holds an error other than those above; records may have been
+ * visited by then.
+ */
+enum status oai_read(struct str xml, struct oai_page *page, oai_visit *visit,
+    void *arg, struct error *err);
+
+#endif

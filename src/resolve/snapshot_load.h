@@ -1,0 +1,26 @@
+/* Loads arXiv's metadata snapshot into the index, on all cores. */
+
+#ifndef PITH_RESOLVE_SNAPSHOT_LOAD_H
+#define PITH_RESOLVE_SNAPSHOT_LOAD_H
+
+#include "store/index.h"
+
+struct snapshot_observer {
+	/* A line, counted from 1, could not be used and is skipped. */
+	void (*bad_line)(
+	    unsigned long line, const struct error *why, void *arg);
+	/* Called often, with the bytes read from the file.  False stops the
+	 * load. */
+	bool (*progress)(uint64_t papers, uint64_t bytes, void *arg);
+	void *arg;
+};
+
+/*
+ * Reads JSON Lines, plain or gzip, from fd into load.  Input that cannot be
+ * read to its end fails with STATUS_INVALID; the papers before that point were
+ * added.
+ */
+enum status snapshot_load(int fd, struct index_load *load,
+    const struct snapshot_observer *observer, struct error *err);
+
+#endif
