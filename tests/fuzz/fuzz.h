@@ -1,0 +1,14 @@
+/* What every fuzz target includes. */
+
+#ifndef PITH_TESTS_FUZZ_FUZZ_H
+#define PITH_TESTS_FUZZ_FUZZ_H
+
+#include <stdint.h>
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* An invariant: libFuzzer keeps the input that breaks it. */
+#define REQUIRE(condition) ((condition) ? (void)0 : abort())
+
+#endif
