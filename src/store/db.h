@@ -85,6 +85,12 @@ uint64_t db_count(struct db_txn *txn, unsigned table);
 enum status db_damaged(struct db_txn *txn, const char *what, struct error *err);
 
 /*
+ * Keeps every writer out of the file, damaged or not, until db_replace or
+ * db_free.  *fd is for reading its raw bytes, or -1 if there is no file.
+ */
+enum status db_seize(struct db *db, int *fd, struct error *err);
+
+/*
  * Puts the file of fresh in the place of db's, atomically, or if fresh is NULL
  * deletes db's.  db's file may be damaged.  Other processes that have it open
  * move to the new file before they next write.  No transaction may be running;
