@@ -16,7 +16,7 @@ enum alias_kind {
 struct alias {
 	enum alias_kind kind;
 	unsigned version; /* of an arXiv id; 0 if none was given */
-	unsigned year;    /* of a full number; 0 if none was given */
+	unsigned year;    /* from "pith:YYYY:"; 0 if none was given */
 	bool labelled;    /* a number came with "pith:", a link or a macro */
 	bool repaired;    /* ligatures or dashes were mended: tell the user */
 	size_t len;
@@ -30,13 +30,28 @@ enum status alias_parse(
 /* Whether text holds nothing but white space and invisible characters. */
 bool alias_is_blank(struct str text);
 
-/* Appends the normal form, such as arxiv:2502.04063v1. */
+/*
+ * Appends the normal form, such as arxiv:2502.04063v1.  alias_parse reads it
+ * back as the same alias.
+ */
 void alias_format(const struct alias *alias, struct buf *out);
 
 static inline struct str
 alias_value(const struct alias *alias)
 {
 	return str_make(alias->value, alias->len);
+}
+
+/* Starts an alias of this kind.  value is at most LIMIT_ALIAS_BYTES long. */
+static inline void
+alias_set(struct alias *alias, enum alias_kind kind, struct str value)
+{
+	alias->kind = kind;
+	alias->version = alias->year = 0;
+	alias->labelled = alias->repaired = false;
+	alias->len = value.len;
+	memcpy(alias->value, value.ptr, value.len);
+	alias->value[value.len] = '\0';
 }
 
 /* Copies only the part of the value that is in use. */
