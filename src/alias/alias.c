@@ -29,7 +29,7 @@ struct layer {
 static enum status read_layer(struct str text, struct layer layer,
     struct alias *alias, struct error *err);
 
-/* The forms that programs write, which need no cleaning and no memory. */
+/* The forms that programs write, which need no cleaning and no allocation. */
 static bool
 read_plain(struct str s, struct alias *alias)
 {
@@ -125,9 +125,19 @@ split_caption(struct str s, struct str *link, struct str *caption)
 	    str_find(*caption, STR("}{")) == caption->len;
 }
 
+/* Whether s starts with an identifier that is plain to see with no label. */
+static bool
+starts_bare(struct str s)
+{
+	struct str rest = s;
+
+	return doi_starts(s) || arxiv_id_starts(s) ||
+	    scan_letters(&rest, "234567").len == NUMBER_LENGTH;
+}
+
 /*
  * Finds a second identifier joined on with no space.  A DOI or a link's query
- * would otherwise swallow it.
+ * would otherwise swallow it.  After a mere bracket, it needs a label to count.
  */
 static bool
 find_joined(struct str s, struct str *second)
@@ -135,16 +145,14 @@ find_joined(struct str s, struct str *second)
 	static const char *const starts[] = { "arxiv:", "arxiv.org/",
 		"doi:", "doi.org/", "http://", "https://", "pith:" };
 
-	for (scan_until(&s, ",;|()[]{}"); s.len > 0;
-	     scan_until(&s, ",;|()[]{}")) {
-		struct str gap = scan_while(&s, ",;|()[]{}<>\"'");
-		bool listed;
+	while (s.len > 0) {
+		struct str gap;
 
-		scan_until(&gap, ",;|");
-		listed = gap.len > 0;
-
+		scan_until(&s, ",;|()[]{}");
+		gap = scan_while(&s, ",;|()[]{}<>\"'");
 		*second = s;
-		if (listed && (doi_starts(s) || arxiv_id_starts(s)))
+		scan_until(&gap, LIST_SEPARATORS);
+		if (gap.len > 0 && starts_bare(s))
 			return true;
 		for (size_t i = 0; i < COUNT(starts); i++)
 			if (str_starts_ci(s, starts[i]))
@@ -168,7 +176,8 @@ read_link(
 	if (status == STATUS_OK) {
 		layer.decoded = true;
 		status = read_layer(buf_str(&inner), layer, alias, err);
-		if (status != STATUS_OK && layer.label == LABEL_ARXIV)
+		if (status != STATUS_OK && layer.label == LABEL_ARXIV &&
+		    !arxiv_id_starts(buf_str(&inner)))
 			error_prefix(err, "the link holds no arXiv id");
 	} else if (link_unwrap(s, &inner)) {
 		status = read_layer(buf_str(&inner), layer, alias, err);

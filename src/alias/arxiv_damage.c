@@ -86,9 +86,9 @@ explain_new_form(const struct arxiv_parts *parts, struct error *err)
 								 : ":",
 		    got == want + 1 ? "an extra digit" : "extra digits");
 	if (got != want)
-		error_append(err, "; ids need %s after the point",
-		    want == 4 ? "four digits before 1501,"
-			      : "five digits from 1501 on,");
+		error_append(err, "; %s digits are needed after the point %s",
+		    want == 4 ? "four" : "five",
+		    want == 4 ? "before 1501" : "from 1501 on");
 	add_readings(parts, err);
 	return error_append(err, "; " FROM_SOURCE);
 }

@@ -104,7 +104,8 @@ arxiv_id_is_meant(struct str s)
 	/* With a dot in it, an unknown archive is more likely a host. */
 	if (fault == ARXIV_UNKNOWN_ARCHIVE)
 		return parts.subject.len == 0;
-	if (parts.archive.len > 0 || parts.point != '\0')
+	if (parts.archive.len > 0 || parts.point != '\0' ||
+	    str_starts_ci(parts.rest, "E+"))
 		return parts.month.len > 0;
 	return fault == ARXIV_NO_ARCHIVE && parts.rest.len == 0;
 }

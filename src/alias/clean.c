@@ -152,11 +152,24 @@ check_char(int32_t c, char first_byte, struct error *err)
 	return STATUS_OK;
 }
 
+/* Whether s is a single word that the steps below would leave as it is. */
+static bool
+is_clean(struct str s)
+{
+	return s.len > 0 && text_plain_span(s) == s.len &&
+	    str_find_byte(s, ' ') == s.len;
+}
+
 enum status
 clean_text(struct str text, struct buf *out, bool *mended, struct error *err)
 {
-	struct str s = trim_blanks(text);
+	struct str s;
 
+	if (is_clean(text)) {
+		buf_add(out, text);
+		return STATUS_OK;
+	}
+	s = trim_blanks(text);
 	if (s.len == 0)
 		return refuse_blank(text, err);
 	while (s.len > 0) {

@@ -303,7 +303,7 @@ unwrap_query(struct str query, struct buf *out)
 
 		if (!scan_is_listed(name, goal_names, COUNT(goal_names)))
 			continue;
-		if (str_find_byte(value, '/') < value.len)
+		if (str_find(value, STR("://")) < value.len)
 			buf_add(out, value);
 		else
 			text_add_unpercent(out, value);

@@ -11,14 +11,14 @@
 bool link_is(struct str s);
 
 /*
- * Appends the part of link that should be an identifier, and sets *label to its
- * kind.  The path is percent-decoded if decode is set.  Fails if the host and
- * path are of no known kind.
+ * Appends the part of the link s that should be an identifier, and sets *label
+ * to its kind.  The path is percent-decoded if decode is set.  Fails if the
+ * host and path are of no known kind.
  */
-enum status link_read(struct str link, bool decode, struct buf *out,
+enum status link_read(struct str s, bool decode, struct buf *out,
     enum label *label, struct error *err);
 
-/* If link leads to another through a proxy or a login, appends that other. */
-bool link_unwrap(struct str link, struct buf *out);
+/* If s leads to another through a proxy or a login, appends that other. */
+bool link_unwrap(struct str s, struct buf *out);
 
 #endif

@@ -8,7 +8,11 @@
 static inline bool
 scan_is_in(char c, const char *set)
 {
-	return c != '\0' && strchr(set, c) != NULL;
+	/* The sets are short, and this loop costs less than calling strchr. */
+	for (; *set != '\0'; set++)
+		if (*set == c)
+			return true;
+	return false;
 }
 
 /* Removes the first byte of *s if it is c, in either case. */

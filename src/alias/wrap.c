@@ -50,10 +50,11 @@ take_separator(struct str *s)
 static bool
 take_label(struct str *s, enum label *label)
 {
-	for (size_t i = 0; i < COUNT(labels); i++) {
+	for (size_t i = 0; s->len > 0 && i < COUNT(labels); i++) {
 		struct str rest = *s;
 
-		if (!str_take_ci(&rest, labels[i].text) ||
+		if (labels[i].text[0] != ascii_lower(s->ptr[0]) ||
+		    !str_take_ci(&rest, labels[i].text) ||
 		    (ascii_is_alpha(rest.ptr[-1]) && !take_separator(&rest)))
 			continue;
 		if (labels[i].label != LABEL_NONE)
