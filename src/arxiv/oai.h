@@ -36,7 +36,7 @@ typedef void oai_visit(
 /*
  * Reads one answer.  Fails with STATUS_NETWORK if it is not whole, well-formed
  * OAI-PMH, or holds an error other than those above; records may have been
- * visited by then.
+ * visited by then.  page is overwritten either way.
  */
 enum status oai_read(struct str xml, struct oai_page *page, oai_visit *visit,
     void *arg, struct error *err);

@@ -18,7 +18,8 @@ struct snapshot_observer {
 /*
  * Reads JSON Lines, plain or gzip, from fd into load.  Input that cannot be
  * read to its end fails with STATUS_INVALID; the papers before that point were
- * added.
+ * added.  So does input that holds no paper.  A load that the observer stops
+ * gives STATUS_OK.  The observer's functions run on the calling thread.
  */
 enum status snapshot_load(int fd, struct index_load *load,
     const struct snapshot_observer *observer, struct error *err);

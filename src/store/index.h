@@ -20,7 +20,10 @@ void index_free(struct index *index);
 /* As db_recheck. */
 void index_recheck(struct index *index);
 
-/* Fails with STATUS_NOT_CACHED if id is unknown.  paper borrows from hold. */
+/*
+ * Fails with STATUS_NOT_CACHED if id is unknown.  paper borrows from hold.  To
+ * this and every other reader, a deleted record is unknown.
+ */
 enum status index_get(struct index *index, struct str id, struct paper *paper,
     struct buf *hold, struct error *err);
 
@@ -42,7 +45,10 @@ enum status index_find_doi(struct index *index, struct str doi,
 enum status index_scan(
     struct index *index, index_visit *visit, void *arg, struct error *err);
 
-/* Stores what arXiv has just said of one paper. */
+/*
+ * Stores what arXiv has just said of one paper, whatever was there.  A load
+ * replaces it only with something newer than both.
+ */
 enum status index_put(
     struct index *index, const struct paper *paper, struct error *err);
 
@@ -56,7 +62,8 @@ enum status index_stats(
 /* Reads everything, to find damage. */
 enum status index_check(struct index *index, struct error *err);
 
-/* Deletes the index, damaged or not, with its bookmarks. */
+/* Deletes the index, damaged or not, with its bookmarks.  Fails during a load.
+ */
 enum status index_clear(struct index *index, struct error *err);
 
 /* Replaces value with a bookmark that a load saved; empty if there is none. */
@@ -66,7 +73,10 @@ enum status index_bookmark(
 /*
  * Bulk loading, in any order and in bounded memory.  A paper never replaces a
  * newer entry.  A load that is killed leaves a sound index, and running it
- * again completes it.
+ * again completes it.  Only one runs at a time: a second fails to begin.
+ *
+ * Papers appear at a checkpoint or at the end, and can be found by number or
+ * DOI from the end on.  After one failure every later call fails alike.
  */
 struct index_load;
 
@@ -84,7 +94,10 @@ enum status index_load_add(
 enum status index_load_checkpoint(struct index_load *load, struct str name,
     struct str value, struct error *err);
 
-/* Completes the index and frees load, even after a failure. */
+/*
+ * Completes the index and frees load, even after a failure.  It may replace the
+ * file, so no other thread may be using the index.  tally may be NULL.
+ */
 enum status index_load_end(
     struct index_load *load, struct index_tally *tally, struct error *err);
 
