@@ -14,7 +14,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from . import protocol
 from .heap import HeapWatch
@@ -78,7 +78,8 @@ class Process:
         self._started = time.monotonic()
         streams: Json = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE,
                          "stderr": self._errors}
-        self.popen = subprocess.Popen(argv, bufsize=0, text=False, **streams | options)
+        self.popen = cast("subprocess.Popen[bytes]",
+                          subprocess.Popen(argv, bufsize=0, **streams | options))
         self._watch = HeapWatch(self.popen.pid) if watch_heap else None
         self.result: Result | None = None
 

@@ -1,0 +1,193 @@
+"""The measurements on signed records: look-ups, import, fetching, disk and heap."""
+
+import functools
+import random
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from support import Nginx, Paper, nginx, route_path
+
+from .harness import Command, Cost, Harness, disk_use, emptied, require
+from .report import Report, duration, megabytes
+from .workload import Bundles
+
+JOBS = 16
+LATE_SECONDS = 0.05
+LATE_RECORDS = 2000
+MOST_LOOK_UPS = 200000
+SPAWNS = 1000
+_JUDGED_FROM = 10000    # With fewer records than this, start-up and half-filled buffers dominate.
+
+
+class Records:
+    def __init__(self, harness: Harness, report: Report, data: Path, count: int,
+                 floor: Path | None) -> None:
+        self._harness = harness
+        self._report = report
+        self._data = data
+        self._count = count
+        self._floor = floor
+
+    @functools.cached_property
+    def _bundles(self) -> Bundles:
+        return Bundles(self._data, self._count)
+
+    def _check_rows(self, who: str, papers: Sequence[Paper], ordered: bool = True) -> None:
+        """The last run must have printed each paper, fully verified, with the right fields."""
+        fields = ("status", "verified", "arxiv", "pith_number", "title", "authors")
+        got = [tuple(map(row.get, fields)) for row in self._harness.rows()]
+        require(len(got) == len(papers), f"{who}: {len(got)} rows for {len(papers)} inputs")
+        for row, paper in zip(got if ordered else sorted(got, key=lambda row: str(row[2])), papers):
+            require(row == ("ok", "bundle", paper.id, paper.full_number, paper.title,
+                            paper.signed_authors), f"{who}: for {paper.id} it printed {row}")
+
+    def _fill_pith(self, papers: Sequence[Paper], arguments: Command, watch_heap: bool,
+                   name: str = "pith") -> Cost:
+        """Fills an empty cache, then checks what was printed and what was stored."""
+        harness, cache = self._harness, emptied(self._harness.scratch / name)
+        cost = harness.run(harness.pith(cache, "--json", *arguments),
+                           harness.listing(paper.id for paper in papers), watch_heap=watch_heap)
+        self._check_rows("pith", papers, ordered=arguments[0] != "import")
+        cost.disk = disk_use(cache)
+        harness.run(harness.pith(cache, "--json", "list"))
+        self._check_rows("pith list", papers, ordered=False)
+        return cost
+
+    def _fill_script(self, papers: Sequence[Paper], arguments: Command,
+                     name: str = "script") -> Cost:
+        harness, cache = self._harness, emptied(self._harness.scratch / name)
+        cost = harness.run(harness.script(cache, *arguments),
+                           harness.listing(paper.id for paper in papers))
+        self._check_rows("the script", papers)
+        cost.disk = disk_use(cache)
+        require(harness.script_query(cache, "select count(*) from bundle") == len(papers),
+                "the script did not store every bundle")
+        return cost
+
+    @functools.cached_property
+    def _caches(self) -> tuple[Path, Path]:
+        """pith's cache and the script's, each holding every bundle."""
+        papers, arguments = self._bundles.papers, ["import", str(self._bundles.root)]
+        self._fill_pith(papers, arguments, False, "pith-full")
+        self._fill_script(papers, arguments, "script-full")
+        return self._harness.scratch / "pith-full", self._harness.scratch / "script-full"
+
+    def resolve(self) -> None:
+        harness, (ours, theirs) = self._harness, self._caches
+        papers = random.Random(1).choices(self._bundles.papers, k=SPAWNS)
+        harness.run(harness.pith(ours, "resolve", papers[0].id))
+        require(papers[0].number in harness.output.read_text(), "pith resolve printed no number")
+        pith, true = harness.spawn_medians(
+            [harness.pith(ours, "resolve", paper.id), ["/bin/true"]] for paper in papers)
+        script, = harness.spawn_medians(
+            [harness.script(theirs, "resolve", paper.id)] for paper in papers[:21])
+        self._report.line("one cached resolve", duration(pith), "/bin/true", duration(true),
+                          ratio=pith / true, target="at most 2.5", met=pith / true <= 2.5)
+        self._report.line("", "", "script", duration(script), ratio=pith / script)
+
+    def lookups(self) -> None:
+        harness, (ours, theirs) = self._harness, self._caches
+        asked = [(alias, paper) for paper in self._bundles.papers for alias in paper.aliases]
+        asked = random.Random(2).sample(asked, min(len(asked), MOST_LOOK_UPS))
+        listing = harness.listing(alias for alias, _ in asked)
+
+        def look_up(who: str, command: Command, watch_heap: bool) -> Cost:
+            cost = harness.run(command, listing, watch_heap=watch_heap)
+            self._check_rows(who, [paper for _, paper in asked])
+            return cost
+
+        pith, script = harness.contest(
+            functools.partial(look_up, "pith",
+                              harness.pith(ours, "resolve", "--offline", "--json", "-")),
+            functools.partial(look_up, "the script", harness.script(theirs, "resolve", "-")))
+        self._report.speed("offline look-ups, --json", len(asked), pith.seconds, "script",
+                           script.seconds, 10)
+        self._report.line("  peak heap", megabytes(pith.heap))
+
+    def _signatures(self, _: bool) -> Cost:
+        """The time that the floor's rate gives for all the bundles."""
+        assert self._floor
+        self._harness.run([self._floor.resolve()])
+        return Cost(self._count / float(self._harness.output.read_text()))
+
+    def importing(self) -> None:
+        papers, arguments = self._bundles.papers, ["import", str(self._bundles.root)]
+        pith, script, *floor = self._harness.contest(
+            functools.partial(self._fill_pith, papers, arguments),
+            lambda _: self._fill_script(papers, arguments),
+            *[self._signatures] if self._floor else [])
+        report, count = self._report, self._count
+        report.speed("import", count, pith.seconds, "script", script.seconds, 2)
+        if floor:
+            report.speed("", count, pith.seconds, "floor", floor[0].seconds, 0.4)
+        else:
+            report.line("  floor: skipped, no --floor", "")
+        report.line("  peak heap", megabytes(pith.heap))
+        report.line("  disk for each bundle", f"{pith.disk / count:,.0f} B", "script",
+                    f"{script.disk / count:,.0f} B", ratio=pith.disk / script.disk,
+                    target="at most 5500 B", met=pith.disk / count <= 5500)
+
+    def _fetch(self, who: str, bundles: Bundles, count: int, delay: float,
+               watch_heap: bool) -> Cost:
+        """One cold fetch from a fresh nginx, whose log must show each bundle being sent."""
+        harness, papers = self._harness, bundles.papers[:count]
+        with Nginx(harness.authority, bundles.root, emptied(harness.scratch / "nginx"),
+                   delay=delay) as server:
+            if who == "pith":
+                cost = self._fill_pith(
+                    papers, ["fetch", "--registry", server.url, "--jobs", str(JOBS), "-"],
+                    watch_heap)
+            elif who == "script":
+                cost = self._fill_script(papers, ["fetch", server.url])
+            else:
+                cost = self._curl(papers, server.url)
+        sent = {target for status, _, _, target in server.requests() if status == 200}
+        require(len(sent) == count, f"{who}: nginx sent {len(sent)} bundles of {count}")
+        require(cost.seconds >= count * delay / JOBS, f"{who}: over {JOBS} requests in flight")
+        return cost
+
+    def _curl(self, papers: Sequence[Paper], url: str) -> Cost:
+        harness = self._harness
+        config = harness.listing(f'url = "{url}{route_path("alias_bundle", paper)}"\n'
+                                 'output = "/dev/null"' for paper in papers)
+        cost = harness.run(["curl", "--disable", "--no-progress-meter", "--parallel",
+                            "--parallel-max", str(JOBS), "--cacert", harness.authority.ca,
+                            "--write-out", "%{http_code}\n", "--config", config])
+        require(harness.output.read_text().split() == ["200"] * len(papers), "curl missed bundles")
+        return cost
+
+    def _fetch_contest(self, work: str, rival: str, count: int, delay: float, least: float) -> None:
+        ours, theirs = self._harness.contest(*(
+            functools.partial(self._fetch, who, self._bundles, count, delay)
+            for who in ("pith", rival)))
+        self._report.speed(work, count, ours.seconds, rival, theirs.seconds, least)
+        self._report.line("  peak heap", megabytes(ours.heap))
+
+    def fetch(self) -> None:
+        require(nginx.NGINX, "needs nginx")
+        self._fetch_contest("cold fetch from nginx", "script", self._count, 0, 2.5)
+
+    def late(self) -> None:
+        require(nginx.NGINX and nginx.ECHO_MODULE.exists() and shutil.which("curl"),
+                "needs curl, nginx and its echo module (libnginx-mod-http-echo)")
+        self._fetch_contest(f"cold fetch, {LATE_SECONDS * 1000:.0f} ms late", "curl",
+                            min(self._count, LATE_RECORDS), LATE_SECONDS, 0.85)
+
+    def _costs(self, bundles: Bundles) -> list[Cost]:
+        """pith's import and fetch of the bundles."""
+        return [self._harness.contest(work)[0] for work in (
+            functools.partial(self._fill_pith, bundles.papers, ["import", str(bundles.root)]),
+            functools.partial(self._fetch, "pith", bundles, bundles.count, 0))]
+
+    def level(self) -> None:
+        require(nginx.NGINX, "needs nginx")
+        fewer = Bundles(self._data, self._count // 10)
+        against, judged = f"at {fewer.count:,}", fewer.count >= _JUDGED_FROM
+        for work, large, small in zip(("import", "fetch"), self._costs(self._bundles),
+                                      self._costs(fewer)):
+            ours, theirs = large.seconds / self._count, small.seconds / fewer.count
+            self._report.growth(f"{work}, time for each record", duration(ours), against,
+                                duration(theirs), ours / theirs, judged)
+            self._report.growth("  peak heap", megabytes(large.heap), against,
+                                megabytes(small.heap), large.heap / max(small.heap, 1), judged)
