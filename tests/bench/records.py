@@ -144,7 +144,9 @@ class Records:
                 cost = self._curl(papers, server.url)
         sent = {target for status, _, _, target in server.requests() if status == 200}
         require(len(sent) == count, f"{who}: nginx sent {len(sent)} bundles of {count}")
-        require(cost.seconds >= count * delay / JOBS, f"{who}: over {JOBS} requests in flight")
+        # nginx's timers can fire a little early.
+        require(cost.seconds >= 0.95 * count * delay / JOBS,
+                f"{who}: too quick for {JOBS} requests in flight")
         return cost
 
     def _curl(self, papers: Sequence[Paper], url: str) -> Cost:
