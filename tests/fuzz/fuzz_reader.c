@@ -1,0 +1,109 @@
+/* Lists, tables and bibliographies: the same entries however the bytes come. */
+
+#include "base/text.h"
+#include "biblio/reader.h"
+#include "fuzz.h"
+
+/* An entry's input, as a line of a list, must name the same thing again. */
+static void
+input_check(const struct entry *entry)
+{
+	struct reader *reader = reader_new(READER_LINES, NULL);
+	struct entry again;
+
+	reader_feed(reader, STR("#\n"));
+	reader_feed(reader, entry->input);
+	reader_finish(reader);
+	REQUIRE(reader_next(reader, &again) == READER_ENTRY);
+	REQUIRE(again.kind == ENTRY_ALIAS);
+	REQUIRE(str_eq(alias_value(&again.alias), alias_value(&entry->alias)));
+	REQUIRE(again.alias.version == entry->alias.version);
+	REQUIRE(reader_next(reader, &again) == READER_END);
+	reader_free(reader);
+}
+
+static void
+entry_record(const struct entry *entry, struct buf *log)
+{
+	const struct str texts[] = { entry->input, entry->key, entry->title };
+
+	buf_printf(log, "%d %lu ", (int)entry->kind, entry->line);
+	for (size_t i = 0; i < COUNT(texts); i++) {
+		REQUIRE(text_is_utf8(texts[i]));
+		text_add_json(log, texts[i]);
+	}
+	if (entry->kind == ENTRY_ALIAS) {
+		alias_format(&entry->alias, log);
+		input_check(entry);
+	} else {
+		REQUIRE(entry->error.status == STATUS_INVALID);
+		buf_add_cstr(log, entry->error.text);
+	}
+}
+
+static void
+read_all(struct reader *reader, struct str text, size_t chunk, struct buf *log)
+{
+	enum reader_result result;
+	struct entry entry;
+	unsigned long line = 1;
+	bool finished = false;
+
+	while ((result = reader_next(reader, &entry)) != READER_END) {
+		size_t n = text.len < chunk ? text.len : chunk;
+
+		if (result == READER_FAILED) {
+			buf_add_cstr(log, entry.error.text);
+			break;
+		}
+		if (result == READER_ENTRY) {
+			REQUIRE(entry.line >= line);
+			line = entry.line;
+			entry_record(&entry, log);
+		} else if (n > 0) {
+			reader_feed(reader, str_head(text, n));
+			text = str_skip(text, n);
+		} else {
+			REQUIRE(!finished);
+			finished = true;
+			reader_finish(reader);
+		}
+	}
+	reader_free(reader);
+}
+
+/* Two copies, so far apart that the format is settled before the second. */
+static void
+text_repeat(struct buf *out, struct str text)
+{
+	const size_t gap = 64 * KIB;
+
+	buf_add(out, text);
+	memset(buf_reserve(out, gap), ' ', gap);
+	out->len += gap;
+	buf_add_byte(out, '\n');
+	buf_add(out, text);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const enum reader_mode modes[] = { READER_ANY, READER_ANY,
+		READER_BIBLIOGRAPHY, READER_LINES, READER_ANY };
+	enum reader_mode mode = modes[size % COUNT(modes)];
+	const char *column = size % 7 == 0 ? "2" : NULL;
+	struct buf whole = { 0 }, pieces = { 0 }, twice = { 0 };
+	struct str text = str_make(data, size);
+
+	if (size % 4 == 1) {
+		text_repeat(&twice, text);
+		text = buf_str(&twice);
+	}
+	read_all(reader_new(mode, column), text, SIZE_MAX, &whole);
+	read_all(reader_new(mode, column), text, 1 + size % 11, &pieces);
+	REQUIRE(str_eq(buf_str(&whole), buf_str(&pieces)));
+	buf_free(&whole);
+	buf_free(&pieces);
+	buf_free(&twice);
+	return 0;
+}

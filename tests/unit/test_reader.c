@@ -1,0 +1,143 @@
+/* Lists, encodings, and files that are not references at all. */
+
+#include "transcript.h"
+
+static void
+lines_are_given_as_they_end(void **state)
+{
+	static const enum reader_mode modes[] = { READER_LINES, READER_ANY };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(modes); i++) {
+		struct reader *reader = reader_new(modes[i], NULL);
+		struct buf out = { 0 };
+
+		reader_feed(reader, STR("# to read\n2502.04063\r"));
+		assert_true(transcript_drain(reader, DETAIL_IDS, &out));
+		assert_str(buf_str(&out), "2 arxiv:2502.04063;");
+		reader_feed(reader, STR("\n\xe9\n2301.1"));
+		assert_true(transcript_drain(reader, DETAIL_IDS, &out));
+		assert_str(buf_str(&out), "2 arxiv:2502.04063;3 broken;");
+		reader_free(reader);
+		buf_free(&out);
+	}
+}
+
+static void
+a_short_first_line_is_answered(void **state)
+{
+	struct reader *reader = reader_new(READER_LINES, NULL);
+	struct entry entry;
+
+	(void)state;
+	reader_feed(reader, STR("x\n"));
+	assert_int_equal(reader_next(reader, &entry), READER_ENTRY);
+	assert_str(entry.input, "x");
+	reader_free(reader);
+}
+
+static void
+lists_skip_what_is_not_input(void **state)
+{
+	(void)state;
+	assert_ids("", "");
+	assert_ids("# nothing\n\n", "");
+	assert_ids("\n2502.04063\r\n \xe2\x80\x8b\r  # note\nJ2UGH4KG # why",
+	    "2 arxiv:2502.04063;5 pith:J2UGH4KG;");
+	assert_ids(
+	    "what is this?\n2502.04063\n", "1 broken;2 arxiv:2502.04063;");
+	assert_ids_around_large("2502.04063\ny", "\n2301.13062",
+	    "1 arxiv:2502.04063;2 broken;3 arxiv:2301.13062;");
+}
+
+static void
+lists_are_not_tables(void **state)
+{
+	(void)state;
+	assert_ids("2502,04063\n", "1 broken;");
+	assert_says("2502,04063\n2301,13062\n", "2502.04063");
+	assert_ids("arXiv:2502.04063v2 [cs, math]\n", "1 arxiv:2502.04063v2;");
+	assert_ids("oops, sorry\narXiv:2502.04063v2 [cs, math]\n",
+	    "1 broken;2 arxiv:2502.04063v2;");
+	assert_ids("10.5555/a,b\n", "1 doi:10.5555/a,b;");
+	assert_ids("10.5555/1<2::a>3.0.co;2-x\n10.5555/1<3::a>3.0.co;2-y\n",
+	    "1 doi:10.5555/1<2::a>3.0.co;2-x;2 doi:10.5555/1<3::a>3.0.co;2-y;");
+	assert_ids("[2502.04063](https://arxiv.org/abs/2502.04063)\n",
+	    "1 arxiv:2502.04063;");
+	assert_ids("J2UGH4KG\nS7LOMCDF\n", "1 pith:J2UGH4KG;2 pith:S7LOMCDF;");
+}
+
+static void
+utf16_is_read_in_every_form(void **state)
+{
+	static const uint16_t units[] = { 0xfeff, 0x4e2d, 0xd83d, 0xde00,
+		0xdc00, ' ', 'a', '\r', '\n', 'b' };
+
+	(void)state;
+	for (size_t form = 0; form < 4; form++) {
+		struct buf text = { 0 };
+
+		for (size_t i = form / 2; i < COUNT(units); i++) {
+			buf_add_byte(&text, (char)(units[i] >> (form % 2 * 8)));
+			buf_add_byte(
+			    &text, (char)(units[i] >> (8 - form % 2 * 8)));
+		}
+		assert_string_equal(
+		    transcript(READER_ANY, NULL, buf_str(&text), DETAIL_FIELDS),
+		    "中😀\xef\xbf\xbd a||;b||;");
+		buf_free(&text);
+	}
+}
+
+static void
+other_bytes_are_utf8_or_windows_1252(void **state)
+{
+	(void)state;
+	assert_fields("\xef\xbb\xbf"
+		      "caf\xc3\xa9\ncaf\xe9 \x93x\x94\n\xe2\x80",
+	    "café||;café “x”||;â€||;");
+}
+
+static void
+other_files_are_refused(void **state)
+{
+	struct buf record = { 0 };
+
+	(void)state;
+	assert_contains(
+	    transcript(READER_ANY, NULL, STR("PK\3\4\x14\0\6\0"), DETAIL_IDS),
+	    "failed: this is a zip archive");
+	assert_says("%PDF-1.7\n", "failed: this is a PDF");
+	assert_says("\x1f\x8b\x08", "gzip");
+	assert_says("\177ELF\2\1\1\3\4", "binary");
+	assert_says("\n<!DOCTYPE html>\n<p>2502.04063", "web page");
+	unit_read_data("2502.04063.record.json", &record);
+	assert_says(buf_cstr(&record), "pith import");
+	buf_free(&record);
+}
+
+static void
+a_bibliography_must_have_entries(void **state)
+{
+	static const char *const texts[] = { "", "2502.04063\n", "[]",
+		"@string{a = {b}}", "doi,title\n10.5555/a,b\n" };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(texts); i++)
+		assert_contains(transcript(READER_BIBLIOGRAPHY, NULL,
+				    str_from(texts[i]), DETAIL_IDS),
+		    "failed: found no entries; expected BibTeX");
+}
+
+static const struct CMUnitTest tests[] = {
+	cmocka_unit_test(lines_are_given_as_they_end),
+	cmocka_unit_test(a_short_first_line_is_answered),
+	cmocka_unit_test(lists_skip_what_is_not_input),
+	cmocka_unit_test(lists_are_not_tables),
+	cmocka_unit_test(utf16_is_read_in_every_form),
+	cmocka_unit_test(other_bytes_are_utf8_or_windows_1252),
+	cmocka_unit_test(other_files_are_refused),
+	cmocka_unit_test(a_bibliography_must_have_entries),
+};
+
+SUITE(reader, tests);

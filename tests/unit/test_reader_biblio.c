@@ -1,0 +1,174 @@
+/* BibTeX, RIS and CSL-JSON. */
+
+#include "transcript.h"
+
+#define A "arxiv:2502.04063"
+#define B "arxiv:2301.13062"
+#define NUMBER "pith:2018:J2UGH4KGL2HKFZFWSVNIFJ3LSM"
+
+#define assert_entry(fields, want) \
+	assert_ids("@misc{k, " fields "}", "1 " want ";")
+
+static void
+bibtex_syntax(void **state)
+{
+	(void)state;
+	assert_ids("% @misc{old, eprint={2301.13062}}\nmail me@example.org\n"
+		   "@String{Pre = \"arXiv:\"} @PREAMBLE{\"\\def\\x{}\"}\n"
+		   "@comment{\n@misc{gone, eprint={2301.13062}}\n}\n"
+		   "@ARTICLE (k, % why\n JOURNAL = pre # {2502} # \".04063\",\n"
+		   " year = 2025,)",
+	    "7 " A ";");
+	assert_fields("@book{a:b, title = \"{\\\"O}n {X}\n  y\", subtitle={Z}}"
+		      "@misc{title={T}, doi={10.5555/a}}",
+	    "a:b|a:b|{\\\"O}n {X} y: Z;10.5555/a||T;");
+	assert_ids(
+	    "@misc{k, annote={\n@misc{j, eprint={2301.13062}}}}", "1 none;");
+}
+
+static void
+bibtex_faults_cost_one_entry(void **state)
+{
+	(void)state;
+	assert_ids(
+	    "@misc{a, title={{{open}\n@misc{b, eprint={2502.04063}}\n"
+	    "@misc{c, title=\"open}\n@misc{d, title={x} year=1}\n"
+	    "@misc e, title={x}}\n"
+	    "@misc{f, eprint={2301.13062}}\n@misc{g, eprint={2502.04063}",
+	    "1 broken;2 " A ";3 broken;4 broken;5 broken;6 " B ";7 broken;");
+	assert_says("@misc{d, title={x} year=1}",
+	    "comma or the closing brace, at the field \"title\"");
+	assert_ids_around_large("@misc{a, abstract={",
+	    "}}\n@misc{b, eprint={2502.04063}}", "1 broken;2 " A ";");
+}
+
+static void
+eprint_types_are_respected(void **state)
+{
+	(void)state;
+	assert_entry("eprint={2502.04063}, archivePrefix={arXiv}", A);
+	assert_entry("eprint={2502.04063}, eprinttype={hdl}", "none");
+	assert_entry("eprint={https://example.org/1.pdf}", "none");
+	assert_entry("eprint={12345678}, doi={10.5555/a}", "doi:10.5555/a");
+	assert_entry("eprint={2502.0406}, doi={10.5555/a}", "broken");
+	assert_entry(
+	    "eprint={9901001}, archiveprefix={arXiv}, primaryclass={hep-th}",
+	    "arxiv:hep-th/9901001");
+}
+
+static void
+own_fields_give_the_identifier(void **state)
+{
+	(void)state;
+	assert_entry("journal={arXiv preprint arXiv:2502.04063}", A);
+	assert_entry("journal={CoRR}, volume={abs/2502.04063}", A);
+	assert_entry("volume={2502.04063}, journal={ArXiv e-prints}", A);
+	assert_entry("volume={2502.04063}, journal={Nature}", "none");
+	assert_entry(
+	    "howpublished={At \\url{https://arxiv.org/abs/2502.04063}, 2025}",
+	    A);
+	assert_entry("note={Preprint, {arXiv}: 2502.04063, 12 pages}", A);
+	assert_entry("doi={10.5555/a\\_b}, url={https://doi.org/10.5555/c}",
+	    "doi:10.5555/a_b");
+	assert_entry("doi={10.5555/a}, url={arxiv.org/pdf/2502.04063}", A);
+	assert_entry("doi={10.5555/ab c}", "broken");
+	assert_entry(
+	    "url={https://arxiv.org/abs/2502.0406}, doi={10.5555/a}", "broken");
+	assert_entry("pith={" NUMBER "}", NUMBER);
+	assert_entry("note={Archived as pith:J2UGH4KG today}", "pith:J2UGH4KG");
+}
+
+static void
+other_mentions_do_not(void **state)
+{
+	(void)state;
+	assert_entry("abstract={arXiv:2502.04063}, title={2502.04063}", "none");
+	assert_entry("url={https://example.org/arxiv/2502.04063}", "none");
+	assert_entry("note={keywords}, journal={Genetics}", "none");
+	assert_entry("note={costs 2502.04063 euros}", "none");
+	assert_entry(
+	    "note={arXiv admin note: text overlap with arXiv:2502.04063}",
+	    "none");
+	assert_entry(
+	    "eprint={2502.04063}, note={Corrects arXiv:2301.13062v2}", A);
+}
+
+static void
+fields_must_agree(void **state)
+{
+	(void)state;
+	assert_fields(
+	    "@misc{k, eprint={2502.04063}, url={arxiv.org/abs/2502.04063v2}}",
+	    "arxiv.org/abs/2502.04063v2|k|;");
+	assert_entry(
+	    "note={we used arXiv:2502.04063v3}, eprint={2502.04063}", A "v3");
+	assert_entry(
+	    "url={arxiv.org/abs/2502.04063v2}, eprint={2502.04063v1}", A "v1");
+	assert_says(
+	    "@misc{k, eprint={2502.04063}, doi={10.48550/arXiv.2301.13062}}",
+	    "two different papers");
+	assert_entry("eprint={2502.04063}, eprint={2301.13062}", "broken");
+}
+
+static void
+ris_records(void **state)
+{
+	(void)state;
+	assert_fields(
+	    "Provider: x\n\nTY  - JOUR\nID  - k\nTI  - One\n  two\n"
+	    "AB  - arXiv:2301.13062\nDO  - 10.5555/a\n"
+	    "UR  - https://example.org/\nhttp://arxiv.org/abs/2502.04063\nER  "
+	    "-\n",
+	    "http://arxiv.org/abs/2502.04063|k|One two;");
+	assert_ids(
+	    "TY  - JOUR\nJO  - arXiv preprint arXiv:2502.04063\n"
+	    "TY  - JOUR\nT1  - x\nER  - \n\nTY  - JOUR\nDO  - 10.5555/cu",
+	    "1 " A ";3 none;7 broken;");
+	assert_ids_around_large("TY  - JOUR\nAB  - ",
+	    "\nER  -\nTY  - JOUR\nN1  - arXiv:2502.04063\nER  -",
+	    "1 broken;4 " A ";");
+}
+
+static void
+csl_shapes(void **state)
+{
+	(void)state;
+	assert_ids(
+	    "[{\"DOI\":\"10.5555/a\",\"abstract\":\"}] arXiv:2301.13062\"},\n"
+	    "{\"number\":\"arXiv:2502.04063\"}]",
+	    "1 doi:10.5555/a;2 " A ";");
+	assert_ids("{\"note\":\"arXiv: 2502.04063\"}\n{}\n", "1 " A ";2 none;");
+	assert_ids(
+	    "{\"n\":[1],\"items\":[\n{\"arxiv\":\"2502.04063\"}],\"z\":{}}",
+	    "2 " A ";");
+	assert_ids("[\"2502.04063\", \"2301.13062\"]", "1 " A ";1 " B ";");
+	assert_fields("{\"id\":7,\"title\":\"<i>a</i> <b <span "
+		      "class=\\\"nocase\\\">c</span>\"}",
+	    "7|7|a <b c;");
+}
+
+static void
+csl_faults_cost_one_item(void **state)
+{
+	(void)state;
+	assert_ids(
+	    "[{\"id\":\"a\",\n{\"arxiv\":\"2502.04063\"},\n{\"id\":\"b,\n"
+	    "\"x\":1},\n{\"id\":,},\n{\"arxiv\":\"2301.13062\"},\n",
+	    "1 broken;2 " A ";3 broken;5 broken;6 " B ";7 broken;");
+	assert_ids_around_large("[{\"abstract\":\"",
+	    "\"},\n{\"arxiv\":\"2502.04063\"}]", "1 broken;2 " A ";");
+}
+
+static const struct CMUnitTest tests[] = {
+	cmocka_unit_test(bibtex_syntax),
+	cmocka_unit_test(bibtex_faults_cost_one_entry),
+	cmocka_unit_test(eprint_types_are_respected),
+	cmocka_unit_test(own_fields_give_the_identifier),
+	cmocka_unit_test(other_mentions_do_not),
+	cmocka_unit_test(fields_must_agree),
+	cmocka_unit_test(ris_records),
+	cmocka_unit_test(csl_shapes),
+	cmocka_unit_test(csl_faults_cost_one_item),
+};
+
+SUITE(reader_biblio, tests);

@@ -1,0 +1,98 @@
+/* Runs a reader over some text, for the tests of its formats. */
+
+#ifndef PITH_TESTS_UNIT_TRANSCRIPT_H
+#define PITH_TESTS_UNIT_TRANSCRIPT_H
+
+#include "biblio/reader.h"
+#include "unit.h"
+
+enum detail {
+	DETAIL_IDS,    /* "LINE ALIAS;", with "none" or "broken" for the rest */
+	DETAIL_FIELDS, /* "INPUT|KEY|TITLE;" */
+	DETAIL_ERRORS, /* the messages */
+};
+
+static inline void
+transcript_add(struct buf *out, const struct entry *e, enum detail detail)
+{
+	if (detail == DETAIL_FIELDS) {
+		buf_printf(out, "%.*s|%.*s|%.*s", STR_ARG(e->input),
+		    STR_ARG(e->key), STR_ARG(e->title));
+	} else if (detail == DETAIL_ERRORS) {
+		buf_add_cstr(out, e->kind != ENTRY_ALIAS ? e->error.text : "");
+	} else if (e->kind == ENTRY_ALIAS) {
+		buf_printf(out, "%lu ", e->line);
+		alias_format(&e->alias, out);
+	} else {
+		buf_printf(out, "%lu %s", e->line,
+		    e->kind == ENTRY_BROKEN ? "broken" : "none");
+	}
+	buf_add_byte(out, ';');
+}
+
+/* Appends the entries that are ready.  Says whether the reader wants more. */
+static inline bool
+transcript_drain(struct reader *reader, enum detail detail, struct buf *out)
+{
+	enum reader_result result;
+	struct entry entry;
+
+	while ((result = reader_next(reader, &entry)) == READER_ENTRY)
+		transcript_add(out, &entry, detail);
+	if (result == READER_FAILED)
+		buf_printf(out, "failed: %s", entry.error.text);
+	return result == READER_HUNGRY;
+}
+
+/* The result lasts until the next call.  Several chunk sizes must agree. */
+static inline const char *
+transcript(enum reader_mode mode, const char *column, struct str text,
+    enum detail detail)
+{
+	static const size_t chunks[] = { SIZE_MAX, 1, 7, 4096 };
+	static struct buf first;
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < COUNT(chunks); i++) {
+		struct reader *reader = reader_new(mode, column);
+		struct str rest = text;
+
+		for (out.len = 0; transcript_drain(reader, detail, &out);) {
+			size_t n = rest.len < chunks[i] ? rest.len : chunks[i];
+
+			if (n > 0)
+				reader_feed(reader, str_head(rest, n));
+			else
+				reader_finish(reader);
+			rest = str_skip(rest, n);
+		}
+		reader_free(reader);
+		if (i == 0)
+			buf_set(&first, buf_str(&out));
+		assert_string_equal(buf_cstr(&out), buf_cstr(&first));
+	}
+	buf_free(&out);
+	return buf_cstr(&first);
+}
+
+#define READ(text, detail) transcript(READER_ANY, NULL, str_from(text), detail)
+#define assert_ids(text, want) assert_string_equal(READ(text, DETAIL_IDS), want)
+#define assert_fields(text, want) \
+	assert_string_equal(READ(text, DETAIL_FIELDS), want)
+#define assert_says(text, part) assert_contains(READ(text, DETAIL_ERRORS), part)
+
+/* Checks the ids in a text whose middle is more than an entry may hold. */
+static inline void
+assert_ids_around_large(const char *before, const char *after, const char *want)
+{
+	struct buf text = { 0 };
+
+	buf_add_cstr(&text, before);
+	memset(buf_reserve(&text, LIMIT_ENTRY_BYTES), 'x', LIMIT_ENTRY_BYTES);
+	text.len += LIMIT_ENTRY_BYTES;
+	buf_add_cstr(&text, after);
+	assert_ids(buf_cstr(&text), want);
+	buf_free(&text);
+}
+
+#endif
