@@ -31,6 +31,9 @@ bool cite_format_parse(const char *name, enum cite_format *format);
 /* Appends the key, which is ASCII and depends on the identifier alone. */
 void cite_key(const struct citation *citation, struct buf *out);
 
+/* Whether an author line has more than one name, "et al." aside. */
+bool cite_order_matters(struct str authors);
+
 /* Appends the citation that has `position` others before it in the output. */
 void cite_write(enum cite_format format, const struct citation *citation,
     size_t position, struct buf *out);
