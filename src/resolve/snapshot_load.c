@@ -83,9 +83,9 @@ static void
 line_deliver(struct loader *l, const struct line *line)
 {
 	if (line->why == NULL) {
-		if (index_load_add(l->load, &line->paper, &l->failure) ==
-		    STATUS_OK)
-			l->papers++;
+		l->failure.status =
+		    index_load_add(l->load, &line->paper, &l->failure);
+		l->papers += l->failure.status == STATUS_OK;
 		return;
 	}
 	l->observer->bad_line(line->number, line->why, l->observer->arg);

@@ -37,7 +37,7 @@ struct index_load {
 	struct buf changes; /* an enum index_change for each of the batch */
 	struct buf packed;
 	uint64_t counts[CHANGES];
-	struct error failure;
+	struct error failure; /* papers or hints may be lost: write no more */
 };
 
 /* The file goes while it is still locked: see lock_try. */
@@ -131,19 +131,20 @@ index_load_begin(
 	return STATUS_OK;
 }
 
-/* After a failure, papers or hints may be lost, so nothing more is written. */
-static bool
-load_is_sound(const struct index_load *load)
-{
-	return load->failure.status == STATUS_OK;
-}
-
+/* Fails as the load did before, if it has. */
 static enum status
 load_status(const struct index_load *load, struct error *err)
 {
-	if (!load_is_sound(load))
+	if (load->failure.status != STATUS_OK)
 		*err = load->failure;
 	return load->failure.status;
+}
+
+static enum status
+load_fail(struct index_load *load, const struct error *err)
+{
+	load->failure = *err;
+	return err->status;
 }
 
 enum status
@@ -152,14 +153,14 @@ index_load_add(
 {
 	struct index_entry entry;
 
-	if (load_is_sound(load) &&
-	    index_entry_make(paper, false, &entry, &load->failure) ==
-		STATUS_OK) {
-		index_entry_pack(&entry, &load->packed);
-		sorter_add(load->papers, paper->id, buf_str(&load->packed),
-		    &load->failure);
-	}
-	return load_status(load, err);
+	if (load_status(load, err) != STATUS_OK ||
+	    index_entry_make(paper, false, &entry, err) != STATUS_OK)
+		return load_fail(load, err);
+	index_entry_pack(&entry, &load->packed);
+	if (sorter_add(load->papers, paper->id, buf_str(&load->packed), err) !=
+	    STATUS_OK)
+		return load_fail(load, err);
+	return STATUS_OK;
 }
 
 static bool
@@ -237,13 +238,13 @@ paper_queue(struct str id, struct str value, void *arg, struct error *err)
 	    : STATUS_OK;
 }
 
-static bool
-papers_store(struct index_load *load)
+static enum status
+papers_store(struct index_load *load, struct error *err)
 {
-	return load_is_sound(load) &&
-	    sorter_drain(load->papers, paper_queue, load, &load->failure) ==
-	    STATUS_OK &&
-	    batch_merge(load, &load->failure) == STATUS_OK;
+	if (load_status(load, err) != STATUS_OK ||
+	    sorter_drain(load->papers, paper_queue, load, err) != STATUS_OK)
+		return err->status;
+	return batch_merge(load, err);
 }
 
 enum status
@@ -252,14 +253,15 @@ index_load_checkpoint(struct index_load *load, struct str name,
 {
 	struct index_batch mark = { .db = load->index->db,
 		.table = TABLE_BOOKMARKS };
+	enum status status = papers_store(load, err);
 	struct digest key;
 
 	digest_compute(name, &key);
 	index_batch_push(&mark, digest_str(&key), value);
-	if (papers_store(load))
-		index_batch_flush(&mark, &load->failure);
+	if (status == STATUS_OK)
+		status = index_batch_flush(&mark, err);
 	buf_free(&mark.pairs);
-	return load_status(load, err);
+	return status == STATUS_OK ? status : load_fail(load, err);
 }
 
 static bool
@@ -293,11 +295,10 @@ enum status
 index_load_end(
     struct index_load *load, struct index_tally *tally, struct error *err)
 {
-	enum status status;
+	enum status status = papers_store(load, err);
 
-	if (papers_store(load))
-		load_complete(load, &load->failure);
-	status = load_status(load, err);
+	if (status == STATUS_OK)
+		status = load_complete(load, err);
 	if (tally != NULL)
 		*tally = (struct index_tally){
 			.added = load->counts[CHANGE_ADDED],
