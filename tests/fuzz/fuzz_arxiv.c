@@ -1,0 +1,78 @@
+/* The input as an OAI-PMH answer, a snapshot's line, and an index entry. */
+#include "alias/arxiv_id.h"
+#include "alias/number.h"
+#include "arxiv/oai.h"
+#include "arxiv/snapshot.h"
+#include "base/text.h"
+#include "fuzz.h"
+#include "store/index_format.h"
+
+static void
+text_check(struct str text)
+{
+	REQUIRE(text_is_utf8(text));
+	REQUIRE(str_trim(text).len == text.len);
+	REQUIRE(str_find(text, STR("  ")) == text.len);
+	REQUIRE(str_find_byte(text, '\n') == text.len);
+}
+
+static void
+round_trip(const struct index_entry *entry)
+{
+	const struct paper *a = &entry->paper;
+	struct buf packed = { 0 };
+	struct index_entry back;
+	const struct paper *b = &back.paper;
+
+	index_entry_pack(entry, &packed);
+	REQUIRE(index_entry_unpack(a->id, buf_str(&packed), &back));
+	REQUIRE(a->deleted == b->deleted && a->version == b->version &&
+	    a->year == b->year && a->updated == b->updated);
+	REQUIRE(memcmp(a->digest.bytes, b->digest.bytes, NUMBER_BYTES) == 0);
+	REQUIRE(str_eq(a->title, b->title) && str_eq(a->authors, b->authors) &&
+	    str_eq(a->dois, b->dois));
+	buf_free(&packed);
+}
+
+static void
+paper_check(const struct paper *paper, const struct error *why, void *arg)
+{
+	struct index_entry entry;
+	struct error err;
+
+	(void)arg;
+	if (paper == NULL) {
+		REQUIRE(why->status == STATUS_INVALID && why->text[0] != '\0');
+		return;
+	}
+	REQUIRE(arxiv_id_is_normal(paper->id) && paper->updated >= 0);
+	REQUIRE(paper->deleted || (paper->version > 0 && paper->year <= 9999));
+	text_check(paper->title);
+	text_check(paper->authors);
+	text_check(paper->dois);
+	REQUIRE(index_entry_make(paper, false, &entry, &err) == STATUS_OK);
+	round_trip(&entry);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct str input = str_make(data, size);
+	struct index_entry entry;
+	struct buf hold = { 0 };
+	struct oai_page page;
+	struct paper paper;
+	struct error err;
+	enum status status = oai_read(input, &page, paper_check, NULL, &err);
+
+	REQUIRE(status == STATUS_OK || status == STATUS_NETWORK);
+	buf_free(&page.token);
+
+	status = snapshot_read_line(input, &paper, &hold, &err);
+	paper_check(status == STATUS_OK ? &paper : NULL, &err, NULL);
+	buf_free(&hold);
+
+	if (index_entry_unpack(STR("2101.00001"), input, &entry))
+		round_trip(&entry);
+	return 0;
+}
