@@ -1,6 +1,9 @@
 #include "biblio/cite_private.h"
 #include "biblio/tex.h"
 
+/* The bytes that a label's three characters can take, with their braces. */
+#define LABEL_REACH 8
+
 struct entry_text {
 	struct buf body;
 	struct buf preamble;
@@ -40,12 +43,51 @@ add_part(struct entry_text *entry, const char *before, struct str part,
 	buf_add_cstr(&entry->body, after);
 }
 
+/* Appends tex with braces around each stretch that lies between its groups. */
+static void
+add_stretches(struct buf *out, struct str tex)
+{
+	while (tex.len > 0) {
+		size_t len = str_find_byte(tex, '{'), depth = 0;
+
+		if (len > 0) {
+			buf_printf(out, "{%.*s}", (int)len, tex.ptr);
+		} else {
+			do {
+				depth += tex.ptr[len] == '{';
+				depth -= tex.ptr[len++] == '}';
+			} while (depth > 0);
+			buf_add(out, str_head(tex, len));
+		}
+		tex = str_skip(tex, len);
+	}
+}
+
+/*
+ * A style may cut a label from the start of a name, and BibTeX keeps a command
+ * whole only in outermost braces.  Either way the name stays one word.
+ */
+static void
+add_literal(struct entry_text *entry, struct str name)
+{
+	struct buf tex = { 0 };
+	size_t command;
+
+	tex_escape(&tex, &entry->preamble, name);
+	command = str_find_byte(buf_str(&tex), '\\');
+	if (command < tex.len && command < LABEL_REACH)
+		add_stretches(&entry->body, buf_str(&tex));
+	else
+		buf_printf(&entry->body, "{%s}", buf_cstr(&tex));
+	buf_free(&tex);
+}
+
 /* "von Last, Jr, First" is the one order that BibTeX cannot misread. */
 static void
 add_name(struct entry_text *entry, const struct name *name)
 {
 	if (name->kind == NAME_LITERAL) {
-		add_part(entry, "{", name->family, "}");
+		add_literal(entry, name->family);
 		return;
 	}
 	add_part(entry, "", name->particle, " ");

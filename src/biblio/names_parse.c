@@ -33,7 +33,8 @@ name_is_suffix(struct str word)
 static bool
 is_lower(struct str word)
 {
-	return word.ptr[0] >= 'a' && word.ptr[0] <= 'z';
+	str_take_ci(&word, "'"); /* as in "van 't" */
+	return word.len > 0 && word.ptr[0] >= 'a' && word.ptr[0] <= 'z';
 }
 
 static bool
@@ -49,8 +50,7 @@ is_particle(struct str word)
 		"los", "op", "te", "ten", "v.", "vom", "zu", "zum", "zur" };
 
 	return is_listed(word, any_case, COUNT(any_case)) ||
-	    ((is_lower(word) || word.ptr[0] == '\'') &&
-		is_listed(word, lower_case, COUNT(lower_case)));
+	    (is_lower(word) && is_listed(word, lower_case, COUNT(lower_case)));
 }
 
 /* Whether word marks a body of people, or would split a name in BibTeX. */
@@ -109,7 +109,6 @@ words_split(struct words *words, struct str text)
 {
 	struct str word;
 
-	words->count = 0;
 	while (str_next_word(&text, &word)) {
 		if (words->count == MAX_WORDS || is_collective(word))
 			return false;
@@ -175,7 +174,7 @@ person_fill(struct name *name, struct words *words)
 	}
 	family = start = family_start(words);
 	while (family + 1 < words->count && is_particle(words->at[family]) &&
-	    (is_lower(words->at[family]) || words->at[family].ptr[0] == '\''))
+	    is_lower(words->at[family]))
 		family++;
 	name->given = words_range(words, 0, start);
 	name->particle = words_range(words, start, family);
@@ -200,7 +199,7 @@ void
 name_parse(struct name *name, struct str written)
 {
 	struct buf text = { 0 };
-	struct words words;
+	struct words words = { 0 };
 
 	*name = (struct name){ .kind = NAME_PERSON };
 	tex_to_unicode(&text, written);

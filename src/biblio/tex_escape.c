@@ -152,8 +152,9 @@ write_plain(struct tex_writer *w, char c)
 
 	if (c == ' ' && written(w, 1) == ' ')
 		return;
-	if (special && w->in_name)
-		buf_printf(w->out, "{%s}", tex);
+	/* natbib reads a name within [] and up to a (. */
+	if (w->in_name && (special || strchr("[]()", c) != NULL))
+		buf_printf(w->out, "{%s}", special ? tex : tex + 1);
 	else
 		writer_put(w, special ? tex : tex + 1);
 }

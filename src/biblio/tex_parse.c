@@ -267,12 +267,10 @@ parse_known(struct parser *p, struct str *s, const struct tex_command *command,
 	} else if (command->kind == TEX_CHAR) {
 		add_char(p, command->code);
 		skip_blanks(s);
-	} else if (command->kind == TEX_SYMBOL && command->code < 0x80 &&
-	    !math) {
-		add_char(p, command->code);
 	} else if ((name[0] == '^' || name[0] == '~') && !has_base(*s)) {
 		add_char(p, name[0]);
-	} else if (p->depth >= TEX_MAX_DEPTH) {
+	} else if (p->depth >= TEX_MAX_DEPTH ||
+	    (command->kind == TEX_SYMBOL && command->code < 0x80 && !math)) {
 		add_char(p, command->code);
 	} else if (command->kind == TEX_SWITCH) {
 		parse_switch(p, s, command->substitute, math);

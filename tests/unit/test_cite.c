@@ -146,7 +146,7 @@ titles_are_made_safe(void **state)
 		    "$\\frac{a}{b}\\le x_1^\\alpha$" },
 		{ "\\emph{E. coli}", "{}\\emph{E. coli}" },
 		{ "a} {\\it b", "a {\\textit{b}}" },
-		{ "$5 or $10", "\\$5 or \\$10" },
+		{ "a $5 or $10", "a \\$5 or \\$10" },
 		{ "x^2 > \\",
 		    "x{\\textasciicircum}2 {\\textgreater} {\\textbackslash}" },
 		{ "z~2, Fig.~3", "z{\\textasciitilde}2, Fig.~3" },
@@ -180,12 +180,14 @@ packages_are_not_needed(void **state)
 
 	(void)state;
 	citation.title = STR("$\\mathbb{R}\\mathbb{C}$");
-	citation.authors = STR("A. Dąb");
+	citation.authors = STR("A. Dąb], QØ Team");
 	cited(&out, CITE_BIBTEX, &citation, 1);
 	assert_str(str_head(buf_str(&out), str_find(buf_str(&out), STR("@m"))),
 	    "@preamble{\"\\providecommand{\\mathbb}{\\mathbf}\"}\n"
 	    "@preamble{\"\\ProvideTextCommandDefault{\\k}"
 	    "{\\UseTextAccent{T1}{\\k}}\"}\n");
+	assert_contains(
+	    out.ptr, "author = {D{\\k{a}}b{]}, A. and {Q}{\\O}{ Team}}");
 	buf_free(&out);
 }
 
