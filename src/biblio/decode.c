@@ -109,7 +109,9 @@ bytes_decode(struct decoder *d, struct str s, bool last, struct buf *out)
 		int32_t c = text_next(&s);
 
 		if (c < 0)
-			c = byte < 0xa0 ? windows_1252[byte - 0x80] : byte;
+			c = byte >= 0x80 && byte < 0xa0
+			    ? windows_1252[byte - 0x80]
+			    : byte;
 		char_put(d, c, out);
 		if (!d->after_cr) {
 			size_t n = plain_span(s);

@@ -214,16 +214,14 @@ refused_offer(struct draft *draft, enum role role, struct str text,
     const struct error *err)
 {
 	size_t digits = mention_digits(text);
+	bool numeric = role == ROLE_ARXIV && mention_is_numeric(text);
 	bool archive_lost = digits == 7 && text.len == 7;
 
-	if (role != ROLE_DOI && role != ROLE_NUMBER &&
-	    mention_is_id_shaped(text))
+	if ((numeric && !archive_lost) ||
+	    (role != ROLE_DOI && role != ROLE_NUMBER &&
+		mention_is_id_shaped(text)))
 		damage_record(draft, RANK_MANGLED, text, err);
-	else if (role == ROLE_ARXIV && mention_is_numeric(text))
-		damage_record(draft,
-		    archive_lost ? RANK_ARXIV_DAMAGED : RANK_MANGLED, text,
-		    err);
-	else if (mention_claims_arxiv(text))
+	else if (numeric || mention_claims_arxiv(text))
 		damage_record(draft, RANK_ARXIV_DAMAGED, text, err);
 	else if (role == ROLE_EPRINT ||
 	    (mention_is_link(text) && !mention_has(text, "doi.org/")))

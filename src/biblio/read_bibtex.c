@@ -95,25 +95,21 @@ byte_take(struct str *s, char c)
 	return true;
 }
 
-/* Removes and returns what precedes the first of the bytes in stops. */
-static struct str
-span_take(struct str *s, const char *stops)
-{
-	struct str span = str_head(*s, 0);
-
-	while (span.len < s->len &&
-	    (ascii_is_alnum(s->ptr[span.len]) ||
-		strchr(stops, s->ptr[span.len]) == NULL))
-		span.len++;
-	*s = str_skip(*s, span.len);
-	return span;
-}
-
 static struct str
 name_take(struct str *s)
 {
+	struct str start, after;
+
 	space_skip(s);
-	return span_take(s, " \t\n\"#%(),={}@");
+	for (start = after = *s; after.len > 0; *s = after) {
+		int32_t c = text_next(&after);
+
+		if (text_is_space(c) ||
+		    (c < 0x80 && !ascii_is_alnum(c) &&
+			strchr("\"#%(),={}@", c) != NULL))
+			break;
+	}
+	return str_head(start, start.len - s->len);
 }
 
 /* Removes "@misc{" and returns the closer to expect, or 0 if it is not that. */
@@ -270,15 +266,18 @@ held_offer(struct bibtex *bib, struct draft *draft)
 static void
 key_take(struct parser *p)
 {
-	struct str after, key;
+	struct str s;
+	size_t n = 0;
 
 	space_skip(&p->rest);
-	after = p->rest;
-	key = span_take(&after, p->closer == ')' ? ",\n={})" : ",\n={}");
-	if (str_starts(after, STR("=")))
+	s = p->rest;
+	while (n < s.len && s.ptr[n] != p->closer &&
+	    strchr(",\n={}", s.ptr[n]) == NULL)
+		n++;
+	if (n < s.len && s.ptr[n] == '=')
 		return; /* there is no key, and that was a field's name */
-	text_collapse(&p->draft->key, key);
-	p->rest = after;
+	text_collapse(&p->draft->key, str_head(s, n));
+	p->rest = str_skip(s, n);
 }
 
 static bool

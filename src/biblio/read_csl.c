@@ -147,7 +147,8 @@ gap_step(struct csl *csl, char c)
 			csl->lone_string = false;
 			csl->depth = 1;
 		}
-	} else if (c != ',' && !ascii_is_space(c) && (uint8_t)c < 0x80) {
+	} else if (c != ',' && c != '`' && !ascii_is_space(c) &&
+	    (uint8_t)c < 0x80) {
 		/* Stray text counts as the inside of an object. */
 		csl->depth = 1;
 		csl->last = c;

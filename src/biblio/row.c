@@ -1,5 +1,6 @@
 #include "biblio/row.h"
 #include "alias/alias.h"
+#include "biblio/mention.h"
 
 enum quoting {
 	QUOTING_NONE, /* a stray quote is an ordinary character */
@@ -84,7 +85,8 @@ row_is_comment(struct str line)
 	size_t next;
 
 	if (!str_starts(line, STR("#")))
-		return false;
+		return str_starts(line, STR("// ")) ||
+		    (str_starts(line, STR("```")) && mention_digits(line) == 0);
 	next = padding_skip(line, 1, '\t');
 	return next == line.len ||
 	    str_find_byte(STR(",;|\t"), line.ptr[next]) == 4;

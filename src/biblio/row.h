@@ -26,7 +26,7 @@ struct row {
  */
 bool row_read(struct window window, char separator, struct row *row);
 
-/* Whether line is a comment, and not a header whose first column is "#". */
+/* Whether line is a comment or code fence.  A header may start "#," too. */
 bool row_is_comment(struct str line);
 
 static inline struct str

@@ -9,6 +9,8 @@
 static bool
 is_plain_alias(struct str line)
 {
+	struct alias alias;
+	struct error err;
 	size_t depth = 0;
 
 	for (size_t i = 0; i < line.len; i++) {
@@ -20,8 +22,11 @@ is_plain_alias(struct str line)
 		    (c == ',' && depth == 0))
 			return false;
 	}
-	return !str_starts(str_trim(line), STR("[\"")) &&
-	    content_classify(str_trim(line)) != CONTENT_OTHER;
+	line = str_trim(line);
+	if (str_starts(line, STR("[\"")) || mention_digits(line) == 0)
+		return false; /* JSON, or a heading such as "Articles" */
+	return mention_is_id_shaped(line) ||
+	    alias_parse(line, &alias, &err) == STATUS_OK;
 }
 
 /* Drops leading blank lines and comments, and shows the line after them. */

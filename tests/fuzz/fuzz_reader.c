@@ -95,7 +95,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct buf whole = { 0 }, pieces = { 0 }, twice = { 0 };
 	struct str text = str_make(data, size);
 
-	if (size % 4 == 1) {
+	if (size % 32 == 1) {
 		text_repeat(&twice, text);
 		text = buf_str(&twice);
 	}

@@ -13,6 +13,7 @@ static void
 bibtex_syntax(void **state)
 {
 	(void)state;
+	assert_entry("eprint\xc2\xa0= {2502.04063}", A);
 	assert_ids("% @misc{old, eprint={2301.13062}}\nmail me@example.org\n"
 		   "@String{Pre = \"arXiv:\"} @PREAMBLE{\"\\def\\x{}\"}\n"
 		   "@comment{\n@misc{gone, eprint={2301.13062}}\n}\n"
@@ -133,6 +134,7 @@ static void
 csl_shapes(void **state)
 {
 	(void)state;
+	assert_ids("```json\n[{\"arxiv\":\"2502.04063\"}]\n```\n", "2 " A ";");
 	assert_ids(
 	    "[{\"DOI\":\"10.5555/a\",\"abstract\":\"}] arXiv:2301.13062\"},\n"
 	    "{\"number\":\"arXiv:2502.04063\"}]",
