@@ -241,16 +241,16 @@ draft_offer(struct draft *draft, enum role role, struct str value)
 	draft->value.len = 0;
 	text_collapse(&draft->value, value);
 	value = buf_str(&draft->value);
+
+	/* No list could take back a value that reads as a comment. */
+	while (str_take_ci(&value, "#"))
+		value = str_trim(value);
 	if (value.len == 0)
 		return;
 	if (role == ROLE_VENUE &&
 	    (mention_has(value, "arxiv") || str_is_ci(value, "corr")))
 		draft->venue_is_arxiv = true;
-
-	/* No list could take back a value that reads as a comment. */
-	if (value.ptr[0] == '#')
-		prose_offer(draft, role, value);
-	else if (alias_parse(value, &alias, &err) == STATUS_OK)
+	if (alias_parse(value, &alias, &err) == STATUS_OK)
 		whole_offer(draft, role, value, &alias);
 	else if (role < ROLE_LINK)
 		refused_offer(draft, role, value, &err);
