@@ -136,7 +136,8 @@ dois_add(struct buf *out, struct str list)
 
 	while (str_next_word(&list, &doi)) {
 		doi = str_skip(doi, str_find(doi, STR("10.")));
-		while (doi.len > 0 && memchr(".,;:", doi.ptr[doi.len - 1], 4))
+		while (
+		    doi.len > 0 && strchr(".,;:", doi.ptr[doi.len - 1]) != NULL)
 			doi.len--;
 		if (str_find_byte(doi, '/') == doi.len)
 			continue;

@@ -74,7 +74,7 @@ fetch_work(struct db_txn *txn, void *arg, struct error *err)
 	if (db_get(txn, fetch->table, fetch->key, &value, err) != STATUS_OK)
 		return err->status;
 	fetch->found = value.ptr != NULL;
-	buf_set(fetch->hold, value);
+	buf_set(fetch->hold, fetch->found ? value : STR(""));
 	return STATUS_OK;
 }
 
