@@ -84,11 +84,15 @@ uint64_t db_count(struct db_txn *txn, unsigned table);
 /* Fails with the message for a damaged file; what says what was found. */
 enum status db_damaged(struct db_txn *txn, const char *what, struct error *err);
 
+/* The same, outside a transaction. */
+enum status db_damage(const struct db *db, const char *what, struct error *err);
+
 /*
  * Keeps every writer out of the file, damaged or not, until db_replace or
- * db_free.  *fd is for reading its raw bytes, or -1 if there is no file.
+ * db_release.  *fd is for reading its raw bytes, or -1 if there is no file.
  */
 enum status db_seize(struct db *db, int *fd, struct error *err);
+void db_release(struct db *db);
 
 /*
  * Puts the file of fresh in the place of db's, atomically, or if fresh is NULL

@@ -49,14 +49,10 @@ void db_file_close(struct db *db);
 /* Whether path still names what env maps, or as before, nothing. */
 bool db_file_is_current(const struct db *db);
 
-/* Undoes db_seize. */
-void db_release(struct db *db);
-
 /* flock(), where the file system has it. */
 void db_flock(int fd, int operation);
 
 /* Words an LMDB or errno code. */
 enum status db_failure(const struct db *db, int code, struct error *err);
-enum status db_damage(const struct db *db, const char *what, struct error *err);
 
 #endif

@@ -1,0 +1,154 @@
+#include "record/record.h"
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* The strings of a packed record, in order. */
+static const size_t strings[] = {
+	offsetof(struct record, signers),
+	offsetof(struct record, source_kind),
+	offsetof(struct record, source_id),
+	offsetof(struct record, title),
+	offsetof(struct record, authors),
+	offsetof(struct record, primary_cat),
+	offsetof(struct record, submitted_at),
+	offsetof(struct record, license),
+	offsetof(struct record, built_at),
+	offsetof(struct record, dois),
+	offsetof(struct record, hints),
+};
+
+const char *
+level_name(enum level level)
+{
+	return level == LEVEL_BUNDLE ? "bundle" : "record";
+}
+
+struct str
+record_arxiv_id(const struct record *record)
+{
+	return str_is(record->source_kind, "arxiv") ? record->source_id
+						    : STR_NONE;
+}
+
+bool
+record_arxiv_doi(const struct record *record, struct buf *out)
+{
+	struct str id = record_arxiv_id(record);
+
+	if (id.ptr == NULL)
+		return false;
+	buf_add(out, STR("10.48550/arxiv."));
+	buf_add(out, id);
+	return true;
+}
+
+const char *
+record_number(const struct record *record, char full[NUMBER_FULL_SIZE])
+{
+	return number_full(&record->digest, record->year, full);
+}
+
+bool
+record_lists_doi(const struct record *record, struct str doi)
+{
+	struct str rest = record->dois, listed;
+
+	while (str_next_word(&rest, &listed))
+		if (str_eq(listed, doi))
+			return true;
+	return false;
+}
+
+bool
+record_is_trusted(const struct record *record, const struct keyring *ring)
+{
+	struct str rest = record->signers;
+
+	for (; rest.len >= FINGERPRINT_SIZE;
+	     rest = str_skip(rest, FINGERPRINT_SIZE))
+		if (keyring_find(ring, rest.ptr) == NULL)
+			return false;
+	return record->signers.len >= FINGERPRINT_SIZE;
+}
+
+int
+record_compare_copies(const struct record *a, const struct record *b)
+{
+	int order = ORDER(fingerprint_is_pinned(a->signers.ptr),
+	    fingerprint_is_pinned(b->signers.ptr));
+
+	if (order == 0)
+		order = ORDER(a->level, b->level);
+	if (order == 0)
+		order = ORDER(a->built, b->built);
+	if (order == 0)
+		order = ORDER(a->title.ptr != NULL, b->title.ptr != NULL);
+	return order;
+}
+
+int
+record_compare_versions(const struct record *a, const struct record *b)
+{
+	int order = ORDER(a->version, b->version);
+
+	if (order == 0)
+		order = ORDER(a->created, b->created);
+	/* Any rule will do, so long as every cache picks the same. */
+	return order != 0
+	    ? order
+	    : str_compare(digest_str(&a->digest), digest_str(&b->digest));
+}
+
+void
+record_pack(const struct record *record, struct buf *out)
+{
+	pack_uint(out, record->level);
+	pack_uint(out, record->year);
+	pack_uint(out, record->version);
+	pack_uint(out, (uint64_t)record->built);
+	pack_uint(out, (uint64_t)record->created);
+	pack_uint(out, record->title_unhashed);
+	pack_uint(out, record->findings);
+	for (size_t i = 0; i < COUNT(strings); i++)
+		pack_str(out,
+		    *(const struct str *)((const char *)record + strings[i]));
+}
+
+void
+record_unpack(struct unpack *in, struct record *record)
+{
+	record->level =
+	    unpack_uint(in) == LEVEL_BUNDLE ? LEVEL_BUNDLE : LEVEL_RECORD;
+	record->year = (unsigned)unpack_uint(in);
+	record->version = (unsigned)unpack_uint(in);
+	record->built = (int64_t)unpack_uint(in);
+	record->created = (int64_t)unpack_uint(in);
+	record->title_unhashed = unpack_uint(in) != 0;
+	record->findings = (unsigned)unpack_uint(in);
+	for (size_t i = 0; i < COUNT(strings); i++)
+		*(struct str *)((char *)record + strings[i]) = unpack_str(in);
+	if (record->signers.len < FINGERPRINT_SIZE)
+		in->failed = true;
+}
+
+void
+hint_pack(const struct hint *hint, struct buf *out)
+{
+	pack_str(out, hint->base_url);
+	pack_str(out, hint->bundle_url);
+	pack_str(out, hint->well_known_url);
+	pack_str(out, hint->state_url);
+}
+
+bool
+hint_next(struct str *hints, struct hint *hint)
+{
+	struct unpack in = { *hints, false };
+
+	hint->base_url = unpack_str(&in);
+	hint->bundle_url = unpack_str(&in);
+	hint->well_known_url = unpack_str(&in);
+	hint->state_url = unpack_str(&in);
+	*hints = in.rest;
+	return !in.failed;
+}

@@ -1,0 +1,69 @@
+/* The authenticated facts about one record: all that a look-up prints. */
+
+#ifndef PITH_RECORD_RECORD_H
+#define PITH_RECORD_RECORD_H
+
+#include "alias/number.h"
+#include "base/pack.h"
+#include "record/keys.h"
+
+/* What was signed.  These values are stored. */
+enum level {
+	LEVEL_RECORD, /* only the canonical record */
+	LEVEL_BUNDLE  /* the record, its events and its state */
+};
+
+/* The strings are borrowed.  Those that are not authenticated are absent. */
+struct record {
+	struct digest digest;
+	enum level level;
+	unsigned year;
+	unsigned version;       /* of the source; 0 if it has none */
+	int64_t built, created; /* the bundle, and the record; 0 if unknown */
+	bool title_unhashed;    /* the title is signed, yet misses its hash */
+	unsigned findings;      /* by the registry's integrity checks */
+	struct str signers; /* fingerprints, the outermost signature's first */
+	struct str source_kind, source_id;
+	struct str title;
+	struct str authors; /* one line, sorted by given name */
+	struct str primary_cat, submitted_at, license, built_at;
+	struct str dois; /* publishers' DOIs in normal form, parted by spaces */
+	struct str hints; /* read with hint_next */
+};
+
+/* A host that the bundle names.  A URL is absent where it is the usual path. */
+struct hint {
+	struct str base_url, bundle_url, well_known_url, state_url;
+};
+
+const char *level_name(enum level level);
+
+/* The arXiv id, or STR_NONE for another kind of source. */
+struct str record_arxiv_id(const struct record *record);
+
+/* Appends the DOI that arXiv gives the paper.  False if it has none. */
+bool record_arxiv_doi(const struct record *record, struct buf *out);
+
+const char *record_number(
+    const struct record *record, char full[NUMBER_FULL_SIZE]);
+bool record_lists_doi(const struct record *record, struct str doi);
+
+/* Whether ring holds every key that the record rests on. */
+bool record_is_trusted(const struct record *record, const struct keyring *ring);
+
+/* Of two copies of one record, whether a is better (> 0) or worse (< 0). */
+int record_compare_copies(const struct record *a, const struct record *b);
+
+/* Of two records of one paper, whether a is later (> 0) or earlier (< 0). */
+int record_compare_versions(const struct record *a, const struct record *b);
+
+/* The encoding is part of the cache's format.  The digest is not in it. */
+void record_pack(const struct record *record, struct buf *out);
+void record_unpack(struct unpack *in, struct record *record);
+
+void hint_pack(const struct hint *hint, struct buf *out);
+
+/* Removes the first hint from *hints.  False if there is none. */
+bool hint_next(struct str *hints, struct hint *hint);
+
+#endif

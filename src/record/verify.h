@@ -1,0 +1,51 @@
+/* The one verifier, whatever a document's origin.  pith-protocol(7) defines it.
+ */
+
+#ifndef PITH_RECORD_VERIFY_H
+#define PITH_RECORD_VERIFY_H
+
+#include "record/record.h"
+
+/* A document that has passed.  Only document_verify makes one. */
+struct verified;
+
+enum check_result {
+	CHECK_PASSED,
+	CHECK_NOTE, /* worth knowing, and no fault */
+	CHECK_WARNING
+};
+
+/* For those who want to see the work.  Either function may be NULL. */
+struct verify_observer {
+	void (*check)(enum check_result result, const char *text, void *arg);
+	/* Called for each event of a bundle.  why is NULL if it is valid. */
+	void (*event)(size_t position, const struct error *why, void *arg);
+	void *arg;
+};
+
+struct verdict {
+	struct verified *verified; /* NULL unless the document passed */
+	char names[NUMBER_SIZE]; /* if it did not, a number that it names, or ""
+				  */
+	bool only_names;         /* it bears no signature at all */
+};
+
+/* Fails with STATUS_REJECTED.  observer may be NULL. */
+enum status document_verify(struct str text, const struct keyring *keys,
+    const struct verify_observer *observer, struct verdict *verdict,
+    struct error *err);
+
+/* Whether text is meant as one of the registry's documents, sound or not. */
+bool document_is_pith(struct str text);
+
+const struct record *verified_record(const struct verified *verified);
+
+/*
+ * What to keep: a bundle's own bytes, which are still the text given to
+ * document_verify, or for a lone record just its authenticated parts.
+ */
+struct str verified_bytes(const struct verified *verified);
+
+void verified_free(struct verified *verified);
+
+#endif
