@@ -17,10 +17,10 @@ from .documents import (BUILT_AT, NOWHERE, make_bundle, make_event, make_hint, m
                         make_state)
 from .keys import OTHER_KEY, TEST_KEY, Key
 from .nginx import Nginx
-from .papers import Paper, make_paper, make_papers
+from .papers import Paper, colliding_papers, make_paper, make_papers
 from .protocol import PINNED_KEY, Json, canonical, encode
 from .registry import ROUTES, Registry, paper_page, route_path
-from .runner import Pith, Process, Result
+from .runner import Pith, Process, Result, assert_mentions
 from .sealing import ALTER, REMOVE, damage, leaves, reseal
 from .tls import Authority
 from .verifier import Rejected, Verified, verify
@@ -29,7 +29,8 @@ __all__ = [
     "ALTER", "BUILT_AT", "NOWHERE", "OTHER_KEY", "PINNED_KEY", "REMOVE", "ROUTES", "TEST_KEY",
     "Arxiv", "Authority", "Json", "Key", "Nginx", "Paper", "Pith", "Process", "Registry",
     "Rejected", "Result", "Verified",
-    "answers", "canonical", "damage", "encode", "leaves", "make_bundle", "make_event", "make_hint",
-    "make_paper", "make_papers", "make_record", "make_state", "oai_document", "oai_error",
-    "oai_record", "paper_page", "reseal", "route_path", "snapshot_line", "verify",
+    "answers", "assert_mentions", "canonical", "colliding_papers", "damage", "encode", "leaves",
+    "make_bundle", "make_event", "make_hint", "make_paper", "make_papers", "make_record",
+    "make_state", "oai_document", "oai_error", "oai_record", "paper_page", "reseal", "route_path",
+    "snapshot_line", "verify",
 ]

@@ -119,3 +119,8 @@ def make_paper(seed: int = 0, **changes: Any) -> Paper:
 
 def make_papers(count: int, first: int = 0) -> list[Paper]:
     return [make_paper(seed) for seed in range(first, first + count)]
+
+
+def colliding_papers() -> tuple[Paper, Paper]:
+    """Two papers whose numbers share eight characters, found by a birthday search."""
+    return make_paper(900, abstract="Draft 476769"), make_paper(901, abstract="Draft 30366")

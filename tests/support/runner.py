@@ -5,20 +5,24 @@ import dataclasses
 import functools
 import json
 import os
+import pty
 import re
 import select
 import shlex
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, cast
 
 from . import protocol
+from .arxiv import snapshot_line
 from .heap import HeapWatch
 from .keys import TEST_KEY
+from .papers import Paper
 from .protocol import Json
 
 Argument = str | bytes | int | float | Path
@@ -26,6 +30,13 @@ _PASSED_THROUGH = ("PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "TSA
                    "ASAN_SYMBOLIZER_PATH", "LLVM_PROFILE_FILE")
 _SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|:\d+: runtime error: ")
 _TIMEOUT = 60.0
+
+
+def assert_mentions(text: str, *facts: object) -> None:
+    """Asserts that a message holds each fact, in any letter case and however it is wrapped."""
+    flat = " ".join(text.split()).lower()
+    missing = [fact for fact in facts if str(fact).lower() not in flat]
+    assert not missing, f"{missing} not in: {text}"
 
 
 @dataclasses.dataclass(repr=False)
@@ -104,6 +115,17 @@ class Process:
         self.send(line)
         row: Json = json.loads(self.read_line())
         return row
+
+    def wait_for_error(self, text: str, timeout: float = 20) -> str:
+        """The first line of standard error that holds the text, once it has come."""
+        deadline = time.monotonic() + timeout
+        while True:
+            errors = os.pread(self._errors.fileno(), 1 << 20, 0).decode(errors="replace")
+            for line in errors.split("\n")[:-1]:
+                if text in line:
+                    return line
+            assert time.monotonic() < deadline, f"no {text!r} from {self._command}: {errors}"
+            time.sleep(0.01)
 
     def close_output(self) -> None:
         """Closes the reading end of standard output; death by SIGPIPE is then in order."""
@@ -219,6 +241,28 @@ class Pith:
     def row(self, *arguments: Argument, **options: Any) -> Json:
         return self.json(*arguments, **options).row
 
+    def on_terminal(self, *arguments: Argument, streams: Sequence[str] = ("stdout", "stderr"),
+                    **options: Any) -> str:
+        """Runs with those streams on a terminal, and returns what the terminal was sent."""
+        screen, device = pty.openpty()
+        shown = bytearray()
+
+        def read() -> None:
+            with contextlib.suppress(OSError):
+                while data := os.read(screen, 65536):
+                    shown.extend(data)
+
+        reader = threading.Thread(target=read)
+        reader.start()
+        options["env"] = {"TERM": "xterm", **options.get("env", {})}
+        try:
+            self(*arguments, **dict.fromkeys(streams, device), **options)
+        finally:
+            os.close(device)
+            reader.join()
+            os.close(screen)
+        return shown.decode()
+
     def write(self, name: str, content: Json | str | bytes) -> Path:
         """Saves a document, text or bytes under the working directory."""
         if isinstance(content, dict):
@@ -232,6 +276,19 @@ class Pith:
         """Imports documents that must all verify."""
         self("import", "-", stdin=b"".join(protocol.encode(each) + b"\n" for each in documents),
              code=0)
+
+    def index(self, *papers: Paper) -> None:
+        """Puts the papers in the computed index."""
+        self("index", "-", stdin="".join(map(snapshot_line, papers)), code=0)
+
+    def held(self) -> list[str]:
+        """The full numbers of the verified records in the cache, sorted."""
+        return sorted(row["pith_number"] for row in self.rows("list", code=0))
+
+    def computed(self, *aliases: str) -> list[str | None]:
+        """The number that the index gives for each alias, if any."""
+        rows = self.rows("resolve", "--offline", *aliases)
+        return [row.get("computed_number") for row in rows]
 
     def close(self) -> None:
         """Kills the runs that were never finished, and checks them like the others."""
