@@ -1,0 +1,240 @@
+# So that the count of tests is the last line of 'make check'.
+GNUMAKEFLAGS = --no-print-directory
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src \
+	$(SODIUM_CFLAGS) $(JANSSON_CFLAGS) $(LMDB_CFLAGS) $(ZSTD_CFLAGS) \
+	$(NETTLE_CFLAGS) $(EXPAT_CFLAGS) $(UTF8PROC_CFLAGS) $(ZLIB_CFLAGS) \
+	$(XXHASH_CFLAGS) $(CURL_CFLAGS)
+AM_CFLAGS = $(PITH_CFLAGS)
+LDADD = $(SODIUM_LIBS) $(JANSSON_LIBS) $(LMDB_LIBS) $(ZSTD_LIBS) \
+	$(NETTLE_LIBS) $(EXPAT_LIBS) $(UTF8PROC_LIBS) $(ZLIB_LIBS)
+
+# The program
+
+bin_PROGRAMS = pith
+pith_SOURCES = src/cli/main.c $(sources) $(headers)
+
+# All but main(), for the unit tests and the fuzz targets to link as well.
+sources = \
+	src/base/alloc.c src/base/buf.c src/base/digest.c src/base/error.c \
+	src/base/file.c src/base/json.c src/base/pack.c src/base/pool.c \
+	src/base/str.c src/base/text.c src/base/timestamp.c \
+	src/alias/alias.c src/alias/arxiv_damage.c src/alias/arxiv_id.c \
+	src/alias/arxiv_parts.c src/alias/clean.c src/alias/doi.c \
+	src/alias/link.c src/alias/number.c src/alias/number_text.c \
+	src/alias/wrap.c \
+	src/record/canon.c src/record/keys.c src/record/merge.c \
+	src/record/page.c src/record/paths.c src/record/record.c \
+	src/record/snapshot.c src/record/texthash.c src/record/verify.c \
+	src/record/verify_bundle.c src/record/verify_checks.c \
+	src/record/verify_facts.c src/record/verify_lone.c \
+	src/biblio/cite.c src/biblio/cite_bibtex.c src/biblio/cite_csl.c \
+	src/biblio/cite_ris.c src/biblio/compare.c src/biblio/compare_search.c \
+	src/biblio/decode.c src/biblio/heading.c src/biblio/identify.c \
+	src/biblio/layout.c src/biblio/macros.c src/biblio/mention.c \
+	src/biblio/names.c src/biblio/names_parse.c src/biblio/read_bibtex.c \
+	src/biblio/read_csl.c src/biblio/read_list.c src/biblio/read_ris.c \
+	src/biblio/read_table.c src/biblio/reader.c src/biblio/row.c \
+	src/biblio/sniff.c src/biblio/source.c src/biblio/survey.c \
+	src/biblio/tex_char.c src/biblio/tex_decode.c src/biblio/tex_escape.c \
+	src/biblio/tex_parse.c src/biblio/tex_rewrite.c src/biblio/tex_table.c \
+	src/arxiv/oai.c src/arxiv/oai_one.c src/arxiv/oai_url.c \
+	src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/snapshot_file.c \
+	src/arxiv/xml.c \
+	src/store/compress.c src/store/db.c src/store/db_file.c \
+	src/store/db_table.c src/store/fault.c src/store/frame.c \
+	src/store/index.c src/store/index_batch.c src/store/index_format.c \
+	src/store/index_load.c src/store/index_merge.c \
+	src/store/index_rewrite.c src/store/salvage.c src/store/sorter.c \
+	src/store/store.c src/store/store_check.c src/store/store_format.c \
+	src/store/store_write.c \
+	src/net/address.c src/net/exchange.c src/net/host.c src/net/libcurl.c \
+	src/net/local.c src/net/net.c src/net/request.c src/net/url.c \
+	src/resolve/binding.c src/resolve/bulk.c src/resolve/explain.c \
+	src/resolve/harvest.c src/resolve/intake.c src/resolve/lookup.c \
+	src/resolve/plan.c src/resolve/resolver.c src/resolve/search.c \
+	src/resolve/snapshot_load.c src/resolve/sources.c src/resolve/upkeep.c
+
+headers = \
+	src/base/alloc.h src/base/buf.h src/base/digest.h src/base/error.h \
+	src/base/file.h src/base/json.h src/base/limits.h src/base/pack.h \
+	src/base/pool.h src/base/str.h src/base/text.h src/base/timestamp.h \
+	src/alias/alias.h src/alias/arxiv_damage.h src/alias/arxiv_id.h \
+	src/alias/arxiv_parts.h src/alias/clean.h src/alias/doi.h \
+	src/alias/link.h src/alias/number.h src/alias/number_text.h \
+	src/alias/scan.h src/alias/wrap.h \
+	src/record/canon.h src/record/keys.h src/record/merge.h \
+	src/record/page.h src/record/paths.h src/record/record.h \
+	src/record/snapshot.h src/record/texthash.h src/record/verify.h \
+	src/record/verify_private.h \
+	src/biblio/cite.h src/biblio/cite_private.h src/biblio/compare.h \
+	src/biblio/decode.h src/biblio/format.h src/biblio/heading.h \
+	src/biblio/identify.h src/biblio/layout.h src/biblio/macros.h \
+	src/biblio/mention.h src/biblio/names.h src/biblio/reader.h \
+	src/biblio/row.h src/biblio/sniff.h src/biblio/source.h \
+	src/biblio/survey.h src/biblio/tex.h src/biblio/tex_private.h \
+	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h \
+	src/arxiv/snapshot_file.h src/arxiv/xml.h \
+	src/store/compress.h src/store/db.h src/store/db_private.h \
+	src/store/fault.h src/store/frame.h src/store/index.h \
+	src/store/index_format.h src/store/index_private.h src/store/salvage.h \
+	src/store/sorter.h src/store/store.h src/store/store_private.h \
+	src/net/address.h src/net/exchange.h src/net/host.h src/net/libcurl.h \
+	src/net/local.h src/net/net.h src/net/url.h \
+	src/resolve/binding.h src/resolve/bulk.h src/resolve/explain.h \
+	src/resolve/harvest.h src/resolve/intake.h src/resolve/lookup.h \
+	src/resolve/plan.h src/resolve/resolver.h src/resolve/search.h \
+	src/resolve/snapshot_load.h src/resolve/sources.h src/resolve/upkeep.h
+
+dist_man_MANS = man/pith.1 man/pith-cache.5 man/pith-config.5 \
+	man/pith-protocol.7
+
+bashdir = $(datadir)/bash-completion/completions
+fishdir = $(datadir)/fish/vendor_completions.d
+zshdir = $(datadir)/zsh/site-functions
+dist_bash_DATA = src/completion/pith.bash
+dist_fish_DATA = src/completion/pith.fish
+dist_zsh_DATA = src/completion/_pith
+
+# Objects are made again when the version or a flag changes, and only then.
+.flags: Makefile
+	@echo $(COMPILE) $(LDFLAGS) | cmp -s - $@ || echo $(COMPILE) $(LDFLAGS) >$@
+$(pith_OBJECTS) $(tests_unit_unit_OBJECTS): .flags
+
+# make check [PYTEST_FLAGS='-k mirror'] [PITH_TEST_SAMPLES=DIR]
+
+unit_sources = \
+	tests/unit/forge.c tests/unit/main.c tests/unit/test_address.c \
+	tests/unit/test_alias.c tests/unit/test_arxiv.c tests/unit/test_base.c \
+	tests/unit/test_canon.c tests/unit/test_cite.c \
+	tests/unit/test_compare.c tests/unit/test_db.c tests/unit/test_index.c \
+	tests/unit/test_names.c tests/unit/test_reader.c \
+	tests/unit/test_reader_biblio.c tests/unit/test_reader_table.c \
+	tests/unit/test_snapshot_load.c tests/unit/test_store.c \
+	tests/unit/test_verify.c tests/unit/unit.c
+
+unit_headers = \
+	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h
+
+unit_cppflags = $(CMOCKA_CFLAGS) -DTEST_DATA='"$(abs_srcdir)/tests/data"'
+objects = $(sources:.c=.$(OBJEXT))
+
+if HAVE_CMOCKA
+check_PROGRAMS = tests/unit/unit
+endif
+tests_unit_unit_SOURCES = $(unit_sources) $(unit_headers)
+tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(unit_cppflags)
+tests_unit_unit_LDADD = $(objects) $(LDADD) $(CMOCKA_LIBS)
+tests_unit_unit_DEPENDENCIES = $(objects)
+
+check-local: pith$(EXEEXT) $(check_PROGRAMS)
+	@PITH='$(abs_builddir)/pith$(EXEEXT)' PITH_SANITIZED='$(SANITIZED)' \
+	    PYTHON='$(PYTHON)' $(SHELL) $(srcdir)/tests/run \
+	    '$(check_PROGRAMS)' $(PYTEST_FLAGS)
+
+demo: pith$(EXEEXT)
+	@$(PYTHON) -B $(srcdir)/tests/demo.py ./pith$(EXEEXT)
+
+# make bench [BENCH_FLAGS='--only import,fetch']
+
+EXTRA_PROGRAMS = tests/bench/floor
+tests_bench_floor_SOURCES = tests/bench/floor.c
+tests_bench_floor_LDADD = $(SODIUM_LIBS)
+
+bench: pith$(EXEEXT) tests/bench/floor$(EXEEXT)
+	PYTHONDONTWRITEBYTECODE=1 $(PYTHON) $(srcdir)/tests/bench/run.py \
+	    ./pith$(EXEEXT) --floor tests/bench/floor$(EXEEXT) $(BENCH_FLAGS)
+
+# make fuzz [FUZZ_SECONDS=60 | FUZZ_RUNS=5000]
+
+FUZZ_CC = clang
+FUZZ_CFLAGS = -std=c11 -pthread -g -O1 -fsanitize=fuzzer,address,undefined \
+	-fno-sanitize-recover=all
+FUZZ_SECONDS = 60
+
+fuzz_sources = \
+	tests/fuzz/fuzz_alias.c tests/fuzz/fuzz_arxiv.c tests/fuzz/fuzz_cite.c \
+	tests/fuzz/fuzz_document.c tests/fuzz/fuzz_reader.c \
+	tests/fuzz/fuzz_stored.c
+
+# The targets make their documents as the unit tests do.
+fuzz_headers = tests/fuzz/fuzz.h tests/unit/forge.h
+fuzz_objects = $(sources:.c=.fo) tests/unit/forge.fo
+fuzzers = $(fuzz_sources:.c=.fuzz)
+
+SUFFIXES = .fo .fuzz
+.c.fo:
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CC)$(FUZZ_CC) $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(FUZZ_CFLAGS) \
+	    -c -o $@ $<
+.fo.fuzz:
+	$(AM_V_CCLD)$(FUZZ_CC) $(FUZZ_CFLAGS) $(LDFLAGS) -o $@ $< \
+	    $(fuzz_objects) $(LDADD) $(LIBS)
+$(fuzz_objects) $(fuzz_sources:.c=.fo): $(headers) $(fuzz_headers)
+$(fuzzers): $(fuzz_objects)
+
+fuzz: $(fuzzers)
+	@FUZZ_SECONDS='$(FUZZ_SECONDS)' FUZZ_RUNS='$(FUZZ_RUNS)' \
+	    $(SHELL) $(srcdir)/tests/run-fuzz $(fuzzers)
+
+# make -k lint
+
+c_files = src/cli/main.c $(sources) $(unit_sources) $(fuzz_sources) \
+	$(tests_bench_floor_SOURCES)
+h_files = $(headers) $(unit_headers) tests/fuzz/fuzz.h
+scripts = bootstrap .ci/run tests/run tests/run-fuzz
+linters = lint-lists lint-format lint-shell lint-python lint-man lint-tidy
+
+lint: $(linters)
+
+# A file that is in no list would be neither shipped nor tested.
+lint-lists:
+	@cd $(srcdir) && ! { \
+	    find src tests -name '*.[ch]' | grep -Fvx "$$(printf '%s\n' \
+		$(c_files) $(h_files))" | sed 's/$$/: not in Makefile.am/'; \
+	    for suite in $$(sed -n 's/^SUITE(\([^,]*\),.*/\1/p' $(unit_sources)); do \
+		grep -q "X($$suite)" tests/unit/main.c || \
+		    echo "suite $$suite: not in tests/unit/main.c"; \
+	    done; } | grep .
+
+lint-format:
+	$(AM_V_GEN)cd $(srcdir) && \
+	    clang-format --dry-run --Werror $(c_files) $(h_files)
+
+lint-tidy:
+	$(AM_V_GEN)printf '$(srcdir)/%s\n' $(c_files) | \
+	    xargs -P "$$(getconf _NPROCESSORS_ONLN)" -I FILE \
+	    clang-tidy --quiet FILE -- -std=c11 -fno-caret-diagnostics \
+	    $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(unit_cppflags)
+
+lint-shell:
+	$(AM_V_GEN)cd $(srcdir) && shellcheck $(scripts) && \
+	    shellcheck --shell=bash $(dist_bash_DATA)
+
+lint-python:
+	$(AM_V_GEN)cd $(srcdir) && $(PYTHON) -B -m flake8 tests && \
+	    $(PYTHON) -B -m mypy --strict --cache-dir='$(abs_builddir)/.mypy_cache' \
+	    tests/support tests/bench tests/demo.py
+
+lint-man:
+	$(AM_V_GEN)cd $(srcdir) && mandoc -Tlint -Wwarning $(dist_man_MANS)
+
+# Shipping and cleaning
+
+EXTRA_DIST = $(scripts) $(fuzz_sources) .clang-format .clang-tidy .flake8 \
+	tests/bench tests/data tests/demo.py tests/e2e tests/fuzz/fuzz.h \
+	tests/fuzz/seeds tests/support
+
+# Folders are shipped whole, so take out what running and building left in them.
+dist-hook:
+	chmod -R u+w $(distdir)/tests
+	find $(distdir)/tests \( -name '.*' -o -name __pycache__ -o -name floor \
+	    -o -name '*.$(OBJEXT)' \) -prune -exec rm -rf {} +
+
+CLEANFILES = .flags $(EXTRA_PROGRAMS) $(fuzzers) $(fuzz_objects) \
+	$(fuzz_sources:.c=.fo)
+
+distclean-local:
+	rm -rf .fuzz .mypy_cache
+
+.PHONY: bench demo fuzz lint $(linters)
