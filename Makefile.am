@@ -5,7 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src \
 	$(SODIUM_CFLAGS) $(JANSSON_CFLAGS) $(LMDB_CFLAGS) $(ZSTD_CFLAGS) \
 	$(NETTLE_CFLAGS) $(EXPAT_CFLAGS) $(UTF8PROC_CFLAGS) $(ZLIB_CFLAGS) \
 	$(XXHASH_CFLAGS) $(CURL_CFLAGS)
-AM_CFLAGS = $(PITH_CFLAGS)
+AM_CFLAGS = $(PITH_CFLAGS) $(LTO_FLAGS)
 LDADD = $(SODIUM_LIBS) $(JANSSON_LIBS) $(LMDB_LIBS) $(ZSTD_LIBS) \
 	$(NETTLE_LIBS) $(EXPAT_LIBS) $(UTF8PROC_LIBS) $(ZLIB_LIBS)
 
@@ -124,6 +124,10 @@ check_PROGRAMS = tests/unit/unit
 endif
 tests_unit_unit_SOURCES = $(unit_sources) $(unit_headers)
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(unit_cppflags)
+# Optimised with the program, the tests draw false warnings: to the compiler, a
+# failed assertion returns.
+tests_unit_unit_CFLAGS = $(PITH_CFLAGS)
+tests_unit_unit_LDFLAGS = $(LTO_FLAGS)
 tests_unit_unit_LDADD = $(objects) $(LDADD) $(CMOCKA_LIBS)
 tests_unit_unit_DEPENDENCIES = $(objects)
 

@@ -23,35 +23,38 @@ AS_IF([test "$enable_sanitizers" = yes], [: "${CFLAGS=-g -O1}"])
 AC_PROG_CC
 AC_SYS_LARGEFILE
 
-dnl PITH_TRY_FLAGS(FLAGS, [IF-NOT]) adds FLAGS if a program builds with them.
+dnl PITH_TRY_FLAGS(VARIABLE, FLAGS, [IF-NOT]) adds FLAGS if a program builds with them.
 AC_DEFUN([PITH_TRY_FLAGS], [
-	AC_MSG_CHECKING([whether $CC takes $1])
+	AC_MSG_CHECKING([whether $CC takes $2])
 	saved_cflags=$CFLAGS
-	CFLAGS="$CFLAGS -Werror $1"
+	CFLAGS="$CFLAGS -Werror $2"
 	AC_LINK_IFELSE([AC_LANG_SOURCE([int main(void) { return 0; }])],
 		[works=yes], [works=no])
 	CFLAGS=$saved_cflags
 	AC_MSG_RESULT([$works])
-	AS_IF([test $works = yes], [PITH_CFLAGS="$PITH_CFLAGS $1"], [$2])])
+	AS_IF([test $works = yes], [$1="$$1 $2"], [$3])])
 
 PITH_CFLAGS="-std=c11 -pthread"
 for flag in -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
     -Wmissing-prototypes -Wformat=2 -Wvla -Wwrite-strings -Wundef; do
-	PITH_TRY_FLAGS([$flag])
+	PITH_TRY_FLAGS([PITH_CFLAGS], [$flag])
 done
 AS_IF([test "$enable_werror" = yes], [PITH_CFLAGS="$PITH_CFLAGS -Werror"])
 
 # Whoever sets CFLAGS decides on link-time optimisation too.
-SANITIZED=
+LTO_FLAGS= SANITIZED=
 AS_IF([test "$enable_sanitizers" = yes], [
 	SANITIZED=1
-	PITH_TRY_FLAGS([-fsanitize=address,undefined -fno-sanitize-recover=all],
+	PITH_TRY_FLAGS([PITH_CFLAGS],
+		[-fsanitize=address,undefined -fno-sanitize-recover=all],
 		[AC_MSG_ERROR([$CC has no sanitizers; drop --enable-sanitizers])])
-	PITH_TRY_FLAGS([-fno-omit-frame-pointer])
+	PITH_TRY_FLAGS([PITH_CFLAGS], [-fno-omit-frame-pointer])
 ], [test "$own_cflags" != yes], [
-	PITH_TRY_FLAGS([-flto=auto], [PITH_TRY_FLAGS([-flto])])
+	PITH_TRY_FLAGS([LTO_FLAGS], [-flto=auto],
+		[PITH_TRY_FLAGS([LTO_FLAGS], [-flto])])
 ])
 AC_SUBST([PITH_CFLAGS])
+AC_SUBST([LTO_FLAGS])
 AC_SUBST([SANITIZED])
 
 # Libraries

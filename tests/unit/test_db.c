@@ -179,32 +179,38 @@ is_noticed(const char *dir, const char *path, struct str image)
 }
 
 static void
+page_damage(char *page, int round, uint64_t *seed)
+{
+	for (int i = 0; i <= round % 4; i++) {
+		size_t at = unit_random(seed) % (round % 2 ? PAGE : 64);
+
+		/* A lowered count shows only when the table is counted. */
+		if (at != AT_COUNT && at != AT_COUNT + 1)
+			page[at] = (char)unit_random(seed);
+	}
+	if (round % 10 == 0)
+		memset(page, 0, PAGE);
+}
+
+static void
 test_damaged_pages_give_no_wrong_answer(void **state)
 {
-	struct buf image = { 0 }, copy = { 0 };
-	char *path = image_make(*state, &image);
+	struct buf image = { 0 };
+	char *path = image_make(*state, &image), *copy = xmalloc(image.len);
 	unsigned noticed = 0;
 	uint64_t seed = 1;
 
 	for (int round = 0; round < 600; round++) {
 		/* The first two pages say which commit is the last. */
 		size_t page = 2 + unit_random(&seed) % (image.len / PAGE - 2);
-		size_t reach = round % 2 ? PAGE : 64;
 
-		buf_set(&copy, buf_str(&image));
-		for (int i = 0; i <= round % 4; i++)
-			copy.ptr[page * PAGE + unit_random(&seed) % reach] =
-			    (char)unit_random(&seed);
-		/* A lowered count shows only when the table is counted. */
-		memcpy(copy.ptr + page * PAGE + AT_COUNT,
-		    image.ptr + page * PAGE + AT_COUNT, 2);
-		if (round % 10 == 0)
-			memset(copy.ptr + page * PAGE, 0, PAGE);
-		noticed += is_noticed(*state, path, buf_str(&copy));
+		memcpy(copy, image.ptr, image.len);
+		page_damage(copy + page * PAGE, round, &seed);
+		noticed += is_noticed(*state, path, str_make(copy, image.len));
 	}
 	assert_true(noticed > 100);
 	buf_free(&image);
-	buf_free(&copy);
+	free(copy);
 	free(path);
 }
 
