@@ -18,16 +18,17 @@ pith_SOURCES = src/cli/main.c $(sources) $(headers)
 sources = \
 	src/base/alloc.c src/base/buf.c src/base/digest.c src/base/error.c \
 	src/base/file.c src/base/json.c src/base/pack.c src/base/pool.c \
-	src/base/str.c src/base/text.c src/base/timestamp.c \
+	src/base/str.c src/base/strmap.c src/base/text.c src/base/timestamp.c \
 	src/alias/alias.c src/alias/arxiv_damage.c src/alias/arxiv_id.c \
 	src/alias/arxiv_parts.c src/alias/clean.c src/alias/doi.c \
 	src/alias/link.c src/alias/number.c src/alias/number_text.c \
 	src/alias/wrap.c \
 	src/record/canon.c src/record/keys.c src/record/merge.c \
 	src/record/page.c src/record/paths.c src/record/record.c \
-	src/record/snapshot.c src/record/texthash.c src/record/verify.c \
-	src/record/verify_bundle.c src/record/verify_checks.c \
-	src/record/verify_facts.c src/record/verify_lone.c \
+	src/record/snapshot.c src/record/splitter.c src/record/texthash.c \
+	src/record/verify.c src/record/verify_bundle.c \
+	src/record/verify_checks.c src/record/verify_facts.c \
+	src/record/verify_lone.c \
 	src/biblio/cite.c src/biblio/cite_bibtex.c src/biblio/cite_csl.c \
 	src/biblio/cite_ris.c src/biblio/compare.c src/biblio/compare_search.c \
 	src/biblio/decode.c src/biblio/heading.c src/biblio/identify.c \
@@ -50,23 +51,35 @@ sources = \
 	src/store/store_write.c \
 	src/net/address.c src/net/exchange.c src/net/host.c src/net/libcurl.c \
 	src/net/local.c src/net/net.c src/net/request.c src/net/url.c \
+	src/mirror/tree.c \
 	src/resolve/binding.c src/resolve/bulk.c src/resolve/explain.c \
 	src/resolve/harvest.c src/resolve/intake.c src/resolve/lookup.c \
-	src/resolve/plan.c src/resolve/resolver.c src/resolve/search.c \
-	src/resolve/snapshot_load.c src/resolve/sources.c src/resolve/upkeep.c
+	src/resolve/plan.c src/resolve/probe.c src/resolve/publish.c \
+	src/resolve/resolver.c src/resolve/search.c \
+	src/resolve/snapshot_load.c src/resolve/sources.c src/resolve/upkeep.c \
+	src/cli/batch.c src/cli/card.c src/cli/checks.c src/cli/cmd_cache.c \
+	src/cli/cmd_check.c src/cli/cmd_cite.c src/cli/cmd_doctor.c \
+	src/cli/cmd_export.c src/cli/cmd_fetch.c src/cli/cmd_import.c \
+	src/cli/cmd_index.c src/cli/cmd_keys.c src/cli/cmd_list.c \
+	src/cli/cmd_resolve.c src/cli/cmd_search.c src/cli/cmd_show.c \
+	src/cli/cmd_verify.c src/cli/command.c src/cli/config.c \
+	src/cli/detail.c src/cli/documents.c src/cli/help.c src/cli/inputs.c \
+	src/cli/options.c src/cli/output.c src/cli/progress.c src/cli/row.c \
+	src/cli/settings.c src/cli/suggest.c
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/digest.h src/base/error.h \
 	src/base/file.h src/base/json.h src/base/limits.h src/base/pack.h \
-	src/base/pool.h src/base/str.h src/base/text.h src/base/timestamp.h \
+	src/base/pool.h src/base/str.h src/base/strmap.h src/base/text.h \
+	src/base/timestamp.h \
 	src/alias/alias.h src/alias/arxiv_damage.h src/alias/arxiv_id.h \
 	src/alias/arxiv_parts.h src/alias/clean.h src/alias/doi.h \
 	src/alias/link.h src/alias/number.h src/alias/number_text.h \
 	src/alias/scan.h src/alias/wrap.h \
 	src/record/canon.h src/record/keys.h src/record/merge.h \
 	src/record/page.h src/record/paths.h src/record/record.h \
-	src/record/snapshot.h src/record/texthash.h src/record/verify.h \
-	src/record/verify_private.h \
+	src/record/snapshot.h src/record/splitter.h src/record/texthash.h \
+	src/record/verify.h src/record/verify_private.h \
 	src/biblio/cite.h src/biblio/cite_private.h src/biblio/compare.h \
 	src/biblio/decode.h src/biblio/format.h src/biblio/heading.h \
 	src/biblio/identify.h src/biblio/layout.h src/biblio/macros.h \
@@ -81,10 +94,16 @@ headers = \
 	src/store/sorter.h src/store/store.h src/store/store_private.h \
 	src/net/address.h src/net/exchange.h src/net/host.h src/net/libcurl.h \
 	src/net/local.h src/net/net.h src/net/url.h \
+	src/mirror/tree.h \
 	src/resolve/binding.h src/resolve/bulk.h src/resolve/explain.h \
 	src/resolve/harvest.h src/resolve/intake.h src/resolve/lookup.h \
-	src/resolve/plan.h src/resolve/resolver.h src/resolve/search.h \
-	src/resolve/snapshot_load.h src/resolve/sources.h src/resolve/upkeep.h
+	src/resolve/plan.h src/resolve/probe.h src/resolve/publish.h \
+	src/resolve/resolver.h src/resolve/search.h \
+	src/resolve/snapshot_load.h src/resolve/sources.h src/resolve/upkeep.h \
+	src/cli/batch.h src/cli/card.h src/cli/checks.h src/cli/command.h \
+	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/inputs.h \
+	src/cli/options.h src/cli/output.h src/cli/progress.h src/cli/row.h \
+	src/cli/settings.h src/cli/suggest.h
 
 dist_man_MANS = man/pith.1 man/pith-cache.5 man/pith-config.5 \
 	man/pith-protocol.7
@@ -107,11 +126,11 @@ unit_sources = \
 	tests/unit/forge.c tests/unit/main.c tests/unit/test_address.c \
 	tests/unit/test_alias.c tests/unit/test_arxiv.c tests/unit/test_base.c \
 	tests/unit/test_canon.c tests/unit/test_cite.c \
-	tests/unit/test_compare.c tests/unit/test_db.c tests/unit/test_index.c \
-	tests/unit/test_names.c tests/unit/test_reader.c \
-	tests/unit/test_reader_biblio.c tests/unit/test_reader_table.c \
-	tests/unit/test_snapshot_load.c tests/unit/test_store.c \
-	tests/unit/test_verify.c tests/unit/unit.c
+	tests/unit/test_compare.c tests/unit/test_config.c \
+	tests/unit/test_db.c tests/unit/test_index.c tests/unit/test_names.c \
+	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
+	tests/unit/test_reader_table.c tests/unit/test_snapshot_load.c \
+	tests/unit/test_store.c tests/unit/test_verify.c tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h
@@ -158,8 +177,8 @@ FUZZ_SECONDS = 60
 
 fuzz_sources = \
 	tests/fuzz/fuzz_alias.c tests/fuzz/fuzz_arxiv.c tests/fuzz/fuzz_cite.c \
-	tests/fuzz/fuzz_document.c tests/fuzz/fuzz_reader.c \
-	tests/fuzz/fuzz_stored.c
+	tests/fuzz/fuzz_config.c tests/fuzz/fuzz_document.c \
+	tests/fuzz/fuzz_reader.c tests/fuzz/fuzz_stored.c
 
 # The targets make their documents as the unit tests do.
 fuzz_headers = tests/fuzz/fuzz.h tests/unit/forge.h

@@ -41,4 +41,12 @@ typedef void oai_visit(
 enum status oai_read(struct str xml, struct oai_page *page, oai_visit *visit,
     void *arg, struct error *err);
 
+/*
+ * Reads the answer to oai_url_get, and gives the paper to keep.  Fails with
+ * STATUS_NOT_FOUND if arXiv has no such paper, or else STATUS_NETWORK.
+ */
+enum status oai_read_one(struct str xml, struct str id,
+    void (*keep)(const struct paper *paper, void *arg), void *arg,
+    struct error *err);
+
 #endif

@@ -15,6 +15,7 @@ struct paper {
 	unsigned year;        /* of the first version, as in the full number */
 	struct digest digest; /* computed; only NUMBER_BYTES of it are kept */
 	int64_t updated; /* when arXiv last changed the entry; 0 if unknown */
+	int64_t asked;   /* when arXiv was asked about it alone; 0 if never */
 	struct str title;
 	struct str authors; /* in the paper's order; free text; may be empty */
 	struct str dois;    /* the publishers', lower case, parted by spaces */

@@ -60,6 +60,18 @@ buf_str(const struct buf *buf)
 	return str_make(buf->ptr != NULL ? buf->ptr : "", buf->len);
 }
 
+/* Appends s into room already reserved, and returns the copy.  Absent stays
+ * absent. */
+static inline struct str
+buf_keep(struct buf *buf, struct str s)
+{
+	struct str copy =
+	    str_make(s.ptr != NULL ? buf->ptr + buf->len : NULL, s.len);
+
+	buf_add(buf, s);
+	return copy;
+}
+
 const char *buf_cstr(struct buf *buf);
 
 void buf_add_uint(struct buf *buf, uint64_t n);

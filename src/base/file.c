@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -61,23 +62,71 @@ file_temp_name(const char *path)
 }
 
 int
+draft_open(struct draft *draft, const char *path)
+{
+	struct stat st;
+
+	*draft = (struct draft){ .path = path };
+	/* Renaming onto a device or a pipe would destroy it, so those are
+	 * written directly. */
+	if (stat(path, &st) == 0 && !S_ISREG(st.st_mode)) {
+		draft->fd = open(path, O_WRONLY | O_CLOEXEC);
+		return draft->fd < 0 ? errno : 0;
+	}
+	draft->temp = file_temp_name(path);
+	/* A dead process with our id may have left one, even as a link. */
+	unlink(draft->temp);
+	draft->fd =
+	    open(draft->temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (draft->fd < 0) {
+		draft->failure = errno;
+		free(draft->temp);
+	}
+	return draft->failure;
+}
+
+void
+draft_write(struct draft *draft, struct str data)
+{
+	if (draft->failure == 0)
+		draft->failure = file_write_all(draft->fd, data);
+}
+
+int
+draft_commit(struct draft *draft, bool durable)
+{
+	int rc = draft->failure;
+
+	if (rc == 0 && durable && draft->temp != NULL && fsync(draft->fd) != 0)
+		rc = errno;
+	if (close(draft->fd) != 0 && rc == 0)
+		rc = errno;
+	if (rc == 0 && draft->temp != NULL &&
+	    rename(draft->temp, draft->path) != 0)
+		rc = errno;
+	if (rc != 0 && draft->temp != NULL)
+		unlink(draft->temp);
+	free(draft->temp);
+	return rc;
+}
+
+void
+draft_discard(struct draft *draft)
+{
+	draft->failure = ECANCELED;
+	draft_commit(draft, false);
+}
+
+int
 file_replace(const char *path, struct str data)
 {
-	char *temp = file_temp_name(path);
-	int fd, rc;
+	struct draft draft;
+	int rc = draft_open(&draft, path);
 
-	/* A dead process with our id may have left one, even as a link. */
-	unlink(temp);
-	fd = open(temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	rc = fd < 0 ? errno : file_write_all(fd, data);
-	if (fd >= 0 && close(fd) != 0 && rc == 0)
-		rc = errno;
-	if (rc == 0 && rename(temp, path) != 0)
-		rc = errno;
 	if (rc != 0)
-		unlink(temp);
-	free(temp);
-	return rc;
+		return rc;
+	draft_write(&draft, data);
+	return draft_commit(&draft, false);
 }
 
 int
@@ -115,4 +164,12 @@ file_sync_dir(const char *path)
 	rc = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
 	close(fd);
 	return rc;
+}
+
+bool
+file_is_ready(int fd)
+{
+	struct pollfd watched = { fd, POLLIN, 0 };
+
+	return poll(&watched, 1, 0) > 0;
 }

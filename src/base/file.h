@@ -19,6 +19,23 @@ int file_write_all(int fd, struct str data);
 /* A name beside path that no other live process will choose. */
 char *file_temp_name(const char *path);
 
+/* A file that is written beside its place, and takes that place only when
+ * whole. */
+struct draft {
+	const char *path;
+	char *temp;
+	int fd;
+	int failure; /* of the first write that failed */
+};
+
+/* Keeps path.  On success, end with draft_commit or draft_discard. */
+int draft_open(struct draft *draft, const char *path);
+void draft_write(struct draft *draft, struct str data);
+
+/* If durable, the data is on the disk before the old file goes. */
+int draft_commit(struct draft *draft, bool durable);
+void draft_discard(struct draft *draft);
+
 /* Puts data at path, so that a reader finds the old file or the whole new one.
  */
 int file_replace(const char *path, struct str data);
@@ -29,5 +46,8 @@ int file_make_parent(const char *path);
 
 /* Flushes a folder's entries to disk. */
 int file_sync_dir(const char *path);
+
+/* Whether a read from fd would return at once. */
+bool file_is_ready(int fd);
 
 #endif

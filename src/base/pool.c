@@ -138,6 +138,8 @@ pool_submit(struct pool *pool, struct job *job)
 {
 	job->next = NULL;
 	job->done = false;
+	if (pool->max_threads == 0)
+		pool->max_threads = pool_cores();
 	if (++pool->pending > pool->started &&
 	    pool->started < pool->max_threads)
 		thread_start(pool);

@@ -24,8 +24,8 @@ struct pool;
 unsigned pool_cores(void);
 
 /*
- * Threads start as jobs arrive.  If none can be started, jobs run inside
- * pool_submit.
+ * 0 threads means one for each core.  Threads start as jobs arrive.  If none
+ * can be started, jobs run inside pool_submit.
  */
 struct pool *pool_new(unsigned threads, enum pool_order order);
 

@@ -207,3 +207,25 @@ names_each(struct str line, void (*visit)(struct str name, void *context),
 	buf_free(&s.held);
 	buf_free(&s.field);
 }
+
+void
+names_each_signed(struct str line,
+    void (*visit)(struct str name, void *context), void *context)
+{
+	struct str name = STR_NONE;
+
+	while (line.len > 0) {
+		struct str part = str_trim(str_cut(&line, ','));
+
+		if (name.len > 0 && part.len > 0 &&
+		    part.len <= strlen("III.") && name_is_suffix(part)) {
+			name.len = (size_t)(part.ptr - name.ptr) + part.len;
+			continue;
+		}
+		if (name.len > 0)
+			visit(name, context);
+		name = part;
+	}
+	if (name.len > 0)
+		visit(name, context);
+}

@@ -245,3 +245,17 @@ canon_write(struct buf *out, const json_t *value, const char *const *omit,
 		break;
 	}
 }
+
+enum status
+canon_write_member(
+    struct buf *out, struct str document, const char *key, struct error *err)
+{
+	struct json_doc doc;
+	enum status status = json_doc_parse(&doc, document, err);
+
+	if (status == STATUS_OK)
+		canon_write(
+		    out, json_object_get(doc.root, key), NULL, CANON_UTF8);
+	json_doc_free(&doc);
+	return status;
+}

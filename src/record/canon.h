@@ -24,4 +24,8 @@ void canon_write(struct buf *out, const json_t *value, const char *const *omit,
 /* Appends well-formed UTF-8 as a quoted string. */
 void canon_write_string(struct buf *out, struct str s, enum canon_mode mode);
 
+/* Parses a document and appends one of its members. */
+enum status canon_write_member(
+    struct buf *out, struct str document, const char *key, struct error *err);
+
 #endif

@@ -3,8 +3,6 @@
 #include "record/merge.h"
 #include "record/snapshot.h"
 
-#define MERGE_VERSION "pith-open-graph-merge-v1"
-
 struct merge {
 	struct buf *out;
 	enum canon_mode mode;

@@ -5,6 +5,8 @@
 
 #include "record/canon.h"
 
+#define MERGE_VERSION "pith-open-graph-merge-v1"
+
 /*
  * Appends the canonical form of the state that a bundle's events give, without
  * its state_sha256.  False if they are beyond the known rules, which cover one

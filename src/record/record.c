@@ -37,7 +37,7 @@ record_arxiv_doi(const struct record *record, struct buf *out)
 
 	if (id.ptr == NULL)
 		return false;
-	buf_add(out, STR("10.48550/arxiv."));
+	buf_add(out, STR(ARXIV_DOI_PREFIX));
 	buf_add(out, id);
 	return true;
 }

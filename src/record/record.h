@@ -31,6 +31,9 @@ struct record {
 	struct str hints; /* read with hint_next */
 };
 
+#define TITLE_UNHASHED "the title is signed, but misses the record's title hash"
+#define ARXIV_DOI_PREFIX "10.48550/arxiv."
+
 /* A host that the bundle names.  A URL is absent where it is the usual path. */
 struct hint {
 	struct str base_url, bundle_url, well_known_url, state_url;

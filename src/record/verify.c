@@ -142,6 +142,7 @@ document_verify(struct str text, const struct keyring *keys,
 		else if (v.number[0] != '\0')
 			number_from_digest(&v.record.digest, verdict->names);
 	}
+	verdict->creation = v.creation;
 	json_doc_free(&doc);
 	verifier_free(&v);
 	if (text.len > LARGE_DOCUMENT)

@@ -18,8 +18,8 @@ enum check_result {
 /* For those who want to see the work.  Either function may be NULL. */
 struct verify_observer {
 	void (*check)(enum check_result result, const char *text, void *arg);
-	/* Called for each event of a bundle.  why is NULL if it is valid. */
-	void (*event)(size_t position, const struct error *why, void *arg);
+	/* Called for each event of a bundle, in order. */
+	void (*event)(bool valid, void *arg);
 	void *arg;
 };
 
@@ -27,7 +27,9 @@ struct verdict {
 	struct verified *verified; /* NULL unless the document passed */
 	char names[NUMBER_SIZE]; /* if it did not, a number that it names, or ""
 				  */
-	bool only_names;         /* it bears no signature at all */
+	size_t creation; /* if a bundle passed: the event whose receipt was
+			    checked */
+	bool only_names; /* it bears no signature at all */
 };
 
 /* Fails with STATUS_REJECTED.  observer may be NULL. */

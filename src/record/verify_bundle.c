@@ -106,8 +106,7 @@ event_report(
 		    "event %zu (%.*s) is invalid: %s", position + 1,
 		    STR_ARG(type), v->err->text);
 	if (v->observer != NULL && v->observer->event != NULL)
-		v->observer->event(
-		    position, valid ? NULL : v->err, v->observer->arg);
+		v->observer->event(valid, v->observer->arg);
 }
 
 static enum status
@@ -159,6 +158,7 @@ creation_check(struct verifier *v, const json_t *events)
 		seen = true;
 		if (verifier_receipt(v, payload) == STATUS_OK) {
 			v->record.created = event_time(event);
+			v->creation = i;
 			return STATUS_OK;
 		}
 	}

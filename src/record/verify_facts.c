@@ -41,8 +41,7 @@ paper_take(struct verifier *v, const json_t *bundle)
 	v->record.findings =
 	    integrity_findings(snapshot_part(latest, "integrity"));
 	if (v->record.title_unhashed)
-		verifier_say(v, CHECK_WARNING,
-		    "the title is signed, but misses the record's title hash");
+		verifier_say(v, CHECK_WARNING, TITLE_UNHASHED);
 	else if (v->record.title.ptr != NULL)
 		verifier_say(v, CHECK_PASSED, "title hash");
 }

@@ -14,6 +14,7 @@ struct verifier {
 	struct record record;
 	char number[NUMBER_FULL_SIZE]; /* set once the record is hashed */
 	const json_t *canonical_record;
+	size_t creation;
 	struct buf canon; /* scratch */
 	struct buf signers, title, dois, hints;
 	struct buf kept; /* a lone record, reduced */

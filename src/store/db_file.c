@@ -31,6 +31,7 @@
 struct opening {
 	struct db *db;
 	MDB_txn *txn;
+	MDB_cursor *cursor; /* kept here to be closed after a fault */
 	struct error *err;
 	enum status status;
 	int tries;
@@ -133,6 +134,16 @@ env_open(MDB_env **env, const char *path, size_t map_size, unsigned flags)
 	return mdb_env_open(*env, path, flags | MDB_NOSUBDIR | MDB_NOTLS, 0666);
 }
 
+/* LMDB's own order.  It can search a damaged page of empty keys for ever. */
+static int
+key_compare(const MDB_val *a, const MDB_val *b)
+{
+	if (b->mv_size == 0)
+		fault_raise();
+	return str_compare(
+	    str_make(a->mv_data, a->mv_size), str_make(b->mv_data, b->mv_size));
+}
+
 static int
 tables_open(struct db *db, MDB_txn *txn, unsigned flags)
 {
@@ -141,7 +152,9 @@ tables_open(struct db *db, MDB_txn *txn, unsigned flags)
 
 	for (size_t i = 0; rc == 0 && i < DB_MAX_TABLES && names[i] != NULL;
 	     i++)
-		rc = mdb_dbi_open(txn, names[i], flags, &db->tables[i]);
+		if ((rc = mdb_dbi_open(txn, names[i], flags, &db->tables[i])) ==
+		    0)
+			rc = mdb_set_compare(txn, db->tables[i], key_compare);
 	return rc;
 }
 
@@ -203,25 +216,25 @@ file_create(struct db *db)
 }
 
 static uint64_t
-free_pages_from(MDB_txn *txn, size_t first)
+free_pages_from(struct opening *o, size_t first)
 {
-	MDB_cursor *cursor;
 	MDB_val key, list;
 	uint64_t count = 0;
 	MDB_stat stat;
 
-	if (mdb_stat(txn, FREE_LIST, &stat) != 0 ||
-	    mdb_cursor_open(txn, FREE_LIST, &cursor) != 0)
+	if (mdb_stat(o->txn, FREE_LIST, &stat) != 0 ||
+	    mdb_cursor_open(o->txn, FREE_LIST, &o->cursor) != 0)
 		return 0;
 	while (stat.ms_entries-- > 0 &&
-	    mdb_cursor_get(cursor, &key, &list, MDB_NEXT) == 0)
+	    mdb_cursor_get(o->cursor, &key, &list, MDB_NEXT) == 0)
 		/* A list is its length and then page numbers. */
 		for (size_t i = 1, page; i < list.mv_size / sizeof(page); i++) {
 			memcpy(&page, (char *)list.mv_data + i * sizeof(page),
 			    sizeof(page));
 			count += page >= first;
 		}
-	mdb_cursor_close(cursor);
+	mdb_cursor_close(o->cursor);
+	o->cursor = NULL;
 	return count;
 }
 
@@ -254,7 +267,7 @@ first_txn_begin(struct opening *o, bool *cut)
 			return errno;
 		pages = (size_t)st.st_size / sizes.ms_psize;
 		*cut = pages <= info.me_last_pgno &&
-		    free_pages_from(o->txn, pages) <= info.me_last_pgno - pages;
+		    free_pages_from(o, pages) <= info.me_last_pgno - pages;
 	} while (*cut && info.me_last_txnid > mdb_txn_id(o->txn) &&
 	    ++o->tries < DB_MAX_TRIES);
 	return 0;
@@ -349,6 +362,7 @@ db_file_open(struct db *db, bool create, struct error *err)
 	else if (!fault_guard(open_guarded, &o))
 		o.status = db_damage(db, "a page is unreadable", err);
 	dir_unlock(dir);
+	mdb_cursor_close(o.cursor);
 	mdb_txn_abort(o.txn);
 	if (o.status != STATUS_OK)
 		db_file_close(db);

@@ -126,6 +126,31 @@ place_is(const struct place *at, struct str key)
 	return at->key.ptr != NULL && str_eq(at->key, key);
 }
 
+/*
+ * A slot that damage points at some other sound entry hides its own.  That
+ * shows as disorder within two entries of the place.
+ */
+static enum status
+absence_check(struct db_txn *txn, struct place *at, struct error *err)
+{
+	if (at->key.ptr != NULL &&
+	    place_move(txn, at, MDB_NEXT, STR_NONE, err) != STATUS_OK)
+		return err->status;
+	for (int i = 0; i < 3; i++) {
+		struct str later = at->key;
+
+		if (place_move(txn, at, later.ptr != NULL ? MDB_PREV : MDB_LAST,
+			STR_NONE, err) != STATUS_OK)
+			return err->status;
+		if (at->key.ptr == NULL)
+			break;
+		if (later.ptr != NULL && str_compare(at->key, later) >= 0)
+			return db_damaged(
+			    txn, "its keys are out of order", err);
+	}
+	return STATUS_OK;
+}
+
 enum status
 db_get(struct db_txn *txn, unsigned table, struct str key, struct str *value,
     struct error *err)
@@ -140,6 +165,8 @@ db_get(struct db_txn *txn, unsigned table, struct str key, struct str *value,
 	status = place_open(txn, &at, table, key, err);
 	*value =
 	    status == STATUS_OK && place_is(&at, key) ? at.value : STR_NONE;
+	if (status == STATUS_OK && value->ptr == NULL && at.cursor != NULL)
+		status = absence_check(txn, &at, err);
 	return place_close(txn, &at, status);
 }
 

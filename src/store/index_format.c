@@ -29,6 +29,7 @@ index_entry_make(const struct paper *paper, bool direct,
 		entry->paper =
 		    (struct paper){ .id = paper->id, .deleted = true };
 	entry->paper.updated = updated;
+	entry->paper.asked = direct ? timestamp_now() : 0;
 	entry->rank = (struct rank){ entry->paper.version, updated };
 	if (paper->id.len == 0 || paper->id.len > INDEX_MAX_ID)
 		return error_set(err, STATUS_INVALID,
@@ -66,6 +67,7 @@ index_entry_pack(const struct index_entry *entry, struct buf *out)
 	if (entry->direct) {
 		pack_uint(out, entry->rank.version);
 		pack_time(out, entry->rank.updated);
+		pack_time(out, paper->asked);
 	}
 	if (paper->deleted)
 		return;
@@ -90,6 +92,7 @@ index_entry_unpack(struct str id, struct str value, struct index_entry *entry)
 	if (entry->direct) {
 		entry->rank.version = (unsigned)unpack_uint(&in);
 		entry->rank.updated = unpack_time(&in);
+		paper->asked = unpack_time(&in);
 	}
 	if (!paper->deleted) {
 		paper->version = (unsigned)unpack_uint(&in);

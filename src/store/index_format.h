@@ -7,6 +7,8 @@
  *              updated         0 if unknown
  *            if direct, the rank that a load must exceed to replace it:
  *              version, updated
+ *            and when arXiv was asked:
+ *              asked
  *            and unless deleted:
  *              version, year
  *              digest          its first NUMBER_BYTES

@@ -19,7 +19,7 @@ struct query {
 
 struct document_query {
 	const struct digest *digest;
-	struct held held;
+	struct held *held;
 	struct buf frame;
 };
 
@@ -208,12 +208,12 @@ document_get(struct db_txn *txn, void *arg, struct error *err)
 	struct str frame;
 	bool found;
 
-	if (summary_get(txn, q->digest, &q->held, &found, err) != STATUS_OK)
+	if (summary_get(txn, q->digest, q->held, &found, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	if (!found)
 		return error_set(
 		    err, STATUS_NOT_CACHED, "the record has just been removed");
-	pack_be(serial, q->held.serial, SERIAL_SIZE);
+	pack_be(serial, q->held->serial, SERIAL_SIZE);
 	if (db_get(txn, TABLE_DOCUMENTS, str_make(serial, SERIAL_SIZE), &frame,
 		err) != STATUS_OK)
 		return STATUS_STORAGE;
@@ -223,9 +223,9 @@ document_get(struct db_txn *txn, void *arg, struct error *err)
 
 enum status
 store_document(struct store *store, const struct digest *digest,
-    struct buf *out, struct error *err)
+    struct held *held, struct buf *out, struct error *err)
 {
-	struct document_query q = { .digest = digest };
+	struct document_query q = { .digest = digest, .held = held };
 	enum status status = db_read(store->db, document_get, &q, err);
 	struct freshness freshness;
 
@@ -233,7 +233,7 @@ store_document(struct store *store, const struct digest *digest,
 	    !document_read(buf_str(&q.frame), out, &freshness))
 		status =
 		    store_damaged(store, "a record has lost its document", err);
-	buf_free(&q.held.bytes);
+
 	buf_free(&q.frame);
 	return status;
 }

@@ -55,9 +55,10 @@ typedef bool store_visit(const struct held *held, void *arg);
 enum status store_scan(struct store *store, store_visit *visit, void *arg,
     uint64_t *untrusted, struct error *err);
 
-/* Replaces out with a record's document.  STATUS_NOT_CACHED if it has gone. */
+/* Replaces held and out with a record's summary and document. STATUS_NOT_CACHED
+ * if it has gone. */
 enum status store_document(struct store *store, const struct digest *digest,
-    struct buf *out, struct error *err);
+    struct held *held, struct buf *out, struct error *err);
 
 /* Appends the base URLs that stored bundles hint at, newest first, each with a
  * space after it. */

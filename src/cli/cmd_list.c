@@ -1,0 +1,33 @@
+#include "cli/card.h"
+#include "cli/command.h"
+
+static bool
+held_print(const struct held *held, void *arg)
+{
+	const struct settings *settings = arg;
+	struct row row = row_from_held(held);
+
+	(settings->json ? row_print : card_print_brief)(&row);
+	return !interrupted();
+}
+
+static int
+run(const struct call *call)
+{
+	uint64_t untrusted = 0;
+	struct error err;
+
+	if (store_scan(call->library->store, held_print, call->settings,
+		&untrusted, &err) != STATUS_OK)
+		return say_error(&err);
+	untrusted_note(untrusted);
+	return 0;
+}
+
+const struct command command_list = {
+	.name = "list",
+	.arguments = "",
+	.summary = "list the verified records in the cache",
+	.examples = "list\nlist --json",
+	.run = run,
+};

@@ -1,0 +1,201 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/inputs.h"
+
+#define CHUNK (64 * KIB)
+
+int
+input_open(const char *path, struct error *err)
+{
+	int fd = strcmp(path, "-") == 0 ? STDIN_FILENO
+					: open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		error_set(err, STATUS_INVALID, "cannot read this file: %s",
+		    strerror(errno));
+	return fd;
+}
+
+void
+input_close(int fd)
+{
+	if (fd > STDIN_FILENO)
+		close(fd);
+}
+
+const char *
+input_name(const char *path)
+{
+	return strcmp(path, "-") == 0 ? "(standard input)" : path;
+}
+
+uint64_t
+input_size(int fd)
+{
+	struct stat st;
+
+	return fstat(fd, &st) == 0 && S_ISREG(st.st_mode) ? (uint64_t)st.st_size
+							  : 0;
+}
+
+static void
+entry_from_word(struct entry *entry, const char *word, enum entry_kind kind)
+{
+	entry->kind = kind;
+	entry->line = 0;
+	entry->input = str_from(word);
+	entry->key = entry->title = STR_NONE;
+}
+
+/* Returns whether arg is a file to read.  If not, it is the entry. */
+static bool
+arg_is_file(const struct inputs *inputs, const char *arg, struct entry *entry)
+{
+	struct str text = str_from(arg);
+
+	if (inputs->kind == INPUTS_BIBLIOGRAPHIES || str_is(text, "-"))
+		return true;
+	if (inputs->kind == INPUTS_ITEMS &&
+	    (str_starts(text, STR("/")) || str_starts(text, STR("./")) ||
+		str_starts(text, STR("../"))))
+		return true;
+	entry_from_word(entry, arg, ENTRY_ALIAS);
+	if (alias_parse(text, &entry->alias, &entry->error) == STATUS_OK)
+		return false;
+	entry->kind = ENTRY_BROKEN;
+	if (inputs->kind == INPUTS_ALIASES) {
+		if (access(arg, F_OK) == 0)
+			error_append(&entry->error,
+			    "; to read that file, use 'pith fetch'");
+		return false;
+	}
+	if (access(arg, F_OK) == 0)
+		return true;
+	error_prefix(&entry->error, "no such file, and not an alias");
+	return false;
+}
+
+static void
+file_close(struct inputs *inputs)
+{
+	if (inputs->reader == NULL)
+		return;
+	reader_free(inputs->reader);
+	inputs->reader = NULL;
+	input_close(inputs->fd);
+}
+
+static enum inputs_step
+file_fail(struct inputs *inputs, struct entry *entry)
+{
+	entry_from_word(entry, inputs->file, ENTRY_BROKEN);
+	inputs->incomplete = true;
+	file_close(inputs);
+	return INPUTS_ENTRY;
+}
+
+static enum inputs_step
+arg_take(struct inputs *inputs, struct entry *entry)
+{
+	static const enum reader_mode modes[] = {
+		[INPUTS_ALIASES] = READER_LINES,
+		[INPUTS_ITEMS] = READER_ANY,
+		[INPUTS_BIBLIOGRAPHIES] = READER_BIBLIOGRAPHY,
+	};
+	const char *arg = inputs->args[inputs->next++];
+
+	inputs->file = arg_is_file(inputs, arg, entry) ? arg : NULL;
+	if (inputs->file == NULL)
+		return INPUTS_ENTRY;
+	if ((inputs->fd = input_open(arg, &entry->error)) < 0)
+		return file_fail(inputs, entry);
+	inputs->reader = reader_new(modes[inputs->kind], inputs->column);
+	return INPUTS_READ;
+}
+
+static enum inputs_step
+file_read_on(struct inputs *inputs, struct entry *entry)
+{
+	size_t got;
+	int rc;
+
+	if (!file_is_ready(inputs->fd))
+		return INPUTS_STARVED;
+	inputs->chunk.len = 0;
+	if ((rc = file_read_some(inputs->fd, &inputs->chunk, CHUNK, &got)) !=
+	    0) {
+		error_set(&entry->error, STATUS_INVALID,
+		    "cannot read this file: %s%s", strerror(rc),
+		    rc == EISDIR
+			? "; for a folder of documents, use 'pith import'"
+			: "");
+		return file_fail(inputs, entry);
+	}
+	if (got > 0)
+		reader_feed(inputs->reader, buf_str(&inputs->chunk));
+	else
+		reader_finish(inputs->reader);
+	return INPUTS_READ;
+}
+
+enum inputs_step
+inputs_next(struct inputs *inputs, struct entry *entry)
+{
+	if (inputs->reader == NULL)
+		return inputs->next < inputs->count ? arg_take(inputs, entry)
+						    : INPUTS_END;
+	switch (reader_next(inputs->reader, entry)) {
+	case READER_ENTRY:
+		return INPUTS_ENTRY;
+	case READER_HUNGRY:
+		return file_read_on(inputs, entry);
+	case READER_FAILED:
+		return file_fail(inputs, entry);
+	case READER_END:
+		break;
+	}
+	file_close(inputs);
+	return INPUTS_READ;
+}
+
+void
+inputs_close(struct inputs *inputs)
+{
+	file_close(inputs);
+	buf_free(&inputs->chunk);
+}
+
+static bool
+can_read_twice(const struct inputs *inputs)
+{
+	struct stat st;
+
+	for (size_t i = 0; i < inputs->count; i++)
+		if (strcmp(inputs->args[i], "-") == 0 ||
+		    (stat(inputs->args[i], &st) == 0 && !S_ISREG(st.st_mode)))
+			return false;
+	return true;
+}
+
+uint64_t
+inputs_count(const struct inputs *inputs)
+{
+	struct inputs again = { .kind = inputs->kind,
+		.args = inputs->args,
+		.count = inputs->count,
+		.column = inputs->column };
+	enum inputs_step step;
+	struct entry entry;
+	uint64_t count = 0;
+
+	if (!can_read_twice(inputs))
+		return 0;
+	while ((step = inputs_next(&again, &entry)) != INPUTS_END)
+		count += step == INPUTS_ENTRY;
+	inputs_close(&again);
+	return count;
+}

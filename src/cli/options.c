@@ -1,0 +1,350 @@
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/timestamp.h"
+#include "cli/options.h"
+#include "net/url.h"
+
+#define MAX_JOBS 1024
+#define MAX_RETRIES 100
+#define MAX_SECONDS 1e9
+
+#define BAD(...) error_set(err, STATUS_INVALID, __VA_ARGS__)
+
+void
+list_add(struct list *list, char *item)
+{
+	list->items = xreallocarray(list->items, list->count + 1, sizeof(item));
+	list->items[list->count++] = item;
+}
+
+char *
+settings_keep(struct settings *settings, char *string)
+{
+	list_add(&settings->strings, string);
+	return string;
+}
+
+static bool
+is_among(struct str word, const char *words)
+{
+	struct str rest = str_from(words), next;
+
+	while (str_next_word(&rest, &next))
+		if (next.len == word.len &&
+		    strncasecmp(next.ptr, word.ptr, word.len) == 0)
+			return true;
+	return false;
+}
+
+static enum status
+read_switch(void *field, char *value, struct error *err)
+{
+	bool on = is_among(str_from(value), "1 yes true on");
+
+	if (!on && !is_among(str_from(value), "0 no false off"))
+		return BAD("'%s' is neither yes (1) nor no (0)", value);
+	*(bool *)field = on;
+	return STATUS_OK;
+}
+
+static enum status
+read_text(void *field, char *value, struct error *err)
+{
+	*(const char **)field = value;
+	return value[0] != '\0' ? STATUS_OK : BAD("the value is empty");
+}
+
+static enum status
+url_check(char *url, bool file_too, struct error *err)
+{
+	struct str text = str_from(url);
+
+	if (!url_is_https(text) && !(file_too && url_is_file(text)))
+		return BAD("'%s' does not start with https://%s", url,
+		    file_too ? " or file:/// (with an absolute path)" : "");
+	if (url_is_https(text) && strpbrk(url, " \t\r\n?#") != NULL)
+		return BAD("'%s' holds a space, a query or a fragment; give "
+			   "the base URL alone",
+		    url);
+	while (text.len > url_origin(text).len + url_is_file(text) &&
+	    url[text.len - 1] == '/')
+		url[--text.len] = '\0';
+	return STATUS_OK;
+}
+
+static enum status
+read_url_or_off(void *field, char *value, struct error *err)
+{
+	bool off = str_is_ci(str_from(value), "off");
+
+	*(const char **)field = off ? NULL : value;
+	return off ? STATUS_OK : url_check(value, false, err);
+}
+
+static enum status
+read_mirror(void *field, char *value, struct error *err)
+{
+	list_add(field, value);
+	return url_check(value, true, err);
+}
+
+static enum status
+read_hints(void *field, char *value, struct error *err)
+{
+	static const char *const names[] = { [HINTS_PUBLIC] = "public",
+		[HINTS_ANY] = "any",
+		[HINTS_OFF] = "off" };
+
+	for (enum hint_rule rule = 0; rule < COUNT(names); rule++)
+		if (str_is_ci(str_from(value), names[rule])) {
+			*(enum hint_rule *)field = rule;
+			return STATUS_OK;
+		}
+	return BAD("'%s' is not public, any or off", value);
+}
+
+static enum status
+read_key(void *field, char *value, struct error *err)
+{
+	return keyring_add(field, str_from(value))
+	    ? STATUS_OK
+	    : BAD("'%s' is not an Ed25519 public key: 32 bytes in base64, 44 "
+		  "characters",
+		  value);
+}
+
+/* Reads plain decimal digits, with a point if need be, and returns what
+ * follows; NULL if there are none. */
+static const char *
+decimal_read(const char *text, double *number)
+{
+	char *end;
+
+	*number = strtod(text, &end);
+	return end > text && end == text + strspn(text, "0123456789.") &&
+		*number <= MAX_SECONDS
+	    ? end
+	    : NULL;
+}
+
+static bool
+decimal_is(const char *text, double *number)
+{
+	const char *end = decimal_read(text, number);
+
+	return end != NULL && *end == '\0';
+}
+
+static enum status
+read_seconds(void *field, char *value, struct error *err)
+{
+	double seconds;
+
+	if (!decimal_is(value, &seconds))
+		return BAD(
+		    "'%s' is not a number of seconds, such as 3 or 0.5", value);
+	*(int64_t *)field = (int64_t)(seconds * SECOND);
+	return STATUS_OK;
+}
+
+static enum status
+read_timeout(void *field, char *value, struct error *err)
+{
+	if (read_seconds(field, value, err) != STATUS_OK)
+		return STATUS_INVALID;
+	return *(int64_t *)field > 0
+	    ? STATUS_OK
+	    : BAD("'%s' leaves no time; give more than 0 seconds", value);
+}
+
+static enum status
+read_rate(void *field, char *value, struct error *err)
+{
+	double rate;
+
+	if (!decimal_is(value, &rate) || (rate > 0 && rate < 1 / MAX_SECONDS))
+		return BAD("'%s' is not a number of requests a second, or 0 "
+			   "for no limit",
+		    value);
+	*(int64_t *)field = rate > 0 ? (int64_t)(SECOND / rate) : 0;
+	return STATUS_OK;
+}
+
+static enum status
+read_age(void *field, char *value, struct error *err)
+{
+	static const char units[] = "smhd";
+	static const double lengths[] = { 1, 60, 3600, 86400 };
+	double count;
+	const char *unit = decimal_read(value, &count);
+	const char *which = unit == NULL ? NULL
+	    : *unit == '\0'              ? (count > 0 ? NULL : units)
+	    : unit[1] == '\0'            ? strchr(units, *unit)
+					 : NULL;
+
+	if (which == NULL ||
+	    count * lengths[which - units] > MAX_SECONDS * 1000)
+		return BAD(
+		    "'%s' is not an age, such as 90s, 30m, 12h or 7d", value);
+	*(int64_t *)field = (int64_t)(count * lengths[which - units] * SECOND);
+	return STATUS_OK;
+}
+
+static enum status
+count_read(unsigned *field, const char *value, unsigned least, unsigned most,
+    struct error *err)
+{
+	uint64_t n;
+
+	if (!str_to_uint(str_from(value), most, &n) || n < least)
+		return BAD("'%s' is not a whole number from %u to %u", value,
+		    least, most);
+	*field = (unsigned)n;
+	return STATUS_OK;
+}
+
+static enum status
+read_retries(void *field, char *value, struct error *err)
+{
+	return count_read(field, value, 0, MAX_RETRIES, err);
+}
+
+static enum status
+read_jobs(void *field, char *value, struct error *err)
+{
+	return count_read(field, value, 1, MAX_JOBS, err);
+}
+
+static enum status
+read_date(void *field, char *value, struct error *err)
+{
+	int64_t time;
+
+	*(const char **)field = value;
+	if (strlen(value) != DATE_LENGTH ||
+	    !timestamp_parse(str_from(value), &time))
+		return BAD("'%s' is not a date in the form YYYY-MM-DD", value);
+	return STATUS_OK;
+}
+
+static enum status
+read_format(void *field, char *value, struct error *err)
+{
+	return cite_format_parse(value, field)
+	    ? STATUS_OK
+	    : BAD("'%s' is not bibtex, csl-json, ris or latex", value);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+/* clang-format off */
+const struct option_spec options[] = {
+	{ "field", "NAME,...", "print these fields, parted by tabs",
+	    read_text, AT(fields), .commands = "resolve" },
+	{ "refresh", NULL, "ask the sources again",
+	    read_switch, AT(resolver.refresh), .commands = "resolve fetch" },
+	{ "max-age", "AGE", "ask again if last confirmed longer ago (12h, 7d)",
+	    read_age, AT(resolver.max_age), .commands = "resolve fetch" },
+	{ "failed", "FILE", "write the inputs that failed to FILE",
+	    read_text, AT(failed), .commands = "fetch" },
+	{ "column", "NAME", "take a table's identifiers from this column",
+	    read_text, AT(column), .commands = "fetch cite" },
+	{ "bundle", NULL, "print the stored document, unchanged",
+	    read_switch, AT(bundle), .commands = "show" },
+	{ "state", NULL, "print the merged state",
+	    read_switch, AT(state), .commands = "show" },
+	{ "format", "FORMAT", "bibtex (the default), csl-json, ris or latex",
+	    read_format, AT(format), .commands = "cite" },
+	{ "harvest", NULL, "read arXiv's OAI-PMH list, from where it stopped",
+	    read_switch, AT(harvest), .commands = "index" },
+	{ "set", "SET", "harvest only this set, such as cs",
+	    read_text, AT(set), .commands = "index" },
+	{ "from", "DATE", "harvest only changes since YYYY-MM-DD",
+	    read_date, AT(from), .commands = "index" },
+	{ "clear", NULL, "empty the index",
+	    read_switch, AT(clear), .commands = "index" },
+	{ "base-url", "URL", "where the mirror will be served",
+	    read_url_or_off, AT(base_url), .commands = "export" },
+
+	{ "json", NULL, "print one JSON object for each input",
+	    read_switch, AT(json), .commands = NULL },
+	{ "offline", NULL, "open no socket; file:// mirrors still answer",
+	    read_switch, AT(resolver.sources.offline),
+	    .environment = "PITH_OFFLINE" },
+	{ "cache", "DIR", "the cache folder (~/.cache/pith)",
+	    read_text, AT(resolver.sources.cache),
+	    .environment = "PITH_CACHE" },
+	{ "config", "FILE", "the settings file (~/.config/pith/config)",
+	    read_text, AT(config), .environment = "PITH_CONFIG" },
+	{ "registry", "URL|off", "the registry (" DEFAULT_REGISTRY ")",
+	    read_url_or_off, AT(resolver.sources.registry),
+	    .environment = "PITH_REGISTRY" },
+	{ "mirror", "URL", "ask this https:// or file:// mirror first",
+	    read_mirror, AT(mirrors),
+	    .environment = "PITH_MIRRORS", .repeats = true },
+	{ "hints", "RULE", "follow signed mirror hints: public, any or off",
+	    read_hints, AT(resolver.sources.hints),
+	    .environment = "PITH_HINTS" },
+	{ "arxiv", "URL|off", "arXiv's OAI-PMH endpoint",
+	    read_url_or_off, AT(resolver.sources.arxiv),
+	    .environment = "PITH_ARXIV" },
+	{ "arxiv-delay", "SECONDS", "the pause between requests to arXiv (3)",
+	    read_seconds, AT(resolver.sources.arxiv_interval),
+	    .environment = "PITH_ARXIV_DELAY" },
+	{ "trust-key", "BASE64", "trust this key as well as the pinned one",
+	    read_key, AT(keys),
+	    .environment = "PITH_TRUST_KEYS", .repeats = true },
+	{ "cacert", "FILE", "trust these certificate authorities",
+	    read_text, AT(resolver.net.cacert),
+	    .environment = "PITH_CACERT CURL_CA_BUNDLE SSL_CERT_FILE" },
+	{ "timeout", "SECONDS", "the time allowed for one request (30)",
+	    read_timeout, AT(resolver.net.timeout),
+	    .environment = "PITH_TIMEOUT" },
+	{ "retries", "N", "further tries after a passing failure (3)",
+	    read_retries, AT(resolver.net.retries),
+	    .environment = "PITH_RETRIES" },
+	{ "rate", "N", "requests a second to the registry (10)",
+	    read_rate, AT(resolver.sources.interval),
+	    .environment = "PITH_RATE" },
+	{ "jobs", "N", "requests in flight (16)",
+	    read_jobs, AT(resolver.net.jobs),
+	    .environment = "PITH_JOBS", .letter = 'j' },
+	{ "verbose", NULL, "trace requests",
+	    read_switch, AT(verbose), .letter = 'v' },
+	{ "quiet", NULL, "no progress, totals or notes",
+	    read_switch, AT(quiet), .letter = 'q' },
+	{ "help", NULL, "describe a command",
+	    read_switch, AT(help), .letter = 'h' },
+	{ "version", NULL, "print the version",
+	    read_switch, AT(version), .letter = 'V' },
+};
+/* clang-format on */
+
+const size_t option_count = COUNT(options);
+
+_Static_assert(COUNT(options) <= 64, "a set of options must fit a uint64_t");
+
+const struct option_spec *
+option_find(struct str name)
+{
+	for (size_t i = 0; i < COUNT(options); i++)
+		if (str_is(name, options[i].name))
+			return &options[i];
+	return NULL;
+}
+
+bool
+option_applies(const struct option_spec *option, const char *command)
+{
+	return option->commands == NULL ||
+	    is_among(str_from(command), option->commands);
+}
+
+enum status
+option_apply(const struct option_spec *option, struct settings *settings,
+    struct str value, struct error *err)
+{
+	return option->read((char *)settings + option->field,
+	    settings_keep(settings, str_dup(value)), err);
+}

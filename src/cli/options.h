@@ -1,0 +1,62 @@
+/* Every flag: what it is called, where it applies, and how its value is read.
+ */
+
+#ifndef PITH_CLI_OPTIONS_H
+#define PITH_CLI_OPTIONS_H
+
+#include "biblio/cite.h"
+#include "resolve/resolver.h"
+
+struct list {
+	char **items;
+	size_t count;
+};
+
+/* Everything that flags, the environment and the configuration file decide. */
+struct settings {
+	struct resolver_options resolver;
+	struct keyring keys;
+	struct list mirrors;
+	struct list strings; /* what the others borrow from */
+	uint64_t
+	    given; /* a bit for each option that a flag or variable has set */
+	const char *config;
+	bool json, verbose, quiet, help, version;
+
+	/* Of single commands. */
+	const char *fields, *failed, *column, *set, *from, *base_url;
+	bool bundle, state, harvest, clear;
+	enum cite_format format;
+};
+
+struct option_spec {
+	const char *name;
+	const char *value; /* its name in the help; NULL for a switch */
+	const char *help;
+	/* value lasts as long as the settings.  Fails with STATUS_INVALID. */
+	enum status (*read)(void *field, char *value, struct error *err);
+	size_t field;         /* an offset in struct settings */
+	const char *commands; /* that take it, parted by spaces; NULL for all */
+	/* Its variables, parted by spaces.  If it has any, it may be in the
+	 * file. */
+	const char *environment;
+	bool repeats;
+	char letter;
+};
+
+extern const struct option_spec options[];
+extern const size_t option_count;
+
+const struct option_spec *option_find(struct str name);
+bool option_applies(const struct option_spec *option, const char *command);
+
+/* Reads a value into settings; a switch takes "yes", "no" and the like. */
+enum status option_apply(const struct option_spec *option,
+    struct settings *settings, struct str value, struct error *err);
+
+void list_add(struct list *list, char *item);
+
+/* Takes a string from malloc, to be freed with settings, and returns it. */
+char *settings_keep(struct settings *settings, char *string);
+
+#endif

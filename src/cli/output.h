@@ -1,0 +1,57 @@
+/* Standard output and standard error, and the signals that end a run early. */
+
+#ifndef PITH_CLI_OUTPUT_H
+#define PITH_CLI_OUTPUT_H
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* Results collect here.  Foreign text goes in through base/text.h. */
+extern struct buf out;
+
+void output_init(void);
+void output_set_quiet(bool quiet);
+
+/* Call after each result: writes when enough has collected, or to a terminal.
+ */
+void output_maybe_flush(void);
+void output_flush(void);
+
+/* Appends formatted text to out, with every control character escaped. */
+void output_printf(const char *fmt, ...) PRINTF_LIKE(1, 2);
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_DIM,
+	STYLE_GOOD,
+	STYLE_DOUBT,
+	STYLE_BAD
+};
+
+/* Does nothing unless standard output is a terminal that wants colour. */
+void output_style(enum style style);
+
+/* One line on standard error, escaped.  --quiet drops notes. */
+void say(const char *fmt, ...) PRINTF_LIKE(1, 2);
+void note(const char *fmt, ...) PRINTF_LIKE(1, 2);
+
+/* The same, for callbacks. */
+void say_warning(const char *text);
+void note_text(const char *text);
+
+/* Says err, and returns its exit code. */
+int say_error(const struct error *err);
+
+/* Replaces the line at the foot of the terminal, which other output wipes. */
+void status_line_set(const char *text);
+bool status_line_is_shown(void);
+
+/* Whether to stop: after Ctrl-C, or when results can no longer be written. */
+bool interrupted(void);
+
+/* Flushes, and gives the exit code.  After a signal or a closed pipe, dies of
+ * that. */
+int output_finish(int exit_code);
+
+#endif

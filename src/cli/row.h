@@ -1,0 +1,42 @@
+/* Results for scripts: the JSON object, and the same fields parted by tabs. */
+
+#ifndef PITH_CLI_ROW_H
+#define PITH_CLI_ROW_H
+
+#include "resolve/resolver.h"
+
+/* What is not known is left zero. */
+struct row {
+	struct str input;
+	const char *file;
+	unsigned long line;
+	enum status status;
+	const char *error;
+	const struct alias *alias;
+	const struct record *record;
+	enum match match;
+	int64_t checked_at;
+	bool stale;
+	unsigned latest_version;
+	struct str origin;
+	struct str candidates;
+	const struct paper *computed;
+	bool describe_computed; /* give what arXiv says, in place of a record */
+};
+
+/* The rows borrow from what they are made of. */
+struct row row_from_result(const struct result *result);
+struct row row_from_held(const struct held *held);
+
+/* Prints the object but for its end, so that a command can add members. */
+void row_open(const struct row *row);
+void row_add(const char *name, struct str text);
+void row_close(void);
+
+void row_print(const struct row *row);
+
+/* names is parted by commas. */
+enum status fields_check(const char *names, struct error *err);
+void fields_print(const struct row *row, const char *names);
+
+#endif

@@ -1,0 +1,285 @@
+#include <errno.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/timestamp.h"
+#include "cli/config.h"
+#include "cli/settings.h"
+#include "cli/suggest.h"
+
+static uint64_t
+option_bit(const struct option_spec *option)
+{
+	return UINT64_C(1) << (option - options);
+}
+
+static void
+defaults_set(struct settings *s)
+{
+	*s = (struct settings){ 0 };
+	s->resolver.sources =
+	    (struct source_options){ .registry = DEFAULT_REGISTRY,
+		    .arxiv = DEFAULT_ARXIV,
+		    .hints = HINTS_PUBLIC,
+		    .interval = SECOND / 10,
+		    .arxiv_interval = 3 * SECOND };
+	s->resolver.net = (struct net_options){
+		.timeout = 30 * SECOND, .retries = 3, .jobs = 16
+	};
+	s->resolver.max_age = -1;
+	keyring_init(&s->keys);
+}
+
+static enum status
+unknown_option(
+    struct str name, const char *what, const char *dashes, struct error *err)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (size_t i = 0; i < option_count; i++)
+		suggestion_offer(&suggestion, options[i].name);
+	error_set(err, STATUS_INVALID, "unknown %s %s%.*s", what, dashes,
+	    STR_ARG(name));
+	if (suggestion.best != NULL)
+		return error_append(
+		    err, "; did you mean %s%s?", dashes, suggestion.best);
+	return error_append(err, "; see 'pith --help'");
+}
+
+/* value is what came in the same word, if anything.  *next is the next word. */
+static enum status
+flag_apply(struct settings *s, const struct option_spec *option,
+    struct str value, char ***next, struct error *err)
+{
+	if (value.ptr == NULL && option->value == NULL)
+		value = STR("yes");
+	else if (value.ptr == NULL && **next == NULL)
+		return error_set(err, STATUS_INVALID,
+		    "--%s needs a value: --%s %s", option->name, option->name,
+		    option->value);
+	else if (value.ptr == NULL)
+		value = str_from(*(*next)++);
+	s->given |= option_bit(option);
+	if (option_apply(option, s, value, err) != STATUS_OK)
+		return error_prefix(err, "--%s", option->name);
+	return STATUS_OK;
+}
+
+static enum status
+long_flag_read(
+    struct settings *s, struct str word, char ***next, struct error *err)
+{
+	struct str name = str_head(word, str_find_byte(word, '='));
+	const struct option_spec *option = option_find(name);
+
+	if (option == NULL)
+		return unknown_option(name, "option", "--", err);
+	return flag_apply(s, option,
+	    name.len < word.len ? str_skip(word, name.len + 1) : STR_NONE, next,
+	    err);
+}
+
+static enum status
+letters_read(
+    struct settings *s, const char *word, char ***next, struct error *err)
+{
+	for (const char *letter = word + 1; *letter != '\0'; letter++) {
+		const struct option_spec *option = options;
+
+		while (option < options + option_count &&
+		    option->letter != *letter)
+			option++;
+		if (option == options + option_count)
+			return error_set(err, STATUS_INVALID,
+			    "unknown option %s; see 'pith --help'", word);
+		if (option->value != NULL)
+			return flag_apply(s, option,
+			    letter[1] != '\0' ? str_from(letter + 1) : STR_NONE,
+			    next, err);
+		flag_apply(s, option, STR_NONE, next, err);
+	}
+	return STATUS_OK;
+}
+
+enum status
+settings_from_flags(struct settings *s, int argc, char **argv,
+    struct list *words, struct error *err)
+{
+	enum status status = STATUS_OK;
+	bool flags = true;
+
+	defaults_set(s);
+	for (char **next = argv + (argc > 0);
+	     status == STATUS_OK && *next != NULL;) {
+		char *word = *next++;
+
+		if (!flags || word[0] != '-' || word[1] == '\0')
+			list_add(words, word);
+		else if (strcmp(word, "--") == 0)
+			flags = false;
+		else if (word[1] == '-')
+			status =
+			    long_flag_read(s, str_from(word + 2), &next, err);
+		else
+			status = letters_read(s, word, &next, err);
+	}
+	return status;
+}
+
+/* An option that repeats takes a list, parted by spaces. */
+static enum status
+values_apply(struct settings *s, const struct option_spec *option,
+    struct str values, struct error *err)
+{
+	struct str word;
+
+	if (!option->repeats)
+		return option_apply(option, s, values, err);
+	while (str_next_word(&values, &word))
+		if (option_apply(option, s, word, err) != STATUS_OK)
+			return STATUS_INVALID;
+	return STATUS_OK;
+}
+
+static enum status
+environment_read(
+    struct settings *s, const struct option_spec *option, struct error *err)
+{
+	struct str names = str_from(option->environment), name;
+
+	while (
+	    !(s->given & option_bit(option)) && str_next_word(&names, &name)) {
+		char *variable = str_dup(name);
+		struct str value = str_from(getenv(variable));
+
+		free(variable);
+		if (value.len == 0)
+			continue;
+		s->given |= option_bit(option);
+		if (values_apply(s, option, value, err) != STATUS_OK)
+			return error_prefix(err, "%.*s", STR_ARG(name));
+	}
+	return STATUS_OK;
+}
+
+static const char *
+home_dir(void)
+{
+	const char *home = getenv("HOME");
+	const struct passwd *user;
+
+	if (home != NULL && home[0] != '\0')
+		return home;
+	user = getpwuid(getuid());
+	return user != NULL ? user->pw_dir : NULL;
+}
+
+/* $variable/name, or else ~/fallback/name.  NULL if there is no home. */
+static const char *
+xdg_path(struct settings *s, const char *variable, const char *fallback,
+    const char *name)
+{
+	const char *base = getenv(variable);
+
+	if (base != NULL && base[0] == '/')
+		return settings_keep(s, xasprintf("%s/%s", base, name));
+	base = home_dir();
+	return base != NULL
+	    ? settings_keep(s, xasprintf("%s/%s/%s", base, fallback, name))
+	    : NULL;
+}
+
+static enum status
+setting_apply(
+    struct settings *s, struct str name, struct str value, struct error *err)
+{
+	const struct option_spec *option = option_find(name);
+
+	if (option == NULL)
+		return unknown_option(name, "setting", "", err);
+	if (option->environment == NULL || str_is(name, "config"))
+		return error_set(err, STATUS_INVALID,
+		    "%s cannot be set in this file; give --%s to the command",
+		    option->name, option->name);
+	if (s->given & option_bit(option))
+		return STATUS_OK;
+	/* No shell has been here to do it. */
+	if (str_starts(value, STR("~/")) && home_dir() != NULL)
+		value = str_from(settings_keep(s,
+		    xasprintf("%s%.*s", home_dir(), (int)value.len - 1,
+			value.ptr + 1)));
+	if (values_apply(s, option, value, err) != STATUS_OK)
+		return error_prefix(err, "%s", option->name);
+	return STATUS_OK;
+}
+
+static enum status
+config_read(struct settings *s, struct error *err)
+{
+	const char *path = s->config != NULL
+	    ? s->config
+	    : xdg_path(s, "XDG_CONFIG_HOME", ".config", "pith/config");
+	struct config config = { 0 };
+	struct buf text = { 0 };
+	int rc =
+	    path != NULL ? file_read(path, LIMIT_CONFIG_BYTES, &text) : ENOENT;
+	enum status status = STATUS_OK;
+
+	if (rc == 0) {
+		config.rest = buf_str(&text);
+		while (status == STATUS_OK &&
+		    (status = config_next(&config, err)) == STATUS_OK &&
+		    config.name.ptr != NULL)
+			status =
+			    setting_apply(s, config.name, config.value, err);
+		if (status != STATUS_OK)
+			error_prefix(err, "%s:%lu", path, config.line);
+	} else if (s->config != NULL ||
+	    (path != NULL && access(path, F_OK) == 0)) {
+		status = error_set(err, STATUS_INVALID,
+		    "cannot read the settings in %s: %s; name another file "
+		    "with --config",
+		    path, strerror(rc));
+	}
+	buf_free(&text);
+	return status;
+}
+
+enum status
+settings_complete(struct settings *s, const char *command, struct error *err)
+{
+	struct source_options *sources = &s->resolver.sources;
+
+	for (const struct option_spec *option = options;
+	     option < options + option_count; option++) {
+		if (s->given & option_bit(option) &&
+		    !option_applies(option, command))
+			return error_set(err, STATUS_INVALID,
+			    "%s does not take --%s; see 'pith %s --help'",
+			    command, option->name, command);
+		if (environment_read(s, option, err) != STATUS_OK)
+			return STATUS_INVALID;
+	}
+	if (config_read(s, err) != STATUS_OK)
+		return STATUS_INVALID;
+	sources->mirrors = s->mirrors.items;
+	sources->mirror_count = s->mirrors.count;
+	if (sources->cache == NULL &&
+	    (sources->cache =
+		    xdg_path(s, "XDG_CACHE_HOME", ".cache", "pith")) == NULL)
+		return error_set(err, STATUS_INVALID,
+		    "there is no home folder to hold the cache; set --cache");
+	return STATUS_OK;
+}
+
+void
+settings_free(struct settings *s)
+{
+	for (size_t i = 0; i < s->strings.count; i++)
+		free(s->strings.items[i]);
+	free(s->strings.items);
+	free(s->mirrors.items);
+	keyring_free(&s->keys);
+}

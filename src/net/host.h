@@ -1,0 +1,59 @@
+/* What is known about one host: when it may next be asked, and whether to
+ * bother. */
+
+#ifndef PITH_NET_HOST_H
+#define PITH_NET_HOST_H
+
+#include "net/net.h"
+
+/* How one attempt went wrong. */
+enum trouble {
+	TROUBLE_NONE,
+	TROUBLE_FINAL,   /* this request will never work */
+	TROUBLE_PASSING, /* a 5xx, a reset, a cut body */
+	TROUBLE_TIMEOUT,
+	TROUBLE_THROTTLED,   /* 429 or 503 */
+	TROUBLE_UNREACHABLE, /* no connection could be made */
+	TROUBLE_UNUSABLE /* a bad certificate, or an address that is not allowed
+			  */
+};
+
+/* One attempt's ending.  Times are monotonic. */
+struct report {
+	enum trouble trouble;
+	int64_t started;
+	int64_t retry_after; /* how long the host asked for; negative if it did
+				not */
+};
+
+struct host {
+	struct host *next;
+	char *origin;
+	const struct policy *policy;
+	TAILQ_HEAD(, transfer) waiting;
+	unsigned active;
+	int64_t next_start;
+
+	/* Since its last proper answer: */
+	unsigned rounds;  /* failures, counting those of one moment once */
+	unsigned victims; /* transfers that have failed */
+	unsigned timeouts;
+	int64_t last_round;
+
+	int64_t aside_until, aside_for;
+	struct error aside_why;
+};
+
+struct host *host_new(struct str origin, const struct policy *policy);
+void host_free(struct host *host);
+
+/* Takes the host's next turn if it has come.  If not, lowers *wake to when it
+ * may. */
+bool host_claim(struct host *host, int64_t now, int64_t *wake);
+
+/* Learns from an attempt.  Returns whether transfer should be tried again, and
+ * sets when. */
+bool host_note(struct host *host, struct transfer *transfer,
+    const struct report *report, unsigned retries);
+
+#endif

@@ -1,0 +1,94 @@
+/* Getting bytes from https:// and file:// URLs: many at once, politely, within
+ * bounds. */
+
+#ifndef PITH_NET_NET_H
+#define PITH_NET_NET_H
+
+#include <sys/queue.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+
+#define NET_MAX_WATCHED 4
+
+struct net_options {
+	const char *cacert; /* NULL for the system's roots */
+	int64_t timeout;    /* for a whole request, with its redirects */
+	unsigned retries, jobs;
+	void (*trace)(const char *line); /* may be NULL */
+};
+
+/* How a host is treated.  It must outlive the net. */
+struct policy {
+	int64_t interval; /* the least time between two requests */
+	bool public_only; /* no loopback, private or link-local address */
+	/* If set: one request at a time, and this file carries the pace between
+	 * runs. */
+	const char *pace_path;
+};
+
+enum transfer_outcome {
+	TRANSFER_BODY,
+	TRANSFER_UNCHANGED, /* the copy with that ETag is current */
+	TRANSFER_REFUSED,   /* a 4xx other than 429, or no such file */
+	TRANSFER_TOO_LARGE,
+	TRANSFER_FAILED /* the host could not be asked */
+};
+
+/* Zero it before its first use; it may then be used again and again. */
+struct transfer {
+	/* The request. */
+	struct buf url;
+	struct buf etag; /* if not empty, asks on condition; replaced by the
+			    answer's */
+	size_t limit;    /* on the body, decoded */
+	bool json; /* so a body that stops short can be told, and tried again */
+	const struct policy *policy;
+	void (*done)(
+	    struct transfer *transfer); /* called from net_wait; may be NULL */
+	void *owner;
+
+	/* The answer. */
+	enum transfer_outcome outcome;
+	long code;
+	struct buf body;
+	struct error error; /* unless there is a body or it is unchanged */
+
+	/* The net's own. */
+	TAILQ_ENTRY(transfer) link;
+	struct host *host;
+	int64_t not_before;
+	unsigned failures, timeouts;
+	bool needs_room; /* it starts only when its whole limit fits the budget
+			  */
+	bool finished;
+};
+
+void transfer_free(struct transfer *transfer);
+
+struct net;
+
+struct net *net_new(const struct net_options *options);
+
+/* Abandons unfinished transfers, which must still exist. */
+void net_free(struct net *net);
+
+void net_start(struct net *net, struct transfer *transfer);
+
+/*
+ * Moves transfers on, waiting at most timeout for one to progress or for one of
+ * fds (negative ones are ignored) to become readable.  held is how many bytes
+ * of earlier bodies the caller still has: they count against the budget.
+ */
+void net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
+    size_t held);
+
+/* Runs one transfer to its end.  False if stop, unless NULL, said to give up;
+ * then free the net. */
+bool net_get(struct net *net, struct transfer *transfer, bool (*stop)(void));
+
+/* Whether url's host has been set aside, so that asking it would fail at once.
+ */
+bool net_is_down(struct net *net, struct str url, const struct policy *policy);
+
+#endif

@@ -1,0 +1,23 @@
+/* The little that pith needs to know about URLs without loading libcurl. */
+
+#ifndef PITH_NET_URL_H
+#define PITH_NET_URL_H
+
+#include "base/buf.h"
+
+/* The scheme, host and port. */
+struct str url_origin(struct str url);
+
+/* The host alone; an IPv6 address keeps its brackets. */
+struct str url_host(struct str url);
+
+bool url_is_https(struct str url);
+bool url_is_file(struct str url);
+
+/* Appends the path that a file:// URL names. */
+void url_file_path(struct str url, struct buf *path);
+
+/* Appends url without any user name and password, for showing. */
+void url_add_public(struct buf *out, struct str url);
+
+#endif

@@ -1,0 +1,35 @@
+/*
+ * Cuts a file into documents: one a line if it is JSON Lines, else the whole of
+ * it.  Append to input as bytes arrive.  Zero it first.
+ */
+
+#ifndef PITH_RECORD_SPLITTER_H
+#define PITH_RECORD_SPLITTER_H
+
+#include "base/buf.h"
+
+struct splitter {
+	struct buf input;
+	bool ended; /* set this when no more will come */
+
+	enum {
+		SPLIT_UNDECIDED,
+		SPLIT_WHOLE,
+		SPLIT_LINES,
+		SPLIT_DONE
+	} mode;
+	size_t used;        /* of input */
+	size_t searched;    /* past used, with no line end found */
+	unsigned long line; /* lines passed */
+	bool skipping;      /* the rest of a line that is too long */
+};
+
+/*
+ * Gives the next document, which lasts until the next call, and its line, or 0
+ * for a whole file.  One past the limit is given cut, yet still past it.  False
+ * if more input is needed, or if mode is SPLIT_DONE.
+ */
+bool splitter_next(
+    struct splitter *splitter, struct str *document, unsigned long *line);
+
+#endif

@@ -1,0 +1,271 @@
+#include "resolve/lookup.h"
+
+/* The distinct records or papers that fit a short number or a DOI. */
+struct fits {
+	struct lookup *lookup;
+	size_t count;
+	struct buf id; /* of the last one from the index */
+};
+
+void
+library_init(struct library *library, const char *dir,
+    const struct keyring *keys, void (*warn)(const char *text))
+{
+	*library = (struct library){ store_new(dir, keys), index_new(dir), warn,
+		false };
+}
+
+void
+library_free(struct library *library)
+{
+	store_free(library->store);
+	index_free(library->index);
+}
+
+void
+library_recheck(struct library *library)
+{
+	store_recheck(library->store);
+	index_recheck(library->index);
+}
+
+void
+library_index_failed(struct library *library, const struct error *err)
+{
+	if (!library->warned)
+		library->warn(err->text);
+	library->warned = true;
+}
+
+void
+lookup_free(struct lookup *lookup)
+{
+	holdings_free(&lookup->holdings);
+	buf_free(&lookup->via);
+	buf_free(&lookup->candidates);
+	buf_free(&lookup->paper_bytes);
+}
+
+void
+lookup_set_paper(struct lookup *l, const struct paper *paper)
+{
+	struct buf *bytes = &l->paper_bytes;
+
+	bytes->len = 0;
+	buf_reserve(bytes,
+	    paper->id.len + paper->title.len + paper->authors.len +
+		paper->dois.len);
+	l->paper = *paper;
+	l->paper.id = buf_keep(bytes, paper->id);
+	l->paper.title = buf_keep(bytes, paper->title);
+	l->paper.authors = buf_keep(bytes, paper->authors);
+	l->paper.dois = buf_keep(bytes, paper->dois);
+	l->indexed = true;
+}
+
+static void
+lookup_paper(struct lookup *l, struct library *library, struct str id)
+{
+	enum status status = STATUS_NOT_CACHED;
+	struct error err;
+
+	if (id.len > 0)
+		status = index_get(
+		    library->index, id, &l->paper, &l->paper_bytes, &err);
+	if (status == STATUS_STORAGE)
+		library_index_failed(library, &err);
+	l->indexed = status == STATUS_OK;
+}
+
+/* Adds a number to the candidates, unless it is there. */
+static void
+fit_add(struct fits *fits, const struct digest *digest, unsigned year)
+{
+	struct buf *list = &fits->lookup->candidates;
+	char number[NUMBER_FULL_SIZE];
+
+	number_full(digest, year, number);
+	if (str_find(buf_str(list), str_from(number)) < list->len)
+		return;
+	if (fits->count++ > 0)
+		buf_add_byte(list, ' ');
+	buf_add_cstr(list, number);
+}
+
+static bool
+fit_visit(const struct paper *paper, void *arg)
+{
+	struct fits *fits = arg;
+
+	fit_add(fits, &paper->digest, paper->year);
+	buf_set(&fits->id, paper->id);
+	return true;
+}
+
+static void
+fits_from_index(
+    struct fits *fits, struct library *library, const struct alias *alias)
+{
+	struct error err;
+
+	if ((alias->kind == ALIAS_DOI ? index_find_doi : index_find_number)(
+		library->index, alias_value(alias), fit_visit, fits, &err) !=
+	    STATUS_OK)
+		library_index_failed(library, &err);
+}
+
+static bool
+same_paper(const struct record *a, const struct record *b)
+{
+	return str_eq(a->source_kind, b->source_kind) &&
+	    str_eq(a->source_id, b->source_id);
+}
+
+/* Adds each paper among the holdings once, as its current record. */
+static void
+fits_from_papers(struct fits *fits)
+{
+	const struct holdings *holdings = &fits->lookup->holdings;
+
+	for (size_t i = 0; i < holdings->count; i++) {
+		const struct record *record = &holdings->items[i].record;
+		bool current = true;
+
+		for (size_t j = 0; j < holdings->count; j++)
+			if (same_paper(record, &holdings->items[j].record) &&
+			    record_compare_versions(
+				&holdings->items[j].record, record) > 0)
+				current = false;
+		if (current)
+			fit_add(fits, &record->digest, record->year);
+	}
+}
+
+static enum status
+fits_of_doi(struct fits *fits, struct library *library,
+    const struct alias *alias, struct error *err)
+{
+	struct lookup *l = fits->lookup;
+
+	/* A signed alias outranks arXiv's word. */
+	fits_from_papers(fits);
+	if (fits->count == 0)
+		fits_from_index(fits, library, alias);
+	if (fits->count != 1 || fits->id.len == 0)
+		return STATUS_OK;
+	buf_set(&l->via, buf_str(&fits->id));
+	return store_find(
+	    library->store, ALIAS_ARXIV, buf_str(&l->via), &l->holdings, err);
+}
+
+static void
+fits_of_number(
+    struct fits *fits, struct library *library, const struct alias *alias)
+{
+	const struct holdings *holdings = &fits->lookup->holdings;
+
+	for (size_t i = 0; i < holdings->count; i++)
+		fit_add(fits, &holdings->items[i].record.digest,
+		    holdings->items[i].record.year);
+	if (alias->len < NUMBER_LENGTH || holdings->count == 0)
+		fits_from_index(fits, library, alias);
+}
+
+/* Looks up an alias that could fit several papers. */
+static enum status
+shared_alias_run(struct lookup *l, struct library *library,
+    const struct alias *alias, struct error *err)
+{
+	struct fits fits = { .lookup = l };
+	enum status status = STATUS_OK;
+
+	if (alias->kind == ALIAS_DOI)
+		status = fits_of_doi(&fits, library, alias, err);
+	else
+		fits_of_number(&fits, library, alias);
+	if (status == STATUS_OK && fits.count > 1)
+		status = error_set(err, STATUS_AMBIGUOUS,
+		    "it fits %zu records: %s; give one of these full numbers",
+		    fits.count, buf_cstr(&l->candidates));
+	else
+		lookup_paper(l, library,
+		    l->holdings.count > 0
+			? record_arxiv_id(&l->holdings.items[0].record)
+			: buf_str(&fits.id));
+	buf_free(&fits.id);
+	return status;
+}
+
+enum status
+lookup_run(struct lookup *l, struct library *library, const struct alias *alias,
+    struct error *err)
+{
+	l->held = NULL;
+	l->indexed = false;
+	l->via.len = l->candidates.len = 0;
+	if (store_find(library->store, alias->kind, alias_value(alias),
+		&l->holdings, err) != STATUS_OK)
+		return STATUS_STORAGE;
+	if (alias->kind == ALIAS_ARXIV)
+		lookup_paper(l, library, alias_value(alias));
+	else if (shared_alias_run(l, library, alias, err) != STATUS_OK)
+		return err->status;
+
+	for (size_t i = 0; i < l->holdings.count; i++) {
+		const struct held *held = &l->holdings.items[i];
+		enum match match =
+		    binding_check(alias, buf_str(&l->via), &held->record);
+
+		if (match != MATCH_NONE &&
+		    (l->held == NULL ||
+			record_compare_versions(
+			    &held->record, &l->held->record) > 0)) {
+			l->held = held;
+			l->match = match;
+		}
+	}
+	if (l->held == NULL && alias->kind == ALIAS_NUMBER &&
+	    l->holdings.count > 0)
+		return binding_error(alias, &l->holdings.items[0].record, err);
+	return l->held != NULL ? STATUS_OK : STATUS_NOT_CACHED;
+}
+
+struct str
+lookup_arxiv_id(const struct lookup *l, const struct alias *alias)
+{
+	if (alias->kind == ALIAS_ARXIV)
+		return alias_value(alias);
+	if (l->held != NULL)
+		return record_arxiv_id(&l->held->record);
+	return l->indexed ? l->paper.id : STR_NONE;
+}
+
+bool
+lookup_has_computed(const struct lookup *l, const struct alias *alias)
+{
+	if (l->indexed && alias->kind == ALIAS_NUMBER)
+		return number_has_prefix(&l->paper.digest, alias_value(alias));
+	return l->indexed &&
+	    (alias->version == 0 || alias->version == l->paper.version);
+}
+
+unsigned
+lookup_latest_version(const struct lookup *l)
+{
+	unsigned latest = l->indexed ? l->paper.version : 0;
+
+	for (size_t i = 0; i < l->holdings.count; i++)
+		if (l->holdings.items[i].record.version > latest)
+			latest = l->holdings.items[i].record.version;
+	return latest;
+}
+
+void
+lookup_explain_versions(const struct lookup *l, struct error *err)
+{
+	for (size_t i = 0; i < l->holdings.count; i++)
+		error_append(err, "%s v%u", i == 0 ? "; the cache holds" : ",",
+		    l->holdings.items[i].record.version);
+	if (l->indexed)
+		error_append(err, "; arXiv's latest is v%u", l->paper.version);
+}

@@ -1,0 +1,70 @@
+/* What this machine knows about an alias, from the cache and the index.  No
+ * network. */
+
+#ifndef PITH_RESOLVE_LOOKUP_H
+#define PITH_RESOLVE_LOOKUP_H
+
+#include "resolve/binding.h"
+#include "store/index.h"
+#include "store/store.h"
+
+/* The two files.  Trouble with the index never fails a look-up. */
+struct library {
+	struct store *store;
+	struct index *index;
+	void (*warn)(const char *text);
+	bool warned; /* of the index */
+};
+
+void library_init(struct library *library, const char *dir,
+    const struct keyring *keys, void (*warn)(const char *text));
+void library_free(struct library *library);
+
+/* Notices files that other processes have created or replaced. */
+void library_recheck(struct library *library);
+
+/* Reports a failure of the index, the first time. */
+void library_index_failed(struct library *library, const struct error *err);
+
+/* Zero it first; it keeps its memory from one look-up to the next. */
+struct lookup {
+	const struct held *held; /* the answer, or NULL */
+	enum match match;
+	struct holdings
+	    holdings;   /* with the paper's other versions, for an id or DOI */
+	struct buf via; /* the arXiv id that the index gives for a DOI */
+	struct buf
+	    candidates; /* if ambiguous: full numbers, parted by spaces */
+	bool indexed;   /* paper is the index's entry for this paper */
+	struct paper paper;
+	struct buf paper_bytes;
+};
+
+void lookup_free(struct lookup *lookup);
+
+/*
+ * Gives STATUS_OK with held set; STATUS_NOT_CACHED, without a text; or a
+ * failure that no source could mend.
+ */
+enum status lookup_run(struct lookup *lookup, struct library *library,
+    const struct alias *alias, struct error *err);
+
+/* Takes a copy of what arXiv has just said, in place of the index's entry. */
+void lookup_set_paper(struct lookup *lookup, const struct paper *paper);
+
+/* The arXiv id of the paper that alias names; empty if that is not known. */
+struct str lookup_arxiv_id(
+    const struct lookup *lookup, const struct alias *alias);
+
+/* Whether the index's number could be the answer to alias. */
+bool lookup_has_computed(
+    const struct lookup *lookup, const struct alias *alias);
+
+/* The highest version of the paper that the cache or the index knows; 0 if
+ * none. */
+unsigned lookup_latest_version(const struct lookup *lookup);
+
+/* Appends to err the versions that are known, if there are any. */
+void lookup_explain_versions(const struct lookup *lookup, struct error *err);
+
+#endif

@@ -1,0 +1,284 @@
+#include <stdlib.h>
+
+#include "net/url.h"
+#include "record/paths.h"
+#include "resolve/plan.h"
+
+static void
+steps_push(struct steps *steps, struct step step)
+{
+	steps->items =
+	    xreallocarray(steps->items, steps->count + 1, sizeof(step));
+	steps->items[steps->count++] = step;
+}
+
+static struct contact *
+contact_add(struct plan *plan, struct source *source)
+{
+	struct contact *contact = &plan->contacts[plan->contact_count++];
+
+	contact->source = source;
+	return contact;
+}
+
+static bool
+contact_exists(const struct plan *plan, struct str base)
+{
+	for (size_t i = 0; i < plan->contact_count; i++)
+		if (str_eq(plan->contacts[i].source->base, base))
+			return true;
+	return false;
+}
+
+static void
+contacts_add_hinted(struct plan *plan, const struct sources *sources)
+{
+	const struct held *held = plan->lookup->held;
+	struct str hints = held != NULL ? held->record.hints : STR_NONE;
+	struct str learned = buf_str(&plan->learned), url;
+	struct source *source = plan->hinted;
+	struct hint hint;
+
+	while (source < plan->hinted + LIMIT_HINTS && hint_next(&hints, &hint))
+		if (sources_hint(sources, SOURCE_HINT,
+			hint.base_url.ptr != NULL ? hint.base_url
+						  : url_origin(hint.bundle_url),
+			source))
+			contact_add(plan, source++)->urls = hint;
+	while (source < plan->hinted + COUNT(plan->hinted) &&
+	    str_next_word(&learned, &url))
+		if (!contact_exists(plan, url) &&
+		    sources_hint(sources, SOURCE_LEARNED, url, source))
+			contact_add(plan, source++);
+}
+
+static void
+contacts_add(struct plan *plan, struct sources *sources, bool registry_first)
+{
+	plan->contacts = xcalloc(sources->named_count + COUNT(plan->hinted),
+	    sizeof(*plan->contacts));
+	if (registry_first && sources->registry != NULL)
+		contact_add(plan, sources->registry);
+	for (size_t i = 0; i < sources->named_count; i++)
+		if (!registry_first || &sources->named[i] != sources->registry)
+			contact_add(plan, &sources->named[i]);
+	contacts_add_hinted(plan, sources);
+	plan->arxiv.source = sources->arxiv;
+}
+
+/* A route that keeps missing goes to the end, so it is put off but never lost.
+ */
+static void
+finder_add(struct plan *plan, struct steps *deferred, enum route route,
+    struct contact *contact)
+{
+	struct source *source = contact->source;
+	bool defer = !url_is_file(source->base) &&
+	    route_is_deferred(&source->records[route][plan->alias->kind]);
+
+	steps_push(defer ? deferred : &plan->finding,
+	    (struct step){ STEP_ASK, route, contact });
+}
+
+/* Adds the routes by alias of the sources whose kind is in a set of bits. */
+static void
+alias_routes_add(struct plan *plan, struct steps *deferred, unsigned kinds)
+{
+	if (!path_name_is_safe(alias_value(plan->alias)))
+		return;
+	for (size_t i = 0; i < plan->contact_count; i++)
+		if (kinds & 1U << plan->contacts[i].source->kind) {
+			finder_add(plan, deferred, ROUTE_ALIAS_BUNDLE,
+			    &plan->contacts[i]);
+			finder_add(plan, deferred, ROUTE_ALIAS_RECORD,
+			    &plan->contacts[i]);
+		}
+}
+
+static void
+arxiv_routes_add(struct plan *plan, struct steps *deferred)
+{
+	if (plan->alias->kind != ALIAS_ARXIV && !plan->lookup->indexed)
+		return;
+	for (size_t i = 0; i < plan->contact_count; i++)
+		if (plan->contacts[i].source->kind == SOURCE_REGISTRY)
+			finder_add(plan, deferred, ROUTE_PAPER_PAGE,
+			    &plan->contacts[i]);
+	if (plan->arxiv.source != NULL)
+		steps_push(&plan->finding,
+		    (struct step){ STEP_ASK, ROUTE_ARXIV, &plan->arxiv });
+}
+
+static void
+finding_lay_out(struct plan *plan, bool afresh)
+{
+	static const struct step held = { .kind = STEP_HELD_NUMBER },
+				 computed = { .kind = STEP_COMPUTED_NUMBER };
+	struct steps deferred = { 0 };
+
+	if (afresh) {
+		/* A mirror's alias may be as old as our own, so it comes late.
+		 */
+		alias_routes_add(plan, &deferred, 1U << SOURCE_REGISTRY);
+		arxiv_routes_add(plan, &deferred);
+		steps_push(&plan->finding, computed);
+		alias_routes_add(plan, &plan->finding, 1U << SOURCE_MIRROR);
+	} else if (plan->lookup->held == NULL) {
+		steps_push(&plan->finding, computed);
+		alias_routes_add(plan, &deferred,
+		    1U << SOURCE_MIRROR | 1U << SOURCE_REGISTRY);
+		arxiv_routes_add(plan, &deferred);
+	}
+	for (size_t i = 0; i < deferred.count; i++)
+		steps_push(&plan->finding, deferred.items[i]);
+	steps_push(&plan->finding, held);
+	free(deferred.items);
+}
+
+void
+plan_init(struct plan *plan, struct sources *sources, enum goal goal,
+    const struct alias *alias, const struct lookup *lookup, struct buf learned,
+    bool afresh)
+{
+	bool is_number = alias->kind == ALIAS_NUMBER;
+
+	*plan = (struct plan){ .goal = goal,
+		.alias = alias,
+		.lookup = lookup,
+		.learned = learned };
+	/* Only the registry can know that a short number is shared, or a copy
+	 * old. */
+	contacts_add(plan, sources,
+	    afresh || goal == GOAL_REFRESH ||
+		(goal == GOAL_FIND && is_number && alias->len < NUMBER_LENGTH));
+	for (enum route route = ROUTE_BUNDLE; route < ROUTE_COUNT; route++)
+		for (size_t i = 0; i < plan->contact_count; i++)
+			steps_push(&plan->fetching,
+			    (struct step){
+				STEP_ASK, route, &plan->contacts[i] });
+	plan_drop_number(plan);
+
+	if (goal == GOAL_AUTHORS)
+		steps_push(&plan->finding,
+		    (struct step){ STEP_ASK, ROUTE_ARXIV, &plan->arxiv });
+	else if (is_number && alias->len == NUMBER_LENGTH)
+		plan_suggest(plan, alias->value, NULL);
+	else
+		finding_lay_out(
+		    plan, afresh && !is_number && alias->version == 0);
+}
+
+void
+plan_free(struct plan *plan)
+{
+	free(plan->contacts);
+	free(plan->finding.items);
+	free(plan->fetching.items);
+	buf_free(&plan->learned);
+}
+
+void
+plan_suggest(struct plan *plan, const char *number, const struct step *from)
+{
+	for (size_t i = 0; i < plan->number_count; i++)
+		if (strcmp(plan->numbers[i].number, number) == 0)
+			return;
+	/* Room is left for the numbers that we compute or hold. */
+	if (plan->number_count >= PLAN_MAX_NUMBERS - (from != NULL ? 3 : 0))
+		return;
+	memcpy(plan->numbers[plan->number_count].number, number, NUMBER_SIZE);
+	plan->numbers[plan->number_count++].from = from;
+}
+
+const struct candidate *
+plan_candidate(const struct plan *plan)
+{
+	return &plan->numbers[plan->number_next - 1];
+}
+
+bool
+plan_number_is_held(const struct plan *plan)
+{
+	const struct held *held = plan->lookup->held;
+
+	return held != NULL &&
+	    number_has_prefix(
+		&held->record.digest, str_from(plan_candidate(plan)->number));
+}
+
+void
+plan_drop_number(struct plan *plan)
+{
+	plan->fetching.next = plan->fetching.count;
+}
+
+static bool
+fetch_is_useful(const struct plan *plan, const struct step *step)
+{
+	const struct held *held = plan->lookup->held;
+	bool is_held = plan_number_is_held(plan);
+
+	if (step->contact->source->kind == SOURCE_HINT && !is_held &&
+	    !plan->registry_down)
+		return false;
+	if (step->contact->source->kind == SOURCE_LEARNED &&
+	    !plan->registry_down)
+		return false;
+	if (!routes[step->route].lone)
+		return true;
+	if (is_held &&
+	    (held->record.level == LEVEL_BUNDLE || plan->goal == GOAL_UPGRADE))
+		return false;
+	return !step->contact->has_bundle;
+}
+
+static void
+local_step_take(struct plan *plan, const struct step *step)
+{
+	const struct lookup *lookup = plan->lookup;
+	char number[NUMBER_SIZE];
+
+	if (step->kind == STEP_HELD_NUMBER && lookup->held != NULL)
+		plan_suggest(plan,
+		    number_from_digest(&lookup->held->record.digest, number),
+		    NULL);
+	else if (step->kind == STEP_COMPUTED_NUMBER &&
+	    lookup_has_computed(lookup, plan->alias))
+		plan_suggest(plan,
+		    number_from_digest(&lookup->paper.digest, number), NULL);
+}
+
+const struct step *
+plan_next(struct plan *plan)
+{
+	for (;;) {
+		const struct step *step;
+
+		if (plan->fetching.next < plan->fetching.count) {
+			step = &plan->fetching.items[plan->fetching.next++];
+			if (fetch_is_useful(plan, step))
+				return step;
+		} else if (plan->number_next < plan->number_count) {
+			plan->number_next++;
+			plan->fetching.next = 0;
+		} else if (plan->finding.next < plan->finding.count) {
+			step = &plan->finding.items[plan->finding.next++];
+			if (step->kind == STEP_ASK)
+				return step;
+			local_step_take(plan, step);
+		} else {
+			return NULL;
+		}
+	}
+}
+
+void
+plan_learn(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->contact_count; i++)
+		for (enum route route = 0; route < ROUTE_ARXIV; route++)
+			if (plan->contacts[i].missed & 1U << route)
+				plan->contacts[i]
+				    .source->records[route][plan->alias->kind]
+				    .wasted++;
+}

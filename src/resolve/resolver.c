@@ -1,0 +1,454 @@
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/timestamp.h"
+#include "biblio/cite.h"
+#include "resolve/explain.h"
+#include "resolve/resolver.h"
+
+#define LONGEST_WAIT (100 * MILLISECOND)
+#define LEADER_BUCKETS 1024
+#define MAX_VERIFYING 128
+
+enum item_state {
+	ITEM_QUEUED,    /* it needs a search, and awaits room for one */
+	ITEM_FOLLOWING, /* it awaits another item's search for the same paper */
+	ITEM_SEARCHING,
+	ITEM_DONE
+};
+
+struct item {
+	struct resolver *resolver;
+	enum item_state state;
+	struct item *next; /* in the queue, among followers, or among spares */
+	struct buf text;   /* what the result's strings borrow from */
+	unsigned version;  /* as asked, while another is being tried */
+
+	bool settled; /* it has its answer, and only the authors are wanted */
+
+	struct search *search;
+	uint64_t
+	    paper; /* the same for items that are known to name one paper */
+	struct item *next_leader, *followers;
+
+	struct result result;
+};
+
+struct resolver {
+	struct resolver_options options;
+	struct searcher searcher;
+	int64_t started;
+	struct item *window[LIMIT_WINDOW]; /* a ring, in input order */
+	size_t first, count;
+	struct item *queue, **queue_end;
+	struct item *leaders[LEADER_BUCKETS];
+	struct item *spares;
+};
+
+struct resolver *
+resolver_new(const struct resolver_options *options, struct library *library,
+    const struct keyring *keys)
+{
+	struct resolver *r = xcalloc(1, sizeof(*r));
+
+	r->options = *options;
+	r->searcher = (struct searcher){ .library = library,
+		.sources = sources_new(&options->sources),
+		.net = net_new(&options->net),
+		.intake = intake_new(library->store, keys) };
+	if (options->advice == NULL)
+		r->options.advice = options->sources.offline
+		    ? "; run again without --offline"
+		    : ", and no source is enabled; set --registry or --mirror";
+	r->started = timestamp_now();
+	r->queue_end = &r->queue;
+	return r;
+}
+
+static void
+item_enqueue(struct item *item)
+{
+	struct resolver *r = item->resolver;
+
+	item->state = ITEM_QUEUED;
+	item->next = NULL;
+	*r->queue_end = item;
+	r->queue_end = &item->next;
+}
+
+static enum status
+item_look_up(struct item *item, struct error *err)
+{
+	struct result *result = &item->result;
+
+	return lookup_run(&result->lookup, item->resolver->searcher.library,
+	    &result->alias, err);
+}
+
+/* An answer confirmed since this run began is fresh, however often it is named.
+ */
+static bool
+refresh_is_due(const struct resolver *r, const struct held *held)
+{
+	int64_t checked_at = held->freshness.checked_at;
+
+	if (r->options.refresh &&
+	    (checked_at < r->started || checked_at > timestamp_now()))
+		return true;
+	return r->options.max_age >= 0 &&
+	    timestamp_now() - checked_at > r->options.max_age &&
+	    (r->options.max_age > 0 || checked_at < r->started);
+}
+
+static bool
+authors_are_wanted(const struct item *item)
+{
+	const struct resolver *r = item->resolver;
+	const struct lookup *lookup = &item->result.lookup;
+	const struct record *record = &lookup->held->record;
+
+	if (!r->options.authors || r->searcher.sources->arxiv == NULL ||
+	    record_arxiv_id(record).ptr == NULL)
+		return false;
+	if (lookup->indexed &&
+	    (lookup->paper.authors.len > 0 || lookup->paper.asked > 0))
+		return false;
+	return record->authors.ptr == NULL ||
+	    cite_order_matters(record->authors);
+}
+
+/* The item has its answer, or its failure; sees whether more is wanted of it.
+ */
+static void
+item_conclude(struct item *item)
+{
+	struct result *result = &item->result;
+	enum status status = result->error.status;
+
+	item->state = ITEM_DONE;
+	if (item->version > 0) {
+		result->alias.version = item->version;
+		result->other_version = status == STATUS_OK;
+	} else if (item->resolver->options.other_version &&
+	    result->alias.version > 0 &&
+	    (status == STATUS_NOT_FOUND || status == STATUS_NOT_CACHED)) {
+		item->version = result->alias.version;
+		result->alias.version = 0;
+		item_enqueue(item);
+	} else if (status == STATUS_OK && !item->settled &&
+	    authors_are_wanted(item)) {
+		item->settled = true;
+		item_enqueue(item);
+	}
+}
+
+/* Answers from this machine if it can.  If not, returns true and sets what to
+ * search for. */
+static bool
+item_needs_search(struct item *item, enum goal *goal)
+{
+	const struct resolver *r = item->resolver;
+	const struct sources *sources = r->searcher.sources;
+	struct result *result = &item->result;
+	const struct held *held;
+	bool can_ask = sources->named_count > 0;
+
+	result->error.status = item_look_up(item, &result->error);
+	held = result->lookup.held;
+	if (result->error.status == STATUS_NOT_CACHED && !can_ask)
+		explain_not_cached(&result->alias, &result->lookup,
+		    r->options.advice, &result->error);
+	*goal = GOAL_FIND;
+	if (result->error.status != STATUS_OK)
+		return result->error.status == STATUS_NOT_CACHED && can_ask;
+	if (item->settled) {
+		*goal = GOAL_AUTHORS;
+		return authors_are_wanted(item);
+	}
+	*goal = refresh_is_due(r, held) ? GOAL_REFRESH : GOAL_UPGRADE;
+	return *goal == GOAL_REFRESH ||
+	    (r->options.upgrade && can_ask &&
+		held->record.level == LEVEL_RECORD);
+}
+
+/* Reads the answer out of the cache, in the light of how a search went. */
+static void
+item_settle(struct item *item, const struct search *search)
+{
+	struct result *result = &item->result;
+	enum goal goal = search->plan.goal;
+	struct error why, err;
+
+	if (goal == GOAL_AUTHORS) {
+		if (search->lookup != &result->lookup &&
+		    search->lookup->indexed)
+			lookup_set_paper(
+			    &result->lookup, &search->lookup->paper);
+		return;
+	}
+	explain_search(search, &why);
+	result->error = why;
+	/* A search that stored nothing leaves the look-up as it was. */
+	if (search->confirmed || goal != GOAL_FIND) {
+		enum status status = item_look_up(item, &err);
+
+		if (status == STATUS_OK)
+			result->error.status = STATUS_OK;
+		else if (status != STATUS_NOT_CACHED)
+			result->error = err;
+	}
+	result->stale = result->error.status == STATUS_OK &&
+	    goal == GOAL_REFRESH && !search->confirmed;
+}
+
+static bool
+same_alias(const struct alias *a, const struct alias *b)
+{
+	return a->kind == b->kind && a->version == b->version &&
+	    a->year == b->year && str_eq(alias_value(a), alias_value(b));
+}
+
+static struct item **
+leader_link(struct resolver *r, uint64_t paper)
+{
+	struct item **link = &r->leaders[paper % LEADER_BUCKETS];
+
+	while (*link != NULL && (*link)->paper != paper)
+		link = &(*link)->next_leader;
+	return link;
+}
+
+static void
+search_discard(struct item *item)
+{
+	if (item->search != NULL)
+		search_free(item->search);
+	free(item->search);
+	item->search = NULL;
+}
+
+static void
+on_search_done(struct search *search)
+{
+	struct item *item = search->owner;
+
+	*leader_link(item->resolver, item->paper) = item->next_leader;
+	/* Followers go first, since settling the leader changes what its search
+	 * refers to. */
+	for (struct item *follower = item->followers, *next; follower != NULL;
+	     follower = next) {
+		next = follower->next;
+		if (same_alias(&follower->result.alias, &item->result.alias) &&
+		    follower->settled == item->settled) {
+			item_settle(follower, search);
+			item_conclude(follower);
+		} else {
+			item_enqueue(follower);
+		}
+	}
+	item_settle(item, search);
+	if (search->confirmed)
+		buf_set(&item->result.origin, buf_str(&search->origin));
+	search_discard(item);
+	item_conclude(item);
+}
+
+/* Goes by the arXiv id where that is known, so that a paper's aliases meet. */
+static uint64_t
+paper_key(const struct result *result)
+{
+	const struct lookup *lookup = &result->lookup;
+	struct str name = alias_value(&result->alias);
+
+	if (lookup->held != NULL)
+		name = lookup->held->record.source_id;
+	else if (lookup->indexed)
+		name = lookup->paper.id;
+	else if (result->alias.kind == ALIAS_NUMBER)
+		name.len = 8;
+	return checksum(name.len > 0 ? name : STR(""), 0);
+}
+
+static void
+item_search(struct item *item, enum goal goal)
+{
+	struct resolver *r = item->resolver;
+	struct result *result = &item->result;
+	struct item **leader = leader_link(r, item->paper = paper_key(result));
+
+	if (*leader != NULL) {
+		item->state = ITEM_FOLLOWING;
+		item->next = (*leader)->followers;
+		(*leader)->followers = item;
+		return;
+	}
+	item->state = ITEM_SEARCHING;
+	item->next_leader = item->followers = NULL;
+	*leader = item;
+	item->search = xcalloc(1, sizeof(*item->search));
+	item->search->searcher = &r->searcher;
+	item->search->alias = &result->alias;
+	item->search->lookup = &result->lookup;
+	item->search->afresh =
+	    goal == GOAL_REFRESH || (goal == GOAL_FIND && r->options.refresh);
+	item->search->done = on_search_done;
+	item->search->owner = item;
+	search_start(item->search, goal);
+}
+
+/* A few more than can be in flight, so that a slot that falls free is filled at
+ * once. */
+static bool
+has_room(const struct resolver *r)
+{
+	return r->searcher.asking < r->options.net.jobs + 4 &&
+	    intake_verifying(r->searcher.intake) < MAX_VERIFYING;
+}
+
+/* The cache is asked again: an earlier search may have brought the answer. */
+static void
+queue_serve(struct resolver *r)
+{
+	struct item *item;
+	enum goal goal;
+
+	while ((item = r->queue) != NULL && has_room(r)) {
+		if ((r->queue = item->next) == NULL)
+			r->queue_end = &r->queue;
+		if (item_needs_search(item, &goal))
+			item_search(item, goal);
+		else
+			item_conclude(item);
+	}
+}
+
+static struct item *
+item_make(struct resolver *r, const struct entry *entry, const char *file)
+{
+	struct item *item = r->spares;
+	struct result *result;
+
+	if (item != NULL)
+		r->spares = item->next;
+	else
+		item = xcalloc(1, sizeof(*item));
+	item->resolver = r;
+	item->version = 0;
+	item->settled = false;
+	item->text.len = 0;
+	buf_reserve(
+	    &item->text, entry->input.len + entry->key.len + entry->title.len);
+
+	result = &item->result;
+	result->file = file;
+	result->line = entry->line;
+	result->kind = entry->kind;
+	result->input = buf_keep(&item->text, entry->input);
+	result->key = buf_keep(&item->text, entry->key);
+	result->title = buf_keep(&item->text, entry->title);
+	result->origin.len = 0;
+	result->stale = result->other_version = false;
+	result->lookup.held = NULL;
+	result->lookup.indexed = false;
+	return item;
+}
+
+void
+resolver_submit(struct resolver *r, const struct entry *entry, const char *file)
+{
+	struct item *item = item_make(r, entry, file);
+	enum goal goal;
+
+	r->window[(r->first + r->count++) % LIMIT_WINDOW] = item;
+	if (entry->kind != ENTRY_ALIAS) {
+		item->result.error = entry->error;
+		item->state = ITEM_DONE;
+		return;
+	}
+	alias_copy(&item->result.alias, &entry->alias);
+	if (r->queue != NULL || item_needs_search(item, &goal))
+		item_enqueue(item);
+	else
+		item_conclude(item);
+}
+
+size_t
+resolver_pending(const struct resolver *r)
+{
+	return r->count;
+}
+
+static bool
+result_is_ready(const struct resolver *r)
+{
+	return r->count > 0 && r->window[r->first]->state == ITEM_DONE;
+}
+
+static struct item *
+window_shift(struct resolver *r)
+{
+	struct item *item = r->window[r->first];
+
+	r->first = (r->first + 1) % LIMIT_WINDOW;
+	r->count--;
+	item->next = r->spares;
+	r->spares = item;
+	return item;
+}
+
+const struct result *
+resolver_take(struct resolver *r)
+{
+	return result_is_ready(r) ? &window_shift(r)->result : NULL;
+}
+
+void
+resolver_wait(struct resolver *r, int fd, bool patient)
+{
+	struct searcher *searcher = &r->searcher;
+	int64_t until = monotonic_now() + (patient ? LONGEST_WAIT : 0), left;
+	int fds[INTAKE_FDS + 1] = { [INTAKE_FDS] = fd };
+
+	do {
+		int64_t timeout = 0;
+
+		queue_serve(r);
+		left = until - monotonic_now();
+		if (!intake_poll(searcher->intake,
+			patient &&
+			    searcher->asking == searcher->asking_arxiv) &&
+		    !result_is_ready(r))
+			timeout = intake_watch(searcher->intake, fds);
+		net_wait(searcher->net, fds, COUNT(fds),
+		    timeout < left ? timeout : left,
+		    intake_weight(searcher->intake));
+	} while (
+	    left > 0 && !result_is_ready(r) && (fd < 0 || !file_is_ready(fd)));
+}
+
+size_t
+resolver_at_arxiv(const struct resolver *r)
+{
+	return r->searcher.asking_arxiv;
+}
+
+void
+resolver_free(struct resolver *r)
+{
+	/* Searches may queue more requests meanwhile, but none is sent. */
+	intake_drain(r->searcher.intake);
+	net_free(r->searcher.net);
+	intake_free(r->searcher.intake);
+	while (r->count > 0)
+		window_shift(r);
+	for (struct item *item = r->spares, *next; item != NULL; item = next) {
+		next = item->next;
+		search_discard(item);
+		lookup_free(&item->result.lookup);
+		buf_free(&item->result.origin);
+		buf_free(&item->text);
+		free(item);
+	}
+	sources_free(r->searcher.sources);
+	free(r);
+}

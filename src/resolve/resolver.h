@@ -1,0 +1,75 @@
+/*
+ * The engine: entries go in, and one result for each comes out, in the same
+ * order.  A result is always read from the cache, so "ok" means verified and
+ * stored.
+ */
+
+#ifndef PITH_RESOLVE_RESOLVER_H
+#define PITH_RESOLVE_RESOLVER_H
+
+#include "biblio/reader.h"
+#include "resolve/lookup.h"
+#include "resolve/sources.h"
+
+struct resolver_options {
+	struct source_options sources;
+	struct net_options net;
+	const char
+	    *advice;     /* for a miss when nobody can be asked; may be NULL */
+	bool refresh;    /* ask again, and find a bare id's number afresh */
+	int64_t max_age; /* the same for answers older than this; negative for
+			    none */
+	bool upgrade;    /* seek bundles for record-level answers */
+	bool authors; /* ask arXiv for the order of authors, if the index lacks
+			 it */
+	bool other_version; /* if the version asked for cannot be had, give
+			       another */
+};
+
+struct result {
+	/* As submitted. */
+	const char *file;
+	unsigned long line;
+	enum entry_kind kind;
+	struct str input, key, title;
+
+	struct error
+	    error; /* if ok but stale or other_version, the text says why */
+	struct lookup lookup; /* held is set if the status is ok */
+	struct buf origin;    /* empty if the cache answered */
+	bool stale;
+	bool other_version;
+	struct alias alias; /* if kind is ENTRY_ALIAS */
+};
+
+struct resolver;
+
+/* Keeps library and keys. */
+struct resolver *resolver_new(const struct resolver_options *options,
+    struct library *library, const struct keyring *keys);
+
+/* Commits what has been verified, and abandons the rest. */
+void resolver_free(struct resolver *resolver);
+
+/* How many entries have been submitted and not yet taken; at most LIMIT_WINDOW.
+ */
+size_t resolver_pending(const struct resolver *resolver);
+
+/* Copies entry.  Keeps file, which may be NULL. */
+void resolver_submit(
+    struct resolver *resolver, const struct entry *entry, const char *file);
+
+/* The next result if it is ready, or NULL.  It lasts until the next call of any
+ * kind. */
+const struct result *resolver_take(struct resolver *resolver);
+
+/*
+ * Works until a result is ready, fd (unless negative) is readable, or a moment
+ * has passed.  Unless patient, does only what needs no waiting.
+ */
+void resolver_wait(struct resolver *resolver, int fd, bool patient);
+
+/* How many entries are queued for arXiv's pace just now. */
+size_t resolver_at_arxiv(const struct resolver *resolver);
+
+#endif

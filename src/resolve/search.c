@@ -1,0 +1,383 @@
+#include "resolve/search.h"
+#include "arxiv/oai.h"
+#include "base/timestamp.h"
+#include "net/url.h"
+#include "record/page.h"
+
+/* What arXiv said is not asked again so soon, even if its number leads nowhere.
+ */
+#define ARXIV_MEMORY DAY
+
+static void search_advance(struct search *s);
+
+static uint64_t
+url_checksum(const struct search *s)
+{
+	return checksum(buf_str(&s->transfer.url), 0);
+}
+
+static bool
+is_hinted(const struct source *source)
+{
+	return source->kind == SOURCE_HINT || source->kind == SOURCE_LEARNED;
+}
+
+/* Takes note of a step that gave nothing. */
+static void
+setback(struct search *s, const struct error *why)
+{
+	struct contact *contact = s->step->contact;
+	const struct route_info *route = &routes[s->step->route];
+	struct buf url = { 0 };
+
+	contact->missed |= 1U << s->step->route;
+	if (why->status != STATUS_NOT_FOUND && route->json && !route->lone &&
+	    (route->confirmed || why->status == STATUS_REJECTED))
+		contact->has_bundle = true;
+	if (why->status == STATUS_NETWORK &&
+	    contact->source->kind == SOURCE_REGISTRY)
+		s->plan.registry_down = true;
+	/* Network errors rank below rejections here, though their exit code is
+	 * higher. */
+	if (is_hinted(contact->source) ||
+	    s->failure.status == STATUS_REJECTED ||
+	    (why->status != STATUS_REJECTED &&
+		why->status <= s->failure.status))
+		return;
+	s->failure = *why;
+	url_add_public(&url, buf_str(&s->transfer.url));
+	error_prefix(&s->failure, "%s", buf_cstr(&url));
+	buf_free(&url);
+}
+
+/* Credits the route from the alias that led to the present answer. */
+static void
+route_worked(struct search *s)
+{
+	const struct step *step = routes[s->step->route].by_number
+	    ? plan_candidate(&s->plan)->from
+	    : s->step;
+
+	if (step != NULL && step->route < ROUTE_ARXIV)
+		step->contact->source->records[step->route][s->alias->kind]
+		    .works = true;
+}
+
+static void
+search_end(struct search *s)
+{
+	if (s->confirmed)
+		plan_learn(&s->plan);
+	s->done(s);
+}
+
+/* Whether a later version than this one is known, and would be a better answer.
+ */
+static bool
+is_outdated(const struct search *s, const struct record *record)
+{
+	return s->plan.goal != GOAL_UPGRADE && s->alias->kind != ALIAS_NUMBER &&
+	    s->alias->version == 0 &&
+	    record->version < lookup_latest_version(s->lookup);
+}
+
+static void
+on_committed(struct parcel *parcel)
+{
+	struct search *s = parcel->owner;
+	const struct held *held = s->lookup->held;
+	const struct record *record = parcel->verdict.verified != NULL
+	    ? parcel_record(parcel)
+	    : &held->record;
+	/* It is no news if another process has just stored something better. */
+	bool behind = held != NULL &&
+	    (record->version < held->record.version ||
+		(parcel->put.outcome == PUT_BEHIND &&
+		    digest_eq(&record->digest, &held->record.digest)));
+	struct error why;
+
+	if (parcel->error.status != STATUS_OK) {
+		s->failure = parcel->error;
+		s->confirmed = false;
+		search_end(s);
+		return;
+	}
+	if (behind && s->step != NULL) {
+		error_set(&why, STATUS_REJECTED,
+		    "its copy is older or weaker than the cached one");
+		setback(s, &why);
+	} else if (!behind) {
+		s->confirmed = true;
+		s->origin.len = 0;
+		url_add_public(&s->origin,
+		    buf_str(s->step != NULL ? &s->transfer.url
+					    : &s->reserve_origin));
+	}
+	if (s->step == NULL || !(behind || is_outdated(s, record))) {
+		search_end(s);
+		return;
+	}
+	if (!behind && routes[s->step->route].by_number)
+		plan_drop_number(&s->plan);
+	search_advance(s);
+}
+
+/* A genuine record that is not the one asked for. */
+static void
+stranger_note(struct search *s, const struct record *record)
+{
+	const struct step *from;
+	struct error why;
+
+	if (s->alias->kind == ALIAS_ARXIV &&
+	    str_eq(record_arxiv_id(record), alias_value(s->alias)))
+		s->seen_version = record->version;
+	binding_error(s->alias, record, &why);
+	if (!routes[s->step->route].by_number ||
+	    !number_has_prefix(
+		&record->digest, str_from(plan_candidate(&s->plan)->number))) {
+		setback(s, &why);
+		return;
+	}
+	/* The source answered truly: it is the candidate that was wrong. */
+	plan_drop_number(&s->plan);
+	from = plan_candidate(&s->plan)->from;
+	if (s->alias->kind == ALIAS_NUMBER ||
+	    (from != NULL && from->route != ROUTE_PAPER_PAGE))
+		setback(s, &why);
+}
+
+static void
+reserve_keep(struct search *s)
+{
+	char number[NUMBER_SIZE];
+
+	plan_suggest(&s->plan,
+	    number_from_digest(&parcel_record(&s->parcel)->digest, number),
+	    s->step);
+	if (s->reserve_from != NULL || s->step->contact->has_bundle)
+		return;
+	s->reserve = s->parcel;
+	s->parcel = (struct parcel){ 0 };
+	s->reserve.put.freshness.etag = STR_NONE;
+	s->reserve_from = s->step->contact;
+	buf_set(&s->reserve_origin, buf_str(&s->transfer.url));
+}
+
+static void
+on_verified(struct parcel *parcel)
+{
+	struct search *s = parcel->owner;
+	enum route route = s->step->route;
+
+	if (route == ROUTE_ALIAS_RECORD && parcel->verdict.only_names &&
+	    parcel->verdict.names[0] != '\0') {
+		route_worked(s);
+		plan_suggest(&s->plan, parcel->verdict.names, s->step);
+	} else if (parcel->error.status != STATUS_OK) {
+		setback(s, &parcel->error);
+	} else if (binding_check(s->alias, buf_str(&s->lookup->via),
+		       parcel_record(parcel)) == MATCH_NONE) {
+		stranger_note(s, parcel_record(parcel));
+	} else {
+		route_worked(s);
+		/* Whatever a route promised, a lone record waits until bundles
+		 * have been sought. */
+		if (parcel_record(parcel)->level == LEVEL_BUNDLE ||
+		    (routes[route].lone && routes[route].by_number)) {
+			intake_commit(
+			    s->searcher->intake, parcel, on_committed);
+			return;
+		}
+		reserve_keep(s);
+	}
+	search_advance(s);
+}
+
+static void
+document_take(struct search *s)
+{
+	struct transfer *t = &s->transfer;
+	struct parcel *parcel = &s->parcel;
+
+	parcel_clear(parcel);
+	parcel->owner = s;
+	parcel->put.confirms = true;
+	parcel->put.freshness =
+	    (struct freshness){ timestamp_now(), 0, STR_NONE };
+	if (t->etag.len > 0) {
+		parcel->put.freshness.etag_url = url_checksum(s);
+		parcel->put.freshness.etag = buf_str(&t->etag);
+	}
+	if (t->outcome == TRANSFER_UNCHANGED) {
+		route_worked(s);
+		parcel->put.digest = s->lookup->held->record.digest;
+		intake_commit(s->searcher->intake, parcel, on_committed);
+		return;
+	}
+	parcel->text = t->body;
+	t->body = (struct buf){ 0 };
+	intake_verify(s->searcher->intake, parcel, on_verified);
+}
+
+static enum status
+page_read(struct search *s, struct error *err)
+{
+	struct str page = buf_str(&s->transfer.body);
+	size_t before = s->plan.number_count;
+	char number[NUMBER_SIZE];
+
+	while (s->plan.number_count - before < LIMIT_PAGE_LINKS &&
+	    page_next_link(&page, number))
+		plan_suggest(&s->plan, number, s->step);
+	/* Its links may all be other papers', so it counts as a miss until one
+	 * binds. */
+
+	return error_set(
+	    err, STATUS_NOT_FOUND, "the page links to no record of this paper");
+}
+
+static void
+paper_keep(const struct paper *paper, void *arg)
+{
+	struct search *s = arg;
+	struct library *library = s->searcher->library;
+	char number[NUMBER_SIZE];
+	struct error err;
+
+	if (index_put(library->index, paper, &err) != STATUS_OK)
+		library_index_failed(library, &err);
+	lookup_set_paper(s->lookup, paper);
+	if (s->plan.goal != GOAL_AUTHORS &&
+	    lookup_has_computed(s->lookup, s->alias))
+		plan_suggest(
+		    &s->plan, number_from_digest(&paper->digest, number), NULL);
+}
+
+static void
+on_answer(struct transfer *t)
+{
+	struct search *s = t->owner;
+	enum route route = s->step->route;
+	struct error why;
+	enum status status =
+	    route_judge(route, s->step->contact->source, t, &why);
+
+	s->searcher->asking--;
+	s->searcher->asking_arxiv -= route == ROUTE_ARXIV;
+	if (status == STATUS_OK && routes[route].json) {
+		document_take(s);
+		return;
+	}
+	if (status == STATUS_OK && route == ROUTE_ARXIV) {
+		status = oai_read_one(
+		    buf_str(&t->body), buf_str(&s->id), paper_keep, s, &why);
+		s->arxiv_lacks = status == STATUS_NOT_FOUND;
+	} else if (status == STATUS_OK) {
+		status = page_read(s, &why);
+	}
+	if (status != STATUS_OK)
+		setback(s, &why);
+	buf_free(&t->body);
+	search_advance(s);
+}
+
+/* arXiv is slow to ask, so it is asked only if its answer could be new, and
+ * used. */
+static bool
+arxiv_is_worth_asking(const struct search *s)
+{
+	const struct lookup *l = s->lookup;
+
+	if (s->plan.goal == GOAL_AUTHORS)
+		return true;
+	if (l->indexed && s->alias->version > 0 &&
+	    s->alias->version < l->paper.version)
+		return false;
+	if (l->indexed && !s->afresh &&
+	    timestamp_now() - l->paper.asked < ARXIV_MEMORY)
+		return false;
+	for (size_t i = 0; i < s->plan.contact_count; i++) {
+		const struct source *source = s->plan.contacts[i].source;
+
+		if (!net_is_down(
+			s->searcher->net, source->base, source->policy))
+			return true;
+	}
+	return false;
+}
+
+static void
+step_ask(struct search *s)
+{
+	const struct step *step = s->step;
+	const struct hint *urls = &step->contact->urls;
+	const struct held *held = s->lookup->held;
+	struct str name = buf_str(
+	    step->route == ROUTE_ARXIV || step->route == ROUTE_PAPER_PAGE
+		? &s->id
+		: &s->name);
+	struct str own = step->route == ROUTE_BUNDLE ? urls->bundle_url
+	    : step->route == ROUTE_WELL_KNOWN        ? urls->well_known_url
+						     : STR_NONE;
+
+	if (routes[step->route].by_number)
+		name = str_from(plan_candidate(&s->plan)->number);
+	route_request(step->route, step->contact->source, name, &s->transfer);
+	if (own.ptr != NULL && plan_number_is_held(&s->plan))
+		buf_set(&s->transfer.url, own);
+	if (held != NULL && s->plan.goal == GOAL_REFRESH &&
+	    held->freshness.etag_url == url_checksum(s))
+		buf_set(&s->transfer.etag, held->freshness.etag);
+	s->searcher->asking++;
+	s->searcher->asking_arxiv += step->route == ROUTE_ARXIV;
+	net_start(s->searcher->net, &s->transfer);
+}
+
+static void
+search_advance(struct search *s)
+{
+	do
+		s->step = plan_next(&s->plan);
+	while (s->step != NULL && s->step->route == ROUTE_ARXIV &&
+	    !arxiv_is_worth_asking(s));
+
+	if (s->step != NULL)
+		step_ask(s);
+	else if (s->reserve_from != NULL && !s->reserve_from->has_bundle)
+		intake_commit(s->searcher->intake, &s->reserve, on_committed);
+	else
+		search_end(s);
+}
+
+void
+search_start(struct search *s, enum goal goal)
+{
+	const struct sources *sources = s->searcher->sources;
+	struct buf learned = { 0 };
+
+	/* Without the hosts there are only fewer to ask. */
+	if (sources->registry != NULL && sources->options.hints != HINTS_OFF)
+		store_hosts(s->searcher->library->store, &learned, &s->failure);
+	s->failure.status = STATUS_NOT_CACHED;
+	s->transfer.done = on_answer;
+	s->transfer.owner = s;
+	alias_path_name(s->alias, &s->name);
+	buf_set(&s->id, lookup_arxiv_id(s->lookup, s->alias));
+	plan_init(&s->plan, s->searcher->sources, goal, s->alias, s->lookup,
+	    learned, s->afresh);
+	search_advance(s);
+}
+
+void
+search_free(struct search *s)
+{
+	plan_free(&s->plan);
+	transfer_free(&s->transfer);
+	parcel_clear(&s->parcel);
+	parcel_clear(&s->reserve);
+	buf_free(&s->origin);
+	buf_free(&s->reserve_origin);
+	buf_free(&s->name);
+	buf_free(&s->id);
+}

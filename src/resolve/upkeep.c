@@ -1,0 +1,201 @@
+#include <stdlib.h>
+
+#include "resolve/bulk.h"
+#include "resolve/upkeep.h"
+#include "store/salvage.h"
+
+struct run {
+	struct upkeep *upkeep;
+	struct store *store;
+	const struct keyring *keys;
+	struct bulk *bulk;
+	struct error failure;
+	bool refused; /* an intact document did not verify */
+	struct buf scratch;
+	struct holdings found;
+	struct buf missing; /* the digests of lost records, end to end */
+};
+
+static void
+problem(struct run *run, const char *number, const char *text)
+{
+	char *line = xasprintf("%s: %s", number, text);
+
+	run->upkeep->problem(line);
+	free(line);
+}
+
+/* Enough of a record to tell whether two are the same. */
+static void
+facts_write(const struct record *record, struct buf *out)
+{
+	buf_set(out, digest_str(&record->digest));
+	record_pack(record, out);
+}
+
+static void
+check_report(const struct bulk_item *item, void *arg)
+{
+	struct run *run = arg;
+	const char *why = item->parcel.error.text;
+
+	if (item->parcel.error.status == STATUS_OK) {
+		facts_write(parcel_record(&item->parcel), &run->scratch);
+		why = str_eq(buf_str(&run->scratch), buf_str(&item->note))
+		    ? NULL
+		    : "its summary differs from its document";
+	}
+	if (why != NULL)
+		problem(run, item->name, why);
+	++*(why != NULL ? &run->upkeep->lost : &run->upkeep->sound);
+	run->upkeep->progress(
+	    run->upkeep->sound + run->upkeep->lost, run->upkeep->arg);
+}
+
+static bool
+check_visit(const struct held *held, void *arg)
+{
+	struct run *run = arg;
+	char number[NUMBER_FULL_SIZE];
+	struct bulk_item *item =
+	    bulk_item_new(record_number(&held->record, number), 0);
+	struct parcel *parcel = &item->parcel;
+	struct held current = { 0 };
+
+	/* The summary is read again, with its document: a writer may have
+	 * replaced both. */
+	parcel->error.status = store_document(run->store, &held->record.digest,
+	    &current, &parcel->text, &parcel->error);
+	if (parcel->error.status == STATUS_OK)
+		facts_write(&current.record, &item->note);
+	buf_free(&current.bytes);
+	if (parcel->error.status == STATUS_NOT_CACHED)
+		bulk_item_free(item);
+	else
+		bulk_add(run->bulk, item);
+	return !run->upkeep->stop();
+}
+
+enum status
+upkeep_check(struct upkeep *upkeep, struct store *store,
+    const struct keyring *keys, struct error *err)
+{
+	struct run run = { .upkeep = upkeep, .store = store };
+	enum status status;
+
+	run.bulk = bulk_new(NULL, keys, check_report, &run);
+	status = store_scan(store, check_visit, &run, &upkeep->untrusted, err);
+	bulk_free(run.bulk);
+	buf_free(&run.scratch);
+	if (status == STATUS_OK && upkeep->lost > 0)
+		return store_damaged(store, "not every record verifies", err);
+	return status == STATUS_OK && !upkeep->stop() ? store_check(store, err)
+						      : status;
+}
+
+static void
+rebuild_report(const struct bulk_item *item, void *arg)
+{
+	struct run *run = arg;
+	const struct parcel *parcel = &item->parcel;
+
+	if (parcel->error.status == STATUS_STORAGE)
+		run->failure = parcel->error;
+	else if (parcel->error.status != STATUS_OK)
+		run->refused = true;
+	else if (parcel->put.outcome == PUT_ADDED)
+		run->upkeep->progress(++run->upkeep->sound, run->upkeep->arg);
+}
+
+static bool
+document_visit(struct buf *text, const struct freshness *freshness, void *arg)
+{
+	struct run *run = arg;
+	struct bulk_item *item = bulk_item_new(NULL, 0);
+
+	item->parcel.text = *text;
+	*text = (struct buf){ 0 };
+	item->parcel.put.freshness.checked_at = freshness->checked_at;
+	bulk_add(run->bulk, item);
+	return run->failure.status == STATUS_OK && !run->upkeep->stop();
+}
+
+static bool
+missing_add(struct run *run, const struct digest *digest)
+{
+	if (str_find(buf_str(&run->missing), digest_str(digest)) <
+	    run->missing.len)
+		return false;
+	buf_add(&run->missing, digest_str(digest));
+	return true;
+}
+
+/* A summary with no recovered record names what was lost. */
+static bool
+summary_visit(const struct held *held, void *arg)
+{
+	struct run *run = arg;
+	const struct record *record = &held->record;
+	char number[NUMBER_FULL_SIZE], *text;
+
+	run->failure.status = store_find(run->store, ALIAS_NUMBER,
+	    str_from(number_from_digest(&record->digest, number)), &run->found,
+	    &run->failure);
+	if (run->failure.status != STATUS_OK || run->found.count > 0 ||
+	    !missing_add(run, &record->digest))
+		return run->failure.status == STATUS_OK;
+	if (!record_is_trusted(record, run->keys)) {
+		run->upkeep->untrusted++;
+		return true;
+	}
+	run->upkeep->lost++;
+	text = xasprintf(
+	    "lost (%.*s:%.*s); unless you had removed it, fetch it again",
+	    STR_ARG(record->source_kind), STR_ARG(record->source_id));
+	problem(run, record_number(record, number), text);
+	free(text);
+	return true;
+}
+
+static enum status
+rebuild_run(struct run *run, struct salvage *salvage, struct error *err)
+{
+	struct upkeep *upkeep = run->upkeep;
+
+	run->store = salvage_target(salvage);
+	run->bulk = bulk_new(run->store, run->keys, rebuild_report, run);
+	salvage_documents(salvage, document_visit, run);
+	bulk_free(run->bulk);
+	if (run->failure.status == STATUS_OK && !upkeep->stop())
+		salvage_summaries(salvage, summary_visit, run);
+	if (run->failure.status != STATUS_OK) {
+		*err = run->failure;
+		return err->status;
+	}
+	if (upkeep->stop())
+		return STATUS_OK;
+	/* What could be read another day, or with another key, is not thrown
+	 * away. */
+	return salvage_install(salvage,
+	    run->refused || salvage_unreadable(salvage) > 0 ? &upkeep->kept
+							    : NULL,
+	    err);
+}
+
+enum status
+upkeep_rebuild(struct upkeep *upkeep, struct store *store, const char *dir,
+    const struct keyring *keys, struct error *err)
+{
+	struct run run = { .upkeep = upkeep, .keys = keys };
+	struct salvage *salvage;
+	enum status status = salvage_begin(store, dir, &salvage, err);
+
+	if (status == STATUS_OK)
+		status = salvage != NULL ? rebuild_run(&run, salvage, err)
+					 : error_set(err, STATUS_NOT_CACHED,
+					       "there is no cache in %s", dir);
+	salvage_free(salvage);
+	holdings_free(&run.found);
+	buf_free(&run.missing);
+	return status;
+}
