@@ -17,6 +17,7 @@
 	X(canon)         \
 	X(cite)          \
 	X(compare)       \
+	X(config)        \
 	X(db)            \
 	X(index)         \
 	X(names)         \
