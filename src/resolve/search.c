@@ -243,11 +243,13 @@ paper_keep(const struct paper *paper, void *arg)
 	struct search *s = arg;
 	struct library *library = s->searcher->library;
 	char number[NUMBER_SIZE];
+	struct paper dated = *paper;
 	struct error err;
 
-	if (index_put(library->index, paper, &err) != STATUS_OK)
+	dated.asked = timestamp_now();
+	if (index_put(library->index, &dated, &err) != STATUS_OK)
 		library_index_failed(library, &err);
-	lookup_set_paper(s->lookup, paper);
+	lookup_set_paper(s->lookup, &dated);
 	if (s->plan.goal != GOAL_AUTHORS &&
 	    lookup_has_computed(s->lookup, s->alias))
 		plan_suggest(

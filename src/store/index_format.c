@@ -29,7 +29,7 @@ index_entry_make(const struct paper *paper, bool direct,
 		entry->paper =
 		    (struct paper){ .id = paper->id, .deleted = true };
 	entry->paper.updated = updated;
-	entry->paper.asked = direct ? timestamp_now() : 0;
+
 	entry->rank = (struct rank){ entry->paper.version, updated };
 	if (paper->id.len == 0 || paper->id.len > INDEX_MAX_ID)
 		return error_set(err, STATUS_INVALID,

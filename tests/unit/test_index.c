@@ -171,11 +171,11 @@ static void
 format_1_is_fixed(void **state)
 {
 	static const char want[] =
-	    "\x02\x80\xa3\x05\x03\x80\xa3\x05\x03\xe5\x0f"
+	    "\x02\x80\xa3\x05\x03\x80\xa3\x05\x01\x03\xe5\x0f"
 	    "0123456789abcdefg\x02T\x01\x07"
 	    "10.1/a";
 	struct paper paper = { STR("2101.00001"), false, 3, 2021,
-		{ "0123456789abcdefghij" }, DAY, STR("T"), STR(""),
+		{ "0123456789abcdefghij" }, DAY, SECOND, STR("T"), STR(""),
 		STR("10.1/a") };
 	char prefix[HINT_PREFIX_SIZE];
 	struct index_entry entry;
