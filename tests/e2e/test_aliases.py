@@ -28,7 +28,7 @@ DAMAGE = {
     "https://doi.org/abc12": ["shortDOI"],
     "\u200b": ["empty", "U+200B"],
     "pith:J2UGH4KGL2": ["8", "12", "16", "26"],
-    "pith:S7L0MCDF": ["base32", "S7LOMCDF"],
+    "pith:S7L0MCDF": ["base32", "letter O"],
 }
 
 

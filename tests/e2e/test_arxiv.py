@@ -221,24 +221,18 @@ def test_short_list_gets_no_such_notice(pith, registry, arxiv, paper):
     assert pith("resolve", "--arxiv-delay", 3, paper.id, code=0).err == ""
 
 
-def test_long_run_stops_paying_for_routes_that_keep_missing(pith, registry, arxiv):
-    papers = make_papers(150)
+def test_long_run_leaves_routes_that_keep_missing_until_last(pith, registry, arxiv):
+    *papers, unlisted = make_papers(91)
     publish(registry, arxiv, *papers)
-    pith("resolve", "-", stdin="\n".join(paper.id for paper in papers), code=0)
-    misses = [request for request in registry.log if request.status == 404]
-    assert len(misses) < len(papers)
-
-
-def test_route_that_was_given_up_still_serves_when_nothing_else_does(pith, registry, arxiv):
-    *papers, unlisted = make_papers(61)
-    publish(registry, arxiv, *papers)
-    registry.always(route_path("paper_page", unlisted),
-                    answers.body(paper_page([unlisted.number]), "text/html"))
     registry.add(unlisted)
     process = pith.start("resolve", "--json", "-")
-    process.send("\n".join(paper.id for paper in papers))
-    for _ in papers:
-        process.read_line()
+    for batch in (papers[:60], papers[60:]):
+        registry.forget()
+        process.send("\n".join(paper.id for paper in batch))
+        assert all(paper.number in process.read_line() for paper in batch)
+    assert len(registry.log) <= 30 + 6
+    registry.always(route_path("paper_page", unlisted),
+                    answers.body(paper_page([unlisted.number]), "text/html"))
     assert process.ask(unlisted.id)["status"] == "ok"
 
 

@@ -17,7 +17,7 @@ EDGES = [
     2.2250738585072014e-308, 1.7976931348623157e308, 0.1 + 0.2, 2 ** 63 - 1, -2 ** 63, 2 ** 53 + 1,
     [2.0 ** power for power in range(-1074, 1024)], "".join(map(chr, range(0x100))),
     # In UTF-16 the last two would change places.
-    dict.fromkeys(["", "a", "B", "a\0", "aa", "\x7f", "\u00e9", "\uffff", "\U00010000"]),
+    dict.fromkeys(["", "a", "B", "a\1", "aa", "\x7f", "\u00e9", "\uffff", "\U00010000"]),
 ]
 
 

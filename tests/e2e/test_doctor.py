@@ -14,10 +14,10 @@ def no_retries(pith):
 
 
 def finding(result, path):
-    """The first line about a route, less the path itself."""
-    lines = [line for line in result.lines if re.search(rf"(?<!known){re.escape(path)}", line)]
-    assert lines, result
-    return lines[0].replace(path, "")
+    """The line about a route, and the line of detail below it."""
+    found = re.search(rf".*(?<!known){re.escape(path)}\n.*", result.out)
+    assert found, result
+    return found[0]
 
 
 def test_every_source_and_route_is_tried_though_the_paper_is_cached(pith, registry, mirror, arxiv,
@@ -42,7 +42,8 @@ def test_routes_that_answer_are_told_from_those_that_do_not(pith, registry, arxi
     for route in ROUTES.keys() - {"bundle"}:
         line = finding(result, route_path(route, paper))
         assert "404" in line and "verified" not in line
-    assert_mentions(result.out, paper.number, "pith index")
+    assert_mentions(result.out, "computed", paper.number)
+    assert_mentions(pith("doctor", "--arxiv", "off", paper.id).out, "--arxiv", "pith index")
 
 
 def test_no_alias_is_needed(pith, registry):
@@ -51,8 +52,10 @@ def test_no_alias_is_needed(pith, registry):
 
 
 def test_number_leads_to_the_alias_routes(pith, registry, paper):
+    registry.routes = {"bundle"}
     registry.add(paper)
-    pith("doctor", paper.number, code=0)
+    rows = pith.rows("doctor", paper.number, code=0)
+    assert [row["confirmed"] for row in rows if row["outcome"] == "verified"] == [True]
     assert route_path("alias_bundle", paper) in registry.paths
 
 

@@ -73,10 +73,19 @@ def test_next_harvest_asks_only_for_what_changed(pith, arxiv):
     assert "2026-04-18" <= arxiv.log[-1].query["from"] <= "2026-04-20"
 
 
-@pytest.mark.parametrize("options", [["--set", "cs"], ["--from", "2026-01-01"]])
-def test_partial_harvest_does_not_pass_for_a_whole_one(pith, arxiv, options):
+def test_harvest_from_a_later_day_leaves_no_gap(pith, arxiv):
+    harvest(pith)
+    between = make_paper(50, updated="2026-04-01")
+    arxiv.add(between)
+    arxiv.today = "2026-06-01"
+    harvest(pith, "--from", "2026-05-01")
+    harvest(pith)
+    assert indexed(pith, [between]) == [between]
+
+
+def test_harvest_of_one_set_does_not_pass_for_a_whole_one(pith, arxiv):
     arxiv.add(make_paper(50, categories=("cs.PL",), updated="2026-02-01"))
-    harvest(pith, *options)
+    harvest(pith, "--set", "cs")
     harvest(pith)
     assert indexed(pith) == PAPERS
 
@@ -135,7 +144,7 @@ def test_throttling_is_waited_out(pith, arxiv):
 
 @pytest.mark.parametrize("answer, fact", [
     (answers.status(500), "500"), (oai_error("badArgument"), "badArgument"),
-    (answers.login_page(), "arXiv")], ids=["500", "error-inside-200", "html"])
+    (answers.login_page(), "web page")], ids=["500", "error-inside-200", "html"])
 def test_failed_harvest_keeps_its_pages_and_carries_on_later(pith, arxiv, answer, fact):
     arxiv.script("/oai", answers.normal())
     arxiv.always("/oai", answer)

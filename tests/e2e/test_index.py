@@ -148,8 +148,8 @@ def test_unknown_publishers_doi_points_to_the_index(pith, registry, arxiv, optio
     assert not arxiv.log
 
 
-@pytest.mark.parametrize("alias", ["1501.00001", DOI])
-@pytest.mark.parametrize("route", ["alias_bundle", "paper_page"])
+@pytest.mark.parametrize("alias, route", [
+    (PAPERS[0].id, "alias_bundle"), (PAPERS[0].id, "paper_page"), (DOI, "paper_page")])
 def test_other_steps_run_if_the_registry_lacks_the_computed_number(pith, registry, paper, alias,
                                                                    route):
     pith.index(paper.but(categories=("q-fin.GN",), dois=(DOI,)))

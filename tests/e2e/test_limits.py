@@ -55,9 +55,10 @@ def test_brackets_and_commas_in_text_count_for_nothing(pith):
     assert pith.held() == [PAPER.full_number]
 
 
-def test_integer_past_64_bits_names_that_limit(pith):
-    path = pith.write("large.json", make_bundle(PAPER, fields={"padding": 2 ** 63}))
-    assert_mentions(pith.row("verify", path, code=4)["error"], "64 bits")
+@pytest.mark.parametrize("value, facts", [(2 ** 63, ["64 bits"]), ({"a\0": 1}, ["NUL", "key"])])
+def test_limits_of_the_json_parser_are_named(pith, value, facts):
+    path = pith.write("odd.json", make_bundle(PAPER, fields={"padding": value}))
+    assert_mentions(pith.row("verify", path, code=4)["error"], *facts)
 
 
 @pytest.mark.parametrize("command", ["verify", "import"])
@@ -83,8 +84,8 @@ def test_size_limit_counts_decoded_bytes(pith, registry):
 
 
 def test_alias_limit_is_exact_and_costs_only_its_line(pith):
-    longest = "10.5555/".ljust(4096, "x")
-    pith.load(make_bundle(PAPER, aliases=[("doi", longest)]))
+    longest = "doi:10.5555/".ljust(4096, "x")
+    pith.load(make_bundle(PAPER, aliases=[("doi", longest.removeprefix("doi:"))]))
     assert pith.json("resolve", longest, longest + "x", code=2).statuses == ["ok", "invalid"]
     result = pith.json("resolve", "-", code=2,
                        stdin=f"{longest}x\n{longest * 1000}\n{longest}\n")

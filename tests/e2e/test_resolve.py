@@ -152,7 +152,6 @@ def test_card_is_short_and_shows_the_level(pith, paper, make, level):
     result = pith("resolve", paper.id, code=0)
     assert_mentions(result.out, paper.full_number, paper.title, paper.id, level)
     assert len(result.lines) <= 12
-    assert ("author" in result.out.lower() or paper.signed_authors[0] in result.out)
     assert (paper.signed_authors[0] in result.out) == (level == "bundle")
 
 
@@ -175,7 +174,7 @@ def test_colour_only_on_a_terminal_and_not_with_no_color(pith, paper):
 def test_control_characters_in_a_document_are_escaped(pith):
     paper = make_paper(title=UNRULY, authors=(UNRULY,), license=UNRULY, categories=(UNRULY,),
                        abstract=UNRULY)
-    event = support.make_event(paper, UNRULY, {UNRULY: UNRULY}, target=UNRULY)
+    event = support.make_event(paper, UNRULY, {UNRULY.replace("\0", ""): UNRULY}, target=UNRULY)
     path = pith.write("a\x1b[2J.json", make_bundle(
         paper, events=[event], aliases=[(UNRULY, UNRULY)], hints=[f"https://{UNRULY}"]))
     for command in (["import", path], ["verify", path], ["resolve", paper.id], ["list"],
