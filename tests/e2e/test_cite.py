@@ -1,0 +1,348 @@
+"""pith cite, with its output read back by BibTeX, LaTeX, pandoc and pith itself."""
+
+import json
+import re
+import shutil
+import subprocess
+import unicodedata
+
+import pytest
+
+from support import (answers, assert_mentions, make_bundle, make_paper, make_papers, make_record,
+                     snapshot_line)
+
+FORMATS = ["bibtex", "csl-json", "ris"]
+AUTHORS = ("Zora Quill", "Abel Moss", "Mina Tarn")
+IN_ORDER = ["Quill", "Moss", "Tarn"]
+SORTED = ["Moss", "Tarn", "Quill"]
+MARK = "not in the order of the paper"
+
+# As arXiv holds a title, and as a reader should see it.
+TITLES = {
+    "R&D at 100% for C# and snake_case": "R&D at 100% for C# and snake_case",
+    r"R\&D at 100\% for C\# and snake\_case": "R&D at 100% for C# and snake_case",
+    r"Schr\"odinger, Poincar\'{e} and Erd\H{o}s": "Schrödinger, Poincaré and Erdős",
+    "Schrödinger, Poincaré and Erdős": "Schrödinger, Poincaré and Erdős",
+    r"\'Etale DNA in QCD": "Étale DNA in QCD",
+    "A prize of $5": "A prize of $5",
+    "Mail to a@b, then = and ,": "Mail to a@b, then = and ,",
+}
+HOSTILE_TITLES = [
+    r"On $\alpha_s$ and $x^2$ in $\mathbb{R}^n$", "An open { brace", "A closing } brace",
+    "Crossed } and { braces", "Ends in a backslash \\", r"An \undefinedmacro{here} too",
+    r"Bare \alpha and x^2", r"Half $\frac{1}{2} open", 'A "quoted" \\ word\t~ <b>',
+    "x}}, author = {Nobody}} @misc{injected, title = {{y", "One\nER  - \nTY  - JOUR\nTI  - Two",
+    "α-decay of 漢字 ≤ 😀", "A bell \x07 and an escape \x1b[2J", r"\input{marker} \end{document}",
+    r"\def\x{\x}\x and ^^5cinput marker",
+]
+
+
+def run(folder, *argv):
+    if shutil.which(argv[0]) is None:
+        pytest.skip(f"{argv[0]} is not installed")
+    done = subprocess.run(argv, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True,
+                          text=True, errors="replace", timeout=60)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr
+    return done.stdout
+
+
+def bibtex(pith, text, style="unsrt"):
+    """The list of references that BibTeX makes, with no warning, on one line."""
+    pith.write("refs.bib", text)
+    pith.write("paper.aux", f"\\citation{{*}}\n\\bibstyle{{{style}}}\n\\bibdata{{refs}}\n")
+    assert "Warning" not in run(pith.directory, "bibtex", "paper")
+    made = (pith.directory / "paper.bbl").read_text()
+    return " ".join(made.replace("%\n", "").replace("~", " ").split())
+
+
+def typeset(pith):
+    """Runs LaTeX, with no package, over what bibtex() made; returns the log."""
+    return run(pith.directory, "pdflatex", "-halt-on-error", "-draftmode", "-no-shell-escape",
+               r"\documentclass{article}\begin{document}\input{paper.bbl}\end{document}")
+
+
+def ris_entry(text):
+    lines = [re.fullmatch(r"([A-Z][A-Z0-9])  - (.+)", line) for line in text.strip().split("\n")]
+    assert all(lines) and lines[0][1] == "TY", text
+    tags = dict(line.groups() for line in lines)
+    return {"id": tags["ID"], "title": tags["TI"], "DOI": tags["DO"], "URL": tags["UR"],
+            "issued": {"date-parts": [[int(tags["PY"])]]},
+            "author": [dict(zip(("family", "given"), line[2].split(", ")))
+                       for line in lines if line[1] == "AU"]}
+
+
+def read_back(pith, text, form):
+    """The entries in CSL-JSON, as pandoc reads them; RIS, which pandoc 2.17 lacks, is read here."""
+    if form == "ris":
+        *entries, rest = text.split("\nER  - \n")
+        assert rest == ""
+        return [ris_entry(entry) for entry in entries]
+    pith.write("cited", text)
+    return json.loads(run(pith.directory, "pandoc", "-f", form.replace("-", ""), "-t", "csljson",
+                          "cited"))
+
+
+def plain(title):
+    return unicodedata.normalize("NFC", re.sub(r"</?span[^>]*>", "", title))
+
+
+def hold(pith, *papers):
+    pith.load(*map(make_bundle, papers))
+    pith.index(*papers)
+    return [paper.id for paper in papers]
+
+
+def titled(titles):
+    return [make_paper(seed, title=title) for seed, title in enumerate(titles)]
+
+
+def keys(text):
+    return re.findall(r"^@misc\{(.*),$", text, re.M)
+
+
+def fields(entry):
+    return dict(re.findall(r"^  (\w+) = \{(.*)\},$", entry, re.M))
+
+
+def order(text):
+    return re.findall("|".join(IN_ORDER), text)
+
+
+@pytest.fixture
+def paper():
+    return make_paper(title="Sparse Kernels on GPUs", authors=AUTHORS, version=2,
+                      categories=("cs.PL", "cs.AR"), submitted_at="2015-01-07T10:00:00Z")
+
+
+def test_bibtex_entry(pith, paper):
+    hold(pith, paper)
+    text = pith("cite", paper.id, code=0).out
+    assert keys(text) == ["arxiv:1501.00001"]
+    entry = fields(text)
+    assert entry.pop("doi").lower() == paper.doi
+    assert entry == {
+        "title": "{Sparse Kernels on GPUs}", "year": "2015", "eprint": "1501.00001",
+        "author": "Quill, Zora and Moss, Abel and Tarn, Mina", "archivePrefix": "arXiv",
+        "primaryClass": "cs.PL", "url": "https://arxiv.org/abs/1501.00001",
+        "pith": paper.full_number}
+    assert pith("cite", "--format", "bibtex", paper.id).out == text
+    assert "Zora Quill, Abel Moss, and Mina Tarn. \\newblock {Sparse Kernels on GPUs}, 2015." \
+        in bibtex(pith, text)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_every_field_is_read_back(pith, paper, form):
+    ids = hold(pith, paper, *titled(["", *TITLES])[1:])
+    text = pith("cite", "--format", form, *ids, code=0).out
+    first, *others = read_back(pith, text, form)
+    assert (first["id"], plain(first["title"])) == ("arxiv:1501.00001", paper.title)
+    assert [f"{name['given']} {name['family']}" for name in first["author"]] == list(AUTHORS)
+    assert first["issued"]["date-parts"][0][0] == 2015
+    assert (first["DOI"].lower(), first["URL"]) == (paper.doi, "https://arxiv.org/abs/1501.00001")
+    assert paper.full_number in text
+    assert [plain(entry["title"]) for entry in others] == list(TITLES.values())
+
+
+def test_latex(pith, arxiv):
+    first, second = make_papers(2)
+    pith.load(make_bundle(first), make_bundle(second))
+    result = pith("cite", "--format", "latex", first.id, second.id, code=0)
+    assert result.lines == [r"\usepackage{pith}", rf"\pithnumber{{{first.number}}}",
+                            rf"\pithnumber{{{second.number}}}"]
+    assert (result.err, arxiv.log) == ("", [])
+
+
+def test_specials_are_escaped_once_and_mathematics_is_kept(pith):
+    ids = hold(pith, *titled([*list(TITLES)[:2], r"On $\alpha_s$ & $x^{2}$"]))
+    assert re.findall(r"title = \{\{(.*)\}\},", pith("cite", *ids, code=0).out) == [
+        *2 * [r"R\&D at 100\% for C\# and snake\_case"], r"On $\alpha_s$ \& $x^{2}$"]
+
+
+def test_a_style_cannot_lower_capitals(pith):
+    ids = hold(pith, *titled([r"\'Etale DNA in QCD", r"$L^P$ Bounds for BERT"]))
+    made = re.sub("[{}]", "", bibtex(pith, pith("cite", *ids, code=0).out, "plain"))
+    assert r"\'Etale DNA in QCD" in made and "$L^P$ Bounds for BERT" in made
+
+
+@pytest.mark.parametrize("style", ["plain", "alpha"])
+def test_any_title_compiles(pith, style):
+    papers = titled([*TITLES, *HOSTILE_TITLES])
+    papers.append(make_paper(99, authors=("Łucja Żak", r"\'Emile d'Ors", "李 明", "R&D_1 Team")))
+    pith.write("marker.tex", r"\message{MARKER WAS READ}")
+    made = bibtex(pith, pith("cite", *hold(pith, *papers), code=0).out, style)
+    assert sorted(re.findall(r"\{arxiv:([\d.]+)\}", made)) == [paper.id for paper in papers]
+    assert made.count(r"\bibitem") == len(papers)
+    assert "marker.tex" not in typeset(pith)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_any_title_stays_in_its_entry(pith, form):
+    ids = hold(pith, *titled(HOSTILE_TITLES))
+    text = pith("cite", "--format", form, *ids, code=0).out
+    assert not re.search("[\x00-\x09\x0b-\x1f\x7f]", text)
+    assert [entry["id"] for entry in read_back(pith, text, form)] == [
+        f"arxiv:{each}" for each in ids]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_pith_reads_its_own_citations(pith, form):
+    papers = [*titled([*TITLES, *HOSTILE_TITLES]), make_paper(99, id="hep-th/9901001")]
+    pith.write("cited", pith("cite", "--format", form, *hold(pith, *papers), code=0).out)
+    assert [row["pith_number"] for row in pith.rows("fetch", "cited", code=0)] == [
+        paper.full_number for paper in papers]
+    assert [(row["title"], row["cited_title"]) for row in pith.rows("check", "cited")
+            if row["verdict"] != "match"] == []
+
+
+def test_names_are_split(pith):
+    ids = hold(pith, make_paper(authors=(
+        "Lena van der Moss", "Otto Quill Jr", "J.-P. Tarn", r"Ren\'e Vo\ss",
+        "QUILL Collaboration")))
+    made = bibtex(pith, pith("cite", *ids, code=0).out, "abbrv")
+    assert "L. van der Moss, O. Quill, Jr, J.-P. Tarn, R. Vo" in made
+    assert "{QUILL Collaboration}" in made
+    assert json.loads(pith("cite", "--format", "csl-json", *ids).out)[0]["author"] == [
+        {"given": "Lena", "non-dropping-particle": "van der", "family": "Moss"},
+        {"given": "Otto", "family": "Quill", "suffix": "Jr"}, {"given": "J.-P.", "family": "Tarn"},
+        {"given": "René", "family": "Voß"}, {"literal": "QUILL Collaboration"}]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_order_from_the_index(pith, arxiv, paper, form):
+    hold(pith, paper)
+    result = pith("cite", "--format", form, paper.id, code=0)
+    assert order(result.out) == IN_ORDER and MARK not in result.out
+    assert "warning" not in result.err and arxiv.log == []
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_order_from_arxiv_which_is_asked_once(pith, registry, arxiv, paper, cached):
+    bundle = registry.add(paper)
+    arxiv.add(paper)
+    if cached:
+        pith.load(bundle)
+    for flags in ([], [], ["--offline"]):
+        result = pith("cite", *flags, paper.id, paper.full_number, code=0)
+        assert order(result.out) == IN_ORDER and MARK not in result.out
+        assert "warning" not in result.err and len(arxiv.log) == 1
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_unknown_order_is_warned_of_and_marked(pith, arxiv, paper, form):
+    pith.load(make_bundle(paper))
+    arxiv.add(paper)
+    result = pith("cite", "--offline", "--quiet", "--format", form, paper.id, code=0)
+    assert order(result.out) == SORTED and MARK in result.out and arxiv.connections == 0
+    assert_mentions(result.err, "warning", paper.id, "alphabetical", "pith index")
+    assert len(read_back(pith, result.out, form)) == 1
+
+
+@pytest.mark.parametrize("answer", [answers.status(500), answers.login_page()], ids=["500", "html"])
+def test_failing_arxiv_costs_only_the_order(pith, arxiv, paper, answer):
+    pith.use(retries=0).load(make_bundle(paper))
+    arxiv.add(paper)
+    arxiv.script("/oai", answer)
+    result = pith("cite", paper.id, code=0)
+    assert order(result.out) == SORTED and MARK in result.out and "alphabetical" in result.err
+    assert order(pith("cite", paper.id, code=0).out) == IN_ORDER
+
+
+def test_one_author_needs_no_warning(pith, paper):
+    pith.load(make_bundle(paper.but(authors=("Zora Quill",))))
+    result = pith("cite", paper.id, code=0)
+    assert fields(result.out)["author"] == "Quill, Zora"
+    assert MARK not in result.out and result.err == ""
+
+
+@pytest.mark.parametrize("later", [(*AUTHORS, "Ivo Newcomer"), (*AUTHORS[:2], "Ivo Newcomer")],
+                         ids=["added", "replaced"])
+def test_authors_of_a_later_version_are_not_cited(pith, paper, later):
+    pith.load(make_bundle(paper))
+    pith.index(paper.but(version=3, authors=later))
+    result = pith("cite", paper.versioned_id, code=0)
+    assert "Newcomer" not in result.out and sorted(order(result.out)) == sorted(IN_ORDER)
+    assert order(result.out) == IN_ORDER or MARK in result.out
+
+
+def test_title_is_the_signed_one(pith, paper):
+    pith.load(make_bundle(paper))
+    pith.index(paper.but(version=3, title="Unsigned Words"))
+    assert fields(pith("cite", paper.id, code=0).out)["title"] == f"{{{paper.title}}}"
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_version_only_if_asked_for(pith, paper, form):
+    older = paper.but(version=1, title="An Early Draft")
+    pith.load(make_bundle(older))
+    hold(pith, paper)
+    bare = pith("cite", "--format", form, paper.id, code=0).out
+    assert paper.title in bare and f"{paper.id}v" not in bare
+    for alias in (paper.doi, paper.full_number, f"https://arxiv.org/pdf/{paper.id}"):
+        assert pith("cite", "--format", form, alias, code=0).out == bare
+    for wanted in (older, paper):
+        text = pith("cite", "--format", form, wanted.versioned_id, code=0).out
+        assert wanted.title in text and wanted.full_number in text
+        assert f"arxiv:{wanted.versioned_id}" in text and f"abs/{wanted.versioned_id}" in text
+
+
+def test_key_outlasts_a_new_version(pith, paper):
+    before = keys(pith("cite", *hold(pith, paper), code=0).out)
+    revised = paper.but(version=3, title="Übersicht", authors=("Åsa Öst",))
+    assert keys(pith("cite", *hold(pith, revised), code=0).out) == before == ["arxiv:1501.00001"]
+
+
+def test_record_level_entry(pith, paper):
+    pith.load(make_record(paper))
+    entry = fields(pith("cite", paper.id, code=0).out)
+    assert (entry["title"], entry["pith"]) == (f"{{{paper.title}}}", paper.full_number)
+    assert "author" not in entry, "a lone record does not sign its authors"
+
+
+def test_items_in_order_and_each_paper_once(pith):
+    first, second, third = ids = hold(pith, *make_papers(3))
+    pith.write("list.txt", f"# to read\n{third}\n\narXiv:{first}\n")
+    text = pith("cite", "list.txt", "-", third, stdin=f"{second}\n", code=0).out
+    assert keys(text) == [f"arxiv:{each}" for each in (third, first, second)]
+    assert bibtex(pith, text).count(r"\bibitem") == len(ids)
+
+
+@pytest.mark.parametrize("bad, code", [("1501.09999", 1), ("1501.0999", 2)])
+def test_a_failure_costs_only_itself(pith, bad, code):
+    first, second = hold(pith, *make_papers(2))
+    result = pith("cite", "--format", "csl-json", "-", stdin=f"{first}\n{bad}\n{second}\n",
+                  code=code)
+    assert [entry["number"] for entry in json.loads(result.out)] == [
+        f"arXiv:{first}", f"arXiv:{second}"]
+    assert bad in result.err
+
+
+def test_a_computed_number_is_not_cited(pith, paper):
+    pith.index(paper)
+    for form in ("bibtex", "ris", "latex"):
+        assert pith("cite", "--format", form, paper.id, code=1).out == ""
+    assert json.loads(pith("cite", "--format", "csl-json", paper.id, code=1).out) == []
+
+
+def test_real_records(pith, samples):
+    pith("import", *(samples / "registry").glob("*.json"), code=0)
+    ids = [row["arxiv"] for row in pith.rows("list")]
+    text = pith("cite", *ids, code=0).out
+    assert bibtex(pith, text).count(r"\bibitem") == len(ids) == 3
+    typeset(pith)
+    assert [row["verdict"] for row in pith.rows("check", "refs.bib", code=0)] == 3 * ["match"]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_real_titles_and_authors(pith, samples, form):
+    real = list(map(json.loads, (samples / "arxiv/snapshot-200.jsonl").read_text().splitlines()))
+    papers = titled(" ".join(each["title"].split()) for each in real)
+    pith.load(*map(make_record, papers))
+    pith("index", "-", code=0, stdin="".join(
+        snapshot_line(paper, authors=each["authors"]) for paper, each in zip(papers, real)))
+    text = pith("cite", "--format", form, *(paper.id for paper in papers), code=0).out
+    assert len(read_back(pith, text, form)) == len(papers) and MARK not in text
+    assert [row["title"] for row in pith.rows("check", "-", stdin=text)
+            if row["verdict"] != "match"] == []
+    if form == "bibtex":
+        assert bibtex(pith, text, "alpha").count(r"\bibitem") == len(papers)
+        typeset(pith)
