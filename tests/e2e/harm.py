@@ -139,6 +139,12 @@ def _span(page):
     return slice(page * PAGE, (page + 1) * PAGE)
 
 
+def swapped(sound, one, other):
+    data = bytearray(sound)
+    data[_span(one)], data[_span(other)] = sound[_span(other)], sound[_span(one)]
+    return bytes(data)
+
+
 def _zeros(data, page, _):
     data[_span(page)] = bytes(PAGE)
 
@@ -155,7 +161,7 @@ def _flips(data, page, rng):
 
 def _swap(data, page, rng):
     other = rng.choice([each for each in range(len(data) // PAGE) if each != page])
-    data[_span(page)], data[_span(other)] = data[_span(other)], data[_span(page)]
+    data[:] = swapped(data, page, other)
 
 
 PAGE_DAMAGE = {"zeros": _zeros, "noise": _noise, "flips": _flips, "swap": _swap}
@@ -167,9 +173,10 @@ def damage_page(sound, kind, page, rng):
     return bytes(data)
 
 
+def tree_pages(data):
+    """LMDB's branch, leaf and header pages, known by their flags; the rest hold documents."""
+    return [page for page in range(len(data) // PAGE) if data[page * PAGE + 10] in (1, 2, 8)]
+
+
 def choose_page(data, rng):
-    """Any page, or as often one of the few that hold the trees' keys rather than documents."""
-    pages = range(len(data) // PAGE)
-    branch, leaf, meta = 1, 2, 8
-    structural = [page for page in pages if data[page * PAGE + 10] in (branch, leaf, meta)]
-    return rng.choice(rng.choice((pages, structural)))
+    return rng.choice(rng.choice((range(len(data) // PAGE), tree_pages(data))))

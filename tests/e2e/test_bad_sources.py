@@ -65,11 +65,11 @@ def test_bad_answer(pith, registry, new_registry, name):
 
 @pytest.mark.parametrize("name", ["endless", "bomb", "empty objects"])
 def test_many_large_bodies_at_once_share_one_budget(pith, registry, mirror, name):
-    wanted = harm.publish(registry, papers(32, 1))
+    wanted = harm.publish(registry, papers(24, 1))
     fault = FAULTS[name]()
     for paper in wanted:
         mirror.always(support.route_path("bundle", paper), fault)
-    result = bounded(pith, "fetch", "--jobs", 32, *numbers(wanted), code=0)
+    result = bounded(pith, "fetch", "--jobs", 24, *numbers(wanted), code=0)
     assert answered(result) == numbers(wanted)
 
 

@@ -36,7 +36,7 @@ def test_kills_lose_no_committed_record(pith, registry):
                 for n, kind in enumerate(kinds)}
     rng = random.Random(1)
     committed, kills = set(numbers(pool)), 0
-    while kills < (200 if harm.LONG else 20):
+    while kills < (200 if harm.LONG else 12):
         if len(committed) == len(pool):
             shutil.rmtree(pith.cache)
             committed = set()

@@ -1,5 +1,6 @@
 """Damaged, full, read-only and too new caches: a clear error or the right answer, and no other."""
 
+import itertools
 import os
 import random
 import shutil
@@ -123,6 +124,25 @@ def test_damaged_page(pith, sound, documents, kind, seed):
     install(pith, harm.damage_page(sound, kind, page, rng))
     read_everything(pith)
     rebuild(pith, documents, write_more(pith))
+
+
+def test_sound_page_in_the_wrong_place_hides_no_record(pith, sound):
+    pages = harm.tree_pages(sound)[2:]
+    for one, other in zip(pages, pages[1:]):
+        install(pith, harm.swapped(sound, one, other))
+        look_up(pith, ASKED)
+
+
+def test_damaged_header_does_not_bring_back_an_earlier_commit(pith, sound):
+    """LMDB keeps two headers, and chooses between them by a number at offset 144."""
+    variants = [harm.swapped(sound, 0, 1)]
+    for page, bit in itertools.product((0, 1), range(5)):
+        data = bytearray(sound)
+        data[page * PAGE + 144] ^= 1 << bit
+        variants.append(bytes(data))
+    for data in variants:
+        install(pith, data)
+        look_up(pith, ASKED)
 
 
 @pytest.mark.parametrize("share", [0, 0.0001, 0.02, 0.5, 0.9])

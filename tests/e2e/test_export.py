@@ -180,6 +180,17 @@ def test_alias_that_has_become_ambiguous_is_removed(pith):
     assert at(tree, "alias_bundle", first).exists() and at(tree, "alias_bundle", second).exists()
 
 
+def test_short_number_that_has_become_ambiguous_is_removed(pith):
+    first, second = twins = support.colliding_papers()
+    harm.store(pith, [first])
+    assert at(export(pith), "alias_bundle", first.number[:8]).exists()
+    pith.load(support.make_record(second))
+    client = {"env": {"PITH_CACHE": "other", "PITH_MIRRORS": export(pith).as_uri()}}
+    assert pith.row("resolve", f"pith:{first.number[:8]}", **client)["status"] != "ok"
+    longer = [f"pith:{paper.number[:12]}" for paper in twins]
+    assert answered(pith.json("resolve", *longer, **client)) == numbers(twins)
+
+
 def test_no_alias_leads_outside_the_tree_or_over_another_record(pith, tmp_path):
     hostile = ["10.1145/../../../out", "10.1145/a/../../../../out", "../../out", f"{tmp_path}/out",
                f"10.1145/../{NEW.number}", f"10.1145/../{NEW.id}", "10.1145/%2e%2e/%2e%2e/out",

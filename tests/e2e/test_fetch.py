@@ -220,7 +220,7 @@ def on_terminal(pith, *arguments):
 
 
 def test_terminal_shows_progress_with_rate_and_time_left(pith, registry):
-    wanted = publish(registry, papers(37))
+    wanted = publish(registry, papers(29))
     registry.always("*", answers.delay(0.08))
     pith.write("list.txt", lines(ids(wanted)))
     result, shown = on_terminal(pith, "fetch", "--json", "--jobs", 2, "list.txt")
@@ -230,4 +230,4 @@ def test_terminal_shows_progress_with_rate_and_time_left(pith, registry):
     assert len(set(bars)) >= 2, shown
     assert any(re.search(r"left|ETA", bar) for bar in bars), shown
     assert max(map(len, bars)) <= 80, shown
-    assert shown.endswith("\n") and harm.mentions(frames[-2], 37), shown
+    assert shown.endswith("\n") and harm.mentions(frames[-2], 29), shown

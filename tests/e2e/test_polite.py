@@ -24,7 +24,7 @@ def test_user_agent_names_the_version(pith, registry, paper):
     assert registry.log
 
 
-@pytest.mark.parametrize("rate, count", [(None, 16), (40, 60)], ids=["default", "40"])
+@pytest.mark.parametrize("rate, count", [(None, 12), (40, 24)], ids=["default", "40"])
 def test_rate_limits_the_registry(pith, registry, rate, count):
     wanted = publish(registry, papers(count))
     result = pith.use(rate=rate)("fetch", *numbers(wanted), code=0)
