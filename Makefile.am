@@ -206,7 +206,8 @@ c_files = src/cli/main.c $(sources) $(unit_sources) $(fuzz_sources) \
 	$(tests_bench_floor_SOURCES)
 h_files = $(headers) $(unit_headers) tests/fuzz/fuzz.h
 scripts = bootstrap .ci/run tests/run tests/run-fuzz
-linters = lint-lists lint-format lint-shell lint-python lint-man lint-tidy
+linters = lint-lists lint-format lint-shell lint-flake8 lint-mypy lint-man \
+	lint-tidy
 
 lint: $(linters)
 
@@ -234,9 +235,12 @@ lint-shell:
 	$(AM_V_GEN)cd $(srcdir) && shellcheck $(scripts) && \
 	    shellcheck --shell=bash $(dist_bash_DATA)
 
-lint-python:
-	$(AM_V_GEN)cd $(srcdir) && $(PYTHON) -B -m flake8 tests && \
-	    $(PYTHON) -B -m mypy --strict --cache-dir='$(abs_builddir)/.mypy_cache' \
+lint-flake8:
+	$(AM_V_GEN)cd $(srcdir) && $(PYTHON) -B -m flake8 tests
+
+lint-mypy:
+	$(AM_V_GEN)cd $(srcdir) && $(PYTHON) -B -m mypy --strict \
+	    --cache-dir='$(abs_builddir)/.mypy_cache' \
 	    tests/support tests/bench tests/demo.py
 
 lint-man:
