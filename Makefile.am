@@ -30,15 +30,17 @@ sources = \
 	src/record/verify_checks.c src/record/verify_facts.c \
 	src/record/verify_lone.c \
 	src/biblio/cite.c src/biblio/cite_bibtex.c src/biblio/cite_csl.c \
-	src/biblio/cite_ris.c src/biblio/compare.c src/biblio/compare_search.c \
+	src/biblio/cite_ris.c src/biblio/compare.c \
+	src/biblio/compare_authors.c src/biblio/compare_search.c \
 	src/biblio/decode.c src/biblio/heading.c src/biblio/identify.c \
-	src/biblio/layout.c src/biblio/macros.c src/biblio/mention.c \
-	src/biblio/names.c src/biblio/names_parse.c src/biblio/read_bibtex.c \
-	src/biblio/read_csl.c src/biblio/read_list.c src/biblio/read_ris.c \
-	src/biblio/read_table.c src/biblio/reader.c src/biblio/row.c \
-	src/biblio/sniff.c src/biblio/source.c src/biblio/survey.c \
-	src/biblio/tex_char.c src/biblio/tex_decode.c src/biblio/tex_escape.c \
-	src/biblio/tex_parse.c src/biblio/tex_rewrite.c src/biblio/tex_table.c \
+	src/biblio/layout.c src/biblio/macros.c src/biblio/markup.c \
+	src/biblio/mention.c src/biblio/names.c src/biblio/names_parse.c \
+	src/biblio/read_bibtex.c src/biblio/read_csl.c src/biblio/read_list.c \
+	src/biblio/read_ris.c src/biblio/read_table.c src/biblio/reader.c \
+	src/biblio/row.c src/biblio/sniff.c src/biblio/source.c \
+	src/biblio/survey.c src/biblio/tex_char.c src/biblio/tex_decode.c \
+	src/biblio/tex_escape.c src/biblio/tex_parse.c \
+	src/biblio/tex_rewrite.c src/biblio/tex_table.c \
 	src/arxiv/oai.c src/arxiv/oai_one.c src/arxiv/oai_url.c \
 	src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/snapshot_file.c \
 	src/arxiv/xml.c \
@@ -83,9 +85,10 @@ headers = \
 	src/biblio/cite.h src/biblio/cite_private.h src/biblio/compare.h \
 	src/biblio/decode.h src/biblio/format.h src/biblio/heading.h \
 	src/biblio/identify.h src/biblio/layout.h src/biblio/macros.h \
-	src/biblio/mention.h src/biblio/names.h src/biblio/reader.h \
-	src/biblio/row.h src/biblio/sniff.h src/biblio/source.h \
-	src/biblio/survey.h src/biblio/tex.h src/biblio/tex_private.h \
+	src/biblio/markup.h src/biblio/mention.h src/biblio/names.h \
+	src/biblio/reader.h src/biblio/row.h src/biblio/sniff.h \
+	src/biblio/source.h src/biblio/survey.h src/biblio/tex.h \
+	src/biblio/tex_private.h \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h \
 	src/arxiv/snapshot_file.h src/arxiv/xml.h \
 	src/store/compress.h src/store/db.h src/store/db_private.h \

@@ -6,6 +6,7 @@
 #include "base/digest.h"
 
 #define NUMBER_LENGTH 26
+#define NUMBER_SHORTEST 8
 #define NUMBER_SIZE (NUMBER_LENGTH + 1)
 #define NUMBER_FULL_SIZE (sizeof("pith:YYYY:") + NUMBER_LENGTH)
 
@@ -26,6 +27,9 @@ const char *number_full(
  * of at most NUMBER_LENGTH characters.  Digests with one prefix sort together.
  */
 void number_lowest_digest(struct str prefix, struct digest *digest);
+
+/* The least and the greatest. */
+void number_range(struct str prefix, struct digest *first, struct digest *last);
 
 bool number_has_prefix(const struct digest *digest, struct str prefix);
 

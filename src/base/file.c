@@ -167,9 +167,9 @@ file_sync_dir(const char *path)
 }
 
 bool
-file_is_ready(int fd)
+file_is_ready(int fd, int milliseconds)
 {
 	struct pollfd watched = { fd, POLLIN, 0 };
 
-	return poll(&watched, 1, 0) > 0;
+	return poll(&watched, 1, milliseconds) > 0;
 }

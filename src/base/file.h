@@ -47,7 +47,8 @@ int file_make_parent(const char *path);
 /* Flushes a folder's entries to disk. */
 int file_sync_dir(const char *path);
 
-/* Whether a read from fd would return at once. */
-bool file_is_ready(int fd);
+/* Whether a read from fd would return at once, having waited that long at most.
+ */
+bool file_is_ready(int fd, int milliseconds);
 
 #endif

@@ -17,9 +17,8 @@ struct str {
 #define STR(literal) ((struct str){ "" literal, sizeof(literal) - 1 })
 #define STR_NONE ((struct str){ NULL, 0 })
 
-/* The arguments for "%.*s", cut to a length that suits a message. */
-#define STR_ARG(s) \
-	(int)((s).len < 200 ? (s).len : 200), ((s).ptr != NULL ? (s).ptr : "")
+/* The arguments for "%.*s", cut as by str_quotable. */
+#define STR_ARG(s) (int)str_quotable(s).len, str_quotable(s).ptr
 
 static inline struct str
 str_make(const void *ptr, size_t len)
@@ -44,6 +43,13 @@ static inline struct str
 str_skip(struct str s, size_t n)
 {
 	return n == 0 ? s : str_make(s.ptr + n, s.len - n);
+}
+
+/* As much of s as suits a message.  Never absent. */
+static inline struct str
+str_quotable(struct str s)
+{
+	return str_make(s.ptr != NULL ? s.ptr : "", s.len < 200 ? s.len : 200);
 }
 
 static inline bool

@@ -88,26 +88,57 @@ text_collapse(struct buf *out, struct str s)
 	out->len += (size_t)(to - start);
 }
 
+/* A top bit for each byte that is not plain.  Only the first is sure to be
+ * true. */
+static inline uint64_t
+specials_at(const char *at)
+{
+	uint64_t w;
+
+	memcpy(&w, at, sizeof(w));
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+	w = __builtin_bswap64(w);
+#endif
+	return (w | (w + EACH_BYTE(1)) | (w - EACH_BYTE(' ')) |
+		   ((w ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+		   ((w ^ EACH_BYTE('\\')) - EACH_BYTE(1))) &
+	    EACH_BYTE(0x80);
+}
+
 size_t
 text_plain_span(struct str s)
 {
 	size_t i = 0;
 
-	/* Eight bytes at a time; each term sets a top bit for one bad class. */
-	for (; i + 8 <= s.len; i += 8) {
-		uint64_t w;
-
-		memcpy(&w, s.ptr + i, sizeof(w));
-		if ((w | (w + EACH_BYTE(1)) | (w - EACH_BYTE(' ')) |
-			((w ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
-			((w ^ EACH_BYTE('\\')) - EACH_BYTE(1))) &
-		    EACH_BYTE(0x80))
-			break;
+	if (s.len < 8) {
+		while (i < s.len && s.ptr[i] >= ' ' && s.ptr[i] <= '~' &&
+		    s.ptr[i] != '"' && s.ptr[i] != '\\')
+			i++;
+		return i;
 	}
-	while (i < s.len && s.ptr[i] >= ' ' && s.ptr[i] <= '~' &&
-	    s.ptr[i] != '"' && s.ptr[i] != '\\')
-		i++;
-	return i;
+	/* The last eight bytes overlap those before them. */
+	for (size_t last = s.len - 8;; i = i + 8 < last ? i + 8 : last) {
+		uint64_t specials = specials_at(s.ptr + i);
+
+		if (specials != 0)
+			return i + (size_t)__builtin_ctzll(specials) / 8;
+		if (i == last)
+			return s.len;
+	}
+}
+
+bool
+text_add_quoted_plain(struct buf *out, struct str s)
+{
+	char *at;
+
+	if (s.len == 0 || text_plain_span(s) < s.len)
+		return false;
+	at = buf_reserve(out, s.len + 2);
+	at[0] = at[s.len + 1] = '"';
+	memcpy(at + 1, s.ptr, s.len);
+	out->len += s.len + 2;
+	return true;
 }
 
 /* Controls, and whatever breaks a line or reorders the text around it. */
@@ -157,6 +188,8 @@ text_add_visible(struct buf *out, struct str s)
 void
 text_add_json(struct buf *out, struct str s)
 {
+	if (text_add_quoted_plain(out, s))
+		return;
 	buf_add_byte(out, '"');
 	add_escaped(out, s, true);
 	buf_add_byte(out, '"');

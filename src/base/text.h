@@ -18,6 +18,9 @@ bool text_is_utf8(struct str s);
 /* How many leading bytes are printable ASCII other than '"' and '\'. */
 size_t text_plain_span(struct str s);
 
+/* Appends s in quotes, if it is not empty and all of it is such. */
+bool text_add_quoted_plain(struct buf *out, struct str s);
+
 /* Unicode white space, as Python's str.split() knows it. */
 bool text_is_space(int32_t c);
 

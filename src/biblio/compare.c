@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "biblio/compare.h"
+#include "biblio/markup.h"
 #include "biblio/tex_private.h"
 
 #define CHAR_ABOUT 0x223c
@@ -124,9 +125,23 @@ matches_once_decoded(struct str escaped, struct str title)
 	return equal;
 }
 
+static bool
+matches_without_markup(struct str a, struct str b)
+{
+	struct buf first = { 0 }, second = { 0 };
+	bool equal;
+
+	markup_strip(&first, a);
+	markup_strip(&second, b);
+	equal = keys_equal(buf_str(&first), buf_str(&second));
+	buf_free(&first);
+	buf_free(&second);
+	return equal;
+}
+
 bool
 title_matches(struct str a, struct str b)
 {
-	return keys_equal(a, b) || matches_once_decoded(a, b) ||
-	    matches_once_decoded(b, a);
+	return keys_equal(a, b) || matches_without_markup(a, b) ||
+	    matches_once_decoded(a, b) || matches_once_decoded(b, a);
 }

@@ -14,4 +14,7 @@ bool title_matches(struct str a, struct str b);
 /* Appends text in lower case, without accents whether TeX or Unicode. */
 void search_fold(struct buf *out, struct str text);
 
+/* Whether two author lines have the same family names, in any order. */
+bool authors_match(struct str a, struct str b);
+
 #endif

@@ -318,7 +318,7 @@ draft_finish(struct draft *draft, struct entry *entry)
 		error_set(&entry->error, STATUS_INVALID,
 		    "two different papers are named, %.*s and %.*s; keep the "
 		    "right one",
-		    STR_ARG(f->text), STR_ARG(f->rival));
+		    STR_ARG(buf_str(&f->text)), STR_ARG(buf_str(&f->rival)));
 	} else if (f->error.status != STATUS_OK) {
 		entry->input = buf_str(&f->text);
 		entry->error = f->error;

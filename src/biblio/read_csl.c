@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "biblio/format.h"
+#include "biblio/markup.h"
 
 struct csl {
 	struct buf item; /* the first LIMIT_ENTRY_BYTES + 1 bytes of it */
@@ -27,38 +28,12 @@ enum step {
 	STEP_END_BEFORE, /* the byte belongs to what follows */
 };
 
-/* The length of the formatting tag that s starts with, or 0. */
-static size_t
-tag_length(struct str s)
-{
-	static const char *const names[] = { "i", "b", "em", "strong", "sub",
-		"sup", "sc", "scp", "span" };
-	size_t start = str_starts(s, STR("</")) ? 2 : 1, end = start;
-	bool known = false;
-
-	while (end < s.len && ascii_is_alpha(s.ptr[end]))
-		end++;
-	for (size_t i = 0; i < COUNT(names); i++)
-		known |=
-		    str_is_ci(str_make(s.ptr + start, end - start), names[i]);
-	if (known && str_starts_ci(str_skip(s, start), "span "))
-		while (end < s.len && s.ptr[end] != '>' && s.ptr[end] != '<')
-			end++;
-	return known && end < s.len && s.ptr[end] == '>' ? end + 1 : 0;
-}
-
 static void
 title_set(struct draft *draft, struct str title)
 {
 	struct buf plain = { 0 };
 
-	while (title.len > 0) {
-		size_t n = title.ptr[0] == '<' ? tag_length(title) : 0;
-
-		if (n == 0)
-			buf_add_byte(&plain, title.ptr[n++]);
-		title = str_skip(title, n);
-	}
+	markup_strip(&plain, title);
 	draft->title.len = 0;
 	text_collapse(&draft->title, buf_str(&plain));
 	buf_free(&plain);

@@ -51,7 +51,11 @@ list_next(struct reading *r, struct entry *entry)
 		source_take_line(&r->source, line);
 		if (line.edge == EDGE_LIMIT) {
 			draft_start(&r->draft, number, line.text);
-			return draft_fail_large(&r->draft, entry);
+			draft_fail(&r->draft, entry, "longer than the limit");
+			error_append(&entry->error,
+			    " of %zu KiB for an alias; give one alias a line",
+			    LIMIT_ALIAS_BYTES / KIB);
+			return READER_ENTRY;
 		}
 		if (list_is_input(line.text))
 			return line_read(str_trim(line.text), number, entry);

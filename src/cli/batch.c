@@ -49,11 +49,13 @@ static void
 arxiv_wait_note(struct run *run)
 {
 	int64_t interval = run->call->settings->resolver.sources.arxiv_interval;
+	unsigned jobs = run->call->settings->resolver.net.jobs;
 	char time[DURATION_SIZE];
 	uint64_t left;
 
 	if (run->arxiv_noted || interval == 0 ||
-	    resolver_at_arxiv(run->resolver) < ARXIV_QUEUE_NOTED)
+	    resolver_at_arxiv(run->resolver) <
+		(jobs < ARXIV_QUEUE_NOTED ? jobs : ARXIV_QUEUE_NOTED))
 		return;
 	run->arxiv_noted = true;
 	left = total_get(run) > run->batch->count
@@ -139,6 +141,30 @@ result_add_place(const struct result *result, struct buf *to)
 		    to, "%s:%lu: ", input_name(result->file), result->line);
 }
 
+static void
+doubts_say(const struct result *result, const char *who)
+{
+	static bool link_noted;
+
+	if (result->stale)
+		say("warning: %s: the cached answer is stale, as it could not "
+		    "be refreshed: %s",
+		    who, result->error.text);
+	if (result->bundle_failed)
+		say("warning: %s: only the record is held, as its bundle could "
+		    "not be had: %s",
+		    who, result->error.text);
+	if (result->lookup.held->record.title_unhashed)
+		say("warning: %s: " TITLE_UNHASHED, who);
+	if (result->lookup.match == MATCH_ARXIV_METADATA && !link_noted) {
+		note("%s: " LINK_UNSIGNED
+		     "; so is that of any other publisher's DOI found through "
+		     "the index",
+		    who);
+		link_noted = true;
+	}
+}
+
 bool
 result_report(const struct result *result)
 {
@@ -146,24 +172,22 @@ result_report(const struct result *result)
 	bool repaired = result->kind == ENTRY_ALIAS && result->alias.repaired;
 	struct buf who = { 0 }, alias = { 0 };
 
-	if (ok && !result->stale && !repaired)
+	if (ok && !repaired && !result->stale && !result->bundle_failed &&
+	    !result->lookup.held->record.title_unhashed &&
+	    result->lookup.match != MATCH_ARXIV_METADATA)
 		return true;
 	result_add_place(result, &who);
-	text_add_visible(&who,
-	    str_head(result->input,
-		(size_t)(result->input.len < 200 ? result->input.len : 200)));
+	text_add_visible(&who, str_quotable(result->input));
 	if (repaired) {
 		alias_format(&result->alias, &alias);
 		note("%s: repaired characters that came from a PDF, and read "
 		     "it as %s",
 		    buf_cstr(&who), buf_cstr(&alias));
 	}
-	if (!ok)
+	if (ok)
+		doubts_say(result, buf_cstr(&who));
+	else
 		say("%s: %s", buf_cstr(&who), result->error.text);
-	else if (result->stale)
-		say("warning: %s: the cached answer is stale, as it could not "
-		    "be refreshed: %s",
-		    buf_cstr(&who), result->error.text);
 	buf_free(&who);
 	buf_free(&alias);
 	return ok;

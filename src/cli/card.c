@@ -115,11 +115,8 @@ trust_print(const struct row *row)
 		    STR("only the record is signed, so authors and abstract "
 			"are left out"));
 	if (row->match == MATCH_ARXIV_METADATA)
-		card_line("",
-		    STR("the link from this DOI to the paper is arXiv's, and "
-			"unsigned"));
-	if (record->title_unhashed)
-		card_line("warning", STR(TITLE_UNHASHED));
+		card_line("", STR(LINK_UNSIGNED));
+
 	card_label("checked");
 	output_printf("%s ago, from %s%.*s%s",
 	    duration_format(timestamp_now() - row->checked_at, age),

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/suggest.h"
+#include "resolve/explain.h"
 #include "resolve/upkeep.h"
 
 static int
@@ -157,9 +158,8 @@ cache_rebuild(const struct call *call)
 		    "whose every trace was destroyed is not counted as lost");
 	if (upkeep.kept != NULL)
 		say("not everything in the old file could be read or verified, "
-		    "so it is kept as %s; to try again, "
-		    "with --trust-key if need be, rebuild a copy of it named "
-		    "records.mdb in another folder",
+		    "so it is kept as %s; to try again, rebuild a copy of it "
+		    "named records.mdb in another folder",
 		    upkeep.kept);
 	free(upkeep.kept);
 	return 0;
@@ -174,8 +174,8 @@ alias_remove(const struct call *call, const struct alias *alias,
 	char number[NUMBER_FULL_SIZE];
 
 	if (status == STATUS_NOT_CACHED)
-		return error_set(
-		    err, status, "not in the cache; 'pith list' shows what is");
+		return explain_not_cached(
+		    alias, lookup, "; 'pith list' shows what is", err);
 	for (size_t i = 0; status == STATUS_OK && i < lookup->holdings.count;
 	     i++) {
 		const struct record *record = &lookup->holdings.items[i].record;

@@ -112,9 +112,7 @@ notes_take(struct checking *c, const struct result *result)
 		    "show'",
 		    record->findings, plural(record->findings));
 	if (result->lookup.match == MATCH_ARXIV_METADATA)
-		NOTE(c,
-		    "the link from this DOI to the paper is arXiv's, and "
-		    "unsigned");
+		NOTE(c, LINK_UNSIGNED);
 	if (record->title_unhashed)
 		NOTE(c, TITLE_UNHASHED);
 }

@@ -1,5 +1,5 @@
 #include "base/strmap.h"
-#include "biblio/names.h"
+#include "biblio/compare.h"
 #include "cli/batch.h"
 #include "cli/output.h"
 
@@ -11,29 +11,18 @@ struct citing {
 	bool used_arxiv;
 };
 
-static void
-name_count(struct str name, void *arg)
-{
-	(void)name;
-	++*(size_t *)arg;
-}
-
 /* arXiv describes the latest version, and authors come and go between versions.
  */
 static bool
 arxiv_order_applies(const struct lookup *lookup)
 {
 	const struct record *record = &lookup->held->record;
-	size_t ordered = 0, sorted = 0;
 
 	if (!lookup->indexed || lookup->paper.authors.len == 0)
 		return false;
-	if (lookup->paper.version == record->version ||
-	    record->authors.ptr == NULL)
-		return true;
-	names_each(lookup->paper.authors, name_count, &ordered);
-	names_each(record->authors, name_count, &sorted);
-	return ordered == sorted;
+	return lookup->paper.version == record->version ||
+	    (record->authors.ptr != NULL &&
+		authors_match(lookup->paper.authors, record->authors));
 }
 
 static void

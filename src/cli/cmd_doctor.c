@@ -10,7 +10,7 @@
 struct doctor {
 	bool json;
 	const struct source *last;
-	bool verified, finds_numbers;
+	bool verified, finds_numbers, lacks_number;
 	enum status worst;
 };
 
@@ -83,6 +83,8 @@ result_note(const struct probe_result *result, void *arg)
 	doctor->verified |= result->outcome == PROBE_VERIFIED;
 	doctor->finds_numbers |= result->outcome <= PROBE_ANSWERED &&
 	    !routes[result->route].by_number;
+	doctor->lacks_number |=
+	    result->outcome == PROBE_SKIPPED && routes[result->route].by_number;
 	if (doctor->worst != STATUS_REJECTED)
 		doctor->worst = result->error.status == STATUS_REJECTED
 		    ? STATUS_REJECTED
@@ -111,6 +113,9 @@ advice(const struct doctor *doctor, const struct sources *sources)
 	if (doctor->worst == STATUS_NETWORK)
 		return "No source could be asked: check the network, any "
 		       "proxy, --registry and --cacert, or add a --mirror.";
+	if (doctor->lacks_number)
+		return "Its number could not be found: turn --arxiv on, run "
+		       "'pith index', or give a full number.";
 	return "No source has this paper: try 'pith doctor' with a full number "
 	       "that exists, or check --registry.";
 }

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
 #include "cli/batch.h"
-#include "cli/output.h"
+#include "cli/card.h"
 #include "cli/progress.h"
-#include "cli/row.h"
+
 #include "resolve/publish.h"
 
 struct export
@@ -77,6 +77,7 @@ run(const struct call *call)
 		.tree = {
 		    .dir = call->args[0], .keys = &call->settings->keys } };
 	const char *base_url = call->settings->base_url;
+	uint64_t untrusted = 0;
 	enum status status;
 	struct error err;
 
@@ -87,11 +88,12 @@ run(const struct call *call)
 	status = tree_add_manifest(
 	    &export.tree, str_from(base_url != NULL ? base_url : ""), &err);
 	if (status == STATUS_OK && call->count == 1)
-		status = store_scan(
-		    call->library->store, held_export, &export, NULL, &err);
+		status = store_scan(call->library->store, held_export, &export,
+		    &untrusted, &err);
 	else if (status == STATUS_OK)
 		chosen_export(&export);
 	tree_free(&export.tree);
+	untrusted_note(untrusted);
 	if (status != STATUS_OK)
 		return say_error(&err);
 	note("%" PRIu64 " record%s in %s: %" PRIu64 " file%s written, %" PRIu64

@@ -1,5 +1,6 @@
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -84,6 +85,17 @@ totals_say(const struct tally *tally, uint64_t count, double seconds)
 	buf_free(&line);
 }
 
+/* Follows a link to the file that it stands for.  Devices are written as they
+ * are. */
+static const char *
+failed_path(struct settings *settings)
+{
+	char *real =
+	    settings->failed != NULL ? realpath(settings->failed, NULL) : NULL;
+
+	return real != NULL ? settings_keep(settings, real) : settings->failed;
+}
+
 static int
 failed_error(const char *path, int rc)
 {
@@ -111,7 +123,7 @@ failed_finish(struct tally *tally, const char *path, bool complete)
 static int
 run(const struct call *call)
 {
-	const char *path = call->settings->failed;
+	const char *path = failed_path(call->settings);
 	struct tally tally = { .json = call->settings->json };
 	struct batch batch = { .kind = INPUTS_ITEMS,
 		.progress = true,

@@ -35,7 +35,7 @@ command_find(const char *name, struct error *err)
 		suggestion_offer(&suggestion, (*command)->name);
 	if (suggestion.best != NULL)
 		error_set(err, STATUS_INVALID,
-		    "unknown command '%s'; did you mean 'pith %s'?", name,
+		    "unknown command '%.60s'; did you mean 'pith %s'?", name,
 		    suggestion.best);
 	else if (alias_parse(suggestion.typed, &alias, err) == STATUS_OK &&
 	    (alias.kind != ALIAS_NUMBER || alias.len > 8 || alias.labelled))
@@ -44,7 +44,7 @@ command_find(const char *name, struct error *err)
 		    name);
 	else
 		error_set(err, STATUS_INVALID,
-		    "unknown command '%s'; 'pith --help' lists them", name);
+		    "unknown command '%.60s'; 'pith --help' lists them", name);
 	return NULL;
 }
 

@@ -37,13 +37,15 @@ skip(const char *path)
 }
 
 static int
-splitter_fill(struct documents *d, int fd, struct splitter *splitter)
+splitter_fill(
+    struct documents *d, int fd, bool may_block, struct splitter *splitter)
 {
 	size_t got;
 	int rc;
 
-	if (fd == 0 && d->idle != NULL && !file_is_ready(fd)) {
-		d->idle(fd, d->arg);
+	if (may_block && !file_is_ready(fd, d->idle != NULL ? 0 : 200)) {
+		if (d->idle != NULL)
+			d->idle(fd, d->arg);
 		return 0;
 	}
 	rc = file_read_some(
@@ -71,7 +73,7 @@ stream_read(struct documents *d, const char *path, int fd, bool in_folder)
 	while (rc == 0 && splitter.mode != SPLIT_DONE && !interrupted()) {
 		if (!splitter_next(&splitter, &document.text, &document.line))
 			rc = splitter.mode != SPLIT_DONE
-			    ? splitter_fill(d, fd, &splitter)
+			    ? splitter_fill(d, fd, !in_folder, &splitter)
 			    : 0;
 		else if (ours || (ours = looks_like_ours(document.text)))
 			d->visit(&document, d->arg);

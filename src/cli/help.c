@@ -76,8 +76,9 @@ help_print(const struct command *command)
 		overview_print();
 		return;
 	}
-	buf_printf(&out, "usage: pith %s [OPTION...] %s\n\n%c%s.\n",
-	    command->name, command->arguments, ascii_upper(command->summary[0]),
+	buf_printf(&out, "usage: pith %s [OPTION...]%s%s\n\n%c%s.\n",
+	    command->name, command->arguments[0] != '\0' ? " " : "",
+	    command->arguments, ascii_upper(command->summary[0]),
 	    command->summary + 1);
 	options_print(command);
 	examples_print(command->examples);

@@ -53,7 +53,7 @@ entry_from_word(struct entry *entry, const char *word, enum entry_kind kind)
 
 /* Returns whether arg is a file to read.  If not, it is the entry. */
 static bool
-arg_is_file(const struct inputs *inputs, const char *arg, struct entry *entry)
+arg_is_file(struct inputs *inputs, const char *arg, struct entry *entry)
 {
 	struct str text = str_from(arg);
 
@@ -75,6 +75,8 @@ arg_is_file(const struct inputs *inputs, const char *arg, struct entry *entry)
 	}
 	if (access(arg, F_OK) == 0)
 		return true;
+	/* Alone, it is likelier to be a mistyped file than a damaged alias. */
+	inputs->incomplete |= inputs->count == 1;
 	error_prefix(&entry->error, "no such file, and not an alias");
 	return false;
 }
@@ -123,7 +125,7 @@ file_read_on(struct inputs *inputs, struct entry *entry)
 	size_t got;
 	int rc;
 
-	if (!file_is_ready(inputs->fd))
+	if (!file_is_ready(inputs->fd, 0))
 		return INPUTS_STARVED;
 	inputs->chunk.len = 0;
 	if ((rc = file_read_some(inputs->fd, &inputs->chunk, CHUNK, &got)) !=

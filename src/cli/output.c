@@ -1,4 +1,6 @@
 #include <errno.h>
+#include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -84,8 +86,24 @@ output_flush(void)
 {
 	if (out.len > 0 && is_terminal)
 		status_line_wipe();
-	if (write_error == 0)
-		write_error = file_write_all(STDOUT_FILENO, buf_str(&out));
+	/* After a signal, a reader that has stopped reading is not waited for.
+	 */
+	for (struct str rest = buf_str(&out);
+	     rest.len > 0 && write_error == 0;) {
+		struct pollfd watched = { STDOUT_FILENO, POLLOUT, 0 };
+		ssize_t n;
+
+		if (caught != 0 && poll(&watched, 1, 200) <= 0)
+			break;
+		n = write(STDOUT_FILENO, rest.ptr,
+		    caught != 0 && rest.len > PIPE_BUF ? PIPE_BUF : rest.len);
+		if (n >= 0)
+			rest = str_skip(rest, (size_t)n);
+		else if (errno == EAGAIN)
+			poll(&watched, 1, -1);
+		else if (errno != EINTR)
+			write_error = errno;
+	}
 	out.len = 0;
 }
 

@@ -40,7 +40,28 @@ outcome(const struct tree *tree, int rc, struct error *err)
 		return STATUS_OK;
 	return error_set(err, STATUS_STORAGE,
 	    "cannot write %.*s: %s; fix that and export again",
-	    STR_ARG(buf_str(&tree->path)), strerror(rc));
+	    STR_ARG(buf_str(&tree->path)),
+	    rc == ELOOP ? "a folder on the way is a symbolic link"
+			: strerror(rc));
+}
+
+/* Whether a folder on the way from the tree's top to path is a symbolic link.
+ */
+static bool
+leads_outside(const struct tree *tree, const char *path)
+{
+	char *prefix = xstrdup(path), *slash = prefix + strlen(tree->dir);
+	struct stat st = { 0 };
+	bool exists = true;
+
+	while (exists && !S_ISLNK(st.st_mode) &&
+	    (slash = strchr(slash + 1, '/')) != NULL) {
+		*slash = '\0';
+		exists = lstat(prefix, &st) == 0;
+		*slash = '/';
+	}
+	free(prefix);
+	return exists && S_ISLNK(st.st_mode);
 }
 
 static bool
@@ -55,6 +76,8 @@ file_put(struct tree *tree, const char *path, struct str text)
 {
 	int rc;
 
+	if (leads_outside(tree, path))
+		return ELOOP;
 	if (file_holds(tree, path, text))
 		return 0;
 	if ((rc = file_make_parent(path)) == 0 &&
@@ -83,6 +106,8 @@ file_share(struct tree *tree, const char *path)
 
 	if (same_file(primary, path))
 		return 0;
+	if (leads_outside(tree, path))
+		return ELOOP;
 	file_make_parent(path);
 	linked = link(primary, path) == 0;
 	if (!linked && errno == EEXIST) {
@@ -100,7 +125,11 @@ static enum status
 file_remove(
     struct tree *tree, enum level level, struct str name, struct error *err)
 {
-	if (unlink(path_set(tree, level_paths[level], name)) != 0)
+	const char *path = path_set(tree, level_paths[level], name);
+
+	if (access(path, F_OK) == 0 && leads_outside(tree, path))
+		return outcome(tree, ELOOP, err);
+	if (unlink(path) != 0)
 		return outcome(tree,
 		    errno == ENOENT || errno == ENOTDIR || errno == EISDIR ||
 			    errno == ENAMETOOLONG
@@ -148,28 +177,57 @@ tree_add_manifest(struct tree *tree, struct str base_url, struct error *err)
 	    err);
 }
 
+/* Verifies what the tree has at a path, into scratch.  NULL if that is text
+ * itself, or nothing sound. */
+static struct verified *
+rival_load(
+    struct tree *tree, enum level level, struct str name, struct str text)
+{
+	struct verdict verdict = { 0 };
+	struct error ignored;
+
+	if (file_read(path_set(tree, level_paths[level], name),
+		LIMIT_DOCUMENT_BYTES, &tree->scratch) == 0 &&
+	    !str_eq(buf_str(&tree->scratch), text))
+		document_verify(buf_str(&tree->scratch), tree->keys, NULL,
+		    &verdict, &ignored);
+	return verdict.verified;
+}
+
 /* Several caches may export to one tree, and none may set it back. */
 static bool
 tree_has_better(struct tree *tree, const struct record *record,
     struct str number, struct str text)
 {
-	struct verdict verdict;
-	struct error ignored;
-	bool better;
+	struct verified *rival = rival_load(tree, LEVEL_BUNDLE, number, text);
+	const struct record *theirs =
+	    rival != NULL ? verified_record(rival) : NULL;
+	bool better = theirs != NULL &&
+	    digest_eq(&theirs->digest, &record->digest) &&
+	    theirs->level == LEVEL_BUNDLE &&
+	    record_compare_copies(theirs, record) > 0;
 
-	if (file_read(path_set(tree, PATH_BUNDLE, number), LIMIT_DOCUMENT_BYTES,
-		&tree->scratch) != 0 ||
-	    str_eq(buf_str(&tree->scratch), text) ||
-	    document_verify(buf_str(&tree->scratch), tree->keys, NULL, &verdict,
-		&ignored) != STATUS_OK)
-		return false;
-	better = digest_eq(&verified_record(verdict.verified)->digest,
-		     &record->digest) &&
-	    verified_record(verdict.verified)->level == LEVEL_BUNDLE &&
-	    record_compare_copies(verified_record(verdict.verified), record) >
-		0;
-	verified_free(verdict.verified);
+	verified_free(rival);
 	return better;
+}
+
+/* The same for an alias, which may lead to a later version of the paper. */
+static bool
+tree_has_later(struct tree *tree, const struct record *record, struct str name)
+{
+	bool later = false;
+
+	for (enum level level = LEVEL_RECORD; level <= LEVEL_BUNDLE; level++) {
+		struct verified *rival =
+		    rival_load(tree, level, name, buf_str(&tree->text));
+
+		if (rival != NULL &&
+		    record_same_paper(verified_record(rival), record) &&
+		    record_compare_versions(verified_record(rival), record) > 0)
+			later = true;
+		verified_free(rival);
+	}
+	return later;
 }
 
 static enum status
@@ -216,9 +274,14 @@ tree_add_record(struct tree *tree, const struct record *record, struct str text,
 }
 
 enum status
-tree_add_alias(struct tree *tree, struct str name, struct error *err)
+tree_add_alias(struct tree *tree, struct str name, const struct record *current,
+    struct error *err)
 {
 	int rc = ENAMETOOLONG;
+
+	if (path_name_is_safe(name) && current != NULL &&
+	    tree_has_later(tree, current, name))
+		return STATUS_OK;
 
 	if (path_name_is_safe(name))
 		rc = file_share(

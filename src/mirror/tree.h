@@ -30,10 +30,13 @@ enum status tree_add_manifest(
 enum status tree_add_record(struct tree *tree, const struct record *record,
     struct str text, struct error *err);
 
-/* Files the last record under an alias.  STATUS_INVALID if no path can spell
- * it. */
-enum status tree_add_alias(
-    struct tree *tree, struct str name, struct error *err);
+/*
+ * Files the last record under an alias.  If the alias stands for the current
+ * version of a paper, pass that record, and a later one in the tree is kept.
+ * STATUS_INVALID if no path can spell it.
+ */
+enum status tree_add_alias(struct tree *tree, struct str name,
+    const struct record *current, struct error *err);
 
 enum status tree_remove_alias(
     struct tree *tree, struct str name, struct error *err);

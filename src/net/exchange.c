@@ -63,6 +63,7 @@ hop_begin(struct exchange *x)
 	x->transfer->code = 0;
 	x->report.retry_after = -1;
 	x->cut = CUT_NOT;
+	x->address_refused = false;
 	x->reason[0] = '\0';
 	if (!request_prepare(
 		x, x->report.started + x->options->timeout - monotonic_now()))
@@ -109,18 +110,19 @@ redirect_follow(struct exchange *x)
 	return hop_begin(x);
 }
 
-/* An HTTP/2 stream that is aborted can look complete, unless a length was
- * given. */
+/* An aborted HTTP/2 stream can look complete, so the JSON itself is asked. */
 static bool
 body_is_cut(struct exchange *x)
 {
+	struct str body = str_trim(buf_str(&x->transfer->body));
 	curl_off_t promised = -1, received = 0;
 
 	curl.easy_getinfo(
 	    x->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &promised);
 	curl.easy_getinfo(x->easy, CURLINFO_SIZE_DOWNLOAD_T, &received);
-	return x->transfer->json && promised != received &&
-	    json_is_truncated(buf_str(&x->transfer->body));
+	return x->transfer->json &&
+	    (promised != received || !str_ends_ci(body, "}")) &&
+	    json_is_truncated(body);
 }
 
 static enum exchange_step
@@ -204,12 +206,15 @@ exchange_resume(struct exchange *x, CURLcode result)
 		return t->code > 200
 		    ? answer_judge(x)
 		    : FAIL(x, TROUBLE_FINAL, "the headers never end");
-	case CUT_ADDRESS:
-		if (result != CURLE_OK)
-			return address_refused(x);
-		break;
+
 	case CUT_NOT:
 		break;
 	}
+	/* A host may have one address that was refused, and another that
+	 * worked. */
+	if (x->address_refused &&
+	    (result == CURLE_COULDNT_CONNECT ||
+		result == CURLE_ABORTED_BY_CALLBACK))
+		return address_refused(x);
 	return result == CURLE_OK ? answer_judge(x) : failure_judge(x, result);
 }

@@ -34,9 +34,9 @@ struct exchange {
 		CUT_NOT,
 		CUT_TOO_LARGE,
 		CUT_NO_ROOM,
-		CUT_OVERHEAD,
-		CUT_ADDRESS
+		CUT_OVERHEAD
 	} cut; /* why we stopped it ourselves */
+	bool address_refused;
 	char reason[CURL_ERROR_SIZE];
 };
 

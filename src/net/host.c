@@ -18,7 +18,6 @@
 
 /* One bad path is not a dead host: it takes this many to set one aside. */
 #define VICTIMS_FOR_ASIDE 5
-#define TIMEOUTS_FOR_ASIDE 3
 
 struct host *
 host_new(struct str origin, const struct policy *policy)
@@ -124,7 +123,7 @@ host_set_aside(
 	    now + (at_least > host->aside_for ? at_least : host->aside_for);
 	if (host->aside_for < MAX_ASIDE)
 		host->aside_for *= 2;
-	host->aside_why = *why;
+	host->why = *why;
 }
 
 static bool
@@ -132,12 +131,44 @@ host_is_dead(
     const struct host *host, const struct report *report, unsigned retries)
 {
 	if (report->trouble == TROUBLE_UNUSABLE ||
-	    report->retry_after > MAX_PAUSE ||
-	    host->timeouts >= TIMEOUTS_FOR_ASIDE)
+	    report->retry_after > MAX_PAUSE)
+		return true;
+	/* One round of time-outs may be our own stall, such as a suspended
+	 * laptop. */
+	if (host->timeouts >= 2 && host->victims >= 2)
 		return true;
 	if (report->trouble == TROUBLE_UNREACHABLE)
 		return host->rounds > retries;
 	return host->rounds > retries + 1 && host->victims >= VICTIMS_FOR_ASIDE;
+}
+
+/* Holds a failure against the host.  Rounds are spaced out, so a blip is only
+ * one. */
+static void
+host_blame(struct host *host, const struct transfer *transfer,
+    const struct report *report, unsigned retries, int64_t now)
+{
+	host->victims += transfer->failures == 1;
+	if (report->started >= host->next_round) {
+		host->rounds++;
+		host->timeouts += report->trouble == TROUBLE_TIMEOUT;
+		host->next_round = now +
+		    (report->trouble == TROUBLE_TIMEOUT
+			    ? 0
+			    : backoff(host->rounds) / 2);
+	}
+	if (host_is_dead(host, report, retries)) {
+		host_set_aside(
+		    host, now, report->retry_after, &transfer->error);
+	} else if (report->trouble == TROUBLE_THROTTLED ||
+	    (host->victims >= VICTIMS_FOR_ASIDE &&
+		report->trouble != TROUBLE_TIMEOUT)) {
+		host_pause(host, now,
+		    report->retry_after > 0 ? report->retry_after
+					    : backoff(host->rounds));
+		host->paused_until = host->next_start;
+		host->why = transfer->error;
+	}
 }
 
 bool
@@ -157,25 +188,15 @@ host_note(struct host *host, struct transfer *transfer,
 	if (report->trouble == TROUBLE_NONE || report->trouble == TROUBLE_FINAL)
 		return false;
 
-	host->victims += transfer->failures++ == 0;
-	if (report->trouble == TROUBLE_TIMEOUT) {
-		host->timeouts++;
-		transfer->timeouts++;
-	}
-	if (report->started >= host->last_round) {
-		host->rounds++;
-		host->last_round = now;
-	}
-	if (host_is_dead(host, report, retries)) {
-		host_set_aside(
-		    host, now, report->retry_after, &transfer->error);
-		return false;
-	}
+	transfer->failures++;
+	transfer->timeouts += report->trouble == TROUBLE_TIMEOUT;
 	transfer->not_before = now + backoff(transfer->failures);
-	if (report->trouble == TROUBLE_THROTTLED)
-		host_pause(host, now,
-		    report->retry_after > 0 ? report->retry_after
-					    : backoff(host->rounds));
+	/* A server may choke on a path that we guessed, and be well otherwise.
+	 */
+	if (!transfer->guessed || transfer->code < 500 ||
+	    report->trouble != TROUBLE_PASSING)
+		host_blame(host, transfer, report, retries, now);
 	/* A time-out is dear, so it gets one more try at most. */
-	return transfer->failures <= retries && transfer->timeouts <= 1;
+	return now >= host->aside_until && !transfer->hasty &&
+	    transfer->failures <= retries && transfer->timeouts <= 1;
 }

@@ -35,13 +35,14 @@ struct host {
 	int64_t next_start;
 
 	/* Since its last proper answer: */
-	unsigned rounds;  /* failures, counting those of one moment once */
-	unsigned victims; /* transfers that have failed */
-	unsigned timeouts;
-	int64_t last_round;
+	unsigned rounds;   /* failures, counting those of one moment once */
+	unsigned victims;  /* transfers that have failed */
+	unsigned timeouts; /* rounds of them */
+	int64_t next_round;
 
 	int64_t aside_until, aside_for;
-	struct error aside_why;
+	int64_t paused_until;
+	struct error why; /* it is set aside or paused */
 };
 
 struct host *host_new(struct str origin, const struct policy *policy);

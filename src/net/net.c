@@ -91,7 +91,8 @@ net_start(struct net *net, struct transfer *t)
 {
 	t->host = host_find(net, buf_str(&t->url), t->policy);
 	t->not_before = 0;
-	t->failures = t->timeouts = 0;
+	t->failures = t->tried;
+	t->timeouts = 0;
 	t->finished = false;
 	t->needs_room = url_is_file(buf_str(&t->url));
 	TAILQ_INSERT_TAIL(&t->host->waiting, t, link);
@@ -238,24 +239,37 @@ transfer_is_ready(
 	    net->budget.receiving + net->budget.held == 0;
 }
 
-/* Disposes of one of host's waiting transfers, if it can. */
+/* Fails the transfers that are not going to wait for host. */
+static void
+host_turn_away(struct net *net, struct host *host, int64_t now)
+{
+	for (struct transfer *t = TAILQ_FIRST(&host->waiting), *next; t != NULL;
+	     t = next) {
+		next = TAILQ_NEXT(t, link);
+		if (now < host->aside_until || t->hasty) {
+			TAILQ_REMOVE(&host->waiting, t, link);
+			transfer_fail(net, t, &host->why);
+		}
+	}
+}
+
+/* Starts one of host's waiting transfers, if it can. */
 static bool
 host_serve(struct net *net, struct host *host, int64_t now, int64_t *wake)
 {
-	struct transfer *t = TAILQ_FIRST(&host->waiting);
-	bool aside = now < host->aside_until;
+	struct transfer *t;
 
-	if (!aside && net->active >= net->options.jobs)
+	if (now < host->aside_until || now < host->paused_until)
+		host_turn_away(net, host, now);
+	if (net->active >= net->options.jobs)
 		return false;
-	while (t != NULL && !aside && !transfer_is_ready(net, t, now, wake))
-		t = TAILQ_NEXT(t, link);
-	if (t == NULL || (!aside && !host_claim(host, now, wake)))
+	TAILQ_FOREACH (t, &host->waiting, link)
+		if (transfer_is_ready(net, t, now, wake))
+			break;
+	if (t == NULL || !host_claim(host, now, wake))
 		return false;
 	TAILQ_REMOVE(&host->waiting, t, link);
-	if (aside)
-		transfer_fail(net, t, &host->aside_why);
-	else
-		transfer_begin(net, t, now);
+	transfer_begin(net, t, now);
 	return true;
 }
 

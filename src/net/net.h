@@ -43,6 +43,9 @@ struct transfer {
 			    answer's */
 	size_t limit;    /* on the body, decoded */
 	bool json; /* so a body that stops short can be told, and tried again */
+	bool guessed;   /* the server may not know such a path */
+	bool hasty;     /* one try, and no waiting for a host that is paused */
+	unsigned tried; /* tries that were spent on it before */
 	const struct policy *policy;
 	void (*done)(
 	    struct transfer *transfer); /* called from net_wait; may be NULL */

@@ -115,7 +115,7 @@ static bool
 address_allow(struct exchange *x, const char *address)
 {
 	if (!address_is_public(address))
-		x->cut = CUT_ADDRESS;
+		x->address_refused = true;
 	return address_is_public(address);
 }
 

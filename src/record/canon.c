@@ -32,6 +32,8 @@ escape_write(struct buf *out, int32_t c)
 void
 canon_write_string(struct buf *out, struct str s, enum canon_mode mode)
 {
+	if (text_add_quoted_plain(out, s))
+		return;
 	buf_add_byte(out, '"');
 	for (;;) {
 		size_t plain = text_plain_span(s);

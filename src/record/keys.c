@@ -43,21 +43,36 @@ keyring_free(struct keyring *ring)
 	*ring = (struct keyring){ 0 };
 }
 
+void
+keyring_add_raw(struct keyring *ring, const void *bytes)
+{
+	struct digest digest;
+	struct key *key;
+
+	digest_compute(str_make(bytes, KEY_SIZE), &digest);
+	if (keyring_find(ring, digest.bytes) != NULL)
+		return;
+	ring->keys = xreallocarray(ring->keys, ring->count + 1, sizeof(*key));
+	key = &ring->keys[ring->count++];
+	memcpy(key->bytes, bytes, KEY_SIZE);
+	memcpy(key->fingerprint, digest.bytes, FINGERPRINT_SIZE);
+}
+
+void
+keyring_add_all(struct keyring *ring, const struct keyring *others)
+{
+	for (size_t i = 0; i < others->count; i++)
+		keyring_add_raw(ring, others->keys[i].bytes);
+}
+
 bool
 keyring_add(struct keyring *ring, struct str base64)
 {
-	struct digest digest;
-	struct key key;
+	uint8_t bytes[KEY_SIZE];
 
-	if (!base64_read(base64, key.bytes, KEY_SIZE))
+	if (!base64_read(base64, bytes, KEY_SIZE))
 		return false;
-	digest_compute(str_make(key.bytes, KEY_SIZE), &digest);
-	memcpy(key.fingerprint, digest.bytes, FINGERPRINT_SIZE);
-	if (keyring_find(ring, key.fingerprint) == NULL) {
-		ring->keys =
-		    xreallocarray(ring->keys, ring->count + 1, sizeof(key));
-		ring->keys[ring->count++] = key;
-	}
+	keyring_add_raw(ring, bytes);
 	return true;
 }
 

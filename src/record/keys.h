@@ -31,6 +31,10 @@ void keyring_free(struct keyring *ring);
 /* False if base64 is not 32 bytes in padded base64. */
 bool keyring_add(struct keyring *ring, struct str base64);
 
+/* The same for KEY_SIZE raw bytes, and for every key of another ring. */
+void keyring_add_raw(struct keyring *ring, const void *bytes);
+void keyring_add_all(struct keyring *ring, const struct keyring *others);
+
 const struct key *keyring_find(
     const struct keyring *ring, const void *fingerprint);
 bool fingerprint_is_pinned(const void *fingerprint);

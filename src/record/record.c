@@ -71,11 +71,25 @@ record_is_trusted(const struct record *record, const struct keyring *ring)
 	return record->signers.len >= FINGERPRINT_SIZE;
 }
 
+/* Against a lone record, a bundle whose receipt is under the pinned key has as
+ * much of that key. */
+static bool
+is_pinned(const struct record *record, const struct record *rival)
+{
+	size_t counted = record->level > rival->level ? record->signers.len
+						      : FINGERPRINT_SIZE;
+
+	for (size_t at = 0; at + FINGERPRINT_SIZE <= counted;
+	     at += FINGERPRINT_SIZE)
+		if (fingerprint_is_pinned(record->signers.ptr + at))
+			return true;
+	return false;
+}
+
 int
 record_compare_copies(const struct record *a, const struct record *b)
 {
-	int order = ORDER(fingerprint_is_pinned(a->signers.ptr),
-	    fingerprint_is_pinned(b->signers.ptr));
+	int order = ORDER(is_pinned(a, b), is_pinned(b, a));
 
 	if (order == 0)
 		order = ORDER(a->level, b->level);
@@ -84,6 +98,13 @@ record_compare_copies(const struct record *a, const struct record *b)
 	if (order == 0)
 		order = ORDER(a->title.ptr != NULL, b->title.ptr != NULL);
 	return order;
+}
+
+bool
+record_same_paper(const struct record *a, const struct record *b)
+{
+	return str_eq(a->source_kind, b->source_kind) &&
+	    str_eq(a->source_id, b->source_id);
 }
 
 int

@@ -57,6 +57,8 @@ bool record_is_trusted(const struct record *record, const struct keyring *ring);
 /* Of two copies of one record, whether a is better (> 0) or worse (< 0). */
 int record_compare_copies(const struct record *a, const struct record *b);
 
+bool record_same_paper(const struct record *a, const struct record *b);
+
 /* Of two records of one paper, whether a is later (> 0) or earlier (< 0). */
 int record_compare_versions(const struct record *a, const struct record *b);
 

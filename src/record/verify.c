@@ -17,7 +17,7 @@
 struct verified {
 	struct record record;
 	struct buf facts; /* what record borrows from */
-	struct buf kept;
+	struct buf kept, keys;
 	struct str bytes;
 };
 
@@ -101,6 +101,10 @@ verified_make(struct verifier *v, struct str text)
 	in.rest = buf_str(&verified->facts);
 	record_unpack(&in, &verified->record);
 	verified->record.digest = v->record.digest;
+	for (size_t at = 0; at < v->signers.len; at += FINGERPRINT_SIZE)
+		buf_add(&verified->keys,
+		    str_make(keyring_find(v->keys, v->signers.ptr + at)->bytes,
+			KEY_SIZE));
 	verified->kept = v->kept;
 	v->kept = (struct buf){ 0 };
 	verified->bytes =
@@ -162,6 +166,12 @@ verified_bytes(const struct verified *verified)
 	return verified->bytes;
 }
 
+struct str
+verified_keys(const struct verified *verified)
+{
+	return buf_str(&verified->keys);
+}
+
 void
 verified_free(struct verified *verified)
 {
@@ -169,5 +179,6 @@ verified_free(struct verified *verified)
 		return;
 	buf_free(&verified->facts);
 	buf_free(&verified->kept);
+	buf_free(&verified->keys);
 	free(verified);
 }

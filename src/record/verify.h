@@ -48,6 +48,9 @@ const struct record *verified_record(const struct verified *verified);
  */
 struct str verified_bytes(const struct verified *verified);
 
+/* The public keys that it rests on, end to end. */
+struct str verified_keys(const struct verified *verified);
+
 void verified_free(struct verified *verified);
 
 #endif

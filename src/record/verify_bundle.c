@@ -49,9 +49,7 @@ event_keys_load(
 {
 	const json_t *listed = json_object_get(bundle, "public_keys");
 
-	ring->keys = xcalloc(v->keys->count, sizeof(*ring->keys));
-	for (; ring->count < v->keys->count; ring->count++)
-		ring->keys[ring->count] = v->keys->keys[ring->count];
+	keyring_add_all(ring, v->keys);
 	for (size_t i = 0; i < json_array_size(listed) && i < LIMIT_EVENTS; i++)
 		keyring_add(ring,
 		    json_get_str(json_array_get(listed, i), "public_key_b64"));

@@ -14,6 +14,9 @@ enum match {
 	MATCH_ARXIV_METADATA /* the link is arXiv's, and unsigned */
 };
 
+#define LINK_UNSIGNED \
+	"the link from this DOI to the paper is arXiv's, and unsigned"
+
 const char *match_name(enum match match);
 
 /* via is the arXiv id that the index gives for a publisher's DOI, or empty. */

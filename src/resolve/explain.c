@@ -5,7 +5,7 @@ background_add(
     const struct alias *alias, const struct lookup *lookup, struct error *err)
 {
 	if (alias->version > 0)
-		lookup_explain_versions(lookup, err);
+		lookup_explain_versions(lookup, alias->version, err);
 	if (lookup->holdings.untrusted > 0)
 		error_append(err,
 		    "; a cached copy is signed by a key that is not trusted "
@@ -20,7 +20,15 @@ enum status
 explain_not_cached(const struct alias *alias, const struct lookup *lookup,
     const char *advice, struct error *err)
 {
+	char number[NUMBER_FULL_SIZE];
+
 	error_set(err, STATUS_NOT_CACHED, "not in the cache%s", advice);
+	if (lookup_has_computed(lookup, alias))
+		error_append(err,
+		    "; its number, computed from arXiv's metadata and not "
+		    "verified, is %s",
+		    number_full(
+			&lookup->paper.digest, lookup->paper.year, number));
 	background_add(alias, lookup, err);
 	return STATUS_NOT_CACHED;
 }
@@ -77,9 +85,8 @@ explain_search(const struct search *s, struct error *err)
 		if (err->status == STATUS_STORAGE)
 			return STATUS_STORAGE;
 	} else if (s->searcher->sources->options.offline) {
-		error_set(err, STATUS_NOT_CACHED,
-		    "not in the cache or a file:// mirror; run again without "
-		    "--offline");
+		return explain_not_cached(s->alias, s->lookup,
+		    " or a file:// mirror; run again without --offline", err);
 	} else {
 		not_found(s, err);
 	}

@@ -28,16 +28,23 @@ struct run {
 	struct position at;
 	uint64_t papers;
 	unsigned restarts;
+	bool was_empty; /* the index, so that no snapshot covers what precedes
+			   --from */
 	struct error failure; /* of the load */
 };
 
 static enum status
 position_load(struct run *run, struct index *index, struct error *err)
 {
+	struct index_stats stats = { 0 };
 	struct buf value = { 0 };
 	enum status status =
 	    index_bookmark(index, buf_str(&run->name), &value, err);
 	struct unpack in = { buf_str(&value), false };
+
+	if (status == STATUS_OK)
+		status = index_stats(index, &stats, err);
+	run->was_empty = stats.papers == 0;
 
 	buf_set(&run->at.complete, unpack_str(&in));
 	buf_set(&run->at.from, unpack_str(&in));
@@ -78,10 +85,19 @@ position_choose(struct run *run)
 	at->token.len = 0;
 	buf_set(
 	    &at->from, from != NULL ? str_from(from) : buf_str(&at->complete));
+	if (from == NULL && at->from.len > 0) {
+		char *text = xasprintf("asking for changes since %s; give "
+				       "--from to go further back",
+		    buf_cstr(&at->from));
+
+		run->harvest->note(text);
+		free(text);
+	}
 }
 
 static void
-position_advance(struct position *at, const struct oai_page *page)
+position_advance(
+    struct position *at, const struct oai_page *page, bool was_empty)
 {
 	char date[TIMESTAMP_SIZE];
 
@@ -96,7 +112,7 @@ position_advance(struct position *at, const struct oai_page *page)
 	/* A list from a later date leaves a gap, which the next harvest must
 	 * still cover. */
 	if (at->token.len == 0 &&
-	    (at->complete.len == 0 ||
+	    ((at->complete.len == 0 && !was_empty) ||
 		str_compare(buf_str(&at->from), buf_str(&at->complete)) <= 0))
 		buf_set(&at->complete, buf_str(&at->began));
 }
@@ -167,7 +183,7 @@ page_take(struct run *run, bool *finished, struct error *err)
 		status = error_set(err, STATUS_NETWORK,
 		    "arXiv gave the same resumption token twice");
 	} else if (status == STATUS_OK) {
-		position_advance(&run->at, &page);
+		position_advance(&run->at, &page, run->was_empty);
 		*finished = page.token.len == 0;
 		status = position_save(run, err);
 		run->harvest->progress(

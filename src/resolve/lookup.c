@@ -3,6 +3,7 @@
 /* The distinct records or papers that fit a short number or a DOI. */
 struct fits {
 	struct lookup *lookup;
+	unsigned year; /* that was asked for, or 0 */
 	size_t count;
 	struct buf id; /* of the last one from the index */
 };
@@ -77,19 +78,21 @@ lookup_paper(struct lookup *l, struct library *library, struct str id)
 	l->indexed = status == STATUS_OK;
 }
 
-/* Adds a number to the candidates, unless it is there. */
-static void
+/* Adds a number to the candidates, unless it is there or of another year. */
+static bool
 fit_add(struct fits *fits, const struct digest *digest, unsigned year)
 {
 	struct buf *list = &fits->lookup->candidates;
 	char number[NUMBER_FULL_SIZE];
 
 	number_full(digest, year, number);
-	if (str_find(buf_str(list), str_from(number)) < list->len)
-		return;
+	if ((fits->year != 0 && year != fits->year) ||
+	    str_find(buf_str(list), str_from(number)) < list->len)
+		return false;
 	if (fits->count++ > 0)
 		buf_add_byte(list, ' ');
 	buf_add_cstr(list, number);
+	return true;
 }
 
 static bool
@@ -97,8 +100,8 @@ fit_visit(const struct paper *paper, void *arg)
 {
 	struct fits *fits = arg;
 
-	fit_add(fits, &paper->digest, paper->year);
-	buf_set(&fits->id, paper->id);
+	if (fit_add(fits, &paper->digest, paper->year))
+		buf_set(&fits->id, paper->id);
 	return true;
 }
 
@@ -114,13 +117,6 @@ fits_from_index(
 		library_index_failed(library, &err);
 }
 
-static bool
-same_paper(const struct record *a, const struct record *b)
-{
-	return str_eq(a->source_kind, b->source_kind) &&
-	    str_eq(a->source_id, b->source_id);
-}
-
 /* Adds each paper among the holdings once, as its current record. */
 static void
 fits_from_papers(struct fits *fits)
@@ -132,7 +128,8 @@ fits_from_papers(struct fits *fits)
 		bool current = true;
 
 		for (size_t j = 0; j < holdings->count; j++)
-			if (same_paper(record, &holdings->items[j].record) &&
+			if (record_same_paper(
+				record, &holdings->items[j].record) &&
 			    record_compare_versions(
 				&holdings->items[j].record, record) > 0)
 				current = false;
@@ -158,17 +155,30 @@ fits_of_doi(struct fits *fits, struct library *library,
 	    library->store, ALIAS_ARXIV, buf_str(&l->via), &l->holdings, err);
 }
 
-static void
-fits_of_number(
-    struct fits *fits, struct library *library, const struct alias *alias)
+/* If one held record fits, it is left as the only holding. */
+static enum status
+fits_of_number(struct fits *fits, struct library *library,
+    const struct alias *alias, struct error *err)
 {
-	const struct holdings *holdings = &fits->lookup->holdings;
+	struct holdings *holdings = &fits->lookup->holdings;
 
-	for (size_t i = 0; i < holdings->count; i++)
-		fit_add(fits, &holdings->items[i].record.digest,
-		    holdings->items[i].record.year);
-	if (alias->len < NUMBER_LENGTH || holdings->count == 0)
+	for (size_t i = 0; i < holdings->count; i++) {
+		struct held *held = &holdings->items[i];
+
+		if (!fit_add(fits, &held->record.digest, held->record.year)) {
+			if (alias->len == NUMBER_LENGTH)
+				return binding_error(alias, &held->record, err);
+		} else if (i > 0) {
+			struct held first = holdings->items[0];
+
+			holdings->items[0] = *held;
+			*held = first;
+		}
+	}
+	holdings->count = fits->count > 0;
+	if (alias->len < NUMBER_LENGTH || fits->count == 0)
 		fits_from_index(fits, library, alias);
+	return STATUS_OK;
 }
 
 /* Looks up an alias that could fit several papers. */
@@ -176,13 +186,13 @@ static enum status
 shared_alias_run(struct lookup *l, struct library *library,
     const struct alias *alias, struct error *err)
 {
-	struct fits fits = { .lookup = l };
-	enum status status = STATUS_OK;
+	struct fits fits = { .lookup = l, .year = alias->year };
+	enum status status;
 
 	if (alias->kind == ALIAS_DOI)
 		status = fits_of_doi(&fits, library, alias, err);
 	else
-		fits_of_number(&fits, library, alias);
+		status = fits_of_number(&fits, library, alias, err);
 	if (status == STATUS_OK && fits.count > 1)
 		status = error_set(err, STATUS_AMBIGUOUS,
 		    "it fits %zu records: %s; give one of these full numbers",
@@ -224,9 +234,7 @@ lookup_run(struct lookup *l, struct library *library, const struct alias *alias,
 			l->match = match;
 		}
 	}
-	if (l->held == NULL && alias->kind == ALIAS_NUMBER &&
-	    l->holdings.count > 0)
-		return binding_error(alias, &l->holdings.items[0].record, err);
+
 	return l->held != NULL ? STATUS_OK : STATUS_NOT_CACHED;
 }
 
@@ -261,11 +269,12 @@ lookup_latest_version(const struct lookup *l)
 }
 
 void
-lookup_explain_versions(const struct lookup *l, struct error *err)
+lookup_explain_versions(
+    const struct lookup *l, unsigned asked, struct error *err)
 {
 	for (size_t i = 0; i < l->holdings.count; i++)
 		error_append(err, "%s v%u", i == 0 ? "; the cache holds" : ",",
 		    l->holdings.items[i].record.version);
-	if (l->indexed)
+	if (l->indexed && l->paper.version != asked)
 		error_append(err, "; arXiv's latest is v%u", l->paper.version);
 }

@@ -64,7 +64,8 @@ bool lookup_has_computed(
  * none. */
 unsigned lookup_latest_version(const struct lookup *lookup);
 
-/* Appends to err the versions that are known, if there are any. */
-void lookup_explain_versions(const struct lookup *lookup, struct error *err);
+/* Appends to err the versions that are known, other than the one asked for. */
+void lookup_explain_versions(
+    const struct lookup *lookup, unsigned asked, struct error *err);
 
 #endif

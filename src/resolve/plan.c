@@ -4,6 +4,9 @@
 #include "record/paths.h"
 #include "resolve/plan.h"
 
+#define OWN_NUMBERS \
+	3 /* places kept for the held number, the indexed one and arXiv's */
+
 static void
 steps_push(struct steps *steps, struct step step)
 {
@@ -77,14 +80,15 @@ finder_add(struct plan *plan, struct steps *deferred, enum route route,
 	    route_is_deferred(&source->records[route][plan->alias->kind]);
 
 	steps_push(defer ? deferred : &plan->finding,
-	    (struct step){ STEP_ASK, route, contact });
+	    (struct step){ .route = route, .contact = contact });
 }
 
 /* Adds the routes by alias of the sources whose kind is in a set of bits. */
 static void
 alias_routes_add(struct plan *plan, struct steps *deferred, unsigned kinds)
 {
-	if (!path_name_is_safe(alias_value(plan->alias)))
+	if (plan->lookup->via.len == 0 &&
+	    !path_name_is_safe(alias_value(plan->alias)))
 		return;
 	for (size_t i = 0; i < plan->contact_count; i++)
 		if (kinds & 1U << plan->contacts[i].source->kind) {
@@ -106,7 +110,8 @@ arxiv_routes_add(struct plan *plan, struct steps *deferred)
 			    &plan->contacts[i]);
 	if (plan->arxiv.source != NULL)
 		steps_push(&plan->finding,
-		    (struct step){ STEP_ASK, ROUTE_ARXIV, &plan->arxiv });
+		    (struct step){
+			.route = ROUTE_ARXIV, .contact = &plan->arxiv });
 }
 
 static void
@@ -154,13 +159,14 @@ plan_init(struct plan *plan, struct sources *sources, enum goal goal,
 	for (enum route route = ROUTE_BUNDLE; route < ROUTE_COUNT; route++)
 		for (size_t i = 0; i < plan->contact_count; i++)
 			steps_push(&plan->fetching,
-			    (struct step){
-				STEP_ASK, route, &plan->contacts[i] });
-	plan_drop_number(plan);
+			    (struct step){ .route = route,
+				.contact = &plan->contacts[i] });
+	plan->fetching.next = plan->fetching.count;
 
 	if (goal == GOAL_AUTHORS)
 		steps_push(&plan->finding,
-		    (struct step){ STEP_ASK, ROUTE_ARXIV, &plan->arxiv });
+		    (struct step){
+			.route = ROUTE_ARXIV, .contact = &plan->arxiv });
 	else if (is_number && alias->len == NUMBER_LENGTH)
 		plan_suggest(plan, alias->value, NULL);
 	else
@@ -174,26 +180,32 @@ plan_free(struct plan *plan)
 	free(plan->contacts);
 	free(plan->finding.items);
 	free(plan->fetching.items);
+	free(plan->postponed.items);
 	buf_free(&plan->learned);
 }
 
-void
+size_t
 plan_suggest(struct plan *plan, const char *number, const struct step *from)
 {
+	struct candidate *candidate;
+
 	for (size_t i = 0; i < plan->number_count; i++)
 		if (strcmp(plan->numbers[i].number, number) == 0)
-			return;
-	/* Room is left for the numbers that we compute or hold. */
-	if (plan->number_count >= PLAN_MAX_NUMBERS - (from != NULL ? 3 : 0))
-		return;
-	memcpy(plan->numbers[plan->number_count].number, number, NUMBER_SIZE);
-	plan->numbers[plan->number_count++].from = from;
+			return i;
+	if (plan->number_count >=
+	    PLAN_MAX_NUMBERS - (from != NULL ? OWN_NUMBERS : 0))
+		return PLAN_MAX_NUMBERS;
+	candidate = &plan->numbers[plan->number_count];
+	memcpy(candidate->number, number, NUMBER_SIZE);
+	if (from != NULL)
+		candidate->from = *from;
+	return plan->number_count++;
 }
 
 const struct candidate *
 plan_candidate(const struct plan *plan)
 {
-	return &plan->numbers[plan->number_next - 1];
+	return &plan->numbers[plan->step.candidate];
 }
 
 bool
@@ -209,67 +221,138 @@ plan_number_is_held(const struct plan *plan)
 void
 plan_drop_number(struct plan *plan)
 {
-	plan->fetching.next = plan->fetching.count;
+	plan->numbers[plan->step.candidate].dropped = true;
 }
 
 static bool
-fetch_is_useful(const struct plan *plan, const struct step *step)
+fetch_is_useful(const struct plan *plan)
 {
-	const struct held *held = plan->lookup->held;
+	const struct step *step = &plan->step;
+	enum source_kind kind = step->contact->source->kind;
 	bool is_held = plan_number_is_held(plan);
 
-	if (step->contact->source->kind == SOURCE_HINT && !is_held &&
-	    !plan->registry_down)
+	if (plan_candidate(plan)->dropped ||
+	    (plan->winding_up && step->route != ROUTE_BUNDLE))
 		return false;
-	if (step->contact->source->kind == SOURCE_LEARNED &&
-	    !plan->registry_down)
+	if (!plan->registry_down &&
+	    (kind == SOURCE_LEARNED || (kind == SOURCE_HINT && !is_held)))
 		return false;
 	if (!routes[step->route].lone)
 		return true;
 	if (is_held &&
-	    (held->record.level == LEVEL_BUNDLE || plan->goal == GOAL_UPGRADE))
+	    (plan->lookup->held->record.level == LEVEL_BUNDLE ||
+		plan->goal == GOAL_UPGRADE))
 		return false;
-	return !step->contact->has_bundle;
+	return !(step->contact->barred & 1U << step->candidate);
 }
 
 static void
-local_step_take(struct plan *plan, const struct step *step)
+local_step_take(struct plan *plan)
 {
 	const struct lookup *lookup = plan->lookup;
 	char number[NUMBER_SIZE];
 
-	if (step->kind == STEP_HELD_NUMBER && lookup->held != NULL)
+	if (plan->step.kind == STEP_HELD_NUMBER && lookup->held != NULL)
 		plan_suggest(plan,
 		    number_from_digest(&lookup->held->record.digest, number),
 		    NULL);
-	else if (step->kind == STEP_COMPUTED_NUMBER &&
+	else if (plan->step.kind == STEP_COMPUTED_NUMBER &&
 	    lookup_has_computed(lookup, plan->alias))
 		plan_suggest(plan,
 		    number_from_digest(&lookup->paper.digest, number), NULL);
 }
 
+static bool
+steps_take(struct steps *steps, struct step *step)
+{
+	if (steps->next == steps->count)
+		return false;
+	*step = steps->items[steps->next++];
+	return true;
+}
+
+static bool
+step_advance(struct plan *plan)
+{
+	if (plan->fetching.next == plan->fetching.count &&
+	    plan->number_next < plan->number_count) {
+		plan->number_next++;
+		plan->fetching.next = 0;
+	}
+	if (steps_take(&plan->fetching, &plan->step)) {
+		plan->step.candidate = plan->number_next - 1;
+		return true;
+	}
+	if (plan->winding_up)
+		return false;
+	if (steps_take(&plan->finding, &plan->step))
+		return true;
+	plan->last_round = true;
+	return steps_take(&plan->postponed, &plan->step);
+}
+
+/* Whether another source stands behind the present one, and should not be kept
+ * waiting. */
+static bool
+has_successor(const struct plan *plan)
+{
+	const struct contact *contact = plan->step.contact;
+
+	if (plan->last_round || contact == &plan->arxiv ||
+	    contact + 1 == plan->contacts + plan->contact_count)
+		return false;
+	/* A hint is no reason to give up on a source that the user named. */
+	return source_is_hinted(contact->source) ||
+	    !source_is_hinted(contact[1].source);
+}
+
 const struct step *
 plan_next(struct plan *plan)
 {
-	for (;;) {
-		const struct step *step;
+	while (step_advance(plan)) {
+		const struct step *step = &plan->step;
 
-		if (plan->fetching.next < plan->fetching.count) {
-			step = &plan->fetching.items[plan->fetching.next++];
-			if (fetch_is_useful(plan, step))
-				return step;
-		} else if (plan->number_next < plan->number_count) {
-			plan->number_next++;
-			plan->fetching.next = 0;
-		} else if (plan->finding.next < plan->finding.count) {
-			step = &plan->finding.items[plan->finding.next++];
-			if (step->kind == STEP_ASK)
-				return step;
-			local_step_take(plan, step);
-		} else {
-			return NULL;
-		}
+		if (step->kind != STEP_ASK)
+			local_step_take(plan);
+		else if (routes[step->route].by_number &&
+		    !fetch_is_useful(plan))
+			continue;
+		else if (step->contact->ailing && has_successor(plan))
+			steps_push(&plan->postponed, *step);
+		else
+			return step;
 	}
+	return NULL;
+}
+
+/* Once a contact has failed, only its surest route is still tried patiently. */
+bool
+plan_is_hasty(const struct plan *plan)
+{
+	const struct step *step = &plan->step;
+
+	return has_successor(plan) ||
+	    (step->contact->ailing && step->tried == 0 &&
+		step->route != ROUTE_BUNDLE);
+}
+
+bool
+plan_postpone(struct plan *plan, unsigned retries)
+{
+	struct step again = plan->step;
+
+	again.contact->ailing = true;
+	if (!has_successor(plan) || again.tried++ >= retries)
+		return false;
+	steps_push(&plan->postponed, again);
+	return true;
+}
+
+void
+plan_wind_up(struct plan *plan)
+{
+	plan_drop_number(plan);
+	plan->winding_up = true;
 }
 
 void

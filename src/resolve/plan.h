@@ -20,9 +20,11 @@ enum goal {
 struct contact {
 	struct source *source;
 	struct hint urls; /* where a hint departs from the usual paths */
-	bool has_bundle; /* or may have: its lone states are not to stand in for
-			    one */
-	unsigned missed; /* a bit for each route */
+	bool ailing;      /* a request to it has failed */
+	unsigned missed;  /* a bit for each route */
+	/* A bit for each candidate whose bundle it may have, so that no lone
+	 * record of its own may stand in. */
+	unsigned barred;
 };
 
 struct step {
@@ -33,11 +35,15 @@ struct step {
 	} kind;
 	enum route route;
 	struct contact *contact;
+	size_t candidate; /* for a route by number */
+	unsigned tried;   /* how often it has been sent before */
 };
 
 struct candidate {
 	char number[NUMBER_SIZE];
-	const struct step *from; /* the request that suggested it, or NULL */
+	struct step from; /* the request that suggested it; with no contact, it
+			     is our own */
+	bool dropped;
 };
 
 struct steps {
@@ -56,8 +62,13 @@ struct plan {
 	struct buf learned; /* what the learned hosts' URLs borrow from */
 	bool registry_down;
 
-	struct steps finding;  /* that lead from the alias to a number */
-	struct steps fetching; /* that lead from a number to a document */
+	struct steps finding;   /* that lead from the alias to a number */
+	struct steps fetching;  /* that lead from a number to a document */
+	struct steps postponed; /* those of ailing contacts, which come last */
+	bool last_round;        /* they have been reached */
+	bool winding_up; /* there is an answer, which only a bundle could better
+			  */
+	struct step step; /* the present one */
 	struct candidate numbers[PLAN_MAX_NUMBERS];
 	size_t number_count, number_next;
 };
@@ -74,9 +85,9 @@ void plan_free(struct plan *plan);
 /* The next request, or NULL when nothing is left to try. */
 const struct step *plan_next(struct plan *plan);
 
-/* Adds a candidate, unless it has been tried.  Candidates come before further
- * finding. */
-void plan_suggest(
+/* Adds a candidate, unless it is there; candidates come before further finding.
+ * Returns its position, or PLAN_MAX_NUMBERS if there is no room. */
+size_t plan_suggest(
     struct plan *plan, const char *number, const struct step *from);
 
 /* The candidate that is being fetched. */
@@ -87,6 +98,18 @@ bool plan_number_is_held(const struct plan *plan);
 
 /* Gives up the candidate that is being fetched. */
 void plan_drop_number(struct plan *plan);
+
+/* Whether the present request should give up at the first trouble. */
+bool plan_is_hasty(const struct plan *plan);
+
+/*
+ * The present request has failed.  If other sources are waiting their turn,
+ * puts it off until after them and returns true.
+ */
+bool plan_postpone(struct plan *plan, unsigned retries);
+
+/* There is an answer: seek only the bundles of the candidates that are left. */
+void plan_wind_up(struct plan *plan);
 
 /* The search has succeeded: holds the misses on the way against their routes.
  */

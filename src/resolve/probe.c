@@ -1,4 +1,5 @@
 #include "resolve/probe.h"
+#include "alias/arxiv_id.h"
 #include "arxiv/oai.h"
 #include "net/url.h"
 #include "record/page.h"
@@ -16,12 +17,13 @@ enum evidence {
 
 struct run {
 	struct probe *probe;
+	const struct alias *alias; /* that answers must bind to */
 	struct net *net;
 	struct transfer transfer;
 	struct probe_result result;
 	enum evidence evidence;
 	char computed[NUMBER_SIZE];
-	struct buf name, url;
+	struct buf name, id, url;
 };
 
 static void
@@ -84,15 +86,16 @@ document_judge(struct run *run)
 		return;
 	}
 	record = verified_record(verdict.verified);
-	if (binding_check(probe->alias, buf_str(&probe->lookup->via), record) ==
+	if (binding_check(run->alias, buf_str(&probe->lookup->via), record) ==
 	    MATCH_NONE) {
-		binding_error(probe->alias, record, err);
+		binding_error(run->alias, record, err);
 	} else {
 		run->result.outcome = PROBE_VERIFIED;
 		error_set(err, STATUS_OK, "%s %s", level_name(record->level),
 		    record_number(record, number));
 		number_offer(run, number_from_digest(&record->digest, number),
 		    EVIDENCE_PROVEN);
+		buf_set(&run->id, record_arxiv_id(record));
 	}
 	verified_free(verdict.verified);
 }
@@ -124,7 +127,7 @@ route_try(struct run *run, const struct source *source, enum route route)
 	if (routes[route].by_number)
 		name = str_from(probe->number);
 	else if (!routes[route].json)
-		name = lookup_arxiv_id(probe->lookup, probe->alias);
+		name = buf_str(&run->id);
 	run->result = (struct probe_result){
 		.source = source, .route = route, .outcome = PROBE_SKIPPED
 	};
@@ -165,31 +168,49 @@ number_seed(struct run *run)
 		    EVIDENCE_GIVEN);
 }
 
+static void
+sources_try(struct run *run, const struct sources *sources, bool by_number)
+{
+	if (!by_number && sources->arxiv != NULL && !run->probe->stop())
+		route_try(run, sources->arxiv, ROUTE_ARXIV);
+	for (size_t i = 0; i < sources->named_count; i++)
+		for (enum route route = 0;
+		     route < ROUTE_COUNT && !run->probe->stop(); route++)
+			if (routes[route].by_number == by_number &&
+			    route != ROUTE_ARXIV &&
+			    (route != ROUTE_PAPER_PAGE ||
+				&sources->named[i] == sources->registry))
+				route_try(run, &sources->named[i], route);
+}
+
+/* Each half of the routes may give what the other is asked with. */
 void
 probe_run(struct probe *probe, const struct sources *sources,
     const struct net_options *options)
 {
-	struct run run = { .probe = probe, .net = net_new(options) };
+	struct run run = {
+		.probe = probe, .alias = probe->alias, .net = net_new(options)
+	};
+	bool has_number = probe->alias->kind == ALIAS_NUMBER &&
+	    probe->alias->len == NUMBER_LENGTH;
+	struct alias id;
 
-	alias_path_name(probe->alias, &run.name);
+	buf_set(&run.id, lookup_arxiv_id(probe->lookup, probe->alias));
 	number_seed(&run);
-	if (sources->arxiv != NULL)
-		route_try(&run, sources->arxiv, ROUTE_ARXIV);
-	/* Every route by alias goes first, since any of them may give the
-	 * number. */
-	for (int by_number = 0; by_number <= 1; by_number++)
-		for (size_t i = 0; i < sources->named_count; i++)
-			for (enum route route = 0;
-			     route < ROUTE_COUNT && !probe->stop(); route++)
-				if (routes[route].by_number == by_number &&
-				    route != ROUTE_ARXIV &&
-				    (route != ROUTE_PAPER_PAGE ||
-					&sources->named[i] ==
-					    sources->registry))
-					route_try(
-					    &run, &sources->named[i], route);
+	if (has_number) {
+		sources_try(&run, sources, true);
+		if (arxiv_id_is_normal(buf_str(&run.id))) {
+			alias_set(&id, ALIAS_ARXIV, buf_str(&run.id));
+			alias_path_name(run.alias = &id, &run.name);
+		}
+	} else {
+		alias_path_name(probe->alias, &run.name);
+		sources_try(&run, sources, false);
+	}
+	sources_try(&run, sources, !has_number);
 	net_free(run.net);
 	transfer_free(&run.transfer);
 	buf_free(&run.name);
+	buf_free(&run.id);
 	buf_free(&run.url);
 }

@@ -7,7 +7,7 @@
 #include "resolve/resolver.h"
 
 #define LONGEST_WAIT (100 * MILLISECOND)
-#define LEADER_BUCKETS 1024
+#define CLAIM_BUCKETS 4096
 #define MAX_VERIFYING 128
 
 enum item_state {
@@ -15,6 +15,20 @@ enum item_state {
 	ITEM_FOLLOWING, /* it awaits another item's search for the same paper */
 	ITEM_SEARCHING,
 	ITEM_DONE
+};
+
+/* An item's search is bringing the paper of this name, so others need not. */
+struct claim {
+	uint64_t name;
+	struct item *item; /* NULL if the claim is not in force */
+	struct claim *next;
+};
+
+enum {
+	CLAIM_ASKED,
+	CLAIM_ID,
+	CLAIM_NUMBER,
+	CLAIM_COUNT
 };
 
 struct item {
@@ -27,9 +41,8 @@ struct item {
 	bool settled; /* it has its answer, and only the authors are wanted */
 
 	struct search *search;
-	uint64_t
-	    paper; /* the same for items that are known to name one paper */
-	struct item *next_leader, *followers;
+	struct claim claims[CLAIM_COUNT];
+	struct item *followers;
 
 	struct result result;
 };
@@ -41,7 +54,7 @@ struct resolver {
 	struct item *window[LIMIT_WINDOW]; /* a ring, in input order */
 	size_t first, count;
 	struct item *queue, **queue_end;
-	struct item *leaders[LEADER_BUCKETS];
+	struct claim *claims[CLAIM_BUCKETS];
 	struct item *spares;
 };
 
@@ -53,6 +66,7 @@ resolver_new(const struct resolver_options *options, struct library *library,
 
 	r->options = *options;
 	r->searcher = (struct searcher){ .library = library,
+		.retries = options->net.retries,
 		.sources = sources_new(&options->sources),
 		.net = net_new(&options->net),
 		.intake = intake_new(library->store, keys) };
@@ -177,28 +191,24 @@ item_settle(struct item *item, const struct search *search)
 {
 	struct result *result = &item->result;
 	enum goal goal = search->plan.goal;
-	struct error why, err;
+	struct error err;
+	enum status why, status;
 
-	if (goal == GOAL_AUTHORS) {
-		if (search->lookup != &result->lookup &&
-		    search->lookup->indexed)
-			lookup_set_paper(
-			    &result->lookup, &search->lookup->paper);
+	if (search->lookup != &result->lookup && search->lookup->indexed)
+		lookup_set_paper(&result->lookup, &search->lookup->paper);
+	if (goal == GOAL_AUTHORS)
 		return;
+	why = explain_search(search, &result->error);
+	if (why == STATUS_STORAGE || (goal == GOAL_FIND && !search->confirmed))
+		return;
+	if ((status = item_look_up(item, &err)) == STATUS_OK) {
+		result->error.status = STATUS_OK;
+		result->stale = goal == GOAL_REFRESH && !search->confirmed;
+		result->bundle_failed = goal == GOAL_UPGRADE &&
+		    !search->confirmed && why > STATUS_NOT_FOUND;
+	} else if (status != STATUS_NOT_CACHED) {
+		result->error = err;
 	}
-	explain_search(search, &why);
-	result->error = why;
-	/* A search that stored nothing leaves the look-up as it was. */
-	if (search->confirmed || goal != GOAL_FIND) {
-		enum status status = item_look_up(item, &err);
-
-		if (status == STATUS_OK)
-			result->error.status = STATUS_OK;
-		else if (status != STATUS_NOT_CACHED)
-			result->error = err;
-	}
-	result->stale = result->error.status == STATUS_OK &&
-	    goal == GOAL_REFRESH && !search->confirmed;
 }
 
 static bool
@@ -208,14 +218,52 @@ same_alias(const struct alias *a, const struct alias *b)
 	    a->year == b->year && str_eq(alias_value(a), alias_value(b));
 }
 
-static struct item **
-leader_link(struct resolver *r, uint64_t paper)
+static struct claim **
+claim_link(struct resolver *r, uint64_t name)
 {
-	struct item **link = &r->leaders[paper % LEADER_BUCKETS];
+	struct claim **link = &r->claims[name % CLAIM_BUCKETS];
 
-	while (*link != NULL && (*link)->paper != paper)
-		link = &(*link)->next_leader;
+	while (*link != NULL && (*link)->name != name)
+		link = &(*link)->next;
 	return link;
+}
+
+/* Returns the item that has the claim on name, which may be another. */
+static struct item *
+claim_make(struct item *item, unsigned which, struct str name)
+{
+	uint64_t hash = checksum(name.len > 0 ? name : STR(""), 0);
+	struct claim **link = claim_link(item->resolver, hash);
+
+	if (*link == NULL && item->claims[which].item == NULL) {
+		item->claims[which] = (struct claim){ hash, item, NULL };
+		*link = &item->claims[which];
+	}
+	return *link != NULL ? (*link)->item : item;
+}
+
+static void
+claims_release(struct item *item)
+{
+	for (struct claim *claim = item->claims;
+	     claim < item->claims + CLAIM_COUNT; claim++)
+		if (claim->item != NULL) {
+			*claim_link(item->resolver, claim->name) = claim->next;
+			claim->item = NULL;
+		}
+}
+
+/* Until it is committed, the cache cannot tell that an id and a number are one
+ * paper. */
+static void
+on_record_found(struct search *search, const struct record *record)
+{
+	char number[NUMBER_SIZE];
+
+	claim_make(search->owner, CLAIM_ID, record->source_id);
+	claim_make(search->owner, CLAIM_NUMBER,
+	    str_make(
+		number_from_digest(&record->digest, number), NUMBER_SHORTEST));
 }
 
 static void
@@ -232,7 +280,7 @@ on_search_done(struct search *search)
 {
 	struct item *item = search->owner;
 
-	*leader_link(item->resolver, item->paper) = item->next_leader;
+	claims_release(item);
 	/* Followers go first, since settling the leader changes what its search
 	 * refers to. */
 	for (struct item *follower = item->followers, *next; follower != NULL;
@@ -254,8 +302,8 @@ on_search_done(struct search *search)
 }
 
 /* Goes by the arXiv id where that is known, so that a paper's aliases meet. */
-static uint64_t
-paper_key(const struct result *result)
+static struct str
+paper_name(const struct result *result)
 {
 	const struct lookup *lookup = &result->lookup;
 	struct str name = alias_value(&result->alias);
@@ -265,8 +313,8 @@ paper_key(const struct result *result)
 	else if (lookup->indexed)
 		name = lookup->paper.id;
 	else if (result->alias.kind == ALIAS_NUMBER)
-		name.len = 8;
-	return checksum(name.len > 0 ? name : STR(""), 0);
+		name.len = NUMBER_SHORTEST;
+	return name;
 }
 
 static void
@@ -274,23 +322,23 @@ item_search(struct item *item, enum goal goal)
 {
 	struct resolver *r = item->resolver;
 	struct result *result = &item->result;
-	struct item **leader = leader_link(r, item->paper = paper_key(result));
+	struct item *leader = claim_make(item, CLAIM_ASKED, paper_name(result));
 
-	if (*leader != NULL) {
+	if (leader != item) {
 		item->state = ITEM_FOLLOWING;
-		item->next = (*leader)->followers;
-		(*leader)->followers = item;
+		item->next = leader->followers;
+		leader->followers = item;
 		return;
 	}
 	item->state = ITEM_SEARCHING;
-	item->next_leader = item->followers = NULL;
-	*leader = item;
+	item->followers = NULL;
 	item->search = xcalloc(1, sizeof(*item->search));
 	item->search->searcher = &r->searcher;
 	item->search->alias = &result->alias;
 	item->search->lookup = &result->lookup;
 	item->search->afresh =
 	    goal == GOAL_REFRESH || (goal == GOAL_FIND && r->options.refresh);
+	item->search->found = on_record_found;
 	item->search->done = on_search_done;
 	item->search->owner = item;
 	search_start(item->search, goal);
@@ -301,8 +349,12 @@ item_search(struct item *item, enum goal goal)
 static bool
 has_room(const struct resolver *r)
 {
-	return r->searcher.asking < r->options.net.jobs + 4 &&
-	    intake_verifying(r->searcher.intake) < MAX_VERIFYING;
+	unsigned jobs = r->options.net.jobs;
+
+	/* One job means one paper after another. */
+	return r->searcher.asking < jobs + jobs / 4 &&
+	    intake_verifying(r->searcher.intake) <
+	    (jobs > 1 ? MAX_VERIFYING : 1);
 }
 
 /* The cache is asked again: an earlier search may have brought the answer. */
@@ -347,7 +399,7 @@ item_make(struct resolver *r, const struct entry *entry, const char *file)
 	result->key = buf_keep(&item->text, entry->key);
 	result->title = buf_keep(&item->text, entry->title);
 	result->origin.len = 0;
-	result->stale = result->other_version = false;
+	result->stale = result->bundle_failed = result->other_version = false;
 	result->lookup.held = NULL;
 	result->lookup.indexed = false;
 	return item;
@@ -422,8 +474,8 @@ resolver_wait(struct resolver *r, int fd, bool patient)
 		net_wait(searcher->net, fds, COUNT(fds),
 		    timeout < left ? timeout : left,
 		    intake_weight(searcher->intake));
-	} while (
-	    left > 0 && !result_is_ready(r) && (fd < 0 || !file_is_ready(fd)));
+	} while (left > 0 && !result_is_ready(r) &&
+	    (fd < 0 || !file_is_ready(fd, 0)));
 }
 
 size_t

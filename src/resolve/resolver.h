@@ -34,10 +34,12 @@ struct result {
 	struct str input, key, title;
 
 	struct error
-	    error; /* if ok but stale or other_version, the text says why */
+	    error; /* if ok but stale or bundle_failed, its text says why */
 	struct lookup lookup; /* held is set if the status is ok */
 	struct buf origin;    /* empty if the cache answered */
 	bool stale;
+	bool bundle_failed; /* a record-level answer could not be improved, for
+			       a fault */
 	bool other_version;
 	struct alias alias; /* if kind is ENTRY_ALIAS */
 };

@@ -16,30 +16,17 @@ url_checksum(const struct search *s)
 	return checksum(buf_str(&s->transfer.url), 0);
 }
 
-static bool
-is_hinted(const struct source *source)
-{
-	return source->kind == SOURCE_HINT || source->kind == SOURCE_LEARNED;
-}
-
 /* Takes note of a step that gave nothing. */
 static void
 setback(struct search *s, const struct error *why)
 {
 	struct contact *contact = s->step->contact;
-	const struct route_info *route = &routes[s->step->route];
 	struct buf url = { 0 };
 
 	contact->missed |= 1U << s->step->route;
-	if (why->status != STATUS_NOT_FOUND && route->json && !route->lone &&
-	    (route->confirmed || why->status == STATUS_REJECTED))
-		contact->has_bundle = true;
-	if (why->status == STATUS_NETWORK &&
-	    contact->source->kind == SOURCE_REGISTRY)
-		s->plan.registry_down = true;
 	/* Network errors rank below rejections here, though their exit code is
 	 * higher. */
-	if (is_hinted(contact->source) ||
+	if (source_is_hinted(contact->source) ||
 	    s->failure.status == STATUS_REJECTED ||
 	    (why->status != STATUS_REJECTED &&
 		why->status <= s->failure.status))
@@ -50,15 +37,49 @@ setback(struct search *s, const struct error *why)
 	buf_free(&url);
 }
 
-/* Credits the route from the alias that led to the present answer. */
+/* The same for a failure, which may have been that of the bundle sought. */
+static void
+failure_note(struct search *s, const struct error *why)
+{
+	const struct step *step = s->step;
+	const struct route_info *route = &routes[step->route];
+
+	if (why->status == STATUS_NETWORK && route->confirmed &&
+	    step->contact->source->kind == SOURCE_REGISTRY)
+		s->plan.registry_down = true;
+	if (why->status == STATUS_NETWORK &&
+	    plan_postpone(&s->plan, s->searcher->retries))
+		return;
+	if (why->status != STATUS_NOT_FOUND && route->json && !route->lone &&
+	    (route->confirmed || why->status == STATUS_REJECTED))
+		step->contact->barred |=
+		    route->by_number ? 1U << step->candidate : ~0U;
+	setback(s, why);
+}
+
+/* The request that led from the alias to the present one; with no contact if
+ * none did. */
+static const struct step *
+finder(const struct search *s)
+{
+	return routes[s->step->route].by_number
+	    ? &plan_candidate(&s->plan)->from
+	    : s->step;
+}
+
+static bool
+found_on_page(const struct search *s)
+{
+	return finder(s)->contact != NULL &&
+	    finder(s)->route == ROUTE_PAPER_PAGE;
+}
+
 static void
 route_worked(struct search *s)
 {
-	const struct step *step = routes[s->step->route].by_number
-	    ? plan_candidate(&s->plan)->from
-	    : s->step;
+	const struct step *step = finder(s);
 
-	if (step != NULL && step->route < ROUTE_ARXIV)
+	if (step->contact != NULL && step->route < ROUTE_ARXIV)
 		step->contact->source->records[step->route][s->alias->kind]
 		    .works = true;
 }
@@ -71,54 +92,77 @@ search_end(struct search *s)
 	s->done(s);
 }
 
-/* Whether a later version than this one is known, and would be a better answer.
- */
+/* Whether the alias leaves the version open, so that a later one is a better
+ * answer. */
 static bool
-is_outdated(const struct search *s, const struct record *record)
+wants_latest(const struct search *s)
 {
 	return s->plan.goal != GOAL_UPGRADE && s->alias->kind != ALIAS_NUMBER &&
-	    s->alias->version == 0 &&
-	    record->version < lookup_latest_version(s->lookup);
+	    s->alias->version == 0;
+}
+
+static void
+answer_note(struct search *s, const struct record *record)
+{
+	uint64_t rank = ((uint64_t)record->version << 1 | record->level) + 1;
+
+	if (rank <= s->best)
+		return;
+	s->best = rank;
+	s->confirmed = true;
+	s->origin.len = 0;
+	url_add_public(&s->origin,
+	    buf_str(s->step != NULL ? &s->transfer.url : &s->reserve_origin));
+}
+
+/* Only what we held before counts: another process may just have stored
+ * something better. */
+static bool
+is_behind(const struct search *s, const struct parcel *parcel,
+    const struct record *record)
+{
+	const struct held *held = s->lookup->held;
+
+	return held != NULL &&
+	    (record->version < held->record.version ||
+		(parcel->put.outcome == PUT_BEHIND &&
+		    digest_eq(&record->digest, &held->record.digest)));
 }
 
 static void
 on_committed(struct parcel *parcel)
 {
 	struct search *s = parcel->owner;
-	const struct held *held = s->lookup->held;
 	const struct record *record = parcel->verdict.verified != NULL
 	    ? parcel_record(parcel)
-	    : &held->record;
-	/* It is no news if another process has just stored something better. */
-	bool behind = held != NULL &&
-	    (record->version < held->record.version ||
-		(parcel->put.outcome == PUT_BEHIND &&
-		    digest_eq(&record->digest, &held->record.digest)));
+	    : &s->lookup->held->record;
+	bool stored = parcel->error.status == STATUS_OK,
+	     behind = is_behind(s, parcel, record);
 	struct error why;
 
-	if (parcel->error.status != STATUS_OK) {
+	if (!stored)
 		s->failure = parcel->error;
-		s->confirmed = false;
+	else if (!behind)
+		answer_note(s, record);
+	if (!stored || s->step == NULL) {
 		search_end(s);
 		return;
 	}
-	if (behind && s->step != NULL) {
+	if (behind) {
 		error_set(&why, STATUS_REJECTED,
 		    "its copy is older or weaker than the cached one");
 		setback(s, &why);
-	} else if (!behind) {
-		s->confirmed = true;
-		s->origin.len = 0;
-		url_add_public(&s->origin,
-		    buf_str(s->step != NULL ? &s->transfer.url
-					    : &s->reserve_origin));
-	}
-	if (s->step == NULL || !(behind || is_outdated(s, record))) {
+	} else if (wants_latest(s) &&
+	    record->version < lookup_latest_version(s->lookup)) {
+		if (routes[s->step->route].by_number)
+			plan_drop_number(&s->plan);
+	} else if (wants_latest(s) && found_on_page(s)) {
+		/* The page may link to a later version further down. */
+		plan_wind_up(&s->plan);
+	} else {
 		search_end(s);
 		return;
 	}
-	if (!behind && routes[s->step->route].by_number)
-		plan_drop_number(&s->plan);
 	search_advance(s);
 }
 
@@ -126,42 +170,60 @@ on_committed(struct parcel *parcel)
 static void
 stranger_note(struct search *s, const struct record *record)
 {
-	const struct step *from;
 	struct error why;
 
 	if (s->alias->kind == ALIAS_ARXIV &&
 	    str_eq(record_arxiv_id(record), alias_value(s->alias)))
 		s->seen_version = record->version;
 	binding_error(s->alias, record, &why);
-	if (!routes[s->step->route].by_number ||
-	    !number_has_prefix(
-		&record->digest, str_from(plan_candidate(&s->plan)->number))) {
+	if (!routes[s->step->route].by_number) {
 		setback(s, &why);
-		return;
+	} else if (!number_has_prefix(&record->digest,
+		       str_from(plan_candidate(&s->plan)->number))) {
+		failure_note(s, &why);
+	} else {
+		/* The source answered truly: it is the candidate that was
+		 * wrong. */
+		plan_drop_number(&s->plan);
+		if (finder(s)->contact != NULL ? !found_on_page(s)
+					       : s->alias->kind == ALIAS_NUMBER)
+			setback(s, &why);
 	}
-	/* The source answered truly: it is the candidate that was wrong. */
-	plan_drop_number(&s->plan);
-	from = plan_candidate(&s->plan)->from;
-	if (s->alias->kind == ALIAS_NUMBER ||
-	    (from != NULL && from->route != ROUTE_PAPER_PAGE))
-		setback(s, &why);
 }
 
 static void
 reserve_keep(struct search *s)
 {
 	char number[NUMBER_SIZE];
-
-	plan_suggest(&s->plan,
+	size_t candidate = plan_suggest(&s->plan,
 	    number_from_digest(&parcel_record(&s->parcel)->digest, number),
 	    s->step);
-	if (s->reserve_from != NULL || s->step->contact->has_bundle)
+
+	if (s->reserve_from.contact != NULL ||
+	    s->step->contact->barred & 1U << candidate)
 		return;
 	s->reserve = s->parcel;
 	s->parcel = (struct parcel){ 0 };
 	s->reserve.put.freshness.etag = STR_NONE;
-	s->reserve_from = s->step->contact;
+	s->reserve_from = *s->step;
+	s->reserve_from.candidate = candidate;
 	buf_set(&s->reserve_origin, buf_str(&s->transfer.url));
+}
+
+static bool
+reserve_is_usable(const struct search *s)
+{
+	const struct step *from = &s->reserve_from;
+
+	return from->contact != NULL &&
+	    !(from->contact->barred & 1U << from->candidate);
+}
+
+static void
+parcel_commit(struct search *s, struct parcel *parcel)
+{
+	s->found(s, parcel_record(parcel));
+	intake_commit(s->searcher->intake, parcel, on_committed);
 }
 
 static void
@@ -175,7 +237,7 @@ on_verified(struct parcel *parcel)
 		route_worked(s);
 		plan_suggest(&s->plan, parcel->verdict.names, s->step);
 	} else if (parcel->error.status != STATUS_OK) {
-		setback(s, &parcel->error);
+		failure_note(s, &parcel->error);
 	} else if (binding_check(s->alias, buf_str(&s->lookup->via),
 		       parcel_record(parcel)) == MATCH_NONE) {
 		stranger_note(s, parcel_record(parcel));
@@ -185,8 +247,7 @@ on_verified(struct parcel *parcel)
 		 * have been sought. */
 		if (parcel_record(parcel)->level == LEVEL_BUNDLE ||
 		    (routes[route].lone && routes[route].by_number)) {
-			intake_commit(
-			    s->searcher->intake, parcel, on_committed);
+			parcel_commit(s, parcel);
 			return;
 		}
 		reserve_keep(s);
@@ -279,7 +340,7 @@ on_answer(struct transfer *t)
 		status = page_read(s, &why);
 	}
 	if (status != STATUS_OK)
-		setback(s, &why);
+		failure_note(s, &why);
 	buf_free(&t->body);
 	search_advance(s);
 }
@@ -331,6 +392,8 @@ step_ask(struct search *s)
 	if (held != NULL && s->plan.goal == GOAL_REFRESH &&
 	    held->freshness.etag_url == url_checksum(s))
 		buf_set(&s->transfer.etag, held->freshness.etag);
+	s->transfer.hasty = plan_is_hasty(&s->plan);
+	s->transfer.tried = step->tried;
 	s->searcher->asking++;
 	s->searcher->asking_arxiv += step->route == ROUTE_ARXIV;
 	net_start(s->searcher->net, &s->transfer);
@@ -346,8 +409,8 @@ search_advance(struct search *s)
 
 	if (s->step != NULL)
 		step_ask(s);
-	else if (s->reserve_from != NULL && !s->reserve_from->has_bundle)
-		intake_commit(s->searcher->intake, &s->reserve, on_committed);
+	else if (reserve_is_usable(s))
+		parcel_commit(s, &s->reserve);
 	else
 		search_end(s);
 }
@@ -364,7 +427,10 @@ search_start(struct search *s, enum goal goal)
 	s->failure.status = STATUS_NOT_CACHED;
 	s->transfer.done = on_answer;
 	s->transfer.owner = s;
-	alias_path_name(s->alias, &s->name);
+	if (s->lookup->via.len > 0)
+		buf_add(&s->name, buf_str(&s->lookup->via));
+	else
+		alias_path_name(s->alias, &s->name);
 	buf_set(&s->id, lookup_arxiv_id(s->lookup, s->alias));
 	plan_init(&s->plan, s->searcher->sources, goal, s->alias, s->lookup,
 	    learned, s->afresh);

@@ -12,6 +12,7 @@ struct searcher {
 	struct sources *sources;
 	struct net *net;
 	struct intake *intake;
+	unsigned retries;
 	size_t asking;       /* searches that wait on a transfer */
 	size_t asking_arxiv; /* those of them that wait on arXiv */
 };
@@ -21,6 +22,8 @@ struct search {
 	const struct alias *alias;
 	struct lookup *lookup;
 	bool afresh;
+	/* A record that binds has been verified, and is about to be stored. */
+	void (*found)(struct search *search, const struct record *record);
 	void (*done)(struct search *search);
 	void *owner;
 
@@ -33,6 +36,7 @@ struct search {
 	unsigned
 	    seen_version; /* of the right paper, though not the one asked for */
 
+	uint64_t best; /* orders the answers by version, then level */
 	struct plan plan;
 	const struct step *step;
 	struct transfer transfer;
@@ -42,13 +46,13 @@ struct search {
 
 	/* A lone record found by alias: used only if no bundle turns up. */
 	struct parcel reserve;
-	struct contact *reserve_from;
+	struct step reserve_from;
 	struct buf reserve_origin;
 };
 
 /*
- * Fill in the first six members, zero the rest, and call this.  done is called
- * once, perhaps at once.  lookup's paper is updated if arXiv is asked.
+ * Fill in the members up to owner, zero the rest, and call this.  done is
+ * called once, perhaps at once.  lookup's paper is updated if arXiv is asked.
  */
 void search_start(struct search *search, enum goal goal);
 void search_free(struct search *search);

@@ -117,6 +117,7 @@ route_request(enum route route, const struct source *source, struct str name,
 	transfer->url.len = transfer->etag.len = 0;
 	transfer->limit = LIMIT_DOCUMENT_BYTES;
 	transfer->json = routes[route].json;
+	transfer->guessed = !routes[route].confirmed;
 	transfer->policy = source->policy;
 	if (route == ROUTE_ARXIV) {
 		oai_url_get(&transfer->url, source->base.ptr, name);

@@ -108,4 +108,10 @@ enum status route_judge(enum route route, const struct source *source,
  * says no. */
 bool route_is_deferred(struct route_record *record);
 
+static inline bool
+source_is_hinted(const struct source *source)
+{
+	return source->kind == SOURCE_HINT || source->kind == SOURCE_LEARNED;
+}
+
 #endif

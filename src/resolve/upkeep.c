@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/strmap.h"
 #include "resolve/bulk.h"
 #include "resolve/upkeep.h"
 #include "store/salvage.h"
@@ -13,7 +14,7 @@ struct run {
 	bool refused; /* an intact document did not verify */
 	struct buf scratch;
 	struct holdings found;
-	struct buf missing; /* the digests of lost records, end to end */
+	struct strmap missing; /* the digests of lost records */
 };
 
 static void
@@ -120,40 +121,43 @@ document_visit(struct buf *text, const struct freshness *freshness, void *arg)
 	return run->failure.status == STATUS_OK && !run->upkeep->stop();
 }
 
-static bool
-missing_add(struct run *run, const struct digest *digest)
-{
-	if (str_find(buf_str(&run->missing), digest_str(digest)) <
-	    run->missing.len)
-		return false;
-	buf_add(&run->missing, digest_str(digest));
-	return true;
-}
-
-/* A summary with no recovered record names what was lost. */
+/* A summary names what was lost: its record, or the best copy of it. */
 static bool
 summary_visit(const struct held *held, void *arg)
 {
 	struct run *run = arg;
 	const struct record *record = &held->record;
+	const struct holdings *found = &run->found;
 	char number[NUMBER_FULL_SIZE], *text;
 
 	run->failure.status = store_find(run->store, ALIAS_NUMBER,
 	    str_from(number_from_digest(&record->digest, number)), &run->found,
 	    &run->failure);
-	if (run->failure.status != STATUS_OK || run->found.count > 0 ||
-	    !missing_add(run, &record->digest))
-		return run->failure.status == STATUS_OK;
-	if (!record_is_trusted(record, run->keys)) {
-		run->upkeep->untrusted++;
+	if (run->failure.status != STATUS_OK)
+		return false;
+	if (found->untrusted > 0 ||
+	    (found->count > 0 &&
+		(!record_is_trusted(record, run->keys) ||
+		    record_compare_copies(record, &found->items[0].record) <=
+			0)) ||
+	    strmap_add(&run->missing, digest_str(&record->digest), "") != NULL)
 		return true;
-	}
 	run->upkeep->lost++;
-	text = xasprintf(
-	    "lost (%.*s:%.*s); unless you had removed it, fetch it again",
+	text = xasprintf(found->count > 0
+		? "lost, but for an older copy (%.*s:%.*s); fetch it with "
+		  "--refresh"
+		: "lost (%.*s:%.*s); unless you had removed it, fetch it again",
 	    STR_ARG(record->source_kind), STR_ARG(record->source_id));
 	problem(run, record_number(record, number), text);
 	free(text);
+	return true;
+}
+
+static bool
+sound_count(const struct held *held, void *arg)
+{
+	(void)held;
+	((struct upkeep *)arg)->sound++;
 	return true;
 }
 
@@ -161,20 +165,29 @@ static enum status
 rebuild_run(struct run *run, struct salvage *salvage, struct error *err)
 {
 	struct upkeep *upkeep = run->upkeep;
+	struct keyring stored_under = { 0 };
 
 	run->store = salvage_target(salvage);
-	run->bulk = bulk_new(run->store, run->keys, rebuild_report, run);
+	salvage_keys(salvage, &stored_under);
+	run->bulk = bulk_new(run->store, &stored_under, rebuild_report, run);
 	salvage_documents(salvage, document_visit, run);
 	bulk_free(run->bulk);
+	keyring_free(&stored_under);
 	if (run->failure.status == STATUS_OK && !upkeep->stop())
 		salvage_summaries(salvage, summary_visit, run);
+	/* The totals are those of the new file, in which each record counts
+	 * once. */
+	upkeep->sound = 0;
+	if (run->failure.status == STATUS_OK)
+		run->failure.status = store_scan(run->store, sound_count,
+		    upkeep, &upkeep->untrusted, &run->failure);
 	if (run->failure.status != STATUS_OK) {
 		*err = run->failure;
 		return err->status;
 	}
 	if (upkeep->stop())
 		return STATUS_OK;
-	/* What could be read another day, or with another key, is not thrown
+	/* What could be read another day is not thrown
 	 * away. */
 	return salvage_install(salvage,
 	    run->refused || salvage_unreadable(salvage) > 0 ? &upkeep->kept
@@ -196,6 +209,6 @@ upkeep_rebuild(struct upkeep *upkeep, struct store *store, const char *dir,
 					       "there is no cache in %s", dir);
 	salvage_free(salvage);
 	holdings_free(&run.found);
-	buf_free(&run.missing);
+	strmap_free(&run.missing);
 	return status;
 }

@@ -3,7 +3,8 @@
  *
  * Every value carries a checksum over itself and its key.  A key is only
  * reported absent after its neighbours have been checked.  A fault while
- * reading the map becomes an error.  Every failure is STATUS_STORAGE.
+ * reading the map becomes an error.  Every failure is STATUS_STORAGE.  Damage
+ * that only lowers a page's count of entries shows only against db_count.
  *
  * A struct db may be used by several threads; a process opens each file once.
  */
@@ -78,6 +79,11 @@ typedef bool db_visit(struct str key, struct str value, void *arg);
  * empty). */
 enum status db_scan(struct db_txn *txn, unsigned table, struct str from,
     db_visit *visit, void *arg, struct error *err);
+
+/* The same from first to last, both included.  Quicker for a few: it reads the
+ * neighbours only if the range is empty. */
+enum status db_scan_range(struct db_txn *txn, unsigned table, struct str first,
+    struct str last, db_visit *visit, void *arg, struct error *err);
 
 uint64_t db_count(struct db_txn *txn, unsigned table);
 

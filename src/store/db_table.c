@@ -93,10 +93,11 @@ place_seek(
 	    before.key.ptr != NULL ? MDB_NEXT : MDB_FIRST, STR_NONE, err);
 }
 
-/* Call place_close whether or not this succeeds. */
+/* Call place_close whether or not this succeeds.  With no file, there is no
+ * cursor. */
 static enum status
-place_open(struct db_txn *txn, struct place *at, unsigned table, struct str key,
-    struct error *err)
+place_new(
+    struct db_txn *txn, struct place *at, unsigned table, struct error *err)
 {
 	int rc = MDB_CURSOR_FULL;
 
@@ -106,10 +107,21 @@ place_open(struct db_txn *txn, struct place *at, unsigned table, struct str key,
 	if (txn->cursor_count < DB_MAX_CURSORS)
 		rc = mdb_cursor_open(
 		    txn->mdb, txn->db->tables[table], &at->cursor);
-	if (rc != 0)
-		return lmdb_status(txn, rc, err);
-	txn->cursors[txn->cursor_count++] = at->cursor;
-	return place_seek(txn, at, key, err);
+	if (rc == 0)
+		txn->cursors[txn->cursor_count++] = at->cursor;
+	return lmdb_status(txn, rc, err);
+}
+
+/* The same, and moves to key. */
+static enum status
+place_open(struct db_txn *txn, struct place *at, unsigned table, struct str key,
+    struct error *err)
+{
+	enum status status = place_new(txn, at, table, err);
+
+	return status == STATUS_OK && at->cursor != NULL
+	    ? place_seek(txn, at, key, err)
+	    : status;
 }
 
 static enum status
@@ -126,9 +138,19 @@ place_is(const struct place *at, struct str key)
 	return at->key.ptr != NULL && str_eq(at->key, key);
 }
 
+static bool
+is_reachable(struct db_txn *txn, const struct place *at)
+{
+	MDB_val key = val_from(at->key), stored;
+
+	return mdb_get(txn->mdb, txn->db->tables[at->table], &key, &stored) ==
+	    0;
+}
+
 /*
- * A slot that damage points at some other sound entry hides its own.  That
- * shows as disorder within two entries of the place.
+ * A slot that damage points at some other sound entry hides its own, which
+ * shows as disorder within two entries of the place.  A whole page in the wrong
+ * place shows in entries that no search would find.
  */
 static enum status
 absence_check(struct db_txn *txn, struct place *at, struct error *err)
@@ -144,7 +166,8 @@ absence_check(struct db_txn *txn, struct place *at, struct error *err)
 			return err->status;
 		if (at->key.ptr == NULL)
 			break;
-		if (later.ptr != NULL && str_compare(at->key, later) >= 0)
+		if ((later.ptr != NULL && str_compare(at->key, later) >= 0) ||
+		    !is_reachable(txn, at))
 			return db_damaged(
 			    txn, "its keys are out of order", err);
 	}
@@ -230,6 +253,51 @@ db_scan(struct db_txn *txn, unsigned table, struct str from, db_visit *visit,
 			status =
 			    db_damaged(txn, "its keys are out of order", err);
 	}
+	return place_close(txn, &at, status);
+}
+
+/* Visits what lies in the range, and sets *any if something did. */
+static enum status
+range_visit(struct db_txn *txn, struct place *at, struct str first,
+    struct str last, db_visit *visit, void *arg, bool *any, struct error *err)
+{
+	MDB_val key = val_from(first), stored;
+	int rc = mdb_cursor_get(at->cursor, &key, &stored, MDB_SET_RANGE);
+
+	for (; rc == 0;
+	     rc = mdb_cursor_get(at->cursor, &key, &stored, MDB_NEXT)) {
+		at->key = str_make(key.mv_data, key.mv_size);
+		if (str_compare(at->key, last) > 0)
+			break;
+		if (str_compare(at->key, first) < 0 ||
+		    (*any && str_eq(at->key, first)))
+			return db_damaged(
+			    txn, "its keys are out of order", err);
+		if (value_check(txn, at->table, at->key, stored, &at->value,
+			err) != STATUS_OK)
+			return STATUS_STORAGE;
+		*any = true;
+		first = at->key;
+		if (!visit(at->key, at->value, arg))
+			break;
+	}
+	return lmdb_status(txn, rc == MDB_NOTFOUND ? 0 : rc, err);
+}
+
+enum status
+db_scan_range(struct db_txn *txn, unsigned table, struct str first,
+    struct str last, db_visit *visit, void *arg, struct error *err)
+{
+	struct place at;
+	enum status status = place_new(txn, &at, table, err);
+	bool any = false;
+
+	if (status == STATUS_OK && at.cursor != NULL)
+		status =
+		    range_visit(txn, &at, first, last, visit, arg, &any, err);
+	if (status == STATUS_OK && at.cursor != NULL && !any &&
+	    (status = place_seek(txn, &at, first, err)) == STATUS_OK)
+		status = absence_check(txn, &at, err);
 	return place_close(txn, &at, status);
 }
 

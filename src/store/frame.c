@@ -37,12 +37,18 @@ frame_size(struct str bytes)
 }
 
 bool
-frame_read(struct str bytes, enum frame_kind kind, struct str *payload)
+frame_payload(struct str bytes, enum frame_kind kind, struct str *payload)
 {
 	if (bytes.len == 0 || frame_size(bytes) != bytes.len ||
 	    bytes.ptr[AT_KIND] != (char)kind)
 		return false;
 	*payload = str_skip(bytes, FRAME_HEADER_SIZE);
-	return checksum(*payload, kind) ==
-	    unpack_be(bytes.ptr + AT_CHECKSUM, 8);
+	return true;
+}
+
+bool
+frame_read(struct str bytes, enum frame_kind kind, struct str *payload)
+{
+	return frame_payload(bytes, kind, payload) &&
+	    checksum(*payload, kind) == unpack_be(bytes.ptr + AT_CHECKSUM, 8);
 }

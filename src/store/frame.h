@@ -32,6 +32,10 @@ void frame_close(struct buf *out);
  */
 size_t frame_size(struct str bytes);
 
+/* Whether bytes are exactly one frame of that kind, leaving its checksum
+ * unread. */
+bool frame_payload(struct str bytes, enum frame_kind kind, struct str *payload);
+
 /* Whether bytes are exactly one sound frame of that kind. */
 bool frame_read(struct str bytes, enum frame_kind kind, struct str *payload);
 

@@ -141,16 +141,31 @@ window_rewind(struct salvage *s)
 }
 
 void
-salvage_documents(struct salvage *salvage, salvage_visit *visit, void *arg)
+salvage_keys(struct salvage *salvage, struct keyring *ring)
 {
 	struct freshness freshness;
-	struct buf text = { 0 };
-	struct str frame;
+	struct str frame, keys;
 	size_t at = 0;
 
 	window_rewind(salvage);
 	while (frame_next(salvage, &at, &frame))
-		if (document_read(frame, &text, &freshness) &&
+		if (document_read(frame, NULL, &keys, &freshness))
+			for (; keys.len >= KEY_SIZE;
+			     keys = str_skip(keys, KEY_SIZE))
+				keyring_add_raw(ring, keys.ptr);
+}
+
+void
+salvage_documents(struct salvage *salvage, salvage_visit *visit, void *arg)
+{
+	struct freshness freshness;
+	struct buf text = { 0 };
+	struct str frame, keys;
+	size_t at = 0;
+
+	window_rewind(salvage);
+	while (frame_next(salvage, &at, &frame))
+		if (document_read(frame, &text, &keys, &freshness) &&
 		    !visit(&text, &freshness, arg))
 			break;
 	buf_free(&text);
@@ -160,12 +175,13 @@ void
 salvage_summaries(struct salvage *salvage, store_visit *visit, void *arg)
 {
 	struct held held = { 0 };
-	struct str frame;
+	struct str frame, payload;
 	size_t at = 0;
 
 	window_rewind(salvage);
 	while (frame_next(salvage, &at, &frame))
-		if (summary_read(frame, &held) && !visit(&held, arg))
+		if (frame_read(frame, FRAME_SUMMARY, &payload) &&
+		    summary_read(frame, &held) && !visit(&held, arg))
 			break;
 	buf_free(&held.bytes);
 }

@@ -20,6 +20,13 @@ void salvage_free(struct salvage *salvage);
 /* The empty store that recovered documents go into. */
 struct store *salvage_target(struct salvage *salvage);
 
+/*
+ * Adds the keys that the documents were stored under.  They serve to carry
+ * records over, and give no trust: the store still serves only what the user's
+ * keys signed.
+ */
+void salvage_keys(struct salvage *salvage, struct keyring *ring);
+
 /* Is given each intact document, unverified, and may take text.  Returns
  * whether to go on. */
 typedef bool salvage_visit(

@@ -133,8 +133,7 @@ range_visit(struct str key, struct str frame, void *arg)
 	if (q->unsound)
 		return false;
 	memcpy(q->from.bytes, key.ptr, DIGEST_SIZE);
-	if (!number_has_prefix(&q->from, q->value))
-		return false;
+
 	q->more = q->found->count + q->found->untrusted == q->limit;
 	if (q->more)
 		return false;
@@ -145,7 +144,21 @@ range_visit(struct str key, struct str frame, void *arg)
 }
 
 static enum status
-find_by_range(struct db_txn *txn, void *arg, struct error *err)
+find_by_number(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct query *q = arg;
+	struct digest first, last;
+
+	number_range(q->value, &first, &last);
+	if (db_scan_range(txn, TABLE_SUMMARIES, digest_str(&first),
+		digest_str(&last), range_visit, q, err) != STATUS_OK)
+		return STATUS_STORAGE;
+	return q->unsound ? db_damaged(txn, "a summary is unreadable", err)
+			  : STATUS_OK;
+}
+
+static enum status
+find_next_batch(struct db_txn *txn, void *arg, struct error *err)
 {
 	struct query *q = arg;
 	struct digest from = q->from;
@@ -169,10 +182,8 @@ store_find(struct store *store, enum alias_kind kind, struct str value,
 		.limit = SIZE_MAX };
 
 	found->count = found->untrusted = 0;
-	if (kind != ALIAS_NUMBER)
-		return db_read(store->db, find_by_alias, &q, err);
-	number_lowest_digest(value, &q.from);
-	return db_read(store->db, find_by_range, &q, err);
+	return db_read(store->db,
+	    kind == ALIAS_NUMBER ? find_by_number : find_by_alias, &q, err);
 }
 
 enum status
@@ -181,7 +192,7 @@ store_scan(struct store *store, store_visit *visit, void *arg,
 {
 	struct holdings batch = { 0 };
 	struct query q = { .store = store,
-		.value = STR(""),
+
 		.found = &batch,
 		.limit = SCAN_BATCH,
 		.more = true };
@@ -190,7 +201,7 @@ store_scan(struct store *store, store_visit *visit, void *arg,
 
 	while (status == STATUS_OK && going && q.more) {
 		batch.count = batch.untrusted = 0;
-		status = db_read(store->db, find_by_range, &q, err);
+		status = db_read(store->db, find_next_batch, &q, err);
 		for (size_t i = 0; going && i < batch.count; i++)
 			going = visit(&batch.items[i], arg);
 		if (untrusted != NULL)
@@ -228,9 +239,10 @@ store_document(struct store *store, const struct digest *digest,
 	struct document_query q = { .digest = digest, .held = held };
 	enum status status = db_read(store->db, document_get, &q, err);
 	struct freshness freshness;
+	struct str keys;
 
 	if (status == STATUS_OK &&
-	    !document_read(buf_str(&q.frame), out, &freshness))
+	    !document_read(buf_str(&q.frame), out, &keys, &freshness))
 		status =
 		    store_damaged(store, "a record has lost its document", err);
 

@@ -87,7 +87,7 @@ summary_read(struct str frame, struct held *held)
 	struct unpack in = { STR_NONE, false };
 
 	buf_set(&held->bytes, frame);
-	if (!frame_read(buf_str(&held->bytes), FRAME_SUMMARY, &in.rest))
+	if (!frame_payload(buf_str(&held->bytes), FRAME_SUMMARY, &in.rest))
 		return false;
 	unpack_bytes(&in, held->record.digest.bytes, DIGEST_SIZE);
 	held->serial = unpack_uint(&in);
@@ -115,24 +115,27 @@ summary_get(struct db_txn *txn, const struct digest *digest, struct held *held,
 }
 
 void
-document_write(
-    struct buf *out, struct str text, const struct freshness *freshness)
+document_write(struct buf *out, struct str text, struct str keys,
+    const struct freshness *freshness)
 {
 	frame_open(out, FRAME_DOCUMENT);
 	freshness_pack(out, freshness);
+	pack_str(out, keys);
 	compress_add(out, text);
 	frame_close(out);
 }
 
 bool
-document_read(struct str frame, struct buf *text, struct freshness *freshness)
+document_read(struct str frame, struct buf *text, struct str *keys,
+    struct freshness *freshness)
 {
 	struct unpack in = { STR_NONE, false };
 
 	if (!frame_read(frame, FRAME_DOCUMENT, &in.rest))
 		return false;
 	freshness_unpack(&in, freshness);
-	return !in.failed && compress_undo(in.rest, text);
+	*keys = unpack_str(&in);
+	return !in.failed && (text == NULL || compress_undo(in.rest, text));
 }
 
 bool

@@ -46,19 +46,22 @@ size_t digests_find(struct str list, const struct digest *digest);
 void summary_write(struct buf *out, const struct record *record,
     const struct freshness *freshness, uint64_t serial);
 
-/* Copies frame into held and decodes it.  False if it is unsound. */
+/* Copies a frame, whose bytes have been checked, into held and decodes it.
+ * False if it is malformed. */
 bool summary_read(struct str frame, struct held *held);
 
 /* Sets *found to whether there is one. */
 enum status summary_get(struct db_txn *txn, const struct digest *digest,
     struct held *held, bool *found, struct error *err);
 
-void document_write(
-    struct buf *out, struct str text, const struct freshness *freshness);
+/* keys are those that it was verified under, so that a rebuild can do so again.
+ */
+void document_write(struct buf *out, struct str text, struct str keys,
+    const struct freshness *freshness);
 
-/* freshness borrows from frame.  False if it is unsound. */
-bool document_read(
-    struct str frame, struct buf *text, struct freshness *freshness);
+/* text may be NULL.  The others borrow from frame.  False if it is unsound. */
+bool document_read(struct str frame, struct buf *text, struct str *keys,
+    struct freshness *freshness);
 
 /* One learned host: the key of the bundle that named it, and its base URL. */
 bool host_next(struct unpack *in, struct str *fingerprint, struct str *url);

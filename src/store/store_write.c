@@ -17,7 +17,8 @@ put_prepare(struct put *put, const struct verified *verified)
 {
 	put->verified = verified;
 	put->digest = verified_record(verified)->digest;
-	document_write(&put->frame, verified_bytes(verified), &put->freshness);
+	document_write(&put->frame, verified_bytes(verified),
+	    verified_keys(verified), &put->freshness);
 }
 
 static enum status
@@ -135,12 +136,18 @@ record_add(struct writer *w, const struct put *put, struct error *err)
 static enum put_outcome
 outcome_decide(const struct writer *w, const struct put *put, bool found)
 {
+	bool trusted;
 	int order;
 
 	if (put->verified == NULL)
 		return found ? PUT_SAME : PUT_BEHIND;
-	if (!found || !record_is_trusted(&w->old.record, w->store->keys))
+	if (!found)
 		return PUT_ADDED;
+	/* Only a rebuild brings copies that are not trusted now. */
+	trusted =
+	    record_is_trusted(verified_record(put->verified), w->store->keys);
+	if (trusted != record_is_trusted(&w->old.record, w->store->keys))
+		return trusted ? PUT_ADDED : PUT_BEHIND;
 	order = record_compare_copies(
 	    verified_record(put->verified), &w->old.record);
 	return order > 0 ? PUT_REPLACED : order == 0 ? PUT_SAME : PUT_BEHIND;

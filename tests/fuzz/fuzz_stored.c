@@ -60,9 +60,10 @@ static void
 document_check(struct str frame)
 {
 	struct freshness freshness;
+	struct str keys;
 	struct buf text = { 0 };
 
-	if (document_read(frame, &text, &freshness))
+	if (document_read(frame, &text, &keys, &freshness))
 		REQUIRE(text.len <= LIMIT_DOCUMENT_BYTES &&
 		    freshness.checked_at >= 0);
 	buf_free(&text);
@@ -84,6 +85,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct buf frame = { 0 }, text = { 0 };
 	struct unpack hosts = { input, false };
 	struct freshness freshness = { 0 };
+	struct str keys;
 
 	summary_check(input);
 	document_check(input);
@@ -92,8 +94,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	while (host_next(&hosts, &fingerprint, &url))
 		REQUIRE(fingerprint.len + url.len < size);
 
-	document_write(&frame, input, &freshness);
-	REQUIRE(document_read(buf_str(&frame), &text, &freshness));
+	document_write(&frame, input, input, &freshness);
+	REQUIRE(document_read(buf_str(&frame), &text, &keys, &freshness));
 	REQUIRE(str_eq(buf_str(&text), input));
 	buf_free(&frame);
 	buf_free(&text);

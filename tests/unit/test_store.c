@@ -306,8 +306,8 @@ wreck_write(size_t offset)
 	struct buf wreck = { 0 };
 
 	forge_bundle(&text, &(struct forgery){ .id = ID });
-	document_write(
-	    &got, buf_str(&text), &(struct freshness){ .checked_at = 5 });
+	document_write(&got, buf_str(&text), STR_NONE,
+	    &(struct freshness){ .checked_at = 5 });
 	buf_set(&wreck, STR("\x89PTHD\x00\x00\x00\xff"));
 	memset(buf_reserve(&wreck, offset), 0x89, offset);
 	wreck.len = offset;
@@ -480,14 +480,16 @@ static void
 test_a_stored_document_is_fixed(void **state)
 {
 	struct freshness freshness;
+	struct str keys;
 	struct str frame =
-	    STR("\x89\x50\x54\x48\x44\x00\x00\x00\x18\x11\xfa\xd6"
-		"\xfd\xba\xc3\x85\x53\xac\x02\x07\x04\x74\x61\x67"
-		"\x28\xb5\x2f\xfd\x20\x28\x45\x00\x00\x08\x7d\x01"
-		"\x00\x34\x5a\x42\x20");
+	    STR("\x89\x50\x54\x48\x44\x00\x00\x00\x1a\xb6\x2b\xc2"
+		"\xde\xd4\x27\x99\x87\xac\x02\x07\x04\x74\x61\x67"
+		"\x02\x4b\x28\xb5\x2f\xfd\x20\x28\x45\x00\x00\x08"
+		"\x7d\x01\x00\x34\x5a\x42\x20");
 
 	(void)state;
-	assert_true(document_read(frame, &got, &freshness));
+	assert_true(document_read(frame, &got, &keys, &freshness));
+	assert_str(keys, "K");
 	assert_str(
 	    buf_str(&got), "{\"bundle_type\":\"pith_open_graph_bundle\"}");
 	assert_int_equal(freshness.checked_at, 300);
