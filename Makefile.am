@@ -45,12 +45,12 @@ sources = \
 	src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/snapshot_file.c \
 	src/arxiv/xml.c \
 	src/store/compress.c src/store/db.c src/store/db_file.c \
-	src/store/db_table.c src/store/fault.c src/store/frame.c \
-	src/store/index.c src/store/index_batch.c src/store/index_format.c \
-	src/store/index_load.c src/store/index_merge.c \
-	src/store/index_rewrite.c src/store/salvage.c src/store/sorter.c \
-	src/store/store.c src/store/store_check.c src/store/store_format.c \
-	src/store/store_write.c \
+	src/store/db_pages.c src/store/db_table.c src/store/fault.c \
+	src/store/frame.c src/store/index.c src/store/index_batch.c \
+	src/store/index_format.c src/store/index_load.c \
+	src/store/index_merge.c src/store/index_rewrite.c src/store/salvage.c \
+	src/store/sorter.c src/store/store.c src/store/store_check.c \
+	src/store/store_format.c src/store/store_write.c \
 	src/net/address.c src/net/exchange.c src/net/host.c src/net/libcurl.c \
 	src/net/local.c src/net/net.c src/net/request.c src/net/url.c \
 	src/mirror/tree.c \

@@ -27,7 +27,7 @@ buf_reserve(struct buf *buf, size_t extra)
 static inline void
 buf_add(struct buf *buf, struct str s)
 {
-	if (s.len > 0)
+	if (s.ptr != NULL && s.len > 0)
 		memcpy(buf_reserve(buf, s.len), s.ptr, s.len);
 	buf->len += s.len;
 }

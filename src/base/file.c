@@ -79,10 +79,13 @@ draft_open(struct draft *draft, const char *path)
 	draft->fd =
 	    open(draft->temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (draft->fd < 0) {
-		draft->failure = errno;
+		int rc = errno;
+
 		free(draft->temp);
+		draft->temp = NULL;
+		return rc;
 	}
-	return draft->failure;
+	return 0;
 }
 
 void

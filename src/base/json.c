@@ -152,8 +152,8 @@ json_doc_parse(struct json_doc *doc, struct str text, struct error *err)
 		    fault.line, fault.column);
 	if (json_error_code(&fault) == json_error_null_byte_in_key)
 		return error_set(err, STATUS_REJECTED,
-		    "a key holds \\u0000, which is past the limit of our JSON "
-		    "reader, at line %d",
+		    "a key holds NUL (\\u0000), which is past the limit of our "
+		    "JSON reader, at line %d",
 		    fault.line);
 	return error_set(err, STATUS_REJECTED,
 	    "not valid JSON: %s, at line %d, column %d", fault.text, fault.line,

@@ -29,7 +29,7 @@ str_make(const void *ptr, size_t len)
 static inline struct str
 str_from(const char *s)
 {
-	return str_make(s, s != NULL ? strlen(s) : 0);
+	return s != NULL ? str_make(s, strlen(s)) : STR_NONE;
 }
 
 /* The first n bytes, and all but the first n.  n is at most s.len. */

@@ -12,6 +12,7 @@ struct export
 	struct tree tree;
 	struct progress progress;
 	uint64_t count;
+	struct error error;
 	enum status worst;
 };
 
@@ -19,14 +20,14 @@ struct export
 static bool
 row_export(struct export *export, struct row *row)
 {
-	struct error err;
+	struct error *err = &export->error;
 
 	if (row->record != NULL &&
 	    (row->status = publish_record(&export->tree, export->call->library,
-		 &row->record->digest, &err)) != STATUS_OK) {
-		say_error(&err);
+		 &row->record->digest, err)) != STATUS_OK) {
+		say_error(err);
 		row->record = NULL;
-		row->error = err.text;
+		row->error = err->text;
 	}
 	if (export->call->settings->json)
 		row_print(row);

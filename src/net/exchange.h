@@ -48,18 +48,18 @@ enum exchange_step {
 
 struct exchange *exchange_new(
     const struct net_options *options, struct budget *budget);
-void exchange_free(struct exchange *exchange);
+void exchange_free(struct exchange *x);
 
 enum exchange_step exchange_begin(
-    struct exchange *exchange, struct transfer *transfer);
+    struct exchange *x, struct transfer *transfer);
 
 /* Takes libcurl's result for the present hop. */
-enum exchange_step exchange_resume(struct exchange *exchange, CURLcode result);
+enum exchange_step exchange_resume(struct exchange *x, CURLcode result);
 
 /* Returns the attempt's share of the budget. */
-void exchange_end(struct exchange *exchange);
+void exchange_end(struct exchange *x);
 
 /* Readies easy for url.  False if the address rule forbids it. */
-bool request_prepare(struct exchange *exchange, int64_t time_left);
+bool request_prepare(struct exchange *x, int64_t time_left);
 
 #endif

@@ -25,11 +25,9 @@ struct verify_observer {
 
 struct verdict {
 	struct verified *verified; /* NULL unless the document passed */
-	char names[NUMBER_SIZE]; /* if it did not, a number that it names, or ""
-				  */
-	size_t creation; /* if a bundle passed: the event whose receipt was
-			    checked */
-	bool only_names; /* it bears no signature at all */
+	size_t creation; /* in a bundle that did: the event with the receipt */
+	char names[NUMBER_SIZE]; /* a number that a failure names, or "" */
+	bool only_names;         /* it bears no signature at all */
 };
 
 /* Fails with STATUS_REJECTED.  observer may be NULL. */

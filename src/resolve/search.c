@@ -133,9 +133,7 @@ static void
 on_committed(struct parcel *parcel)
 {
 	struct search *s = parcel->owner;
-	const struct record *record = parcel->verdict.verified != NULL
-	    ? parcel_record(parcel)
-	    : &s->lookup->held->record;
+	const struct record *record = s->committing;
 	bool stored = parcel->error.status == STATUS_OK,
 	     behind = is_behind(s, parcel, record);
 	struct error why;
@@ -220,9 +218,11 @@ reserve_is_usable(const struct search *s)
 }
 
 static void
-parcel_commit(struct search *s, struct parcel *parcel)
+parcel_commit(
+    struct search *s, struct parcel *parcel, const struct record *record)
 {
-	s->found(s, parcel_record(parcel));
+	s->committing = record;
+	s->found(s, record);
 	intake_commit(s->searcher->intake, parcel, on_committed);
 }
 
@@ -247,7 +247,7 @@ on_verified(struct parcel *parcel)
 		 * have been sought. */
 		if (parcel_record(parcel)->level == LEVEL_BUNDLE ||
 		    (routes[route].lone && routes[route].by_number)) {
-			parcel_commit(s, parcel);
+			parcel_commit(s, parcel, parcel_record(parcel));
 			return;
 		}
 		reserve_keep(s);
@@ -273,7 +273,7 @@ document_take(struct search *s)
 	if (t->outcome == TRANSFER_UNCHANGED) {
 		route_worked(s);
 		parcel->put.digest = s->lookup->held->record.digest;
-		intake_commit(s->searcher->intake, parcel, on_committed);
+		parcel_commit(s, parcel, &s->lookup->held->record);
 		return;
 	}
 	parcel->text = t->body;
@@ -410,7 +410,7 @@ search_advance(struct search *s)
 	if (s->step != NULL)
 		step_ask(s);
 	else if (reserve_is_usable(s))
-		parcel_commit(s, &s->reserve);
+		parcel_commit(s, &s->reserve, parcel_record(&s->reserve));
 	else
 		search_end(s);
 }

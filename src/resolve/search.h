@@ -43,6 +43,7 @@ struct search {
 	struct buf name; /* the alias as paths spell it */
 	struct buf id;   /* the arXiv id, if it is known */
 	struct parcel parcel;
+	const struct record *committing;
 
 	/* A lone record found by alias: used only if no bundle turns up. */
 	struct parcel reserve;

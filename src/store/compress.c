@@ -57,7 +57,7 @@ static const char dictionary[] =
     ",\"algorithm\":\"ed25519\",\"signed_at\":\"2026-Z\","
     "\"signature_b64\":\"==\",\"signed_message\":\"canonical_sha256_"
     "bytes\"," BUILDER ",\"receipt_version\":\"0.3\",\"last_reissued_at\":"
-		       "\"Z\",\"signature_status\":\"signed_v1\","
+    "\"Z\",\"signature_status\":\"signed_v1\","
     "\"first_computed_at\":\"Z\"," FINGERPRINT
     "},\"source_kind\":\"arxiv\",\"source_id\":\"\","
     "\"source_version\":1,\"attestation_state\":\"computed\"},\"signer\":{"

@@ -12,7 +12,6 @@
 
 struct attempt {
 	struct db_txn txn;
-	bool write;
 	db_work *work;
 	void *arg;
 	struct error *err;
@@ -101,14 +100,14 @@ attempt_guarded(void *arg)
 	struct db *db = txn->db;
 
 	if (db->env != NULL &&
-	    (txn->failure = txn_begin(db, a->write, &txn->mdb)) != 0) {
+	    (txn->failure = txn_begin(db, txn->write, &txn->mdb)) != 0) {
 		a->status = db_failure(db, txn->failure, a->err);
 		return;
 	}
 	a->status = a->work(txn, a->arg, a->err);
-	if (txn->mdb == NULL || (a->write && a->status != STATUS_OK))
+	if (txn->mdb == NULL || (txn->write && a->status != STATUS_OK))
 		return;
-	if (!a->write) {
+	if (!txn->write) {
 		mdb_txn_reset(txn->mdb);
 		txn->mdb = atomic_exchange(&db->spare, txn->mdb);
 		return;
@@ -171,7 +170,7 @@ transact(struct db *db, bool write, db_work *work, void *arg, struct error *err)
 
 	for (int tries = 0; tries < DB_MAX_TRIES; tries++) {
 		struct attempt a = { .txn.db = db,
-			.write = write,
+			.txn.write = write,
 			.work = work,
 			.arg = arg,
 			.err = err };

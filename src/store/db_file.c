@@ -265,6 +265,7 @@ first_txn_begin(struct opening *o, bool *cut)
 			return rc;
 		if (stat(o->db->path, &st) != 0)
 			return errno;
+		o->db->page_size = sizes.ms_psize;
 		pages = (size_t)st.st_size / sizes.ms_psize;
 		*cut = pages <= info.me_last_pgno &&
 		    free_pages_from(o, pages) <= info.me_last_pgno - pages;
@@ -287,6 +288,7 @@ format_check(struct db *db, MDB_txn *txn, struct error *err)
 	format = (uint32_t)unpack_be(value.mv_data, 4);
 	if (format == 0 || ~format != unpack_be((char *)value.mv_data + 4, 4))
 		return db_damage(db, "a bad format number", err);
+	db->base = db_map_base(db, value.mv_data);
 	db->too_new = format > db->schema->format;
 	if (db->too_new)
 		return error_set(err, STATUS_STORAGE,
@@ -328,8 +330,10 @@ open_guarded(void *arg)
 	    (rc = first_txn_begin(o, &cut)) == MDB_MAP_RESIZED &&
 	    ++o->tries < DB_MAX_TRIES)
 		continue;
-	if (rc == 0 && cut) {
-		o->status = db_damage(db, "it is cut short", o->err);
+	if (rc == 0 && (cut || !db_headers_are_sound(db))) {
+		o->status = db_damage(db,
+		    cut ? "it is cut short" : "its two headers disagree",
+		    o->err);
 		return;
 	}
 	if (rc == 0 &&

@@ -23,6 +23,8 @@ struct db {
 	MDB_env *env; /* NULL while closed, or if there is no file */
 	MDB_dbi tables[DB_MAX_TABLES];
 	struct stat opened; /* the file that env maps */
+	size_t page_size;
+	uintptr_t base;  /* of the map, by db_map_base */
 	int read_only;   /* why the file cannot be written, as an errno; or 0 */
 	bool too_new;    /* its format is why it would not open */
 	size_t headroom; /* how far the map reaches past the file's end */
@@ -36,7 +38,8 @@ struct db {
 struct db_txn {
 	struct db *db;
 	MDB_txn *mdb; /* NULL when there is no file */
-	int failure;  /* LMDB's last error, which may call for another try */
+	bool write;
+	int failure; /* LMDB's last error, which may call for another try */
 	/* Kept here so that they can be closed after a fault. */
 	MDB_cursor *cursors[DB_MAX_CURSORS];
 	unsigned cursor_count;
@@ -54,5 +57,11 @@ void db_flock(int fd, int operation);
 
 /* Words an LMDB or errno code. */
 enum status db_failure(const struct db *db, int code, struct error *err);
+
+/* If not, LMDB may be taking an earlier commit for the last. */
+bool db_headers_are_sound(const struct db *db);
+
+/* Where the map starts, going by the number that a mapped page gives itself. */
+uintptr_t db_map_base(const struct db *db, const void *within_page);
 
 #endif

@@ -139,10 +139,13 @@ place_is(const struct place *at, struct str key)
 }
 
 static bool
-is_reachable(struct db_txn *txn, const struct place *at)
+is_in_place(struct db_txn *txn, const struct place *at)
 {
 	MDB_val key = val_from(at->key), stored;
 
+	/* A write works on copies of pages, which lie outside the map. */
+	if (!txn->write && db_map_base(txn->db, at->key.ptr) != txn->db->base)
+		return false;
 	return mdb_get(txn->mdb, txn->db->tables[at->table], &key, &stored) ==
 	    0;
 }
@@ -167,7 +170,7 @@ absence_check(struct db_txn *txn, struct place *at, struct error *err)
 		if (at->key.ptr == NULL)
 			break;
 		if ((later.ptr != NULL && str_compare(at->key, later) >= 0) ||
-		    !is_reachable(txn, at))
+		    !is_in_place(txn, at))
 			return db_damaged(
 			    txn, "its keys are out of order", err);
 	}
