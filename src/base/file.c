@@ -61,16 +61,31 @@ file_temp_name(const char *path)
 	return xasprintf("%.*s.pith-%ld.tmp", dir_len, path, (long)getpid());
 }
 
+/* Standard output or error, if st is its file; else -1. */
+static int
+standard_fd_of(const struct stat *st)
+{
+	struct stat own;
+
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fstat(fd, &own) == 0 && own.st_dev == st->st_dev &&
+		    own.st_ino == st->st_ino)
+			return fd;
+	return -1;
+}
+
 int
 draft_open(struct draft *draft, const char *path)
 {
 	struct stat st;
+	int fd;
 
 	*draft = (struct draft){ .path = path };
-	/* Renaming onto a device or a pipe would destroy it, so those are
-	 * written directly. */
-	if (stat(path, &st) == 0 && !S_ISREG(st.st_mode)) {
-		draft->fd = open(path, O_WRONLY | O_CLOEXEC);
+	/* Renaming onto a device, a pipe or our own output would destroy it. */
+	if (stat(path, &st) == 0 &&
+	    ((fd = standard_fd_of(&st)) >= 0 || !S_ISREG(st.st_mode))) {
+		draft->fd =
+		    fd >= 0 ? dup(fd) : open(path, O_WRONLY | O_CLOEXEC);
 		return draft->fd < 0 ? errno : 0;
 	}
 	draft->temp = file_temp_name(path);

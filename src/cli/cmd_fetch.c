@@ -1,6 +1,9 @@
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -85,15 +88,20 @@ totals_say(const struct tally *tally, uint64_t count, double seconds)
 	buf_free(&line);
 }
 
-/* Follows a link to the file that it stands for.  Devices are written as they
- * are. */
+/* Follows a link to the file that it stands for, making that if need be. */
 static const char *
 failed_path(struct settings *settings)
 {
-	char *real =
-	    settings->failed != NULL ? realpath(settings->failed, NULL) : NULL;
+	const char *path = settings->failed;
+	struct stat st;
+	char *real;
 
-	return real != NULL ? settings_keep(settings, real) : settings->failed;
+	if (path == NULL || lstat(path, &st) != 0 || !S_ISLNK(st.st_mode))
+		return path;
+	if (access(path, F_OK) != 0)
+		input_close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+	real = realpath(path, NULL);
+	return real != NULL ? settings_keep(settings, real) : path;
 }
 
 static int

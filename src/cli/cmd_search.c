@@ -73,17 +73,19 @@ static int
 query_run(struct query *q)
 {
 	struct library *library = q->call->library;
+	uint64_t untrusted = 0;
 	struct error err;
 
 	if (str_trim(buf_str(&q->words)).len == 0)
 		return command_misused(
 		    &command_search, "there is no word to search for");
-	if (store_scan(library->store, held_visit, q, NULL, &err) !=
+	if (store_scan(library->store, held_visit, q, &untrusted, &err) !=
 		STATUS_OK ||
 	    index_scan(library->index, paper_visit, q, &err) != STATUS_OK)
 		return say_error(&err);
 	if (q->error.status != STATUS_OK)
 		return say_error(&q->error);
+	untrusted_note(untrusted);
 	if (q->hits > 0)
 		return 0;
 	note("nothing held here matches; 'pith index' adds all of arXiv's "

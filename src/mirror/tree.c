@@ -211,23 +211,36 @@ tree_has_better(struct tree *tree, const struct record *record,
 	return better;
 }
 
-/* The same for an alias, which may lead to a later version of the paper. */
-static bool
-tree_has_later(struct tree *tree, const struct record *record, struct str name)
+enum rivalry {
+	RIVAL_NONE,
+	RIVAL_LATER, /* another version of the paper, and a later one */
+	RIVAL_SHARED /* another record, whose number starts the same */
+};
+
+/* What an earlier export, perhaps of another cache, has left under an alias. */
+static enum rivalry
+alias_rivalry(struct tree *tree, const struct record *record, struct str name,
+    bool any_version)
 {
-	bool later = false;
+	enum rivalry rivalry = RIVAL_NONE;
 
 	for (enum level level = LEVEL_RECORD; level <= LEVEL_BUNDLE; level++) {
 		struct verified *rival =
 		    rival_load(tree, level, name, buf_str(&tree->text));
+		const struct record *theirs =
+		    rival != NULL ? verified_record(rival) : record;
 
-		if (rival != NULL &&
-		    record_same_paper(verified_record(rival), record) &&
-		    record_compare_versions(verified_record(rival), record) > 0)
-			later = true;
+		if (!digest_eq(&theirs->digest, &record->digest)) {
+			if (number_has_prefix(&theirs->digest, name))
+				rivalry = RIVAL_SHARED;
+			else if (any_version &&
+			    record_same_paper(theirs, record) &&
+			    record_compare_versions(theirs, record) > 0)
+				rivalry = RIVAL_LATER;
+		}
 		verified_free(rival);
 	}
-	return later;
+	return rivalry;
 }
 
 static enum status
@@ -274,18 +287,22 @@ tree_add_record(struct tree *tree, const struct record *record, struct str text,
 }
 
 enum status
-tree_add_alias(struct tree *tree, struct str name, const struct record *current,
-    struct error *err)
+tree_add_alias(struct tree *tree, const struct record *record, struct str name,
+    bool any_version, struct error *err)
 {
 	int rc = ENAMETOOLONG;
 
-	if (path_name_is_safe(name) && current != NULL &&
-	    tree_has_later(tree, current, name))
-		return STATUS_OK;
+	if (path_name_is_safe(name)) {
+		enum rivalry rivalry =
+		    alias_rivalry(tree, record, name, any_version);
 
-	if (path_name_is_safe(name))
+		if (rivalry != RIVAL_NONE)
+			return rivalry == RIVAL_SHARED
+			    ? tree_remove_alias(tree, name, err)
+			    : STATUS_OK;
 		rc = file_share(
 		    tree, path_set(tree, level_paths[tree->level], name));
+	}
 	/* One DOI's file can be in the way of another's folder. */
 	if (rc == ENAMETOOLONG || rc == ENOTDIR || rc == EISDIR)
 		return error_set(err, STATUS_INVALID,

@@ -15,7 +15,7 @@ struct tree {
 	struct buf path, scratch;
 
 	/* The record that was last added. */
-	struct buf primary; /* its path; empty if the tree has a better one */
+	struct buf primary; /* its path */
 	struct buf text;    /* its bytes */
 	enum level level;
 };
@@ -31,12 +31,11 @@ enum status tree_add_record(struct tree *tree, const struct record *record,
     struct str text, struct error *err);
 
 /*
- * Files the last record under an alias.  If the alias stands for the current
- * version of a paper, pass that record, and a later one in the tree is kept.
- * STATUS_INVALID if no path can spell it.
+ * Files the record last added under an alias.  If that leaves the version open,
+ * a later version in the tree is kept.  STATUS_INVALID if no path can spell it.
  */
-enum status tree_add_alias(struct tree *tree, struct str name,
-    const struct record *current, struct error *err);
+enum status tree_add_alias(struct tree *tree, const struct record *record,
+    struct str name, bool any_version, struct error *err);
 
 enum status tree_remove_alias(
     struct tree *tree, struct str name, struct error *err);

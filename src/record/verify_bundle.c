@@ -165,17 +165,18 @@ creation_check(struct verifier *v, const json_t *events)
 	    : verifier_fail(v, "no record_created event is for this record");
 }
 
+/* v->canon holds the state's canonical form in some escaping, as it was hashed.
+ */
 static bool
-merge_matches(struct verifier *v, const json_t *bundle, enum canon_mode mode,
-    const struct digest *signed_state)
+merge_matches(struct verifier *v, const json_t *bundle, enum canon_mode mode)
 {
-	struct digest digest;
+	size_t len = v->canon.len;
+	bool same = merge_write(&v->canon, bundle, mode) &&
+	    str_eq(str_head(buf_str(&v->canon), len),
+		str_skip(buf_str(&v->canon), len));
 
-	v->canon.len = 0;
-	if (!merge_write(&v->canon, bundle, mode))
-		return false;
-	digest_compute(buf_str(&v->canon), &digest);
-	return digest_eq(&digest, signed_state);
+	v->canon.len = len;
+	return same;
 }
 
 static enum status
@@ -186,12 +187,11 @@ state_check(struct verifier *v, const json_t *bundle)
 	    json_integer_value(json_object_get(state, "equivocation_count"));
 	json_int_t listed = (json_int_t)json_array_size(
 	    json_object_get(state, "equivocations"));
-	struct digest digest;
 
-	if (verifier_state(v, state, &digest) != STATUS_OK)
+	if (verifier_state(v, state) != STATUS_OK)
 		return STATUS_REJECTED;
-	if (merge_matches(v, bundle, CANON_UTF8, &digest) ||
-	    merge_matches(v, bundle, CANON_ASCII, &digest))
+	if (merge_matches(v, bundle, CANON_UTF8) ||
+	    merge_matches(v, bundle, CANON_ASCII))
 		verifier_say(
 		    v, CHECK_PASSED, "state reproduced from the events");
 	else

@@ -183,14 +183,15 @@ verifier_receipt(struct verifier *v, const json_t *holder)
 }
 
 enum status
-verifier_state(struct verifier *v, const json_t *state, struct digest *digest)
+verifier_state(struct verifier *v, const json_t *state)
 {
 	static const char *const omit[] = { "state_sha256", NULL };
 	struct str number = json_get_str(state, "pith_number");
+	struct digest digest;
 
 	if (!json_is_object(state))
 		return verifier_fail(v, "the state is missing");
-	if (verifier_hash(v, state, omit, state, "state_sha256", digest) !=
+	if (verifier_hash(v, state, omit, state, "state_sha256", &digest) !=
 	    STATUS_OK)
 		return error_prefix(v->err, "state");
 	if (!str_is(number, v->number))

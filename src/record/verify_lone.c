@@ -91,13 +91,12 @@ lone_state_verify(struct verifier *v, const json_t *state)
 	const json_t *payload = json_object_get(
 	    json_object_get(current, "record_created"), "payload");
 	const json_t *snapshots = json_object_get(current, "graph_snapshots");
-	struct digest digest;
 
 	if (payload == NULL)
 		return verifier_fail(
 		    v, "state: it has no record_created, and so no receipt");
 	if (verifier_record(v, payload) != STATUS_OK ||
-	    verifier_state(v, state, &digest) != STATUS_OK)
+	    verifier_state(v, state) != STATUS_OK)
 		return STATUS_REJECTED;
 	verifier_say(v, CHECK_PASSED, "number %s", v->number);
 	for (size_t i = json_array_size(snapshots); i > 0; i--)

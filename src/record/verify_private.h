@@ -45,9 +45,9 @@ enum status verifier_number(struct verifier *v, const json_t *holder);
 /* Checks holder's receipt against the record. */
 enum status verifier_receipt(struct verifier *v, const json_t *holder);
 
-/* Checks a state's digest, and that it names the record. */
-enum status verifier_state(
-    struct verifier *v, const json_t *state, struct digest *digest);
+/* Checks a state's digest, and that it names the record.  Leaves what was
+ * hashed in canon. */
+enum status verifier_state(struct verifier *v, const json_t *state);
 
 bool verifier_title_matches(const struct verifier *v, struct str title);
 

@@ -10,6 +10,9 @@
 #define TIMEOUT_FACTOR 10
 #define MAX_RESTARTS 3
 
+/* Sorts before every date. */
+#define NOTHING "0"
+
 /* The bookmark, kept for each set.  Dates are YYYY-MM-DD, or empty. */
 struct position {
 	struct buf complete; /* the index holds every change before this date */
@@ -28,8 +31,6 @@ struct run {
 	struct position at;
 	uint64_t papers;
 	unsigned restarts;
-	bool was_empty; /* the index, so that no snapshot covers what precedes
-			   --from */
 	struct error failure; /* of the load */
 };
 
@@ -44,12 +45,15 @@ position_load(struct run *run, struct index *index, struct error *err)
 
 	if (status == STATUS_OK)
 		status = index_stats(index, &stats, err);
-	run->was_empty = stats.papers == 0;
 
 	buf_set(&run->at.complete, unpack_str(&in));
 	buf_set(&run->at.from, unpack_str(&in));
 	buf_set(&run->at.began, unpack_str(&in));
 	buf_set(&run->at.token, unpack_str(&in));
+	/* A first harvest is taken to follow a snapshot, unless the index is
+	 * empty. */
+	if (value.len == 0 && stats.papers == 0)
+		buf_set(&run->at.complete, STR(NOTHING));
 	buf_free(&value);
 	return status;
 }
@@ -83,8 +87,10 @@ position_choose(struct run *run)
 		return;
 	}
 	at->token.len = 0;
-	buf_set(
-	    &at->from, from != NULL ? str_from(from) : buf_str(&at->complete));
+	buf_set(&at->from,
+	    from != NULL || str_is(buf_str(&at->complete), NOTHING)
+		? str_from(from)
+		: buf_str(&at->complete));
 	if (from == NULL && at->from.len > 0) {
 		char *text = xasprintf("asking for changes since %s; give "
 				       "--from to go further back",
@@ -96,8 +102,7 @@ position_choose(struct run *run)
 }
 
 static void
-position_advance(
-    struct position *at, const struct oai_page *page, bool was_empty)
+position_advance(struct position *at, const struct oai_page *page)
 {
 	char date[TIMESTAMP_SIZE];
 
@@ -112,7 +117,7 @@ position_advance(
 	/* A list from a later date leaves a gap, which the next harvest must
 	 * still cover. */
 	if (at->token.len == 0 &&
-	    ((at->complete.len == 0 && !was_empty) ||
+	    (at->complete.len == 0 ||
 		str_compare(buf_str(&at->from), buf_str(&at->complete)) <= 0))
 		buf_set(&at->complete, buf_str(&at->began));
 }
@@ -183,7 +188,7 @@ page_take(struct run *run, bool *finished, struct error *err)
 		status = error_set(err, STATUS_NETWORK,
 		    "arXiv gave the same resumption token twice");
 	} else if (status == STATUS_OK) {
-		position_advance(&run->at, &page, run->was_empty);
+		position_advance(&run->at, &page);
 		*finished = page.token.len == 0;
 		status = position_save(run, err);
 		run->harvest->progress(

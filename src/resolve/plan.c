@@ -150,7 +150,8 @@ plan_init(struct plan *plan, struct sources *sources, enum goal goal,
 	*plan = (struct plan){ .goal = goal,
 		.alias = alias,
 		.lookup = lookup,
-		.learned = learned };
+		.learned = learned,
+		.afresh = afresh };
 	/* Only the registry can know that a short number is shared, or a copy
 	 * old. */
 	contacts_add(plan, sources,
@@ -283,10 +284,12 @@ step_advance(struct plan *plan)
 		plan->step.candidate = plan->number_next - 1;
 		return true;
 	}
+	while (steps_take(&plan->finding, &plan->step))
+		if (!plan->winding_up ||
+		    (plan->afresh && plan->step.route == ROUTE_ARXIV))
+			return true;
 	if (plan->winding_up)
 		return false;
-	if (steps_take(&plan->finding, &plan->step))
-		return true;
 	plan->last_round = true;
 	return steps_take(&plan->postponed, &plan->step);
 }

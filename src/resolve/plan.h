@@ -60,7 +60,7 @@ struct plan {
 	struct contact arxiv;
 	struct source hinted[LIMIT_HINTS + LIMIT_LEARNED_HOSTS];
 	struct buf learned; /* what the learned hosts' URLs borrow from */
-	bool registry_down;
+	bool afresh, registry_down;
 
 	struct steps finding;   /* that lead from the alias to a number */
 	struct steps fetching;  /* that lead from a number to a document */
@@ -108,7 +108,8 @@ bool plan_is_hasty(const struct plan *plan);
  */
 bool plan_postpone(struct plan *plan, unsigned retries);
 
-/* There is an answer: seek only the bundles of the candidates that are left. */
+/* There is an answer: seek only the bundles of the candidates that are left,
+ * and if afresh, arXiv's. */
 void plan_wind_up(struct plan *plan);
 
 /* The search has succeeded: holds the misses on the way against their routes.

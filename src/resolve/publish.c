@@ -31,9 +31,8 @@ alias_publish(struct publisher *p, enum alias_kind kind, struct str value,
 	if (status != STATUS_OK ||
 	    !digest_eq(&p->lookup.held->record.digest, &p->held.record.digest))
 		return status == STATUS_STORAGE ? status : STATUS_OK;
-	status = tree_add_alias(p->tree, buf_str(&p->name),
-	    kind != ALIAS_NUMBER && version == 0 ? &p->held.record : NULL,
-	    p->err);
+	status = tree_add_alias(p->tree, &p->held.record, buf_str(&p->name),
+	    kind != ALIAS_NUMBER && version == 0, p->err);
 	if (status == STATUS_INVALID)
 		p->library->warn(p->err->text);
 	return status == STATUS_INVALID ? STATUS_OK : status;

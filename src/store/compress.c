@@ -4,7 +4,7 @@
 #include "base/limits.h"
 #include "store/compress.h"
 
-#define LEVEL 3
+#define LEVEL 1
 
 /*
  * The words that bundles share, which halve a stored one.  They are part of the

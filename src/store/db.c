@@ -156,7 +156,7 @@ refresh(struct db *db, bool create, int why, struct error *err)
 	pthread_rwlock_wrlock(&db->lock);
 	if (why == MDB_MAP_FULL && db->headroom < SIZE_MAX / 4)
 		db->headroom *= 2;
-	if (why != 0 || !db_file_is_current(db))
+	if (why != 0 || (create && !db->for_writing) || !db_file_is_current(db))
 		status = db_file_open(db, create, err);
 	db->current = status == STATUS_OK;
 	pthread_rwlock_unlock(&db->lock);

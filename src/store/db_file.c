@@ -279,16 +279,15 @@ format_check(struct db *db, MDB_txn *txn, struct error *err)
 {
 	char name[] = FORMAT_KEY;
 	MDB_val key = { strlen(name), name }, value;
-	MDB_dbi unnamed;
 	uint32_t format;
 
-	if (mdb_dbi_open(txn, NULL, 0, &unnamed) != 0 ||
-	    mdb_get(txn, unnamed, &key, &value) != 0 || value.mv_size != 8)
+	if (mdb_dbi_open(txn, NULL, 0, &db->unnamed) != 0 ||
+	    mdb_get(txn, db->unnamed, &key, &value) != 0 || value.mv_size != 8)
 		return db_damage(db, "no format number", err);
 	format = (uint32_t)unpack_be(value.mv_data, 4);
 	if (format == 0 || ~format != unpack_be((char *)value.mv_data + 4, 4))
 		return db_damage(db, "a bad format number", err);
-	db->base = db_map_base(db, value.mv_data);
+	db_map_locate(db, value.mv_data);
 	db->too_new = format > db->schema->format;
 	if (db->too_new)
 		return error_set(err, STATUS_STORAGE,
@@ -307,7 +306,7 @@ env_open_somehow(struct db *db)
 	size_t map_size = (size_t)db->opened.st_size + db->headroom;
 	int rc = 0;
 
-	for (size_t i = 0; i < COUNT(ways); i++) {
+	for (size_t i = db->for_writing ? 0 : 1; i < COUNT(ways); i++) {
 		db_file_close(db);
 		db->read_only = rc;
 		rc = env_open(&db->env, db->path, map_size, ways[i]);
@@ -354,6 +353,7 @@ db_file_open(struct db *db, bool create, struct error *err)
 
 	db_file_close(db);
 	db->too_new = false;
+	db->for_writing |= create;
 	if (create && access(db->path, F_OK) != 0 &&
 	    (rc = file_create(db)) != 0)
 		return db_failure(db, rc, err);

@@ -7,17 +7,32 @@
 
 #include "store/db_private.h"
 
+#define PAGE_BRANCH 1
+#define MAX_DEPTH 32
+
+struct page {
+	size_t number;
+	uint16_t pad, flags;
+	uint16_t slots_end, nodes_start;
+};
+
+struct branch_node {
+	uint32_t child_low;
+	uint16_t child_high, key_size;
+};
+
+struct table {
+	uint32_t pad;
+	uint16_t flags, depth;
+	size_t counts[4], root;
+};
+
 /* Pages 0 and 1.  Commits write them in turn. */
 struct header {
-	size_t page_number;
-	uint16_t page_fields[4];
+	struct page page;
 	uint32_t magic, version;
 	size_t address, map_size;
-	struct {
-		uint32_t pad;
-		uint16_t flags, depth;
-		size_t counts_and_root[5];
-	} tables[2];
+	struct table tables[2];
 	size_t last_page, txn_id;
 };
 
@@ -26,7 +41,7 @@ headers_agree(const struct header pair[2])
 {
 	size_t later = pair[1].txn_id > pair[0].txn_id;
 
-	return pair[0].page_number == 0 && pair[1].page_number == 1 &&
+	return pair[0].page.number == 0 && pair[1].page.number == 1 &&
 	    pair[later].txn_id % 2 == later &&
 	    pair[later].txn_id == pair[!later].txn_id + 1 &&
 	    pair[later].last_page >= pair[!later].last_page;
@@ -49,16 +64,105 @@ db_headers_are_sound(const struct db *db)
 	return false;
 }
 
-uintptr_t
-db_map_base(const struct db *db, const void *within_page)
+static const char *
+page_of(const struct db *db, const void *within, struct page *page)
 {
-	const char *page =
-	    (const char *)within_page - (uintptr_t)within_page % db->page_size;
-	size_t number;
+	const char *start =
+	    (const char *)within - ((uintptr_t)within & (db->page_size - 1));
 
+	memcpy(page, start, sizeof(*page));
+	return start;
+}
+
+void
+db_map_locate(struct db *db, const void *within)
+{
+	struct page page;
+	const char *start;
+
+	db->map = NULL;
 	/* Larger pages need not be aligned in memory. */
 	if (db->page_size > (size_t)sysconf(_SC_PAGESIZE))
-		return 0;
-	memcpy(&number, page, sizeof(number));
-	return (uintptr_t)page - number * db->page_size;
+		return;
+	start = page_of(db, within, &page);
+	db->map = start - page.number * db->page_size;
+}
+
+/* A write works on copies of pages, which lie outside the map. */
+static bool
+can_check(const struct db_txn *txn)
+{
+	return !txn->write && txn->db->map != NULL;
+}
+
+bool
+db_page_is_in_place(const struct db_txn *txn, const void *value)
+{
+	const struct db *db = txn->db;
+	struct page page;
+	const char *start;
+
+	if (!can_check(txn))
+		return true;
+	start = page_of(db, value, &page);
+	return (size_t)(start - db->map) == page.number * db->page_size;
+}
+
+/* The child of a branch under which key belongs.  The first has no key. */
+static size_t
+child_find(const char *start, const struct page *page, struct str key)
+{
+	size_t low = 0,
+	       high = (page->slots_end - sizeof(*page)) / sizeof(uint16_t);
+
+	for (;;) {
+		size_t middle = (low + high) / 2;
+		struct branch_node node;
+		uint16_t offset;
+
+		memcpy(&offset, start + sizeof(*page) + middle * sizeof(offset),
+		    sizeof(offset));
+		memcpy(&node, start + offset, sizeof(node));
+		if (middle == low)
+			return node.child_low |
+			    (sizeof(size_t) > 4
+				    ? (size_t)((uint64_t)node.child_high << 32)
+				    : 0);
+		if (str_compare(
+			str_make(start + offset + sizeof(node), node.key_size),
+			key) <= 0)
+			low = middle;
+		else
+			high = middle;
+	}
+}
+
+bool
+db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key)
+{
+	const struct db *db = txn->db;
+	const char *name = db->schema->tables[table];
+	MDB_val wanted = { strlen(name), (void *)name }, found;
+	struct table tree;
+	size_t number;
+
+	if (!can_check(txn))
+		return true;
+	if (mdb_get(txn->mdb, db->unnamed, &wanted, &found) != 0 ||
+	    found.mv_size != sizeof(tree))
+		return false;
+	memcpy(&tree, found.mv_data, sizeof(tree));
+	number = tree.root;
+	for (unsigned level = tree.depth; level > 0; level--) {
+		struct page page;
+		const char *start =
+		    page_of(db, db->map + number * db->page_size, &page);
+
+		if (level > MAX_DEPTH || page.number != number ||
+		    (page.flags & PAGE_BRANCH) != (level > 1))
+			return false;
+		if (level > 1)
+			number = child_find(start, &page, key);
+	}
+	return true;
 }

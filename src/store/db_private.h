@@ -21,10 +21,11 @@ struct db {
 	 */
 	pthread_rwlock_t lock;
 	MDB_env *env; /* NULL while closed, or if there is no file */
-	MDB_dbi tables[DB_MAX_TABLES];
+	MDB_dbi unnamed, tables[DB_MAX_TABLES];
 	struct stat opened; /* the file that env maps */
 	size_t page_size;
-	uintptr_t base;  /* of the map, by db_map_base */
+	const char *map;  /* NULL if its place is not known */
+	bool for_writing; /* not until need be, since it makes opening slower */
 	int read_only;   /* why the file cannot be written, as an errno; or 0 */
 	bool too_new;    /* its format is why it would not open */
 	size_t headroom; /* how far the map reaches past the file's end */
@@ -61,7 +62,12 @@ enum status db_failure(const struct db *db, int code, struct error *err);
 /* If not, LMDB may be taking an earlier commit for the last. */
 bool db_headers_are_sound(const struct db *db);
 
-/* Where the map starts, going by the number that a mapped page gives itself. */
-uintptr_t db_map_base(const struct db *db, const void *within_page);
+/* Finds where the map starts, from a value in it. */
+void db_map_locate(struct db *db, const void *within);
+
+/* Each page holds its own number.  These check that of a value, and those on
+ * the way to a key. */
+bool db_page_is_in_place(const struct db_txn *txn, const void *value);
+bool db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key);
 
 #endif

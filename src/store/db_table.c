@@ -44,6 +44,8 @@ value_check(struct db_txn *txn, unsigned table, struct str key, MDB_val stored,
 	if (key.len > DB_MAX_KEY || stored.mv_size < SUM_SIZE ||
 	    stored.mv_size > MAX_VALUE)
 		return db_damaged(txn, "an entry has an impossible size", err);
+	if (!db_page_is_in_place(txn, stored.mv_data))
+		return db_damaged(txn, "a page is out of place", err);
 	*value = str_make(stored.mv_data, stored.mv_size - SUM_SIZE);
 	if (entry_sum(table, key, *value) !=
 	    unpack_be(value->ptr + value->len, SUM_SIZE))
@@ -77,6 +79,9 @@ place_seek(
 {
 	MDB_cursor_op seek = key.len > 0 ? MDB_SET_RANGE : MDB_FIRST;
 	struct place before = *at;
+
+	if (!db_path_is_sound(txn, at->table, key))
+		return db_damaged(txn, "a page is out of place", err);
 
 	if (place_move(txn, at, seek, key, err) != STATUS_OK ||
 	    place_move(txn, &before, at->key.ptr != NULL ? MDB_PREV : MDB_LAST,
@@ -138,22 +143,9 @@ place_is(const struct place *at, struct str key)
 	return at->key.ptr != NULL && str_eq(at->key, key);
 }
 
-static bool
-is_in_place(struct db_txn *txn, const struct place *at)
-{
-	MDB_val key = val_from(at->key), stored;
-
-	/* A write works on copies of pages, which lie outside the map. */
-	if (!txn->write && db_map_base(txn->db, at->key.ptr) != txn->db->base)
-		return false;
-	return mdb_get(txn->mdb, txn->db->tables[at->table], &key, &stored) ==
-	    0;
-}
-
 /*
- * A slot that damage points at some other sound entry hides its own, which
- * shows as disorder within two entries of the place.  A whole page in the wrong
- * place shows in entries that no search would find.
+ * A slot that damage points at some other sound entry hides its own.  That
+ * shows as disorder within two entries of the place.
  */
 static enum status
 absence_check(struct db_txn *txn, struct place *at, struct error *err)
@@ -169,8 +161,7 @@ absence_check(struct db_txn *txn, struct place *at, struct error *err)
 			return err->status;
 		if (at->key.ptr == NULL)
 			break;
-		if ((later.ptr != NULL && str_compare(at->key, later) >= 0) ||
-		    !is_in_place(txn, at))
+		if (later.ptr != NULL && str_compare(at->key, later) >= 0)
 			return db_damaged(
 			    txn, "its keys are out of order", err);
 	}

@@ -256,7 +256,7 @@ class Pith:
         reader.start()
         options["env"] = {"TERM": "xterm", **options.get("env", {})}
         try:
-            self(*arguments, **dict.fromkeys(streams, device), **options)
+            self(*arguments, **{**options, **dict.fromkeys(streams, device)})
         finally:
             os.close(device)
             reader.join()
