@@ -57,7 +57,7 @@ sources = \
 	src/resolve/binding.c src/resolve/bulk.c src/resolve/explain.c \
 	src/resolve/harvest.c src/resolve/intake.c src/resolve/lookup.c \
 	src/resolve/plan.c src/resolve/probe.c src/resolve/publish.c \
-	src/resolve/resolver.c src/resolve/search.c \
+	src/resolve/resolver.c src/resolve/scout.c src/resolve/search.c \
 	src/resolve/snapshot_load.c src/resolve/sources.c src/resolve/upkeep.c \
 	src/cli/batch.c src/cli/card.c src/cli/checks.c src/cli/cmd_cache.c \
 	src/cli/cmd_check.c src/cli/cmd_cite.c src/cli/cmd_doctor.c \
@@ -101,7 +101,7 @@ headers = \
 	src/resolve/binding.h src/resolve/bulk.h src/resolve/explain.h \
 	src/resolve/harvest.h src/resolve/intake.h src/resolve/lookup.h \
 	src/resolve/plan.h src/resolve/probe.h src/resolve/publish.h \
-	src/resolve/resolver.h src/resolve/search.h \
+	src/resolve/resolver.h src/resolve/scout.h src/resolve/search.h \
 	src/resolve/snapshot_load.h src/resolve/sources.h src/resolve/upkeep.h \
 	src/cli/batch.h src/cli/card.h src/cli/checks.h src/cli/command.h \
 	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/inputs.h \

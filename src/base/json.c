@@ -59,14 +59,13 @@ jansson_setup(void)
 static size_t
 string_end(struct str text, size_t start)
 {
-	size_t i = start + 1;
+	size_t i = start, slashes;
 
-	while (i < text.len) {
-		i += text_plain_span(str_skip(text, i));
-		if (i == text.len || text.ptr[i] == '"')
-			break;
-		i += text.ptr[i] == '\\' ? 2 : 1;
-	}
+	do {
+		i += 1 + str_find_byte(str_skip(text, i + 1), '"');
+		for (slashes = 0; text.ptr[i - 1 - slashes] == '\\';)
+			slashes++;
+	} while (i < text.len && slashes % 2 == 1);
 	return i;
 }
 

@@ -9,8 +9,8 @@
 #define ARXIV_QUEUE_NOTED 4
 #define ARXIV_LIST_NOTED 10
 
-/* Entries read, while answers are awaited, before the resolver gets a turn. */
-#define READ_AHEAD 64
+/* Entries read before the resolver gets a turn. */
+#define READ_AHEAD 256
 
 struct run {
 	struct batch *batch;
@@ -78,16 +78,14 @@ entries_submit(struct run *run)
 	struct entry entry;
 
 	for (size_t ahead = 0; ahead < READ_AHEAD && step == INPUTS_ENTRY &&
-	     !interrupted() &&
-	     resolver_pending(run->resolver) < LIMIT_WINDOW;) {
+	     !interrupted() && resolver_pending(run->resolver) < LIMIT_WINDOW;
+	     ahead++) {
 		step = inputs_next(&run->inputs, &entry);
 		if (step == INPUTS_READ)
 			library_recheck(run->call->library);
 		if (step != INPUTS_ENTRY)
 			break;
 		resolver_submit(run->resolver, &entry, run->inputs.file);
-		results_deliver(run);
-		ahead += resolver_pending(run->resolver) > 0;
 	}
 	return step;
 }
@@ -116,7 +114,8 @@ batch_run(struct batch *batch, const struct call *call)
 		if (step == INPUTS_STARVED ||
 		    resolver_pending(run.resolver) > 0) {
 			/* Whoever feeds us may be waiting for these answers. */
-			output_flush();
+			if (!has_input)
+				output_flush();
 			resolver_wait(run.resolver,
 			    step == INPUTS_STARVED ? run.inputs.fd : -1,
 			    !has_input);

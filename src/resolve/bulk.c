@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <stdlib.h>
 
 #include "base/timestamp.h"
@@ -6,6 +7,7 @@
 /* Enough to keep the workers fed while this thread sleeps. */
 #define QUEUE_FULL 256
 #define QUEUE_LOW 128
+#define DOZE_MS_ONE_CORE 20
 
 struct bulk {
 	struct intake *intake;
@@ -14,6 +16,7 @@ struct bulk {
 	void *arg;
 	struct bulk_item *first, **last;
 	size_t count;
+	int doze_ms;
 };
 
 struct bulk *
@@ -23,7 +26,8 @@ bulk_new(struct store *store, const struct keyring *keys, bulk_report *report,
 	struct bulk *bulk = xmalloc(sizeof(*bulk));
 
 	*bulk = (struct bulk){ intake_new(store, keys), store != NULL, report,
-		arg, NULL, &bulk->first, 0 };
+		arg, NULL, &bulk->first, 0,
+		(int)(DOZE_MS_ONE_CORE / pool_cores()) };
 	return bulk;
 }
 
@@ -98,8 +102,12 @@ bulk_add(struct bulk *bulk, struct bulk_item *item)
 	intake_poll(bulk->intake, false);
 	finished_report(bulk);
 	if (intake_verifying(bulk->intake) >= QUEUE_FULL)
-		while (intake_verifying(bulk->intake) > QUEUE_LOW)
+		while (intake_verifying(bulk->intake) > QUEUE_LOW) {
+			/* Being woken for each document would cost the workers
+			 * more than this. */
+			poll(NULL, 0, bulk->doze_ms);
 			bulk_step(bulk, -1, false);
+		}
 	while (bulk->count >= LIMIT_WINDOW ||
 	    intake_weight(bulk->intake) >
 		LIMIT_BYTES_IN_FLIGHT - LIMIT_DOCUMENT_BYTES)

@@ -5,17 +5,11 @@
 #include "biblio/cite.h"
 #include "resolve/explain.h"
 #include "resolve/resolver.h"
+#include "resolve/scout.h"
 
 #define LONGEST_WAIT (100 * MILLISECOND)
 #define CLAIM_BUCKETS 4096
 #define MAX_VERIFYING 128
-
-enum item_state {
-	ITEM_QUEUED,    /* it needs a search, and awaits room for one */
-	ITEM_FOLLOWING, /* it awaits another item's search for the same paper */
-	ITEM_SEARCHING,
-	ITEM_DONE
-};
 
 /* An item's search is bringing the paper of this name, so others need not. */
 struct claim {
@@ -33,7 +27,7 @@ enum {
 
 struct item {
 	struct resolver *resolver;
-	enum item_state state;
+	bool done;
 	struct item *next; /* in the queue, among followers, or among spares */
 	struct buf text;   /* what the result's strings borrow from */
 	unsigned version;  /* as asked, while another is being tried */
@@ -50,6 +44,7 @@ struct item {
 struct resolver {
 	struct resolver_options options;
 	struct searcher searcher;
+	struct scout *scout;
 	int64_t started;
 	struct item *window[LIMIT_WINDOW]; /* a ring, in input order */
 	size_t first, count;
@@ -58,33 +53,12 @@ struct resolver {
 	struct item *spares;
 };
 
-struct resolver *
-resolver_new(const struct resolver_options *options, struct library *library,
-    const struct keyring *keys)
-{
-	struct resolver *r = xcalloc(1, sizeof(*r));
-
-	r->options = *options;
-	r->searcher = (struct searcher){ .library = library,
-		.retries = options->net.retries,
-		.sources = sources_new(&options->sources),
-		.net = net_new(&options->net),
-		.intake = intake_new(library->store, keys) };
-	if (options->advice == NULL)
-		r->options.advice = options->sources.offline
-		    ? "; run again without --offline"
-		    : ", and no source is enabled; set --registry or --mirror";
-	r->started = timestamp_now();
-	r->queue_end = &r->queue;
-	return r;
-}
-
 static void
 item_enqueue(struct item *item)
 {
 	struct resolver *r = item->resolver;
 
-	item->state = ITEM_QUEUED;
+	item->done = false;
 	item->next = NULL;
 	*r->queue_end = item;
 	r->queue_end = &item->next;
@@ -139,7 +113,7 @@ item_conclude(struct item *item)
 	struct result *result = &item->result;
 	enum status status = result->error.status;
 
-	item->state = ITEM_DONE;
+	item->done = true;
 	if (item->version > 0) {
 		result->alias.version = item->version;
 		result->other_version = status == STATUS_OK;
@@ -156,7 +130,7 @@ item_conclude(struct item *item)
 	}
 }
 
-/* Answers from this machine if it can.  If not, returns true and sets what to
+/* Answers from the look-up if it can.  If not, returns true and sets what to
  * search for. */
 static bool
 item_needs_search(struct item *item, enum goal *goal)
@@ -164,11 +138,9 @@ item_needs_search(struct item *item, enum goal *goal)
 	const struct resolver *r = item->resolver;
 	const struct sources *sources = r->searcher.sources;
 	struct result *result = &item->result;
-	const struct held *held;
+	const struct held *held = result->lookup.held;
 	bool can_ask = sources->named_count > 0;
 
-	result->error.status = item_look_up(item, &result->error);
-	held = result->lookup.held;
 	if (result->error.status == STATUS_NOT_CACHED && !can_ask)
 		explain_not_cached(&result->alias, &result->lookup,
 		    r->options.advice, &result->error);
@@ -325,12 +297,10 @@ item_search(struct item *item, enum goal goal)
 	struct item *leader = claim_make(item, CLAIM_ASKED, paper_name(result));
 
 	if (leader != item) {
-		item->state = ITEM_FOLLOWING;
 		item->next = leader->followers;
 		leader->followers = item;
 		return;
 	}
-	item->state = ITEM_SEARCHING;
 	item->followers = NULL;
 	item->search = xcalloc(1, sizeof(*item->search));
 	item->search->searcher = &r->searcher;
@@ -367,11 +337,46 @@ queue_serve(struct resolver *r)
 	while ((item = r->queue) != NULL && has_room(r)) {
 		if ((r->queue = item->next) == NULL)
 			r->queue_end = &r->queue;
+		item->result.error.status =
+		    item_look_up(item, &item->result.error);
 		if (item_needs_search(item, &goal))
 			item_search(item, goal);
 		else
 			item_conclude(item);
 	}
+}
+
+static void
+on_scouted(void *item)
+{
+	enum goal goal;
+
+	if (item_needs_search(item, &goal))
+		item_enqueue(item);
+	else
+		item_conclude(item);
+}
+
+struct resolver *
+resolver_new(const struct resolver_options *options, struct library *library,
+    const struct keyring *keys)
+{
+	struct resolver *r = xcalloc(1, sizeof(*r));
+
+	r->options = *options;
+	r->searcher = (struct searcher){ .library = library,
+		.retries = options->net.retries,
+		.sources = sources_new(&options->sources),
+		.net = net_new(&options->net),
+		.intake = intake_new(library->store, keys) };
+	if (options->advice == NULL)
+		r->options.advice = options->sources.offline
+		    ? "; run again without --offline"
+		    : ", and no source is enabled; set --registry or --mirror";
+	r->scout = scout_new(library, on_scouted);
+	r->started = timestamp_now();
+	r->queue_end = &r->queue;
+	return r;
 }
 
 static struct item *
@@ -386,7 +391,7 @@ item_make(struct resolver *r, const struct entry *entry, const char *file)
 		item = xcalloc(1, sizeof(*item));
 	item->resolver = r;
 	item->version = 0;
-	item->settled = false;
+	item->done = item->settled = false;
 	item->text.len = 0;
 	buf_reserve(
 	    &item->text, entry->input.len + entry->key.len + entry->title.len);
@@ -409,19 +414,17 @@ void
 resolver_submit(struct resolver *r, const struct entry *entry, const char *file)
 {
 	struct item *item = item_make(r, entry, file);
-	enum goal goal;
 
 	r->window[(r->first + r->count++) % LIMIT_WINDOW] = item;
 	if (entry->kind != ENTRY_ALIAS) {
 		item->result.error = entry->error;
-		item->state = ITEM_DONE;
+		item->done = true;
 		return;
 	}
 	alias_copy(&item->result.alias, &entry->alias);
-	if (r->queue != NULL || item_needs_search(item, &goal))
-		item_enqueue(item);
-	else
-		item_conclude(item);
+	scout_add(r->scout,
+	    (struct errand){ &item->result.alias, &item->result.lookup,
+		&item->result.error, item });
 }
 
 size_t
@@ -433,7 +436,7 @@ resolver_pending(const struct resolver *r)
 static bool
 result_is_ready(const struct resolver *r)
 {
-	return r->count > 0 && r->window[r->first]->state == ITEM_DONE;
+	return r->count > 0 && r->window[r->first]->done;
 }
 
 static struct item *
@@ -464,12 +467,13 @@ resolver_wait(struct resolver *r, int fd, bool patient)
 	do {
 		int64_t timeout = 0;
 
+		scout_poll(r->scout, patient);
 		queue_serve(r);
 		left = until - monotonic_now();
 		if (!intake_poll(searcher->intake,
 			patient &&
 			    searcher->asking == searcher->asking_arxiv) &&
-		    !result_is_ready(r))
+		    !result_is_ready(r) && scout_is_idle(r->scout))
 			timeout = intake_watch(searcher->intake, fds);
 		net_wait(searcher->net, fds, COUNT(fds),
 		    timeout < left ? timeout : left,
@@ -489,6 +493,7 @@ resolver_free(struct resolver *r)
 {
 	/* Searches may queue more requests meanwhile, but none is sent. */
 	intake_drain(r->searcher.intake);
+	scout_free(r->scout);
 	net_free(r->searcher.net);
 	intake_free(r->searcher.intake);
 	while (r->count > 0)

@@ -480,7 +480,7 @@ static void
 test_a_stored_document_is_fixed(void **state)
 {
 	struct freshness freshness;
-	struct str keys;
+	struct str signers;
 	struct str frame =
 	    STR("\x89\x50\x54\x48\x44\x00\x00\x00\x1a\xb6\x2b\xc2"
 		"\xde\xd4\x27\x99\x87\xac\x02\x07\x04\x74\x61\x67"
@@ -488,8 +488,8 @@ test_a_stored_document_is_fixed(void **state)
 		"\x7d\x01\x00\x34\x5a\x42\x20");
 
 	(void)state;
-	assert_true(document_read(frame, &got, &keys, &freshness));
-	assert_str(keys, "K");
+	assert_true(document_read(frame, &got, &signers, &freshness));
+	assert_str(signers, "K");
 	assert_str(
 	    buf_str(&got), "{\"bundle_type\":\"pith_open_graph_bundle\"}");
 	assert_int_equal(freshness.checked_at, 300);
