@@ -24,7 +24,8 @@ number_format(const struct arxiv_parts *parts)
 	return rest.len == 0 ? "with a thousands separator" : NULL;
 }
 
-/* Adds one id that the damaged one may have been, unless there is no such id.
+/*
+ * Adds one id that the damaged one may have been, unless there is no such id.
  */
 static void
 add_reading(struct error *err, bool *first, unsigned month, unsigned serial,

@@ -57,7 +57,8 @@ is_date_or_empty(struct str s)
 		(n < 3 || is_number(words[0], 1, 31)));
 }
 
-/* Whether s, which follows an id, is known to name no other paper or version.
+/*
+ * Whether s, which follows an id, is known to name no other paper or version.
  */
 static bool
 is_harmless(struct str s)

@@ -32,7 +32,8 @@ enum arxiv_fault {
 	ARXIV_VERSION,
 };
 
-/* Cuts s into parts, and finds their first fault.  parts->rest is not judged.
+/*
+ * Cuts s into parts, and finds their first fault.  parts->rest is not judged.
  */
 enum arxiv_fault arxiv_parts_split(struct str s, struct arxiv_parts *parts);
 

@@ -1,8 +1,10 @@
 #include "alias/number.h"
 #include "base/pack.h"
 
-/* One more than each character's value.  A table, as letters and digits come
- * unpredictably. */
+/*
+ * One more than each character's value.  A table, as letters and digits come
+ * unpredictably.
+ */
 static const uint8_t values[256] = { ['2'] = 27,
 	28,
 	29,

@@ -28,8 +28,10 @@ struct oai_page {
 	struct buf token;      /* empty on the last page; the caller frees it */
 };
 
-/* Given each record: either paper, or why one could not be used.  The other is
- * NULL. */
+/*
+ * Given each record: either paper, or why one could not be used.  The other is
+ * NULL.
+ */
 typedef void oai_visit(
     const struct paper *paper, const struct error *why, void *arg);
 

@@ -36,7 +36,8 @@ oai_url_list(
 	argument_add(url, "&from=", str_from(from));
 }
 
-/* A token is opaque, so its own percent signs are encoded like anything else.
+/*
+ * A token is opaque, so its own percent signs are encoded like anything else.
  */
 void
 oai_url_resume(struct buf *url, const char *base, struct str token)

@@ -14,8 +14,8 @@
 
 struct categories {
 	size_t count;
-	struct str
-	    names[MAX_CATEGORIES]; /* the primary, then the rest sorted */
+	/* The primary, then the rest sorted. */
+	struct str names[MAX_CATEGORIES];
 };
 
 unsigned

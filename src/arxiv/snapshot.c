@@ -50,7 +50,8 @@ fields_read(const json_t *root, struct paper_fields *fields, struct error *err)
 	return versions_read(json_object_get(root, "versions"), fields, err);
 }
 
-/* The parser counts lines within its text, which would contradict the caller.
+/*
+ * The parser counts lines within its text, which would contradict the caller.
  */
 static enum status
 parse_error_adapt(struct error *err)

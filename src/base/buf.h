@@ -60,8 +60,10 @@ buf_str(const struct buf *buf)
 	return str_make(buf->ptr != NULL ? buf->ptr : "", buf->len);
 }
 
-/* Appends s into room already reserved, and returns the copy.  Absent stays
- * absent. */
+/*
+ * Appends s into room already reserved, and returns the copy.  Absent stays
+ * absent.
+ */
 static inline struct str
 buf_keep(struct buf *buf, struct str s)
 {

@@ -19,8 +19,10 @@ int file_write_all(int fd, struct str data);
 /* A name beside path that no other live process will choose. */
 char *file_temp_name(const char *path);
 
-/* A file that is written beside its place, and takes that place only when
- * whole. */
+/*
+ * A file that is written beside its place, and takes that place only when
+ * whole.
+ */
 struct draft {
 	const char *path;
 	char *temp;
@@ -36,7 +38,8 @@ void draft_write(struct draft *draft, struct str data);
 int draft_commit(struct draft *draft, bool durable);
 void draft_discard(struct draft *draft);
 
-/* Puts data at path, so that a reader finds the old file or the whole new one.
+/*
+ * Puts data at path, so that a reader finds the old file or the whole new one.
  */
 int file_replace(const char *path, struct str data);
 
@@ -47,7 +50,8 @@ int file_make_parent(const char *path);
 /* Flushes a folder's entries to disk. */
 int file_sync_dir(const char *path);
 
-/* Whether a read from fd would return at once, having waited that long at most.
+/*
+ * Whether a read from fd would return at once, having waited that long at most.
  */
 bool file_is_ready(int fd, int milliseconds);
 

@@ -6,7 +6,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 
-/* Below malloc's threshold for mmap, so blocks are reused without page faults.
+/*
+ * Below malloc's threshold for mmap, so blocks are reused without page faults.
  */
 #define BLOCK_SIZE (32 * KIB)
 #define ALIGNMENT 8

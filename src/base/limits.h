@@ -1,4 +1,5 @@
-/* Every limit on what pith accepts.  The LIMITS section of pith(1) names them.
+/*
+ * Every limit on what pith accepts.  The LIMITS section of pith(1) names them.
  */
 
 #ifndef PITH_BASE_LIMITS_H
@@ -29,7 +30,8 @@
 /* Redirects followed for one request. */
 #define LIMIT_REDIRECTS 5
 
-/* The longest Retry-After that is waited for; a longer one sets the host aside.
+/*
+ * The longest Retry-After that is waited for; a longer one sets the host aside.
  */
 #define LIMIT_RETRY_AFTER_SECONDS 60
 

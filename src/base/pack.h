@@ -13,7 +13,8 @@ void pack_uint(struct buf *out, uint64_t n);
 void pack_str(struct buf *out, struct str s);
 void pack_be(void *out, uint64_t n, size_t size);
 
-/* Reading past the end gives zeros and sets failed, so check once, at the end.
+/*
+ * Reading past the end gives zeros and sets failed, so check once, at the end.
  */
 struct unpack {
 	struct str rest;

@@ -1,4 +1,5 @@
-/* A set of strings, each with a note.  A zeroed struct strmap is an empty one.
+/*
+ * A set of strings, each with a note.  A zeroed struct strmap is an empty one.
  */
 
 #ifndef PITH_BASE_STRMAP_H
@@ -10,8 +11,10 @@ struct strmap {
 	void *root;
 };
 
-/* If key is new, copies it and note, and returns NULL.  Else returns its first
- * note. */
+/*
+ * If key is new, copies it and note, and returns NULL.  Else returns its first
+ * note.
+ */
 const char *strmap_add(struct strmap *map, struct str key, const char *note);
 void strmap_free(struct strmap *map);
 

@@ -88,8 +88,10 @@ text_collapse(struct buf *out, struct str s)
 	out->len += (size_t)(to - start);
 }
 
-/* A top bit for each byte that is not plain.  Only the first is sure to be
- * true. */
+/*
+ * A top bit for each byte that is not plain.  Only the first is sure to be
+ * true.
+ */
 static inline uint64_t
 specials_at(const char *at)
 {

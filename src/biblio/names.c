@@ -49,7 +49,8 @@ field_end(struct splitter *s)
 	s->field.len = 0;
 }
 
-/* Removes phrase from the start of *rest if no letter or hyphen continues it.
+/*
+ * Removes phrase from the start of *rest if no letter or hyphen continues it.
  */
 static bool
 phrase_take(struct str *rest, const char *phrase)

@@ -35,8 +35,10 @@ void name_free(struct name *name);
 /* Whether word is Jr, III or the like. */
 bool name_is_suffix(struct str word);
 
-/* Visits each name of a signed record's author line, which has only commas to
- * part them. */
+/*
+ * Visits each name of a signed record's author line, which has only commas to
+ * part them.
+ */
 void names_each_signed(struct str line,
     void (*visit)(struct str name, void *context), void *context);
 

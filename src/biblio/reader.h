@@ -9,9 +9,9 @@
 #include "alias/alias.h"
 
 enum entry_kind {
-	ENTRY_ALIAS,         /* alias is set */
-	ENTRY_NO_IDENTIFIER, /* well formed, but nothing to look up; error says
-				so */
+	ENTRY_ALIAS, /* alias is set */
+	/* Well formed, but nothing to look up; error says so. */
+	ENTRY_NO_IDENTIFIER,
 	ENTRY_BROKEN, /* unreadable, or its identifier is; error says why */
 };
 
@@ -19,8 +19,8 @@ enum entry_kind {
 struct entry {
 	enum entry_kind kind;
 	unsigned long line; /* where it starts, from 1 */
-	struct str
-	    input; /* the identifier as written; else its key or first words */
+	/* The identifier as written; else its key or first words. */
+	struct str input;
 	struct str key;   /* the citation key, if any */
 	struct str title; /* as written, TeX and all, if any */
 	struct error error;
@@ -37,8 +37,8 @@ enum reader_result {
 	READER_ENTRY,  /* entry is filled in */
 	READER_HUNGRY, /* call reader_feed or reader_finish */
 	READER_END,
-	READER_FAILED, /* the file as a whole is unusable; entry->error says why
-			*/
+	/* The file as a whole is unusable; entry->error says why. */
+	READER_FAILED,
 };
 
 struct reader;

@@ -10,7 +10,8 @@ decode_children(struct buf *out, const struct tex_node *node)
 	tex_node_decode(out, child);
 }
 
-/* The length of the first character of s, which is not empty, with its marks.
+/*
+ * The length of the first character of s, which is not empty, with its marks.
  */
 static size_t
 cluster_length(struct str s)
@@ -23,7 +24,8 @@ cluster_length(struct str s)
 	return s.len - rest.len;
 }
 
-/* Keeps braces around more than one character, to show what belongs together.
+/*
+ * Keeps braces around more than one character, to show what belongs together.
  */
 static void
 add_operand(struct buf *out, struct str text)

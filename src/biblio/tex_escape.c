@@ -219,7 +219,8 @@ write_look_alike(struct tex_writer *w, int32_t c)
 	return known;
 }
 
-/* pdfLaTeX stops at a character that it has no glyph for; its number is safe.
+/*
+ * pdfLaTeX stops at a character that it has no glyph for; its number is safe.
  */
 static void
 write_number(struct tex_writer *w, int32_t c)
@@ -278,7 +279,8 @@ write_char(struct tex_writer *w, int32_t c)
 	}
 }
 
-/* Writes the letter parts[0] under the marks that follow it, the last outside.
+/*
+ * Writes the letter parts[0] under the marks that follow it, the last outside.
  */
 static void
 write_accents(struct tex_writer *w, const int32_t *parts, size_t count)
@@ -312,7 +314,8 @@ char_is_letter(int32_t c)
 	    utf8proc_category(c) == UTF8PROC_CATEGORY_LL;
 }
 
-/* Writes c with the marks that *rest starts with, if TeX has accents for them.
+/*
+ * Writes c with the marks that *rest starts with, if TeX has accents for them.
  */
 static bool
 write_accented(struct tex_writer *w, int32_t c, struct str *rest)

@@ -140,7 +140,8 @@ parse_list(struct parser *p, struct tex_node node, struct str s, bool math)
 	node_close(p, index);
 }
 
-/* *s follows an opening brace.  If none closes it, the group runs to the end.
+/*
+ * *s follows an opening brace.  If none closes it, the group runs to the end.
  */
 static void
 parse_group(struct parser *p, struct str *s, bool math, char shift)
@@ -192,7 +193,8 @@ parse_math(
 	return true;
 }
 
-/* The optional argument of \sqrt, which is empty unless it is one plain word.
+/*
+ * The optional argument of \sqrt, which is empty unless it is one plain word.
  */
 static void
 parse_index(struct parser *p, struct str *s)
@@ -445,7 +447,8 @@ tex_parse(struct tex_tree *tree, struct str source)
 {
 	struct parser p = { .tree = tree, .source = source };
 
-	/* Nodes point into the text, and no byte of source makes more than 3.
+	/*
+	 * Nodes point into the text, and no byte of source makes more than 3.
 	 */
 	p.text_end = xreallocarray(NULL, source.len + 1, 3);
 	*tree = (struct tex_tree){ .text = p.text_end };

@@ -152,7 +152,8 @@ write_command(struct tex_writer *w, const struct tex_node *node, unsigned depth)
 	}
 }
 
-/* Whether group holds just one accented or special letter, which gets braces.
+/*
+ * Whether group holds just one accented or special letter, which gets braces.
  */
 static bool
 is_letter(const struct tex_node *group)

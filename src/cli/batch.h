@@ -23,8 +23,10 @@ void batch_run(struct batch *batch, const struct call *call);
 /* Appends "FILE:LINE: " if it was read from one. */
 void result_add_place(const struct result *result, struct buf *to);
 
-/* Says on standard error why a result failed, or what is doubtful in it.
- * Returns whether it is ok. */
+/*
+ * Says on standard error why a result failed, or what is doubtful in it.
+ * Returns whether it is ok.
+ */
 bool result_report(const struct result *result);
 
 #endif

@@ -40,7 +40,8 @@ held_matches(const struct held *held, struct str title)
 	    title_matches(title, held->record.title);
 }
 
-/* Where no version was cited, or it cannot be had, any version's title will do.
+/*
+ * Where no version was cited, or it cannot be had, any version's title will do.
  */
 static const struct held *
 version_choose(const struct result *result)

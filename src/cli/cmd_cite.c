@@ -11,7 +11,8 @@ struct citing {
 	bool used_arxiv;
 };
 
-/* arXiv describes the latest version, and authors come and go between versions.
+/*
+ * arXiv describes the latest version, and authors come and go between versions.
  */
 static bool
 arxiv_order_applies(const struct lookup *lookup)

@@ -22,8 +22,10 @@ struct tally {
 	struct buf lines;     /* on their way there */
 };
 
-/* One line that reads back as the same input.  What never was an alias is kept
- * for the eye. */
+/*
+ * One line that reads back as the same input.  What never was an alias is kept
+ * for the eye.
+ */
 static void
 failure_keep(struct tally *tally, const struct result *result)
 {
@@ -112,8 +114,10 @@ failed_error(const char *path, int rc)
 	return status_exit_code(STATUS_STORAGE);
 }
 
-/* The file may be the input, so it is replaced only once all of that has been
- * answered. */
+/*
+ * The file may be the input, so it is replaced only once all of that has been
+ * answered.
+ */
 static int
 failed_finish(struct tally *tally, const char *path, bool complete)
 {

@@ -13,7 +13,8 @@
 
 #define CHUNK (32 * KIB)
 
-/* Names are sorted this many at a time, so a huge folder takes no more memory.
+/*
+ * Names are sorted this many at a time, so a huge folder takes no more memory.
  */
 #define NAMES_AT_ONCE 4096
 
@@ -111,8 +112,10 @@ was_seen(struct documents *d, const struct stat *st)
 	    NULL;
 }
 
-/* Links to files are followed.  Links to folders are not: they could form a
- * loop. */
+/*
+ * Links to files are followed.  Links to folders are not: they could form a
+ * loop.
+ */
 static void
 member_visit(struct documents *d, const char *path)
 {

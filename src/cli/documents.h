@@ -16,13 +16,15 @@ struct document {
 
 struct documents {
 	void (*visit)(const struct document *document, void *arg);
-	/* Called when fd has nothing to give yet; it should wait a moment.  May
-	 * be NULL. */
+	/*
+	 * Called when fd has nothing to give yet; it should wait a moment.  May
+	 * be NULL.
+	 */
 	void (*idle)(int fd, void *arg);
 	void *arg;
 
-	struct strmap
-	    seen; /* files with several names, as in an exported mirror */
+	/* Files with several names, as in an exported mirror. */
+	struct strmap seen;
 };
 
 /* path is a file, a folder, or "-". */

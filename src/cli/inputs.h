@@ -33,7 +33,8 @@ enum inputs_step {
 	INPUTS_END
 };
 
-/* Never waits.  A file that is unusable gives one broken entry, with no line.
+/*
+ * Never waits.  A file that is unusable gives one broken entry, with no line.
  */
 enum inputs_step inputs_next(struct inputs *inputs, struct entry *entry);
 void inputs_close(struct inputs *inputs);

@@ -114,8 +114,10 @@ read_key(void *field, char *value, struct error *err)
 		  value);
 }
 
-/* Reads plain decimal digits, with a point if need be, and returns what
- * follows; NULL if there are none. */
+/*
+ * Reads plain decimal digits, with a point if need be, and returns what
+ * follows; NULL if there are none.
+ */
 static const char *
 decimal_read(const char *text, double *number)
 {

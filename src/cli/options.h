@@ -1,4 +1,5 @@
-/* Every flag: what it is called, where it applies, and how its value is read.
+/*
+ * Every flag: what it is called, where it applies, and how its value is read.
  */
 
 #ifndef PITH_CLI_OPTIONS_H
@@ -18,8 +19,8 @@ struct settings {
 	struct keyring keys;
 	struct list mirrors;
 	struct list strings; /* what the others borrow from */
-	uint64_t
-	    given; /* a bit for each option that a flag or variable has set */
+	/* A bit for each option that a flag or variable has set. */
+	uint64_t given;
 	const char *config;
 	bool json, verbose, quiet, help, version;
 
@@ -37,8 +38,10 @@ struct option_spec {
 	enum status (*read)(void *field, char *value, struct error *err);
 	size_t field;         /* an offset in struct settings */
 	const char *commands; /* that take it, parted by spaces; NULL for all */
-	/* Its variables, parted by spaces.  If it has any, it may be in the
-	 * file. */
+	/*
+	 * Its variables, parted by spaces.  If it has any, it may be in the
+	 * file.
+	 */
 	const char *environment;
 	bool repeats;
 	char letter;

@@ -86,7 +86,8 @@ output_flush(void)
 {
 	if (out.len > 0 && is_terminal)
 		status_line_wipe();
-	/* After a signal, a reader that has stopped reading is not waited for.
+	/*
+	 * After a signal, a reader that has stopped reading is not waited for.
 	 */
 	for (struct str rest = buf_str(&out);
 	     rest.len > 0 && write_error == 0;) {

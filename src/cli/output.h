@@ -12,7 +12,8 @@ extern struct buf out;
 void output_init(void);
 void output_set_quiet(bool quiet);
 
-/* Call after each result: writes when enough has collected, or to a terminal.
+/*
+ * Call after each result: writes when enough has collected, or to a terminal.
  */
 void output_maybe_flush(void);
 void output_flush(void);
@@ -50,8 +51,10 @@ bool status_line_is_shown(void);
 /* Whether to stop: after Ctrl-C, or when results can no longer be written. */
 bool interrupted(void);
 
-/* Flushes, and gives the exit code.  After a signal or a closed pipe, dies of
- * that. */
+/*
+ * Flushes, and gives the exit code.  After a signal or a closed pipe, dies of
+ * that.
+ */
 int output_finish(int exit_code);
 
 #endif

@@ -1,4 +1,5 @@
-/* The progress line, which only a terminal gets; and lengths of time in words.
+/*
+ * The progress line, which only a terminal gets; and lengths of time in words.
  */
 
 #ifndef PITH_CLI_PROGRESS_H

@@ -9,7 +9,8 @@
 enum status settings_from_flags(struct settings *settings, int argc,
     char **argv, struct list *words, struct error *err);
 
-/* Fails if a flag was given that command does not take; then fills in the rest.
+/*
+ * Fails if a flag was given that command does not take; then fills in the rest.
  */
 enum status settings_complete(
     struct settings *settings, const char *command, struct error *err);

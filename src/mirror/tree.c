@@ -45,7 +45,8 @@ outcome(const struct tree *tree, int rc, struct error *err)
 			: strerror(rc));
 }
 
-/* Whether a folder on the way from the tree's top to path is a symbolic link.
+/*
+ * Whether a folder on the way from the tree's top to path is a symbolic link.
  */
 static bool
 leads_outside(const struct tree *tree, const char *path)
@@ -95,8 +96,10 @@ same_file(const char *a, const char *b)
 	    x.st_ino == y.st_ino;
 }
 
-/* Gives the last record another name: a hard link if that can be had, or else a
- * copy. */
+/*
+ * Gives the last record another name: a hard link if that can be had, or else a
+ * copy.
+ */
 static int
 file_share(struct tree *tree, const char *path)
 {
@@ -177,8 +180,10 @@ tree_add_manifest(struct tree *tree, struct str base_url, struct error *err)
 	    err);
 }
 
-/* Verifies what the tree has at a path, into scratch.  NULL if that is text
- * itself, or nothing sound. */
+/*
+ * Verifies what the tree has at a path, into scratch.  NULL if that is text
+ * itself, or nothing sound.
+ */
 static struct verified *
 rival_load(
     struct tree *tree, enum level level, struct str name, struct str text)
@@ -310,8 +315,10 @@ tree_add_alias(struct tree *tree, const struct record *record, struct str name,
 		    STR_ARG(name));
 	if (rc != 0)
 		return outcome(tree, rc, err);
-	/* The alias may have belonged to an earlier version, at the other
-	 * level. */
+	/*
+	 * The alias may have belonged to an earlier version, at the other
+	 * level.
+	 */
 	return file_remove(tree,
 	    tree->level == LEVEL_BUNDLE ? LEVEL_RECORD : LEVEL_BUNDLE, name,
 	    err);

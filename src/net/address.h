@@ -11,7 +11,8 @@
  */
 bool address_is_public(const char *text);
 
-/* Whether a URL's host is a literal address that is not public, or "localhost".
+/*
+ * Whether a URL's host is a literal address that is not public, or "localhost".
  */
 bool host_is_private(const char *host);
 

@@ -210,8 +210,10 @@ exchange_resume(struct exchange *x, CURLcode result)
 	case CUT_NOT:
 		break;
 	}
-	/* A host may have one address that was refused, and another that
-	 * worked. */
+	/*
+	 * A host may have one address that was refused, and another that
+	 * worked.
+	 */
 	if (x->address_refused &&
 	    (result == CURLE_COULDNT_CONNECT ||
 		result == CURLE_ABORTED_BY_CALLBACK))

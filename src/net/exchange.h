@@ -1,4 +1,5 @@
-/* One attempt at one transfer: the HTTP requests, and what their ending means.
+/*
+ * One attempt at one transfer: the HTTP requests, and what their ending means.
  */
 
 #ifndef PITH_NET_EXCHANGE_H

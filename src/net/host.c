@@ -101,8 +101,10 @@ host_pause(struct host *host, int64_t now, int64_t delay)
 		pace_share(host->policy, delay, true);
 }
 
-/* Doubles with each failure; up to half as much again keeps clients out of
- * step. */
+/*
+ * Doubles with each failure; up to half as much again keeps clients out of
+ * step.
+ */
 static int64_t
 backoff(unsigned failures)
 {
@@ -133,8 +135,10 @@ host_is_dead(
 	if (report->trouble == TROUBLE_UNUSABLE ||
 	    report->retry_after > MAX_PAUSE)
 		return true;
-	/* One round of time-outs may be our own stall, such as a suspended
-	 * laptop. */
+	/*
+	 * One round of time-outs may be our own stall, such as a suspended
+	 * laptop.
+	 */
 	if (host->timeouts >= 2 && host->victims >= 2)
 		return true;
 	if (report->trouble == TROUBLE_UNREACHABLE)
@@ -142,8 +146,10 @@ host_is_dead(
 	return host->rounds > retries + 1 && host->victims >= VICTIMS_FOR_ASIDE;
 }
 
-/* Holds a failure against the host.  Rounds are spaced out, so a blip is only
- * one. */
+/*
+ * Holds a failure against the host.  Rounds are spaced out, so a blip is only
+ * one.
+ */
 static void
 host_blame(struct host *host, const struct transfer *transfer,
     const struct report *report, unsigned retries, int64_t now)
@@ -177,8 +183,10 @@ host_note(struct host *host, struct transfer *transfer,
 {
 	int64_t now = monotonic_now();
 
-	/* A shared pace counts from the answer, so a slow handshake cannot
-	 * shorten it. */
+	/*
+	 * A shared pace counts from the answer, so a slow handshake cannot
+	 * shorten it.
+	 */
 	if (host->policy->pace_path != NULL)
 		host_pause(host, now, host->policy->interval);
 	if (report->trouble == TROUBLE_NONE) {
@@ -191,7 +199,8 @@ host_note(struct host *host, struct transfer *transfer,
 	transfer->failures++;
 	transfer->timeouts += report->trouble == TROUBLE_TIMEOUT;
 	transfer->not_before = now + backoff(transfer->failures);
-	/* A server may choke on a path that we guessed, and be well otherwise.
+	/*
+	 * A server may choke on a path that we guessed, and be well otherwise.
 	 */
 	if (!transfer->guessed || transfer->code < 500 ||
 	    report->trouble != TROUBLE_PASSING)

@@ -1,5 +1,7 @@
-/* What is known about one host: when it may next be asked, and whether to
- * bother. */
+/*
+ * What is known about one host: when it may next be asked, and whether to
+ * bother.
+ */
 
 #ifndef PITH_NET_HOST_H
 #define PITH_NET_HOST_H
@@ -14,16 +16,16 @@ enum trouble {
 	TROUBLE_TIMEOUT,
 	TROUBLE_THROTTLED,   /* 429 or 503 */
 	TROUBLE_UNREACHABLE, /* no connection could be made */
-	TROUBLE_UNUSABLE /* a bad certificate, or an address that is not allowed
-			  */
+	/* A bad certificate, or an address that is not allowed. */
+	TROUBLE_UNUSABLE
 };
 
 /* One attempt's ending.  Times are monotonic. */
 struct report {
 	enum trouble trouble;
 	int64_t started;
-	int64_t retry_after; /* how long the host asked for; negative if it did
-				not */
+	/* How long the host asked for; negative if it did not. */
+	int64_t retry_after;
 };
 
 struct host {
@@ -48,12 +50,16 @@ struct host {
 struct host *host_new(struct str origin, const struct policy *policy);
 void host_free(struct host *host);
 
-/* Takes the host's next turn if it has come.  If not, lowers *wake to when it
- * may. */
+/*
+ * Takes the host's next turn if it has come.  If not, lowers *wake to when it
+ * may.
+ */
 bool host_claim(struct host *host, int64_t now, int64_t *wake);
 
-/* Learns from an attempt.  Returns whether transfer should be tried again, and
- * sets when. */
+/*
+ * Learns from an attempt.  Returns whether transfer should be tried again, and
+ * sets when.
+ */
 bool host_note(struct host *host, struct transfer *transfer,
     const struct report *report, unsigned retries);
 

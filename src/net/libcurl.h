@@ -1,5 +1,7 @@
-/* libcurl, loaded on first use: linking it would cost a cached look-up ten
- * times over. */
+/*
+ * libcurl, loaded on first use: linking it would cost a cached look-up ten
+ * times over.
+ */
 
 #ifndef PITH_NET_LIBCURL_H
 #define PITH_NET_LIBCURL_H

@@ -171,8 +171,10 @@ exchange_settle(struct net *net, struct exchange *x, enum exchange_step step)
 	}
 }
 
-/* Without a cap, libcurl opens a connection for each request that finds the
- * others full. */
+/*
+ * Without a cap, libcurl opens a connection for each request that finds the
+ * others full.
+ */
 static void
 connections_cap(struct net *net)
 {

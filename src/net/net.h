@@ -1,5 +1,7 @@
-/* Getting bytes from https:// and file:// URLs: many at once, politely, within
- * bounds. */
+/*
+ * Getting bytes from https:// and file:// URLs: many at once, politely, within
+ * bounds.
+ */
 
 #ifndef PITH_NET_NET_H
 #define PITH_NET_NET_H
@@ -22,8 +24,10 @@ struct net_options {
 struct policy {
 	int64_t interval; /* the least time between two requests */
 	bool public_only; /* no loopback, private or link-local address */
-	/* If set: one request at a time, and this file carries the pace between
-	 * runs. */
+	/*
+	 * If set: one request at a time, and this file carries the pace between
+	 * runs.
+	 */
 	const char *pace_path;
 };
 
@@ -39,9 +43,9 @@ enum transfer_outcome {
 struct transfer {
 	/* The request. */
 	struct buf url;
-	struct buf etag; /* if not empty, asks on condition; replaced by the
-			    answer's */
-	size_t limit;    /* on the body, decoded */
+	/* If not empty, asks on condition; replaced by the answer's. */
+	struct buf etag;
+	size_t limit; /* on the body, decoded */
 	bool json; /* so a body that stops short can be told, and tried again */
 	bool guessed;   /* the server may not know such a path */
 	bool hasty;     /* one try, and no waiting for a host that is paused */
@@ -62,8 +66,8 @@ struct transfer {
 	struct host *host;
 	int64_t not_before;
 	unsigned failures, timeouts;
-	bool needs_room; /* it starts only when its whole limit fits the budget
-			  */
+	/* It starts only when its whole limit fits the budget. */
+	bool needs_room;
 	bool finished;
 };
 
@@ -86,11 +90,14 @@ void net_start(struct net *net, struct transfer *transfer);
 void net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
     size_t held);
 
-/* Runs one transfer to its end.  False if stop, unless NULL, said to give up;
- * then free the net. */
+/*
+ * Runs one transfer to its end.  False if stop, unless NULL, said to give up;
+ * then free the net.
+ */
 bool net_get(struct net *net, struct transfer *transfer, bool (*stop)(void));
 
-/* Whether url's host has been set aside, so that asking it would fail at once.
+/*
+ * Whether url's host has been set aside, so that asking it would fail at once.
  */
 bool net_is_down(struct net *net, struct str url, const struct policy *policy);
 

@@ -33,8 +33,10 @@ overhead_add(struct exchange *x, size_t len)
 	return x->cut == CUT_NOT;
 }
 
-/* Counts decoded bytes: libcurl's own limit misses chunked and compressed
- * bodies. */
+/*
+ * Counts decoded bytes: libcurl's own limit misses chunked and compressed
+ * bodies.
+ */
 static size_t
 on_body(char *bytes, size_t one, size_t len, void *arg)
 {

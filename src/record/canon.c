@@ -90,7 +90,8 @@ decimal_shortest(double x, int *exponent)
 		if (count == MAX_DIGITS ||
 		    decimal_value(digits, *exponent) == x)
 			return digits;
-		/* At a power of two, more values round to x above than below.
+		/*
+		 * At a power of two, more values round to x above than below.
 		 */
 		if (decimal_value(digits + 1, *exponent) == x)
 			return digits + 1;

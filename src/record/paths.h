@@ -1,5 +1,7 @@
-/* Where a registry or mirror keeps a record's documents.  %s is its number or
- * an alias. */
+/*
+ * Where a registry or mirror keeps a record's documents.  %s is its number or
+ * an alias.
+ */
 
 #ifndef PITH_RECORD_PATHS_H
 #define PITH_RECORD_PATHS_H

@@ -71,8 +71,10 @@ record_is_trusted(const struct record *record, const struct keyring *ring)
 	return record->signers.len >= FINGERPRINT_SIZE;
 }
 
-/* Against a lone record, a bundle whose receipt is under the pinned key has as
- * much of that key. */
+/*
+ * Against a lone record, a bundle whose receipt is under the pinned key has as
+ * much of that key.
+ */
 static bool
 is_pinned(const struct record *record, const struct record *rival)
 {

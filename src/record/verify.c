@@ -1,4 +1,5 @@
-/* Tells the kinds of document apart, and makes the only proof that one passed.
+/*
+ * Tells the kinds of document apart, and makes the only proof that one passed.
  */
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-/* The one verifier, whatever a document's origin.  pith-protocol(7) defines it.
+/*
+ * The one verifier, whatever a document's origin.  pith-protocol(7) defines it.
  */
 
 #ifndef PITH_RECORD_VERIFY_H

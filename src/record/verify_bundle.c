@@ -165,7 +165,8 @@ creation_check(struct verifier *v, const json_t *events)
 	    : verifier_fail(v, "no record_created event is for this record");
 }
 
-/* v->canon holds the state's canonical form in some escaping, as it was hashed.
+/*
+ * v->canon holds the state's canonical form in some escaping, as it was hashed.
  */
 static bool
 merge_matches(struct verifier *v, const json_t *bundle, enum canon_mode mode)

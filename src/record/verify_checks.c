@@ -29,8 +29,10 @@ value_hash(struct verifier *v, const json_t *value, const char *const *omit,
 	digest_compute(buf_str(&v->canon), digest);
 }
 
-/* The registry may hash either escaping.  Both spell one value, so both are
- * safe. */
+/*
+ * The registry may hash either escaping.  Both spell one value, so both are
+ * safe.
+ */
 enum status
 verifier_hash(struct verifier *v, const json_t *value, const char *const *omit,
     const json_t *holder, const char *field, struct digest *digest)
@@ -130,7 +132,8 @@ verifier_record(struct verifier *v, const json_t *holder)
 		    v, "canonical_record is not a record: it has no %s", lacks);
 	if (facts_take(v, canonical) != STATUS_OK)
 		return STATUS_REJECTED;
-	/* A lone record may state its digest only in the receipt, or nowhere.
+	/*
+	 * A lone record may state its digest only in the receipt, or nowhere.
 	 */
 	if (json_object_get(holder, "canonical_sha256") == NULL)
 		holder = json_object_get(holder, "receipt");

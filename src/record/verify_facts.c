@@ -8,8 +8,10 @@
 
 #define MAX_URL 2048
 
-/* The latest snapshot's account, unless only an earlier one fits the record's
- * hash. */
+/*
+ * The latest snapshot's account, unless only an earlier one fits the record's
+ * hash.
+ */
 static const json_t *
 paper_choose(struct verifier *v, const json_t *bundle, const json_t *latest)
 {

@@ -35,7 +35,8 @@ kept_write(struct verifier *v, const json_t *receipt)
 	buf_add(out, STR("}\n"));
 }
 
-/* holder has the record and its receipt; offered says that there was a title.
+/*
+ * holder has the record and its receipt; offered says that there was a title.
  */
 static enum status
 lone_finish(struct verifier *v, const json_t *holder, bool offered)
@@ -62,7 +63,8 @@ lone_finish(struct verifier *v, const json_t *holder, bool offered)
 	    "aliases are dropped");
 	v->record.level = LEVEL_RECORD;
 	kept_write(v, receipt);
-	/* Rewriting can lengthen a receipt, and what is kept must be readable.
+	/*
+	 * Rewriting can lengthen a receipt, and what is kept must be readable.
 	 */
 	if (v->kept.len > LIMIT_DOCUMENT_BYTES)
 		return verifier_fail(v, "larger than the limit of %zu MiB",

@@ -25,8 +25,10 @@ void verifier_say(struct verifier *v, enum check_result result, const char *fmt,
 
 #define verifier_fail(v, ...) error_set((v)->err, STATUS_REJECTED, __VA_ARGS__)
 
-/* Hashes value, less the members in omit, and holds it to the claim in
- * holder[field]. */
+/*
+ * Hashes value, less the members in omit, and holds it to the claim in
+ * holder[field].
+ */
 enum status verifier_hash(struct verifier *v, const json_t *value,
     const char *const *omit, const json_t *holder, const char *field,
     struct digest *digest);
@@ -35,7 +37,8 @@ enum status verifier_hash(struct verifier *v, const json_t *value,
 enum status verifier_signature(
     struct verifier *v, const json_t *block, const struct digest *digest);
 
-/* Checks the shape of holder's canonical_record, hashes it and takes its facts.
+/*
+ * Checks the shape of holder's canonical_record, hashes it and takes its facts.
  */
 enum status verifier_record(struct verifier *v, const json_t *holder);
 
@@ -45,8 +48,10 @@ enum status verifier_number(struct verifier *v, const json_t *holder);
 /* Checks holder's receipt against the record. */
 enum status verifier_receipt(struct verifier *v, const json_t *holder);
 
-/* Checks a state's digest, and that it names the record.  Leaves what was
- * hashed in canon. */
+/*
+ * Checks a state's digest, and that it names the record.  Leaves what was
+ * hashed in canon.
+ */
 enum status verifier_state(struct verifier *v, const json_t *state);
 
 bool verifier_title_matches(const struct verifier *v, struct str title);

@@ -103,8 +103,10 @@ bulk_add(struct bulk *bulk, struct bulk_item *item)
 	finished_report(bulk);
 	if (intake_verifying(bulk->intake) >= QUEUE_FULL)
 		while (intake_verifying(bulk->intake) > QUEUE_LOW) {
-			/* Being woken for each document would cost the workers
-			 * more than this. */
+			/*
+			 * Being woken for each document would cost the workers
+			 * more than this.
+			 */
 			poll(NULL, 0, bulk->doze_ms);
 			bulk_step(bulk, -1, false);
 		}

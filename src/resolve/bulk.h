@@ -1,5 +1,7 @@
-/* Verifies documents that are already at hand, stores them, and reports on them
- * in order. */
+/*
+ * Verifies documents that are already at hand, stores them, and reports on them
+ * in order.
+ */
 
 #ifndef PITH_RESOLVE_BULK_H
 #define PITH_RESOLVE_BULK_H

@@ -50,8 +50,10 @@ position_load(struct run *run, struct index *index, struct error *err)
 	buf_set(&run->at.from, unpack_str(&in));
 	buf_set(&run->at.began, unpack_str(&in));
 	buf_set(&run->at.token, unpack_str(&in));
-	/* A first harvest is taken to follow a snapshot, unless the index is
-	 * empty. */
+	/*
+	 * A first harvest is taken to follow a snapshot, unless the index is
+	 * empty.
+	 */
 	if (value.len == 0 && stats.papers == 0)
 		buf_set(&run->at.complete, STR(NOTHING));
 	buf_free(&value);
@@ -114,8 +116,10 @@ position_advance(struct position *at, const struct oai_page *page)
 				 date),
 			DATE_LENGTH));
 	buf_set(&at->token, buf_str(&page->token));
-	/* A list from a later date leaves a gap, which the next harvest must
-	 * still cover. */
+	/*
+	 * A list from a later date leaves a gap, which the next harvest must
+	 * still cover.
+	 */
 	if (at->token.len == 0 &&
 	    (at->complete.len == 0 ||
 		str_compare(buf_str(&at->from), buf_str(&at->complete)) <= 0))
@@ -153,8 +157,10 @@ request_make(struct run *run)
 		    run->at.from.len > 0 ? buf_cstr(&run->at.from) : NULL);
 }
 
-/* The order of a list is not promised, so only its start is a safe place to go
- * back to. */
+/*
+ * The order of a list is not promised, so only its start is a safe place to go
+ * back to.
+ */
 static enum status
 list_restart(struct run *run, struct error *err)
 {

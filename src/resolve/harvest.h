@@ -1,5 +1,7 @@
-/* Fills the index from arXiv's OAI-PMH list, resuming where an earlier run
- * stopped. */
+/*
+ * Fills the index from arXiv's OAI-PMH list, resuming where an earlier run
+ * stopped.
+ */
 
 #ifndef PITH_RESOLVE_HARVEST_H
 #define PITH_RESOLVE_HARVEST_H
@@ -18,8 +20,10 @@ struct harvest {
 	uint64_t skipped; /* records that could not be used */
 };
 
-/* Each page is durable before the next is asked for.  arxiv is the source to
- * ask. */
+/*
+ * Each page is durable before the next is asked for.  arxiv is the source to
+ * ask.
+ */
 enum status harvest_run(struct harvest *harvest, const struct source *arxiv,
     const struct net_options *options, struct index *index,
     struct index_load *load, struct error *err);

@@ -136,8 +136,10 @@ batch_report(const struct batch *batch)
 	}
 }
 
-/* How long until the batch being filled must be written; negative if there is
- * no such time. */
+/*
+ * How long until the batch being filled must be written; negative if there is
+ * no such time.
+ */
 static int64_t
 batch_time_left(const struct intake *intake)
 {

@@ -1,5 +1,7 @@
-/* What this machine knows about an alias, from the cache and the index.  No
- * network. */
+/*
+ * What this machine knows about an alias, from the cache and the index.  No
+ * network.
+ */
 
 #ifndef PITH_RESOLVE_LOOKUP_H
 #define PITH_RESOLVE_LOOKUP_H
@@ -30,12 +32,12 @@ void library_index_failed(struct library *library, const struct error *err);
 struct lookup {
 	const struct held *held; /* the answer, or NULL */
 	enum match match;
-	struct holdings
-	    holdings;   /* with the paper's other versions, for an id or DOI */
+	/* With the paper's other versions, for an id or DOI. */
+	struct holdings holdings;
 	struct buf via; /* the arXiv id that the index gives for a DOI */
-	struct buf
-	    candidates; /* if ambiguous: full numbers, parted by spaces */
-	bool indexed;   /* paper is the index's entry for this paper */
+	/* If ambiguous: full numbers, parted by spaces. */
+	struct buf candidates;
+	bool indexed; /* paper is the index's entry for this paper */
 	struct paper paper;
 	struct buf paper_bytes;
 };
@@ -60,8 +62,10 @@ struct str lookup_arxiv_id(
 bool lookup_has_computed(
     const struct lookup *lookup, const struct alias *alias);
 
-/* The highest version of the paper that the cache or the index knows; 0 if
- * none. */
+/*
+ * The highest version of the paper that the cache or the index knows; 0 if
+ * none.
+ */
 unsigned lookup_latest_version(const struct lookup *lookup);
 
 /* Appends to err the versions that are known, other than the one asked for. */

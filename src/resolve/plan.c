@@ -4,8 +4,8 @@
 #include "record/paths.h"
 #include "resolve/plan.h"
 
-#define OWN_NUMBERS \
-	3 /* places kept for the held number, the indexed one and arXiv's */
+/* Places kept for the held number, the indexed one and arXiv's. */
+#define OWN_NUMBERS 3
 
 static void
 steps_push(struct steps *steps, struct step step)
@@ -69,7 +69,8 @@ contacts_add(struct plan *plan, struct sources *sources, bool registry_first)
 	plan->arxiv.source = sources->arxiv;
 }
 
-/* A route that keeps missing goes to the end, so it is put off but never lost.
+/*
+ * A route that keeps missing goes to the end, so it is put off but never lost.
  */
 static void
 finder_add(struct plan *plan, struct steps *deferred, enum route route,
@@ -122,7 +123,8 @@ finding_lay_out(struct plan *plan, bool afresh)
 	struct steps deferred = { 0 };
 
 	if (afresh) {
-		/* A mirror's alias may be as old as our own, so it comes late.
+		/*
+		 * A mirror's alias may be as old as our own, so it comes late.
 		 */
 		alias_routes_add(plan, &deferred, 1U << SOURCE_REGISTRY);
 		arxiv_routes_add(plan, &deferred);
@@ -152,8 +154,10 @@ plan_init(struct plan *plan, struct sources *sources, enum goal goal,
 		.lookup = lookup,
 		.learned = learned,
 		.afresh = afresh };
-	/* Only the registry can know that a short number is shared, or a copy
-	 * old. */
+	/*
+	 * Only the registry can know that a short number is shared, or a copy
+	 * old.
+	 */
 	contacts_add(plan, sources,
 	    afresh || goal == GOAL_REFRESH ||
 		(goal == GOAL_FIND && is_number && alias->len < NUMBER_LENGTH));
@@ -294,8 +298,10 @@ step_advance(struct plan *plan)
 	return steps_take(&plan->postponed, &plan->step);
 }
 
-/* Whether another source stands behind the present one, and should not be kept
- * waiting. */
+/*
+ * Whether another source stands behind the present one, and should not be kept
+ * waiting.
+ */
 static bool
 has_successor(const struct plan *plan)
 {

@@ -22,8 +22,10 @@ struct contact {
 	struct hint urls; /* where a hint departs from the usual paths */
 	bool ailing;      /* a request to it has failed */
 	unsigned missed;  /* a bit for each route */
-	/* A bit for each candidate whose bundle it may have, so that no lone
-	 * record of its own may stand in. */
+	/*
+	 * A bit for each candidate whose bundle it may have, so that no lone
+	 * record of its own may stand in.
+	 */
 	unsigned barred;
 };
 
@@ -41,8 +43,8 @@ struct step {
 
 struct candidate {
 	char number[NUMBER_SIZE];
-	struct step from; /* the request that suggested it; with no contact, it
-			     is our own */
+	/* The request that suggested it; with no contact, it is our own. */
+	struct step from;
 	bool dropped;
 };
 
@@ -66,8 +68,8 @@ struct plan {
 	struct steps fetching;  /* that lead from a number to a document */
 	struct steps postponed; /* those of ailing contacts, which come last */
 	bool last_round;        /* they have been reached */
-	bool winding_up; /* there is an answer, which only a bundle could better
-			  */
+	/* There is an answer, which only a bundle could better. */
+	bool winding_up;
 	struct step step; /* the present one */
 	struct candidate numbers[PLAN_MAX_NUMBERS];
 	size_t number_count, number_next;
@@ -85,8 +87,10 @@ void plan_free(struct plan *plan);
 /* The next request, or NULL when nothing is left to try. */
 const struct step *plan_next(struct plan *plan);
 
-/* Adds a candidate, unless it is there; candidates come before further finding.
- * Returns its position, or PLAN_MAX_NUMBERS if there is no room. */
+/*
+ * Adds a candidate, unless it is there; candidates come before further finding.
+ * Returns its position, or PLAN_MAX_NUMBERS if there is no room.
+ */
 size_t plan_suggest(
     struct plan *plan, const char *number, const struct step *from);
 
@@ -108,11 +112,14 @@ bool plan_is_hasty(const struct plan *plan);
  */
 bool plan_postpone(struct plan *plan, unsigned retries);
 
-/* There is an answer: seek only the bundles of the candidates that are left,
- * and if afresh, arXiv's. */
+/*
+ * There is an answer: seek only the bundles of the candidates that are left,
+ * and if afresh, arXiv's.
+ */
 void plan_wind_up(struct plan *plan);
 
-/* The search has succeeded: holds the misses on the way against their routes.
+/*
+ * The search has succeeded: holds the misses on the way against their routes.
  */
 void plan_learn(const struct plan *plan);
 

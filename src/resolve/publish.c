@@ -11,8 +11,10 @@ struct publisher {
 	struct alias alias;
 };
 
-/* Files the record under the name of an alias, which is prefix and then its
- * value. */
+/*
+ * Files the record under the name of an alias, which is prefix and then its
+ * value.
+ */
 static enum status
 alias_publish(struct publisher *p, enum alias_kind kind, struct str value,
     unsigned version, const char *prefix)

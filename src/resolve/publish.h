@@ -1,5 +1,7 @@
-/* Puts a cached record into a mirror, under each alias that would resolve to it
- * here. */
+/*
+ * Puts a cached record into a mirror, under each alias that would resolve to it
+ * here.
+ */
 
 #ifndef PITH_RESOLVE_PUBLISH_H
 #define PITH_RESOLVE_PUBLISH_H

@@ -73,7 +73,8 @@ item_look_up(struct item *item, struct error *err)
 	    &result->alias, err);
 }
 
-/* An answer confirmed since this run began is fresh, however often it is named.
+/*
+ * An answer confirmed since this run began is fresh, however often it is named.
  */
 static bool
 refresh_is_due(const struct resolver *r, const struct held *held)
@@ -105,7 +106,8 @@ authors_are_wanted(const struct item *item)
 	    cite_order_matters(record->authors);
 }
 
-/* The item has its answer, or its failure; sees whether more is wanted of it.
+/*
+ * The item has its answer, or its failure; sees whether more is wanted of it.
  */
 static void
 item_conclude(struct item *item)
@@ -130,8 +132,10 @@ item_conclude(struct item *item)
 	}
 }
 
-/* Answers from the look-up if it can.  If not, returns true and sets what to
- * search for. */
+/*
+ * Answers from the look-up if it can.  If not, returns true and sets what to
+ * search for.
+ */
 static bool
 item_needs_search(struct item *item, enum goal *goal)
 {
@@ -225,8 +229,10 @@ claims_release(struct item *item)
 		}
 }
 
-/* Until it is committed, the cache cannot tell that an id and a number are one
- * paper. */
+/*
+ * Until it is committed, the cache cannot tell that an id and a number are one
+ * paper.
+ */
 static void
 on_record_found(struct search *search, const struct record *record)
 {
@@ -253,8 +259,10 @@ on_search_done(struct search *search)
 	struct item *item = search->owner;
 
 	claims_release(item);
-	/* Followers go first, since settling the leader changes what its search
-	 * refers to. */
+	/*
+	 * Followers go first, since settling the leader changes what its search
+	 * refers to.
+	 */
 	for (struct item *follower = item->followers, *next; follower != NULL;
 	     follower = next) {
 		next = follower->next;
@@ -314,8 +322,10 @@ item_search(struct item *item, enum goal goal)
 	search_start(item->search, goal);
 }
 
-/* A few more than can be in flight, so that a slot that falls free is filled at
- * once. */
+/*
+ * A few more than can be in flight, so that a slot that falls free is filled at
+ * once.
+ */
 static bool
 has_room(const struct resolver *r)
 {

@@ -14,16 +14,16 @@
 struct resolver_options {
 	struct source_options sources;
 	struct net_options net;
-	const char
-	    *advice;     /* for a miss when nobody can be asked; may be NULL */
-	bool refresh;    /* ask again, and find a bare id's number afresh */
-	int64_t max_age; /* the same for answers older than this; negative for
-			    none */
-	bool upgrade;    /* seek bundles for record-level answers */
-	bool authors; /* ask arXiv for the order of authors, if the index lacks
-			 it */
-	bool other_version; /* if the version asked for cannot be had, give
-			       another */
+	/* For a miss when nobody can be asked; may be NULL. */
+	const char *advice;
+	bool refresh; /* ask again, and find a bare id's number afresh */
+	/* The same for answers older than this; negative for none. */
+	int64_t max_age;
+	bool upgrade; /* seek bundles for record-level answers */
+	/* Ask arXiv for the order of authors, if the index lacks it. */
+	bool authors;
+	/* If the version asked for cannot be had, give another. */
+	bool other_version;
 };
 
 struct result {
@@ -33,13 +33,13 @@ struct result {
 	enum entry_kind kind;
 	struct str input, key, title;
 
-	struct error
-	    error; /* if ok but stale or bundle_failed, its text says why */
+	/* If ok but stale or bundle_failed, its text says why. */
+	struct error error;
 	struct lookup lookup; /* held is set if the status is ok */
 	struct buf origin;    /* empty if the cache answered */
 	bool stale;
-	bool bundle_failed; /* a record-level answer could not be improved, for
-			       a fault */
+	/* A record-level answer could not be improved, for a fault. */
+	bool bundle_failed;
 	bool other_version;
 	struct alias alias; /* if kind is ENTRY_ALIAS */
 };
@@ -53,7 +53,8 @@ struct resolver *resolver_new(const struct resolver_options *options,
 /* Commits what has been verified, and abandons the rest. */
 void resolver_free(struct resolver *resolver);
 
-/* How many entries have been submitted and not yet taken; at most LIMIT_WINDOW.
+/*
+ * How many entries have been submitted and not yet taken; at most LIMIT_WINDOW.
  */
 size_t resolver_pending(const struct resolver *resolver);
 
@@ -61,8 +62,10 @@ size_t resolver_pending(const struct resolver *resolver);
 void resolver_submit(
     struct resolver *resolver, const struct entry *entry, const char *file);
 
-/* The next result if it is ready, or NULL.  It lasts until the next call of any
- * kind. */
+/*
+ * The next result if it is ready, or NULL.  It lasts until the next call of any
+ * kind.
+ */
 const struct result *resolver_take(struct resolver *resolver);
 
 /*

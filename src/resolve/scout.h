@@ -22,8 +22,10 @@ void scout_free(struct scout *scout);
 /* What errand points to is the scout's until it is done. */
 void scout_add(struct scout *scout, struct errand errand);
 
-/* Reports finished errands.  If patient, finishes at least one, unless there is
- * none. */
+/*
+ * Reports finished errands.  If patient, finishes at least one, unless there is
+ * none.
+ */
 void scout_poll(struct scout *scout, bool patient);
 
 bool scout_is_idle(const struct scout *scout);

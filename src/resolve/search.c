@@ -4,7 +4,8 @@
 #include "net/url.h"
 #include "record/page.h"
 
-/* What arXiv said is not asked again so soon, even if its number leads nowhere.
+/*
+ * What arXiv said is not asked again so soon, even if its number leads nowhere.
  */
 #define ARXIV_MEMORY DAY
 
@@ -24,8 +25,10 @@ setback(struct search *s, const struct error *why)
 	struct buf url = { 0 };
 
 	contact->missed |= 1U << s->step->route;
-	/* Network errors rank below rejections here, though their exit code is
-	 * higher. */
+	/*
+	 * Network errors rank below rejections here, though their exit code is
+	 * higher.
+	 */
 	if (source_is_hinted(contact->source) ||
 	    s->failure.status == STATUS_REJECTED ||
 	    (why->status != STATUS_REJECTED &&
@@ -57,8 +60,10 @@ failure_note(struct search *s, const struct error *why)
 	setback(s, why);
 }
 
-/* The request that led from the alias to the present one; with no contact if
- * none did. */
+/*
+ * The request that led from the alias to the present one; with no contact if
+ * none did.
+ */
 static const struct step *
 finder(const struct search *s)
 {
@@ -92,8 +97,10 @@ search_end(struct search *s)
 	s->done(s);
 }
 
-/* Whether the alias leaves the version open, so that a later one is a better
- * answer. */
+/*
+ * Whether the alias leaves the version open, so that a later one is a better
+ * answer.
+ */
 static bool
 wants_latest(const struct search *s)
 {
@@ -115,8 +122,10 @@ answer_note(struct search *s, const struct record *record)
 	    buf_str(s->step != NULL ? &s->transfer.url : &s->reserve_origin));
 }
 
-/* Only what we held before counts: another process may just have stored
- * something better. */
+/*
+ * Only what we held before counts: another process may just have stored
+ * something better.
+ */
 static bool
 is_behind(const struct search *s, const struct parcel *parcel,
     const struct record *record)
@@ -180,8 +189,10 @@ stranger_note(struct search *s, const struct record *record)
 		       str_from(plan_candidate(&s->plan)->number))) {
 		failure_note(s, &why);
 	} else {
-		/* The source answered truly: it is the candidate that was
-		 * wrong. */
+		/*
+		 * The source answered truly: it is the candidate that was
+		 * wrong.
+		 */
 		plan_drop_number(&s->plan);
 		if (finder(s)->contact != NULL ? !found_on_page(s)
 					       : s->alias->kind == ALIAS_NUMBER)
@@ -243,8 +254,10 @@ on_verified(struct parcel *parcel)
 		stranger_note(s, parcel_record(parcel));
 	} else {
 		route_worked(s);
-		/* Whatever a route promised, a lone record waits until bundles
-		 * have been sought. */
+		/*
+		 * Whatever a route promised, a lone record waits until bundles
+		 * have been sought.
+		 */
 		if (parcel_record(parcel)->level == LEVEL_BUNDLE ||
 		    (routes[route].lone && routes[route].by_number)) {
 			parcel_commit(s, parcel, parcel_record(parcel));
@@ -291,8 +304,10 @@ page_read(struct search *s, struct error *err)
 	while (s->plan.number_count - before < LIMIT_PAGE_LINKS &&
 	    page_next_link(&page, number))
 		plan_suggest(&s->plan, number, s->step);
-	/* Its links may all be other papers', so it counts as a miss until one
-	 * binds. */
+	/*
+	 * Its links may all be other papers', so it counts as a miss until one
+	 * binds.
+	 */
 
 	return error_set(
 	    err, STATUS_NOT_FOUND, "the page links to no record of this paper");
@@ -345,8 +360,10 @@ on_answer(struct transfer *t)
 	search_advance(s);
 }
 
-/* arXiv is slow to ask, so it is asked only if its answer could be new, and
- * used. */
+/*
+ * arXiv is slow to ask, so it is asked only if its answer could be new, and
+ * used.
+ */
 static bool
 arxiv_is_worth_asking(const struct search *s)
 {

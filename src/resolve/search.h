@@ -30,11 +30,11 @@ struct search {
 	/* How it went.  The answer itself is whatever the cache then holds. */
 	bool confirmed;    /* a source gave the record, or vouched for ours */
 	struct buf origin; /* the URL that did */
-	struct error failure; /* the worst so far; STATUS_NOT_CACHED if nobody
-				 was asked */
-	bool arxiv_lacks;     /* arXiv says that there is no such paper */
-	unsigned
-	    seen_version; /* of the right paper, though not the one asked for */
+	/* The worst so far; STATUS_NOT_CACHED if nobody was asked. */
+	struct error failure;
+	bool arxiv_lacks; /* arXiv says that there is no such paper */
+	/* Of the right paper, though not the one asked for. */
+	unsigned seen_version;
 
 	uint64_t best; /* orders the answers by version, then level */
 	struct plan plan;

@@ -9,8 +9,10 @@ struct snapshot_observer {
 	/* A line, counted from 1, could not be used and is skipped. */
 	void (*bad_line)(
 	    unsigned long line, const struct error *why, void *arg);
-	/* Called often, with the bytes read from the file.  False stops the
-	 * load. */
+	/*
+	 * Called often, with the bytes read from the file.  False stops the
+	 * load.
+	 */
 	bool (*progress)(uint64_t papers, uint64_t bytes, void *arg);
 	void *arg;
 };

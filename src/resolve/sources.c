@@ -152,8 +152,10 @@ refusal_judge(const struct source *source, const struct transfer *transfer,
 	if (source->kind == SOURCE_ARXIV)
 		return error_set(err, STATUS_NETWORK, "HTTP %ld; check --arxiv",
 		    transfer->code);
-	/* From a mirror, 403 is how an object store says that it has no such
-	 * file. */
+	/*
+	 * From a mirror, 403 is how an object store says that it has no such
+	 * file.
+	 */
 	if (transfer->code == 403 && source->kind == SOURCE_REGISTRY)
 		return error_set(err, STATUS_NETWORK,
 		    "HTTP 403; try again later, or with a lower --rate");

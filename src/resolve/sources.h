@@ -60,8 +60,8 @@ enum source_kind {
 
 /* How a route from an alias has done in this run. */
 struct route_record {
-	unsigned
-	    wasted; /* misses, for papers that were then found another way */
+	/* Misses, for papers that were then found another way. */
+	unsigned wasted;
 	unsigned turns;
 	bool works;
 };
@@ -76,8 +76,8 @@ struct source {
 
 struct sources {
 	struct source_options options;
-	struct source
-	    *named; /* the mirrors that can be asked, then the registry */
+	/* The mirrors that can be asked, then the registry. */
+	struct source *named;
 	size_t named_count;
 	struct source *registry, *arxiv; /* NULL if they cannot be asked */
 	struct policy unlimited, paced, hinted, arxiv_pace;
@@ -87,13 +87,17 @@ struct sources {
 struct sources *sources_new(const struct source_options *options);
 void sources_free(struct sources *sources);
 
-/* Makes a source of a host that a bundle names.  False if it is not to be
- * asked. */
+/*
+ * Makes a source of a host that a bundle names.  False if it is not to be
+ * asked.
+ */
 bool sources_hint(const struct sources *sources, enum source_kind kind,
     struct str url, struct source *source);
 
-/* Sets transfer up to ask source about name: a number, or an alias as paths
- * spell it. */
+/*
+ * Sets transfer up to ask source about name: a number, or an alias as paths
+ * spell it.
+ */
 void route_request(enum route route, const struct source *source,
     struct str name, struct transfer *transfer);
 
@@ -104,8 +108,10 @@ void route_request(enum route route, const struct source *source,
 enum status route_judge(enum route route, const struct source *source,
     const struct transfer *transfer, struct error *err);
 
-/* Whether to try a route last, since it has only ever missed.  Now and then it
- * says no. */
+/*
+ * Whether to try a route last, since it has only ever missed.  Now and then it
+ * says no.
+ */
 bool route_is_deferred(struct route_record *record);
 
 static inline bool

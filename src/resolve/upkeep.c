@@ -63,8 +63,10 @@ check_visit(const struct held *held, void *arg)
 	struct parcel *parcel = &item->parcel;
 	struct held current = { 0 };
 
-	/* The summary is read again, with its document: a writer may have
-	 * replaced both. */
+	/*
+	 * The summary is read again, with its document: a writer may have
+	 * replaced both.
+	 */
 	parcel->error.status = store_document(run->store, &held->record.digest,
 	    &current, &parcel->text, &parcel->error);
 	if (parcel->error.status == STATUS_OK)
@@ -175,8 +177,10 @@ rebuild_run(struct run *run, struct salvage *salvage, struct error *err)
 	keyring_free(&stored_under);
 	if (run->failure.status == STATUS_OK && !upkeep->stop())
 		salvage_summaries(salvage, summary_visit, run);
-	/* The totals are those of the new file, in which each record counts
-	 * once. */
+	/*
+	 * The totals are those of the new file, in which each record counts
+	 * once.
+	 */
 	upkeep->sound = 0;
 	if (run->failure.status == STATUS_OK)
 		run->failure.status = store_scan(run->store, sound_count,
@@ -187,8 +191,7 @@ rebuild_run(struct run *run, struct salvage *salvage, struct error *err)
 	}
 	if (upkeep->stop())
 		return STATUS_OK;
-	/* What could be read another day is not thrown
-	 * away. */
+	/* What could be read another day is not thrown away. */
 	return salvage_install(salvage,
 	    run->refused || salvage_unreadable(salvage) > 0 ? &upkeep->kept
 							    : NULL,

@@ -21,8 +21,10 @@ struct upkeep {
 enum status upkeep_check(struct upkeep *upkeep, struct store *store,
     const struct keyring *keys, struct error *err);
 
-/* Changes nothing unless it runs to its end.  STATUS_NOT_CACHED if there is no
- * file. */
+/*
+ * Changes nothing unless it runs to its end.  STATUS_NOT_CACHED if there is no
+ * file.
+ */
 enum status upkeep_rebuild(struct upkeep *upkeep, struct store *store,
     const char *dir, const struct keyring *keys, struct error *err);
 

@@ -141,7 +141,8 @@ compress_add(struct buf *out, struct str document)
 	    ((context = ZSTD_createCCtx()) == NULL ||
 		pthread_setspecific(context_key, context) != 0))
 		alloc_fail();
-	/* Not straight into out, which may be kept, and would keep the slack.
+	/*
+	 * Not straight into out, which may be kept, and would keep the slack.
 	 */
 	size = ZSTD_compress_usingCDict(context, buf_reserve(&packed, room),
 	    room, document.ptr, document.len, prepared);

@@ -6,8 +6,10 @@
 #include "store/db_private.h"
 #include "store/fault.h"
 
-/* Modest, so that pith runs under 'ulimit -v'.  It doubles when a write needs
- * more. */
+/*
+ * Modest, so that pith runs under 'ulimit -v'.  It doubles when a write needs
+ * more.
+ */
 #define FIRST_HEADROOM (16 * MIB)
 
 struct attempt {
@@ -146,7 +148,8 @@ attempt_write(struct attempt *a)
 	db_flock(fd, LOCK_UN);
 }
 
-/* Brings the map up to date with the file.  why is what the last try ran into.
+/*
+ * Brings the map up to date with the file.  why is what the last try ran into.
  */
 static enum status
 refresh(struct db *db, bool create, int why, struct error *err)
@@ -180,8 +183,10 @@ transact(struct db *db, bool write, db_work *work, void *arg, struct error *err)
 			return err->status;
 		pthread_rwlock_rdlock(&db->lock);
 		if (db->env == NULL && !db->current)
-			/* Another thread failed to reopen it: that is not
-			 * "empty". */
+			/*
+			 * Another thread failed to reopen it: that is not
+			 * "empty".
+			 */
 			a.txn.failure = MDB_MAP_RESIZED;
 		else if (write)
 			attempt_write(&a);

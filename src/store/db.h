@@ -75,13 +75,17 @@ enum status db_delete(
 /* Returns whether to go on.  It may read any table, but not write. */
 typedef bool db_visit(struct str key, struct str value, void *arg);
 
-/* Visits entries in key order, from the first not less than from (may be
- * empty). */
+/*
+ * Visits entries in key order, from the first not less than from (may be
+ * empty).
+ */
 enum status db_scan(struct db_txn *txn, unsigned table, struct str from,
     db_visit *visit, void *arg, struct error *err);
 
-/* The same from first to last, both included.  Quicker for a few: it reads the
- * neighbours only if the range is empty. */
+/*
+ * The same from first to last, both included.  Quicker for a few: it reads the
+ * neighbours only if the range is empty.
+ */
 enum status db_scan_range(struct db_txn *txn, unsigned table, struct str first,
     struct str last, db_visit *visit, void *arg, struct error *err);
 

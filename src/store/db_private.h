@@ -17,7 +17,8 @@ struct db {
 	const struct db_schema *schema;
 	char *dir, *path;
 
-	/* Transactions share it.  Opening and closing the file take it alone.
+	/*
+	 * Transactions share it.  Opening and closing the file take it alone.
 	 */
 	pthread_rwlock_t lock;
 	MDB_env *env; /* NULL while closed, or if there is no file */
@@ -65,8 +66,10 @@ bool db_headers_are_sound(const struct db *db);
 /* Finds where the map starts, from a value in it. */
 void db_map_locate(struct db *db, const void *within);
 
-/* Each page holds its own number.  These check that of a value, and those on
- * the way to a key. */
+/*
+ * Each page holds its own number.  These check that of a value, and those on
+ * the way to a key.
+ */
 bool db_page_is_in_place(const struct db_txn *txn, const void *value);
 bool db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key);
 

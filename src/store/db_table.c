@@ -98,8 +98,10 @@ place_seek(
 	    before.key.ptr != NULL ? MDB_NEXT : MDB_FIRST, STR_NONE, err);
 }
 
-/* Call place_close whether or not this succeeds.  With no file, there is no
- * cursor. */
+/*
+ * Call place_close whether or not this succeeds.  With no file, there is no
+ * cursor.
+ */
 static enum status
 place_new(
     struct db_txn *txn, struct place *at, unsigned table, struct error *err)

@@ -30,8 +30,10 @@ on_signal(int number)
 	raise(number);
 }
 
-/* With SA_NODEFER there is no mask to restore, which saves a system call a
- * guard. */
+/*
+ * With SA_NODEFER there is no mask to restore, which saves a system call a
+ * guard.
+ */
 static void
 handlers_install(void)
 {

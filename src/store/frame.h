@@ -23,17 +23,21 @@ enum frame_kind {
 	FRAME_SUMMARY = 'S'
 };
 
-/* Empties out and starts a frame.  Append the payload, then call frame_close.
+/*
+ * Empties out and starts a frame.  Append the payload, then call frame_close.
  */
 void frame_open(struct buf *out, enum frame_kind kind);
 void frame_close(struct buf *out);
 
-/* The size that a header claims for its frame; 0 if bytes start with no header.
+/*
+ * The size that a header claims for its frame; 0 if bytes start with no header.
  */
 size_t frame_size(struct str bytes);
 
-/* Whether bytes are exactly one frame of that kind, leaving its checksum
- * unread. */
+/*
+ * Whether bytes are exactly one frame of that kind, leaving its checksum
+ * unread.
+ */
 bool frame_payload(struct str bytes, enum frame_kind kind, struct str *payload);
 
 /* Whether bytes are exactly one sound frame of that kind. */

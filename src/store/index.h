@@ -62,7 +62,8 @@ enum status index_stats(
 /* Reads everything, to find damage. */
 enum status index_check(struct index *index, struct error *err);
 
-/* Deletes the index, damaged or not, with its bookmarks.  Fails during a load.
+/*
+ * Deletes the index, damaged or not, with its bookmarks.  Fails during a load.
  */
 enum status index_clear(struct index *index, struct error *err);
 

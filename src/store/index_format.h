@@ -62,7 +62,8 @@ struct index_totals {
 	bool unhinted;
 };
 
-/* entry borrows from paper.  Fails with STATUS_INVALID if the id fits no key.
+/*
+ * entry borrows from paper.  Fails with STATUS_INVALID if the id fits no key.
  */
 enum status index_entry_make(const struct paper *paper, bool direct,
     struct index_entry *entry, struct error *err);

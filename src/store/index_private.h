@@ -24,7 +24,8 @@ typedef bool index_walk_visit(struct str key, struct str value, void *arg);
 enum status index_walk(struct db *db, enum index_table table, struct str prefix,
     index_walk_visit *visit, void *arg, struct error *err);
 
-/* Keys and values on their way to one table, a transaction's worth at a time.
+/*
+ * Keys and values on their way to one table, a transaction's worth at a time.
  */
 struct index_batch {
 	struct db *db;

@@ -76,8 +76,10 @@ salvage_unreadable(const struct salvage *salvage)
 	return salvage->unreadable;
 }
 
-/* Reads on.  A sector that the disk cannot give reads as zeros.  False at the
- * end. */
+/*
+ * Reads on.  A sector that the disk cannot give reads as zeros.  False at the
+ * end.
+ */
 static bool
 window_extend(struct salvage *s)
 {

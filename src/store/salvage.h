@@ -27,8 +27,10 @@ struct store *salvage_target(struct salvage *salvage);
  */
 void salvage_keys(struct salvage *salvage, struct keyring *ring);
 
-/* Is given each intact document, unverified, and may take text.  Returns
- * whether to go on. */
+/*
+ * Is given each intact document, unverified, and may take text.  Returns
+ * whether to go on.
+ */
 typedef bool salvage_visit(
     struct buf *text, const struct freshness *freshness, void *arg);
 
@@ -42,8 +44,10 @@ void salvage_summaries(struct salvage *salvage, store_visit *visit, void *arg);
 /* How many stretches of the file the disk could not read. */
 uint64_t salvage_unreadable(const struct salvage *salvage);
 
-/* Puts the new file in place.  Unless kept is NULL, the old one stays, under
- * the name *kept; free it. */
+/*
+ * Puts the new file in place.  Unless kept is NULL, the old one stays, under
+ * the name *kept; free it.
+ */
 enum status salvage_install(
     struct salvage *salvage, char **kept, struct error *err);
 

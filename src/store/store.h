@@ -42,7 +42,8 @@ void store_free(struct store *store);
 /* As db_recheck. */
 void store_recheck(struct store *store);
 
-/* Finds the records with an arXiv id, a signed DOI, or a number that starts so.
+/*
+ * Finds the records with an arXiv id, a signed DOI, or a number that starts so.
  */
 enum status store_find(struct store *store, enum alias_kind kind,
     struct str value, struct holdings *found, struct error *err);
@@ -50,18 +51,24 @@ enum status store_find(struct store *store, enum alias_kind kind,
 /* Returns whether to go on.  It is called outside any transaction. */
 typedef bool store_visit(const struct held *held, void *arg);
 
-/* Visits every record in order of digest.  untrusted, unless NULL, counts those
- * left out. */
+/*
+ * Visits every record in order of digest.  untrusted, unless NULL, counts those
+ * left out.
+ */
 enum status store_scan(struct store *store, store_visit *visit, void *arg,
     uint64_t *untrusted, struct error *err);
 
-/* Replaces held and out with a record's summary and document. STATUS_NOT_CACHED
- * if it has gone. */
+/*
+ * Replaces held and out with a record's summary and document. STATUS_NOT_CACHED
+ * if it has gone.
+ */
 enum status store_document(struct store *store, const struct digest *digest,
     struct held *held, struct buf *out, struct error *err);
 
-/* Appends the base URLs that stored bundles hint at, newest first, each with a
- * space after it. */
+/*
+ * Appends the base URLs that stored bundles hint at, newest first, each with a
+ * space after it.
+ */
 enum status store_hosts(
     struct store *store, struct buf *out, struct error *err);
 

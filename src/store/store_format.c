@@ -10,7 +10,8 @@ const struct db_schema store_schema = {
 	.tables = { "summaries", "documents", "aliases", "notes" },
 };
 
-/* A letter for the kind, in upper case if what follows is a hash of the value.
+/*
+ * A letter for the kind, in upper case if what follows is a hash of the value.
  */
 struct str
 alias_key_make(struct alias_key *key, enum alias_kind kind, struct str value)

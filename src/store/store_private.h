@@ -46,15 +46,18 @@ size_t digests_find(struct str list, const struct digest *digest);
 void summary_write(struct buf *out, const struct record *record,
     const struct freshness *freshness, uint64_t serial);
 
-/* Copies a frame, whose bytes have been checked, into held and decodes it.
- * False if it is malformed. */
+/*
+ * Copies a frame, whose bytes have been checked, into held and decodes it.
+ * False if it is malformed.
+ */
 bool summary_read(struct str frame, struct held *held);
 
 /* Sets *found to whether there is one. */
 enum status summary_get(struct db_txn *txn, const struct digest *digest,
     struct held *held, bool *found, struct error *err);
 
-/* keys are those that it was verified under, so that a rebuild can do so again.
+/*
+ * keys are those that it was verified under, so that a rebuild can do so again.
  */
 void document_write(struct buf *out, struct str text, struct str keys,
     const struct freshness *freshness);

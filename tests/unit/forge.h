@@ -44,7 +44,8 @@ void forge_record(struct buf *out, const struct forgery *forgery);
 void forge_event(struct buf *out, const struct forgery *forgery,
     const char *type, const char *payload);
 
-/* Signs a bundle anew.  False, with nothing changed, if it is no JSON object.
+/*
+ * Signs a bundle anew.  False, with nothing changed, if it is no JSON object.
  */
 bool forge_seal(struct buf *bundle, enum forge_key key, unsigned layers);
 

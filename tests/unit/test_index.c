@@ -70,7 +70,8 @@ load_one(const struct paper *paper)
 	return tally;
 }
 
-/* Adds papers 1 to count in a scattered order.  count is no multiple of 7919.
+/*
+ * Adds papers 1 to count in a scattered order.  count is no multiple of 7919.
  */
 static enum status
 papers_add(struct index_load *load, unsigned count, unsigned version)

@@ -164,7 +164,8 @@ test_no_flipped_bit_passes(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < text.len; i += 3) {
-		/* Not the bit for case, which hex digits may have either way.
+		/*
+		 * Not the bit for case, which hex digits may have either way.
 		 */
 		char bit = (char)(1 << unit_random(&seed) % 5);
 
