@@ -164,10 +164,11 @@ tree_add_manifest(struct tree *tree, struct str base_url, struct error *err)
 	struct buf *out = &tree->text;
 
 	buf_set(out,
-	    STR("{\"manifest_type\":\"pith_mirror_manifest\",\"manifest_"
-		"version\":\"1.0\",\"merge_version\":\"" MERGE_VERSION
-		"\",\"mirrors\":[{\"name\":\"pith "
-		"export\",\"mirror_type\":\"https\",\"status\":\"mirror\","
+	    STR("{\"manifest_type\":\"pith_mirror_manifest\","
+		"\"manifest_version\":\"1.0\","
+		"\"merge_version\":\"" MERGE_VERSION "\","
+		"\"mirrors\":[{\"name\":\"pith export\","
+		"\"mirror_type\":\"https\",\"status\":\"mirror\","
 		"\"base_url\":"));
 	text_add_json(out, base_url);
 	pattern_write(out, "bundle_pattern", base_url, PATH_BUNDLE);

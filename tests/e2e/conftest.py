@@ -12,6 +12,7 @@ A typical test:
 import contextlib
 import itertools
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -21,6 +22,10 @@ TESTS = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(TESTS))
 
 import support  # noqa: E402
+
+# A shell starts a background job with SIGINT ignored, and pith would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")
