@@ -42,7 +42,10 @@ str_head(struct str s, size_t n)
 static inline struct str
 str_skip(struct str s, size_t n)
 {
-	return n == 0 ? s : str_make(s.ptr + n, s.len - n);
+	if (n > 0)
+		s.ptr += n;
+	s.len -= n;
+	return s;
 }
 
 /* As much of s as suits a message.  Never absent. */

@@ -41,17 +41,6 @@ text_is_ascii(struct str s)
 }
 
 bool
-text_is_utf8(struct str s)
-{
-	if (text_is_ascii(s))
-		return true;
-	while (s.len > 0)
-		if (text_next(&s) < 0)
-			return false;
-	return true;
-}
-
-bool
 text_is_space(int32_t c)
 {
 	if (c < 0x80)

@@ -13,7 +13,6 @@ int32_t text_next(struct str *s);
 
 void text_add_char(struct buf *out, int32_t c);
 bool text_is_ascii(struct str s);
-bool text_is_utf8(struct str s);
 
 /* How many leading bytes are printable ASCII other than '"' and '\'. */
 size_t text_plain_span(struct str s);

@@ -31,7 +31,7 @@ is_among(struct str word, const char *words)
 	struct str rest = str_from(words), next;
 
 	while (str_next_word(&rest, &next))
-		if (next.len == word.len &&
+		if (word.len > 0 && next.len == word.len &&
 		    strncasecmp(next.ptr, word.ptr, word.len) == 0)
 			return true;
 	return false;

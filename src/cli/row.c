@@ -271,7 +271,7 @@ row_add(const char *name, struct str text)
 {
 	struct sink sink = { STR_NONE, 0 };
 
-	field_text(&sink, str_from(name), text);
+	field_text(&sink, str_make(name, strlen(name)), text);
 }
 
 void

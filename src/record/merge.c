@@ -71,8 +71,8 @@ current_write(struct merge *m, const json_t *bundle)
 	member_write(m, "{\"author_attestations\":[],\"canonical_record\":",
 	    json_object_get(m->creation, "payload"), "canonical_record");
 	buf_add(m->out,
-	    STR(",\"citation_signatures\":[],\"corrections\":[],\"graph_"
-		"snapshots\":["));
+	    STR(",\"citation_signatures\":[],\"corrections\":[],"
+		"\"graph_snapshots\":["));
 	for (size_t i = 0; i < m->count; i++) {
 		if (m->events[i] == m->creation)
 			continue;

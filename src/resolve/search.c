@@ -177,6 +177,7 @@ on_committed(struct parcel *parcel)
 static void
 stranger_note(struct search *s, const struct record *record)
 {
+	const struct candidate *candidate = plan_candidate(&s->plan);
 	struct error why;
 
 	if (s->alias->kind == ALIAS_ARXIV &&
@@ -185,8 +186,8 @@ stranger_note(struct search *s, const struct record *record)
 	binding_error(s->alias, record, &why);
 	if (!routes[s->step->route].by_number) {
 		setback(s, &why);
-	} else if (!number_has_prefix(&record->digest,
-		       str_from(plan_candidate(&s->plan)->number))) {
+	} else if (!number_has_prefix(
+		       &record->digest, str_from(candidate->number))) {
 		failure_note(s, &why);
 	} else {
 		/*
@@ -194,8 +195,9 @@ stranger_note(struct search *s, const struct record *record)
 		 * wrong.
 		 */
 		plan_drop_number(&s->plan);
-		if (finder(s)->contact != NULL ? !found_on_page(s)
-					       : s->alias->kind == ALIAS_NUMBER)
+		if (candidate->from.contact != NULL
+			? !found_on_page(s)
+			: s->alias->kind == ALIAS_NUMBER)
 			setback(s, &why);
 	}
 }
@@ -308,7 +310,6 @@ page_read(struct search *s, struct error *err)
 	 * Its links may all be other papers', so it counts as a miss until one
 	 * binds.
 	 */
-
 	return error_set(
 	    err, STATUS_NOT_FOUND, "the page links to no record of this paper");
 }

@@ -287,7 +287,8 @@ format_check(struct db *db, MDB_txn *txn, struct error *err)
 	format = (uint32_t)unpack_be(value.mv_data, 4);
 	if (format == 0 || ~format != unpack_be((char *)value.mv_data + 4, 4))
 		return db_damage(db, "a bad format number", err);
-	db_map_locate(db, value.mv_data);
+	if (!db_map_locate(db, value.mv_data))
+		return db_damage(db, "a page is out of place", err);
 	db->too_new = format > db->schema->format;
 	if (db->too_new)
 		return error_set(err, STATUS_STORAGE,

@@ -74,18 +74,24 @@ page_of(const struct db *db, const void *within, struct page *page)
 	return start;
 }
 
-void
+bool
 db_map_locate(struct db *db, const void *within)
 {
+	MDB_envinfo info;
 	struct page page;
 	const char *start;
 
 	db->map = NULL;
 	/* Larger pages need not be aligned in memory. */
 	if (db->page_size > (size_t)sysconf(_SC_PAGESIZE))
-		return;
+		return true;
 	start = page_of(db, within, &page);
+	mdb_env_info(db->env, &info);
+	db->map_pages = info.me_mapsize / db->page_size;
+	if (page.number >= db->map_pages)
+		return false;
 	db->map = start - page.number * db->page_size;
+	return true;
 }
 
 /* A write works on copies of pages, which lie outside the map. */
@@ -155,10 +161,12 @@ db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key)
 	number = tree.root;
 	for (unsigned level = tree.depth; level > 0; level--) {
 		struct page page;
-		const char *start =
-		    page_of(db, db->map + number * db->page_size, &page);
+		const char *start;
 
-		if (level > MAX_DEPTH || page.number != number ||
+		if (level > MAX_DEPTH || number >= db->map_pages)
+			return false;
+		start = page_of(db, db->map + number * db->page_size, &page);
+		if (page.number != number ||
 		    (page.flags & PAGE_BRANCH) != (level > 1))
 			return false;
 		if (level > 1)

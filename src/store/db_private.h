@@ -24,7 +24,7 @@ struct db {
 	MDB_env *env; /* NULL while closed, or if there is no file */
 	MDB_dbi unnamed, tables[DB_MAX_TABLES];
 	struct stat opened; /* the file that env maps */
-	size_t page_size;
+	size_t page_size, map_pages;
 	const char *map;  /* NULL if its place is not known */
 	bool for_writing; /* not until need be, since it makes opening slower */
 	int read_only;   /* why the file cannot be written, as an errno; or 0 */
@@ -63,8 +63,8 @@ enum status db_failure(const struct db *db, int code, struct error *err);
 /* If not, LMDB may be taking an earlier commit for the last. */
 bool db_headers_are_sound(const struct db *db);
 
-/* Finds where the map starts, from a value in it. */
-void db_map_locate(struct db *db, const void *within);
+/* Finds where the map starts, from a value in it.  False if its page is bad. */
+bool db_map_locate(struct db *db, const void *within);
 
 /*
  * Each page holds its own number.  These check that of a value, and those on

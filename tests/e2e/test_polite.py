@@ -80,11 +80,12 @@ def test_retries_are_counted(pith, registry, paper, retries):
 
 
 def test_back_off_has_jitter(pith, registry):
-    """Requests that failed together do not all wait equally long."""
+    """Clients that failed together do not all wait equally long."""
     wanted = publish(registry, papers(12))
     for paper in wanted:
         registry.script(route_path("bundle", paper), answers.status(500))
-    pith("fetch", *numbers(wanted), code=0)
+    for process in [pith.start("fetch", number) for number in numbers(wanted)]:
+        assert process.finish().code == 0
     times = {}
     for request in registry.log:
         times.setdefault(request.path, []).append(request.time)

@@ -12,7 +12,7 @@ check_value(const struct alias *alias)
 {
 	struct str value = alias_value(alias);
 
-	REQUIRE(strlen(alias->value) == alias->len && text_is_utf8(value));
+	REQUIRE(strlen(alias->value) == alias->len && is_utf8(value));
 	REQUIRE(arxiv_id_is_normal(value) == (alias->kind == ALIAS_ARXIV));
 	REQUIRE(doi_starts(value) == (alias->kind == ALIAS_DOI));
 	REQUIRE(alias->version == 0 || alias->kind == ALIAS_ARXIV);
@@ -66,7 +66,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		REQUIRE(err.status == STATUS_INVALID && err.text[0] != '\0');
 		return 0;
 	}
-	REQUIRE(!alias_is_blank(text) && text_is_utf8(text));
+	REQUIRE(!alias_is_blank(text) && is_utf8(text));
 	check_value(&alias);
 	check_digits(text, &alias);
 	check_round_trip(&alias);

@@ -10,7 +10,7 @@
 static void
 text_check(struct str text)
 {
-	REQUIRE(text_is_utf8(text));
+	REQUIRE(is_utf8(text));
 	REQUIRE(str_trim(text).len == text.len);
 	REQUIRE(str_find(text, STR("  ")) == text.len);
 	REQUIRE(str_find_byte(text, '\n') == text.len);

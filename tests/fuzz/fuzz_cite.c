@@ -78,12 +78,12 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t format = 0; format < COUNT(checks); format++) {
 		cite_write((enum cite_format)format, &citation, 0, &out);
 		cite_finish((enum cite_format)format, 1, &out);
-		REQUIRE(text_is_utf8(buf_str(&out)));
+		REQUIRE(is_utf8(buf_str(&out)));
 		checks[format](buf_str(&out), input);
 		out.len = 0;
 	}
 	search_fold(&out, input);
-	REQUIRE(text_is_utf8(buf_str(&out)));
+	REQUIRE(is_utf8(buf_str(&out)));
 	buf_free(&out);
 	return 0;
 }

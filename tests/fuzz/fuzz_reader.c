@@ -29,7 +29,7 @@ entry_record(const struct entry *entry, struct buf *log)
 
 	buf_printf(log, "%d %lu ", (int)entry->kind, entry->line);
 	for (size_t i = 0; i < COUNT(texts); i++) {
-		REQUIRE(text_is_utf8(texts[i]));
+		REQUIRE(is_utf8(texts[i]));
 		text_add_json(log, texts[i]);
 	}
 	if (entry->kind == ENTRY_ALIAS) {

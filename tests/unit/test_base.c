@@ -155,7 +155,6 @@ test_word_at_a_time_scans(void **state)
 			assert_int_equal(
 			    text_plain_span(s), plain ? s.len : at);
 			assert_int_equal(text_is_ascii(s), c < 0x80);
-			assert_int_equal(text_is_utf8(s), c < 0x80);
 		}
 }
 
