@@ -228,10 +228,12 @@ lint-format:
 	$(AM_V_GEN)cd $(srcdir) && \
 	    clang-format --dry-run --Werror $(c_files) $(h_files)
 
+# The analyser's default budget for a function takes three times as long.
 lint-tidy:
 	$(AM_V_GEN)printf '$(srcdir)/%s\n' $(c_files) | \
 	    xargs -P "$$(getconf _NPROCESSORS_ONLN)" -I FILE \
 	    clang-tidy --quiet FILE -- -std=c11 -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=60000 \
 	    $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(unit_cppflags)
 
 lint-shell:

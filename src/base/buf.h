@@ -3,6 +3,8 @@
 #ifndef PITH_BASE_BUF_H
 #define PITH_BASE_BUF_H
 
+#include <assert.h>
+
 #include "base/alloc.h"
 #include "base/str.h"
 
@@ -27,8 +29,10 @@ buf_reserve(struct buf *buf, size_t extra)
 static inline void
 buf_add(struct buf *buf, struct str s)
 {
-	if (s.ptr != NULL && s.len > 0)
-		memcpy(buf_reserve(buf, s.len), s.ptr, s.len);
+	if (s.len == 0)
+		return;
+	assert(s.ptr != NULL);
+	memcpy(buf_reserve(buf, s.len), s.ptr, s.len);
 	buf->len += s.len;
 }
 
