@@ -46,10 +46,10 @@ struct resolver {
 	struct searcher searcher;
 	struct scout *scout;
 	int64_t started;
-	struct item *window[LIMIT_WINDOW]; /* a ring, in input order */
+	struct item **window; /* a ring of LIMIT_WINDOW, in input order */
 	size_t first, count;
 	struct item *queue, **queue_end;
-	struct claim *claims[CLAIM_BUCKETS];
+	struct claim **claims; /* made for the first search */
 	struct item *spares;
 };
 
@@ -197,8 +197,11 @@ same_alias(const struct alias *a, const struct alias *b)
 static struct claim **
 claim_link(struct resolver *r, uint64_t name)
 {
-	struct claim **link = &r->claims[name % CLAIM_BUCKETS];
+	struct claim **link;
 
+	if (r->claims == NULL)
+		r->claims = xcalloc(CLAIM_BUCKETS, sizeof(*r->claims));
+	link = &r->claims[name % CLAIM_BUCKETS];
 	while (*link != NULL && (*link)->name != name)
 		link = &(*link)->next;
 	return link;
@@ -384,6 +387,7 @@ resolver_new(const struct resolver_options *options, struct library *library,
 		    ? "; run again without --offline"
 		    : ", and no source is enabled; set --registry or --mirror";
 	r->scout = scout_new(library, on_scouted);
+	r->window = xreallocarray(NULL, LIMIT_WINDOW, sizeof(*r->window));
 	r->started = timestamp_now();
 	r->queue_end = &r->queue;
 	return r;
@@ -517,5 +521,7 @@ resolver_free(struct resolver *r)
 		free(item);
 	}
 	sources_free(r->searcher.sources);
+	free(r->claims);
+	free(r->window);
 	free(r);
 }
