@@ -17,8 +17,9 @@ pith_SOURCES = src/cli/main.c $(sources) $(headers)
 # All but main(), for the unit tests and the fuzz targets to link as well.
 sources = \
 	src/base/alloc.c src/base/buf.c src/base/digest.c src/base/error.c \
-	src/base/file.c src/base/json.c src/base/pack.c src/base/pool.c \
-	src/base/str.c src/base/strmap.c src/base/text.c src/base/timestamp.c \
+	src/base/file.c src/base/json.c src/base/json_outline.c \
+	src/base/pack.c src/base/pool.c src/base/str.c src/base/strmap.c \
+	src/base/text.c src/base/timestamp.c \
 	src/alias/alias.c src/alias/arxiv_damage.c src/alias/arxiv_id.c \
 	src/alias/arxiv_parts.c src/alias/clean.c src/alias/doi.c \
 	src/alias/link.c src/alias/number.c src/alias/number_text.c \
@@ -71,9 +72,9 @@ sources = \
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/digest.h src/base/error.h \
-	src/base/file.h src/base/json.h src/base/limits.h src/base/pack.h \
-	src/base/pool.h src/base/str.h src/base/strmap.h src/base/text.h \
-	src/base/timestamp.h \
+	src/base/file.h src/base/json.h src/base/json_outline.h \
+	src/base/limits.h src/base/pack.h src/base/pool.h src/base/str.h \
+	src/base/strmap.h src/base/text.h src/base/timestamp.h \
 	src/alias/alias.h src/alias/arxiv_damage.h src/alias/arxiv_id.h \
 	src/alias/arxiv_parts.h src/alias/clean.h src/alias/doi.h \
 	src/alias/link.h src/alias/number.h src/alias/number_text.h \

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
+#include "base/json_outline.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -16,11 +17,6 @@ struct arena_block {
 	struct arena_block *next;
 	size_t used, size;
 	alignas(ALIGNMENT) char bytes[];
-};
-
-/* What a pass over the text finds, before anything is allocated. */
-struct outline {
-	size_t values, depth, deepest;
 };
 
 /* jansson's allocator is process-wide; this says whose arena it draws on. */
@@ -56,45 +52,6 @@ jansson_setup(void)
 	json_set_alloc_funcs(arena_alloc, arena_release);
 }
 
-/* Returns the offset of the quote that closes the string opened at start. */
-static size_t
-string_end(struct str text, size_t start)
-{
-	size_t i = start, slashes;
-
-	do {
-		i += 1 + str_find_byte(str_skip(text, i + 1), '"');
-		for (slashes = 0; text.ptr[i - 1 - slashes] == '\\';)
-			slashes++;
-	} while (i < text.len && slashes % 2 == 1);
-	return i;
-}
-
-static struct outline
-outline_take(struct str text)
-{
-	struct outline o = { .values = 1 };
-	bool opened = false;
-
-	for (size_t i = 0; i < text.len; i++) {
-		char c = text.ptr[i];
-
-		if (ascii_is_space(c))
-			continue;
-		/* Each value but the root follows a comma or an opening. */
-		if (c == ',' || (opened && c != '}' && c != ']'))
-			o.values++;
-		opened = c == '{' || c == '[';
-		if (opened && ++o.depth > o.deepest)
-			o.deepest = o.depth;
-		else if ((c == '}' || c == ']') && o.depth > 0)
-			o.depth--;
-		else if (c == '"')
-			i = string_end(text, i);
-	}
-	return o;
-}
-
 bool
 json_is_truncated(struct str text)
 {
@@ -127,6 +84,54 @@ limits_check(struct str text, struct error *err)
 	return STATUS_OK;
 }
 
+static json_t *
+load(struct str text, json_error_t *fault)
+{
+	return json_loadb(text.len > 0 ? text.ptr : "", text.len,
+	    JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, fault);
+}
+
+/* jansson keeps members in the order of the text. */
+static void
+strings_restore(json_t *value, struct str *taken)
+{
+	struct str held;
+
+	if (json_is_object(value)) {
+		for (void *it = json_members(value); it != NULL;
+		     it = json_members_next(value, it))
+			strings_restore(json_object_iter_value(it), taken);
+	} else if (json_is_array(value)) {
+		for (size_t i = 0; i < json_array_size(value); i++)
+			strings_restore(json_array_get(value, i), taken);
+	} else if (json_is_string(value) && json_string_length(value) == 0) {
+		assert(taken->len >= sizeof(held));
+		memcpy(&held, taken->ptr, sizeof(held));
+		*taken = str_skip(*taken, sizeof(held));
+		json_string_setn_nocheck(value, held.ptr, held.len);
+	}
+}
+
+/*
+ * jansson reads a byte at a time, and half of a bundle is hashes and prose that
+ * need no decoding.  So it is given the text without them.
+ */
+static json_t *
+load_abridged(struct str text)
+{
+	struct buf abridged = { 0 }, taken = { 0 };
+	struct str left;
+	json_t *root;
+
+	outline_abridge(text, &abridged, &taken);
+	root = load(buf_str(&abridged), NULL);
+	left = buf_str(&taken);
+	strings_restore(root, &left);
+	buf_free(&abridged);
+	buf_free(&taken);
+	return root;
+}
+
 enum status
 json_doc_parse(struct json_doc *doc, struct str text, struct error *err)
 {
@@ -140,8 +145,11 @@ json_doc_parse(struct json_doc *doc, struct str text, struct error *err)
 
 	pthread_once(&once, jansson_setup);
 	parsing = doc;
-	doc->root = json_loadb(text.len > 0 ? text.ptr : "", text.len,
-	    JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &fault);
+	if ((doc->root = load_abridged(text)) == NULL) {
+		/* Only the whole text shows where the fault is. */
+		json_doc_free(doc);
+		doc->root = load(text, &fault);
+	}
 	parsing = NULL;
 	if (doc->root != NULL)
 		return STATUS_OK;

@@ -23,6 +23,23 @@ canon_check(const json_t *value, enum canon_mode mode)
 	buf_free(&text);
 }
 
+/* jansson by itself reads the same value. */
+static void
+jansson_check(const json_t *value, struct str text)
+{
+	json_malloc_t arena_alloc;
+	json_free_t arena_release;
+	json_t *plain;
+
+	json_get_alloc_funcs(&arena_alloc, &arena_release);
+	json_set_alloc_funcs(malloc, free);
+	plain = json_loadb(text.ptr, text.len,
+	    JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, NULL);
+	REQUIRE(json_equal(value, plain));
+	json_decref(plain);
+	json_set_alloc_funcs(arena_alloc, arena_release);
+}
+
 static void
 json_check(struct str text)
 {
@@ -31,6 +48,7 @@ json_check(struct str text)
 
 	if (json_doc_parse(&doc, text, &err) == STATUS_OK) {
 		REQUIRE(!json_is_truncated(text));
+		jansson_check(doc.root, text_skip_bom(text));
 		canon_check(doc.root, CANON_UTF8);
 		canon_check(doc.root, CANON_ASCII);
 	}

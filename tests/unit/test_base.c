@@ -275,6 +275,41 @@ test_json_refusals(void **state)
 	parse_check(STR_NONE, "not valid JSON");
 }
 
+/* Long plain strings go round jansson, and must come back to their places. */
+static void
+test_json_strings_keep_their_places(void **state)
+{
+	const json_t *list;
+	struct json_doc doc;
+	struct error err;
+
+	(void)state;
+	assert_int_equal(
+	    json_doc_parse(&doc,
+		STR("{\"last key\" \n: \"first\",\"\":\"\",\"b\":[\"\",\"abc\","
+		    "\"tab\\there\",\"caf\xc3\xa9\",\"a: "
+		    "b\",\"\\\\\",\"\\u0000\"],"
+		    "\"a key\":\"third\"}"),
+		&err),
+	    STATUS_OK);
+	assert_str(json_get_str(doc.root, "last key"), "first");
+	assert_str(json_get_str(doc.root, ""), "");
+	assert_str(json_get_str(doc.root, "a key"), "third");
+	list = json_object_get(doc.root, "b");
+	assert_str(json_str(json_array_get(list, 0)), "");
+	assert_str(json_str(json_array_get(list, 1)), "abc");
+	assert_str(json_str(json_array_get(list, 2)), "tab\there");
+	assert_str(json_str(json_array_get(list, 3)), "caf\xc3\xa9");
+	assert_str(json_str(json_array_get(list, 4)), "a: b");
+	assert_str(json_str(json_array_get(list, 5)), "\\");
+	assert_int_equal(json_str(json_array_get(list, 6)).len, 1);
+	json_doc_free(&doc);
+
+	parse_check(STR("[\"a long string\" 1]"), "column 18");
+	parse_check(STR("[\"a long\nstring\"]"), "not valid JSON");
+	parse_check(STR("[\"a long string\xff\"]"), "not valid JSON");
+}
+
 static void
 repeat(struct buf *out, const char *text, size_t count)
 {
@@ -414,6 +449,7 @@ static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(test_timestamps_agree_with_libc),
 	cmocka_unit_test(test_timestamp_forms),
 	cmocka_unit_test(test_json_refusals),
+	cmocka_unit_test(test_json_strings_keep_their_places),
 	cmocka_unit_test(test_json_limits_are_exact),
 	cmocka_unit_test(test_json_truncation),
 	cmocka_unit_test_setup_teardown(
