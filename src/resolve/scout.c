@@ -5,6 +5,9 @@
 
 #define TRIP_ERRANDS 256
 
+/* Getting further ahead of the scout would only spoil the processor's cache. */
+#define TRIPS_AHEAD 3
+
 struct trip {
 	struct job job;
 	struct library library; /* a copy that warns nobody */
@@ -94,7 +97,8 @@ trip_report(struct scout *scout, struct trip *trip)
 void
 scout_poll(struct scout *scout, bool patient)
 {
-	struct trip *trip = (struct trip *)pool_collect(scout->pool, patient);
+	struct trip *trip = (struct trip *)pool_collect(
+	    scout->pool, patient || pool_pending(scout->pool) >= TRIPS_AHEAD);
 
 	if (trip != NULL) {
 		/* A warning is this thread's to give. */
