@@ -41,6 +41,14 @@ def disk_use(folder: Path) -> int:
     return sum(path.stat().st_blocks * 512 for path in folder.iterdir())
 
 
+def warm(folder: Path) -> None:
+    """Reads the files back into the page cache, which may have let them go since they were made."""
+    for path in folder.iterdir():
+        with open(path, "rb") as file:
+            while file.read(1 << 20):
+                pass
+
+
 def emptied(folder: Path) -> Path:
     """Also flushes the disks, so that no run pays for the writes of the one before."""
     shutil.rmtree(folder, ignore_errors=True)

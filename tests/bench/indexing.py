@@ -4,7 +4,7 @@ import functools
 import random
 from pathlib import Path
 
-from .harness import Cost, Harness, disk_use, emptied, require
+from .harness import Cost, Harness, disk_use, emptied, require, warm
 from .report import Report, duration, megabytes
 from .workload import Snapshot
 
@@ -76,6 +76,8 @@ class Indexing:
         large, small = map(self._seconds_a_paper, (self._snapshot, fewer))
         self._report.growth("index, time for each paper", duration(large), against,
                             duration(small), large / small, fewer.count >= _JUDGED_FROM)
+        for each in (self._snapshot, fewer):
+            warm(self._cache(each))
         rng = random.Random(3)
         large, small = harness.spawn_medians(
             ([harness.pith(self._cache(each), "resolve", "--offline", rng.choice(each.sample).id)
