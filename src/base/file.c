@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+
+#define TEMP_START ".pith-"
+#define TEMP_END ".tmp"
 #include "base/limits.h"
 
 int
@@ -58,7 +61,17 @@ file_temp_name(const char *path)
 	const char *slash = strrchr(path, '/');
 	int dir_len = slash != NULL ? (int)(slash - path) + 1 : 0;
 
-	return xasprintf("%.*s.pith-%ld.tmp", dir_len, path, (long)getpid());
+	return xasprintf(
+	    "%.*s" TEMP_START "%ld" TEMP_END, dir_len, path, (long)getpid());
+}
+
+bool
+file_is_temp(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	struct str name = str_from(slash != NULL ? slash + 1 : path);
+
+	return str_starts(name, STR(TEMP_START)) && str_ends_ci(name, TEMP_END);
 }
 
 /* Standard output or error, if st is its file; else -1. */

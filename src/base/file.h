@@ -19,6 +19,10 @@ int file_write_all(int fd, struct str data);
 /* A name beside path that no other live process will choose. */
 char *file_temp_name(const char *path);
 
+/* Whether path is such a name.  A killed process may leave half a file there.
+ */
+bool file_is_temp(const char *path);
+
 /*
  * A file that is written beside its place, and takes that place only when
  * whole.

@@ -121,7 +121,9 @@ member_visit(struct documents *d, const char *path)
 {
 	struct stat st;
 
-	if (lstat(path, &st) != 0)
+	if (file_is_temp(path))
+		note("%s: skipped, as it is an export's temporary file", path);
+	else if (lstat(path, &st) != 0)
 		fail(d, path, errno);
 	else if (S_ISDIR(st.st_mode))
 		folder_read(d, path);

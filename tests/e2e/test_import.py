@@ -92,6 +92,14 @@ def test_damaged_document_in_a_folder_is_rejected_not_skipped(pith, paper):
     assert (row["input"], row["status"]) == ("saved/cut.json", "rejected")
 
 
+def test_half_a_file_from_a_killed_export_is_skipped(pith, paper):
+    text = encode(make_bundle(paper))
+    pith.write("tree/bundle.json", text)
+    pith.write("tree/.pith-123.tmp", text[:8192])
+    assert_mentions(pith("import", "tree", code=0).err, ".pith-123.tmp", "skipped")
+    assert pith.held() == numbers(paper)
+
+
 @pytest.mark.parametrize("content, fact", [("to read\n", "expected a bundle"), ("", "empty")])
 def test_named_file_that_is_no_document_is_rejected(pith, content, fact):
     assert_mentions(pith("import", pith.write("notes.txt", content), code=4).err, "notes.txt", fact)
