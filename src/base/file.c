@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 
 #define TEMP_START ".pith-"
 #define TEMP_END ".tmp"
-#include "base/limits.h"
 
 int
 file_read_some(int fd, struct buf *out, size_t size, size_t *got)
