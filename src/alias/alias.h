@@ -3,6 +3,7 @@
 #ifndef PITH_ALIAS_ALIAS_H
 #define PITH_ALIAS_ALIAS_H
 
+#include "alias/number.h"
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/limits.h"
@@ -40,6 +41,12 @@ static inline struct str
 alias_value(const struct alias *alias)
 {
 	return str_make(alias->value, alias->len);
+}
+
+static inline bool
+alias_is_full_number(const struct alias *alias)
+{
+	return alias->kind == ALIAS_NUMBER && alias->len == NUMBER_LENGTH;
 }
 
 /* Starts an alias of this kind.  value is at most LIMIT_ALIAS_BYTES long. */

@@ -55,11 +55,18 @@ file_write_all(int fd, struct str data)
 	return 0;
 }
 
+static const char *
+last_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash != NULL ? slash + 1 : path;
+}
+
 char *
 file_temp_name(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	int dir_len = slash != NULL ? (int)(slash - path) + 1 : 0;
+	int dir_len = (int)(last_name(path) - path);
 
 	return xasprintf(
 	    "%.*s" TEMP_START "%ld" TEMP_END, dir_len, path, (long)getpid());
@@ -68,8 +75,7 @@ file_temp_name(const char *path)
 bool
 file_is_temp(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	struct str name = str_from(slash != NULL ? slash + 1 : path);
+	struct str name = str_from(last_name(path));
 
 	return str_starts(name, STR(TEMP_START)) && str_ends_ci(name, TEMP_END);
 }

@@ -73,12 +73,6 @@ cache_stats(const struct call *call)
 }
 
 static void
-problem_say(const char *text)
-{
-	say("%s", text);
-}
-
-static void
 progress_show(uint64_t records, void *arg)
 {
 	if (progress_is_due(arg))
@@ -89,7 +83,7 @@ static struct upkeep
 upkeep_start(struct progress *progress)
 {
 	progress_start(progress, "records");
-	return (struct upkeep){ .problem = problem_say,
+	return (struct upkeep){ .problem = say_text,
 		.progress = progress_show,
 		.stop = interrupted,
 		.arg = progress };

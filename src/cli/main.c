@@ -15,12 +15,6 @@ standard_files_ensure(void)
 			exit(status_exit_code(STATUS_STORAGE));
 }
 
-static void
-trace(const char *line)
-{
-	say("%s", line);
-}
-
 static int
 command_run(const struct command *command, struct settings *settings,
     const struct list *words)
@@ -39,7 +33,7 @@ command_run(const struct command *command, struct settings *settings,
 						: "too many arguments");
 	output_set_quiet(settings->quiet);
 	if (settings->verbose)
-		settings->resolver.net.trace = trace;
+		settings->resolver.net.trace = say_text;
 	library_init(&library, settings->resolver.sources.cache,
 	    &settings->keys, say_warning);
 	exit_code = command->run(&call);

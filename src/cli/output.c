@@ -188,6 +188,12 @@ note(const char *fmt, ...)
 }
 
 void
+say_text(const char *text)
+{
+	say("%s", text);
+}
+
+void
 say_warning(const char *text)
 {
 	say("warning: %s", text);

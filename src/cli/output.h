@@ -38,6 +38,7 @@ void say(const char *fmt, ...) PRINTF_LIKE(1, 2);
 void note(const char *fmt, ...) PRINTF_LIKE(1, 2);
 
 /* The same, for callbacks. */
+void say_text(const char *text);
 void say_warning(const char *text);
 void note_text(const char *text);
 

@@ -237,7 +237,7 @@ config_read(struct settings *s, struct error *err)
 		if (status != STATUS_OK)
 			error_prefix(err, "%s:%lu", path, config.line);
 	} else if (s->config != NULL ||
-	    (path != NULL && access(path, F_OK) == 0)) {
+	    (rc != ENOENT && access(path, F_OK) == 0)) {
 		status = error_set(err, STATUS_INVALID,
 		    "cannot read the settings in %s: %s; name another file "
 		    "with --config",

@@ -56,7 +56,7 @@ only_names(const json_t *root, struct verdict *verdict, struct error *err)
 
 	if (alias_parse(json_get_str(root, "pith_number"), &alias, err) !=
 		STATUS_OK ||
-	    alias.kind != ALIAS_NUMBER || alias.len != NUMBER_LENGTH)
+	    !alias_is_full_number(&alias))
 		return error_set(err, STATUS_REJECTED,
 		    "not a Pith document; expected a bundle, a state, "
 		    "or a canonical_record with its receipt");

@@ -40,7 +40,7 @@ not_found(const struct search *s, struct error *err)
 	const struct lookup *lookup = s->lookup;
 	char number[NUMBER_FULL_SIZE];
 
-	if (alias->kind == ALIAS_NUMBER && alias->len == NUMBER_LENGTH)
+	if (alias_is_full_number(alias))
 		error_set(err, STATUS_NOT_FOUND,
 		    "no source has a record with this number; check it, or add "
 		    "a --mirror");

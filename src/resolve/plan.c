@@ -172,7 +172,7 @@ plan_init(struct plan *plan, struct sources *sources, enum goal goal,
 		steps_push(&plan->finding,
 		    (struct step){
 			.route = ROUTE_ARXIV, .contact = &plan->arxiv });
-	else if (is_number && alias->len == NUMBER_LENGTH)
+	else if (alias_is_full_number(alias))
 		plan_suggest(plan, alias->value, NULL);
 	else
 		finding_lay_out(

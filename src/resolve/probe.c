@@ -155,8 +155,7 @@ number_seed(struct run *run)
 
 	run->evidence =
 	    probe->number[0] != '\0' ? EVIDENCE_GIVEN : EVIDENCE_NONE;
-	if (probe->alias->kind == ALIAS_NUMBER &&
-	    probe->alias->len == NUMBER_LENGTH)
+	if (alias_is_full_number(probe->alias))
 		number_offer(run, probe->alias->value, EVIDENCE_PROVEN);
 	else if (lookup->held != NULL)
 		number_offer(run,
@@ -191,8 +190,7 @@ probe_run(struct probe *probe, const struct sources *sources,
 	struct run run = {
 		.probe = probe, .alias = probe->alias, .net = net_new(options)
 	};
-	bool has_number = probe->alias->kind == ALIAS_NUMBER &&
-	    probe->alias->len == NUMBER_LENGTH;
+	bool has_number = alias_is_full_number(probe->alias);
 	struct alias id;
 
 	buf_set(&run.id, lookup_arxiv_id(probe->lookup, probe->alias));
