@@ -23,43 +23,42 @@ sources = \
 	src/alias/alias.c src/alias/arxiv_damage.c src/alias/arxiv_id.c \
 	src/alias/arxiv_parts.c src/alias/clean.c src/alias/doi.c \
 	src/alias/link.c src/alias/number.c src/alias/number_text.c \
-	src/alias/wrap.c \
+	src/alias/reference.c src/alias/wrap.c \
 	src/record/canon.c src/record/keys.c src/record/merge.c \
 	src/record/page.c src/record/paths.c src/record/record.c \
 	src/record/snapshot.c src/record/splitter.c src/record/texthash.c \
 	src/record/verify.c src/record/verify_bundle.c \
 	src/record/verify_checks.c src/record/verify_facts.c \
 	src/record/verify_lone.c \
-	src/biblio/cite.c src/biblio/cite_bibtex.c src/biblio/cite_csl.c \
-	src/biblio/cite_ris.c src/biblio/compare.c \
-	src/biblio/compare_authors.c src/biblio/compare_search.c \
-	src/biblio/decode.c src/biblio/heading.c src/biblio/identify.c \
-	src/biblio/layout.c src/biblio/macros.c src/biblio/markup.c \
-	src/biblio/mention.c src/biblio/names.c src/biblio/names_parse.c \
-	src/biblio/read_bibtex.c src/biblio/read_csl.c src/biblio/read_list.c \
-	src/biblio/read_ris.c src/biblio/read_table.c src/biblio/reader.c \
-	src/biblio/row.c src/biblio/sniff.c src/biblio/source.c \
-	src/biblio/survey.c src/biblio/tex_char.c src/biblio/tex_decode.c \
-	src/biblio/tex_escape.c src/biblio/tex_parse.c \
-	src/biblio/tex_rewrite.c src/biblio/tex_table.c \
 	src/arxiv/oai.c src/arxiv/oai_one.c src/arxiv/oai_url.c \
 	src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/snapshot_file.c \
 	src/arxiv/xml.c \
-	src/store/compress.c src/store/db.c src/store/db_file.c \
-	src/store/db_pages.c src/store/db_table.c src/store/fault.c \
-	src/store/frame.c src/store/index.c src/store/index_batch.c \
-	src/store/index_format.c src/store/index_load.c \
-	src/store/index_merge.c src/store/index_rewrite.c src/store/salvage.c \
-	src/store/sorter.c src/store/store.c src/store/store_check.c \
-	src/store/store_format.c src/store/store_write.c \
+	src/tex/char.c src/tex/decode.c src/tex/escape.c src/tex/markup.c \
+	src/tex/parse.c src/tex/rewrite.c src/tex/table.c \
+	src/match/compare.c src/match/compare_authors.c \
+	src/match/compare_search.c src/match/names.c src/match/names_parse.c \
+	src/reflist/bibtex.c src/reflist/csl.c src/reflist/csv_columns.c \
+	src/reflist/csv_dialect.c src/reflist/csv_row.c src/reflist/decode.c \
+	src/reflist/heading.c src/reflist/identify.c src/reflist/list.c \
+	src/reflist/macros.c src/reflist/reader.c src/reflist/ris.c \
+	src/reflist/sniff.c src/reflist/source.c src/reflist/table.c \
+	src/reflist/text_ids.c \
+	src/cite/bibtex.c src/cite/cite.c src/cite/csl.c src/cite/ris.c \
 	src/net/address.c src/net/exchange.c src/net/host.c src/net/libcurl.c \
 	src/net/local.c src/net/net.c src/net/request.c src/net/url.c \
-	src/mirror/tree.c \
-	src/resolve/binding.c src/resolve/bulk.c src/resolve/explain.c \
-	src/resolve/harvest.c src/resolve/intake.c src/resolve/lookup.c \
-	src/resolve/plan.c src/resolve/probe.c src/resolve/publish.c \
-	src/resolve/resolver.c src/resolve/scout.c src/resolve/search.c \
-	src/resolve/snapshot_load.c src/resolve/sources.c src/resolve/upkeep.c \
+	src/db/db.c src/db/fault.c src/db/file.c src/db/pages.c \
+	src/db/sorter.c src/db/table.c \
+	src/cache/cache.c src/cache/check.c src/cache/compress.c \
+	src/cache/format.c src/cache/frame.c src/cache/import.c \
+	src/cache/queue.c src/cache/rebuild.c src/cache/salvage.c \
+	src/cache/write.c \
+	src/index/batch.c src/index/format.c src/index/harvest.c \
+	src/index/index.c src/index/load.c src/index/merge.c \
+	src/index/rewrite.c src/index/snapshot_load.c \
+	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
+	src/resolve/fetch.c src/resolve/lookup.c src/resolve/plan.c \
+	src/resolve/prefetch.c src/resolve/resolver.c src/resolve/sources.c \
+	src/mirror/export.c src/mirror/tree.c \
 	src/cli/batch.c src/cli/card.c src/cli/checks.c src/cli/cmd_cache.c \
 	src/cli/cmd_check.c src/cli/cmd_cite.c src/cli/cmd_doctor.c \
 	src/cli/cmd_export.c src/cli/cmd_fetch.c src/cli/cmd_import.c \
@@ -78,32 +77,33 @@ headers = \
 	src/alias/alias.h src/alias/arxiv_damage.h src/alias/arxiv_id.h \
 	src/alias/arxiv_parts.h src/alias/clean.h src/alias/doi.h \
 	src/alias/link.h src/alias/number.h src/alias/number_text.h \
-	src/alias/scan.h src/alias/wrap.h \
+	src/alias/reference.h src/alias/scan.h src/alias/wrap.h \
 	src/record/canon.h src/record/keys.h src/record/merge.h \
 	src/record/page.h src/record/paths.h src/record/record.h \
 	src/record/snapshot.h src/record/splitter.h src/record/texthash.h \
 	src/record/verify.h src/record/verify_private.h \
-	src/biblio/cite.h src/biblio/cite_private.h src/biblio/compare.h \
-	src/biblio/decode.h src/biblio/format.h src/biblio/heading.h \
-	src/biblio/identify.h src/biblio/layout.h src/biblio/macros.h \
-	src/biblio/markup.h src/biblio/mention.h src/biblio/names.h \
-	src/biblio/reader.h src/biblio/row.h src/biblio/sniff.h \
-	src/biblio/source.h src/biblio/survey.h src/biblio/tex.h \
-	src/biblio/tex_private.h \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h \
 	src/arxiv/snapshot_file.h src/arxiv/xml.h \
-	src/store/compress.h src/store/db.h src/store/db_private.h \
-	src/store/fault.h src/store/frame.h src/store/index.h \
-	src/store/index_format.h src/store/index_private.h src/store/salvage.h \
-	src/store/sorter.h src/store/store.h src/store/store_private.h \
+	src/tex/markup.h src/tex/private.h src/tex/tex.h \
+	src/match/compare.h src/match/names.h \
+	src/reflist/csv_columns.h src/reflist/csv_dialect.h \
+	src/reflist/csv_row.h src/reflist/decode.h src/reflist/format.h \
+	src/reflist/heading.h src/reflist/identify.h src/reflist/macros.h \
+	src/reflist/reader.h src/reflist/sniff.h src/reflist/source.h \
+	src/reflist/text_ids.h \
+	src/cite/cite.h src/cite/private.h \
 	src/net/address.h src/net/exchange.h src/net/host.h src/net/libcurl.h \
 	src/net/local.h src/net/net.h src/net/url.h \
-	src/mirror/tree.h \
-	src/resolve/binding.h src/resolve/bulk.h src/resolve/explain.h \
-	src/resolve/harvest.h src/resolve/intake.h src/resolve/lookup.h \
-	src/resolve/plan.h src/resolve/probe.h src/resolve/publish.h \
-	src/resolve/resolver.h src/resolve/scout.h src/resolve/search.h \
-	src/resolve/snapshot_load.h src/resolve/sources.h src/resolve/upkeep.h \
+	src/db/db.h src/db/fault.h src/db/private.h src/db/sorter.h \
+	src/cache/cache.h src/cache/compress.h src/cache/frame.h \
+	src/cache/import.h src/cache/private.h src/cache/queue.h \
+	src/cache/rebuild.h src/cache/salvage.h \
+	src/index/format.h src/index/harvest.h src/index/index.h \
+	src/index/private.h src/index/snapshot_load.h \
+	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
+	src/resolve/fetch.h src/resolve/lookup.h src/resolve/plan.h \
+	src/resolve/prefetch.h src/resolve/resolver.h src/resolve/sources.h \
+	src/mirror/export.h src/mirror/tree.h \
 	src/cli/batch.h src/cli/card.h src/cli/checks.h src/cli/command.h \
 	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/inputs.h \
 	src/cli/options.h src/cli/output.h src/cli/progress.h src/cli/row.h \
@@ -129,12 +129,12 @@ $(pith_OBJECTS) $(tests_unit_unit_OBJECTS): .flags
 unit_sources = \
 	tests/unit/forge.c tests/unit/main.c tests/unit/test_address.c \
 	tests/unit/test_alias.c tests/unit/test_arxiv.c tests/unit/test_base.c \
-	tests/unit/test_canon.c tests/unit/test_cite.c \
+	tests/unit/test_cache.c tests/unit/test_canon.c tests/unit/test_cite.c \
 	tests/unit/test_compare.c tests/unit/test_config.c \
 	tests/unit/test_db.c tests/unit/test_index.c tests/unit/test_names.c \
 	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
 	tests/unit/test_reader_table.c tests/unit/test_snapshot_load.c \
-	tests/unit/test_store.c tests/unit/test_verify.c tests/unit/unit.c
+	tests/unit/test_verify.c tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h

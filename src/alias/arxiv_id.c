@@ -9,7 +9,7 @@ static const char *const months[] = { "January", "February", "March", "April",
 
 /* The archive is part of an old id only, and the subject class of none. */
 static void
-store(const struct arxiv_parts *parts, struct alias *alias)
+cache(const struct arxiv_parts *parts, struct alias *alias)
 {
 	size_t len = parts->archive.len;
 
@@ -118,7 +118,7 @@ arxiv_id_read_plain(struct str s, struct alias *alias)
 
 	if (arxiv_parts_split(s, &parts) != ARXIV_SOUND || parts.rest.len > 0)
 		return false;
-	store(&parts, alias);
+	cache(&parts, alias);
 	return true;
 }
 
@@ -130,6 +130,6 @@ arxiv_id_read(struct str s, struct alias *alias, struct error *err)
 	if (arxiv_parts_split(s, &parts) != ARXIV_SOUND ||
 	    !is_harmless(parts.rest))
 		return arxiv_damage_explain(s, err);
-	store(&parts, alias);
+	cache(&parts, alias);
 	return STATUS_OK;
 }

@@ -18,7 +18,7 @@ struct paper {
 	int64_t asked;   /* when arXiv was asked about it alone; 0 if never */
 	struct str title;
 	struct str authors; /* in the paper's order; free text; may be empty */
-	struct str dois;    /* the publishers', lower case, parted by spaces */
+	struct str dois; /* the publishers', lower case, separated by spaces */
 };
 
 /* A paper as either source spells it.  What is missing is STR_NONE. */

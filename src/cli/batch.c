@@ -75,14 +75,14 @@ static enum inputs_step
 entries_submit(struct run *run)
 {
 	enum inputs_step step = INPUTS_ENTRY;
-	struct entry entry;
+	struct reference entry;
 
 	for (size_t ahead = 0; ahead < READ_AHEAD && step == INPUTS_ENTRY &&
 	     !interrupted() && resolver_pending(run->resolver) < LIMIT_WINDOW;
 	     ahead++) {
 		step = inputs_next(&run->inputs, &entry);
 		if (step == INPUTS_READ)
-			library_recheck(run->call->library);
+			store_recheck(run->call->store);
 		if (step != INPUTS_ENTRY)
 			break;
 		resolver_submit(run->resolver, &entry, run->inputs.file);
@@ -101,7 +101,7 @@ batch_run(struct batch *batch, const struct call *call)
 		.count = call->count,
 		.column = call->settings->column };
 	run.resolver = resolver_new(
-	    &call->settings->resolver, call->library, &call->settings->keys);
+	    &call->settings->resolver, call->store, &call->settings->keys);
 	if (batch->progress)
 		progress_start(&run.progress, "done");
 	while (!interrupted() &&
@@ -135,9 +135,9 @@ batch_run(struct batch *batch, const struct call *call)
 void
 result_add_place(const struct result *result, struct buf *to)
 {
-	if (result->line > 0)
-		buf_printf(
-		    to, "%s:%lu: ", input_name(result->file), result->line);
+	if (result->reference.line > 0)
+		buf_printf(to, "%s:%lu: ", input_name(result->file),
+		    result->reference.line);
 }
 
 static void
@@ -153,7 +153,7 @@ doubts_say(const struct result *result, const char *who)
 		say("warning: %s: only the record is held, as its bundle could "
 		    "not be had: %s",
 		    who, result->error.text);
-	if (result->lookup.held->record.title_unhashed)
+	if (result->lookup.cached->record.title_unhashed)
 		say("warning: %s: " TITLE_UNHASHED, who);
 	if (result->lookup.match == MATCH_ARXIV_METADATA && !link_noted) {
 		note("%s: " LINK_UNSIGNED
@@ -168,17 +168,18 @@ bool
 result_report(const struct result *result)
 {
 	bool ok = result->error.status == STATUS_OK;
-	bool repaired = result->kind == ENTRY_ALIAS && result->alias.repaired;
+	bool repaired = result->reference.kind == REFERENCE_ALIAS &&
+	    result->reference.alias.repaired;
 	struct buf who = { 0 }, alias = { 0 };
 
 	if (ok && !repaired && !result->stale && !result->bundle_failed &&
-	    !result->lookup.held->record.title_unhashed &&
+	    !result->lookup.cached->record.title_unhashed &&
 	    result->lookup.match != MATCH_ARXIV_METADATA)
 		return true;
 	result_add_place(result, &who);
-	text_add_visible(&who, str_quotable(result->input));
+	text_add_visible(&who, str_quotable(result->reference.input));
 	if (repaired) {
-		alias_format(&result->alias, &alias);
+		alias_format(&result->reference.alias, &alias);
 		note("%s: repaired characters that came from a PDF, and read "
 		     "it as %s",
 		    buf_cstr(&who), buf_cstr(&alias));

@@ -1,7 +1,7 @@
 #include "cli/card.h"
 #include "base/text.h"
-#include "biblio/names.h"
 #include "cli/progress.h"
+#include "match/names.h"
 
 #define AUTHORS_SHOWN 10
 

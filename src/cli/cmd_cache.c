@@ -2,15 +2,15 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "cache/rebuild.h"
 #include "cli/card.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/suggest.h"
 #include "resolve/explain.h"
-#include "resolve/upkeep.h"
 
 static int
-cache_path(const struct call *call)
+run_path(const struct call *call)
 {
 	const char *dir = call->settings->resolver.sources.cache;
 
@@ -26,25 +26,25 @@ cache_path(const struct call *call)
 }
 
 static bool
-level_count(const struct held *held, void *arg)
+level_count(const struct cache_entry *cached, void *arg)
 {
-	((uint64_t *)arg)[held->record.level]++;
+	((uint64_t *)arg)[cached->record.level]++;
 	return !interrupted();
 }
 
 static int
-cache_stats(const struct call *call)
+run_stats(const struct call *call)
 {
 	uint64_t levels[LEVEL_BUNDLE + 1] = { 0 }, untrusted = 0, records,
-				       bytes = store_size(call->library->store);
+				       bytes = cache_size(call->store->cache);
 	struct index_stats index = { 0 };
 	struct error err;
 
-	if (store_scan(call->library->store, level_count, levels, &untrusted,
+	if (cache_scan(call->store->cache, level_count, levels, &untrusted,
 		&err) != STATUS_OK)
 		return say_error(&err);
-	if (index_stats(call->library->index, &index, &err) != STATUS_OK)
-		library_index_failed(call->library, &err);
+	if (index_stats(call->store->index, &index, &err) != STATUS_OK)
+		store_index_failed(call->store, &err);
 	records = levels[LEVEL_BUNDLE] + levels[LEVEL_RECORD];
 	if (call->settings->json) {
 		buf_printf(&out,
@@ -59,7 +59,7 @@ cache_stats(const struct call *call)
 		row_close();
 		return 0;
 	}
-	cache_path(call);
+	run_path(call);
 	buf_printf(&out,
 	    "  records  %" PRIu64 " verified (%" PRIu64 " bundle, %" PRIu64
 	    " record), %.1f MB\n",
@@ -110,18 +110,18 @@ upkeep_print(const struct call *call, const struct upkeep *upkeep,
 }
 
 static int
-cache_check(const struct call *call)
+run_check(const struct call *call)
 {
 	struct progress progress;
 	struct upkeep upkeep = upkeep_start(&progress);
 	struct error err;
 	enum status status = upkeep_check(
-	    &upkeep, call->library->store, &call->settings->keys, &err);
+	    &upkeep, call->store->cache, &call->settings->keys, &err);
 
 	if (status != STATUS_OK)
 		say_error(&err);
 	if (!interrupted() &&
-	    index_check(call->library->index, &err) != STATUS_OK) {
+	    index_check(call->store->index, &err) != STATUS_OK) {
 		say_error(&err);
 		status = STATUS_STORAGE;
 	}
@@ -130,12 +130,12 @@ cache_check(const struct call *call)
 }
 
 static int
-cache_rebuild(const struct call *call)
+run_rebuild(const struct call *call)
 {
 	struct progress progress;
 	struct upkeep upkeep = upkeep_start(&progress);
 	struct error err;
-	enum status status = upkeep_rebuild(&upkeep, call->library->store,
+	enum status status = upkeep_rebuild(&upkeep, call->store->cache,
 	    call->settings->resolver.sources.cache, &call->settings->keys,
 	    &err);
 
@@ -164,27 +164,27 @@ static enum status
 alias_remove(const struct call *call, const struct alias *alias,
     struct lookup *lookup, struct error *err)
 {
-	enum status status = lookup_run(lookup, call->library, alias, err);
+	enum status status = lookup_run(lookup, call->store, alias, err);
 	char number[NUMBER_FULL_SIZE];
 
 	if (status == STATUS_NOT_CACHED)
 		return explain_not_cached(
 		    alias, lookup, "; 'pith list' shows what is", err);
-	for (size_t i = 0; status == STATUS_OK && i < lookup->holdings.count;
+	for (size_t i = 0; status == STATUS_OK && i < lookup->entries.count;
 	     i++) {
-		const struct record *record = &lookup->holdings.items[i].record;
+		const struct record *record = &lookup->entries.items[i].record;
 
 		if (binding_check(alias, buf_str(&lookup->via), record) !=
 			MATCH_NONE &&
-		    (status = store_remove(call->library->store,
-			 &record->digest, err)) == STATUS_OK)
+		    (status = cache_remove(call->store->cache, &record->digest,
+			 err)) == STATUS_OK)
 			note("removed %s", record_number(record, number));
 	}
 	return status;
 }
 
 static int
-cache_remove(const struct call *call)
+run_remove(const struct call *call)
 {
 	enum status worst = STATUS_OK;
 	struct lookup lookup = { 0 };
@@ -217,11 +217,11 @@ run(const struct call *call)
 		const char *name;
 		int (*run)(const struct call *call);
 	} actions[] = {
-		{ "path", cache_path },
-		{ "stats", cache_stats },
-		{ "check", cache_check },
-		{ "rebuild", cache_rebuild },
-		{ "remove", cache_remove },
+		{ "path", run_path },
+		{ "stats", run_stats },
+		{ "check", run_check },
+		{ "rebuild", run_rebuild },
+		{ "remove", run_remove },
 	};
 	struct suggestion suggestion = { .typed = str_from(call->args[0]) };
 	struct error err;
@@ -230,7 +230,7 @@ run(const struct call *call)
 		suggestion_offer(&suggestion, actions[i].name);
 		if (!str_is(suggestion.typed, actions[i].name))
 			continue;
-		if ((call->count > 1) != (actions[i].run == cache_remove))
+		if ((call->count > 1) != (actions[i].run == run_remove))
 			return command_misused(&command_cache,
 			    call->count > 1 ? "too many arguments"
 					    : "an alias is missing");

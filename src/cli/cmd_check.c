@@ -2,10 +2,10 @@
 
 #include "base/strmap.h"
 #include "base/text.h"
-#include "biblio/compare.h"
 #include "cli/batch.h"
 #include "cli/card.h"
 #include "cli/progress.h"
+#include "match/compare.h"
 
 enum finding {
 	FINDING_MATCH,
@@ -27,35 +27,36 @@ struct checking {
 	struct strmap cited; /* papers, with where each was first cited */
 
 	/* Of the entry at hand. */
-	const struct held *compared;
+	const struct cache_entry *compared;
 	const char *why; /* if it is unresolved */
 	struct buf place;
 	struct buf notes; /* each ends in NUL */
 };
 
 static bool
-held_matches(const struct held *held, struct str title)
+cached_matches(const struct cache_entry *cached, struct str title)
 {
-	return held->record.title.ptr != NULL &&
-	    title_matches(title, held->record.title);
+	return cached->record.title.ptr != NULL &&
+	    title_matches(title, cached->record.title);
 }
 
 /*
  * Where no version was cited, or it cannot be had, any version's title will do.
  */
-static const struct held *
+static const struct cache_entry *
 version_choose(const struct result *result)
 {
 	const struct lookup *lookup = &result->lookup;
 
-	if (held_matches(lookup->held, result->title) ||
-	    result->alias.kind == ALIAS_NUMBER ||
-	    (result->alias.version > 0 && !result->other_version))
-		return lookup->held;
-	for (size_t i = 0; i < lookup->holdings.count; i++)
-		if (held_matches(&lookup->holdings.items[i], result->title))
-			return &lookup->holdings.items[i];
-	return lookup->held;
+	if (cached_matches(lookup->cached, result->reference.title) ||
+	    result->reference.alias.kind == ALIAS_NUMBER ||
+	    (result->reference.alias.version > 0 && !result->other_version))
+		return lookup->cached;
+	for (size_t i = 0; i < lookup->entries.count; i++)
+		if (cached_matches(
+			&lookup->entries.items[i], result->reference.title))
+			return &lookup->entries.items[i];
+	return lookup->cached;
 }
 
 static enum finding
@@ -65,21 +66,22 @@ entry_judge(struct checking *c, const struct result *result)
 
 	c->compared = NULL;
 	c->why = result->error.text;
-	if (result->kind == ENTRY_NO_IDENTIFIER)
+	if (result->reference.kind == REFERENCE_NO_IDENTIFIER)
 		return FINDING_NO_IDENTIFIER;
-	if (result->kind == ENTRY_ALIAS && result->alias.kind == ALIAS_DOI &&
+	if (result->reference.kind == REFERENCE_ALIAS &&
+	    result->reference.alias.kind == ALIAS_DOI &&
 	    !result->lookup.indexed &&
 	    (status == STATUS_NOT_FOUND || status == STATUS_NOT_CACHED))
 		return FINDING_NOT_COVERED;
 	if (status != STATUS_OK)
 		return FINDING_UNRESOLVED;
 	c->compared = version_choose(result);
-	if (str_trim(result->title).len == 0)
+	if (str_trim(result->reference.title).len == 0)
 		c->why = "the entry has no title to compare; add one";
 	else if (c->compared->record.title.ptr == NULL)
 		c->why = "the record has no verified title; 'pith fetch' looks "
 			 "for its bundle";
-	else if (!held_matches(c->compared, result->title))
+	else if (!cached_matches(c->compared, result->reference.title))
 		return FINDING_TITLE_MISMATCH;
 	else
 		return result->other_version ? FINDING_OTHER_VERSION
@@ -102,7 +104,7 @@ notes_take(struct checking *c, const struct result *result)
 
 	if (result->other_version)
 		NOTE(c, "v%u is cited but cannot be had, so v%u was compared",
-		    result->alias.version, record->version);
+		    result->reference.alias.version, record->version);
 	if (latest > record->version)
 		NOTE(c, "there is a newer version, v%u", latest);
 	if (first != NULL)
@@ -129,9 +131,9 @@ entry_print_json(
 	if (finding == FINDING_UNRESOLVED)
 		row.error = c->why;
 	row_open(&row);
-	row_add("key", result->key);
+	row_add("key", result->reference.key);
 	row_add("verdict", str_from(finding_names[finding]));
-	row_add("cited_title", result->title);
+	row_add("cited_title", result->reference.title);
 	buf_add(&out, STR(",\"notes\":["));
 	for (struct str rest = buf_str(&c->notes); rest.len > 0;) {
 		text_add_json(&out, str_cut(&rest, '\0'));
@@ -154,18 +156,19 @@ entry_print(
 	buf_add_cstr(&out, finding_names[finding]);
 	output_style(STYLE_PLAIN);
 	if (finding == FINDING_UNRESOLVED) {
-		output_printf(": %.*s: %s", STR_ARG(result->input), c->why);
+		output_printf(
+		    ": %.*s: %s", STR_ARG(result->reference.input), c->why);
 	} else if (c->compared != NULL) {
 		buf_add(&out, STR(", compared with "));
 		card_add_source(&c->compared->record);
 	} else if (finding == FINDING_NOT_COVERED) {
 		output_printf(
 		    ": nothing here maps %s to a record; 'pith index' may",
-		    result->alias.value);
+		    result->reference.alias.value);
 	}
 	card_end();
 	if (finding == FINDING_TITLE_MISMATCH) {
-		card_line("cited", result->title);
+		card_line("cited", result->reference.title);
 		card_line("verified", c->compared->record.title);
 	}
 	for (struct str rest = buf_str(&c->notes); rest.len > 0;)
@@ -185,15 +188,16 @@ result_check(const struct result *result, void *arg)
 	c->place.len = c->notes.len = 0;
 	result_add_place(result, &c->place);
 	buf_printf(&c->place, "%.*s",
-	    STR_ARG(result->key.len > 0 ? result->key : result->input));
+	    STR_ARG(result->reference.key.len > 0 ? result->reference.key
+						  : result->reference.input));
 	if (c->compared != NULL)
 		notes_take(c, result);
 	/* No line means that the file as a whole is unusable. */
-	if (result->line == 0)
+	if (result->reference.line == 0)
 		result_report(result);
 	if (c->json)
 		entry_print_json(c, result, finding);
-	else if (result->line > 0)
+	else if (result->reference.line > 0)
 		entry_print(c, result, finding);
 }
 

@@ -1,7 +1,7 @@
 #include "base/strmap.h"
-#include "biblio/compare.h"
 #include "cli/batch.h"
 #include "cli/output.h"
+#include "match/compare.h"
 
 struct citing {
 	enum cite_format format;
@@ -17,7 +17,7 @@ struct citing {
 static bool
 arxiv_order_applies(const struct lookup *lookup)
 {
-	const struct record *record = &lookup->held->record;
+	const struct record *record = &lookup->cached->record;
 
 	if (!lookup->indexed || lookup->paper.authors.len == 0)
 		return false;
@@ -35,26 +35,26 @@ authors_choose(struct citing *citing, const struct result *result,
 	citation->authors_in_order = arxiv_order_applies(lookup);
 	citation->authors = citation->authors_in_order
 	    ? lookup->paper.authors
-	    : lookup->held->record.authors;
+	    : lookup->cached->record.authors;
 	if (citing->format == CITE_LATEX)
 		return;
 	citing->used_arxiv |= citation->authors_in_order;
 	if (citation->authors.len == 0)
 		say("warning: %.*s: its authors are not known; 'pith fetch' or "
 		    "'pith index' may supply them",
-		    STR_ARG(result->input));
+		    STR_ARG(result->reference.input));
 	else if (!citation->authors_in_order &&
 	    cite_order_matters(citation->authors))
 		say("warning: %.*s: the authors are in alphabetical order, not "
 		    "the paper's, and the entry is marked; %s",
-		    STR_ARG(result->input),
+		    STR_ARG(result->reference.input),
 		    lookup->indexed ? "arXiv's list does not fit this version"
 				    : "cite it again when arXiv can be asked, "
 				      "or run 'pith index'");
 	if (citation->title.len == 0)
 		say("warning: %.*s: it has no verified title; 'pith fetch' "
 		    "looks for its bundle",
-		    STR_ARG(result->input));
+		    STR_ARG(result->reference.input));
 }
 
 static void
@@ -67,12 +67,12 @@ result_cite(const struct result *result, void *arg)
 
 	if (!result_report(result))
 		return;
-	record = &result->lookup.held->record;
+	record = &result->lookup.cached->record;
 	citing->key.len = citing->doi.len = 0;
 	citation = (struct citation){
 		.number = str_from(record_number(record, number)),
 		.arxiv = record_arxiv_id(record),
-		.version = result->alias.version,
+		.version = result->reference.alias.version,
 		.title = record->title,
 		.primary_cat = record->primary_cat,
 		.submitted_at = record->submitted_at,
@@ -82,8 +82,8 @@ result_cite(const struct result *result, void *arg)
 	cite_key(&citation, &citing->key);
 	/* BibTeX refuses a key that it has seen. */
 	if (strmap_add(&citing->keys, buf_str(&citing->key), "") != NULL) {
-		note("%.*s: already cited, as %s", STR_ARG(result->input),
-		    buf_cstr(&citing->key));
+		note("%.*s: already cited, as %s",
+		    STR_ARG(result->reference.input), buf_cstr(&citing->key));
 		return;
 	}
 	authors_choose(citing, result, &citation);

@@ -1,7 +1,7 @@
 #include "cli/card.h"
 #include "cli/command.h"
 #include "net/url.h"
-#include "resolve/probe.h"
+#include "resolve/doctor.h"
 
 /* A paper that the registry is known to hold. */
 #define SAMPLE_ID "2502.04063"
@@ -155,8 +155,7 @@ run(const struct call *call)
 		error_prefix(&err, "%s", text);
 		return say_error(&err);
 	}
-	if (lookup_run(&lookup, call->library, &alias, &err) >
-	    STATUS_NOT_CACHED)
+	if (lookup_run(&lookup, call->store, &alias, &err) > STATUS_NOT_CACHED)
 		say_warning(err.text);
 	exit_code = examine(call, &alias, &lookup);
 	lookup_free(&lookup);

@@ -4,7 +4,7 @@
 #include "cli/card.h"
 #include "cli/progress.h"
 
-#include "resolve/publish.h"
+#include "mirror/export.h"
 
 struct export
 {
@@ -23,7 +23,7 @@ row_export(struct export *export, struct row *row)
 	struct error *err = &export->error;
 
 	if (row->record != NULL &&
-	    (row->status = publish_record(&export->tree, export->call->library,
+	    (row->status = publish_record(&export->tree, export->call->store,
 		 &row->record->digest, err)) != STATUS_OK) {
 		say_error(err);
 		row->record = NULL;
@@ -39,9 +39,9 @@ row_export(struct export *export, struct row *row)
 }
 
 static bool
-held_export(const struct held *held, void *arg)
+cached_export(const struct cache_entry *cached, void *arg)
 {
-	struct row row = row_from_held(held);
+	struct row row = row_from_cached(cached);
 
 	return row_export(arg, &row);
 }
@@ -89,7 +89,7 @@ run(const struct call *call)
 	status = tree_add_manifest(
 	    &export.tree, str_from(base_url != NULL ? base_url : ""), &err);
 	if (status == STATUS_OK && call->count == 1)
-		status = store_scan(call->library->store, held_export, &export,
+		status = cache_scan(call->store->cache, cached_export, &export,
 		    &untrusted, &err);
 	else if (status == STATUS_OK)
 		chosen_export(&export);

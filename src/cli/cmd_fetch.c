@@ -29,14 +29,16 @@ struct tally {
 static void
 failure_keep(struct tally *tally, const struct result *result)
 {
-	if (result->kind == ENTRY_NO_IDENTIFIER ||
-	    (result->kind == ENTRY_BROKEN && result->key.ptr != NULL))
+	if (result->reference.kind == REFERENCE_NO_IDENTIFIER ||
+	    (result->reference.kind == REFERENCE_BROKEN &&
+		result->reference.key.ptr != NULL))
 		buf_add(&tally->lines, STR("# "));
-	if (result->kind == ENTRY_ALIAS &&
-	    text_plain_span(result->input) < result->input.len)
-		alias_format(&result->alias, &tally->lines);
+	if (result->reference.kind == REFERENCE_ALIAS &&
+	    text_plain_span(result->reference.input) <
+		result->reference.input.len)
+		alias_format(&result->reference.alias, &tally->lines);
 	else
-		text_add_visible(&tally->lines, result->input);
+		text_add_visible(&tally->lines, result->reference.input);
 	buf_add_byte(&tally->lines, '\n');
 	if (tally->lines.len >= FAILED_FLUSH_AT) {
 		draft_write(tally->failed, buf_str(&tally->lines));

@@ -1,22 +1,22 @@
 #include <inttypes.h>
 
+#include "cache/import.h"
 #include "cli/command.h"
 #include "cli/documents.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/row.h"
-#include "resolve/bulk.h"
 
 struct import {
 	bool json;
-	struct bulk *bulk;
+	struct importer *importer;
 	struct progress progress;
 	uint64_t count, failed, outcomes[PUT_BEHIND + 1];
 	enum status worst;
 };
 
 static void
-item_print(const struct bulk_item *item)
+item_print(const struct import_item *item)
 {
 	static const char *const outcomes[] = {
 		[PUT_ADDED] = "added",
@@ -24,40 +24,40 @@ item_print(const struct bulk_item *item)
 		[PUT_SAME] = "unchanged",
 		[PUT_BEHIND] = "superseded",
 	};
-	const struct parcel *parcel = &item->parcel;
+	const struct import_job *job = &item->job;
 	struct row row = { .input = str_from(item->name),
 		.line = item->line,
-		.status = parcel->error.status };
+		.status = job->error.status };
 
 	if (row.status == STATUS_OK) {
-		row.record = parcel_record(parcel);
+		row.record = import_job_record(job);
 		row.match = MATCH_RECORD;
-		row.checked_at = parcel->put.freshness.checked_at;
+		row.checked_at = job->put.freshness.checked_at;
 		row.origin = row.input;
 	} else {
-		row.error = parcel->error.text;
+		row.error = job->error.text;
 	}
 	row_open(&row);
 	if (row.status == STATUS_OK)
-		row_add("stored", str_from(outcomes[parcel->put.outcome]));
+		row_add("stored", str_from(outcomes[job->put.outcome]));
 	row_close();
 }
 
 static void
-item_report(const struct bulk_item *item, void *arg)
+item_report(const struct import_item *item, void *arg)
 {
 	struct import *import = arg;
-	const struct parcel *parcel = &item->parcel;
-	bool ok = parcel->error.status == STATUS_OK;
+	const struct import_job *job = &item->job;
+	bool ok = job->error.status == STATUS_OK;
 	struct buf place = { 0 };
 
 	import->count++;
-	++*(ok ? &import->outcomes[parcel->put.outcome] : &import->failed);
-	import->worst = status_worse(import->worst, parcel->error.status);
-	if (!ok || parcel_record(parcel)->title_unhashed) {
+	++*(ok ? &import->outcomes[job->put.outcome] : &import->failed);
+	import->worst = status_worse(import->worst, job->error.status);
+	if (!ok || import_job_record(job)->title_unhashed) {
 		document_add_place(item->name, item->line, &place);
 		say("%s: %s", buf_cstr(&place),
-		    ok ? "warning: " TITLE_UNHASHED : parcel->error.text);
+		    ok ? "warning: " TITLE_UNHASHED : job->error.text);
 		buf_free(&place);
 	}
 	if (import->json)
@@ -70,19 +70,20 @@ static void
 document_add(const struct document *document, void *arg)
 {
 	struct import *import = arg;
-	struct bulk_item *item = bulk_item_new(document->path, document->line);
+	struct import_item *item =
+	    import_item_new(document->path, document->line);
 
 	if (document->error != NULL)
-		item->parcel.error = *document->error;
-	buf_set(&item->parcel.text, document->text);
-	bulk_add(import->bulk, item);
+		item->job.error = *document->error;
+	buf_set(&item->job.text, document->text);
+	importer_add(import->importer, item);
 }
 
 static void
 input_await(int fd, void *arg)
 {
 	output_flush();
-	bulk_wait(((struct import *)arg)->bulk, fd);
+	importer_wait(((struct import *)arg)->importer, fd);
 }
 
 static int
@@ -94,11 +95,11 @@ run(const struct call *call)
 	};
 
 	progress_start(&import.progress, "documents");
-	import.bulk = bulk_new(
-	    call->library->store, &call->settings->keys, item_report, &import);
+	import.importer = importer_new(
+	    call->store->cache, &call->settings->keys, item_report, &import);
 	for (size_t i = 0; i < call->count; i++)
 		documents_read(&documents, call->args[i]);
-	bulk_free(import.bulk);
+	importer_free(import.importer);
 	documents_free(&documents);
 	if (import.count == 0)
 		return documents_none_found();

@@ -4,8 +4,8 @@
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "resolve/harvest.h"
-#include "resolve/snapshot_load.h"
+#include "index/harvest.h"
+#include "index/snapshot_load.h"
 
 struct indexing {
 	const struct call *call;
@@ -79,7 +79,7 @@ harvest_index(struct indexing *indexing, struct error *err)
 		    "--arxiv not off");
 	else
 		status = harvest_run(&harvest, sources->arxiv,
-		    &settings->resolver.net, indexing->call->library->index,
+		    &settings->resolver.net, indexing->call->store->index,
 		    indexing->load, err);
 	indexing->skipped = harvest.skipped;
 	sources_free(sources);
@@ -113,7 +113,7 @@ index_fill(const struct call *call)
 	struct error err, end;
 	enum status status;
 
-	if (index_load_begin(call->library->index, &indexing.load, &err) !=
+	if (index_load_begin(call->store->index, &indexing.load, &err) !=
 	    STATUS_OK)
 		return say_error(&err);
 	progress_start(&indexing.progress, "papers");
@@ -144,7 +144,7 @@ run(const struct call *call)
 		    &command_index, "--set and --from go with --harvest");
 	if (!settings->clear)
 		return index_fill(call);
-	if (index_clear(call->library->index, &err) != STATUS_OK)
+	if (index_clear(call->store->index, &err) != STATUS_OK)
 		return say_error(&err);
 	note("the index is empty; verified records are untouched");
 	return 0;

@@ -2,10 +2,10 @@
 #include "cli/command.h"
 
 static bool
-held_print(const struct held *held, void *arg)
+cached_print(const struct cache_entry *cached, void *arg)
 {
 	const struct settings *settings = arg;
-	struct row row = row_from_held(held);
+	struct row row = row_from_cached(cached);
 
 	(settings->json ? row_print : card_print_brief)(&row);
 	return !interrupted();
@@ -17,7 +17,7 @@ run(const struct call *call)
 	uint64_t untrusted = 0;
 	struct error err;
 
-	if (store_scan(call->library->store, held_print, call->settings,
+	if (cache_scan(call->store->cache, cached_print, call->settings,
 		&untrusted, &err) != STATUS_OK)
 		return say_error(&err);
 	untrusted_note(untrusted);

@@ -1,12 +1,12 @@
-#include "biblio/compare.h"
 #include "cli/card.h"
 #include "cli/command.h"
+#include "match/compare.h"
 
 struct query {
 	const struct call *call;
 	struct buf words; /* folded */
 	struct buf folded;
-	struct holdings holdings;
+	struct cache_entries entries;
 	uint64_t hits;
 	struct error error;
 };
@@ -34,10 +34,10 @@ hit_print(struct query *q, struct row row)
 }
 
 static bool
-held_visit(const struct held *held, void *arg)
+cached_visit(const struct cache_entry *cached, void *arg)
 {
-	if (matches(arg, held->record.title, held->record.authors))
-		hit_print(arg, row_from_held(held));
+	if (matches(arg, cached->record.title, cached->record.authors))
+		hit_print(arg, row_from_cached(cached));
 	return !interrupted();
 }
 
@@ -47,41 +47,41 @@ paper_visit(const struct paper *paper, void *arg)
 {
 	struct query *q = arg;
 	char number[NUMBER_SIZE];
-	const struct held *held;
+	const struct cache_entry *cached;
 
 	if (!matches(q, paper->title, paper->authors))
 		return !interrupted();
-	q->error.status = store_find(q->call->library->store, ALIAS_NUMBER,
-	    str_from(number_from_digest(&paper->digest, number)), &q->holdings,
+	q->error.status = cache_find(q->call->store->cache, ALIAS_NUMBER,
+	    str_from(number_from_digest(&paper->digest, number)), &q->entries,
 	    &q->error);
 	if (q->error.status != STATUS_OK)
 		return false;
-	held = q->holdings.items;
-	if (q->holdings.count == 0)
+	cached = q->entries.items;
+	if (q->entries.count == 0)
 		hit_print(q,
 		    (struct row){ .status = STATUS_NOT_CACHED,
 			.computed = paper,
 			.describe_computed = true,
 			.error = "known only from arXiv's unsigned metadata; "
 				 "'pith resolve' fetches its record" });
-	else if (!matches(q, held->record.title, held->record.authors))
-		hit_print(q, row_from_held(held));
+	else if (!matches(q, cached->record.title, cached->record.authors))
+		hit_print(q, row_from_cached(cached));
 	return !interrupted();
 }
 
 static int
 query_run(struct query *q)
 {
-	struct library *library = q->call->library;
+	struct store *store = q->call->store;
 	uint64_t untrusted = 0;
 	struct error err;
 
 	if (str_trim(buf_str(&q->words)).len == 0)
 		return command_misused(
 		    &command_search, "there is no word to search for");
-	if (store_scan(library->store, held_visit, q, &untrusted, &err) !=
+	if (cache_scan(store->cache, cached_visit, q, &untrusted, &err) !=
 		STATUS_OK ||
-	    index_scan(library->index, paper_visit, q, &err) != STATUS_OK)
+	    index_scan(store->index, paper_visit, q, &err) != STATUS_OK)
 		return say_error(&err);
 	if (q->error.status != STATUS_OK)
 		return say_error(&q->error);
@@ -106,7 +106,7 @@ run(const struct call *call)
 	exit_code = query_run(&q);
 	buf_free(&q.words);
 	buf_free(&q.folded);
-	holdings_free(&q.holdings);
+	cache_entries_free(&q.entries);
 	return exit_code;
 }
 

@@ -5,7 +5,7 @@
 
 struct show {
 	const struct call *call;
-	struct held held;
+	struct cache_entry cached;
 	struct buf text;
 	struct checks checks;
 	struct error error;
@@ -15,17 +15,17 @@ struct show {
 static enum status
 document_load(struct show *show, const struct digest *digest)
 {
-	struct store *store = show->call->library->store;
+	struct cache *cache = show->call->store->cache;
 	struct verdict verdict;
 
-	if (store_document(store, digest, &show->held, &show->text,
+	if (cache_document(cache, digest, &show->cached, &show->text,
 		&show->error) != STATUS_OK)
 		return show->error.status;
 	if (checks_run(&show->checks, buf_str(&show->text),
 		&show->call->settings->keys, &verdict,
 		&show->error) != STATUS_OK)
-		return store_damaged(
-		    store, "a stored document does not verify", &show->error);
+		return cache_damaged(
+		    cache, "a stored document does not verify", &show->error);
 	verified_free(verdict.verified);
 	return STATUS_OK;
 }
@@ -33,7 +33,7 @@ document_load(struct show *show, const struct digest *digest)
 static enum status
 state_print(struct show *show)
 {
-	if (show->held.record.level != LEVEL_BUNDLE)
+	if (show->cached.record.level != LEVEL_BUNDLE)
 		return error_set(&show->error, STATUS_NOT_CACHED,
 		    "only the record is held, and it has no signed state; "
 		    "'pith fetch' looks for its bundle");
@@ -51,7 +51,7 @@ document_print(struct show *show, struct row *row)
 	enum status status = STATUS_OK;
 	struct json_doc doc;
 
-	row->record = &show->held.record;
+	row->record = &show->cached.record;
 	if (settings->bundle) {
 		if (row->record->level != LEVEL_BUNDLE)
 			note("only the record is held, so that is what "
@@ -85,7 +85,8 @@ result_show(const struct result *result, void *arg)
 		    (show->error.status = document_print(show, &row)) ==
 			STATUS_OK)
 			return;
-		say("%.*s: %s", STR_ARG(result->input), show->error.text);
+		say("%.*s: %s", STR_ARG(result->reference.input),
+		    show->error.text);
 		row = (struct row){ .input = row.input,
 			.alias = row.alias,
 			.status = show->error.status,
@@ -110,7 +111,7 @@ run(const struct call *call)
 		return command_misused(
 		    &command_show, "show takes one alias, not a list");
 	batch_run(&batch, call);
-	buf_free(&show.held.bytes);
+	buf_free(&show.cached.bytes);
 	buf_free(&show.text);
 	checks_free(&show.checks);
 	return status_exit_code(status_worse(batch.worst, show.error.status));

@@ -8,7 +8,7 @@
 /* One run of one command. */
 struct call {
 	struct settings *settings;
-	struct library *library;
+	struct store *store;
 	char **args;
 	size_t count;
 };

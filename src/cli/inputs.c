@@ -42,18 +42,9 @@ input_size(int fd)
 							  : 0;
 }
 
-static void
-entry_from_word(struct entry *entry, const char *word, enum entry_kind kind)
-{
-	entry->kind = kind;
-	entry->line = 0;
-	entry->input = str_from(word);
-	entry->key = entry->title = STR_NONE;
-}
-
 /* Returns whether arg is a file to read.  If not, it is the entry. */
 static bool
-arg_is_file(struct inputs *inputs, const char *arg, struct entry *entry)
+arg_is_file(struct inputs *inputs, const char *arg, struct reference *entry)
 {
 	struct str text = str_from(arg);
 
@@ -63,10 +54,10 @@ arg_is_file(struct inputs *inputs, const char *arg, struct entry *entry)
 	    (str_starts(text, STR("/")) || str_starts(text, STR("./")) ||
 		str_starts(text, STR("../"))))
 		return true;
-	entry_from_word(entry, arg, ENTRY_ALIAS);
+	reference_init(entry, REFERENCE_ALIAS, str_from(arg));
 	if (alias_parse(text, &entry->alias, &entry->error) == STATUS_OK)
 		return false;
-	entry->kind = ENTRY_BROKEN;
+	entry->kind = REFERENCE_BROKEN;
 	if (inputs->kind == INPUTS_ALIASES) {
 		if (access(arg, F_OK) == 0)
 			error_append(&entry->error,
@@ -92,16 +83,16 @@ file_close(struct inputs *inputs)
 }
 
 static enum inputs_step
-file_fail(struct inputs *inputs, struct entry *entry)
+file_fail(struct inputs *inputs, struct reference *entry)
 {
-	entry_from_word(entry, inputs->file, ENTRY_BROKEN);
+	reference_init(entry, REFERENCE_BROKEN, str_from(inputs->file));
 	inputs->incomplete = true;
 	file_close(inputs);
 	return INPUTS_ENTRY;
 }
 
 static enum inputs_step
-arg_take(struct inputs *inputs, struct entry *entry)
+arg_take(struct inputs *inputs, struct reference *entry)
 {
 	static const enum reader_mode modes[] = {
 		[INPUTS_ALIASES] = READER_LINES,
@@ -120,7 +111,7 @@ arg_take(struct inputs *inputs, struct entry *entry)
 }
 
 static enum inputs_step
-file_read_on(struct inputs *inputs, struct entry *entry)
+file_read_on(struct inputs *inputs, struct reference *entry)
 {
 	size_t got;
 	int rc;
@@ -145,7 +136,7 @@ file_read_on(struct inputs *inputs, struct entry *entry)
 }
 
 enum inputs_step
-inputs_next(struct inputs *inputs, struct entry *entry)
+inputs_next(struct inputs *inputs, struct reference *entry)
 {
 	if (inputs->reader == NULL)
 		return inputs->next < inputs->count ? arg_take(inputs, entry)
@@ -191,7 +182,7 @@ inputs_count(const struct inputs *inputs)
 		.count = inputs->count,
 		.column = inputs->column };
 	enum inputs_step step;
-	struct entry entry;
+	struct reference entry;
 	uint64_t count = 0;
 
 	if (!can_read_twice(inputs))

@@ -3,7 +3,7 @@
 #ifndef PITH_CLI_INPUTS_H
 #define PITH_CLI_INPUTS_H
 
-#include "biblio/reader.h"
+#include "reflist/reader.h"
 
 enum inputs_kind {
 	INPUTS_ALIASES,       /* aliases, or "-" for one a line */
@@ -36,7 +36,7 @@ enum inputs_step {
 /*
  * Never waits.  A file that is unusable gives one broken entry, with no line.
  */
-enum inputs_step inputs_next(struct inputs *inputs, struct entry *entry);
+enum inputs_step inputs_next(struct inputs *inputs, struct reference *entry);
 void inputs_close(struct inputs *inputs);
 
 /* Reads everything afresh to count the entries.  0 if some come from a pipe. */

@@ -19,8 +19,8 @@ static int
 command_run(const struct command *command, struct settings *settings,
     const struct list *words)
 {
-	struct library library;
-	struct call call = { settings, &library, words->items + 1,
+	struct store store;
+	struct call call = { settings, &store, words->items + 1,
 		words->count - 1 };
 	struct error err;
 	int exit_code;
@@ -34,10 +34,10 @@ command_run(const struct command *command, struct settings *settings,
 	output_set_quiet(settings->quiet);
 	if (settings->verbose)
 		settings->resolver.net.trace = say_text;
-	library_init(&library, settings->resolver.sources.cache,
-	    &settings->keys, say_warning);
+	store_init(&store, settings->resolver.sources.cache, &settings->keys,
+	    say_warning);
 	exit_code = command->run(&call);
-	library_free(&library);
+	store_free(&store);
 	return exit_code;
 }
 

@@ -242,7 +242,7 @@ read_format(void *field, char *value, struct error *err)
 
 /* clang-format off */
 const struct option_spec options[] = {
-	{ "field", "NAME,...", "print these fields, parted by tabs",
+	{ "field", "NAME,...", "print these fields, separated by tabs",
 	    read_text, AT(fields), .commands = "resolve" },
 	{ "refresh", NULL, "ask the sources again",
 	    read_switch, AT(resolver.refresh), .commands = "resolve fetch" },
@@ -303,7 +303,7 @@ const struct option_spec options[] = {
 	{ "timeout", "SECONDS", "the time allowed for one request (30)",
 	    read_timeout, AT(resolver.net.timeout),
 	    .environment = "PITH_TIMEOUT" },
-	{ "retries", "N", "further tries after a passing failure (3)",
+	{ "retries", "N", "further tries after a transient failure (3)",
 	    read_retries, AT(resolver.net.retries),
 	    .environment = "PITH_RETRIES" },
 	{ "rate", "N", "requests a second to the registry (10)",

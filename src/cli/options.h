@@ -5,7 +5,7 @@
 #ifndef PITH_CLI_OPTIONS_H
 #define PITH_CLI_OPTIONS_H
 
-#include "biblio/cite.h"
+#include "cite/cite.h"
 #include "resolve/resolver.h"
 
 struct list {
@@ -36,10 +36,11 @@ struct option_spec {
 	const char *help;
 	/* value lasts as long as the settings.  Fails with STATUS_INVALID. */
 	enum status (*read)(void *field, char *value, struct error *err);
-	size_t field;         /* an offset in struct settings */
-	const char *commands; /* that take it, parted by spaces; NULL for all */
+	size_t field; /* an offset in struct settings */
+	const char
+	    *commands; /* that take it, separated by spaces; NULL for all */
 	/*
-	 * Its variables, parted by spaces.  If it has any, it may be in the
+	 * Its variables, separated by spaces.  If it has any, it may be in the
 	 * file.
 	 */
 	const char *environment;

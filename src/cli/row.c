@@ -1,9 +1,9 @@
 #include "cli/row.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "biblio/names.h"
 #include "cli/output.h"
 #include "cli/suggest.h"
+#include "match/names.h"
 
 /* Where fields are going: into an object, or, if one is wanted, into a cell. */
 struct sink {
@@ -219,11 +219,11 @@ row_write(struct sink *sink, const struct row *row)
 }
 
 struct row
-row_from_held(const struct held *held)
+row_from_cached(const struct cache_entry *cached)
 {
-	return (struct row){ .record = &held->record,
+	return (struct row){ .record = &cached->record,
 		.match = MATCH_RECORD,
-		.checked_at = held->freshness.checked_at,
+		.checked_at = cached->freshness.checked_at,
 		.origin = STR("cache") };
 }
 
@@ -234,7 +234,7 @@ row_from_result(const struct result *result)
 	struct row row = { .status = result->error.status };
 
 	if (row.status == STATUS_OK) {
-		row = row_from_held(lookup->held);
+		row = row_from_cached(lookup->cached);
 		row.match = lookup->match;
 		row.stale = result->stale;
 		row.latest_version = lookup_latest_version(lookup);
@@ -244,15 +244,17 @@ row_from_result(const struct result *result)
 		row.error = result->error.text;
 		if (row.status == STATUS_AMBIGUOUS)
 			row.candidates = buf_str(&lookup->candidates);
-		if (lookup_has_computed(lookup, &result->alias))
+		if (lookup_has_computed(lookup, &result->reference.alias))
 			row.computed = &lookup->paper;
 	}
-	row.input = result->input;
-	row.file = result->line > 0 && strcmp(result->file, "-") != 0
+	row.input = result->reference.input;
+	row.file = result->reference.line > 0 && strcmp(result->file, "-") != 0
 	    ? result->file
 	    : NULL;
-	row.line = result->line;
-	row.alias = result->kind == ENTRY_ALIAS ? &result->alias : NULL;
+	row.line = result->reference.line;
+	row.alias = result->reference.kind == REFERENCE_ALIAS
+	    ? &result->reference.alias
+	    : NULL;
 	return row;
 }
 

@@ -1,4 +1,5 @@
-/* Results for scripts: the JSON object, and the same fields parted by tabs. */
+/* Results for scripts: the JSON object, and the same fields separated by tabs.
+ */
 
 #ifndef PITH_CLI_ROW_H
 #define PITH_CLI_ROW_H
@@ -26,7 +27,7 @@ struct row {
 
 /* The rows borrow from what they are made of. */
 struct row row_from_result(const struct result *result);
-struct row row_from_held(const struct held *held);
+struct row row_from_cached(const struct cache_entry *cached);
 
 /* Prints the object but for its end, so that a command can add members. */
 void row_open(const struct row *row);
@@ -35,7 +36,7 @@ void row_close(void);
 
 void row_print(const struct row *row);
 
-/* names is parted by commas. */
+/* names is separated by commas. */
 enum status fields_check(const char *names, struct error *err);
 void fields_print(const struct row *row, const char *names);
 

@@ -128,7 +128,7 @@ settings_from_flags(struct settings *s, int argc, char **argv,
 	return status;
 }
 
-/* An option that repeats takes a list, parted by spaces. */
+/* An option that repeats takes a list, separated by spaces. */
 static enum status
 values_apply(struct settings *s, const struct option_spec *option,
     struct str values, struct error *err)

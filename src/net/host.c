@@ -206,6 +206,6 @@ host_note(struct host *host, struct transfer *transfer,
 	    report->trouble != TROUBLE_PASSING)
 		host_blame(host, transfer, report, retries, now);
 	/* A time-out is dear, so it gets one more try at most. */
-	return now >= host->aside_until && !transfer->hasty &&
+	return now >= host->aside_until && !transfer->no_retry &&
 	    transfer->failures <= retries && transfer->timeouts <= 1;
 }

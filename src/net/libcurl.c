@@ -16,14 +16,14 @@ static const struct {
 enum status
 libcurl_load(struct error *err)
 {
-	void *library = dlopen(LIBCURL_NAME, RTLD_LAZY | RTLD_LOCAL);
+	void *store = dlopen(LIBCURL_NAME, RTLD_LAZY | RTLD_LOCAL);
 
-	if (library == NULL)
+	if (store == NULL)
 		return error_set(err, STATUS_NETWORK,
 		    "cannot load libcurl (%s); install it, or use --offline",
 		    dlerror());
 	for (size_t i = 0; i < COUNT(symbols); i++) {
-		void *function = dlsym(library, symbols[i].name);
+		void *function = dlsym(store, symbols[i].name);
 
 		if (function == NULL)
 			return error_set(err, STATUS_NETWORK,

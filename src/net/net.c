@@ -248,7 +248,7 @@ host_turn_away(struct net *net, struct host *host, int64_t now)
 	for (struct transfer *t = TAILQ_FIRST(&host->waiting), *next; t != NULL;
 	     t = next) {
 		next = TAILQ_NEXT(t, link);
-		if (now < host->aside_until || t->hasty) {
+		if (now < host->aside_until || t->no_retry) {
 			TAILQ_REMOVE(&host->waiting, t, link);
 			transfer_fail(net, t, &host->why);
 		}

@@ -48,7 +48,7 @@ struct transfer {
 	size_t limit; /* on the body, decoded */
 	bool json; /* so a body that stops short can be told, and tried again */
 	bool guessed;   /* the server may not know such a path */
-	bool hasty;     /* one try, and no waiting for a host that is paused */
+	bool no_retry;  /* one try, and no waiting for a host that is paused */
 	unsigned tried; /* tries that were spent on it before */
 	const struct policy *policy;
 	void (*done)(

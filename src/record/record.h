@@ -27,7 +27,8 @@ struct record {
 	struct str title;
 	struct str authors; /* one line, sorted by given name */
 	struct str primary_cat, submitted_at, license, built_at;
-	struct str dois; /* publishers' DOIs in normal form, parted by spaces */
+	struct str
+	    dois; /* publishers' DOIs in normal form, separated by spaces */
 	struct str hints; /* read with hint_next */
 };
 

@@ -6,7 +6,7 @@ background_add(
 {
 	if (alias->version > 0)
 		lookup_explain_versions(lookup, alias->version, err);
-	if (lookup->holdings.untrusted > 0)
+	if (lookup->entries.untrusted > 0)
 		error_append(err,
 		    "; a cached copy is signed by a key that is not trusted "
 		    "now (see --trust-key)");
@@ -34,7 +34,7 @@ explain_not_cached(const struct alias *alias, const struct lookup *lookup,
 }
 
 static void
-not_found(const struct search *s, struct error *err)
+not_found(const struct fetch *s, struct error *err)
 {
 	const struct alias *alias = s->alias;
 	const struct lookup *lookup = s->lookup;
@@ -72,19 +72,19 @@ not_found(const struct search *s, struct error *err)
 		    "its number could not be found; give the full Pith Number, "
 		    "%sor run 'pith index'",
 		    alias->kind == ALIAS_ARXIV &&
-			    s->searcher->sources->arxiv == NULL
+			    s->fetcher->sources->arxiv == NULL
 			? "turn --arxiv on, "
 			: "");
 }
 
 enum status
-explain_search(const struct search *s, struct error *err)
+explain_fetch(const struct fetch *s, struct error *err)
 {
 	if (s->failure.status > STATUS_NOT_FOUND) {
 		*err = s->failure;
 		if (err->status == STATUS_STORAGE)
 			return STATUS_STORAGE;
-	} else if (s->searcher->sources->options.offline) {
+	} else if (s->fetcher->sources->options.offline) {
 		return explain_not_cached(s->alias, s->lookup,
 		    " or a file:// mirror; run again without --offline", err);
 	} else {

@@ -9,39 +9,39 @@ struct fits {
 };
 
 void
-library_init(struct library *library, const char *dir,
-    const struct keyring *keys, void (*warn)(const char *text))
+store_init(struct store *store, const char *dir, const struct keyring *keys,
+    void (*warn)(const char *text))
 {
-	*library = (struct library){ store_new(dir, keys), index_new(dir), warn,
-		false };
+	*store =
+	    (struct store){ cache_new(dir, keys), index_new(dir), warn, false };
 }
 
 void
-library_free(struct library *library)
+store_free(struct store *store)
 {
-	store_free(library->store);
-	index_free(library->index);
+	cache_free(store->cache);
+	index_free(store->index);
 }
 
 void
-library_recheck(struct library *library)
+store_recheck(struct store *store)
 {
-	store_recheck(library->store);
-	index_recheck(library->index);
+	cache_recheck(store->cache);
+	index_recheck(store->index);
 }
 
 void
-library_index_failed(struct library *library, const struct error *err)
+store_index_failed(struct store *store, const struct error *err)
 {
-	if (!library->warned)
-		library->warn(err->text);
-	library->warned = true;
+	if (!store->warned)
+		store->warn(err->text);
+	store->warned = true;
 }
 
 void
 lookup_free(struct lookup *lookup)
 {
-	holdings_free(&lookup->holdings);
+	cache_entries_free(&lookup->entries);
 	buf_free(&lookup->via);
 	buf_free(&lookup->candidates);
 	buf_free(&lookup->paper_bytes);
@@ -65,16 +65,16 @@ lookup_set_paper(struct lookup *l, const struct paper *paper)
 }
 
 static void
-lookup_paper(struct lookup *l, struct library *library, struct str id)
+lookup_paper(struct lookup *l, struct store *store, struct str id)
 {
 	enum status status = STATUS_NOT_CACHED;
 	struct error err;
 
 	if (id.len > 0)
 		status = index_get(
-		    library->index, id, &l->paper, &l->paper_bytes, &err);
+		    store->index, id, &l->paper, &l->paper_bytes, &err);
 	if (status == STATUS_STORAGE)
-		library_index_failed(library, &err);
+		store_index_failed(store, &err);
 	l->indexed = status == STATUS_OK;
 }
 
@@ -107,31 +107,31 @@ fit_visit(const struct paper *paper, void *arg)
 
 static void
 fits_from_index(
-    struct fits *fits, struct library *library, const struct alias *alias)
+    struct fits *fits, struct store *store, const struct alias *alias)
 {
 	struct error err;
 
 	if ((alias->kind == ALIAS_DOI ? index_find_doi : index_find_number)(
-		library->index, alias_value(alias), fit_visit, fits, &err) !=
+		store->index, alias_value(alias), fit_visit, fits, &err) !=
 	    STATUS_OK)
-		library_index_failed(library, &err);
+		store_index_failed(store, &err);
 }
 
 /* Adds each paper among the holdings once, as its current record. */
 static void
 fits_from_papers(struct fits *fits)
 {
-	const struct holdings *holdings = &fits->lookup->holdings;
+	const struct cache_entries *entries = &fits->lookup->entries;
 
-	for (size_t i = 0; i < holdings->count; i++) {
-		const struct record *record = &holdings->items[i].record;
+	for (size_t i = 0; i < entries->count; i++) {
+		const struct record *record = &entries->items[i].record;
 		bool current = true;
 
-		for (size_t j = 0; j < holdings->count; j++)
+		for (size_t j = 0; j < entries->count; j++)
 			if (record_same_paper(
-				record, &holdings->items[j].record) &&
+				record, &entries->items[j].record) &&
 			    record_compare_versions(
-				&holdings->items[j].record, record) > 0)
+				&entries->items[j].record, record) > 0)
 				current = false;
 		if (current)
 			fit_add(fits, &record->digest, record->year);
@@ -139,103 +139,105 @@ fits_from_papers(struct fits *fits)
 }
 
 static enum status
-fits_of_doi(struct fits *fits, struct library *library,
-    const struct alias *alias, struct error *err)
+fits_of_doi(struct fits *fits, struct store *store, const struct alias *alias,
+    struct error *err)
 {
 	struct lookup *l = fits->lookup;
 
 	/* A signed alias outranks arXiv's word. */
 	fits_from_papers(fits);
 	if (fits->count == 0)
-		fits_from_index(fits, library, alias);
+		fits_from_index(fits, store, alias);
 	if (fits->count != 1 || fits->id.len == 0)
 		return STATUS_OK;
 	buf_set(&l->via, buf_str(&fits->id));
-	return store_find(
-	    library->store, ALIAS_ARXIV, buf_str(&l->via), &l->holdings, err);
+	return cache_find(
+	    store->cache, ALIAS_ARXIV, buf_str(&l->via), &l->entries, err);
 }
 
 /* If one held record fits, it is left as the only holding. */
 static enum status
-fits_of_number(struct fits *fits, struct library *library,
+fits_of_number(struct fits *fits, struct store *store,
     const struct alias *alias, struct error *err)
 {
-	struct holdings *holdings = &fits->lookup->holdings;
+	struct cache_entries *entries = &fits->lookup->entries;
 
-	for (size_t i = 0; i < holdings->count; i++) {
-		struct held *held = &holdings->items[i];
+	for (size_t i = 0; i < entries->count; i++) {
+		struct cache_entry *cached = &entries->items[i];
 
-		if (!fit_add(fits, &held->record.digest, held->record.year)) {
+		if (!fit_add(
+			fits, &cached->record.digest, cached->record.year)) {
 			if (alias->len == NUMBER_LENGTH)
-				return binding_error(alias, &held->record, err);
+				return binding_error(
+				    alias, &cached->record, err);
 		} else if (i > 0) {
-			struct held first = holdings->items[0];
+			struct cache_entry first = entries->items[0];
 
-			holdings->items[0] = *held;
-			*held = first;
+			entries->items[0] = *cached;
+			*cached = first;
 		}
 	}
-	holdings->count = fits->count > 0;
+	entries->count = fits->count > 0;
 	if (alias->len < NUMBER_LENGTH || fits->count == 0)
-		fits_from_index(fits, library, alias);
+		fits_from_index(fits, store, alias);
 	return STATUS_OK;
 }
 
 /* Looks up an alias that could fit several papers. */
 static enum status
-shared_alias_run(struct lookup *l, struct library *library,
+shared_alias_run(struct lookup *l, struct store *store,
     const struct alias *alias, struct error *err)
 {
 	struct fits fits = { .lookup = l, .year = alias->year };
 	enum status status;
 
 	if (alias->kind == ALIAS_DOI)
-		status = fits_of_doi(&fits, library, alias, err);
+		status = fits_of_doi(&fits, store, alias, err);
 	else
-		status = fits_of_number(&fits, library, alias, err);
+		status = fits_of_number(&fits, store, alias, err);
 	if (status == STATUS_OK && fits.count > 1)
 		status = error_set(err, STATUS_AMBIGUOUS,
 		    "it fits %zu records: %s; give one of these full numbers",
 		    fits.count, buf_cstr(&l->candidates));
 	else
-		lookup_paper(l, library,
-		    l->holdings.count > 0
-			? record_arxiv_id(&l->holdings.items[0].record)
+		lookup_paper(l, store,
+		    l->entries.count > 0
+			? record_arxiv_id(&l->entries.items[0].record)
 			: buf_str(&fits.id));
 	buf_free(&fits.id);
 	return status;
 }
 
 enum status
-lookup_run(struct lookup *l, struct library *library, const struct alias *alias,
+lookup_run(struct lookup *l, struct store *store, const struct alias *alias,
     struct error *err)
 {
-	l->held = NULL;
+	l->cached = NULL;
 	l->indexed = false;
 	l->via.len = l->candidates.len = 0;
-	if (store_find(library->store, alias->kind, alias_value(alias),
-		&l->holdings, err) != STATUS_OK)
+	if (cache_find(store->cache, alias->kind, alias_value(alias),
+		&l->entries, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	if (alias->kind == ALIAS_ARXIV)
-		lookup_paper(l, library, alias_value(alias));
-	else if (shared_alias_run(l, library, alias, err) != STATUS_OK)
+		lookup_paper(l, store, alias_value(alias));
+	else if (shared_alias_run(l, store, alias, err) != STATUS_OK)
 		return err->status;
 
-	for (size_t i = 0; i < l->holdings.count; i++) {
-		const struct held *held = &l->holdings.items[i];
+	for (size_t i = 0; i < l->entries.count; i++) {
+		const struct cache_entry *cached = &l->entries.items[i];
 		enum match match =
-		    binding_check(alias, buf_str(&l->via), &held->record);
+		    binding_check(alias, buf_str(&l->via), &cached->record);
 
 		if (match != MATCH_NONE &&
-		    (l->held == NULL ||
+		    (l->cached == NULL ||
 			record_compare_versions(
-			    &held->record, &l->held->record) > 0)) {
-			l->held = held;
+			    &cached->record, &l->cached->record) > 0)) {
+			l->cached = cached;
 			l->match = match;
 		}
 	}
 
-	return l->held != NULL ? STATUS_OK : STATUS_NOT_CACHED;
+	return l->cached != NULL ? STATUS_OK : STATUS_NOT_CACHED;
 }
 
 struct str
@@ -243,8 +245,8 @@ lookup_arxiv_id(const struct lookup *l, const struct alias *alias)
 {
 	if (alias->kind == ALIAS_ARXIV)
 		return alias_value(alias);
-	if (l->held != NULL)
-		return record_arxiv_id(&l->held->record);
+	if (l->cached != NULL)
+		return record_arxiv_id(&l->cached->record);
 	return l->indexed ? l->paper.id : STR_NONE;
 }
 
@@ -262,9 +264,9 @@ lookup_latest_version(const struct lookup *l)
 {
 	unsigned latest = l->indexed ? l->paper.version : 0;
 
-	for (size_t i = 0; i < l->holdings.count; i++)
-		if (l->holdings.items[i].record.version > latest)
-			latest = l->holdings.items[i].record.version;
+	for (size_t i = 0; i < l->entries.count; i++)
+		if (l->entries.items[i].record.version > latest)
+			latest = l->entries.items[i].record.version;
 	return latest;
 }
 
@@ -272,9 +274,9 @@ void
 lookup_explain_versions(
     const struct lookup *l, unsigned asked, struct error *err)
 {
-	for (size_t i = 0; i < l->holdings.count; i++)
+	for (size_t i = 0; i < l->entries.count; i++)
 		error_append(err, "%s v%u", i == 0 ? "; the cache holds" : ",",
-		    l->holdings.items[i].record.version);
+		    l->entries.items[i].record.version);
 	if (l->indexed && l->paper.version != asked)
 		error_append(err, "; arXiv's latest is v%u", l->paper.version);
 }

@@ -6,36 +6,36 @@
 #ifndef PITH_RESOLVE_LOOKUP_H
 #define PITH_RESOLVE_LOOKUP_H
 
+#include "cache/cache.h"
+#include "index/index.h"
 #include "resolve/binding.h"
-#include "store/index.h"
-#include "store/store.h"
 
 /* The two files.  Trouble with the index never fails a look-up. */
-struct library {
-	struct store *store;
+struct store {
+	struct cache *cache;
 	struct index *index;
 	void (*warn)(const char *text);
 	bool warned; /* of the index */
 };
 
-void library_init(struct library *library, const char *dir,
+void store_init(struct store *store, const char *dir,
     const struct keyring *keys, void (*warn)(const char *text));
-void library_free(struct library *library);
+void store_free(struct store *store);
 
 /* Notices files that other processes have created or replaced. */
-void library_recheck(struct library *library);
+void store_recheck(struct store *store);
 
 /* Reports a failure of the index, the first time. */
-void library_index_failed(struct library *library, const struct error *err);
+void store_index_failed(struct store *store, const struct error *err);
 
 /* Zero it first; it keeps its memory from one look-up to the next. */
 struct lookup {
-	const struct held *held; /* the answer, or NULL */
+	const struct cache_entry *cached; /* the answer, or NULL */
 	enum match match;
 	/* With the paper's other versions, for an id or DOI. */
-	struct holdings holdings;
+	struct cache_entries entries;
 	struct buf via; /* the arXiv id that the index gives for a DOI */
-	/* If ambiguous: full numbers, parted by spaces. */
+	/* If ambiguous: full numbers, separated by spaces. */
 	struct buf candidates;
 	bool indexed; /* paper is the index's entry for this paper */
 	struct paper paper;
@@ -48,7 +48,7 @@ void lookup_free(struct lookup *lookup);
  * Gives STATUS_OK with held set; STATUS_NOT_CACHED, without a text; or a
  * failure that no source could mend.
  */
-enum status lookup_run(struct lookup *lookup, struct library *library,
+enum status lookup_run(struct lookup *lookup, struct store *store,
     const struct alias *alias, struct error *err);
 
 /* Takes a copy of what arXiv has just said, in place of the index's entry. */

@@ -36,8 +36,8 @@ contact_exists(const struct plan *plan, struct str base)
 static void
 contacts_add_hinted(struct plan *plan, const struct sources *sources)
 {
-	const struct held *held = plan->lookup->held;
-	struct str hints = held != NULL ? held->record.hints : STR_NONE;
+	const struct cache_entry *cached = plan->lookup->cached;
+	struct str hints = cached != NULL ? cached->record.hints : STR_NONE;
 	struct str learned = buf_str(&plan->learned), url;
 	struct source *source = plan->hinted;
 	struct hint hint;
@@ -118,7 +118,7 @@ arxiv_routes_add(struct plan *plan, struct steps *deferred)
 static void
 finding_lay_out(struct plan *plan, bool afresh)
 {
-	static const struct step held = { .kind = STEP_HELD_NUMBER },
+	static const struct step cached = { .kind = STEP_CACHED_NUMBER },
 				 computed = { .kind = STEP_COMPUTED_NUMBER };
 	struct steps deferred = { 0 };
 
@@ -130,7 +130,7 @@ finding_lay_out(struct plan *plan, bool afresh)
 		arxiv_routes_add(plan, &deferred);
 		steps_push(&plan->finding, computed);
 		alias_routes_add(plan, &plan->finding, 1U << SOURCE_MIRROR);
-	} else if (plan->lookup->held == NULL) {
+	} else if (plan->lookup->cached == NULL) {
 		steps_push(&plan->finding, computed);
 		alias_routes_add(plan, &deferred,
 		    1U << SOURCE_MIRROR | 1U << SOURCE_REGISTRY);
@@ -138,7 +138,7 @@ finding_lay_out(struct plan *plan, bool afresh)
 	}
 	for (size_t i = 0; i < deferred.count; i++)
 		steps_push(&plan->finding, deferred.items[i]);
-	steps_push(&plan->finding, held);
+	steps_push(&plan->finding, cached);
 	free(deferred.items);
 }
 
@@ -214,13 +214,13 @@ plan_candidate(const struct plan *plan)
 }
 
 bool
-plan_number_is_held(const struct plan *plan)
+plan_number_is_cached(const struct plan *plan)
 {
-	const struct held *held = plan->lookup->held;
+	const struct cache_entry *cached = plan->lookup->cached;
 
-	return held != NULL &&
+	return cached != NULL &&
 	    number_has_prefix(
-		&held->record.digest, str_from(plan_candidate(plan)->number));
+		&cached->record.digest, str_from(plan_candidate(plan)->number));
 }
 
 void
@@ -234,18 +234,18 @@ fetch_is_useful(const struct plan *plan)
 {
 	const struct step *step = &plan->step;
 	enum source_kind kind = step->contact->source->kind;
-	bool is_held = plan_number_is_held(plan);
+	bool is_cached = plan_number_is_cached(plan);
 
 	if (plan_candidate(plan)->dropped ||
 	    (plan->winding_up && step->route != ROUTE_BUNDLE))
 		return false;
 	if (!plan->registry_down &&
-	    (kind == SOURCE_LEARNED || (kind == SOURCE_HINT && !is_held)))
+	    (kind == SOURCE_LEARNED || (kind == SOURCE_HINT && !is_cached)))
 		return false;
 	if (!routes[step->route].lone)
 		return true;
-	if (is_held &&
-	    (plan->lookup->held->record.level == LEVEL_BUNDLE ||
+	if (is_cached &&
+	    (plan->lookup->cached->record.level == LEVEL_BUNDLE ||
 		plan->goal == GOAL_UPGRADE))
 		return false;
 	return !(step->contact->barred & 1U << step->candidate);
@@ -257,9 +257,9 @@ local_step_take(struct plan *plan)
 	const struct lookup *lookup = plan->lookup;
 	char number[NUMBER_SIZE];
 
-	if (plan->step.kind == STEP_HELD_NUMBER && lookup->held != NULL)
+	if (plan->step.kind == STEP_CACHED_NUMBER && lookup->cached != NULL)
 		plan_suggest(plan,
-		    number_from_digest(&lookup->held->record.digest, number),
+		    number_from_digest(&lookup->cached->record.digest, number),
 		    NULL);
 	else if (plan->step.kind == STEP_COMPUTED_NUMBER &&
 	    lookup_has_computed(lookup, plan->alias))
@@ -336,7 +336,7 @@ plan_next(struct plan *plan)
 
 /* Once a contact has failed, only its surest route is still tried patiently. */
 bool
-plan_is_hasty(const struct plan *plan)
+plan_no_retry(const struct plan *plan)
 {
 	const struct step *step = &plan->step;
 

@@ -32,7 +32,7 @@ struct contact {
 struct step {
 	enum {
 		STEP_ASK,
-		STEP_HELD_NUMBER,
+		STEP_CACHED_NUMBER,
 		STEP_COMPUTED_NUMBER
 	} kind;
 	enum route route;
@@ -76,7 +76,7 @@ struct plan {
 };
 
 /*
- * Keeps alias and lookup.  learned is what store_hosts gave; plan takes it.
+ * Keeps alias and lookup.  learned is what cache_hosts gave; plan takes it.
  * afresh says not to rely on what is known of a bare id's number.
  */
 void plan_init(struct plan *plan, struct sources *sources, enum goal goal,
@@ -98,13 +98,13 @@ size_t plan_suggest(
 const struct candidate *plan_candidate(const struct plan *plan);
 
 /* Whether that is the number of the cached answer. */
-bool plan_number_is_held(const struct plan *plan);
+bool plan_number_is_cached(const struct plan *plan);
 
 /* Gives up the candidate that is being fetched. */
 void plan_drop_number(struct plan *plan);
 
 /* Whether the present request should give up at the first trouble. */
-bool plan_is_hasty(const struct plan *plan);
+bool plan_no_retry(const struct plan *plan);
 
 /*
  * The present request has failed.  If other sources are waiting their turn,

@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/timestamp.h"
-#include "biblio/cite.h"
+#include "cite/cite.h"
 #include "resolve/explain.h"
+#include "resolve/prefetch.h"
 #include "resolve/resolver.h"
-#include "resolve/scout.h"
 
 #define LONGEST_WAIT (100 * MILLISECOND)
 #define CLAIM_BUCKETS 4096
@@ -34,7 +34,7 @@ struct item {
 
 	bool settled; /* it has its answer, and only the authors are wanted */
 
-	struct search *search;
+	struct fetch *fetch;
 	struct claim claims[CLAIM_COUNT];
 	struct item *followers;
 
@@ -43,8 +43,8 @@ struct item {
 
 struct resolver {
 	struct resolver_options options;
-	struct searcher searcher;
-	struct scout *scout;
+	struct fetcher fetcher;
+	struct prefetch *prefetch;
 	int64_t started;
 	struct item **window; /* a ring of LIMIT_WINDOW, in input order */
 	size_t first, count;
@@ -69,17 +69,17 @@ item_look_up(struct item *item, struct error *err)
 {
 	struct result *result = &item->result;
 
-	return lookup_run(&result->lookup, item->resolver->searcher.library,
-	    &result->alias, err);
+	return lookup_run(&result->lookup, item->resolver->fetcher.store,
+	    &result->reference.alias, err);
 }
 
 /*
  * An answer confirmed since this run began is fresh, however often it is named.
  */
 static bool
-refresh_is_due(const struct resolver *r, const struct held *held)
+refresh_is_due(const struct resolver *r, const struct cache_entry *cached)
 {
-	int64_t checked_at = held->freshness.checked_at;
+	int64_t checked_at = cached->freshness.checked_at;
 
 	if (r->options.refresh &&
 	    (checked_at < r->started || checked_at > timestamp_now()))
@@ -94,9 +94,9 @@ authors_are_wanted(const struct item *item)
 {
 	const struct resolver *r = item->resolver;
 	const struct lookup *lookup = &item->result.lookup;
-	const struct record *record = &lookup->held->record;
+	const struct record *record = &lookup->cached->record;
 
-	if (!r->options.authors || r->searcher.sources->arxiv == NULL ||
+	if (!r->options.authors || r->fetcher.sources->arxiv == NULL ||
 	    record_arxiv_id(record).ptr == NULL)
 		return false;
 	if (lookup->indexed &&
@@ -117,13 +117,13 @@ item_conclude(struct item *item)
 
 	item->done = true;
 	if (item->version > 0) {
-		result->alias.version = item->version;
+		result->reference.alias.version = item->version;
 		result->other_version = status == STATUS_OK;
 	} else if (item->resolver->options.other_version &&
-	    result->alias.version > 0 &&
+	    result->reference.alias.version > 0 &&
 	    (status == STATUS_NOT_FOUND || status == STATUS_NOT_CACHED)) {
-		item->version = result->alias.version;
-		result->alias.version = 0;
+		item->version = result->reference.alias.version;
+		result->reference.alias.version = 0;
 		item_enqueue(item);
 	} else if (status == STATUS_OK && !item->settled &&
 	    authors_are_wanted(item)) {
@@ -137,16 +137,16 @@ item_conclude(struct item *item)
  * search for.
  */
 static bool
-item_needs_search(struct item *item, enum goal *goal)
+item_needs_fetch(struct item *item, enum goal *goal)
 {
 	const struct resolver *r = item->resolver;
-	const struct sources *sources = r->searcher.sources;
+	const struct sources *sources = r->fetcher.sources;
 	struct result *result = &item->result;
-	const struct held *held = result->lookup.held;
+	const struct cache_entry *cached = result->lookup.cached;
 	bool can_ask = sources->named_count > 0;
 
 	if (result->error.status == STATUS_NOT_CACHED && !can_ask)
-		explain_not_cached(&result->alias, &result->lookup,
+		explain_not_cached(&result->reference.alias, &result->lookup,
 		    r->options.advice, &result->error);
 	*goal = GOAL_FIND;
 	if (result->error.status != STATUS_OK)
@@ -155,33 +155,33 @@ item_needs_search(struct item *item, enum goal *goal)
 		*goal = GOAL_AUTHORS;
 		return authors_are_wanted(item);
 	}
-	*goal = refresh_is_due(r, held) ? GOAL_REFRESH : GOAL_UPGRADE;
+	*goal = refresh_is_due(r, cached) ? GOAL_REFRESH : GOAL_UPGRADE;
 	return *goal == GOAL_REFRESH ||
 	    (r->options.upgrade && can_ask &&
-		held->record.level == LEVEL_RECORD);
+		cached->record.level == LEVEL_RECORD);
 }
 
 /* Reads the answer out of the cache, in the light of how a search went. */
 static void
-item_settle(struct item *item, const struct search *search)
+item_settle(struct item *item, const struct fetch *fetch)
 {
 	struct result *result = &item->result;
-	enum goal goal = search->plan.goal;
+	enum goal goal = fetch->plan.goal;
 	struct error err;
 	enum status why, status;
 
-	if (search->lookup != &result->lookup && search->lookup->indexed)
-		lookup_set_paper(&result->lookup, &search->lookup->paper);
+	if (fetch->lookup != &result->lookup && fetch->lookup->indexed)
+		lookup_set_paper(&result->lookup, &fetch->lookup->paper);
 	if (goal == GOAL_AUTHORS)
 		return;
-	why = explain_search(search, &result->error);
-	if (why == STATUS_STORAGE || (goal == GOAL_FIND && !search->confirmed))
+	why = explain_fetch(fetch, &result->error);
+	if (why == STATUS_STORAGE || (goal == GOAL_FIND && !fetch->confirmed))
 		return;
 	if ((status = item_look_up(item, &err)) == STATUS_OK) {
 		result->error.status = STATUS_OK;
-		result->stale = goal == GOAL_REFRESH && !search->confirmed;
+		result->stale = goal == GOAL_REFRESH && !fetch->confirmed;
 		result->bundle_failed = goal == GOAL_UPGRADE &&
-		    !search->confirmed && why > STATUS_NOT_FOUND;
+		    !fetch->confirmed && why > STATUS_NOT_FOUND;
 	} else if (status != STATUS_NOT_CACHED) {
 		result->error = err;
 	}
@@ -237,29 +237,29 @@ claims_release(struct item *item)
  * paper.
  */
 static void
-on_record_found(struct search *search, const struct record *record)
+on_record_found(struct fetch *fetch, const struct record *record)
 {
 	char number[NUMBER_SIZE];
 
-	claim_make(search->owner, CLAIM_ID, record->source_id);
-	claim_make(search->owner, CLAIM_NUMBER,
+	claim_make(fetch->owner, CLAIM_ID, record->source_id);
+	claim_make(fetch->owner, CLAIM_NUMBER,
 	    str_make(
 		number_from_digest(&record->digest, number), NUMBER_SHORTEST));
 }
 
 static void
-search_discard(struct item *item)
+fetch_discard(struct item *item)
 {
-	if (item->search != NULL)
-		search_free(item->search);
-	free(item->search);
-	item->search = NULL;
+	if (item->fetch != NULL)
+		fetch_free(item->fetch);
+	free(item->fetch);
+	item->fetch = NULL;
 }
 
 static void
-on_search_done(struct search *search)
+on_fetch_done(struct fetch *fetch)
 {
-	struct item *item = search->owner;
+	struct item *item = fetch->owner;
 
 	claims_release(item);
 	/*
@@ -269,18 +269,19 @@ on_search_done(struct search *search)
 	for (struct item *follower = item->followers, *next; follower != NULL;
 	     follower = next) {
 		next = follower->next;
-		if (same_alias(&follower->result.alias, &item->result.alias) &&
+		if (same_alias(&follower->result.reference.alias,
+			&item->result.reference.alias) &&
 		    follower->settled == item->settled) {
-			item_settle(follower, search);
+			item_settle(follower, fetch);
 			item_conclude(follower);
 		} else {
 			item_enqueue(follower);
 		}
 	}
-	item_settle(item, search);
-	if (search->confirmed)
-		buf_set(&item->result.origin, buf_str(&search->origin));
-	search_discard(item);
+	item_settle(item, fetch);
+	if (fetch->confirmed)
+		buf_set(&item->result.origin, buf_str(&fetch->origin));
+	fetch_discard(item);
 	item_conclude(item);
 }
 
@@ -289,19 +290,19 @@ static struct str
 paper_name(const struct result *result)
 {
 	const struct lookup *lookup = &result->lookup;
-	struct str name = alias_value(&result->alias);
+	struct str name = alias_value(&result->reference.alias);
 
-	if (lookup->held != NULL)
-		name = lookup->held->record.source_id;
+	if (lookup->cached != NULL)
+		name = lookup->cached->record.source_id;
 	else if (lookup->indexed)
 		name = lookup->paper.id;
-	else if (result->alias.kind == ALIAS_NUMBER)
+	else if (result->reference.alias.kind == ALIAS_NUMBER)
 		name.len = NUMBER_SHORTEST;
 	return name;
 }
 
 static void
-item_search(struct item *item, enum goal goal)
+item_fetch(struct item *item, enum goal goal)
 {
 	struct resolver *r = item->resolver;
 	struct result *result = &item->result;
@@ -313,16 +314,16 @@ item_search(struct item *item, enum goal goal)
 		return;
 	}
 	item->followers = NULL;
-	item->search = xcalloc(1, sizeof(*item->search));
-	item->search->searcher = &r->searcher;
-	item->search->alias = &result->alias;
-	item->search->lookup = &result->lookup;
-	item->search->afresh =
+	item->fetch = xcalloc(1, sizeof(*item->fetch));
+	item->fetch->fetcher = &r->fetcher;
+	item->fetch->alias = &result->reference.alias;
+	item->fetch->lookup = &result->lookup;
+	item->fetch->afresh =
 	    goal == GOAL_REFRESH || (goal == GOAL_FIND && r->options.refresh);
-	item->search->found = on_record_found;
-	item->search->done = on_search_done;
-	item->search->owner = item;
-	search_start(item->search, goal);
+	item->fetch->found = on_record_found;
+	item->fetch->done = on_fetch_done;
+	item->fetch->owner = item;
+	fetch_start(item->fetch, goal);
 }
 
 /*
@@ -335,8 +336,8 @@ has_room(const struct resolver *r)
 	unsigned jobs = r->options.net.jobs;
 
 	/* One job means one paper after another. */
-	return r->searcher.asking < jobs + jobs / 4 &&
-	    intake_verifying(r->searcher.intake) <
+	return r->fetcher.asking < jobs + jobs / 4 &&
+	    import_queue_verifying(r->fetcher.queue) <
 	    (jobs > 1 ? MAX_VERIFYING : 1);
 }
 
@@ -352,41 +353,41 @@ queue_serve(struct resolver *r)
 			r->queue_end = &r->queue;
 		item->result.error.status =
 		    item_look_up(item, &item->result.error);
-		if (item_needs_search(item, &goal))
-			item_search(item, goal);
+		if (item_needs_fetch(item, &goal))
+			item_fetch(item, goal);
 		else
 			item_conclude(item);
 	}
 }
 
 static void
-on_scouted(void *item)
+on_prefetched(void *item)
 {
 	enum goal goal;
 
-	if (item_needs_search(item, &goal))
+	if (item_needs_fetch(item, &goal))
 		item_enqueue(item);
 	else
 		item_conclude(item);
 }
 
 struct resolver *
-resolver_new(const struct resolver_options *options, struct library *library,
+resolver_new(const struct resolver_options *options, struct store *store,
     const struct keyring *keys)
 {
 	struct resolver *r = xcalloc(1, sizeof(*r));
 
 	r->options = *options;
-	r->searcher = (struct searcher){ .library = library,
+	r->fetcher = (struct fetcher){ .store = store,
 		.retries = options->net.retries,
 		.sources = sources_new(&options->sources),
 		.net = net_new(&options->net),
-		.intake = intake_new(library->store, keys) };
+		.queue = import_queue_new(store->cache, keys) };
 	if (options->advice == NULL)
 		r->options.advice = options->sources.offline
 		    ? "; run again without --offline"
 		    : ", and no source is enabled; set --registry or --mirror";
-	r->scout = scout_new(library, on_scouted);
+	r->prefetch = prefetch_new(store, on_prefetched);
 	r->window = xreallocarray(NULL, LIMIT_WINDOW, sizeof(*r->window));
 	r->started = timestamp_now();
 	r->queue_end = &r->queue;
@@ -394,7 +395,8 @@ resolver_new(const struct resolver_options *options, struct library *library,
 }
 
 static struct item *
-item_make(struct resolver *r, const struct entry *entry, const char *file)
+item_make(
+    struct resolver *r, const struct reference *reference, const char *file)
 {
 	struct item *item = r->spares;
 	struct result *result;
@@ -406,39 +408,32 @@ item_make(struct resolver *r, const struct entry *entry, const char *file)
 	item->resolver = r;
 	item->version = 0;
 	item->done = item->settled = false;
-	item->text.len = 0;
-	buf_reserve(
-	    &item->text, entry->input.len + entry->key.len + entry->title.len);
 
 	result = &item->result;
 	result->file = file;
-	result->line = entry->line;
-	result->kind = entry->kind;
-	result->input = buf_keep(&item->text, entry->input);
-	result->key = buf_keep(&item->text, entry->key);
-	result->title = buf_keep(&item->text, entry->title);
+	reference_copy(&result->reference, reference, &item->text);
 	result->origin.len = 0;
 	result->stale = result->bundle_failed = result->other_version = false;
-	result->lookup.held = NULL;
+	result->lookup.cached = NULL;
 	result->lookup.indexed = false;
 	return item;
 }
 
 void
-resolver_submit(struct resolver *r, const struct entry *entry, const char *file)
+resolver_submit(
+    struct resolver *r, const struct reference *reference, const char *file)
 {
-	struct item *item = item_make(r, entry, file);
+	struct item *item = item_make(r, reference, file);
 
 	r->window[(r->first + r->count++) % LIMIT_WINDOW] = item;
-	if (entry->kind != ENTRY_ALIAS) {
-		item->result.error = entry->error;
+	if (reference->kind != REFERENCE_ALIAS) {
+		item->result.error = reference->error;
 		item->done = true;
 		return;
 	}
-	alias_copy(&item->result.alias, &entry->alias);
-	scout_add(r->scout,
-	    (struct errand){ &item->result.alias, &item->result.lookup,
-		&item->result.error, item });
+	prefetch_add(r->prefetch,
+	    (struct prefetch_request){ &item->result.reference.alias,
+		&item->result.lookup, &item->result.error, item });
 }
 
 size_t
@@ -474,24 +469,23 @@ resolver_take(struct resolver *r)
 void
 resolver_wait(struct resolver *r, int fd, bool patient)
 {
-	struct searcher *searcher = &r->searcher;
+	struct fetcher *fetcher = &r->fetcher;
 	int64_t until = monotonic_now() + (patient ? LONGEST_WAIT : 0), left;
-	int fds[INTAKE_FDS + 1] = { [INTAKE_FDS] = fd };
+	int fds[IMPORT_QUEUE_FDS + 1] = { [IMPORT_QUEUE_FDS] = fd };
 
 	do {
 		int64_t timeout = 0;
 
-		scout_poll(r->scout, patient);
+		prefetch_poll(r->prefetch, patient);
 		queue_serve(r);
 		left = until - monotonic_now();
-		if (!intake_poll(searcher->intake,
-			patient &&
-			    searcher->asking == searcher->asking_arxiv) &&
-		    !result_is_ready(r) && scout_is_idle(r->scout))
-			timeout = intake_watch(searcher->intake, fds);
-		net_wait(searcher->net, fds, COUNT(fds),
+		if (!import_queue_poll(fetcher->queue,
+			patient && fetcher->asking == fetcher->asking_arxiv) &&
+		    !result_is_ready(r) && prefetch_is_idle(r->prefetch))
+			timeout = import_queue_watch(fetcher->queue, fds);
+		net_wait(fetcher->net, fds, COUNT(fds),
 		    timeout < left ? timeout : left,
-		    intake_weight(searcher->intake));
+		    import_queue_weight(fetcher->queue));
 	} while (left > 0 && !result_is_ready(r) &&
 	    (fd < 0 || !file_is_ready(fd, 0)));
 }
@@ -499,28 +493,28 @@ resolver_wait(struct resolver *r, int fd, bool patient)
 size_t
 resolver_at_arxiv(const struct resolver *r)
 {
-	return r->searcher.asking_arxiv;
+	return r->fetcher.asking_arxiv;
 }
 
 void
 resolver_free(struct resolver *r)
 {
 	/* Searches may queue more requests meanwhile, but none is sent. */
-	intake_drain(r->searcher.intake);
-	scout_free(r->scout);
-	net_free(r->searcher.net);
-	intake_free(r->searcher.intake);
+	import_queue_drain(r->fetcher.queue);
+	prefetch_free(r->prefetch);
+	net_free(r->fetcher.net);
+	import_queue_free(r->fetcher.queue);
 	while (r->count > 0)
 		window_shift(r);
 	for (struct item *item = r->spares, *next; item != NULL; item = next) {
 		next = item->next;
-		search_discard(item);
+		fetch_discard(item);
 		lookup_free(&item->result.lookup);
 		buf_free(&item->result.origin);
 		buf_free(&item->text);
 		free(item);
 	}
-	sources_free(r->searcher.sources);
+	sources_free(r->fetcher.sources);
 	free(r->claims);
 	free(r->window);
 	free(r);

@@ -7,7 +7,7 @@
 #ifndef PITH_RESOLVE_RESOLVER_H
 #define PITH_RESOLVE_RESOLVER_H
 
-#include "biblio/reader.h"
+#include "alias/reference.h"
 #include "resolve/lookup.h"
 #include "resolve/sources.h"
 
@@ -29,9 +29,7 @@ struct resolver_options {
 struct result {
 	/* As submitted. */
 	const char *file;
-	unsigned long line;
-	enum entry_kind kind;
-	struct str input, key, title;
+	struct reference reference;
 
 	/* If ok but stale or bundle_failed, its text says why. */
 	struct error error;
@@ -41,14 +39,13 @@ struct result {
 	/* A record-level answer could not be improved, for a fault. */
 	bool bundle_failed;
 	bool other_version;
-	struct alias alias; /* if kind is ENTRY_ALIAS */
 };
 
 struct resolver;
 
 /* Keeps library and keys. */
 struct resolver *resolver_new(const struct resolver_options *options,
-    struct library *library, const struct keyring *keys);
+    struct store *store, const struct keyring *keys);
 
 /* Commits what has been verified, and abandons the rest. */
 void resolver_free(struct resolver *resolver);
@@ -60,7 +57,7 @@ size_t resolver_pending(const struct resolver *resolver);
 
 /* Copies entry.  Keeps file, which may be NULL. */
 void resolver_submit(
-    struct resolver *resolver, const struct entry *entry, const char *file);
+    struct resolver *resolver, const struct reference *entry, const char *file);
 
 /*
  * The next result if it is ready, or NULL.  It lasts until the next call of any

@@ -44,7 +44,7 @@ def section(name, page="man/pith.1"):
 
 
 def flags(text):
-    """The flags that mdoc lines name; one Fl may serve several, parted by a comma or a bar."""
+    """The flags that mdoc lines name; one Fl may serve several, separated by a comma or a bar."""
     lists = re.findall(r"\bFl (-?[\w-]+(?: [,|] -[\w-]+)*)", text)
     return {f"-{name}" for names in lists for name in names.split()[::2]}
 

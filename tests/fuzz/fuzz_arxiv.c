@@ -5,7 +5,7 @@
 #include "arxiv/snapshot.h"
 #include "base/text.h"
 #include "fuzz.h"
-#include "store/index_format.h"
+#include "index/format.h"
 
 static void
 text_check(struct str text)

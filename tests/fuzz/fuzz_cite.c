@@ -2,9 +2,9 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "biblio/cite.h"
-#include "biblio/compare.h"
+#include "cite/cite.h"
 #include "fuzz.h"
+#include "match/compare.h"
 
 /* What lies between the first `before` in text and the next `after`. */
 static struct str

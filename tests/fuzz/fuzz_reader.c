@@ -1,21 +1,21 @@
 /* Lists, tables and bibliographies: the same entries however the bytes come. */
 
 #include "base/text.h"
-#include "biblio/reader.h"
 #include "fuzz.h"
+#include "reflist/reader.h"
 
 /* An entry's input, as a line of a list, must name the same thing again. */
 static void
-input_check(const struct entry *entry)
+input_check(const struct reference *entry)
 {
 	struct reader *reader = reader_new(READER_LINES, NULL);
-	struct entry again;
+	struct reference again;
 
 	reader_feed(reader, STR("#\n"));
 	reader_feed(reader, entry->input);
 	reader_finish(reader);
 	REQUIRE(reader_next(reader, &again) == READER_ENTRY);
-	REQUIRE(again.kind == ENTRY_ALIAS);
+	REQUIRE(again.kind == REFERENCE_ALIAS);
 	REQUIRE(str_eq(alias_value(&again.alias), alias_value(&entry->alias)));
 	REQUIRE(again.alias.version == entry->alias.version);
 	REQUIRE(reader_next(reader, &again) == READER_END);
@@ -23,7 +23,7 @@ input_check(const struct entry *entry)
 }
 
 static void
-entry_record(const struct entry *entry, struct buf *log)
+entry_record(const struct reference *entry, struct buf *log)
 {
 	const struct str texts[] = { entry->input, entry->key, entry->title };
 
@@ -32,7 +32,7 @@ entry_record(const struct entry *entry, struct buf *log)
 		REQUIRE(is_utf8(texts[i]));
 		text_add_json(log, texts[i]);
 	}
-	if (entry->kind == ENTRY_ALIAS) {
+	if (entry->kind == REFERENCE_ALIAS) {
 		alias_format(&entry->alias, log);
 		input_check(entry);
 	} else {
@@ -45,7 +45,7 @@ static void
 read_all(struct reader *reader, struct str text, size_t chunk, struct buf *log)
 {
 	enum reader_result result;
-	struct entry entry;
+	struct reference entry;
 	unsigned long line = 1;
 	bool finished = false;
 

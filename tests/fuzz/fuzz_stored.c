@@ -3,9 +3,9 @@
  * payload of a frame with a good checksum.
  */
 
+#include "cache/frame.h"
+#include "cache/private.h"
 #include "fuzz.h"
-#include "store/frame.h"
-#include "store/store_private.h"
 
 static enum status
 alias_key_check(
@@ -40,18 +40,18 @@ static void
 summary_check(struct str frame)
 {
 	struct buf once = { 0 }, twice = { 0 };
-	struct held held = { 0 };
+	struct cache_entry cached = { 0 };
 
-	if (summary_read(frame, &held)) {
-		record_use(&held.record);
+	if (summary_read(frame, &cached)) {
+		record_use(&cached.record);
 		summary_write(
-		    &once, &held.record, &held.freshness, held.serial);
-		REQUIRE(summary_read(buf_str(&once), &held));
+		    &once, &cached.record, &cached.freshness, cached.serial);
+		REQUIRE(summary_read(buf_str(&once), &cached));
 		summary_write(
-		    &twice, &held.record, &held.freshness, held.serial);
+		    &twice, &cached.record, &cached.freshness, cached.serial);
 		REQUIRE(str_eq(buf_str(&once), buf_str(&twice)));
 	}
-	buf_free(&held.bytes);
+	buf_free(&cached.bytes);
 	buf_free(&once);
 	buf_free(&twice);
 }

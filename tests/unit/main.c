@@ -14,6 +14,7 @@
 	X(alias)         \
 	X(arxiv)         \
 	X(base)          \
+	X(cache)         \
 	X(canon)         \
 	X(cite)          \
 	X(compare)       \
@@ -25,7 +26,6 @@
 	X(reader_biblio) \
 	X(reader_table)  \
 	X(snapshot_load) \
-	X(store)         \
 	X(verify)
 
 #define DECLARE(name) extern const struct suite suite_##name;
@@ -41,7 +41,7 @@ static const struct suite *const suites[] = { SUITES(ADDRESS) };
 
 /*
  * Each test has its own process.  A crash or a leak is then pinned on one test,
- * and the handlers that src/store/fault.c installs once go in after cmocka's.
+ * and the handlers that src/db/fault.c installs once go in after cmocka's.
  */
 static bool
 test_run(const struct suite *suite, const struct CMUnitTest *test)

@@ -1,7 +1,7 @@
 #include "base/json.h"
-#include "biblio/cite.h"
-#include "biblio/compare.h"
-#include "biblio/tex_private.h"
+#include "cite/cite.h"
+#include "match/compare.h"
+#include "tex/private.h"
 #include "unit.h"
 
 #define NUMBER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -1,4 +1,4 @@
-#include "biblio/compare.h"
+#include "match/compare.h"
 #include "unit.h"
 
 static void

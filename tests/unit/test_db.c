@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/pack.h"
-#include "store/db.h"
+#include "db/db.h"
 #include "unit.h"
 
 /* LMDB's pages, and places in the header that starts each of them. */

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/pack.h"
 #include "base/timestamp.h"
-#include "store/index_private.h"
+#include "index/private.h"
 #include "unit.h"
 
 #define OK(call) assert_int_equal(call, STATUS_OK)
@@ -97,7 +97,7 @@ load_many(unsigned count, unsigned version)
 }
 
 static unsigned
-version_held(unsigned n)
+version_cached(unsigned n)
 {
 	struct buf hold = { 0 };
 	struct paper got = { 0 };
@@ -158,7 +158,7 @@ stats_checked(void)
 static void
 reading_makes_no_file(void **state)
 {
-	assert_int_equal(version_held(1), DELETED);
+	assert_int_equal(version_cached(1), DELETED);
 	assert_findable(1, 1, 0);
 	assert_int_equal(stats_checked().bytes, 0);
 	OK(index_clear(the_index, &err));
@@ -202,7 +202,7 @@ newer_wins(void **state)
 		bool direct;
 		unsigned version;
 		int day;
-		unsigned held;
+		unsigned cached;
 		struct index_tally tally;
 	} steps[] = {
 		{ false, 2, 10, 2, { .added = 1 } },
@@ -233,11 +233,11 @@ newer_wins(void **state)
 		else
 			tally = load_one(paper);
 		assert_memory_equal(&tally, &steps[i].tally, sizeof(tally));
-		assert_int_equal(version_held(1), steps[i].held);
+		assert_int_equal(version_cached(1), steps[i].cached);
 		assert_int_equal(
-		    stats_checked().papers, steps[i].held != DELETED);
+		    stats_checked().papers, steps[i].cached != DELETED);
 		for (unsigned version = 1; version <= 4; version++)
-			assert_findable(1, version, version == steps[i].held);
+			assert_findable(1, version, version == steps[i].cached);
 	}
 }
 
@@ -358,7 +358,7 @@ a_killed_load_is_completed(void **state)
 	}
 	assert_int_equal(waitpid(child, &how, 0), child);
 	assert_int_equal(stats_checked().papers, 100);
-	assert_int_equal(version_held(100), 1);
+	assert_int_equal(version_cached(100), 1);
 	OK(index_load_begin(the_index, &load, &err));
 	OK(index_load_end(load, NULL, &err));
 	assert_findable(100, 1, 1);
@@ -385,7 +385,7 @@ a_load_admits_puts_but_no_other_load(void **state)
 	OK(index_put(the_index, paper_of(3, 2, 1), &err));
 	assert_findable(3, 2, 1);
 	OK(index_load_end(load, NULL, &err));
-	assert_int_equal(version_held(3), 2);
+	assert_int_equal(version_cached(3), 2);
 	assert_int_equal(stats_checked().papers, 10);
 }
 

@@ -1,5 +1,5 @@
 #include "base/json.h"
-#include "biblio/names.h"
+#include "match/names.h"
 #include "unit.h"
 
 static void

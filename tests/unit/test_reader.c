@@ -27,7 +27,7 @@ static void
 a_short_first_line_is_answered(void **state)
 {
 	struct reader *reader = reader_new(READER_LINES, NULL);
-	struct entry entry;
+	struct reference entry;
 
 	(void)state;
 	reader_feed(reader, STR("x\n"));

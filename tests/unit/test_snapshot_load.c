@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "resolve/snapshot_load.h"
+#include "index/snapshot_load.h"
 #include "unit.h"
 
 #define TEST(name) \

@@ -3,7 +3,7 @@
 #ifndef PITH_TESTS_UNIT_TRANSCRIPT_H
 #define PITH_TESTS_UNIT_TRANSCRIPT_H
 
-#include "biblio/reader.h"
+#include "reflist/reader.h"
 #include "unit.h"
 
 enum detail {
@@ -13,19 +13,20 @@ enum detail {
 };
 
 static inline void
-transcript_add(struct buf *out, const struct entry *e, enum detail detail)
+transcript_add(struct buf *out, const struct reference *e, enum detail detail)
 {
 	if (detail == DETAIL_FIELDS) {
 		buf_printf(out, "%.*s|%.*s|%.*s", STR_ARG(e->input),
 		    STR_ARG(e->key), STR_ARG(e->title));
 	} else if (detail == DETAIL_ERRORS) {
-		buf_add_cstr(out, e->kind != ENTRY_ALIAS ? e->error.text : "");
-	} else if (e->kind == ENTRY_ALIAS) {
+		buf_add_cstr(
+		    out, e->kind != REFERENCE_ALIAS ? e->error.text : "");
+	} else if (e->kind == REFERENCE_ALIAS) {
 		buf_printf(out, "%lu ", e->line);
 		alias_format(&e->alias, out);
 	} else {
 		buf_printf(out, "%lu %s", e->line,
-		    e->kind == ENTRY_BROKEN ? "broken" : "none");
+		    e->kind == REFERENCE_BROKEN ? "broken" : "none");
 	}
 	buf_add_byte(out, ';');
 }
@@ -35,7 +36,7 @@ static inline bool
 transcript_drain(struct reader *reader, enum detail detail, struct buf *out)
 {
 	enum reader_result result;
-	struct entry entry;
+	struct reference entry;
 
 	while ((result = reader_next(reader, &entry)) == READER_ENTRY)
 		transcript_add(out, &entry, detail);

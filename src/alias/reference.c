@@ -1,0 +1,33 @@
+/* Making and copying references, with no more work than their size needs. */
+
+#include "alias/reference.h"
+
+void
+reference_init(
+    struct reference *reference, enum reference_kind kind, struct str input)
+{
+	memset(reference, 0, offsetof(struct reference, error));
+	reference->kind = kind;
+	reference->input = input;
+}
+
+void
+reference_copy(
+    struct reference *to, const struct reference *from, struct buf *storage)
+{
+	struct str *strings[] = { &to->input, &to->key, &to->title,
+		&to->authors, &to->text };
+	size_t size = 0;
+
+	memcpy(to, from, offsetof(struct reference, error));
+	if (from->kind == REFERENCE_ALIAS)
+		alias_copy(&to->alias, &from->alias);
+	else if (from->kind != REFERENCE_TITLE)
+		to->error = from->error;
+	for (size_t i = 0; i < COUNT(strings); i++)
+		size += strings[i]->len;
+	storage->len = 0;
+	buf_reserve(storage, size);
+	for (size_t i = 0; i < COUNT(strings); i++)
+		*strings[i] = buf_keep(storage, *strings[i]);
+}

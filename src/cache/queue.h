@@ -1,0 +1,71 @@
+/*
+ * The way into the cache: documents are verified on all cores, and committed in
+ * batches on a thread of their own.  Callbacks run on the caller's thread.
+ */
+
+#ifndef PITH_CACHE_QUEUE_H
+#define PITH_CACHE_QUEUE_H
+
+#include "base/pool.h"
+#include "cache/cache.h"
+
+/* One document on its way.  Zero it first. */
+struct import_job {
+	struct job work;
+	struct buf text; /* the caller fills it; verification frees it */
+	struct put put;  /* the caller sets freshness and confirms */
+	void *owner;
+
+	struct verdict verdict;
+	struct error error; /* how the last stage went */
+
+	struct import_queue *queue;
+	void (*done)(struct import_job *job);
+	size_t weight;
+};
+
+/* Frees what a parcel holds, and leaves it zeroed. */
+void import_job_clear(struct import_job *job);
+
+static inline const struct record *
+import_job_record(const struct import_job *job)
+{
+	return verified_record(job->verdict.verified);
+}
+
+/* With a NULL store, nothing may be committed. */
+struct import_queue *import_queue_new(
+    struct cache *cache, const struct keyring *keys);
+
+void import_queue_free(struct import_queue *queue);
+
+void import_queue_verify(struct import_queue *queue, struct import_job *job,
+    void (*done)(struct import_job *));
+
+/* Takes a parcel that passed, or one with only put.digest and put.freshness. */
+void import_queue_commit(struct import_queue *queue, struct import_job *job,
+    void (*done)(struct import_job *));
+
+/*
+ * Calls the callbacks that are due, and starts a commit if it is time, or if
+ * idle says that no more parcels are coming for now.  Returns whether any ran.
+ */
+bool import_queue_poll(struct import_queue *queue, bool idle);
+
+/* What to wait on before the next poll: fds, or at most the time returned. */
+#define IMPORT_QUEUE_FDS 2
+int64_t import_queue_watch(
+    const struct import_queue *queue, int fds[IMPORT_QUEUE_FDS]);
+
+/* Polls; if nothing was due, sleeps until something is, or fd is readable. */
+void import_queue_step(struct import_queue *queue, int fd, bool idle);
+
+/* Steps until no parcel is being verified, awaits a commit, or is in one. */
+void import_queue_drain(struct import_queue *queue);
+
+size_t import_queue_verifying(const struct import_queue *queue);
+
+/* The bytes that parcels under way hold. */
+size_t import_queue_weight(const struct import_queue *queue);
+
+#endif

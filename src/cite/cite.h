@@ -1,0 +1,44 @@
+/* Writes citations. */
+
+#ifndef PITH_CITE_CITE_H
+#define PITH_CITE_CITE_H
+
+#include "base/buf.h"
+
+enum cite_format {
+	CITE_BIBTEX,
+	CITE_CSL_JSON,
+	CITE_RIS,
+	CITE_LATEX
+};
+
+/* Text is as arXiv holds it: UTF-8 with TeX in it.  Most may be absent. */
+struct citation {
+	struct str number; /* pith:YYYY:N; always present */
+	struct str arxiv;  /* the id, without a version */
+	unsigned version;  /* written unless it is 0 */
+	struct str doi;    /* arXiv's */
+	struct str title;
+	struct str authors;    /* one line, as in arXiv's metadata */
+	bool authors_in_order; /* if not, the entry is marked */
+	struct str primary_cat;
+	struct str submitted_at; /* starts YYYY-MM-DD */
+};
+
+/* Takes the names bibtex, csl-json, ris and latex. */
+bool cite_format_parse(const char *name, enum cite_format *format);
+
+/* Appends the key, which is ASCII and depends on the identifier alone. */
+void cite_key(const struct citation *citation, struct buf *out);
+
+/* Whether an author line has more than one name, "et al." aside. */
+bool cite_order_matters(struct str authors);
+
+/* Appends the citation that has `position` others before it in the output. */
+void cite_write(enum cite_format format, const struct citation *citation,
+    size_t position, struct buf *out);
+
+/* Appends whatever closes an output of count citations. */
+void cite_finish(enum cite_format format, size_t count, struct buf *out);
+
+#endif

@@ -1,0 +1,115 @@
+/*
+ * All of LMDB, behind an interface that does not trust the file.
+ *
+ * Every value carries a checksum over itself and its key.  A key is only
+ * reported absent after its neighbours have been checked.  A fault while
+ * reading the map becomes an error.  Every failure is STATUS_STORAGE.  Damage
+ * that only lowers a page's count of entries shows only against db_count.
+ *
+ * A struct db may be used by several threads; a process opens each file once.
+ */
+
+#ifndef PITH_DB_DB_H
+#define PITH_DB_DB_H
+
+#include "base/error.h"
+#include "base/str.h"
+
+#define DB_MAX_TABLES 6
+#define DB_MAX_KEY 511
+
+struct db_schema {
+	const char *file;   /* within the cache folder */
+	unsigned format;    /* a file of a later format is refused untouched */
+	const char *remedy; /* what to do about damage: "run 'pith ...'" */
+	const char
+	    *tables[DB_MAX_TABLES]; /* callers use positions in this list */
+};
+
+struct db;
+struct db_txn;
+
+/* Touches no file: that happens in the first transaction.  Keeps schema. */
+struct db *db_new(const char *dir, const struct db_schema *schema);
+void db_free(struct db *db);
+
+/*
+ * Reads do not ask the system each time whether another process has created or
+ * replaced the file.  This makes the next one ask.
+ */
+void db_recheck(struct db *db);
+
+const char *db_path(const struct db *db);
+
+/* The file's size; 0 if there is none. */
+uint64_t db_size(const struct db *db);
+
+/*
+ * The work of one transaction.  It must not wait on a pipe or the network, or
+ * begin another transaction on the same db.  It may be abandoned at any call to
+ * db_*, or at any use of a value, so whatever it allocates should be reachable
+ * from arg.  In a write it may be run again from the start, once the map has
+ * grown.  Keys and values that it is given last until it returns or writes.
+ */
+typedef enum status db_work(struct db_txn *txn, void *arg, struct error *err);
+
+/* A file that does not exist reads as empty, and is not created. */
+enum status db_read(struct db *db, db_work *work, void *arg, struct error *err);
+
+/* Commits, durably, if work gives STATUS_OK.  Creates the file if need be. */
+enum status db_write(
+    struct db *db, db_work *work, void *arg, struct error *err);
+
+/* Sets *value to STR_NONE if key is absent. */
+enum status db_get(struct db_txn *txn, unsigned table, struct str key,
+    struct str *value, struct error *err);
+
+/* A key beyond the table's last is appended, which leaves pages full. */
+enum status db_put(struct db_txn *txn, unsigned table, struct str key,
+    struct str value, struct error *err);
+
+/* An absent key is no error. */
+enum status db_delete(
+    struct db_txn *txn, unsigned table, struct str key, struct error *err);
+
+/* Returns whether to go on.  It may read any table, but not write. */
+typedef bool db_visit(struct str key, struct str value, void *arg);
+
+/*
+ * Visits entries in key order, from the first not less than from (may be
+ * empty).
+ */
+enum status db_scan(struct db_txn *txn, unsigned table, struct str from,
+    db_visit *visit, void *arg, struct error *err);
+
+/*
+ * The same from first to last, both included.  Quicker for a few: it reads the
+ * neighbours only if the range is empty.
+ */
+enum status db_scan_range(struct db_txn *txn, unsigned table, struct str first,
+    struct str last, db_visit *visit, void *arg, struct error *err);
+
+uint64_t db_count(struct db_txn *txn, unsigned table);
+
+/* Fails with the message for a damaged file; what says what was found. */
+enum status db_damaged(struct db_txn *txn, const char *what, struct error *err);
+
+/* The same, outside a transaction. */
+enum status db_damage(const struct db *db, const char *what, struct error *err);
+
+/*
+ * Keeps every writer out of the file, damaged or not, until db_replace or
+ * db_release.  *fd is for reading its raw bytes, or -1 if there is no file.
+ */
+enum status db_seize(struct db *db, int *fd, struct error *err);
+void db_release(struct db *db);
+
+/*
+ * Puts the file of fresh in the place of db's, atomically, or if fresh is NULL
+ * deletes db's.  db's file may be damaged.  Other processes that have it open
+ * move to the new file before they next write.  No transaction may be running;
+ * fresh is left with no file.
+ */
+enum status db_replace(struct db *db, struct db *fresh, struct error *err);
+
+#endif

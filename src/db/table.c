@@ -1,0 +1,309 @@
+/* Keys and values within a transaction.  A value ends in its checksum. */
+#include <errno.h>
+
+#include "base/digest.h"
+#include "base/limits.h"
+#include "base/pack.h"
+#include "db/private.h"
+
+#define SUM_SIZE 8
+#define MAX_VALUE (4 * LIMIT_DOCUMENT_BYTES)
+
+/* A cursor on a checked entry, or with no key, off the end of its table. */
+struct place {
+	MDB_cursor *cursor;
+	unsigned table;
+	struct str key, value;
+};
+
+static MDB_val
+val_from(struct str s)
+{
+	return (MDB_val){ s.len, (void *)s.ptr };
+}
+
+static uint64_t
+entry_sum(unsigned table, struct str key, struct str value)
+{
+	return checksum(value, checksum(key, table + 1));
+}
+
+static enum status
+lmdb_status(struct db_txn *txn, int rc, struct error *err)
+{
+	if (rc == 0)
+		return STATUS_OK;
+	txn->failure = rc;
+	return db_failure(txn->db, rc, err);
+}
+
+static enum status
+value_check(struct db_txn *txn, unsigned table, struct str key, MDB_val stored,
+    struct str *value, struct error *err)
+{
+	if (key.len > DB_MAX_KEY || stored.mv_size < SUM_SIZE ||
+	    stored.mv_size > MAX_VALUE)
+		return db_damaged(txn, "an entry has an impossible size", err);
+	if (!db_page_is_in_place(txn, stored.mv_data))
+		return db_damaged(txn, "a page is out of place", err);
+	*value = str_make(stored.mv_data, stored.mv_size - SUM_SIZE);
+	if (entry_sum(table, key, *value) !=
+	    unpack_be(value->ptr + value->len, SUM_SIZE))
+		return db_damaged(txn, "an entry fails its checksum", err);
+	return STATUS_OK;
+}
+
+static enum status
+place_move(struct db_txn *txn, struct place *at, MDB_cursor_op op,
+    struct str to, struct error *err)
+{
+	MDB_val key = val_from(to), stored = { 0, NULL };
+	int rc = mdb_cursor_get(at->cursor, &key, &stored, op);
+
+	at->key = STR_NONE;
+	if (rc != 0)
+		return rc == MDB_NOTFOUND ? STATUS_OK
+					  : lmdb_status(txn, rc, err);
+	at->key = str_make(key.mv_data, key.mv_size);
+	return value_check(txn, at->table, at->key, stored, &at->value, err);
+}
+
+/*
+ * Moves to the first entry not less than key.  A search that damage led astray
+ * ends beside a bad or misplaced entry, so the entries on both sides are
+ * checked.
+ */
+static enum status
+place_seek(
+    struct db_txn *txn, struct place *at, struct str key, struct error *err)
+{
+	MDB_cursor_op seek = key.len > 0 ? MDB_SET_RANGE : MDB_FIRST;
+	struct place before = *at;
+
+	if (!db_path_is_sound(txn, at->table, key))
+		return db_damaged(txn, "a page is out of place", err);
+
+	if (place_move(txn, at, seek, key, err) != STATUS_OK ||
+	    place_move(txn, &before, at->key.ptr != NULL ? MDB_PREV : MDB_LAST,
+		STR_NONE, err) != STATUS_OK)
+		return err->status;
+	if ((at->key.ptr != NULL && str_compare(at->key, key) < 0) ||
+	    (before.key.ptr != NULL && str_compare(before.key, key) >= 0))
+		return db_damaged(txn, "its keys are out of order", err);
+	if (at->key.ptr == NULL)
+		return before.key.ptr != NULL || db_count(txn, at->table) == 0
+		    ? STATUS_OK
+		    : db_damaged(txn, "a table has lost its entries", err);
+	return place_move(txn, at,
+	    before.key.ptr != NULL ? MDB_NEXT : MDB_FIRST, STR_NONE, err);
+}
+
+/*
+ * Call place_close whether or not this succeeds.  With no file, there is no
+ * cursor.
+ */
+static enum status
+place_new(
+    struct db_txn *txn, struct place *at, unsigned table, struct error *err)
+{
+	int rc = MDB_CURSOR_FULL;
+
+	*at = (struct place){ .table = table };
+	if (txn->mdb == NULL)
+		return STATUS_OK;
+	if (txn->cursor_count < DB_MAX_CURSORS)
+		rc = mdb_cursor_open(
+		    txn->mdb, txn->db->tables[table], &at->cursor);
+	if (rc == 0)
+		txn->cursors[txn->cursor_count++] = at->cursor;
+	return lmdb_status(txn, rc, err);
+}
+
+/* The same, and moves to key. */
+static enum status
+place_open(struct db_txn *txn, struct place *at, unsigned table, struct str key,
+    struct error *err)
+{
+	enum status status = place_new(txn, at, table, err);
+
+	return status == STATUS_OK && at->cursor != NULL
+	    ? place_seek(txn, at, key, err)
+	    : status;
+}
+
+static enum status
+place_close(struct db_txn *txn, struct place *at, enum status status)
+{
+	if (at->cursor != NULL)
+		mdb_cursor_close(txn->cursors[--txn->cursor_count]);
+	return status;
+}
+
+static bool
+place_is(const struct place *at, struct str key)
+{
+	return at->key.ptr != NULL && str_eq(at->key, key);
+}
+
+/*
+ * A slot that damage points at some other sound entry hides its own.  That
+ * shows as disorder within two entries of the place.
+ */
+static enum status
+absence_check(struct db_txn *txn, struct place *at, struct error *err)
+{
+	if (at->key.ptr != NULL &&
+	    place_move(txn, at, MDB_NEXT, STR_NONE, err) != STATUS_OK)
+		return err->status;
+	for (int i = 0; i < 3; i++) {
+		struct str later = at->key;
+
+		if (place_move(txn, at, later.ptr != NULL ? MDB_PREV : MDB_LAST,
+			STR_NONE, err) != STATUS_OK)
+			return err->status;
+		if (at->key.ptr == NULL)
+			break;
+		if (later.ptr != NULL && str_compare(at->key, later) >= 0)
+			return db_damaged(
+			    txn, "its keys are out of order", err);
+	}
+	return STATUS_OK;
+}
+
+enum status
+db_get(struct db_txn *txn, unsigned table, struct str key, struct str *value,
+    struct error *err)
+{
+	MDB_val wanted = val_from(key), stored = { 0, NULL };
+	struct place at;
+	enum status status;
+
+	if (txn->mdb != NULL &&
+	    mdb_get(txn->mdb, txn->db->tables[table], &wanted, &stored) == 0)
+		return value_check(txn, table, key, stored, value, err);
+	status = place_open(txn, &at, table, key, err);
+	*value =
+	    status == STATUS_OK && place_is(&at, key) ? at.value : STR_NONE;
+	if (status == STATUS_OK && value->ptr == NULL && at.cursor != NULL)
+		status = absence_check(txn, &at, err);
+	return place_close(txn, &at, status);
+}
+
+static int
+place_write(struct place *at, struct str key, struct str value)
+{
+	MDB_val name = val_from(key), room = { value.len + SUM_SIZE, NULL };
+	uint64_t sum = entry_sum(at->table, key, value);
+	int rc;
+
+	if (room.mv_size > MAX_VALUE)
+		return EFBIG;
+	rc = mdb_cursor_put(at->cursor, &name, &room,
+	    MDB_RESERVE | (at->key.ptr == NULL ? MDB_APPEND : 0));
+	if (rc != 0)
+		return rc;
+	if (value.len > 0)
+		memcpy(room.mv_data, value.ptr, value.len);
+	pack_be((char *)room.mv_data + value.len, sum, SUM_SIZE);
+	return 0;
+}
+
+enum status
+db_put(struct db_txn *txn, unsigned table, struct str key, struct str value,
+    struct error *err)
+{
+	struct place at;
+	enum status status = place_open(txn, &at, table, key, err);
+
+	if (status == STATUS_OK)
+		status = lmdb_status(txn, place_write(&at, key, value), err);
+	return place_close(txn, &at, status);
+}
+
+enum status
+db_delete(struct db_txn *txn, unsigned table, struct str key, struct error *err)
+{
+	struct place at;
+	enum status status = place_open(txn, &at, table, key, err);
+
+	if (status == STATUS_OK && place_is(&at, key))
+		status = lmdb_status(txn, mdb_cursor_del(at.cursor, 0), err);
+	return place_close(txn, &at, status);
+}
+
+enum status
+db_scan(struct db_txn *txn, unsigned table, struct str from, db_visit *visit,
+    void *arg, struct error *err)
+{
+	struct place at;
+	enum status status = place_open(txn, &at, table, from, err);
+
+	while (status == STATUS_OK && at.key.ptr != NULL &&
+	    visit(at.key, at.value, arg)) {
+		struct str last = at.key;
+
+		status = place_move(txn, &at, MDB_NEXT, STR_NONE, err);
+		/* This also ends a cycle of pages. */
+		if (status == STATUS_OK && at.key.ptr != NULL &&
+		    str_compare(at.key, last) <= 0)
+			status =
+			    db_damaged(txn, "its keys are out of order", err);
+	}
+	return place_close(txn, &at, status);
+}
+
+/* Visits what lies in the range, and sets *any if something did. */
+static enum status
+range_visit(struct db_txn *txn, struct place *at, struct str first,
+    struct str last, db_visit *visit, void *arg, bool *any, struct error *err)
+{
+	MDB_val key = val_from(first), stored;
+	int rc = mdb_cursor_get(at->cursor, &key, &stored, MDB_SET_RANGE);
+
+	for (; rc == 0;
+	     rc = mdb_cursor_get(at->cursor, &key, &stored, MDB_NEXT)) {
+		at->key = str_make(key.mv_data, key.mv_size);
+		if (str_compare(at->key, last) > 0)
+			break;
+		if (str_compare(at->key, first) < 0 ||
+		    (*any && str_eq(at->key, first)))
+			return db_damaged(
+			    txn, "its keys are out of order", err);
+		if (value_check(txn, at->table, at->key, stored, &at->value,
+			err) != STATUS_OK)
+			return STATUS_STORAGE;
+		*any = true;
+		first = at->key;
+		if (!visit(at->key, at->value, arg))
+			break;
+	}
+	return lmdb_status(txn, rc == MDB_NOTFOUND ? 0 : rc, err);
+}
+
+enum status
+db_scan_range(struct db_txn *txn, unsigned table, struct str first,
+    struct str last, db_visit *visit, void *arg, struct error *err)
+{
+	struct place at;
+	enum status status = place_new(txn, &at, table, err);
+	bool any = false;
+
+	if (status == STATUS_OK && at.cursor != NULL)
+		status =
+		    range_visit(txn, &at, first, last, visit, arg, &any, err);
+	if (status == STATUS_OK && at.cursor != NULL && !any &&
+	    (status = place_seek(txn, &at, first, err)) == STATUS_OK)
+		status = absence_check(txn, &at, err);
+	return place_close(txn, &at, status);
+}
+
+uint64_t
+db_count(struct db_txn *txn, unsigned table)
+{
+	MDB_stat stat;
+
+	if (txn->mdb == NULL ||
+	    mdb_stat(txn->mdb, txn->db->tables[table], &stat) != 0)
+		return 0;
+	return stat.ms_entries;
+}

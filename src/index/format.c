@@ -1,0 +1,194 @@
+#include "index/format.h"
+#include "alias/number.h"
+#include "base/pack.h"
+#include "base/timestamp.h"
+
+#define FLAG_DELETED 1
+#define FLAG_DIRECT 2
+#define TOTALS_KEY STR("totals")
+
+const struct db_schema index_schema = {
+	.file = "index.mdb",
+	.format = 1,
+	.remedy = "run 'pith index --clear' and index again",
+	.tables = { "papers", "hints", "totals", "bookmarks" },
+};
+
+enum status
+index_entry_make(const struct paper *paper, bool direct,
+    struct index_entry *entry, struct error *err)
+{
+	int64_t updated = paper->updated;
+
+	/* These must outrank old snapshots even if they came with no date. */
+	if (updated <= 0)
+		updated = direct || paper->deleted ? timestamp_now() : 0;
+	updated -= updated % SECOND;
+	*entry = (struct index_entry){ .paper = *paper, .direct = direct };
+	if (paper->deleted)
+		entry->paper =
+		    (struct paper){ .id = paper->id, .deleted = true };
+	entry->paper.updated = updated;
+
+	entry->rank = (struct rank){ entry->paper.version, updated };
+	if (paper->id.len == 0 || paper->id.len > INDEX_MAX_ID)
+		return error_set(err, STATUS_INVALID,
+		    "'%.*s' is not an arXiv id", STR_ARG(paper->id));
+	return STATUS_OK;
+}
+
+static void
+pack_time(struct buf *out, int64_t timestamp)
+{
+	pack_uint(out, (uint64_t)(timestamp / SECOND));
+}
+
+static int64_t
+unpack_time(struct unpack *in)
+{
+	uint64_t seconds = unpack_uint(in);
+
+	if (seconds <= INT64_MAX / SECOND)
+		return (int64_t)seconds * SECOND;
+	in->failed = true;
+	return 0;
+}
+
+void
+index_entry_pack(const struct index_entry *entry, struct buf *out)
+{
+	const struct paper *paper = &entry->paper;
+
+	out->len = 0;
+	pack_uint(out,
+	    (paper->deleted ? FLAG_DELETED : 0U) |
+		(entry->direct ? FLAG_DIRECT : 0U));
+	pack_time(out, paper->updated);
+	if (entry->direct) {
+		pack_uint(out, entry->rank.version);
+		pack_time(out, entry->rank.updated);
+		pack_time(out, paper->asked);
+	}
+	if (paper->deleted)
+		return;
+	pack_uint(out, paper->version);
+	pack_uint(out, paper->year);
+	buf_add(out, str_make(paper->digest.bytes, NUMBER_BYTES));
+	pack_str(out, paper->title);
+	pack_str(out, paper->authors);
+	pack_str(out, paper->dois);
+}
+
+bool
+index_entry_unpack(struct str id, struct str value, struct index_entry *entry)
+{
+	struct paper *paper = &entry->paper;
+	struct unpack in = { value, false };
+	uint64_t flags = unpack_uint(&in);
+
+	*paper = (struct paper){ .id = id, .deleted = flags & FLAG_DELETED };
+	paper->updated = unpack_time(&in);
+	entry->direct = flags & FLAG_DIRECT;
+	if (entry->direct) {
+		entry->rank.version = (unsigned)unpack_uint(&in);
+		entry->rank.updated = unpack_time(&in);
+		paper->asked = unpack_time(&in);
+	}
+	if (!paper->deleted) {
+		paper->version = (unsigned)unpack_uint(&in);
+		paper->year = (unsigned)unpack_uint(&in);
+		unpack_bytes(&in, paper->digest.bytes, NUMBER_BYTES);
+		paper->title = unpack_str(&in);
+		paper->authors = unpack_str(&in);
+		paper->dois = unpack_str(&in);
+	}
+	if (!entry->direct)
+		entry->rank = (struct rank){ paper->version, paper->updated };
+	return !in.failed && id.len <= INDEX_MAX_ID;
+}
+
+enum status
+index_entry_damaged(struct db_txn *txn, void *arg, struct error *err)
+{
+	(void)arg;
+	return db_damaged(txn, "a paper's entry is malformed", err);
+}
+
+static struct str
+hint_prefix(char kind, const struct digest *digest, char *prefix)
+{
+	prefix[0] = kind;
+	memcpy(prefix + 1, digest->bytes, HINT_PREFIX_SIZE - 1);
+	return str_make(prefix, HINT_PREFIX_SIZE);
+}
+
+struct str
+index_hint_number(const struct digest *digest, char prefix[HINT_PREFIX_SIZE])
+{
+	return hint_prefix('n', digest, prefix);
+}
+
+struct str
+index_hint_doi(struct str doi, char prefix[HINT_PREFIX_SIZE])
+{
+	struct digest digest;
+
+	digest_compute(doi, &digest);
+	return hint_prefix('d', &digest, prefix);
+}
+
+enum status
+index_hints_each(const struct paper *paper, index_pair_visit *visit, void *arg,
+    struct error *err)
+{
+	char bytes[DB_MAX_KEY];
+	struct str key = str_make(bytes, HINT_PREFIX_SIZE + paper->id.len);
+	struct str dois = paper->dois, doi;
+	enum status status;
+
+	if (paper->deleted)
+		return STATUS_OK;
+	memcpy(bytes + HINT_PREFIX_SIZE, paper->id.ptr, paper->id.len);
+	index_hint_number(&paper->digest, bytes);
+	status = visit(key, STR(""), arg, err);
+	while (status == STATUS_OK && str_next_word(&dois, &doi)) {
+		index_hint_doi(doi, bytes);
+		status = visit(key, STR(""), arg, err);
+	}
+	return status;
+}
+
+enum status
+index_totals_get(
+    struct db_txn *txn, struct index_totals *totals, struct error *err)
+{
+	struct unpack in = { 0 };
+
+	*totals = (struct index_totals){ 0 };
+	if (db_get(txn, TABLE_TOTALS, TOTALS_KEY, &in.rest, err) != STATUS_OK)
+		return err->status;
+	if (in.rest.ptr == NULL)
+		return STATUS_OK;
+	totals->papers = unpack_uint(&in);
+	totals->bytes = unpack_uint(&in);
+	totals->unhinted = unpack_uint(&in) != 0;
+	return in.failed ? db_damaged(txn, "its totals are malformed", err)
+			 : STATUS_OK;
+}
+
+enum status
+index_totals_put(
+    struct db_txn *txn, const struct index_totals *totals, struct error *err)
+{
+	struct buf packed = { 0 };
+	char bytes[32];
+	struct str value;
+
+	pack_uint(&packed, totals->papers);
+	pack_uint(&packed, totals->bytes);
+	pack_uint(&packed, totals->unhinted);
+	/* db_put may be abandoned, so nothing stays allocated across it. */
+	value = str_make(memcpy(bytes, packed.ptr, packed.len), packed.len);
+	buf_free(&packed);
+	return db_put(txn, TABLE_TOTALS, TOTALS_KEY, value, err);
+}

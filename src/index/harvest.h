@@ -1,0 +1,31 @@
+/*
+ * Fills the index from arXiv's OAI-PMH list, resuming where an earlier run
+ * stopped.
+ */
+
+#ifndef PITH_INDEX_HARVEST_H
+#define PITH_INDEX_HARVEST_H
+
+#include "index/index.h"
+#include "resolve/sources.h"
+
+struct harvest {
+	const char *set;  /* NULL for all of arXiv */
+	const char *from; /* YYYY-MM-DD; NULL to go on from the last harvest */
+	void (*note)(const char *text);
+	/* total is 0 if arXiv does not say. */
+	void (*progress)(uint64_t papers, uint64_t total, void *arg);
+	bool (*stop)(void);
+	void *arg;
+	uint64_t skipped; /* records that could not be used */
+};
+
+/*
+ * Each page is durable before the next is asked for.  arxiv is the source to
+ * ask.
+ */
+enum status harvest_run(struct harvest *harvest, const struct source *arxiv,
+    const struct net_options *options, struct index *index,
+    struct index_load *load, struct error *err);
+
+#endif

@@ -1,0 +1,105 @@
+/*
+ * The computed index: what arXiv says of each paper, with the number that this
+ * gives.  It suggests where to look and proves nothing.  It has a file of its
+ * own, so that damage to it never costs a verified record.
+ */
+
+#ifndef PITH_INDEX_INDEX_H
+#define PITH_INDEX_INDEX_H
+
+#include "arxiv/paper.h"
+#include "base/buf.h"
+#include "base/error.h"
+
+struct index;
+
+/* Touches no file.  An index with no file is empty. */
+struct index *index_new(const char *dir);
+void index_free(struct index *index);
+
+/* As db_recheck. */
+void index_recheck(struct index *index);
+
+/*
+ * Fails with STATUS_NOT_CACHED if id is unknown.  paper borrows from hold.  To
+ * this and every other reader, a deleted record is unknown.
+ */
+enum status index_get(struct index *index, struct str id, struct paper *paper,
+    struct buf *hold, struct error *err);
+
+/*
+ * Returns whether to go on.  It is called outside any transaction, so it may
+ * wait, and may use the index.  paper lasts until it returns.
+ */
+typedef bool index_visit(const struct paper *paper, void *arg);
+
+/* Visits the papers whose number starts with prefix, 8 characters or more. */
+enum status index_find_number(struct index *index, struct str prefix,
+    index_visit *visit, void *arg, struct error *err);
+
+/* Visits the papers that list doi, which is in an alias's normal form. */
+enum status index_find_doi(struct index *index, struct str doi,
+    index_visit *visit, void *arg, struct error *err);
+
+/* Visits every paper, in order of id. */
+enum status index_scan(
+    struct index *index, index_visit *visit, void *arg, struct error *err);
+
+/*
+ * Stores what arXiv has just said of one paper, whatever was there.  A load
+ * replaces it only with something newer than both.
+ */
+enum status index_put(
+    struct index *index, const struct paper *paper, struct error *err);
+
+struct index_stats {
+	uint64_t papers, bytes;
+};
+
+enum status index_stats(
+    struct index *index, struct index_stats *stats, struct error *err);
+
+/* Reads everything, to find damage. */
+enum status index_check(struct index *index, struct error *err);
+
+/*
+ * Deletes the index, damaged or not, with its bookmarks.  Fails during a load.
+ */
+enum status index_clear(struct index *index, struct error *err);
+
+/* Replaces value with a bookmark that a load saved; empty if there is none. */
+enum status index_bookmark(
+    struct index *index, struct str name, struct buf *value, struct error *err);
+
+/*
+ * Bulk loading, in any order and in bounded memory.  A paper never replaces a
+ * newer entry.  A load that is killed leaves a sound index, and running it
+ * again completes it.  Only one runs at a time: a second fails to begin.
+ *
+ * Papers appear at a checkpoint or at the end, and can be found by number or
+ * DOI from the end on.  After one failure every later call fails alike.
+ */
+struct index_load;
+
+struct index_tally {
+	uint64_t added, updated, unchanged, removed;
+	uint64_t outdated; /* passed over, because the index had newer */
+};
+
+enum status index_load_begin(
+    struct index *index, struct index_load **load, struct error *err);
+enum status index_load_add(
+    struct index_load *load, const struct paper *paper, struct error *err);
+
+/* Makes all that was added durable, and with it a bookmark to resume from. */
+enum status index_load_checkpoint(struct index_load *load, struct str name,
+    struct str value, struct error *err);
+
+/*
+ * Completes the index and frees load, even after a failure.  It may replace the
+ * file, so no other thread may be using the index.  tally may be NULL.
+ */
+enum status index_load_end(
+    struct index_load *load, struct index_tally *tally, struct error *err);
+
+#endif

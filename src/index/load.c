@@ -1,0 +1,318 @@
+/*
+ * Bulk loading.  Papers are sorted, and merged into their table at each
+ * checkpoint.  Hints fall all over theirs, so writing them as often would
+ * rewrite that whole table each time: they wait for the end.  Until then the
+ * totals say that some are missing, and a load that finds this said when it
+ * begins derives them all afresh.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/pack.h"
+#include "index/private.h"
+
+/* What a paper needs in full pages beyond its id and value, hints included. */
+#define PAPER_OVERHEAD 75
+
+/* A file this much larger than it need be is rewritten. */
+#define SLACK_PERCENT 35
+#define SLACK_BYTES (256 * KIB)
+
+struct lock {
+	char *path;
+	int fd;
+};
+
+struct index_load {
+	struct index *index;
+	struct lock lock;
+	struct sorter *papers, *hints;
+	bool inherited; /* an earlier load left papers without hints */
+	struct index_batch batch;
+	struct buf changes; /* an enum index_change for each of the batch */
+	struct buf packed;
+	uint64_t counts[CHANGES];
+	struct error failure; /* papers or hints may be lost: write no more */
+};
+
+/* The file goes while it is still locked: see lock_try. */
+static void
+lock_release(struct lock *lock)
+{
+	if (lock->fd >= 0) {
+		unlink(lock->path);
+		close(lock->fd);
+	}
+	free(lock->path);
+}
+
+/* Gives ESTALE if the last holder removed the file as it was being locked. */
+static int
+lock_try(struct lock *lock)
+{
+	int fd = open(lock->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666), rc = 0;
+	struct stat st;
+
+	if (fd < 0)
+		return errno;
+	if (flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &st) != 0)
+		rc = errno;
+	else if (st.st_nlink == 0)
+		rc = ESTALE;
+	if (rc == 0)
+		lock->fd = fd;
+	else
+		close(fd);
+	return rc;
+}
+
+/* Call lock_release whether or not this succeeds. */
+static enum status
+lock_take(struct index *index, struct lock *lock, struct error *err)
+{
+	int rc = file_make_dirs(index->dir);
+
+	*lock = (struct lock){ xasprintf("%s/index.busy", index->dir), -1 };
+	if (rc == 0 && (rc = lock_try(lock)) == ESTALE)
+		rc = lock_try(lock);
+	if (rc == EWOULDBLOCK || rc == ESTALE)
+		return error_set(err, STATUS_STORAGE,
+		    "another 'pith index' is at work in %s; wait for it to end",
+		    index->dir);
+	if (rc != 0)
+		return error_set(err, STATUS_STORAGE,
+		    "cannot write in %s: %s; fix that, or choose another "
+		    "folder with --cache",
+		    index->dir, strerror(rc));
+	index_recheck(index);
+	return index_rewrite_discard(index, err);
+}
+
+enum status
+index_clear(struct index *index, struct error *err)
+{
+	struct lock lock;
+	enum status status;
+
+	if (access(index->dir, F_OK) != 0 && errno == ENOENT)
+		return STATUS_OK;
+	if ((status = lock_take(index, &lock, err)) == STATUS_OK)
+		status = db_replace(index->db, NULL, err);
+	lock_release(&lock);
+	return status;
+}
+
+enum status
+index_load_begin(
+    struct index *index, struct index_load **load, struct error *err)
+{
+	struct index_totals totals;
+	struct lock lock;
+
+	*load = NULL;
+	if (lock_take(index, &lock, err) != STATUS_OK ||
+	    index_totals_read(index->db, &totals, err) != STATUS_OK) {
+		lock_release(&lock);
+		return err->status;
+	}
+	*load = xmalloc(sizeof(**load));
+	**load = (struct index_load){
+		.index = index,
+		.lock = lock,
+		.papers = sorter_new(index->dir, INDEX_RUN_BYTES),
+		.hints = sorter_new(index->dir, INDEX_RUN_BYTES),
+		.inherited = totals.unhinted,
+	};
+	return STATUS_OK;
+}
+
+/* Fails as the load did before, if it has. */
+static enum status
+load_status(const struct index_load *load, struct error *err)
+{
+	if (load->failure.status != STATUS_OK)
+		*err = load->failure;
+	return load->failure.status;
+}
+
+static enum status
+load_fail(struct index_load *load, const struct error *err)
+{
+	load->failure = *err;
+	return err->status;
+}
+
+enum status
+index_load_add(
+    struct index_load *load, const struct paper *paper, struct error *err)
+{
+	struct index_entry entry;
+
+	if (load_status(load, err) != STATUS_OK ||
+	    index_entry_make(paper, false, &entry, err) != STATUS_OK)
+		return load_fail(load, err);
+	index_entry_pack(&entry, &load->packed);
+	if (sorter_add(load->papers, paper->id, buf_str(&load->packed), err) !=
+	    STATUS_OK)
+		return load_fail(load, err);
+	return STATUS_OK;
+}
+
+static bool
+entry_next(struct unpack *in, struct index_entry *entry)
+{
+	struct str id = unpack_str(in), value = unpack_str(in);
+
+	return !in->failed && index_entry_unpack(id, value, entry);
+}
+
+static bool
+needs_hints(enum index_change change)
+{
+	return change == CHANGE_ADDED || change == CHANGE_UPDATED;
+}
+
+static enum status
+merge_work(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct index_load *load = arg;
+	struct unpack in = { buf_str(&load->batch.pairs), false };
+	struct index_totals totals, before;
+	struct index_entry entry;
+	enum index_change change;
+
+	if (index_totals_get(txn, &totals, err) != STATUS_OK)
+		return err->status;
+	before = totals;
+	for (load->changes.len = 0; entry_next(&in, &entry);) {
+		if (index_merge(txn, &entry, &totals, &load->packed, &change,
+			err) != STATUS_OK)
+			return err->status;
+		buf_add_byte(&load->changes, (char)change);
+		totals.unhinted |= needs_hints(change);
+	}
+	/* A transaction that writes nothing costs no flush. */
+	if (totals.papers == before.papers && totals.bytes == before.bytes &&
+	    totals.unhinted == before.unhinted)
+		return STATUS_OK;
+	return index_totals_put(txn, &totals, err);
+}
+
+/* A transaction may be run again, so its changes are counted after it. */
+static enum status
+batch_merge(struct index_load *load, struct error *err)
+{
+	struct unpack in = { buf_str(&load->batch.pairs), false };
+	struct index_entry entry;
+
+	if (load->batch.count == 0)
+		return STATUS_OK;
+	if (db_write(load->index->db, merge_work, load, err) != STATUS_OK)
+		return err->status;
+	for (size_t i = 0; entry_next(&in, &entry); i++) {
+		enum index_change change = (uint8_t)load->changes.ptr[i];
+
+		load->counts[change]++;
+		if (needs_hints(change) && !load->inherited &&
+		    index_hints_each(&entry.paper, index_sorter_add,
+			load->hints, err) != STATUS_OK)
+			return err->status;
+	}
+	load->batch.pairs.len = 0;
+	load->batch.count = 0;
+	return STATUS_OK;
+}
+
+static enum status
+paper_queue(struct str id, struct str value, void *arg, struct error *err)
+{
+	struct index_load *load = arg;
+
+	return index_batch_push(&load->batch, id, value)
+	    ? batch_merge(load, err)
+	    : STATUS_OK;
+}
+
+static enum status
+papers_store(struct index_load *load, struct error *err)
+{
+	if (load_status(load, err) != STATUS_OK ||
+	    sorter_drain(load->papers, paper_queue, load, err) != STATUS_OK)
+		return err->status;
+	return batch_merge(load, err);
+}
+
+enum status
+index_load_checkpoint(struct index_load *load, struct str name,
+    struct str value, struct error *err)
+{
+	struct index_batch mark = { .db = load->index->db,
+		.table = TABLE_BOOKMARKS };
+	enum status status = papers_store(load, err);
+	struct digest key;
+
+	digest_compute(name, &key);
+	index_batch_push(&mark, digest_str(&key), value);
+	if (status == STATUS_OK)
+		status = index_batch_flush(&mark, err);
+	buf_free(&mark.pairs);
+	return status == STATUS_OK ? status : load_fail(load, err);
+}
+
+static bool
+is_bloated(const struct index *index, const struct index_totals *totals)
+{
+	uint64_t need = totals->bytes + totals->papers * PAPER_OVERHEAD;
+
+	return db_size(index->db) >
+	    need + need / 100 * SLACK_PERCENT + SLACK_BYTES;
+}
+
+static enum status
+load_complete(struct index_load *load, struct error *err)
+{
+	struct index *index = load->index;
+	struct index_totals totals;
+
+	if (index_totals_read(index->db, &totals, err) != STATUS_OK)
+		return err->status;
+	if (load->inherited)
+		return index_rewrite(index, err);
+	/* These first, as the disk may have no room for a second file. */
+	if (totals.unhinted &&
+	    index_hints_store(index->db, load->hints, err) != STATUS_OK)
+		return err->status;
+	return is_bloated(index, &totals) ? index_rewrite(index, err)
+					  : STATUS_OK;
+}
+
+enum status
+index_load_end(
+    struct index_load *load, struct index_tally *tally, struct error *err)
+{
+	enum status status = papers_store(load, err);
+
+	if (status == STATUS_OK)
+		status = load_complete(load, err);
+	if (tally != NULL)
+		*tally = (struct index_tally){
+			.added = load->counts[CHANGE_ADDED],
+			.updated = load->counts[CHANGE_UPDATED],
+			.unchanged = load->counts[CHANGE_NONE],
+			.removed = load->counts[CHANGE_REMOVED],
+			.outdated = load->counts[CHANGE_OUTDATED],
+		};
+	sorter_free(load->papers);
+	sorter_free(load->hints);
+	buf_free(&load->batch.pairs);
+	buf_free(&load->changes);
+	buf_free(&load->packed);
+	lock_release(&load->lock);
+	free(load);
+	return status;
+}

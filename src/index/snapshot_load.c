@@ -1,0 +1,229 @@
+/*
+ * The calling thread cuts the text into chunks of lines.  Workers turn those
+ * into papers, which the calling thread adds in the order of the file.
+ */
+#include <stdlib.h>
+
+#include "arxiv/snapshot.h"
+#include "arxiv/snapshot_file.h"
+#include "base/limits.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "index/snapshot_load.h"
+
+#define PARCEL_LINES 128
+#define PARCEL_BYTES (256 * KIB)
+#define MAX_BYTES_PENDING (8 * MIB)
+
+/* A file that starts with this many bad lines is not a snapshot. */
+#define MAX_BAD_START 100
+
+struct line {
+	unsigned long number;
+	size_t len;
+	bool too_long; /* then its text was not kept */
+	struct paper paper;
+	struct buf hold;
+	struct error *why; /* NULL if there is a paper */
+};
+
+struct chunk {
+	struct job job;
+	struct buf text; /* the lines, end to end */
+	size_t count;
+	struct line lines[PARCEL_LINES];
+};
+
+struct loader {
+	struct index_load *load;
+	const struct snapshot_observer *observer;
+	struct pool *pool;
+	size_t max_pending, bytes_pending;
+	struct chunk *filling;
+	unsigned long line_number;
+	bool overlong; /* the start of the current line was thrown away */
+	uint64_t papers, bad_lines;
+	struct error failure; /* the first; nothing is added after it */
+};
+
+static void
+chunk_run(struct job *job)
+{
+	struct chunk *chunk = (struct chunk *)job;
+	struct str text = buf_str(&chunk->text);
+
+	for (size_t i = 0; i < chunk->count; i++) {
+		struct line *line = &chunk->lines[i];
+		struct error why;
+		enum status status = line->too_long
+		    ? error_set(&why, STATUS_INVALID,
+			  "longer than the limit of %zu MiB",
+			  LIMIT_SNAPSHOT_LINE_BYTES / MIB)
+		    : snapshot_read_line(str_head(text, line->len),
+			  &line->paper, &line->hold, &why);
+
+		if (status != STATUS_OK) {
+			line->why = xmalloc(sizeof(why));
+			*line->why = why;
+		}
+		text = str_skip(text, line->len);
+	}
+}
+
+static enum status
+not_a_snapshot(struct error *err, const char *finding)
+{
+	return error_set(err, STATUS_INVALID,
+	    "%s; an arXiv snapshot has one JSON object on each line, with id, "
+	    "title, abstract, categories and versions",
+	    finding);
+}
+
+static void
+line_deliver(struct loader *l, const struct line *line)
+{
+	if (line->why == NULL) {
+		l->failure.status =
+		    index_load_add(l->load, &line->paper, &l->failure);
+		l->papers += l->failure.status == STATUS_OK;
+		return;
+	}
+	l->observer->bad_line(line->number, line->why, l->observer->arg);
+	if (++l->bad_lines == MAX_BAD_START && l->papers == 0)
+		not_a_snapshot(&l->failure, "its first lines hold no paper");
+}
+
+static void
+chunk_collect(struct loader *l)
+{
+	struct chunk *chunk = (struct chunk *)pool_collect(l->pool, true);
+
+	for (size_t i = 0; i < chunk->count; i++) {
+		if (l->failure.status == STATUS_OK)
+			line_deliver(l, &chunk->lines[i]);
+		buf_free(&chunk->lines[i].hold);
+		free(chunk->lines[i].why);
+	}
+	l->bytes_pending -= chunk->text.len;
+	buf_free(&chunk->text);
+	free(chunk);
+}
+
+static void
+chunk_submit(struct loader *l)
+{
+	if (l->filling == NULL)
+		return;
+	l->bytes_pending += l->filling->text.len;
+	pool_submit(l->pool, &l->filling->job);
+	l->filling = NULL;
+	while (pool_pending(l->pool) > l->max_pending ||
+	    l->bytes_pending > MAX_BYTES_PENDING)
+		chunk_collect(l);
+}
+
+static void
+line_add(struct loader *l, struct str text)
+{
+	bool too_long = l->overlong || text.len > LIMIT_SNAPSHOT_LINE_BYTES;
+	struct chunk *chunk;
+
+	l->line_number++;
+	l->overlong = false;
+	if (too_long)
+		text.len = 0;
+	else if (str_trim(text_skip_bom(text)).len == 0)
+		return;
+	if (l->filling == NULL) {
+		l->filling = xcalloc(1, sizeof(*l->filling));
+		l->filling->job.run = chunk_run;
+		buf_reserve(&l->filling->text, PARCEL_BYTES);
+	}
+	chunk = l->filling;
+	chunk->lines[chunk->count++] = (struct line){
+		.number = l->line_number, .len = text.len, .too_long = too_long
+	};
+	buf_add(&chunk->text, text);
+	if (chunk->count == PARCEL_LINES || chunk->text.len >= PARCEL_BYTES)
+		chunk_submit(l);
+}
+
+/* Removes the whole lines from text, whose first seen bytes hold no newline. */
+static void
+lines_take(struct loader *l, struct buf *text, size_t seen)
+{
+	struct str rest = buf_str(text);
+	size_t len = seen + str_find_byte(str_skip(rest, seen), '\n');
+
+	for (; len < rest.len; len = str_find_byte(rest, '\n')) {
+		line_add(l, str_head(rest, len));
+		rest = str_skip(rest, len + 1);
+	}
+	if (rest.len > LIMIT_SNAPSHOT_LINE_BYTES) {
+		l->overlong = true;
+		rest.len = 0;
+	}
+	if (rest.len < text->len)
+		buf_drop(text, text->len - rest.len);
+}
+
+static bool
+progress_report(const struct loader *l, const struct snapshot_file *file)
+{
+	return l->observer->progress(
+	    l->papers, snapshot_file_offset(file), l->observer->arg);
+}
+
+static enum status
+file_load(struct loader *l, struct snapshot_file *file, struct error *err)
+{
+	struct buf text = { 0 };
+	enum status status;
+	bool end = false;
+
+	do {
+		size_t seen = text.len;
+
+		status = snapshot_file_read(file, &text, &end, err);
+		lines_take(l, &text, seen);
+	} while (status == STATUS_OK && l->failure.status == STATUS_OK &&
+	    !end && progress_report(l, file));
+
+	/* Otherwise what is left is only the start of a line. */
+	if (status == STATUS_OK && end)
+		line_add(l, buf_str(&text));
+	buf_free(&text);
+	chunk_submit(l);
+	while (pool_pending(l->pool) > 0)
+		chunk_collect(l);
+	progress_report(l, file);
+
+	if (l->failure.status != STATUS_OK) {
+		*err = l->failure;
+		return err->status;
+	}
+	if (status == STATUS_OK && end && l->papers == 0)
+		return not_a_snapshot(err,
+		    l->bad_lines > 0 ? "it holds no paper" : "it is empty");
+	return status;
+}
+
+enum status
+snapshot_load(int fd, struct index_load *load,
+    const struct snapshot_observer *observer, struct error *err)
+{
+	unsigned cores = pool_cores();
+	struct loader l = {
+		.load = load,
+		.observer = observer,
+		.pool = pool_new(cores, POOL_AS_SUBMITTED),
+		/* Enough to keep the workers busy while a run is sorted. */
+		.max_pending = 16 * (size_t)cores,
+	};
+	struct snapshot_file *file = snapshot_file_new(fd);
+	enum status status = file_load(&l, file, err);
+
+	snapshot_file_free(file);
+	pool_free(l.pool);
+	return status;
+}

@@ -1,0 +1,229 @@
+/*
+ * CSL-JSON: an array of items, items one after another, or an object with an
+ * array named "items".  The text is cut into items here, and each is parsed
+ * alone, so a broken one costs only itself.
+ */
+
+#include "base/json.h"
+#include "base/text.h"
+#include "reflist/format.h"
+#include "tex/markup.h"
+
+struct csl {
+	struct buf item; /* the first LIMIT_ENTRY_BYTES + 1 bytes of it */
+	unsigned long line;
+	size_t depth;  /* of brackets; 0 between items */
+	size_t arrays; /* open around the items */
+	char last;     /* the last byte outside strings and space */
+	bool in_string, escaped;
+	bool lone_string; /* the item is a string, as in an array of aliases */
+	bool seen_object;
+	bool wrapped; /* the array is a member of an object */
+	bool in_tail; /* what is being read is the rest of that object */
+};
+
+enum step {
+	STEP_ON,
+	STEP_END_AFTER,  /* the byte is the item's last */
+	STEP_END_BEFORE, /* the byte belongs to what follows */
+};
+
+static void
+title_set(struct draft *draft, struct str title)
+{
+	struct buf plain = { 0 };
+
+	markup_strip(&plain, title);
+	draft->title.len = 0;
+	text_collapse(&draft->title, buf_str(&plain));
+	buf_free(&plain);
+}
+
+/* Crossref wraps some strings in an array. */
+static struct str
+text_of(const json_t *value)
+{
+	return json_str(
+	    json_is_array(value) ? json_array_get(value, 0) : value);
+}
+
+static void
+members_offer(struct draft *draft, const json_t *object)
+{
+	for (void *it = json_members(object); it != NULL;
+	     it = json_members_next(object, it))
+		draft_offer(draft,
+		    role_of_field(str_from(json_object_iter_key(it))),
+		    text_of(json_object_iter_value(it)));
+}
+
+static void
+item_offer(struct draft *draft, const json_t *item)
+{
+	const json_t *key = json_object_get(item, "citation-key");
+
+	if (key == NULL)
+		key = json_object_get(item, "id");
+	if (json_is_integer(key))
+		buf_printf(&draft->key, "%lld", json_integer_value(key));
+	else
+		text_collapse(&draft->key, json_str(key));
+	title_set(draft, text_of(json_object_get(item, "title")));
+	members_offer(draft, item);
+	members_offer(draft, json_object_get(item, "custom"));
+	draft_offer(draft, ROLE_ALIAS, json_str(item));
+}
+
+static enum reader_result
+item_read(struct csl *csl, struct draft *draft, struct reference *entry)
+{
+	struct json_doc doc;
+	struct error err;
+
+	csl->depth = 0;
+	csl->in_string = csl->escaped = false;
+	draft_start(draft, csl->line, buf_str(&csl->item));
+	if (csl->item.len > LIMIT_ENTRY_BYTES)
+		return draft_fail_large(draft, entry);
+	if (json_doc_parse(&doc, buf_str(&csl->item), &err) == STATUS_OK) {
+		item_offer(draft, doc.root);
+		draft_finish(draft, entry);
+	} else {
+		draft_fail(draft, entry, err.text);
+		error_append(&entry->error, " (in this item)");
+	}
+	json_doc_free(&doc);
+	return READER_ENTRY;
+}
+
+/* Whether the item so far is an object that has reached its "items". */
+static bool
+is_wrapper(const struct csl *csl)
+{
+	struct str text = str_trim(buf_str(&csl->item));
+
+	if (csl->arrays > 0 || csl->depth != 1 || csl->last != ':' ||
+	    csl->in_tail || text.len == 0 || csl->item.len > LIMIT_ENTRY_BYTES)
+		return false;
+	return str_ends_ci(str_trim(str_head(text, text.len - 1)), "\"items\"");
+}
+
+/* Takes a byte between items.  Says whether it starts one. */
+static bool
+gap_step(struct csl *csl, char c)
+{
+	if (c == '[') {
+		csl->arrays++;
+	} else if (c == ']') {
+		csl->arrays -= csl->arrays > 0;
+		if (csl->arrays == 0 && csl->wrapped) {
+			csl->wrapped = false;
+			csl->in_tail = true;
+			csl->lone_string = false;
+			csl->depth = 1;
+		}
+	} else if (c != ',' && c != '`' && !ascii_is_space(c) &&
+	    (uint8_t)c < 0x80) {
+		/* Stray text counts as the inside of an object. */
+		csl->depth = 1;
+		csl->last = c;
+		csl->in_string = c == '"';
+		csl->lone_string = csl->in_string && !csl->seen_object;
+		csl->seen_object |= c == '{';
+		return true;
+	}
+	return false;
+}
+
+static enum step
+string_step(struct csl *csl, char c)
+{
+	/* No string spans lines, so a lost quote does not spoil the rest. */
+	if (c == '\n' || (c == '"' && !csl->escaped))
+		csl->in_string = false;
+	csl->escaped = c == '\\' && !csl->escaped;
+	return !csl->in_string && csl->lone_string ? STEP_END_AFTER : STEP_ON;
+}
+
+static enum step
+item_step(struct csl *csl, char c)
+{
+	if (csl->in_string)
+		return string_step(csl, c);
+	if (ascii_is_space(c))
+		return STEP_ON;
+
+	/* Neither can stand here, unless a closing brace has been lost. */
+	if (csl->depth == 1 && (c == ']' || (c == '{' && csl->last != ':')))
+		return STEP_END_BEFORE;
+	if (c == '[' && is_wrapper(csl)) {
+		csl->wrapped = true;
+		csl->seen_object = false;
+		csl->arrays = 1;
+		csl->depth = 0;
+		return STEP_ON;
+	}
+	csl->last = c;
+	csl->in_string = c == '"';
+	if (c == '{' || c == '[')
+		csl->depth++;
+	else if ((c == '}' || c == ']') && --csl->depth == 0)
+		return STEP_END_AFTER;
+	return STEP_ON;
+}
+
+/* Reads to the end of an item, or of the text.  Says whether it was an item. */
+static bool
+item_collect(struct csl *csl, struct source *source)
+{
+	struct str s = source_rest(source);
+	unsigned long line = source->line;
+	enum step step = STEP_ON;
+	size_t i;
+
+	for (i = 0; i < s.len && step == STEP_ON; i++) {
+		if (csl->depth > 0) {
+			step = item_step(csl, s.ptr[i]);
+		} else if (gap_step(csl, s.ptr[i])) {
+			csl->item.len = 0;
+			csl->line = line;
+		}
+		if (step == STEP_END_BEFORE)
+			break;
+		if (csl->item.len <= LIMIT_ENTRY_BYTES)
+			buf_add_byte(&csl->item, s.ptr[i]);
+		line += s.ptr[i] == '\n';
+	}
+	source_take(source, i);
+	return step != STEP_ON;
+}
+
+static enum reader_result
+csl_next(struct reading *r, struct reference *entry)
+{
+	struct csl *csl = r->state;
+
+	while (item_collect(csl, &r->source)) {
+		if (!csl->in_tail)
+			return item_read(csl, &r->draft, entry);
+		csl->in_tail = false;
+		csl->depth = 0;
+	}
+	if (!r->source.finished || csl->in_tail ||
+	    (csl->depth == 0 && csl->arrays == 0))
+		return READER_HUNGRY;
+	csl->arrays = 0;
+	if (csl->depth > 0)
+		return item_read(csl, &r->draft, entry);
+	draft_start(&r->draft, r->source.line, STR("end of file"));
+	return draft_fail(&r->draft, entry,
+	    "the array of items is never closed; was the file cut short?");
+}
+
+static void
+csl_release(void *state)
+{
+	buf_free(&((struct csl *)state)->item);
+}
+
+const struct format format_csl = { sizeof(struct csl), csl_next, csl_release };

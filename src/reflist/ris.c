@@ -1,0 +1,132 @@
+/* RIS: tagged lines, from TY to ER. */
+
+#include "base/text.h"
+#include "reflist/format.h"
+
+static const struct {
+	const char *tags;
+	enum role role;
+} tag_roles[] = {
+	{ "DO DI", ROLE_DOI },
+	{ "UR LK L1 L2", ROLE_LINK },
+	{ "JO JF JA J1 J2 T2 PB DB VL IS SP AN M1 M3", ROLE_VENUE },
+	{ "N1 C1", ROLE_NOTE },
+};
+
+struct ris {
+	bool open;   /* a record has begun */
+	char tag[3]; /* of the field in value, which more lines may continue */
+	struct buf value;
+	size_t size; /* of the record so far */
+};
+
+/* Splits a line such as "TI  - Title". */
+static bool
+line_split(struct str line, struct str *tag, struct str *value)
+{
+	line = str_trim(text_skip_bom(line));
+	if (line.len < 4 || line.ptr[0] < 'A' || line.ptr[0] > 'Z' ||
+	    !ascii_is_alnum(line.ptr[1]) ||
+	    line.ptr[1] != ascii_upper(line.ptr[1]) ||
+	    !ascii_is_space(line.ptr[2]))
+		return false;
+	*tag = str_head(line, 2);
+	*value = str_trim(str_skip(line, 2));
+	return str_take_ci(value, "-");
+}
+
+bool
+ris_opens(struct str line)
+{
+	struct str tag, value;
+
+	return line_split(line, &tag, &value) && str_is(tag, "TY");
+}
+
+static void
+field_close(struct ris *ris, struct draft *draft)
+{
+	struct str tag = str_from(ris->tag), value = buf_str(&ris->value);
+
+	if ((str_is(tag, "TI") || str_is(tag, "T1")) && draft->title.len == 0)
+		text_collapse(&draft->title, value);
+	if (str_is(tag, "ID") && draft->key.len == 0)
+		text_collapse(&draft->key, value);
+	for (size_t i = 0; i < COUNT(tag_roles) && tag.len > 0; i++)
+		if (strstr(tag_roles[i].tags, ris->tag) != NULL)
+			draft_offer(draft, tag_roles[i].role, value);
+	ris->tag[0] = '\0';
+	ris->value.len = 0;
+}
+
+static enum reader_result
+record_close(struct ris *ris, struct draft *draft, struct reference *entry)
+{
+	field_close(ris, draft);
+	ris->open = false;
+	if (ris->size > LIMIT_ENTRY_BYTES)
+		return draft_fail_large(draft, entry);
+	return draft_finish(draft, entry);
+}
+
+/* Takes in one line.  Says whether it ends a record. */
+static bool
+line_add(struct ris *ris, struct reading *r, struct window line)
+{
+	struct str tag, value;
+
+	if (!line_split(line.text, &tag, &value)) {
+		value = line.text;
+	} else if (str_is(tag, "ER")) {
+		return ris->open;
+	} else {
+		if (!ris->open) {
+			draft_start(&r->draft, r->source.line, line.text);
+			ris->open = true;
+			ris->size = 0;
+		}
+		field_close(ris, &r->draft);
+		memcpy(ris->tag, tag.ptr, tag.len);
+	}
+	if (ris->open && ris->size <= LIMIT_ENTRY_BYTES) {
+		ris->size += line.edge == EDGE_LIMIT ? LIMIT_ENTRY_BYTES + 1
+						     : line.text.len + 1;
+		buf_add(&ris->value, value);
+		buf_add_byte(&ris->value, '\n');
+	}
+	return false;
+}
+
+static enum reader_result
+ris_next(struct reading *r, struct reference *entry)
+{
+	struct ris *ris = r->state;
+
+	for (;;) {
+		struct window line = source_line(&r->source, LIMIT_ENTRY_BYTES);
+		bool ended;
+
+		if (line.edge == EDGE_OPEN)
+			break;
+		if (ris->open && ris_opens(line.text))
+			return record_close(ris, &r->draft, entry);
+		ended = line_add(ris, r, line);
+		source_take_line(&r->source, line);
+		if (ended)
+			return record_close(ris, &r->draft, entry);
+	}
+	if (!ris->open || !source_is_spent(&r->source))
+		return READER_HUNGRY;
+	record_close(ris, &r->draft, entry);
+	return draft_fail(&r->draft, entry,
+	    "the file ends before this record's \"ER  -\" line; was it cut "
+	    "short?");
+}
+
+static void
+ris_release(void *state)
+{
+	buf_free(&((struct ris *)state)->value);
+}
+
+const struct format format_ris = { sizeof(struct ris), ris_next, ris_release };

@@ -1,0 +1,372 @@
+/* Literal Unicode text as TeX. */
+
+#include <stdio.h>
+#include <utf8proc.h>
+
+#include "base/text.h"
+#include "tex/private.h"
+
+/* Marks on one letter past these are written by number. */
+#define MAX_ACCENTS 3
+
+/* The byte written `back` bytes ago; a space before the start. */
+static char
+written(const struct tex_writer *w, size_t back)
+{
+	return w->out->len - w->start >= back ? w->out->ptr[w->out->len - back]
+					      : ' ';
+}
+
+/* Whether next would form a ligature, or a [U+XXXX], with what precedes it. */
+static bool
+would_join(const struct tex_writer *w, char next)
+{
+	char last = written(w, 1);
+
+	if (next == '+')
+		return ascii_upper(last) == 'U' && written(w, 2) == '[';
+	if (w->math)
+		return false;
+	if (next == '`')
+		return last == '`' || last == '!' || last == '?';
+	return next == last && (next == '-' || next == '\'');
+}
+
+void
+writer_put(struct tex_writer *w, const char *tex)
+{
+	if (w->after_word && ascii_is_alpha(tex[0]))
+		buf_add_byte(w->out, ' ');
+	else if (would_join(w, tex[0]))
+		buf_add(w->out, STR("{}"));
+	buf_add_cstr(w->out, tex);
+	w->after_word = false;
+	if (tex[0] != ' ')
+		w->raised = w->lowered = false;
+}
+
+/* Adds the line that defines command where it is missing, once. */
+static void
+preamble_provide(struct buf *preamble, const struct tex_command *command)
+{
+	const char *name = command->name, *body = command->substitute;
+	struct buf line = { 0 };
+
+	if (strcmp(body, TEX_FROM_T1) == 0)
+		buf_printf(&line,
+		    "\\ProvideTextCommandDefault{\\%s}{\\UseText%s{T1}{\\%s}}"
+		    "\n",
+		    name, command->kind == TEX_ACCENT ? "Accent" : "Symbol",
+		    name);
+	else
+		buf_printf(&line, "\\providecommand{\\%s}%s{%s}\n", name,
+		    strstr(body, "#2") != NULL ? "[2]" : "", body);
+	if (str_find(buf_str(preamble), buf_str(&line)) == preamble->len)
+		buf_add(preamble, buf_str(&line));
+	buf_free(&line);
+}
+
+void
+writer_command(struct tex_writer *w, const struct tex_command *command)
+{
+	writer_put(w, "\\");
+	buf_add_cstr(w->out, command->name);
+	w->after_word = ascii_is_alpha(command->name[0]);
+	if (command->substitute != NULL)
+		preamble_provide(w->preamble, command);
+}
+
+void
+writer_script(struct tex_writer *w, char sign)
+{
+	bool *taken = sign == '_' ? &w->lowered : &w->raised;
+
+	/* Primes merge with a superscript that follows at once. */
+	if (*taken && (sign == '_' || written(w, 1) != '\''))
+		writer_put(w, "{}");
+	buf_add_byte(w->out, sign);
+	w->after_word = false;
+	*taken = true;
+}
+
+void
+writer_open_math(struct tex_writer *w)
+{
+	writer_put(w, w->in_name ? "{\\ensuremath{" : "$");
+	w->math = true;
+}
+
+void
+writer_close_math(struct tex_writer *w)
+{
+	/* "$$" would start a display, and "$5 $1" be read back as money. */
+	if (written(w, 1) == ' ' ||
+	    (written(w, 1) == '$' && written(w, 2) != '\\'))
+		writer_put(w, "{}");
+	writer_put(w, w->in_name ? "}}" : "$");
+	w->math = false;
+}
+
+/* The way to write c in the current mode without a named command, or NULL. */
+static const char *
+char_spelling(const struct tex_writer *w, int32_t c)
+{
+	if (c == CHAR_TIE)
+		return "~";
+	if (w->math)
+		return c == CHAR_MINUS ? "-" : NULL;
+	switch (c) {
+	case CHAR_EN_DASH:
+		return "--";
+	case CHAR_EM_DASH:
+		return "---";
+	case '`':
+	case CHAR_OPEN_QUOTE:
+		return "`";
+	case CHAR_CLOSE_QUOTE:
+		return "'";
+	case CHAR_OPEN_QUOTES:
+		return "``";
+	case CHAR_CLOSE_QUOTES:
+		return "''";
+	case '"': /* a command in several of babel's languages */
+		return strchr(" (", written(w, 1)) != NULL ? "``" : "''";
+	default:
+		return NULL;
+	}
+}
+
+/* Whether c stands for itself in the current mode. */
+static bool
+char_is_plain(const struct tex_writer *w, int32_t c)
+{
+	return c >= ' ' && c < 0x7f &&
+	    strchr(w->math ? "\\{}^~\"`'" : "\\{}^~\"`<>|", c) == NULL;
+}
+
+static void
+write_plain(struct tex_writer *w, char c)
+{
+	char tex[] = { '\\', c, '\0' };
+	bool special = strchr("&%#_$", c) != NULL;
+
+	if (c == ' ' && written(w, 1) == ' ')
+		return;
+	/* natbib reads a name within [] and up to a (. */
+	if (w->in_name && (special || strchr("[]()", c) != NULL))
+		buf_printf(w->out, "{%s}", special ? tex : tex + 1);
+	else
+		writer_put(w, special ? tex : tex + 1);
+}
+
+/* Whether a command, or nothing more than ASCII, is known to give c. */
+static bool
+char_is_known(int32_t c)
+{
+	return c < 0x7f || c == CHAR_MINUS ||
+	    tex_command_for(TEX_CHAR, c) != NULL ||
+	    tex_command_for(TEX_SYMBOL, c) != NULL;
+}
+
+/* The digit or sign of which c is the raised or lowered form, or 0. */
+static char
+char_unshifted(int32_t c)
+{
+	for (const char *base = "0123456789+-"; *base != '\0'; base++)
+		if (char_shifted(*base, char_shift(c)) == c)
+			return *base;
+	return 0;
+}
+
+static bool
+char_is_math(int32_t c)
+{
+	return c == CHAR_MINUS || char_unshifted(c) != 0 ||
+	    tex_command_for(TEX_SYMBOL, c) != NULL;
+}
+
+static void
+write_math_char(struct tex_writer *w, int32_t c)
+{
+	if (c == CHAR_MINUS) {
+		writer_put(w, "-");
+	} else if (c == CHAR_PRIME) {
+		writer_script(w, '\'');
+	} else if (char_unshifted(c) != 0) {
+		writer_script(w, char_shift(c));
+		buf_add_byte(w->out, char_unshifted(c));
+	} else {
+		writer_command(w, tex_command_for(TEX_SYMBOL, c));
+	}
+}
+
+/* Writes a ligature, a styled letter or the like as what it is a form of. */
+static bool
+write_look_alike(struct tex_writer *w, int32_t c)
+{
+	int32_t parts[CHAR_PARTS];
+	size_t count = char_decompose(c, UTF8PROC_COMPAT, parts);
+	struct buf text = { 0 };
+	bool known = !w->exact && char_shift(c) == 0;
+
+	for (size_t i = 0; known && i < count; i++) {
+		known = char_is_known(parts[i]);
+		text_add_char(&text, parts[i]);
+	}
+	if (known)
+		writer_text(w, buf_str(&text));
+	buf_free(&text);
+	return known;
+}
+
+/*
+ * pdfLaTeX stops at a character that it has no glyph for; its number is safe.
+ */
+static void
+write_number(struct tex_writer *w, int32_t c)
+{
+	char tex[sizeof("{[U+FFFFFFFF]}")];
+
+	snprintf(tex, sizeof(tex), "{[U+%04X]}", (unsigned)c);
+	writer_put(w, tex);
+}
+
+/* Opens braces, within which TeX is in text mode.  Returns the mode outside. */
+static bool
+text_open(struct tex_writer *w)
+{
+	bool math = w->math;
+
+	writer_put(w, math ? "\\mbox{" : "{");
+	w->math = false;
+	return math;
+}
+
+static void
+text_close(struct tex_writer *w, bool math)
+{
+	writer_put(w, "}");
+	w->math = math;
+}
+
+static void
+write_char(struct tex_writer *w, int32_t c)
+{
+	const char *spelling = char_spelling(w, c);
+	const struct tex_command *command;
+
+	if (spelling != NULL) {
+		writer_put(w, spelling);
+	} else if (char_is_plain(w, c)) {
+		write_plain(w, (char)c);
+	} else if (w->math && char_is_math(c)) {
+		write_math_char(w, c);
+	} else if ((command = tex_command_for(TEX_CHAR, c)) != NULL ||
+	    c == '`') {
+		bool math = text_open(w);
+
+		if (command != NULL && c != '"')
+			writer_command(w, command);
+		else
+			write_char(w, c);
+		text_close(w, math);
+	} else if (char_is_math(c)) {
+		writer_open_math(w);
+		write_math_char(w, c);
+		writer_close_math(w);
+	} else if (!write_look_alike(w, c)) {
+		write_number(w, c);
+	}
+}
+
+/*
+ * Writes the letter parts[0] under the marks that follow it, the last outside.
+ */
+static void
+write_accents(struct tex_writer *w, const int32_t *parts, size_t count)
+{
+	const struct tex_command *letter = tex_command_for(TEX_CHAR, parts[0]);
+	bool braces;
+
+	/* A mark above takes the place of the dot. */
+	if (parts[0] == 'i' &&
+	    utf8proc_get_property(parts[1])->combining_class == 230)
+		letter = tex_command_named(STR("i"));
+	writer_command(w, tex_command_for(TEX_ACCENT, parts[count - 1]));
+	braces = count > 2 || w->after_word || letter != NULL ||
+	    !ascii_is_alpha(parts[0]);
+	if (braces)
+		writer_put(w, "{");
+	if (count > 2)
+		write_accents(w, parts, count - 1);
+	else if (letter != NULL)
+		writer_command(w, letter);
+	else
+		write_char(w, parts[0]);
+	if (braces)
+		writer_put(w, "}");
+}
+
+static bool
+char_is_letter(int32_t c)
+{
+	return utf8proc_category(c) == UTF8PROC_CATEGORY_LU ||
+	    utf8proc_category(c) == UTF8PROC_CATEGORY_LL;
+}
+
+/*
+ * Writes c with the marks that *rest starts with, if TeX has accents for them.
+ */
+static bool
+write_accented(struct tex_writer *w, int32_t c, struct str *rest)
+{
+	int32_t parts[CHAR_PARTS];
+	size_t count = char_decompose(c, 0, parts);
+	struct str after = *rest;
+	bool math, in_name = w->in_name;
+
+	if (!char_is_letter(parts[0]) || !char_is_known(parts[0]))
+		return false;
+	for (size_t i = 1; i < count; i++)
+		if (tex_command_for(TEX_ACCENT, parts[i]) == NULL)
+			return false;
+	while (count <= MAX_ACCENTS && after.len > 0) {
+		parts[count] = text_next(&after);
+		if (!char_is_mark(parts[count]) ||
+		    tex_command_for(TEX_ACCENT, parts[count]) == NULL)
+			break;
+		count++;
+		*rest = after;
+	}
+	if (count == 1)
+		return false;
+	math = text_open(w);
+	/* These braces are enough, and an accent cannot take a second pair. */
+	w->in_name = false;
+	write_accents(w, parts, count);
+	w->in_name = in_name;
+	text_close(w, math);
+	return true;
+}
+
+void
+writer_text(struct tex_writer *w, struct str text)
+{
+	while (text.len > 0) {
+		int32_t c = text_next(&text);
+
+		if (c >= ' ' && c != 0x7f && !write_accented(w, c, &text))
+			write_char(w, c);
+	}
+}
+
+void
+tex_escape(struct buf *out, struct buf *preamble, struct str text)
+{
+	struct tex_writer w = { .out = out,
+		.preamble = preamble,
+		.start = out->len,
+		.in_name = true };
+
+	writer_text(&w, text);
+}

@@ -1,0 +1,30 @@
+/*
+ * Rewrites text that may hold TeX, HTML entities, both or neither.  Any bytes
+ * are accepted; controls and malformed UTF-8 are dropped.
+ */
+
+#ifndef PITH_TEX_TEX_H
+#define PITH_TEX_TEX_H
+
+#include "base/buf.h"
+
+/* Appends the characters that source stands for.  A tie is U+00A0. */
+void tex_decode(struct buf *out, struct str source);
+
+/* The same, made fit to show: composed, trimmed, with single spaces. */
+void tex_to_unicode(struct buf *out, struct str source);
+
+/* Appends text, which is UTF-8, in NFC or else in NFD. */
+void tex_normalize(struct buf *out, struct str text, bool compose);
+
+/*
+ * These append one line of ASCII that LaTeX typesets as the input reads, made
+ * of known commands alone and with balanced braces.  If it needs a package,
+ * they add to preamble a line that lets it compile without.
+ */
+void tex_rewrite(struct buf *out, struct buf *preamble, struct str source);
+
+/* text is literal UTF-8.  Each command is braced, as BibTeX wants in names. */
+void tex_escape(struct buf *out, struct buf *preamble, struct str text);
+
+#endif
