@@ -1,3 +1,4 @@
+#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -219,6 +220,12 @@ read_jobs(void *field, char *value, struct error *err)
 }
 
 static enum status
+read_limit(void *field, char *value, struct error *err)
+{
+	return count_read(field, value, 1, UINT_MAX, err);
+}
+
+static enum status
 read_date(void *field, char *value, struct error *err)
 {
 	int64_t time;
@@ -239,25 +246,45 @@ read_format(void *field, char *value, struct error *err)
 }
 
 #define AT(member) offsetof(struct settings, member)
+#define RESOLVING "resolve fetch show cite check"
 
 /* clang-format off */
 const struct option_spec options[] = {
 	{ "field", "NAME,...", "print these fields, separated by tabs",
 	    read_text, AT(fields), .commands = "resolve" },
 	{ "refresh", NULL, "ask the sources again",
-	    read_switch, AT(resolver.refresh), .commands = "resolve fetch" },
+	    read_switch, AT(resolver.refresh), .commands = RESOLVING },
 	{ "max-age", "AGE", "ask again if last confirmed longer ago (12h, 7d)",
-	    read_age, AT(resolver.max_age), .commands = "resolve fetch" },
+	    read_age, AT(resolver.max_age), .commands = RESOLVING,
+	    .environment = "PITH_MAX_AGE" },
+	{ "title", NULL, "read the arguments, or the lines of -, as titles",
+	    read_switch, AT(title), .commands = "resolve fetch show cite" },
+	{ "all", NULL, "take every paper in the cache",
+	    read_switch, AT(all), .commands = "fetch" },
 	{ "failed", "FILE", "write the inputs that failed to FILE",
 	    read_text, AT(failed), .commands = "fetch" },
 	{ "column", "NAME", "take a table's identifiers from this column",
-	    read_text, AT(column), .commands = "fetch cite" },
+	    read_text, AT(column), .commands = "fetch cite check pack" },
+	{ "encoding", "NAME", "the files' encoding, as iconv -l names it",
+	    read_text, AT(encoding), .commands = RESOLVING " pack" },
 	{ "bundle", NULL, "print the stored document, unchanged",
 	    read_switch, AT(bundle), .commands = "show" },
 	{ "state", NULL, "print the merged state",
 	    read_switch, AT(state), .commands = "show" },
-	{ "format", "FORMAT", "bibtex (the default), csl-json, ris or latex",
+	{ "format", "FORMAT", "bibtex (default), biblatex, csl-json, ris or latex",
 	    read_format, AT(format), .commands = "cite" },
+	{ "keep-keys", NULL, "keep a bibliography's own citation keys",
+	    read_switch, AT(keep_keys), .commands = "cite" },
+	{ "strict", NULL, "exit 1 if any entry has an error",
+	    read_switch, AT(strict), .commands = "check" },
+	{ "problems", NULL, "list only the entries that need action",
+	    read_switch, AT(problems), .commands = "check" },
+	{ "fix", NULL, "add missing identifiers to a .bib file",
+	    read_switch, AT(fix), .commands = "check" },
+	{ "limit", "N", "print only the best N (20 on a terminal)",
+	    read_limit, AT(limit), .commands = "search" },
+	{ "substring", NULL, "match inside words too; slower",
+	    read_switch, AT(substring), .commands = "search" },
 	{ "harvest", NULL, "read arXiv's OAI-PMH list, from where it stopped",
 	    read_switch, AT(harvest), .commands = "index" },
 	{ "set", "SET", "harvest only this set, such as cs",
@@ -266,6 +293,10 @@ const struct option_spec options[] = {
 	    read_date, AT(from), .commands = "index" },
 	{ "clear", NULL, "empty the index",
 	    read_switch, AT(clear), .commands = "index" },
+	{ "packs", NULL, "write a few packs for 'pith sync', not a tree",
+	    read_switch, AT(packs), .commands = "export" },
+	{ "index", NULL, "take the mirror's index too, which is unsigned",
+	    read_switch, AT(index), .commands = "sync" },
 	{ "base-url", "URL", "where the mirror will be served",
 	    read_url_or_off, AT(base_url), .commands = "export" },
 

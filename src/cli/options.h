@@ -26,7 +26,11 @@ struct settings {
 
 	/* Of single commands. */
 	const char *fields, *failed, *column, *set, *from, *base_url;
+	const char *encoding;
 	bool bundle, state, harvest, clear;
+	bool title, all, strict, problems, fix, keep_keys, substring, packs,
+	    index;
+	unsigned limit; /* 0 if none was given */
 	enum cite_format format;
 };
 
