@@ -1,3 +1,5 @@
+/* Allocation that ends the program rather than return NULL. */
+
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>

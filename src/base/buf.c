@@ -1,3 +1,5 @@
+/* The parts of the growing buffer that are not worth inlining. */
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,7 @@
+/* SHA-256 by Nettle, and checksums by xxHash. */
+
 #include <nettle/sha2.h>
+#include <nettle/version.h>
 
 /* Compiled in: every shared library adds to the cost of a cached look-up. */
 #define XXH_INLINE_ALL
@@ -16,7 +19,11 @@ digest_compute(struct str data, struct digest *digest)
 	sha256_init(&ctx);
 	if (data.len > 0)
 		sha256_update(&ctx, data.len, (const uint8_t *)data.ptr);
+#if NETTLE_VERSION_MAJOR >= 4
+	sha256_digest(&ctx, digest->bytes);
+#else
 	sha256_digest(&ctx, DIGEST_SIZE, digest->bytes);
+#endif
 }
 
 const char *

@@ -1,3 +1,5 @@
+/* Each status's name and exit code, and building an error's text. */
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,9 @@
+/* Reading and replacing whole files, and making folders. */
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -72,6 +75,43 @@ file_temp_name(const char *path)
 	    "%.*s" TEMP_START "%ld" TEMP_END, dir_len, path, (long)getpid());
 }
 
+static mode_t new_file_mode;
+
+static void
+new_file_mode_find(void)
+{
+	mode_t mask = umask(022);
+
+	umask(mask);
+	new_file_mode = 0666 & ~mask;
+}
+
+int
+file_temp(const char *path, char **temp, int *fd)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct stat st;
+	int rc;
+
+	*temp = xasprintf("%.*s" TEMP_START "XXXXXX" TEMP_END,
+	    (int)(last_name(path) - path), path);
+	if ((*fd = mkostemps(*temp, sizeof(TEMP_END) - 1, O_CLOEXEC)) < 0) {
+		rc = errno;
+		free(*temp);
+		*temp = NULL;
+		return rc;
+	}
+	pthread_once(&once, new_file_mode_find);
+	/* Only root can give a file away, but a member can keep its group. */
+	if (stat(path, &st) != 0)
+		st.st_mode = new_file_mode;
+	else if (fchown(*fd, st.st_uid, st.st_gid) != 0 &&
+	    fchown(*fd, (uid_t)-1, st.st_gid) != 0)
+		st.st_mode &= (mode_t)~S_IWGRP | new_file_mode;
+	fchmod(*fd, st.st_mode & 0777);
+	return 0;
+}
+
 bool
 file_is_temp(const char *path)
 {
@@ -107,19 +147,7 @@ draft_open(struct draft *draft, const char *path)
 		    fd >= 0 ? dup(fd) : open(path, O_WRONLY | O_CLOEXEC);
 		return draft->fd < 0 ? errno : 0;
 	}
-	draft->temp = file_temp_name(path);
-	/* A dead process with our id may have left one, even as a link. */
-	unlink(draft->temp);
-	draft->fd =
-	    open(draft->temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (draft->fd < 0) {
-		int rc = errno;
-
-		free(draft->temp);
-		draft->temp = NULL;
-		return rc;
-	}
-	return 0;
+	return file_temp(path, &draft->temp, &draft->fd);
 }
 
 void

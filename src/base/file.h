@@ -16,16 +16,18 @@ int file_read(const char *path, size_t limit, struct buf *out);
 
 int file_write_all(int fd, struct str data);
 
-/* A name beside path that no other live process will choose. */
 char *file_temp_name(const char *path);
-
-/* Whether path is such a name.  A killed process may leave half a file there.
+/*
+ * Creates a file with a fresh name in path's folder, with the owner and mode of
+ * path if that exists.  *temp is its name, to free.
  */
+int file_temp(const char *path, char **temp, int *fd);
+/* Whether path is such a name.  A killed process may leave half a file. */
 bool file_is_temp(const char *path);
 
 /*
  * A file that is written beside its place, and takes that place only when
- * whole.
+ * whole.  It keeps the owner and mode of the file that it replaces.
  */
 struct draft {
 	const char *path;

@@ -1,3 +1,5 @@
+/* Writing and reading the integers and strings of stored values. */
+
 #include "base/pack.h"
 
 void

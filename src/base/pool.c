@@ -1,9 +1,15 @@
+/* Worker threads, and the pipe by which a poll loop hears from them. */
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/alloc.h"
 #include "base/limits.h"
@@ -11,6 +17,7 @@
 
 #define MAX_THREADS 64
 #define STACK_SIZE (1 * MIB)
+#define THREAD_SPACE (64 * MIB) /* of address space, to allow for each */
 
 /*
  * Jobs form one list in order of submission: those that have been started,
@@ -34,6 +41,7 @@ unsigned
 pool_cores(void)
 {
 	long n = sysconf(_SC_NPROCESSORS_ONLN);
+	struct rlimit space;
 
 #ifdef CPU_COUNT
 	cpu_set_t allowed;
@@ -41,6 +49,10 @@ pool_cores(void)
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
 		n = CPU_COUNT(&allowed);
 #endif
+	/* Under "ulimit -v", threads must leave room for the cache's map. */
+	if (getrlimit(RLIMIT_AS, &space) == 0 &&
+	    space.rlim_cur / THREAD_SPACE < (rlim_t)n)
+		n = (long)(space.rlim_cur / THREAD_SPACE);
 	return n < 1 ? 1 : n > MAX_THREADS ? MAX_THREADS : (unsigned)n;
 }
 
@@ -111,16 +123,46 @@ worker(void *arg)
 	return NULL;
 }
 
+/*
+ * glibc reserves 64 MiB of address space for each thread's heap.  Where that is
+ * limited, the threads share one.
+ */
+static void
+arenas_limit(void)
+{
+#ifdef M_ARENA_MAX
+	struct rlimit space;
+
+	if (getrlimit(RLIMIT_AS, &space) == 0 &&
+	    space.rlim_cur != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
+static bool
+pipe_open(int fds[2])
+{
+	if (pipe(fds) != 0)
+		return false;
+	for (int i = 0; i < 2; i++) {
+		fcntl(fds[i], F_SETFD, FD_CLOEXEC);
+		fcntl(fds[i], F_SETFL, O_NONBLOCK);
+	}
+	return true;
+}
+
 static void
 thread_start(struct pool *pool)
 {
 	pthread_attr_t attr;
 	sigset_t blocked, before;
 
-	if (pool->pipe[0] < 0 && pipe2(pool->pipe, O_CLOEXEC | O_NONBLOCK) != 0)
+	if (pool->pipe[0] < 0 && !pipe_open(pool->pipe))
 		return;
+	arenas_limit();
 	/* These signals are meant to wake the submitting thread. */
 	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGHUP);
 	sigaddset(&blocked, SIGINT);
 	sigaddset(&blocked, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &blocked, &before);

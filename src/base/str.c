@@ -1,3 +1,5 @@
+/* Comparing, searching and cutting borrowed strings. */
+
 #include "base/str.h"
 #include "base/alloc.h"
 

@@ -1,3 +1,5 @@
+/* Reading UTF-8, and escaping text for each place that it can go. */
+
 #include <utf8proc.h>
 
 #include "base/text.h"

@@ -1,10 +1,11 @@
+/* Clocks, and UTC times as text.  The calendar is the C library's. */
+
+#include <stdio.h>
 #include <time.h>
 
 #include "base/timestamp.h"
 
-/* Dates are reckoned in 400-year eras of years that start on 1 March. */
-#define ERA_DAYS 146097
-#define EPOCH_DAYS (719468 + ERA_DAYS) /* from 1 March of the year -400 */
+#define LONGEST_TEXT 64
 
 static int64_t
 clock_read(clockid_t id)
@@ -27,131 +28,105 @@ monotonic_now(void)
 	return clock_read(CLOCK_MONOTONIC);
 }
 
-static int64_t
-days_before_year(int64_t year)
+/* Removes from *s a time in strptime's format. */
+static bool
+time_take(struct str *s, const char *format, int64_t *timestamp)
 {
-	return year * 365 + year / 4 - year / 100 + year / 400;
-}
+	char text[LONGEST_TEXT + 1] = "";
+	struct tm tm = { .tm_mday = 1, .tm_year = 70 };
+	const char *end;
+	int day, seconds;
 
-static int64_t
-days_from_date(int year, int month, int day)
-{
-	int from_march = (month + 9) % 12;
-
-	return days_before_year(year + 400 - (month <= 2)) +
-	    (153 * from_march + 2) / 5 + day - 1 - EPOCH_DAYS;
+	if (s->len == 0)
+		return false;
+	memcpy(text, s->ptr, s->len < LONGEST_TEXT ? s->len : LONGEST_TEXT);
+	if ((end = strptime(text, format, &tm)) == NULL)
+		return false;
+	*s = str_skip(*s, (size_t)(end - text));
+	/* timegm turns 31 April into 1 May, but so would a leap second. */
+	day = tm.tm_mday;
+	seconds = tm.tm_sec;
+	tm.tm_sec = 0;
+	*timestamp = ((int64_t)timegm(&tm) + seconds) * SECOND;
+	return tm.tm_mday == day;
 }
 
 bool
-timestamp_from_civil(const struct civil_time *civil, int64_t *timestamp)
+timestamp_parse_as(struct str s, const char *format, int64_t *timestamp)
 {
-	int year = civil->year, month = civil->month;
-	int64_t days;
-
-	if (year < 0 || year > 9999 || month < 1 || month > 12 ||
-	    civil->day < 1 || civil->hour < 0 || civil->hour > 23 ||
-	    civil->minute < 0 || civil->minute > 59 || civil->second < 0 ||
-	    civil->second > 60)
-		return false;
-	days = days_from_date(year, month, civil->day);
-	if (days >= days_from_date(year + month / 12, month % 12 + 1, 1))
-		return false;
-	*timestamp = days * DAY +
-	    (civil->hour * 3600 + civil->minute * 60 + civil->second) * SECOND;
-	return true;
+	return time_take(&s, format, timestamp) && s.len == 0;
 }
 
-/* Takes one byte out of before, unless that is empty, and then width digits. */
+/* Adds what follows the seconds: strptime has no fraction, nor a portable zone.
+ */
 static bool
-take_field(struct str *s, const char *before, size_t width, int *value)
+fraction_and_zone_add(struct str s, int64_t *timestamp)
 {
-	size_t skip = before[0] != '\0';
-	uint64_t n;
+	int64_t offset;
 
-	if (s->len < skip + width ||
-	    (skip > 0 &&
-		(s->ptr[0] == '\0' || strchr(before, s->ptr[0]) == NULL)) ||
-	    !str_to_uint(str_make(s->ptr + skip, width), 9999, &n))
-		return false;
-	*value = (int)n;
-	*s = str_skip(*s, skip + width);
-	return true;
-}
-
-/* Reads what follows the seconds, as microseconds to add. */
-static bool
-read_fraction_and_zone(struct str s, int64_t *shift)
-{
-	int hours, minutes, sign;
-
-	*shift = 0;
 	if (str_take_ci(&s, "."))
 		for (int64_t unit = SECOND / 10;
 		     s.len > 0 && ascii_is_digit(s.ptr[0]); unit /= 10) {
-			*shift += unit * (s.ptr[0] - '0');
+			*timestamp += unit * (s.ptr[0] - '0');
 			s = str_skip(s, 1);
 		}
 	if (s.len == 0 || str_is_ci(s, "z"))
 		return true;
-	sign = s.ptr[0] == '-' ? 1 : -1;
-	if (!take_field(&s, "+-", 2, &hours) ||
-	    !take_field(&s, s.len == 2 ? "" : ":", 2, &minutes))
+	if ((s.ptr[0] != '+' && s.ptr[0] != '-') ||
+	    !timestamp_parse_as(
+		str_skip(s, 1), s.len == 5 ? "%H%M" : "%H:%M", &offset))
 		return false;
-	*shift += sign * (hours * 3600 + minutes * 60) * SECOND;
-	return s.len == 0;
+	*timestamp += s.ptr[0] == '-' ? offset : -offset;
+	return true;
 }
 
 bool
 timestamp_parse(struct str s, int64_t *timestamp)
 {
-	struct civil_time t = { 0 };
-	int64_t shift = 0;
-
-	if (!take_field(&s, "", 4, &t.year) ||
-	    !take_field(&s, "-", 2, &t.month) ||
-	    !take_field(&s, "-", 2, &t.day))
-		return false;
-	if (s.len > 0 &&
-	    (!take_field(&s, "Tt ", 2, &t.hour) ||
-		!take_field(&s, ":", 2, &t.minute) ||
-		!take_field(&s, ":", 2, &t.second) ||
-		!read_fraction_and_zone(s, &shift)))
-		return false;
-	if (!timestamp_from_civil(&t, timestamp))
-		return false;
-	*timestamp += shift;
-	return true;
+	if (s.len <= DATE_LENGTH)
+		return s.len == DATE_LENGTH &&
+		    timestamp_parse_as(s, "%Y-%m-%d", timestamp);
+	return time_take(&s,
+		   s.ptr[DATE_LENGTH] == ' '       ? "%Y-%m-%d %T"
+		       : s.ptr[DATE_LENGTH] == 't' ? "%Y-%m-%dt%T"
+						   : "%Y-%m-%dT%T",
+		   timestamp) &&
+	    fraction_and_zone_add(s, timestamp);
 }
 
-static void
-put_pair(char *at, int64_t n)
+static struct tm
+time_split(int64_t timestamp)
 {
-	at[0] = (char)('0' + n / 10 % 10);
-	at[1] = (char)('0' + n % 10);
+	time_t seconds = (time_t)(timestamp / SECOND);
+	struct tm tm = { 0 };
+
+	gmtime_r(&seconds, &tm);
+	return tm;
 }
 
-/* By hand, because gmtime and strftime would double the cost of a look-up. */
+unsigned
+timestamp_year(int64_t timestamp)
+{
+	return (unsigned)(time_split(timestamp).tm_year + 1900);
+}
+
 const char *
 timestamp_format(int64_t timestamp, char text[TIMESTAMP_SIZE])
 {
-	int64_t seconds = timestamp / SECOND + EPOCH_DAYS * INT64_C(86400);
-	int64_t days = seconds / 86400, year = days * 400 / ERA_DAYS + 1,
-		from_march;
+	struct tm tm = time_split(timestamp);
 
-	while (days_before_year(year) > days)
-		year--;
-	days -= days_before_year(year);
-	from_march = (5 * days + 2) / 153;
-	year += (from_march >= 10) - 400;
-	seconds %= 86400;
-
-	memcpy(text, "0000-00-00T00:00:00Z", TIMESTAMP_SIZE);
-	put_pair(text, year / 100);
-	put_pair(text + 2, year);
-	put_pair(text + 5, (from_march + 2) % 12 + 1);
-	put_pair(text + 8, days - (153 * from_march + 2) / 5 + 1);
-	put_pair(text + 11, seconds / 3600);
-	put_pair(text + 14, seconds / 60 % 60);
-	put_pair(text + 17, seconds % 60);
+	if (strftime(text, TIMESTAMP_SIZE, "%Y-%m-%dT%H:%M:%SZ", &tm) !=
+	    TIMESTAMP_SIZE - 1)
+		memcpy(text, "0000-00-00T00:00:00Z", TIMESTAMP_SIZE);
 	return text;
+}
+
+bool
+timestamp_from_civil(const struct civil_time *c, int64_t *timestamp)
+{
+	char text[6 * sizeof("-2147483648")];
+
+	snprintf(text, sizeof(text), "%d-%d-%d %d:%d:%d", c->year, c->month,
+	    c->day, c->hour, c->minute, c->second);
+	return timestamp_parse_as(str_from(text), "%Y-%m-%d %T", timestamp);
 }

@@ -28,6 +28,9 @@ bool timestamp_from_civil(const struct civil_time *civil, int64_t *timestamp);
 /* Reads YYYY-MM-DD, alone or with an RFC 3339 time.  No zone means UTC. */
 bool timestamp_parse(struct str s, int64_t *timestamp);
 
+/* Reads all of s as a UTC time in strptime's format. */
+bool timestamp_parse_as(struct str s, const char *format, int64_t *timestamp);
+unsigned timestamp_year(int64_t timestamp);
 /* Writes YYYY-MM-DDTHH:MM:SSZ, ending in NUL, and returns it. */
 const char *timestamp_format(int64_t timestamp, char text[TIMESTAMP_SIZE]);
 
