@@ -17,9 +17,8 @@ pith_SOURCES = src/cli/main.c $(sources) $(headers)
 # All but main(), for the unit tests and the fuzz targets to link as well.
 sources = \
 	src/base/alloc.c src/base/buf.c src/base/digest.c src/base/error.c \
-	src/base/file.c src/base/json.c src/base/json_outline.c \
-	src/base/pack.c src/base/pool.c src/base/str.c src/base/strmap.c \
-	src/base/text.c src/base/timestamp.c \
+	src/base/file.c src/base/json.c src/base/pack.c src/base/pool.c \
+	src/base/str.c src/base/strmap.c src/base/text.c src/base/timestamp.c \
 	src/alias/alias.c src/alias/arxiv_damage.c src/alias/arxiv_id.c \
 	src/alias/arxiv_parts.c src/alias/clean.c src/alias/doi.c \
 	src/alias/link.c src/alias/number.c src/alias/number_text.c \
@@ -28,8 +27,7 @@ sources = \
 	src/record/page.c src/record/paths.c src/record/record.c \
 	src/record/snapshot.c src/record/splitter.c src/record/texthash.c \
 	src/record/verify.c src/record/verify_bundle.c \
-	src/record/verify_checks.c src/record/verify_facts.c \
-	src/record/verify_lone.c \
+	src/record/verify_facts.c \
 	src/arxiv/oai.c src/arxiv/oai_one.c src/arxiv/oai_url.c \
 	src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/snapshot_file.c \
 	src/arxiv/xml.c \
@@ -71,9 +69,9 @@ sources = \
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/digest.h src/base/error.h \
-	src/base/file.h src/base/json.h src/base/json_outline.h \
-	src/base/limits.h src/base/pack.h src/base/pool.h src/base/str.h \
-	src/base/strmap.h src/base/text.h src/base/timestamp.h \
+	src/base/file.h src/base/json.h src/base/limits.h src/base/pack.h \
+	src/base/pool.h src/base/str.h src/base/strmap.h src/base/text.h \
+	src/base/timestamp.h \
 	src/alias/alias.h src/alias/arxiv_damage.h src/alias/arxiv_id.h \
 	src/alias/arxiv_parts.h src/alias/clean.h src/alias/doi.h \
 	src/alias/link.h src/alias/number.h src/alias/number_text.h \

@@ -1,9 +1,11 @@
+/* Parsing JSON with jansson: our limits first, then one arena for each
+ * document. */
+
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "base/json_outline.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -50,6 +52,95 @@ jansson_setup(void)
 {
 	json_object_seed(0);
 	json_set_alloc_funcs(arena_alloc, arena_release);
+}
+
+/* A shorter string is not worth taking out and putting back. */
+#define SHORTEST_TAKEN 4
+
+/* Returns the offset of the quote that closes the string opened at start. */
+static size_t
+string_end(struct str text, size_t start)
+{
+	size_t i = start, slashes;
+
+	do {
+		i += 1 + str_find_byte(str_skip(text, i + 1), '"');
+		for (slashes = 0; text.ptr[i - 1 - slashes] == '\\';)
+			slashes++;
+	} while (i < text.len && slashes % 2 == 1);
+	return i;
+}
+
+/* What a quick pass shows of text that need not be valid JSON. */
+struct outline {
+	size_t values, deepest;
+	size_t depth; /* at the end */
+};
+
+static struct outline
+outline_take(struct str text)
+{
+	struct outline o = { .values = 1 };
+	bool opened = false;
+
+	for (size_t i = 0; i < text.len; i++) {
+		char c = text.ptr[i];
+
+		if (ascii_is_space(c))
+			continue;
+		/* Each value but the root follows a comma or an opening. */
+		if (c == ',' || (opened && c != '}' && c != ']'))
+			o.values++;
+		opened = c == '{' || c == '[';
+		if (opened && ++o.depth > o.deepest)
+			o.deepest = o.depth;
+		else if ((c == '}' || c == ']') && o.depth > 0)
+			o.depth--;
+		else if (c == '"')
+			i = string_end(text, i);
+	}
+	return o;
+}
+
+static bool
+is_key(struct str text, size_t end)
+{
+	while (++end < text.len && ascii_is_space(text.ptr[end]))
+		continue;
+	return end < text.len && text.ptr[end] == ':';
+}
+
+/*
+ * Copies text to out with some string values emptied: those that are long, and
+ * all printable ASCII with no escape.  So out is valid JSON just if text is.
+ * For each string value that is empty in out, in order, what it held in text is
+ * appended to taken, as a struct str.
+ */
+static void
+text_abridge(struct str text, struct buf *out, struct buf *taken)
+{
+	size_t copied = 0;
+
+	buf_reserve(out, text.len);
+	for (size_t i = 0; i < text.len; i++) {
+		struct str value;
+		size_t start = i + 1;
+
+		if (text.ptr[i] != '"')
+			continue;
+		value = str_skip(text, start);
+		value.len = text_plain_span(value);
+		i = start + value.len;
+		if (i == text.len || text.ptr[i] != '"') {
+			i = string_end(text, start - 1);
+		} else if ((value.len == 0 || value.len >= SHORTEST_TAKEN) &&
+		    !is_key(text, i)) {
+			buf_add(out, str_skip(str_head(text, start), copied));
+			buf_add(taken, str_make(&value, sizeof(value)));
+			copied = i;
+		}
+	}
+	buf_add(out, str_skip(text, copied));
 }
 
 bool
@@ -123,7 +214,7 @@ load_abridged(struct str text)
 	struct str left;
 	json_t *root;
 
-	outline_abridge(text, &abridged, &taken);
+	text_abridge(text, &abridged, &taken);
 	root = load(buf_str(&abridged), NULL);
 	left = buf_str(&taken);
 	strings_restore(root, &left);
@@ -155,13 +246,11 @@ json_doc_parse(struct json_doc *doc, struct str text, struct error *err)
 		return STATUS_OK;
 	if (json_error_code(&fault) == json_error_numeric_overflow)
 		return error_set(err, STATUS_REJECTED,
-		    "a number is past the limit of 64 bits, at line %d, column "
-		    "%d",
+		    "a number is past the limit of 64 bits, at line %d, column %d",
 		    fault.line, fault.column);
 	if (json_error_code(&fault) == json_error_null_byte_in_key)
 		return error_set(err, STATUS_REJECTED,
-		    "a key holds NUL (\\u0000), which is past the limit of our "
-		    "JSON reader, at line %d",
+		    "a key holds NUL (\\u0000), which is past the limit of our JSON reader, at line %d",
 		    fault.line);
 	return error_set(err, STATUS_REJECTED,
 	    "not valid JSON: %s, at line %d, column %d", fault.text, fault.line,

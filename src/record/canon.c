@@ -1,3 +1,5 @@
+/* Writing canonical JSON, with Python's order of keys, escapes and floats. */
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -5,7 +7,17 @@
 #include "base/text.h"
 #include "record/canon.h"
 
-#define MAX_DIGITS 17 /* enough for any double */
+#define SHORTEST_SPAN 128 /* that is worth a place in a memo */
+#define MAX_DIGITS 17     /* enough for any double */
+
+struct writer {
+	struct buf *out;
+	enum canon_mode mode;
+	const struct canon_memo *known; /* to copy from, or NULL */
+	struct canon_memo *filling;     /* whose text out is, or NULL */
+};
+
+static void value_write(const struct writer *w, const json_t *value);
 
 struct member {
 	struct str key;
@@ -171,9 +183,10 @@ is_omitted(struct str key, const char *const *omit)
 }
 
 static void
-object_write(struct buf *out, const json_t *object, const char *const *omit,
-    enum canon_mode mode)
+members_write(
+    const struct writer *w, const json_t *object, const char *const *omit)
 {
+	struct buf *out = w->out;
 	struct member few[24], *members = few;
 	size_t count = 0;
 
@@ -196,9 +209,9 @@ object_write(struct buf *out, const json_t *object, const char *const *omit,
 	for (size_t i = 0; i < count; i++) {
 		if (i > 0)
 			buf_add_byte(out, ',');
-		canon_write_string(out, members[i].key, mode);
+		canon_write_string(out, members[i].key, w->mode);
 		buf_add_byte(out, ':');
-		canon_write(out, members[i].value, NULL, mode);
+		value_write(w, members[i].value);
 	}
 	buf_add_byte(out, '}');
 	if (members != few)
@@ -206,30 +219,52 @@ object_write(struct buf *out, const json_t *object, const char *const *omit,
 }
 
 static void
-array_write(struct buf *out, const json_t *array, enum canon_mode mode)
+object_write(const struct writer *w, const json_t *object)
 {
-	buf_add_byte(out, '[');
-	for (size_t i = 0; i < json_array_size(array); i++) {
-		if (i > 0)
-			buf_add_byte(out, ',');
-		canon_write(out, json_array_get(array, i), NULL, mode);
+	size_t slot = (uintptr_t)object % COUNT(w->known->spans);
+	size_t start = w->out->len;
+
+	if (w->known != NULL && w->known->spans[slot].object == object) {
+		const struct canon_span *span = &w->known->spans[slot];
+
+		buf_add(w->out,
+		    str_make(w->known->text.ptr + span->start, span->len));
+		return;
 	}
-	buf_add_byte(out, ']');
+	members_write(w, object, NULL);
+	if (w->filling != NULL && w->out->len - start >= SHORTEST_SPAN)
+		w->filling->spans[slot] =
+		    (struct canon_span){ object, start, w->out->len - start };
 }
 
-void
-canon_write(struct buf *out, const json_t *value, const char *const *omit,
-    enum canon_mode mode)
+static void
+array_write(const struct writer *w, const json_t *array)
 {
+	size_t count = json_array_size(array);
+
+	buf_add_byte(w->out, '[');
+	for (size_t i = 0; i < count; i++) {
+		if (i > 0)
+			buf_add_byte(w->out, ',');
+		value_write(w, json_array_get(array, i));
+	}
+	buf_add_byte(w->out, ']');
+}
+
+static void
+value_write(const struct writer *w, const json_t *value)
+{
+	struct buf *out = w->out;
+
 	switch (value != NULL ? json_typeof(value) : JSON_NULL) {
 	case JSON_OBJECT:
-		object_write(out, value, omit, mode);
+		object_write(w, value);
 		break;
 	case JSON_ARRAY:
-		array_write(out, value, mode);
+		array_write(w, value);
 		break;
 	case JSON_STRING:
-		canon_write_string(out, json_str(value), mode);
+		canon_write_string(out, json_str(value), w->mode);
 		break;
 	case JSON_INTEGER:
 		integer_write(out, json_integer_value(value));
@@ -247,6 +282,39 @@ canon_write(struct buf *out, const json_t *value, const char *const *omit,
 		buf_add(out, STR("null"));
 		break;
 	}
+}
+
+static void
+root_write(struct writer w, const json_t *value, const char *const *omit)
+{
+	if (omit != NULL && json_is_object(value))
+		members_write(&w, value, omit);
+	else
+		value_write(&w, value);
+}
+
+void
+canon_write(struct buf *out, const json_t *value, const char *const *omit,
+    enum canon_mode mode)
+{
+	canon_rewrite(out, NULL, value, omit, mode);
+}
+
+void
+canon_memo_fill(
+    struct canon_memo *memo, const json_t *value, const char *const *omit)
+{
+	root_write((struct writer){ &memo->text, CANON_UTF8, NULL, memo },
+	    value, omit);
+}
+
+void
+canon_rewrite(struct buf *out, const struct canon_memo *memo,
+    const json_t *value, const char *const *omit, enum canon_mode mode)
+{
+	root_write((struct writer){ out, mode, mode == CANON_UTF8 ? memo : NULL,
+		       NULL },
+	    value, omit);
 }
 
 enum status

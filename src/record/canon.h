@@ -21,6 +21,25 @@ enum canon_mode {
 void canon_write(struct buf *out, const json_t *value, const char *const *omit,
     enum canon_mode mode);
 
+/*
+ * A document's canonical form in CANON_UTF8, and where its objects lie in it.
+ * A bundle is hashed whole and then part by part, so most of the writing can be
+ * copying.  Zero it first, and free text.
+ */
+struct canon_memo {
+	struct buf text;
+	struct canon_span {
+		const json_t *object;
+		size_t start, len;
+	} spans[127]; /* by address; a later object displaces an earlier */
+};
+
+void canon_memo_fill(
+    struct canon_memo *memo, const json_t *value, const char *const *omit);
+/* As canon_write, but copies what memo has.  memo may be NULL. */
+void canon_rewrite(struct buf *out, const struct canon_memo *memo,
+    const json_t *value, const char *const *omit, enum canon_mode mode);
+
 /* Appends well-formed UTF-8 as a quoted string. */
 void canon_write_string(struct buf *out, struct str s, enum canon_mode mode);
 

@@ -1,3 +1,5 @@
+/* The pinned key, keyrings, and checking one signature with libsodium. */
+
 #include <pthread.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -137,10 +139,7 @@ signature_check(const json_t *block, const struct digest *digest,
 		    "public_key_fingerprint is not 32 hex digits");
 	else if ((key = keyring_find(ring, fingerprint)) == NULL)
 		error_set(err, STATUS_REJECTED,
-		    "signed by unknown key %s; confirm the key with the "
-		    "registry "
-		    "(/pith-signing-key.json) before you give it to "
-		    "--trust-key",
+		    "signed by unknown key %s; confirm the key with the registry (/pith-signing-key.json) before you give it to --trust-key",
 		    fingerprint_hex(fingerprint, hex));
 	else if (crypto_sign_verify_detached(
 		     signature, digest->bytes, DIGEST_SIZE, key->bytes) != 0)

@@ -1,3 +1,5 @@
+/* Recomputing a bundle's state from its events, in canonical form. */
+
 #include <stdlib.h>
 
 #include "record/merge.h"
@@ -99,15 +101,13 @@ state_write(struct merge *m, const json_t *bundle)
 	buf_add(m->out, STR("],\"current\":"));
 	current_write(m, bundle);
 	buf_printf(m->out,
-	    ",\"equivocation_count\":0,\"equivocations\":[],\"event_count\":%"
-	    "zu,"
+	    ",\"equivocation_count\":0,\"equivocations\":[],\"event_count\":%zu,"
 	    "\"invalid_event_count\":0,\"invalid_events\":[],\"merge_version\":"
 	    "\"" MERGE_VERSION "\"",
 	    m->count);
 	member_write(m, ",\"pith_number\":", bundle, "pith_number");
 	buf_printf(m->out,
-	    ",\"state_type\":\"pith_open_graph_state\",\"state_version\":\"1."
-	    "0\",\"valid_event_count\":%zu}",
+	    ",\"state_type\":\"pith_open_graph_state\",\"state_version\":\"1.0\",\"valid_event_count\":%zu}",
 	    m->count);
 }
 

@@ -1,3 +1,5 @@
+/* Hashing a title or abstract as the registry does. */
+
 #include <stdlib.h>
 #include <utf8proc.h>
 

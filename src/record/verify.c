@@ -1,19 +1,34 @@
 /*
- * Tells the kinds of document apart, and makes the only proof that one passed.
+ * The verifier: the checks that all documents share; records and states outside
+ * a bundle, of which only the receipt is signed; and telling the kinds apart.
+ * It makes the only proof that a document passed.
  */
+
+#include <limits.h>
 #include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "alias/alias.h"
 #include "base/text.h"
 #include "record/page.h"
+#include "record/snapshot.h"
+#include "record/texthash.h"
 #include "record/verify_private.h"
 
 /*
- * Parsed, a document can take 80 times its size.  Larger ones than this go one
- * at a time, so that memory does not grow with the number of cores.
+ * Parsed, a document can take 80 times its size.  So that memory does not grow
+ * with the number of cores, those being verified at once share this many bytes,
+ * and a larger one goes alone.
  */
-#define LARGE_DOCUMENT (64 * KIB)
+#define BYTES_AT_ONCE (4 * MIB)
+
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t freed;
+	size_t used;
+} budget = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0 };
 
 struct verified {
 	struct record record;
@@ -21,6 +36,322 @@ struct verified {
 	struct buf kept, keys;
 	struct str bytes;
 };
+
+void
+verifier_say(struct verifier *v, enum check_result result, const char *fmt, ...)
+{
+	char text[sizeof(v->err->text)];
+	va_list ap;
+
+	if (v->observer == NULL || v->observer->check == NULL)
+		return;
+	va_start(ap, fmt);
+	vsnprintf(text, sizeof(text), fmt, ap);
+	va_end(ap);
+	v->observer->check(result, text, v->observer->arg);
+}
+
+static void
+value_hash(struct verifier *v, const json_t *value, const char *const *omit,
+    enum canon_mode mode, struct digest *digest)
+{
+	v->canon.len = 0;
+	canon_write(&v->canon, value, omit, mode);
+	digest_compute(buf_str(&v->canon), digest);
+}
+
+/*
+ * The registry may hash either escaping.  Both spell one value, so both are
+ * safe.
+ */
+enum status
+verifier_hash(struct verifier *v, const json_t *value, const char *const *omit,
+    const json_t *holder, const char *field, struct digest *digest)
+{
+	struct str claim = json_get_str(holder, field);
+	char hex[DIGEST_HEX_SIZE];
+	struct digest escaped;
+
+	value_hash(v, value, omit, CANON_UTF8, digest);
+	if (digest_is(digest, claim))
+		return STATUS_OK;
+	if (claim.ptr == NULL)
+		return verifier_fail(v, "%s is missing", field);
+	value_hash(v, value, omit, CANON_ASCII, &escaped);
+	if (!digest_is(&escaped, claim))
+		return verifier_fail(v,
+		    "%s is %.*s, but the content hashes to %s; it was altered",
+		    field, STR_ARG(claim), digest_hex(digest, hex));
+	*digest = escaped;
+	return STATUS_OK;
+}
+
+enum status
+verifier_signature(
+    struct verifier *v, const json_t *block, const struct digest *digest)
+{
+	const struct key *key = signature_check(block, digest, v->keys, v->err);
+
+	if (key == NULL)
+		return STATUS_REJECTED;
+	for (size_t at = 0; at < v->signers.len; at += FINGERPRINT_SIZE)
+		if (memcmp(v->signers.ptr + at, key->fingerprint,
+			FINGERPRINT_SIZE) == 0)
+			return STATUS_OK;
+	buf_add(&v->signers, str_make(key->fingerprint, FINGERPRINT_SIZE));
+	return STATUS_OK;
+}
+
+/*
+ * One key signs every kind of digest, with nothing to tell them apart.  Without
+ * this, a bundle and its signature would pass for a record and its receipt.
+ */
+static const char *
+shape_lacks(const json_t *record)
+{
+	static const char *const needed[] = { "submitted_at",
+		"title_canon_sha256", "abstract_canon_sha256" };
+	const json_t *metadata = json_object_get(record, "metadata");
+
+	if (json_object_get(record, "schema_version") == NULL)
+		return "schema_version";
+	if (!json_is_object(json_object_get(record, "source")))
+		return "source";
+	if (!json_is_object(metadata))
+		return "metadata";
+	for (size_t i = 0; i < COUNT(needed); i++)
+		if (json_object_get(metadata, needed[i]) == NULL)
+			return needed[i];
+	return NULL;
+}
+
+static enum status
+facts_take(struct verifier *v, const json_t *canonical)
+{
+	const json_t *source = json_object_get(canonical, "source");
+	const json_t *metadata = json_object_get(canonical, "metadata");
+	json_int_t version =
+	    json_integer_value(json_object_get(source, "version"));
+	struct record *record = &v->record;
+	uint64_t year;
+
+	record->source_kind = json_get_str(source, "kind");
+	record->source_id = json_get_str(source, "id");
+	record->version =
+	    version > 0 && version <= INT_MAX ? (unsigned)version : 0;
+	record->primary_cat = json_get_str(metadata, "primary_cat");
+	record->license = json_get_str(metadata, "license");
+	record->submitted_at = json_get_str(metadata, "submitted_at");
+	if (record->submitted_at.len < 4 ||
+	    !str_to_uint(str_head(record->submitted_at, 4), 9999, &year))
+		return verifier_fail(v,
+		    "canonical_record: submitted_at does not start with a year");
+	record->year = (unsigned)year;
+	return STATUS_OK;
+}
+
+enum status
+verifier_record(struct verifier *v, const json_t *holder)
+{
+	const json_t *canonical = json_object_get(holder, "canonical_record");
+	const char *lacks = shape_lacks(canonical);
+	char hex[DIGEST_HEX_SIZE];
+
+	if (lacks != NULL)
+		return verifier_fail(
+		    v, "canonical_record is not a record: it has no %s", lacks);
+	if (facts_take(v, canonical) != STATUS_OK)
+		return STATUS_REJECTED;
+	/*
+	 * A lone record may state its digest only in the receipt, or nowhere.
+	 */
+	if (json_object_get(holder, "canonical_sha256") == NULL)
+		holder = json_object_get(holder, "receipt");
+	if (json_object_get(holder, "canonical_sha256") == NULL)
+		value_hash(v, canonical, NULL, CANON_UTF8, &v->record.digest);
+	else if (verifier_hash(v, canonical, NULL, holder, "canonical_sha256",
+		     &v->record.digest) != STATUS_OK)
+		return error_prefix(v->err, "record");
+	v->canonical_record = canonical;
+	verifier_say(v, CHECK_PASSED, "record digest %s",
+	    digest_hex(&v->record.digest, hex));
+	record_number(&v->record, v->number);
+	return STATUS_OK;
+}
+
+enum status
+verifier_number(struct verifier *v, const json_t *holder)
+{
+	const json_t *full = json_object_get(holder, "pith_number");
+	const json_t *brief = json_object_get(holder, "short_pith_number");
+	struct str prefix = json_str(brief);
+
+	if (full != NULL && !str_is(json_str(full), v->number))
+		return verifier_fail(v,
+		    "pith_number is %.*s, but the record's number is %s",
+		    STR_ARG(json_str(full)), v->number);
+	str_take_ci(&prefix, "pith:");
+	if (brief != NULL && !json_is_null(brief) &&
+	    (prefix.len == 0 || !number_has_prefix(&v->record.digest, prefix)))
+		return verifier_fail(v,
+		    "short_pith_number is %.*s, but the record's number is %s",
+		    STR_ARG(json_str(brief)), v->number);
+	return STATUS_OK;
+}
+
+enum status
+verifier_receipt(struct verifier *v, const json_t *holder)
+{
+	const json_t *receipt = json_object_get(holder, "receipt");
+	const json_t *claim = json_object_get(receipt, "canonical_sha256");
+
+	if (claim != NULL && !digest_is(&v->record.digest, json_str(claim)))
+		return verifier_fail(
+		    v, "receipt: canonical_sha256 is another record's");
+	if (verifier_signature(v, receipt, &v->record.digest) != STATUS_OK)
+		return error_prefix(v->err, "receipt");
+	verifier_say(v, CHECK_PASSED, "receipt signature, key %.*s",
+	    STR_ARG(json_get_str(receipt, "public_key_fingerprint")));
+	return STATUS_OK;
+}
+
+enum status
+verifier_state(struct verifier *v, const json_t *state)
+{
+	static const char *const omit[] = { "state_sha256", NULL };
+	struct str number = json_get_str(state, "pith_number");
+	struct digest digest;
+
+	if (!json_is_object(state))
+		return verifier_fail(v, "the state is missing");
+	if (verifier_hash(v, state, omit, state, "state_sha256", &digest) !=
+	    STATUS_OK)
+		return error_prefix(v->err, "state");
+	if (!str_is(number, v->number))
+		return verifier_fail(v,
+		    "state: pith_number is %.*s, but the record's number is %s",
+		    STR_ARG(number), v->number);
+	if (!json_equal(json_object_get(json_object_get(state, "current"),
+			    "canonical_record"),
+		v->canonical_record))
+		return verifier_fail(
+		    v, "state: it holds another canonical_record");
+	verifier_say(v, CHECK_PASSED, "state digest, number and record");
+	return STATUS_OK;
+}
+
+bool
+verifier_title_matches(const struct verifier *v, struct str title)
+{
+	const json_t *metadata =
+	    json_object_get(v->canonical_record, "metadata");
+
+	return title.ptr != NULL &&
+	    texthash_matches(
+		title, json_get_str(metadata, "title_canon_sha256"));
+}
+
+static void
+title_take(struct verifier *v, struct str title)
+{
+	if (v->record.title.ptr != NULL || !verifier_title_matches(v, title))
+		return;
+	text_collapse(&v->title, title);
+	v->record.title = buf_str(&v->title);
+}
+
+/* Writes what is kept as a document that verifies in its turn. */
+static void
+kept_write(struct verifier *v, const json_t *receipt)
+{
+	char hex[DIGEST_HEX_SIZE];
+	struct buf *out = &v->kept;
+
+	buf_printf(out,
+	    "{\"record_type\":\"pith_number_record\",\"pith_number\":\"%s\","
+	    "\"canonical_sha256\":\"%s\",\"canonical_record\":",
+	    v->number, digest_hex(&v->record.digest, hex));
+	canon_write(out, v->canonical_record, NULL, CANON_UTF8);
+	buf_add(out, STR(",\"receipt\":"));
+	canon_write(out, receipt, NULL, CANON_UTF8);
+	if (v->record.title.ptr != NULL) {
+		buf_add(out, STR(",\"paper\":{\"title\":"));
+		canon_write_string(out, v->record.title, CANON_UTF8);
+		buf_add_byte(out, '}');
+	}
+	buf_add(out, STR("}\n"));
+}
+
+/*
+ * holder has the record and its receipt; offered says that there was a title.
+ */
+static enum status
+lone_finish(struct verifier *v, const json_t *holder, bool offered)
+{
+	const json_t *receipt = json_object_get(holder, "receipt");
+	char hex[DIGEST_HEX_SIZE];
+
+	if (receipt == NULL || json_is_null(receipt))
+		return verifier_fail(v,
+		    "the record has no receipt, so nothing proves it; its digest is %s; to get it signed, run 'pith resolve %s'",
+		    digest_hex(&v->record.digest, hex), v->number);
+	if (verifier_receipt(v, holder) != STATUS_OK)
+		return STATUS_REJECTED;
+	if (v->record.title.ptr != NULL)
+		verifier_say(
+		    v, CHECK_PASSED, "title hash (which ignores letter case)");
+	else if (offered)
+		verifier_say(v, CHECK_WARNING,
+		    "the title misses its hash, and is dropped");
+	verifier_say(v, CHECK_NOTE,
+	    "only the record is signed, so authors, abstract and listed aliases are dropped");
+	v->record.level = LEVEL_RECORD;
+	kept_write(v, receipt);
+	/*
+	 * Rewriting can lengthen a receipt, and what is kept must be readable.
+	 */
+	if (v->kept.len > LIMIT_DOCUMENT_BYTES)
+		return verifier_fail(v, "larger than the limit of %zu MiB",
+		    LIMIT_DOCUMENT_BYTES / MIB);
+	return STATUS_OK;
+}
+
+enum status
+lone_record_verify(struct verifier *v, const json_t *document)
+{
+	struct str title =
+	    json_get_str(json_object_get(document, "paper"), "title");
+
+	if (verifier_record(v, document) != STATUS_OK ||
+	    verifier_number(v, document) != STATUS_OK)
+		return STATUS_REJECTED;
+	verifier_say(v, CHECK_PASSED, "number %s", v->number);
+	title_take(v, title);
+	return lone_finish(v, document, title.ptr != NULL);
+}
+
+enum status
+lone_state_verify(struct verifier *v, const json_t *state)
+{
+	const json_t *current = json_object_get(state, "current");
+	const json_t *payload = json_object_get(
+	    json_object_get(current, "record_created"), "payload");
+	const json_t *snapshots = json_object_get(current, "graph_snapshots");
+
+	if (payload == NULL)
+		return verifier_fail(
+		    v, "state: it has no record_created, and so no receipt");
+	if (verifier_record(v, payload) != STATUS_OK ||
+	    verifier_state(v, state) != STATUS_OK)
+		return STATUS_REJECTED;
+	verifier_say(v, CHECK_PASSED, "number %s", v->number);
+	for (size_t i = json_array_size(snapshots); i > 0; i--)
+		title_take(v,
+		    json_get_str(snapshot_part(
+				     json_array_get(snapshots, i - 1), "paper"),
+			"title"));
+	return lone_finish(v, payload, json_array_size(snapshots) > 0);
+}
 
 bool
 document_is_pith(struct str text)
@@ -35,12 +366,10 @@ not_json(struct str text, struct verdict *verdict, struct error *err)
 	if (str_starts(text, STR("\xff\xfe")) ||
 	    str_starts(text, STR("\xfe\xff")))
 		return error_set(err, STATUS_REJECTED,
-		    "the text is UTF-16; save it as UTF-8, or download it "
-		    "again");
+		    "the text is UTF-16; save it as UTF-8, or download it again");
 	if (page_subject(text, verdict->names))
 		return error_set(err, STATUS_REJECTED,
-		    "a saved page carries no signature; to get the signed "
-		    "record, run 'pith resolve %s'",
+		    "a saved page carries no signature; to get the signed record, run 'pith resolve %s'",
 		    verdict->names);
 	return error_set(err, STATUS_REJECTED,
 	    "%s; expected a bundle, state or record in JSON",
@@ -58,13 +387,11 @@ only_names(const json_t *root, struct verdict *verdict, struct error *err)
 		STATUS_OK ||
 	    !alias_is_full_number(&alias))
 		return error_set(err, STATUS_REJECTED,
-		    "not a Pith document; expected a bundle, a state, "
-		    "or a canonical_record with its receipt");
+		    "not a Pith document; expected a bundle, a state, or a canonical_record with its receipt");
 	memcpy(verdict->names, alias.value, NUMBER_SIZE);
 	verdict->only_names = true;
 	return error_set(err, STATUS_REJECTED,
-	    "it names a number but carries no signature; to get "
-	    "the signed record, run 'pith resolve %s'",
+	    "it names a number but carries no signature; to get the signed record, run 'pith resolve %s'",
 	    verdict->names);
 }
 
@@ -124,12 +451,30 @@ verifier_free(struct verifier *v)
 	buf_free(&v->kept);
 }
 
+static void
+budget_take(size_t bytes)
+{
+	pthread_mutex_lock(&budget.lock);
+	while (budget.used > 0 && budget.used + bytes > BYTES_AT_ONCE)
+		pthread_cond_wait(&budget.freed, &budget.lock);
+	budget.used += bytes;
+	pthread_mutex_unlock(&budget.lock);
+}
+
+static void
+budget_return(size_t bytes)
+{
+	pthread_mutex_lock(&budget.lock);
+	budget.used -= bytes;
+	pthread_cond_broadcast(&budget.freed);
+	pthread_mutex_unlock(&budget.lock);
+}
+
 enum status
 document_verify(struct str text, const struct keyring *keys,
     const struct verify_observer *observer, struct verdict *verdict,
     struct error *err)
 {
-	static pthread_mutex_t large = PTHREAD_MUTEX_INITIALIZER;
 	struct verifier v = { .keys = keys, .observer = observer, .err = err };
 	struct str trimmed = str_trim(text_skip_bom(text));
 	struct json_doc doc;
@@ -138,8 +483,7 @@ document_verify(struct str text, const struct keyring *keys,
 	if (text.len <= LIMIT_DOCUMENT_BYTES &&
 	    !str_starts(trimmed, STR("{")) && !str_starts(trimmed, STR("[")))
 		return not_json(trimmed, verdict, err);
-	if (text.len > LARGE_DOCUMENT)
-		pthread_mutex_lock(&large);
+	budget_take(text.len);
 	if (json_doc_parse(&doc, text, err) == STATUS_OK) {
 		buf_reserve(&v.canon, text.len);
 		if (root_verify(&v, doc.root, verdict) == STATUS_OK)
@@ -150,8 +494,7 @@ document_verify(struct str text, const struct keyring *keys,
 	verdict->creation = v.creation;
 	json_doc_free(&doc);
 	verifier_free(&v);
-	if (text.len > LARGE_DOCUMENT)
-		pthread_mutex_unlock(&large);
+	budget_return(text.len);
 	return verdict->verified != NULL ? STATUS_OK : STATUS_REJECTED;
 }
 

@@ -197,8 +197,7 @@ state_check(struct verifier *v, const json_t *bundle)
 		    v, CHECK_PASSED, "state reproduced from the events");
 	else
 		verifier_say(v, CHECK_NOTE,
-		    "state signed, not reproduced: its merge goes beyond the "
-		    "rules known here");
+		    "state signed, not reproduced: its merge goes beyond the rules known here");
 	if (counted > 0 || listed > 0)
 		verifier_say(v, CHECK_WARNING,
 		    "equivocations reported by the registry: %lld",
