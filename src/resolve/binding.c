@@ -9,6 +9,8 @@ match_name(enum match match)
 		[MATCH_PREFIX] = "prefix",
 		[MATCH_SIGNED_ALIAS] = "signed_alias",
 		[MATCH_ARXIV_METADATA] = "arxiv_metadata",
+		[MATCH_CATALOG] = "catalog",
+		[MATCH_TITLE] = "title",
 	};
 
 	return names[match];
@@ -70,5 +72,20 @@ alias_path_name(const struct alias *alias, struct buf *out)
 	if (alias->kind == ALIAS_ARXIV && alias->version > 0) {
 		buf_add_byte(out, 'v');
 		buf_add_uint(out, alias->version);
+	}
+}
+
+const char *
+match_note(enum match match)
+{
+	switch (match) {
+	case MATCH_ARXIV_METADATA:
+		return LINK_UNSIGNED;
+	case MATCH_CATALOG:
+		return "the link from this DOI to the paper is a catalog's, and unsigned";
+	case MATCH_TITLE:
+		return "the paper was found by its title, and that link is unsigned";
+	default:
+		return NULL;
 	}
 }

@@ -6,18 +6,54 @@
 #include "alias/alias.h"
 #include "record/record.h"
 
+#define LIMIT_SUGGESTIONS 3
+
+/* What ties a record to the request. */
 enum match {
 	MATCH_NONE,
 	MATCH_RECORD,
 	MATCH_PREFIX,
 	MATCH_SIGNED_ALIAS,
-	MATCH_ARXIV_METADATA /* the link is arXiv's, and unsigned */
+	/* The rest are unsigned links to a signed record. */
+	MATCH_ARXIV_METADATA,
+	MATCH_CATALOG,
+	MATCH_TITLE
+};
+
+/* A paper that may be the one meant.  It is never an answer. */
+struct suggested_paper {
+	struct str arxiv, title;
+};
+
+/*
+ * What the stage before the fetch (identify.h) learned of a DOI or a title.
+ * All zero means that the stage did not run.  The strings belong to the stage.
+ */
+struct identity {
+	bool sought; /* the stage ran */
+	/* The id to fetch; empty if there is none, or none is left. */
+	struct str arxiv;
+	/* The link holds even if no record can be had to confirm it. */
+	bool certain;
+	enum match match;
+	const char *via; /* the catalog that made the link, or NULL */
+	/* The index or a catalog was asked for the title, and none failed. */
+	bool title_asked;
+	/* What a catalog says of the reference's DOI; absent if none did. */
+	struct str doi_title;
+	bool retracted;
+	struct suggested_paper
+	    suggestions[LIMIT_SUGGESTIONS]; /* likeliest first */
+	size_t suggestion_count;
 };
 
 #define LINK_UNSIGNED \
 	"the link from this DOI to the paper is arXiv's, and unsigned"
 
 const char *match_name(enum match match);
+
+/* The sentence that says that such a link is unsigned; NULL if it is signed. */
+const char *match_note(enum match match);
 
 /* via is the arXiv id that the index gives for a publisher's DOI, or empty. */
 enum match binding_check(

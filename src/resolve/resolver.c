@@ -53,6 +53,19 @@ struct resolver {
 	struct item *spares;
 };
 
+const char *
+change_name(enum change change)
+{
+	static const char *const names[CHANGE_COUNT] = {
+		[CHANGE_ADDED] = "added",
+		[CHANGE_NEW_VERSION] = "new_version",
+		[CHANGE_UPDATED] = "updated",
+		[CHANGE_UNCHANGED] = "unchanged",
+	};
+
+	return names[change];
+}
+
 static void
 item_enqueue(struct item *item)
 {
@@ -116,6 +129,12 @@ item_conclude(struct item *item)
 	enum status status = result->error.status;
 
 	item->done = true;
+	result->arxiv =
+	    lookup_arxiv_id(&result->lookup, &result->reference.alias);
+	result->latest_version = lookup_latest_version(&result->lookup);
+	if (status == STATUS_OK)
+		result->checked_at =
+		    result->lookup.cached->freshness.checked_at;
 	if (item->version > 0) {
 		result->reference.alias.version = item->version;
 		result->other_version = status == STATUS_OK;
@@ -413,6 +432,8 @@ item_make(
 	result->file = file;
 	reference_copy(&result->reference, reference, &item->text);
 	result->origin.len = 0;
+	result->arxiv = STR_NONE;
+	result->latest_version = 0;
 	result->stale = result->bundle_failed = result->other_version = false;
 	result->lookup.cached = NULL;
 	result->lookup.indexed = false;

@@ -26,6 +26,23 @@ struct resolver_options {
 	bool other_version;
 };
 
+/* How a source's answer changed what the cache gives for a reference. */
+enum change {
+	CHANGE_NONE, /* no source answered */
+	CHANGE_ADDED,
+	CHANGE_NEW_VERSION,
+	CHANGE_UPDATED, /* the same version, with another number or events */
+	CHANGE_UNCHANGED,
+	CHANGE_COUNT
+};
+
+/* NULL for CHANGE_NONE. */
+const char *change_name(enum change change);
+
+/*
+ * A reference of any kind but REFERENCE_BROKEN can be ok, so look at the status
+ * first; reference.alias is set only for REFERENCE_ALIAS.
+ */
 struct result {
 	/* As submitted. */
 	const char *file;
@@ -33,9 +50,18 @@ struct result {
 
 	/* If ok but stale or bundle_failed, its text says why. */
 	struct error error;
-	struct lookup lookup; /* held is set if the status is ok */
-	struct buf origin;    /* empty if the cache answered */
-	bool stale;
+	/* If the status is ok, cached is the answer and match its link. */
+	struct lookup lookup;
+	struct identity identity;
+	/* The paper's id if it was identified, with or without a record. */
+	struct str arxiv;
+	/* The highest version in the cache or the index; 0 if none. */
+	unsigned latest_version;
+	/* When a source last confirmed this answer to this question. */
+	int64_t checked_at;
+	struct buf origin; /* empty if the cache answered */
+	enum change change;
+	bool stale; /* a later version or build may have been missed */
 	/* A record-level answer could not be improved, for a fault. */
 	bool bundle_failed;
 	bool other_version;
