@@ -72,7 +72,12 @@ AC_DEFUN([PITH_NEED], [PKG_CHECK_MODULES([$1], [$2], [], [missing="$missing
 
 PITH_NEED([SODIUM], [libsodium], [libsodium-dev])
 PITH_NEED([JANSSON], [jansson >= 2.11], [libjansson-dev])
-PITH_NEED([LMDB], [lmdb], [liblmdb-dev])
+# LMDB's own 0.9 releases install no lmdb.pc.
+PKG_CHECK_MODULES([LMDB], [lmdb], [], [LMDB_LIBS=
+	AC_CHECK_HEADER([lmdb.h],
+		[AC_CHECK_LIB([lmdb], [mdb_env_open], [LMDB_LIBS=-llmdb], [], [-pthread])])
+	AS_IF([test -z "$LMDB_LIBS"], [missing="$missing
+  lmdb (on Debian and Ubuntu: liblmdb-dev)"])])
 PITH_NEED([ZSTD], [libzstd], [libzstd-dev])
 PITH_NEED([NETTLE], [nettle], [nettle-dev])
 PITH_NEED([EXPAT], [expat], [libexpat1-dev])
@@ -103,6 +108,16 @@ AS_IF([test "$enable_archives" != no], [
 	PITH_TRY_ARCHIVE([ZSTD], [zstd], [ZSTD_compress])
 	PITH_TRY_ARCHIVE([NETTLE], [nettle], [nettle_sha256_update])
 	PITH_TRY_ARCHIVE([UTF8PROC], [utf8proc], [utf8proc_iterate])])
+
+# GNU libiconv renames its functions in the header, so a search by name fails.
+AC_MSG_CHECKING([for iconv])
+for iconv_libs in '' -liconv none; do
+	AS_IF([test "$iconv_libs" = none], [AC_MSG_ERROR([install libiconv])])
+	saved_libs=$LIBS LIBS="$iconv_libs $LIBS"
+	AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <iconv.h>], [iconv_open("", "");])],
+		[break], [LIBS=$saved_libs])
+done
+AC_MSG_RESULT([${iconv_libs:-in libc}])
 
 AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([this system has no dlopen])])
 AS_IF([test -z "$LIBCURL_NAME"], [AS_CASE([$host_os],
