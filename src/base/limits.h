@@ -31,7 +31,7 @@
 #define LIMIT_REDIRECTS 5
 
 /*
- * The longest Retry-After that is waited for; a longer one sets the host aside.
+ * The longest Retry-After that is waited for; a longer one fails its requests.
  */
 #define LIMIT_RETRY_AFTER_SECONDS 60
 

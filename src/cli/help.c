@@ -1,4 +1,5 @@
 /* --help, made from the tables of commands and options. */
+
 #include "cli/command.h"
 #include "cli/output.h"
 
@@ -57,15 +58,17 @@ overview_print(void)
 {
 	buf_add(&out,
 	    STR("usage: pith COMMAND [OPTION...] [ARGUMENT...]\n\n"
-		"Looks papers up in the Pith Number registry, verifies what it "
-		"is told,\nand keeps it for offline use.\n\nCommands:\n"));
+		"Looks papers up in the Pith Number registry, verifies what it is told,\n"
+		"and keeps it for offline use.\n\nCommands:\n"));
 	for (const struct command *const *command = commands; *command != NULL;
 	     command++)
 		buf_printf(
 		    &out, "  %-9s%s\n", (*command)->name, (*command)->summary);
 	options_print(NULL);
-	examples_print("resolve 2502.04063\nfetch reading-list.txt\ncite "
-		       "2502.04063 >> refs.bib\ncheck refs.bib");
+	examples_print("resolve 2502.04063\n"
+		       "fetch reading-list.txt\n"
+		       "cite 2502.04063 >> refs.bib\n"
+		       "check refs.bib");
 	buf_add(&out, STR("\nSee 'pith COMMAND --help', and 'man pith'.\n"));
 }
 
@@ -83,6 +86,5 @@ help_print(const struct command *command)
 	options_print(command);
 	examples_print(command->examples);
 	buf_add(&out,
-	    STR("\nSee 'pith --help' for the options of every command, and "
-		"'man pith'.\n"));
+	    STR("\nSee 'pith --help' for the options of every command, and 'man pith'.\n"));
 }

@@ -1,3 +1,5 @@
+/* Reads the command line, opens the store, and runs one command. */
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -62,8 +64,7 @@ dispatch(struct settings *settings, const struct list *words)
 	}
 	if (command != NULL)
 		return command_run(command, settings, words);
-	say("usage: pith COMMAND [ARGUMENT...]; try 'pith resolve 2502.04063', "
-	    "or 'pith --help'");
+	say("usage: pith COMMAND [ARGUMENT...]; try 'pith resolve 2502.04063', or 'pith --help'");
 	return status_exit_code(STATUS_INVALID);
 }
 

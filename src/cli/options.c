@@ -1,3 +1,5 @@
+/* The table of flags, and the readers of their values. */
+
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -65,8 +67,8 @@ url_check(char *url, bool file_too, struct error *err)
 		return BAD("'%s' does not start with https://%s", url,
 		    file_too ? " or file:/// (with an absolute path)" : "");
 	if (url_is_https(text) && strpbrk(url, " \t\r\n?#") != NULL)
-		return BAD("'%s' holds a space, a query or a fragment; give "
-			   "the base URL alone",
+		return BAD(
+		    "'%s' holds a space, a query or a fragment; give the base URL alone",
 		    url);
 	while (text.len > url_origin(text).len + url_is_file(text) &&
 	    url[text.len - 1] == '/')
@@ -110,8 +112,7 @@ read_key(void *field, char *value, struct error *err)
 {
 	return keyring_add(field, str_from(value))
 	    ? STATUS_OK
-	    : BAD("'%s' is not an Ed25519 public key: 32 bytes in base64, 44 "
-		  "characters",
+	    : BAD("'%s' is not an Ed25519 public key: 32 bytes in base64, 44 characters",
 		  value);
 }
 
@@ -167,8 +168,8 @@ read_rate(void *field, char *value, struct error *err)
 	double rate;
 
 	if (!decimal_is(value, &rate) || (rate > 0 && rate < 1 / MAX_SECONDS))
-		return BAD("'%s' is not a number of requests a second, or 0 "
-			   "for no limit",
+		return BAD(
+		    "'%s' is not a number of requests a second, or 0 for no limit",
 		    value);
 	*(int64_t *)field = rate > 0 ? (int64_t)(SECOND / rate) : 0;
 	return STATUS_OK;

@@ -1,3 +1,5 @@
+/* Choosing the nearest of some known words to a mistyped one. */
+
 #include "cli/suggest.h"
 
 #define MAX_WORD 24

@@ -45,36 +45,47 @@ _pith_offer_fields() {
 
 _pith_takes_value() {
 	case $1 in
-	--arxiv | --arxiv-delay | --base-url | --cacert | --cache | --column | \
-		--config | --failed | --field | --format | --from | --hints | \
-		--jobs | -j | --max-age | --mirror | --rate | --registry | \
-		--retries | --set | --timeout | --trust-key) return 0 ;;
+	--arxiv | --arxiv-delay | --arxiv-search | --base-url | --cacert | \
+		--cache | --column | --config | --encoding | --failed | \
+		--field | --format | --from | --hints | --jobs | -j | --limit | \
+		--max-age | --mirror | --openalex | --rate | --registry | \
+		--retries | --semantic-scholar | --set | --timeout | \
+		--trust-key) return 0 ;;
 	*) return 1 ;;
 	esac
 }
 
 _pith_offer_values() {
 	case $1 in
-	--arxiv | --registry) _pith_offer off ;;
+	--arxiv | --arxiv-search | --openalex | --registry | --semantic-scholar)
+		_pith_offer off
+		;;
 	--cacert | --config | --failed) compopt -o default ;;
 	--cache) compopt -o dirnames ;;
 	--field) _pith_offer_fields ;;
-	--format) _pith_offer bibtex csl-json ris latex ;;
+	--format) _pith_offer bibtex biblatex csl-json ris latex ;;
 	--hints) _pith_offer public any off ;;
 	esac
 }
 
 _pith_offer_flags() {
+	local resolving=(--refresh --max-age --encoding)
+
 	case $1 in
-	cite) _pith_offer --column --format ;;
-	export) _pith_offer --base-url ;;
-	fetch) _pith_offer --refresh --max-age --failed --column ;;
+	check) _pith_offer "${resolving[@]}" --column --strict --problems --fix ;;
+	cite) _pith_offer "${resolving[@]}" --title --column --format --keep-keys ;;
+	export) _pith_offer --packs --base-url ;;
+	fetch) _pith_offer "${resolving[@]}" --title --all --failed --column ;;
 	index) _pith_offer --harvest --set --from --clear ;;
-	resolve) _pith_offer --field --refresh --max-age ;;
-	show) _pith_offer --bundle --state ;;
+	pack) _pith_offer --column --encoding ;;
+	resolve) _pith_offer "${resolving[@]}" --title --field ;;
+	search) _pith_offer --limit --substring ;;
+	show) _pith_offer "${resolving[@]}" --title --bundle --state ;;
+	sync) _pith_offer --index ;;
 	esac
 	_pith_offer --json --offline --cache --config --registry --mirror \
-		--hints --arxiv --arxiv-delay --trust-key --cacert --timeout \
+		--hints --arxiv --arxiv-delay --arxiv-search --openalex \
+		--semantic-scholar --trust-key --cacert --timeout \
 		--retries --rate --jobs --verbose --quiet --help --version
 }
 
@@ -83,11 +94,11 @@ _pith_offer_arguments() {
 	case $#:${1-} in
 	0: | 1:help)
 		_pith_offer resolve fetch show cite check search list verify \
-			import export index cache keys doctor
+			import pack export sync index cache keys doctor
 		;;
 	1:cache) _pith_offer path stats check rebuild remove ;;
 	1:export) compopt -o dirnames ;;
-	1:index | *:check | *:cite | *:fetch | *:import | *:verify)
+	1:index | *:check | *:cite | *:fetch | *:import | *:pack | *:verify)
 		compopt -o default
 		;;
 	esac

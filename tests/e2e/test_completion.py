@@ -1,4 +1,4 @@
-"""Completion, in the real shells: what each offers is held against --help."""
+"""Completion, in the real shells: what each offers is compared with --help."""
 
 import os
 import pty
@@ -157,7 +157,8 @@ def test_value_of_a_flag_is_no_command_or_argument(shell, pith):
 
 def test_values(shell):
     for before in (" ", "="):
-        assert shell.offers(f"pith cite --format{before}") == {"bibtex", "csl-json", "ris", "latex"}
+        assert shell.offers(f"pith cite --format{before}") == {
+            "bibtex", "biblatex", "csl-json", "ris", "latex"}
         assert shell.offers(f"pith cite --format{before}cs") == {"csl-json"}
         assert shell.offers(f"pith --hints{before}") == {"public", "any", "off"}
         assert shell.offers(f"pith list --registry{before}") == {"off"}
@@ -171,8 +172,8 @@ def test_fields(shell, pith):
 
 
 def test_files_and_folders(shell):
-    for words in ("fetch", "cite", "check", "verify", "import", "index", "check refs.bib",
-                  "fetch --failed", "--config", "list --cacert"):
+    for words in ("fetch", "cite", "check", "verify", "import", "index", "pack",
+                  "check refs.bib", "fetch --failed", "--config", "list --cacert"):
         assert shell.offers(f"pith {words} ") == FILES, words
     for words in ("export", "--cache", "check --cache"):
         assert shell.offers(f"pith {words} ") == {"folder"}, words
