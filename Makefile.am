@@ -98,9 +98,11 @@ headers = \
 	src/cache/rebuild.h src/cache/salvage.h \
 	src/index/format.h src/index/harvest.h src/index/index.h \
 	src/index/private.h src/index/snapshot_load.h \
+	src/catalog/catalog.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
-	src/resolve/fetch.h src/resolve/lookup.h src/resolve/plan.h \
-	src/resolve/prefetch.h src/resolve/resolver.h src/resolve/sources.h \
+	src/resolve/fetch.h src/resolve/identify.h src/resolve/lookup.h \
+	src/resolve/plan.h src/resolve/prefetch.h src/resolve/resolver.h \
+	src/resolve/sources.h \
 	src/mirror/export.h src/mirror/tree.h \
 	src/cli/batch.h src/cli/card.h src/cli/checks.h src/cli/command.h \
 	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/inputs.h \

@@ -17,7 +17,10 @@ struct net_options {
 	const char *cacert; /* NULL for the system's roots */
 	int64_t timeout;    /* for a whole request, with its redirects */
 	unsigned retries, jobs;
+	/* The folder through which runs share their pace; NULL for none. */
+	const char *cache;
 	void (*trace)(const char *line); /* may be NULL */
+	void (*note)(const char *text);  /* of a long pause; may be NULL */
 };
 
 /* How a host is treated.  It must outlive the net. */
@@ -54,10 +57,17 @@ struct transfer {
 	void (*done)(
 	    struct transfer *transfer); /* called from net_wait; may be NULL */
 	void *owner;
+	/*
+	 * If set, takes the body piece by piece, each byte once and in order,
+	 * even across retries.  It may block; false ends the transfer as
+	 * failed. The timeout then bounds a silence, not the whole request.
+	 */
+	bool (*sink)(struct transfer *transfer, struct str bytes);
 
 	/* The answer. */
 	enum transfer_outcome outcome;
 	long code;
+	int64_t retry_after; /* that a throttling host asked for, or negative */
 	struct buf body;
 	struct error error; /* unless there is a body or it is unchanged */
 

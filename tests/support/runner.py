@@ -173,8 +173,8 @@ class Pith:
         result = pith("resolve", paper.id)      # .code, .out, .err
         row = pith.row("resolve", paper.id)     # with --json
 
-    At first the registry, arXiv and hints are off, TEST_KEY and `ca` are trusted, and there is
-    no rate limit or arXiv delay.  All of that is in `env`, so a flag overrides it.
+    At first the registry, arXiv, catalogs and hints are off, TEST_KEY and `ca` are trusted, and
+    there is no rate limit or arXiv delay.  All of that is in `env`, so a flag overrides it.
     """
 
     def __init__(self, binary: Path, directory: Path, ca: Path) -> None:
@@ -186,7 +186,8 @@ class Pith:
         self.env = {name: os.environ[name] for name in _PASSED_THROUGH if name in os.environ}
         self.env |= {"HOME": str(self.home), "LC_ALL": "C.UTF-8"}
         self.use(cache=self.cache, registry="off", arxiv="off", hints="off", cacert=ca,
-                 trust_keys=TEST_KEY.base64, rate=0, arxiv_delay=0)
+                 trust_keys=TEST_KEY.base64, rate=0, arxiv_delay=0,
+                 openalex="off", semantic_scholar="off", arxiv_search="off")
         self._processes: list[Process] = []
 
     def use(self, **settings: object) -> "Pith":
