@@ -17,16 +17,17 @@ pith_SOURCES = src/cli/main.c $(sources) $(headers)
 # All but main(), for the unit tests and the fuzz targets to link as well.
 sources = \
 	src/base/alloc.c src/base/buf.c src/base/digest.c src/base/error.c \
-	src/base/file.c src/base/json.c src/base/pack.c src/base/pool.c \
-	src/base/str.c src/base/strmap.c src/base/text.c src/base/timestamp.c \
+	src/base/file.c src/base/json.c src/base/json_writer.c src/base/pack.c \
+	src/base/pool.c src/base/str.c src/base/strmap.c src/base/text.c \
+	src/base/timestamp.c \
 	src/alias/alias.c src/alias/arxiv_damage.c src/alias/arxiv_id.c \
 	src/alias/arxiv_parts.c src/alias/clean.c src/alias/doi.c \
 	src/alias/link.c src/alias/number.c src/alias/number_text.c \
 	src/alias/reference.c src/alias/wrap.c \
-	src/record/canon.c src/record/keys.c src/record/merge.c \
-	src/record/page.c src/record/paths.c src/record/record.c \
-	src/record/snapshot.c src/record/splitter.c src/record/texthash.c \
-	src/record/verify.c src/record/verify_bundle.c \
+	src/record/canon.c src/record/findings.c src/record/keys.c \
+	src/record/merge.c src/record/page.c src/record/paths.c \
+	src/record/record.c src/record/snapshot.c src/record/splitter.c \
+	src/record/texthash.c src/record/verify.c src/record/verify_bundle.c \
 	src/record/verify_facts.c \
 	src/arxiv/oai.c src/arxiv/oai_one.c src/arxiv/oai_url.c \
 	src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/snapshot_file.c \
@@ -69,17 +70,17 @@ sources = \
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/digest.h src/base/error.h \
-	src/base/file.h src/base/json.h src/base/limits.h src/base/pack.h \
-	src/base/pool.h src/base/str.h src/base/strmap.h src/base/text.h \
-	src/base/timestamp.h \
+	src/base/file.h src/base/json.h src/base/json_writer.h \
+	src/base/limits.h src/base/pack.h src/base/pool.h src/base/str.h \
+	src/base/strmap.h src/base/text.h src/base/timestamp.h \
 	src/alias/alias.h src/alias/arxiv_damage.h src/alias/arxiv_id.h \
 	src/alias/arxiv_parts.h src/alias/clean.h src/alias/doi.h \
 	src/alias/link.h src/alias/number.h src/alias/number_text.h \
 	src/alias/reference.h src/alias/scan.h src/alias/wrap.h \
-	src/record/canon.h src/record/keys.h src/record/merge.h \
-	src/record/page.h src/record/paths.h src/record/record.h \
-	src/record/snapshot.h src/record/splitter.h src/record/texthash.h \
-	src/record/verify.h src/record/verify_private.h \
+	src/record/canon.h src/record/findings.h src/record/keys.h \
+	src/record/merge.h src/record/page.h src/record/paths.h \
+	src/record/record.h src/record/snapshot.h src/record/splitter.h \
+	src/record/texthash.h src/record/verify.h src/record/verify_private.h \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h \
 	src/arxiv/snapshot_file.h src/arxiv/xml.h \
 	src/tex/markup.h src/tex/private.h src/tex/tex.h \
@@ -100,9 +101,8 @@ headers = \
 	src/index/private.h src/index/snapshot_load.h \
 	src/catalog/catalog.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
-	src/resolve/fetch.h src/resolve/identify.h src/resolve/lookup.h \
-	src/resolve/plan.h src/resolve/prefetch.h src/resolve/resolver.h \
-	src/resolve/sources.h \
+	src/resolve/fetch.h src/resolve/lookup.h src/resolve/plan.h \
+	src/resolve/prefetch.h src/resolve/resolver.h src/resolve/sources.h \
 	src/mirror/export.h src/mirror/tree.h \
 	src/cli/batch.h src/cli/card.h src/cli/checks.h src/cli/command.h \
 	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/inputs.h \

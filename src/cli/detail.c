@@ -148,17 +148,17 @@ state_print(const json_t *bundle, const struct checks *checks)
 }
 
 static void
-integrity_print(const json_t *integrity)
+integrity_print(const struct record *record, const json_t *integrity)
 {
-	unsigned findings = integrity_findings(integrity);
+	unsigned findings = record->findings;
 
 	card_label("integrity");
 	if (findings > 0)
 		buf_printf(&out, "%u finding%s", findings, plural(findings));
 	else
 		buf_add_cstr(&out,
-		    integrity_was_checked(integrity) ? "clean: no findings"
-						     : "not checked");
+		    record->integrity.checked ? "clean: no findings"
+					      : "not checked");
 	card_end();
 	list_print("", json_object_get(integrity, "findings"));
 }
@@ -189,7 +189,7 @@ bundle_print(const struct record *record, const json_t *bundle,
 	    "receipt"));
 	events_print(events, checks);
 	state_print(bundle, checks);
-	integrity_print(snapshot_part(snapshot, "integrity"));
+	integrity_print(record, snapshot_part(snapshot, "integrity"));
 	for (; hint_next(&hints, &hint); label = "")
 		card_line(label,
 		    hint.base_url.ptr != NULL ? hint.base_url

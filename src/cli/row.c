@@ -1,3 +1,5 @@
+/* Rows: what each field holds, in a JSON object or a cell of --field. */
+
 #include "cli/row.h"
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -8,7 +10,7 @@
 /* Where fields are going: into an object, or, if one is wanted, into a cell. */
 struct sink {
 	struct str wanted;
-	size_t count; /* of members, or of the items of a list */
+	size_t items; /* of a list, written to the cell so far */
 };
 
 static const char *const field_names[] = {
@@ -25,10 +27,14 @@ static const char *const field_names[] = {
 	"title",
 	"authors",
 	"primary_cat",
+	"cross_cats",
 	"submitted_at",
 	"license",
 	"built_at",
 	"verified",
+	"integrity",
+	"corrections",
+	"bundle_sha256",
 	"matched_by",
 	"checked_at",
 	"stale",
@@ -39,54 +45,50 @@ static const char *const field_names[] = {
 	"computed_number",
 };
 
+static struct json_writer json = { .out = &out };
 static struct buf scratch;
 
-/* Returns whether the field's value is to be written. */
 static inline bool
-field_begin(const struct sink *sink, struct str name)
+sink_wants(const struct sink *sink, const char *name)
 {
-	char *at;
-
-	if (sink->wanted.ptr != NULL)
-		return str_eq(name, sink->wanted);
-	at = buf_reserve(&out, name.len + 4);
-	at[0] = ',';
-	at[1] = '"';
-	memcpy(at + 2, name.ptr, name.len);
-	at[name.len + 2] = '"';
-	at[name.len + 3] = ':';
-	out.len += name.len + 4;
-	return true;
-}
-
-static void
-text_write(const struct sink *sink, struct str text)
-{
-	if (sink->wanted.ptr != NULL)
-		text_add_visible(&out, text);
-	else if (text.ptr != NULL)
-		text_add_json(&out, text);
-	else
-		buf_add(&out, STR("null"));
+	return sink->wanted.ptr != NULL && str_is(sink->wanted, name);
 }
 
 static inline void
-field_text(const struct sink *sink, struct str name, struct str text)
+field_text(const struct sink *sink, const char *name, struct str text)
 {
-	if (field_begin(sink, name))
-		text_write(sink, text);
+	if (sink->wanted.ptr == NULL)
+		json_put_str(&json, name, text);
+	else if (sink_wants(sink, name))
+		text_add_visible(&out, text);
+}
+
+static inline void
+field_count(const struct sink *sink, const char *name, uint64_t n)
+{
+	if (sink->wanted.ptr == NULL)
+		json_put_uint(&json, name, n);
+	else if (sink_wants(sink, name))
+		buf_add_uint(&out, n);
 }
 
 /* Zero is no value. */
 static inline void
-field_number(const struct sink *sink, struct str name, uint64_t n)
+field_number(const struct sink *sink, const char *name, uint64_t n)
 {
-	if (!field_begin(sink, name))
-		return;
-	if (n > 0)
-		buf_add_uint(&out, n);
+	if (n == 0)
+		field_text(sink, name, STR_NONE);
 	else
-		text_write(sink, STR_NONE);
+		field_count(sink, name, n);
+}
+
+static inline void
+field_bool(const struct sink *sink, const char *name, bool value)
+{
+	if (sink->wanted.ptr == NULL)
+		json_put_bool(&json, name, value);
+	else
+		field_text(sink, name, value ? STR("true") : STR("false"));
 }
 
 static void
@@ -94,9 +96,13 @@ item_write(struct str text, void *arg)
 {
 	struct sink *sink = arg;
 
-	if (sink->count++ > 0)
-		buf_add(&out, sink->wanted.ptr != NULL ? STR(", ") : STR(","));
-	text_write(sink, text);
+	if (sink->wanted.ptr == NULL) {
+		json_put_str(&json, NULL, text);
+		return;
+	}
+	if (sink->items++ > 0)
+		buf_add(&out, STR(", "));
+	text_add_visible(&out, text);
 }
 
 typedef void list_split(
@@ -104,20 +110,17 @@ typedef void list_split(
 
 static void
 field_list(
-    struct sink *sink, struct str name, struct str list, list_split *split)
+    struct sink *sink, const char *name, struct str list, list_split *split)
 {
-	bool json = sink->wanted.ptr == NULL;
-
-	if (!field_begin(sink, name))
-		return;
 	if (list.ptr == NULL) {
-		text_write(sink, STR_NONE);
-		return;
+		field_text(sink, name, STR_NONE);
+	} else if (sink->wanted.ptr == NULL) {
+		json_open_array(&json, name);
+		split(list, item_write, sink);
+		json_close_array(&json);
+	} else if (sink_wants(sink, name)) {
+		split(list, item_write, sink);
 	}
-	sink->count = 0;
-	buf_add(&out, json ? STR("[") : STR(""));
-	split(list, item_write, sink);
-	buf_add(&out, json ? STR("]") : STR(""));
 }
 
 static void
@@ -130,27 +133,58 @@ words_each(
 		visit(word, arg);
 }
 
+/* A cell reads "critical=1, advisory=0, informational=0". */
+static void
+integrity_write(const struct sink *sink, const struct integrity *integrity)
+{
+	const unsigned *counts = integrity->counts;
+
+	if (!integrity->checked) {
+		field_text(sink, "integrity", STR_NONE);
+	} else if (sink->wanted.ptr == NULL) {
+		json_open_object(&json, "integrity");
+		for (enum severity i = 0; i < SEVERITIES; i++)
+			json_put_uint(&json, severity_name(i), counts[i]);
+		json_close_object(&json);
+	} else if (sink_wants(sink, "integrity")) {
+		for (enum severity i = 0; i < SEVERITIES; i++)
+			buf_printf(&out, "%s%s=%u", i > 0 ? ", " : "",
+			    severity_name(i), counts[i]);
+	}
+}
+
 static void
 record_write(struct sink *sink, const struct record *record)
 {
 	char number[NUMBER_FULL_SIZE], hex[DIGEST_HEX_SIZE];
 
-	field_text(sink, STR("pith_number"),
+	field_text(sink, "pith_number",
 	    str_make(record_number(record, number), sizeof(number) - 1));
-	field_text(sink, STR("canonical_sha256"),
+	field_text(sink, "canonical_sha256",
 	    str_make(digest_hex(&record->digest, hex), sizeof(hex) - 1));
-	field_text(sink, STR("arxiv"), record_arxiv_id(record));
-	field_number(sink, STR("version"), record->version);
+	field_text(sink, "arxiv", record_arxiv_id(record));
+	field_number(sink, "version", record->version);
 	scratch.len = 0;
-	field_text(sink, STR("doi"),
+	field_text(sink, "doi",
 	    record_arxiv_doi(record, &scratch) ? buf_str(&scratch) : STR_NONE);
-	field_text(sink, STR("title"), record->title);
-	field_list(sink, STR("authors"), record->authors, names_each_signed);
-	field_text(sink, STR("primary_cat"), record->primary_cat);
-	field_text(sink, STR("submitted_at"), record->submitted_at);
-	field_text(sink, STR("license"), record->license);
-	field_text(sink, STR("built_at"), record->built_at);
-	field_text(sink, STR("verified"), str_from(level_name(record->level)));
+	field_text(sink, "title", record->title);
+	field_list(sink, "authors", record->authors, names_each_signed);
+	field_text(sink, "primary_cat", record->primary_cat);
+	field_list(sink, "cross_cats", record->cross_cats, words_each);
+	field_text(sink, "submitted_at", record->submitted_at);
+	field_text(sink, "license", record->license);
+	field_text(sink, "built_at", record->built_at);
+	field_text(sink, "verified", str_from(level_name(record->level)));
+	integrity_write(sink, &record->integrity);
+	if (record->level == LEVEL_BUNDLE) {
+		field_count(sink, "corrections", record->corrections);
+		field_text(sink, "bundle_sha256",
+		    str_make(digest_hex(&record->bundle_digest, hex),
+			sizeof(hex) - 1));
+	} else {
+		field_text(sink, "corrections", STR_NONE);
+		field_text(sink, "bundle_sha256", STR_NONE);
+	}
 }
 
 static void
@@ -159,18 +193,16 @@ answer_write(struct sink *sink, const struct row *row)
 	char time[TIMESTAMP_SIZE];
 
 	record_write(sink, row->record);
-	field_text(sink, STR("matched_by"), str_from(match_name(row->match)));
-	field_text(sink, STR("checked_at"),
+	field_text(sink, "matched_by", str_from(match_name(row->match)));
+	field_text(sink, "checked_at",
 	    row->checked_at > 0
 		? str_make(
 		      timestamp_format(row->checked_at, time), sizeof(time) - 1)
 		: STR_NONE);
-	if (field_begin(sink, STR("stale")))
-		buf_add(&out, row->stale ? STR("true") : STR("false"));
+	field_bool(sink, "stale", row->stale);
 	if (row->latest_version > row->record->version)
-		field_number(
-		    sink, STR("latest_known_version"), row->latest_version);
-	field_text(sink, STR("origin"), row->origin);
+		field_number(sink, "latest_known_version", row->latest_version);
+	field_text(sink, "origin", row->origin);
 }
 
 static void
@@ -179,41 +211,40 @@ computed_write(struct sink *sink, const struct row *row)
 	const struct paper *paper = row->computed;
 	char number[NUMBER_FULL_SIZE];
 
-	field_text(sink, STR("computed_number"),
+	field_text(sink, "computed_number",
 	    str_from(number_full(&paper->digest, paper->year, number)));
 	if (!row->describe_computed)
 		return;
-	field_text(sink, STR("arxiv"), paper->id);
-	field_number(sink, STR("version"), paper->version);
-	field_text(sink, STR("title"), paper->title);
-	field_list(sink, STR("authors"), paper->authors, names_each);
-	field_text(sink, STR("verified"), STR_NONE);
-	field_text(sink, STR("matched_by"),
-	    str_from(match_name(MATCH_ARXIV_METADATA)));
+	field_text(sink, "arxiv", paper->id);
+	field_number(sink, "version", paper->version);
+	field_text(sink, "title", paper->title);
+	field_list(sink, "authors", paper->authors, names_each);
+	field_text(sink, "verified", STR_NONE);
+	field_text(
+	    sink, "matched_by", str_from(match_name(MATCH_ARXIV_METADATA)));
 }
 
 static void
 row_write(struct sink *sink, const struct row *row)
 {
 	if (row->input.ptr != NULL)
-		field_text(sink, STR("input"), row->input);
+		field_text(sink, "input", row->input);
 	if (row->file != NULL)
-		field_text(sink, STR("file"), str_from(row->file));
+		field_text(sink, "file", str_from(row->file));
 	if (row->line > 0)
-		field_number(sink, STR("line"), row->line);
-	field_text(sink, STR("status"), str_from(status_name(row->status)));
+		field_number(sink, "line", row->line);
+	field_text(sink, "status", str_from(status_name(row->status)));
 	if (row->alias != NULL) {
 		scratch.len = 0;
 		alias_format(row->alias, &scratch);
-		field_text(sink, STR("alias"), buf_str(&scratch));
+		field_text(sink, "alias", buf_str(&scratch));
 	}
 	if (row->record != NULL)
 		answer_write(sink, row);
 	if (row->error != NULL)
-		field_text(sink, STR("error"), str_from(row->error));
+		field_text(sink, "error", str_from(row->error));
 	if (row->candidates.len > 0)
-		field_list(
-		    sink, STR("candidates"), row->candidates, words_each);
+		field_list(sink, "candidates", row->candidates, words_each);
 	if (row->computed != NULL)
 		computed_write(sink, row);
 }
@@ -258,22 +289,29 @@ row_from_result(const struct result *result)
 	return row;
 }
 
-void
+struct json_writer *
+row_begin(void)
+{
+	json = (struct json_writer){ .out = &out };
+	json_open_object(&json, NULL);
+	return &json;
+}
+
+struct json_writer *
 row_open(const struct row *row)
 {
 	struct sink sink = { STR_NONE, 0 };
-	size_t start = out.len;
 
+	row_begin();
 	row_write(&sink, row);
-	out.ptr[start] = '{'; /* in place of the first member's comma */
+	return &json;
 }
 
 void
 row_add(const char *name, struct str text)
 {
-	struct sink sink = { STR_NONE, 0 };
-
-	field_text(&sink, str_make(name, strlen(name)), text);
+	json.has_value = true;
+	json_put_str(&json, name, text);
 }
 
 void

@@ -4,6 +4,7 @@
 #ifndef PITH_CLI_ROW_H
 #define PITH_CLI_ROW_H
 
+#include "base/json_writer.h"
 #include "resolve/resolver.h"
 
 /* What is not known is left zero. */
@@ -29,8 +30,13 @@ struct row {
 struct row row_from_result(const struct result *result);
 struct row row_from_cached(const struct cache_entry *cached);
 
-/* Prints the object but for its end, so that a command can add members. */
-void row_open(const struct row *row);
+/*
+ * One line of JSON on standard output.  row_begin starts an empty object, and
+ * row_open one with the row's fields.  Add members through the writer that they
+ * return, and say nothing on standard error until row_close.
+ */
+struct json_writer *row_begin(void);
+struct json_writer *row_open(const struct row *row);
 void row_add(const char *name, struct str text);
 void row_close(void);
 

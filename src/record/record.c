@@ -1,3 +1,5 @@
+/* Comparing records, and packing them for the cache. */
+
 #include "record/record.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -21,6 +23,15 @@ const char *
 level_name(enum level level)
 {
 	return level == LEVEL_BUNDLE ? "bundle" : "record";
+}
+
+const char *
+severity_name(enum severity severity)
+{
+	static const char *const names[] = { "critical", "advisory",
+		"informational" };
+
+	return names[severity];
 }
 
 struct str
@@ -135,11 +146,22 @@ record_pack(const struct record *record, struct buf *out)
 	for (size_t i = 0; i < COUNT(strings); i++)
 		pack_str(out,
 		    *(const struct str *)((const char *)record + strings[i]));
+	pack_uint(out, RECORD_FACTS_VERSION);
+	pack_str(out, record->cross_cats);
+	if (record->level != LEVEL_BUNDLE)
+		return;
+	buf_add(out, digest_str(&record->bundle_digest));
+	pack_uint(out, record->events_checksum);
+	pack_uint(out, record->integrity.checked);
+	for (size_t i = 0; i < SEVERITIES; i++)
+		pack_uint(out, record->integrity.counts[i]);
+	pack_uint(out, record->corrections);
 }
 
 void
 record_unpack(struct unpack *in, struct record *record)
 {
+	*record = (struct record){ .digest = record->digest };
 	record->level =
 	    unpack_uint(in) == LEVEL_BUNDLE ? LEVEL_BUNDLE : LEVEL_RECORD;
 	record->year = (unsigned)unpack_uint(in);
@@ -152,6 +174,19 @@ record_unpack(struct unpack *in, struct record *record)
 		*(struct str *)((char *)record + strings[i]) = unpack_str(in);
 	if (record->signers.len < FINGERPRINT_SIZE)
 		in->failed = true;
+	record->facts_version =
+	    in->rest.len > 0 ? (unsigned)unpack_uint(in) : 1;
+	if (record->facts_version != RECORD_FACTS_VERSION)
+		return;
+	record->cross_cats = unpack_str(in);
+	if (record->level != LEVEL_BUNDLE)
+		return;
+	unpack_bytes(in, record->bundle_digest.bytes, DIGEST_SIZE);
+	record->events_checksum = unpack_uint(in);
+	record->integrity.checked = unpack_uint(in) != 0;
+	for (size_t i = 0; i < SEVERITIES; i++)
+		record->integrity.counts[i] = (unsigned)unpack_uint(in);
+	record->corrections = (unsigned)unpack_uint(in);
 }
 
 void

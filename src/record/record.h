@@ -13,6 +13,25 @@ enum level {
 	LEVEL_BUNDLE  /* the record, its events and its state */
 };
 
+enum severity {
+	SEVERITY_CRITICAL,
+	SEVERITY_ADVISORY,
+	SEVERITY_INFORMATIONAL,
+	SEVERITIES
+};
+
+/* What the registry's integrity checks found, less what it rescinded. */
+struct integrity {
+	bool checked; /* a detector ran, or a finding exists */
+	unsigned counts[SEVERITIES];
+};
+
+/*
+ * Raise this whenever a document would give another struct record than before,
+ * so that caches derive theirs again.
+ */
+#define RECORD_FACTS_VERSION 2
+
 /* The strings are borrowed.  Those that are not authenticated are absent. */
 struct record {
 	struct digest digest;
@@ -21,15 +40,24 @@ struct record {
 	unsigned version;       /* of the source; 0 if it has none */
 	int64_t built, created; /* the bundle, and the record; 0 if unknown */
 	bool title_unhashed;    /* the title is signed, yet misses its hash */
-	unsigned findings;      /* by the registry's integrity checks */
+	unsigned findings;      /* the sum of integrity.counts */
 	struct str signers; /* fingerprints, the outermost signature's first */
 	struct str source_kind, source_id;
 	struct str title;
 	struct str authors; /* one line, sorted by given name */
 	struct str primary_cat, submitted_at, license, built_at;
-	struct str
-	    dois; /* publishers' DOIs in normal form, separated by spaces */
+	struct str dois;  /* publishers', in normal form, separated by spaces */
 	struct str hints; /* read with hint_next */
+
+	/* Unless this is RECORD_FACTS_VERSION, what follows it is zero. */
+	unsigned facts_version;
+	struct str cross_cats; /* separated by spaces */
+	/* These are zero at the record level. */
+	struct digest bundle_digest;
+	/* Of the events' ids, in any order; signing again does not alter it. */
+	uint64_t events_checksum;
+	struct integrity integrity;
+	unsigned corrections; /* that the state lists */
 };
 
 #define TITLE_UNHASHED "the title is signed, but misses the record's title hash"
@@ -41,6 +69,7 @@ struct hint {
 };
 
 const char *level_name(enum level level);
+const char *severity_name(enum severity severity);
 
 /* The arXiv id, or STR_NONE for another kind of source. */
 struct str record_arxiv_id(const struct record *record);
@@ -63,7 +92,11 @@ bool record_same_paper(const struct record *a, const struct record *b);
 /* Of two records of one paper, whether a is later (> 0) or earlier (< 0). */
 int record_compare_versions(const struct record *a, const struct record *b);
 
-/* The encoding is part of the cache's format.  The digest is not in it. */
+/*
+ * The encoding is part of the cache's format.  The digest is not in it.  What
+ * precedes facts_version is the same in every version, so any can be unpacked;
+ * it must end the input, as version 1 is known by having nothing more.
+ */
 void record_pack(const struct record *record, struct buf *out);
 void record_unpack(struct unpack *in, struct record *record);
 

@@ -1,3 +1,5 @@
+/* Finding things in a bundle: its events, graph snapshots and state. */
+
 #include "record/snapshot.h"
 #include "base/timestamp.h"
 
@@ -41,27 +43,9 @@ snapshot_part(const json_t *event, const char *name)
 	    name);
 }
 
-unsigned
-integrity_findings(const json_t *integrity)
+const json_t *
+state_list(const json_t *bundle, const char *name)
 {
-	static const char *const grades[] = { "critical", "advisory",
-		"informational" };
-	size_t listed = json_array_size(json_object_get(integrity, "findings")),
-	       counted = 0;
-
-	/* The list may be a sample of what the summary counts. */
-	for (size_t i = 0; i < COUNT(grades); i++) {
-		json_int_t n = json_integer_value(json_object_get(
-		    json_object_get(integrity, "summary"), grades[i]));
-
-		if (n > 0 && n < INT32_MAX / 4)
-			counted += (size_t)n;
-	}
-	return (unsigned)(counted > listed ? counted : listed);
-}
-
-bool
-integrity_was_checked(const json_t *integrity)
-{
-	return json_array_size(json_object_get(integrity, "detectors_run")) > 0;
+	return json_object_get(
+	    json_object_get(json_object_get(bundle, "state"), "current"), name);
 }

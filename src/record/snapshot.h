@@ -1,4 +1,4 @@
-/* Graph snapshots: the events that describe a paper. */
+/* Finding things in a bundle: its events, graph snapshots and state. */
 
 #ifndef PITH_RECORD_SNAPSHOT_H
 #define PITH_RECORD_SNAPSHOT_H
@@ -11,11 +11,8 @@ const json_t *snapshot_latest(const json_t *bundle);
 /* A part, such as "paper", of a snapshot event or of its entry in a state. */
 const json_t *snapshot_part(const json_t *event, const char *name);
 
-/* How many findings an "integrity" part has. */
-unsigned integrity_findings(const json_t *integrity);
-
-/* A block calls itself clean even when no detector has run. */
-bool integrity_was_checked(const json_t *integrity);
+/* A list of a bundle's state, such as "corrections", or NULL. */
+const json_t *state_list(const json_t *bundle, const char *name);
 
 bool event_is(const json_t *event, const char *type);
 

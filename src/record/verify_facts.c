@@ -2,6 +2,7 @@
 #include "alias/alias.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "record/findings.h"
 #include "record/paths.h"
 #include "record/snapshot.h"
 #include "record/verify_private.h"
@@ -40,8 +41,6 @@ paper_take(struct verifier *v, const json_t *bundle)
 
 	v->record.title = json_get_str(paper, "title");
 	v->record.authors = json_get_str(paper, "authors_text");
-	v->record.findings =
-	    integrity_findings(snapshot_part(latest, "integrity"));
 	if (v->record.title_unhashed)
 		verifier_say(v, CHECK_WARNING, TITLE_UNHASHED);
 	else if (v->record.title.ptr != NULL)
@@ -137,6 +136,40 @@ hints_take(struct verifier *v, const json_t *hints)
 	v->record.hints = buf_str(&v->hints);
 }
 
+static void
+events_take(struct verifier *v, const json_t *bundle)
+{
+	const json_t *events = json_object_get(bundle, "events");
+	struct findings findings;
+
+	/* A sum, so that the order of the list does not matter. */
+	for (size_t i = 0; i < json_array_size(events); i++)
+		v->record.events_checksum += checksum(
+		    json_get_str(json_array_get(events, i), "event_id"),
+		    v->invalid[i]);
+	findings_read(&findings, bundle, v->invalid);
+	v->record.integrity = findings.integrity;
+	for (size_t i = 0; i < SEVERITIES; i++)
+		v->record.findings += findings.integrity.counts[i];
+	findings_free(&findings);
+	v->record.corrections =
+	    (unsigned)json_array_size(state_list(bundle, "corrections"));
+}
+
+void
+cross_cats_take(struct verifier *v, const json_t *metadata)
+{
+	const json_t *cats = json_object_get(metadata, "cross_cats_sorted");
+
+	v->cross_cats.len = 0;
+	for (size_t i = 0; i < json_array_size(cats); i++) {
+		if (i > 0)
+			buf_add_byte(&v->cross_cats, ' ');
+		buf_add(&v->cross_cats, json_str(json_array_get(cats, i)));
+	}
+	v->record.cross_cats = buf_str(&v->cross_cats);
+}
+
 void
 bundle_facts(struct verifier *v, const json_t *bundle)
 {
@@ -144,6 +177,7 @@ bundle_facts(struct verifier *v, const json_t *bundle)
 	if (!timestamp_parse(v->record.built_at, &v->record.built))
 		v->record.built = 0;
 	paper_take(v, bundle);
+	events_take(v, bundle);
 	dois_take(v, json_object_get(bundle, "source_aliases"));
 	hints_take(v, json_object_get(bundle, "mirror_hints"));
 }

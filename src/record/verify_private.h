@@ -3,6 +3,7 @@
 #ifndef PITH_RECORD_VERIFY_PRIVATE_H
 #define PITH_RECORD_VERIFY_PRIVATE_H
 
+#include "base/limits.h"
 #include "record/canon.h"
 #include "record/verify.h"
 
@@ -16,8 +17,9 @@ struct verifier {
 	const json_t *canonical_record;
 	size_t creation;
 	struct buf canon; /* scratch */
-	struct buf signers, title, dois, hints;
-	struct buf kept; /* a lone record, reduced */
+	struct buf signers, title, dois, hints, cross_cats;
+	struct buf kept;            /* a lone record, reduced */
+	bool invalid[LIMIT_EVENTS]; /* which events failed their checks */
 };
 
 void verifier_say(struct verifier *v, enum check_result result, const char *fmt,
@@ -60,7 +62,11 @@ enum status bundle_verify(struct verifier *v, const json_t *bundle);
 enum status lone_record_verify(struct verifier *v, const json_t *document);
 enum status lone_state_verify(struct verifier *v, const json_t *state);
 
-/* Takes the title, authors, aliases and hints from a bundle that has passed. */
+/* Takes the cross-lists from a canonical record's metadata. */
+void cross_cats_take(struct verifier *v, const json_t *metadata);
+
+/* Takes the title, findings, aliases and so on from a bundle that has passed.
+ */
 void bundle_facts(struct verifier *v, const json_t *bundle);
 
 #endif

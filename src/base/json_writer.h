@@ -1,0 +1,109 @@
+/*
+ * The one writer of JSON output.  It places the commas and escapes the strings;
+ * the caller sees that what is opened is closed.  (JSON that is hashed has its
+ * own rules: see record/canon.h.)
+ *
+ *	struct json_writer json = { .out = &buf };
+ *
+ *	json_open_object(&json, NULL);
+ *	json_put_uint(&json, "added", 3);
+ *	json_open_array(&json, "notes");
+ *	json_put_cstr(&json, NULL, "a note");
+ *	json_close_array(&json);
+ *	json_close_object(&json);
+ *
+ * A name is ASCII that needs no escaping.  It is NULL for an item of an array
+ * and for the outermost value.  The functions are inline so that the length of
+ * a literal name is known when compiling: bulk look-ups spend most time here.
+ */
+
+#ifndef PITH_BASE_JSON_WRITER_H
+#define PITH_BASE_JSON_WRITER_H
+
+#include "base/text.h"
+
+struct json_t;
+
+struct json_writer {
+	struct buf *out;
+	/* Levels of nesting that get a line for each value; 0 for compact. */
+	unsigned spread;
+	unsigned depth;
+	bool has_value; /* the open object or array is not empty */
+};
+
+/* For json_put_name alone. */
+void json_put_spread_name(struct json_writer *json, const char *name);
+
+/* Starts a value, which the caller then appends to json->out. */
+static inline void
+json_put_name(struct json_writer *json, const char *name)
+{
+	size_t len = name != NULL ? strlen(name) : 0;
+	char *at;
+
+	if (json->spread > 0) {
+		json_put_spread_name(json, name);
+		return;
+	}
+	at = buf_reserve(json->out, len + 4);
+	*at = ',';
+	at += json->has_value;
+	if (name != NULL) {
+		at[0] = at[len + 1] = '"';
+		memcpy(at + 1, name, len);
+		at[len + 2] = ':';
+		at += len + 3;
+	}
+	json->out->len = (size_t)(at - json->out->ptr);
+	json->has_value = true;
+}
+
+static inline void
+json_put_null(struct json_writer *json, const char *name)
+{
+	json_put_name(json, name);
+	buf_add(json->out, STR("null"));
+}
+
+static inline void
+json_put_bool(struct json_writer *json, const char *name, bool value)
+{
+	json_put_name(json, name);
+	buf_add(json->out, value ? STR("true") : STR("false"));
+}
+
+static inline void
+json_put_uint(struct json_writer *json, const char *name, uint64_t value)
+{
+	json_put_name(json, name);
+	buf_add_uint(json->out, value);
+}
+
+/* Takes any bytes.  An absent string, or NULL, is null. */
+static inline void
+json_put_str(struct json_writer *json, const char *name, struct str value)
+{
+	json_put_name(json, name);
+	if (value.ptr != NULL)
+		text_add_json(json->out, value);
+	else
+		buf_add(json->out, STR("null"));
+}
+
+static inline void
+json_put_cstr(struct json_writer *json, const char *name, const char *value)
+{
+	json_put_str(json, name, str_from(value));
+}
+
+void json_open_object(struct json_writer *json, const char *name);
+void json_close_object(struct json_writer *json);
+void json_open_array(struct json_writer *json, const char *name);
+void json_close_array(struct json_writer *json);
+
+/* Copies a parsed value, on one line.  NULL is null. */
+void json_put_value(
+    struct json_writer *json, const char *name, const struct json_t *value);
+
+#endif
