@@ -2,6 +2,7 @@
 
 #include <nettle/sha2.h>
 #include <nettle/version.h>
+#include <stdlib.h>
 
 /* Compiled in: every shared library adds to the cost of a cached look-up. */
 #define XXH_INLINE_ALL
@@ -11,19 +12,52 @@
 #include "base/text.h"
 
 /* Nettle uses the processor's SHA instructions; libsodium does not. */
+struct digester {
+	struct sha256_ctx ctx;
+};
+
+struct digester *
+digester_new(void)
+{
+	struct digester *digester = xmalloc(sizeof(*digester));
+
+	sha256_init(&digester->ctx);
+	return digester;
+}
+
+void
+digester_add(struct digester *digester, struct str data)
+{
+	if (data.len > 0)
+		sha256_update(
+		    &digester->ctx, data.len, (const uint8_t *)data.ptr);
+}
+
+static void
+digester_read(struct digester *digester, struct digest *digest)
+{
+#if NETTLE_VERSION_MAJOR >= 4
+	sha256_digest(&digester->ctx, digest->bytes);
+#else
+	sha256_digest(&digester->ctx, DIGEST_SIZE, digest->bytes);
+#endif
+}
+
+void
+digester_finish(struct digester *digester, struct digest *digest)
+{
+	digester_read(digester, digest);
+	free(digester);
+}
+
 void
 digest_compute(struct str data, struct digest *digest)
 {
-	struct sha256_ctx ctx;
+	struct digester digester;
 
-	sha256_init(&ctx);
-	if (data.len > 0)
-		sha256_update(&ctx, data.len, (const uint8_t *)data.ptr);
-#if NETTLE_VERSION_MAJOR >= 4
-	sha256_digest(&ctx, digest->bytes);
-#else
-	sha256_digest(&ctx, DIGEST_SIZE, digest->bytes);
-#endif
+	sha256_init(&digester.ctx);
+	digester_add(&digester, data);
+	digester_read(&digester, digest);
 }
 
 const char *

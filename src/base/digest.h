@@ -14,6 +14,13 @@ struct digest {
 
 void digest_compute(struct str data, struct digest *digest);
 
+/* The same for data that comes in pieces.  digester_finish frees digester. */
+struct digester;
+
+struct digester *digester_new(void);
+void digester_add(struct digester *digester, struct str data);
+void digester_finish(struct digester *digester, struct digest *digest);
+
 /* Writes lower-case hex, ending in NUL, and returns it. */
 const char *digest_hex(const struct digest *digest, char hex[DIGEST_HEX_SIZE]);
 
