@@ -254,7 +254,7 @@ const struct option_spec options[] = {
 	{ "field", "NAME,...", "print these fields, separated by tabs",
 	    read_text, AT(fields), .commands = "resolve" },
 	{ "refresh", NULL, "ask the sources again",
-	    read_switch, AT(resolver.refresh), .commands = RESOLVING },
+	    read_switch, AT(resolver.refresh), .commands = RESOLVING " sync" },
 	{ "max-age", "AGE", "ask again if last confirmed longer ago (12h, 7d)",
 	    read_age, AT(resolver.max_age), .commands = RESOLVING,
 	    .environment = "PITH_MAX_AGE" },

@@ -81,7 +81,7 @@ _pith_offer_flags() {
 	resolve) _pith_offer "${resolving[@]}" --title --field ;;
 	search) _pith_offer --limit --substring ;;
 	show) _pith_offer "${resolving[@]}" --title --bundle --state ;;
-	sync) _pith_offer --index ;;
+	sync) _pith_offer --refresh --index ;;
 	esac
 	_pith_offer --json --offline --cache --config --registry --mirror \
 		--hints --arxiv --arxiv-delay --arxiv-search --openalex \

@@ -67,7 +67,7 @@ __pith_complete 'export ' -a '(__fish_complete_directories)'
 
 __pith_complete 'resolve .*' -l field -xa '(__pith_fields)' -d 'Print these fields'
 set -l resolving 'resolve|fetch|show|cite|check'
-__pith_complete "($resolving) .*" -l refresh -d 'Ask the sources again'
+__pith_complete "($resolving|sync) .*" -l refresh -d 'Ask the sources again'
 __pith_complete "($resolving) .*" -l max-age -x -d 'Ask again if last confirmed longer ago'
 __pith_complete "($resolving|pack) .*" -l encoding -x -d "The files' encoding"
 __pith_complete '(resolve|fetch|show|cite) .*' -l title -d 'Read the arguments as titles'
