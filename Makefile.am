@@ -98,7 +98,8 @@ headers = \
 	src/cache/import.h src/cache/private.h src/cache/queue.h \
 	src/cache/rebuild.h src/cache/salvage.h \
 	src/index/format.h src/index/harvest.h src/index/index.h \
-	src/index/private.h src/index/snapshot_load.h \
+	src/index/links.h src/index/private.h src/index/snapshot_load.h \
+	src/index/transfer.h \
 	src/catalog/catalog.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
 	src/resolve/fetch.h src/resolve/lookup.h src/resolve/plan.h \

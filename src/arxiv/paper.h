@@ -19,6 +19,15 @@ struct paper {
 	struct str title;
 	struct str authors; /* in the paper's order; free text; may be empty */
 	struct str dois; /* the publishers', lower case, separated by spaces */
+	/*
+	 * The rest is known only if detailed is set.  An entry that came from
+	 * a format 1 index lacks it until the paper is loaded again.
+	 */
+	bool detailed;
+	bool withdrawn;         /* its latest version is a withdrawal */
+	int64_t submitted;      /* the date of the first version */
+	int64_t revised;        /* that of the latest; 0 if unknown */
+	struct str journal_ref; /* free text; may be empty */
 };
 
 /* A paper as either source spells it.  What is missing is STR_NONE. */
@@ -27,7 +36,12 @@ struct paper_fields {
 	struct str submitted; /* the date of the first version */
 	unsigned version;     /* the latest */
 	struct str license, authors, doi, updated; /* optional */
+	struct str revised, journal_ref, comments; /* these too */
+	struct str source_type; /* of the latest version; only OAI-PMH has it */
 };
+
+/* The copy's strings borrow from hold, which is overwritten. */
+void paper_copy(struct paper *to, const struct paper *from, struct buf *hold);
 
 /* The number in a label such as "v2"; 0 if it is no such label. */
 unsigned paper_version(struct str label);

@@ -177,7 +177,7 @@ format_1_is_fixed(void **state)
 	    "10.1/a";
 	struct paper paper = { STR("2101.00001"), false, 3, 2021,
 		{ "0123456789abcdefghij" }, DAY, SECOND, STR("T"), STR(""),
-		STR("10.1/a") };
+		STR("10.1/a"), .detailed = false };
 	char prefix[HINT_PREFIX_SIZE];
 	struct index_entry entry;
 	struct buf packed = { 0 };
