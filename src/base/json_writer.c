@@ -1,7 +1,6 @@
 /* The parts of the JSON writer that are not inline. */
 
 #include "base/json_writer.h"
-#include "base/json.h"
 
 static void
 line_start(struct json_writer *json)
@@ -63,20 +62,4 @@ void
 json_close_array(struct json_writer *json)
 {
 	level_close(json, ']');
-}
-
-static int
-piece_add(const char *piece, size_t len, void *out)
-{
-	buf_add(out, str_make(piece, len));
-	return 0;
-}
-
-/* ASCII, so that no direction override or C1 control reaches a terminal. */
-void
-json_put_value(struct json_writer *json, const char *name, const json_t *value)
-{
-	json_put_name(json, name);
-	json_dump_callback(value != NULL ? value : json_null(), piece_add,
-	    json->out, JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 }

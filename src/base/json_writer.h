@@ -22,8 +22,6 @@
 
 #include "base/text.h"
 
-struct json_t;
-
 struct json_writer {
 	struct buf *out;
 	/* Levels of nesting that get a line for each value; 0 for compact. */
@@ -101,9 +99,5 @@ void json_open_object(struct json_writer *json, const char *name);
 void json_close_object(struct json_writer *json);
 void json_open_array(struct json_writer *json, const char *name);
 void json_close_array(struct json_writer *json);
-
-/* Copies a parsed value, on one line.  NULL is null. */
-void json_put_value(
-    struct json_writer *json, const char *name, const struct json_t *value);
 
 #endif
