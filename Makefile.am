@@ -48,16 +48,15 @@ sources = \
 	src/db/db.c src/db/fault.c src/db/file.c src/db/pages.c \
 	src/db/sorter.c src/db/table.c \
 	src/cache/cache.c src/cache/check.c src/cache/compress.c \
-	src/cache/format.c src/cache/frame.c src/cache/import.c \
-	src/cache/queue.c src/cache/rebuild.c src/cache/salvage.c \
-	src/cache/write.c \
+	src/cache/format.c src/cache/frame.c src/cache/queue.c \
+	src/cache/rebuild.c src/cache/salvage.c src/cache/write.c \
 	src/index/batch.c src/index/format.c src/index/harvest.c \
 	src/index/index.c src/index/load.c src/index/merge.c \
 	src/index/rewrite.c src/index/snapshot_load.c \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
 	src/resolve/fetch.c src/resolve/lookup.c src/resolve/plan.c \
 	src/resolve/prefetch.c src/resolve/resolver.c src/resolve/sources.c \
-	src/mirror/export.c src/mirror/tree.c \
+	src/mirror/tree.c \
 	src/cli/batch.c src/cli/card.c src/cli/checks.c src/cli/cmd_cache.c \
 	src/cli/cmd_check.c src/cli/cmd_cite.c src/cli/cmd_doctor.c \
 	src/cli/cmd_export.c src/cli/cmd_fetch.c src/cli/cmd_import.c \
@@ -104,7 +103,7 @@ headers = \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
 	src/resolve/fetch.h src/resolve/lookup.h src/resolve/plan.h \
 	src/resolve/prefetch.h src/resolve/resolver.h src/resolve/sources.h \
-	src/mirror/export.h src/mirror/tree.h \
+	src/mirror/tree.h \
 	src/cli/batch.h src/cli/card.h src/cli/checks.h src/cli/command.h \
 	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/inputs.h \
 	src/cli/options.h src/cli/output.h src/cli/progress.h src/cli/row.h \

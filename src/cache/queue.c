@@ -1,3 +1,8 @@
+/*
+ * The import queue, and the importer on top of it.  The caller's thread owns
+ * both.  A job belongs to a verifier thread while it is being verified, and to
+ * the writer thread while its batch is being committed.
+ */
 #include <poll.h>
 #include <stdlib.h>
 
@@ -9,7 +14,13 @@
 #define BATCH_COUNT (LIMIT_WINDOW / 2)
 #define BATCH_BYTES (LIMIT_BYTES_IN_FLIGHT / 4)
 
-struct batch {
+/* The importer's backlog: enough to keep the verifiers busy while it sleeps. */
+#define BACKLOG_HIGH 256
+#define BACKLOG_LOW 128
+#define SLEEP_MS_ONE_CORE 20
+
+/* The jobs of one transaction. */
+struct commit {
 	struct job work;
 	struct cache *cache;
 	struct put *first, *last;
@@ -22,7 +33,7 @@ struct import_queue {
 	struct cache *cache;
 	const struct keyring *keys;
 	struct pool *verifiers, *writer;
-	struct batch filling, writing;
+	struct commit filling, writing;
 	size_t weight;
 };
 
@@ -60,30 +71,30 @@ import_queue_free(struct import_queue *queue)
 static void
 import_job_verify(struct job *work)
 {
-	struct import_job *p = (struct import_job *)work;
+	struct import_job *job = (struct import_job *)work;
 
-	p->error.status = document_verify(
-	    buf_str(&p->text), p->queue->keys, NULL, &p->verdict, &p->error);
-	if (p->error.status == STATUS_OK && p->queue->cache != NULL)
-		put_prepare(&p->put, p->verdict.verified);
-	buf_free(&p->text);
+	job->error.status = document_verify(buf_str(&job->text),
+	    job->queue->keys, NULL, &job->verdict, &job->error);
+	if (job->error.status == STATUS_OK && job->queue->cache != NULL)
+		put_prepare(&job->put, job->verdict.verified);
+	buf_free(&job->text);
 }
 
 static void
-import_job_enter(struct import_queue *queue, struct import_job *p,
+import_job_enter(struct import_queue *queue, struct import_job *job,
     size_t weight, void (*done)(struct import_job *))
 {
-	p->queue = queue;
-	p->done = done;
-	p->weight = weight;
+	job->queue = queue;
+	job->done = done;
+	job->weight = weight;
 	queue->weight += weight;
 }
 
 static void
-import_job_leave(struct import_job *p)
+import_job_leave(struct import_job *job)
 {
-	p->queue->weight -= p->weight;
-	p->done(p);
+	job->queue->weight -= job->weight;
+	job->done(job);
 }
 
 void
@@ -99,58 +110,55 @@ void
 import_queue_commit(struct import_queue *queue, struct import_job *job,
     void (*done)(struct import_job *))
 {
-	struct batch *batch = &queue->filling;
+	struct commit *commit = &queue->filling;
 
 	import_job_enter(queue, job, job->put.frame.len, done);
 	job->put.next = NULL;
-	if (batch->count++ == 0) {
-		batch->first = &job->put;
-		batch->opened = monotonic_now();
+	if (commit->count++ == 0) {
+		commit->first = &job->put;
+		commit->opened = monotonic_now();
 	} else {
-		batch->last->next = &job->put;
+		commit->last->next = &job->put;
 	}
-	batch->last = &job->put;
-	batch->weight += job->weight;
+	commit->last = &job->put;
+	commit->weight += job->weight;
 }
 
 static void
-batch_write(struct job *work)
+commit_write(struct job *work)
 {
-	struct batch *batch = (struct batch *)work;
+	struct commit *commit = (struct commit *)work;
 
-	batch->error.status =
-	    cache_put(batch->cache, batch->first, &batch->error);
+	commit->error.status =
+	    cache_put(commit->cache, commit->first, &commit->error);
 }
 
 static void
-batch_report(const struct batch *batch)
+commit_report(const struct commit *commit)
 {
-	for (struct put *put = batch->first, *next; put != NULL; put = next) {
-		struct import_job *p =
+	for (struct put *put = commit->first, *next; put != NULL; put = next) {
+		struct import_job *job =
 		    (void *)((char *)put - offsetof(struct import_job, put));
 
 		next = put->next;
-		if ((p->error.status = batch->error.status) != STATUS_OK)
-			p->error = batch->error;
-		import_job_leave(p);
+		if ((job->error.status = commit->error.status) != STATUS_OK)
+			job->error = commit->error;
+		import_job_leave(job);
 	}
 }
 
-/*
- * How long until the batch being filled must be written; negative if there is
- * no such time.
- */
+/* How long until the next commit is due; negative if none can start. */
 static int64_t
-batch_time_left(const struct import_queue *queue)
+commit_time_left(const struct import_queue *queue)
 {
-	const struct batch *batch = &queue->filling;
+	const struct commit *commit = &queue->filling;
 	int64_t left;
 
-	if (batch->count == 0 || pool_pending(queue->writer) > 0)
+	if (commit->count == 0 || pool_pending(queue->writer) > 0)
 		return -1;
-	left = batch->opened + BATCH_AGE - monotonic_now();
-	return left < 0 || batch->count >= BATCH_COUNT ||
-		batch->weight >= BATCH_BYTES
+	left = commit->opened + BATCH_AGE - monotonic_now();
+	return left < 0 || commit->count >= BATCH_COUNT ||
+		commit->weight >= BATCH_BYTES
 	    ? 0
 	    : left;
 }
@@ -167,16 +175,16 @@ import_queue_poll(struct import_queue *queue, bool idle)
 		ran = true;
 	}
 	if (pool_collect(queue->writer, false) != NULL) {
-		batch_report(&queue->writing);
+		commit_report(&queue->writing);
 		ran = true;
 	}
-	left = batch_time_left(queue);
+	left = commit_time_left(queue);
 	if (left == 0 ||
 	    (left > 0 && idle && !ran && import_queue_verifying(queue) == 0)) {
 		queue->writing = queue->filling;
 		queue->writing.cache = queue->cache;
-		queue->writing.work.run = batch_write;
-		queue->filling = (struct batch){ 0 };
+		queue->writing.work.run = commit_write;
+		queue->filling = (struct commit){ 0 };
 		pool_submit(queue->writer, &queue->writing.work);
 		/* The caller is to poll again before it sleeps. */
 		ran = true;
@@ -187,7 +195,7 @@ import_queue_poll(struct import_queue *queue, bool idle)
 int64_t
 import_queue_watch(const struct import_queue *queue, int fds[IMPORT_QUEUE_FDS])
 {
-	int64_t left = batch_time_left(queue);
+	int64_t left = commit_time_left(queue);
 
 	fds[0] = pool_fd(queue->verifiers);
 	fds[1] = pool_fd(queue->writer);
@@ -228,4 +236,123 @@ size_t
 import_queue_weight(const struct import_queue *queue)
 {
 	return queue->weight;
+}
+
+struct importer {
+	struct import_queue *queue;
+	bool stores;
+	importer_report *report;
+	void *arg;
+	struct import_item *first, **last;
+	size_t count;
+	int sleep_ms;
+};
+
+struct importer *
+importer_new(struct cache *cache, const struct keyring *keys,
+    importer_report *report, void *arg)
+{
+	struct importer *importer = xmalloc(sizeof(*importer));
+
+	*importer = (struct importer){ import_queue_new(cache, keys),
+		cache != NULL, report, arg, NULL, &importer->first, 0,
+		(int)(SLEEP_MS_ONE_CORE / pool_cores()) };
+	return importer;
+}
+
+struct import_item *
+import_item_new(const char *name, unsigned long line)
+{
+	struct import_item *item = xcalloc(1, sizeof(*item));
+
+	item->name = name != NULL ? xstrdup(name) : NULL;
+	item->line = line;
+	item->job.put.freshness.checked_at = timestamp_now();
+	return item;
+}
+
+static void
+on_committed(struct import_job *job)
+{
+	((struct import_item *)job)->done = true;
+}
+
+static void
+on_verified(struct import_job *job)
+{
+	struct importer *importer = job->owner;
+
+	if (job->error.status == STATUS_OK && importer->stores)
+		import_queue_commit(importer->queue, job, on_committed);
+	else
+		on_committed(job);
+}
+
+void
+import_item_free(struct import_item *item)
+{
+	import_job_clear(&item->job);
+	buf_free(&item->note);
+	free(item->name);
+	free(item);
+}
+
+static void
+finished_report(struct importer *importer)
+{
+	struct import_item *item;
+
+	while ((item = importer->first) != NULL && item->done) {
+		if ((importer->first = item->next) == NULL)
+			importer->last = &importer->first;
+		importer->count--;
+		importer->report(item, importer->arg);
+		import_item_free(item);
+	}
+}
+
+static void
+importer_step(struct importer *importer, int fd, bool idle)
+{
+	import_queue_step(importer->queue, fd, idle);
+	finished_report(importer);
+}
+
+void
+importer_add(struct importer *importer, struct import_item *item)
+{
+	*importer->last = item;
+	importer->last = &item->next;
+	importer->count++;
+	item->job.owner = importer;
+	item->done = item->job.error.status != STATUS_OK;
+	if (!item->done)
+		import_queue_verify(importer->queue, &item->job, on_verified);
+	import_queue_poll(importer->queue, false);
+	finished_report(importer);
+	if (import_queue_verifying(importer->queue) >= BACKLOG_HIGH)
+		while (import_queue_verifying(importer->queue) > BACKLOG_LOW) {
+			/* Cheaper than being woken for each document. */
+			poll(NULL, 0, importer->sleep_ms);
+			importer_step(importer, -1, false);
+		}
+	while (importer->count >= LIMIT_WINDOW ||
+	    import_queue_weight(importer->queue) >
+		LIMIT_BYTES_IN_FLIGHT - LIMIT_DOCUMENT_BYTES)
+		importer_step(importer, -1, true);
+}
+
+void
+importer_wait(struct importer *importer, int fd)
+{
+	importer_step(importer, fd, false);
+}
+
+void
+importer_free(struct importer *importer)
+{
+	while (importer->count > 0)
+		importer_step(importer, -1, true);
+	import_queue_free(importer->queue);
+	free(importer);
 }

@@ -24,7 +24,7 @@ struct import_job {
 	size_t weight;
 };
 
-/* Frees what a parcel holds, and leaves it zeroed. */
+/* Frees what a job owns, and leaves it zeroed. */
 void import_job_clear(struct import_job *job);
 
 static inline const struct record *
@@ -33,7 +33,7 @@ import_job_record(const struct import_job *job)
 	return verified_record(job->verdict.verified);
 }
 
-/* With a NULL store, nothing may be committed. */
+/* With a NULL cache, nothing may be committed. */
 struct import_queue *import_queue_new(
     struct cache *cache, const struct keyring *keys);
 
@@ -42,13 +42,13 @@ void import_queue_free(struct import_queue *queue);
 void import_queue_verify(struct import_queue *queue, struct import_job *job,
     void (*done)(struct import_job *));
 
-/* Takes a parcel that passed, or one with only put.digest and put.freshness. */
+/* Takes a job that passed, or one with only put.digest and put.freshness. */
 void import_queue_commit(struct import_queue *queue, struct import_job *job,
     void (*done)(struct import_job *));
 
 /*
  * Calls the callbacks that are due, and starts a commit if it is time, or if
- * idle says that no more parcels are coming for now.  Returns whether any ran.
+ * idle says that no more jobs are coming for now.  Returns whether any ran.
  */
 bool import_queue_poll(struct import_queue *queue, bool idle);
 
@@ -60,12 +60,52 @@ int64_t import_queue_watch(
 /* Polls; if nothing was due, sleeps until something is, or fd is readable. */
 void import_queue_step(struct import_queue *queue, int fd, bool idle);
 
-/* Steps until no parcel is being verified, awaits a commit, or is in one. */
+/* Steps until no job is being verified, awaits a commit, or is in one. */
 void import_queue_drain(struct import_queue *queue);
 
 size_t import_queue_verifying(const struct import_queue *queue);
 
-/* The bytes that parcels under way hold. */
+/* The memory that unfinished jobs take, in bytes. */
 size_t import_queue_weight(const struct import_queue *queue);
+
+/*
+ * The importer drives a queue for documents that need no fetching: it bounds
+ * the work in progress, and reports on them in the order they were added.
+ */
+struct import_item {
+	struct import_job job; /* its error says how it went */
+	struct import_item *next;
+	bool done;
+	char *name;
+	unsigned long line;
+	struct buf note; /* the caller's */
+};
+
+/* It is called once an item has been committed, or has failed. */
+typedef void importer_report(const struct import_item *item, void *arg);
+
+struct importer;
+
+/* With a NULL cache, documents are only verified. */
+struct importer *importer_new(struct cache *cache, const struct keyring *keys,
+    importer_report *report, void *arg);
+
+/* Finishes and reports everything that was added. */
+void importer_free(struct importer *importer);
+
+/* An item that counts as checked now.  name may be NULL. */
+struct import_item *import_item_new(const char *name, unsigned long line);
+
+/* For an item that is not added after all. */
+void import_item_free(struct import_item *item);
+
+/*
+ * Takes an item whose job has either its text or an error.  Waits while too
+ * much is under way.
+ */
+void importer_add(struct importer *importer, struct import_item *item);
+
+/* Carries on until fd is readable, or for a moment. */
+void importer_wait(struct importer *importer, int fd);
 
 #endif

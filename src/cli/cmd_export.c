@@ -1,10 +1,10 @@
+/* pith export: writes the cache as a static mirror. */
 #include <inttypes.h>
 
 #include "cli/batch.h"
 #include "cli/card.h"
 #include "cli/progress.h"
-
-#include "mirror/export.h"
+#include "mirror/tree.h"
 
 struct export
 {
@@ -23,8 +23,8 @@ row_export(struct export *export, struct row *row)
 	struct error *err = &export->error;
 
 	if (row->record != NULL &&
-	    (row->status = publish_record(&export->tree, export->call->store,
-		 &row->record->digest, err)) != STATUS_OK) {
+	    (row->status = tree_add_record(
+		 &export->tree, &row->record->digest, err)) != STATUS_OK) {
 		say_error(err);
 		row->record = NULL;
 		row->error = err->text;
@@ -75,8 +75,9 @@ static int
 run(const struct call *call)
 {
 	struct export export = { .call = call,
-		.tree = {
-		    .dir = call->args[0], .keys = &call->settings->keys } };
+		.tree = { .dir = call->args[0],
+		    .store = call->store,
+		    .keys = &call->settings->keys } };
 	const char *base_url = call->settings->base_url;
 	uint64_t untrusted = 0;
 	enum status status;

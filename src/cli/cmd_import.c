@@ -1,6 +1,7 @@
+/* pith import: verifies and caches documents that are already at hand. */
 #include <inttypes.h>
 
-#include "cache/import.h"
+#include "cache/queue.h"
 #include "cli/command.h"
 #include "cli/documents.h"
 #include "cli/output.h"
@@ -104,7 +105,7 @@ run(const struct call *call)
 	if (import.count == 0)
 		return documents_none_found();
 	note("%" PRIu64 " document%s: %" PRIu64 " added, %" PRIu64
-	     " updated, %" PRIu64 " already held, %" PRIu64 " failed",
+	     " updated, %" PRIu64 " already cached, %" PRIu64 " failed",
 	    import.count, plural(import.count), import.outcomes[PUT_ADDED],
 	    import.outcomes[PUT_REPLACED],
 	    import.outcomes[PUT_SAME] + import.outcomes[PUT_BEHIND],

@@ -1,3 +1,4 @@
+/* The table of commands, and the messages for calling one wrongly. */
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/suggest.h"

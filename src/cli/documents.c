@@ -1,24 +1,32 @@
-#include <dirent.h>
+/* Reads signed documents out of files, folders and pipes. */
 #include <errno.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/documents.h"
 #include "cli/inputs.h"
-#include "cli/options.h"
 #include "cli/output.h"
 #include "record/splitter.h"
+#include "record/verify.h"
 
 #define CHUNK (32 * KIB)
 
-/*
- * Names are sorted this many at a time, so a huge folder takes no more memory.
- */
-#define NAMES_AT_ONCE 4096
+/* Paths are sorted this many at a time, so memory is level in a huge folder. */
+#define PATHS_AT_ONCE 4096
+#define OPEN_FOLDERS 16
 
-static void folder_read(struct documents *d, const char *path);
+/* The folder being read.  nftw() passes no argument to its callback. */
+static struct {
+	struct documents *documents;
+	const char *top;
+	size_t top_len; /* of the name that nftw() was given */
+	char **paths;
+	size_t count;
+} walk;
 
 static void
 fail(struct documents *d, const char *path, int code)
@@ -33,7 +41,6 @@ fail(struct documents *d, const char *path, int code)
 static void
 skip(const char *path)
 {
-
 	note("%s: skipped, as it is not a Pith document", path);
 }
 
@@ -112,81 +119,69 @@ was_seen(struct documents *d, const struct stat *st)
 	    NULL;
 }
 
-/*
- * Links to files are followed.  Links to folders are not: they could form a
- * loop.
- */
-static void
-member_visit(struct documents *d, const char *path)
-{
-	struct stat st;
-
-	if (file_is_temp(path))
-		note("%s: skipped, as it is an export's temporary file", path);
-	else if (lstat(path, &st) != 0)
-		fail(d, path, errno);
-	else if (S_ISDIR(st.st_mode))
-		folder_read(d, path);
-	else if ((S_ISLNK(st.st_mode) && stat(path, &st) != 0) ||
-	    !S_ISREG(st.st_mode))
-		skip(path);
-	else if (!was_seen(d, &st))
-		file_visit(d, path, true);
-}
-
 static int
-name_compare(const void *a, const void *b)
+path_compare(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* Returns 0 or an errno value. */
-static int
-names_read(DIR *dir, const char *path, struct list *names)
+static void
+walk_flush(void)
 {
-	const char *slash = str_ends_ci(str_from(path), "/") ? "" : "/";
-
-	while (names->count < NAMES_AT_ONCE) {
-		const struct dirent *member;
-
-		errno = 0;
-		if ((member = readdir(dir)) == NULL)
-			return errno;
-		if (strcmp(member->d_name, ".") != 0 &&
-		    strcmp(member->d_name, "..") != 0)
-			list_add(names,
-			    xasprintf("%s%s%s", path, slash, member->d_name));
+	qsort(walk.paths, walk.count, sizeof(*walk.paths), path_compare);
+	for (size_t i = 0; i < walk.count; i++) {
+		if (!interrupted())
+			file_visit(walk.documents, walk.paths[i], true);
+		free(walk.paths[i]);
 	}
-	return 0;
+	walk.count = 0;
+}
+
+/* Links to files are followed.  Links to folders could form a loop. */
+static int
+walk_visit(const char *name, const struct stat *st, int type, struct FTW *ftw)
+{
+	const char *below = name + walk.top_len;
+	struct stat target;
+	char *path;
+
+	if (type == FTW_D)
+		return interrupted();
+	if (ftw->level > 0 && str_ends_ci(str_from(walk.top), "/"))
+		below++;
+	path = xasprintf("%s%s", walk.top, below);
+	if (type == FTW_SL && stat(path, &target) == 0)
+		st = &target;
+	if (file_is_temp(path))
+		note("%s: skipped, as it is an export's temporary file", path);
+	else if (type == FTW_DNR || type == FTW_NS)
+		fail(walk.documents, path,
+		    access(path, R_OK) != 0 ? errno : EACCES);
+	else if (!S_ISREG(st->st_mode))
+		skip(path);
+	else if (!was_seen(walk.documents, st))
+		walk.paths[walk.count++] = xstrdup(path);
+	free(path);
+	if (walk.count == PATHS_AT_ONCE)
+		walk_flush();
+	return interrupted();
 }
 
 static void
 folder_read(struct documents *d, const char *path)
 {
-	DIR *dir = opendir(path);
-	struct list names = { 0 };
-	int rc;
+	/* With the dot, a path that is itself a link is followed. */
+	char *top = xasprintf("%s/.", path);
 
-	if (dir == NULL) {
+	walk.documents = d;
+	walk.top = path;
+	walk.top_len = strlen(top);
+	walk.paths = xcalloc(PATHS_AT_ONCE, sizeof(*walk.paths));
+	if (nftw(top, walk_visit, OPEN_FOLDERS, FTW_PHYS) < 0)
 		fail(d, path, errno);
-		return;
-	}
-	do {
-		names.count = 0;
-		rc = names_read(dir, path, &names);
-		if (names.count > 0)
-			qsort(names.items, names.count, sizeof(*names.items),
-			    name_compare);
-		for (size_t i = 0; i < names.count; i++) {
-			if (!interrupted())
-				member_visit(d, names.items[i]);
-			free(names.items[i]);
-		}
-	} while (rc == 0 && names.count == NAMES_AT_ONCE && !interrupted());
-	if (rc != 0)
-		fail(d, path, rc);
-	free(names.items);
-	closedir(dir);
+	walk_flush();
+	free(walk.paths);
+	free(top);
 }
 
 void
@@ -219,7 +214,6 @@ int
 documents_none_found(void)
 {
 	if (!interrupted())
-		say("no document was found; expected bundles, states or "
-		    "records in JSON");
+		say("no document was found; expected bundles, states or records in JSON");
 	return status_exit_code(STATUS_INVALID);
 }

@@ -1,9 +1,14 @@
+/*
+ * Writes the tree.  Several caches may export to one tree, so what is already
+ * there is verified and compared before it is replaced.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "alias/arxiv_id.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -23,6 +28,9 @@ tree_free(struct tree *tree)
 	buf_free(&tree->scratch);
 	buf_free(&tree->primary);
 	buf_free(&tree->text);
+	buf_free(&tree->name);
+	buf_free(&tree->cached.bytes);
+	lookup_free(&tree->lookup);
 }
 
 static const char *
@@ -34,7 +42,7 @@ path_set(struct tree *tree, const char *pattern, struct str name)
 }
 
 static enum status
-outcome(const struct tree *tree, int rc, struct error *err)
+write_status(const struct tree *tree, int rc, struct error *err)
 {
 	if (rc == 0)
 		return STATUS_OK;
@@ -45,9 +53,7 @@ outcome(const struct tree *tree, int rc, struct error *err)
 			: strerror(rc));
 }
 
-/*
- * Whether a folder on the way from the tree's top to path is a symbolic link.
- */
+/* Whether a folder between the top of the tree and path is a symbolic link. */
 static bool
 leads_outside(const struct tree *tree, const char *path)
 {
@@ -66,7 +72,7 @@ leads_outside(const struct tree *tree, const char *path)
 }
 
 static bool
-file_holds(struct tree *tree, const char *path, struct str text)
+file_equals(struct tree *tree, const char *path, struct str text)
 {
 	return file_read(path, LIMIT_DOCUMENT_BYTES, &tree->scratch) == 0 &&
 	    str_eq(buf_str(&tree->scratch), text);
@@ -79,7 +85,7 @@ file_put(struct tree *tree, const char *path, struct str text)
 
 	if (leads_outside(tree, path))
 		return ELOOP;
-	if (file_holds(tree, path, text))
+	if (file_equals(tree, path, text))
 		return 0;
 	if ((rc = file_make_parent(path)) == 0 &&
 	    (rc = file_replace(path, text)) == 0)
@@ -96,16 +102,14 @@ same_file(const char *a, const char *b)
 	    x.st_ino == y.st_ino;
 }
 
-/*
- * Gives the last record another name: a hard link if that can be had, or else a
- * copy.
- */
+/* Gives the current record another name: a hard link, or else a copy. */
 static int
 file_share(struct tree *tree, const char *path)
 {
 	const char *primary = buf_cstr(&tree->primary);
 	char *temp;
 	bool linked;
+	int fd;
 
 	if (same_file(primary, path))
 		return 0;
@@ -113,8 +117,8 @@ file_share(struct tree *tree, const char *path)
 		return ELOOP;
 	file_make_parent(path);
 	linked = link(primary, path) == 0;
-	if (!linked && errno == EEXIST) {
-		temp = file_temp_name(path);
+	if (!linked && errno == EEXIST && file_temp(path, &temp, &fd) == 0) {
+		close(fd);
 		unlink(temp);
 		linked = link(primary, temp) == 0 && rename(temp, path) == 0;
 		unlink(temp);
@@ -131,9 +135,9 @@ file_remove(
 	const char *path = path_set(tree, level_paths[level], name);
 
 	if (access(path, F_OK) == 0 && leads_outside(tree, path))
-		return outcome(tree, ELOOP, err);
+		return write_status(tree, ELOOP, err);
 	if (unlink(path) != 0)
-		return outcome(tree,
+		return write_status(tree,
 		    errno == ENOENT || errno == ENOTDIR || errno == EISDIR ||
 			    errno == ENAMETOOLONG
 			? 0
@@ -175,18 +179,18 @@ tree_add_manifest(struct tree *tree, struct str base_url, struct error *err)
 	pattern_write(out, "state_pattern", base_url, PATH_STATE);
 	pattern_write(out, "well_known_pattern", base_url, PATH_WELL_KNOWN);
 	buf_add(out, STR("}]}\n"));
-	return outcome(tree,
+	return write_status(tree,
 	    file_put(
 		tree, path_set(tree, "%s", STR(PATH_MANIFEST)), buf_str(out)),
 	    err);
 }
 
 /*
- * Verifies what the tree has at a path, into scratch.  NULL if that is text
- * itself, or nothing sound.
+ * Reads the file at a name into scratch, and verifies it.  NULL if it is
+ * missing, equals text, or does not verify.
  */
 static struct verified *
-rival_load(
+existing_load(
     struct tree *tree, enum level level, struct str name, struct str text)
 {
 	struct verdict verdict = { 0 };
@@ -200,53 +204,63 @@ rival_load(
 	return verdict.verified;
 }
 
-/* Several caches may export to one tree, and none may set it back. */
 static bool
 tree_has_better(struct tree *tree, const struct record *record,
     struct str number, struct str text)
 {
-	struct verified *rival = rival_load(tree, LEVEL_BUNDLE, number, text);
+	struct verified *existing =
+	    existing_load(tree, LEVEL_BUNDLE, number, text);
 	const struct record *theirs =
-	    rival != NULL ? verified_record(rival) : NULL;
+	    existing != NULL ? verified_record(existing) : NULL;
 	bool better = theirs != NULL &&
 	    digest_eq(&theirs->digest, &record->digest) &&
 	    theirs->level == LEVEL_BUNDLE &&
 	    record_compare_copies(theirs, record) > 0;
 
-	verified_free(rival);
+	verified_free(existing);
 	return better;
 }
 
-enum rivalry {
-	RIVAL_NONE,
-	RIVAL_LATER, /* another version of the paper, and a later one */
-	RIVAL_SHARED /* another record, whose number starts the same */
+static enum status
+alias_remove(struct tree *tree, struct str name, struct error *err)
+{
+	if (!path_name_is_safe(name))
+		return STATUS_OK;
+	if (file_remove(tree, LEVEL_BUNDLE, name, err) != STATUS_OK)
+		return STATUS_STORAGE;
+	return file_remove(tree, LEVEL_RECORD, name, err);
+}
+
+enum conflict {
+	CONFLICT_NONE,
+	CONFLICT_LATER, /* another version of the paper, and a later one */
+	CONFLICT_SHARED /* another record, whose number starts the same */
 };
 
 /* What an earlier export, perhaps of another cache, has left under an alias. */
-static enum rivalry
-alias_rivalry(struct tree *tree, const struct record *record, struct str name,
+static enum conflict
+alias_conflict(struct tree *tree, const struct record *record, struct str name,
     bool any_version)
 {
-	enum rivalry rivalry = RIVAL_NONE;
+	enum conflict conflict = CONFLICT_NONE;
 
 	for (enum level level = LEVEL_RECORD; level <= LEVEL_BUNDLE; level++) {
-		struct verified *rival =
-		    rival_load(tree, level, name, buf_str(&tree->text));
+		struct verified *existing =
+		    existing_load(tree, level, name, buf_str(&tree->text));
 		const struct record *theirs =
-		    rival != NULL ? verified_record(rival) : record;
+		    existing != NULL ? verified_record(existing) : record;
 
 		if (!digest_eq(&theirs->digest, &record->digest)) {
 			if (number_has_prefix(&theirs->digest, name))
-				rivalry = RIVAL_SHARED;
+				conflict = CONFLICT_SHARED;
 			else if (any_version &&
 			    record_same_paper(theirs, record) &&
 			    record_compare_versions(theirs, record) > 0)
-				rivalry = RIVAL_LATER;
+				conflict = CONFLICT_LATER;
 		}
-		verified_free(rival);
+		verified_free(existing);
 	}
-	return rivalry;
+	return conflict;
 }
 
 static enum status
@@ -257,7 +271,7 @@ state_add(struct tree *tree, struct str number, struct error *err)
 	    canon_write_member(&state, buf_str(&tree->text), "state", err);
 
 	if (status == STATUS_OK)
-		status = outcome(tree,
+		status = write_status(tree,
 		    file_put(tree, path_set(tree, PATH_STATE, number),
 			buf_str(&state)),
 		    err);
@@ -265,8 +279,9 @@ state_add(struct tree *tree, struct str number, struct error *err)
 	return status;
 }
 
-enum status
-tree_add_record(struct tree *tree, const struct record *record, struct str text,
+/* Writes a document under its number, unless the tree has a better copy. */
+static enum status
+document_add(struct tree *tree, const struct record *record, struct str text,
     struct error *err)
 {
 	char digits[NUMBER_SIZE];
@@ -278,59 +293,119 @@ tree_add_record(struct tree *tree, const struct record *record, struct str text,
 	buf_set(&tree->text, keep ? buf_str(&tree->scratch) : text);
 	buf_set(&tree->primary,
 	    str_from(path_set(tree, level_paths[tree->level], number)));
-	if (outcome(tree,
+	if (write_status(tree,
 		file_put(tree, buf_cstr(&tree->primary), buf_str(&tree->text)),
 		err) != STATUS_OK)
 		return STATUS_STORAGE;
 	if (tree->level == LEVEL_RECORD)
 		return STATUS_OK;
 	if (state_add(tree, number, err) != STATUS_OK ||
-	    outcome(tree,
+	    write_status(tree,
 		file_share(tree, path_set(tree, PATH_WELL_KNOWN, number)),
 		err) != STATUS_OK)
 		return err->status;
 	return file_remove(tree, LEVEL_RECORD, number, err);
 }
 
-enum status
-tree_add_alias(struct tree *tree, const struct record *record, struct str name,
+/*
+ * Links the current record under an alias.  If the alias names no version, a
+ * later version in the tree is kept.
+ */
+static enum status
+alias_link(struct tree *tree, const struct record *record, struct str name,
     bool any_version, struct error *err)
 {
 	int rc = ENAMETOOLONG;
 
 	if (path_name_is_safe(name)) {
-		enum rivalry rivalry =
-		    alias_rivalry(tree, record, name, any_version);
+		enum conflict conflict =
+		    alias_conflict(tree, record, name, any_version);
 
-		if (rivalry != RIVAL_NONE)
-			return rivalry == RIVAL_SHARED
-			    ? tree_remove_alias(tree, name, err)
+		if (conflict != CONFLICT_NONE)
+			return conflict == CONFLICT_SHARED
+			    ? alias_remove(tree, name, err)
 			    : STATUS_OK;
 		rc = file_share(
 		    tree, path_set(tree, level_paths[tree->level], name));
 	}
 	/* One DOI's file can be in the way of another's folder. */
-	if (rc == ENAMETOOLONG || rc == ENOTDIR || rc == EISDIR)
-		return error_set(err, STATUS_INVALID,
+	if (rc == ENAMETOOLONG || rc == ENOTDIR || rc == EISDIR) {
+		error_set(err, STATUS_INVALID,
 		    "the alias %.*s cannot be a path, and is left out",
 		    STR_ARG(name));
+		tree->store->warn(err->text);
+		return STATUS_OK;
+	}
 	if (rc != 0)
-		return outcome(tree, rc, err);
-	/*
-	 * The alias may have belonged to an earlier version, at the other
-	 * level.
-	 */
+		return write_status(tree, rc, err);
+	/* An earlier version may have had the alias, at the other level. */
 	return file_remove(tree,
 	    tree->level == LEVEL_BUNDLE ? LEVEL_RECORD : LEVEL_BUNDLE, name,
 	    err);
 }
 
-enum status
-tree_remove_alias(struct tree *tree, struct str name, struct error *err)
+/* Writes prefix and value as an alias, if it resolves to the current record. */
+static enum status
+alias_export(struct tree *tree, enum alias_kind kind, struct str value,
+    unsigned version, const char *prefix, struct error *err)
 {
-	if (!path_name_is_safe(name))
+	const struct record *record = &tree->cached.record;
+	enum status status;
+	struct alias alias;
+
+	if (value.len > LIMIT_ALIAS_BYTES)
 		return STATUS_OK;
-	if (file_remove(tree, LEVEL_BUNDLE, name, err) != STATUS_OK)
+	alias_set(&alias, kind, value);
+	alias.version = version;
+	buf_set(&tree->name, str_from(prefix));
+	alias_path_name(&alias, &tree->name);
+	status = lookup_run(&tree->lookup, tree->store, &alias, err);
+	if (status == STATUS_AMBIGUOUS)
+		return alias_remove(tree, buf_str(&tree->name), err);
+	if (status != STATUS_OK ||
+	    !digest_eq(&tree->lookup.cached->record.digest, &record->digest))
+		return status == STATUS_STORAGE ? status : STATUS_OK;
+	return alias_link(tree, record, buf_str(&tree->name),
+	    kind != ALIAS_NUMBER && version == 0, err);
+}
+
+static enum status
+aliases_export(struct tree *tree, struct error *err)
+{
+	static const size_t short_lengths[] = { 8, 12, 16 };
+	const struct record *record = &tree->cached.record;
+	struct str id = record_arxiv_id(record), dois = record->dois, doi;
+	enum status status = STATUS_OK;
+	char number[NUMBER_SIZE];
+
+	number_from_digest(&record->digest, number);
+	for (size_t i = 0; status == STATUS_OK && i < COUNT(short_lengths); i++)
+		status = alias_export(tree, ALIAS_NUMBER,
+		    str_make(number, short_lengths[i]), 0, "", err);
+	while (status == STATUS_OK && str_next_word(&dois, &doi))
+		status = alias_export(tree, ALIAS_DOI, doi, 0, "", err);
+	if (status != STATUS_OK || id.ptr == NULL || !arxiv_id_is_normal(id))
+		return status;
+	if (alias_export(tree, ALIAS_ARXIV, id, 0, "", err) != STATUS_OK ||
+	    alias_export(tree, ALIAS_ARXIV, id, 0, ARXIV_DOI_PREFIX, err) !=
+		STATUS_OK)
 		return STATUS_STORAGE;
-	return file_remove(tree, LEVEL_RECORD, name, err);
+	return alias_export(tree, ALIAS_ARXIV, id, record->version, "", err);
+}
+
+enum status
+tree_add_record(
+    struct tree *tree, const struct digest *digest, struct error *err)
+{
+	struct buf text = { 0 };
+	enum status status = cache_document(
+	    tree->store->cache, digest, &tree->cached, &text, err);
+
+	if (status == STATUS_OK)
+		status = document_add(
+		    tree, &tree->cached.record, buf_str(&text), err);
+	if (status == STATUS_OK)
+		status = aliases_export(tree, err);
+	buf_free(&text);
+	return status;
 }

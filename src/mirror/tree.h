@@ -6,15 +6,20 @@
 #ifndef PITH_MIRROR_TREE_H
 #define PITH_MIRROR_TREE_H
 
-#include "record/verify.h"
+#include "resolve/lookup.h"
 
+/* Set the first three members, and zero the rest. */
 struct tree {
 	const char *dir;
+	struct store *store;
 	const struct keyring *keys;
-	uint64_t written, removed; /* files */
-	struct buf path, scratch;
 
-	/* The record that was last added. */
+	uint64_t written, removed; /* files */
+	struct buf path, name, scratch;
+	struct lookup lookup;
+
+	/* The record being added. */
+	struct cache_entry cached;
 	struct buf primary; /* its path */
 	struct buf text;    /* its bytes */
 	enum level level;
@@ -26,18 +31,11 @@ void tree_free(struct tree *tree);
 enum status tree_add_manifest(
     struct tree *tree, struct str base_url, struct error *err);
 
-/* Files a document under its number, unless the tree has a better copy. */
-enum status tree_add_record(struct tree *tree, const struct record *record,
-    struct str text, struct error *err);
-
 /*
- * Files the record last added under an alias.  If that leaves the version open,
- * a later version in the tree is kept.  STATUS_INVALID if no path can spell it.
+ * Writes a cached record under its number, and under each alias that resolves
+ * to it here.  An alias that no path can spell is left out, with a warning.
  */
-enum status tree_add_alias(struct tree *tree, const struct record *record,
-    struct str name, bool any_version, struct error *err);
-
-enum status tree_remove_alias(
-    struct tree *tree, struct str name, struct error *err);
+enum status tree_add_record(
+    struct tree *tree, const struct digest *digest, struct error *err);
 
 #endif

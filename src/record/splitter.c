@@ -1,3 +1,4 @@
+/* Finds where the documents of a file begin and end, without parsing them. */
 #include "record/splitter.h"
 #include "base/limits.h"
 #include "base/text.h"
