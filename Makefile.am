@@ -43,8 +43,8 @@ sources = \
 	src/reflist/sniff.c src/reflist/source.c src/reflist/table.c \
 	src/reflist/text_ids.c \
 	src/cite/bibtex.c src/cite/cite.c src/cite/csl.c src/cite/ris.c \
-	src/net/address.c src/net/exchange.c src/net/host.c src/net/libcurl.c \
-	src/net/local.c src/net/net.c src/net/request.c src/net/url.c \
+	src/net/exchange.c src/net/host.c src/net/libcurl.c src/net/net.c \
+	src/net/url.c \
 	src/db/db.c src/db/fault.c src/db/file.c src/db/pages.c \
 	src/db/sorter.c src/db/table.c \
 	src/cache/cache.c src/cache/check.c src/cache/compress.c \
@@ -90,8 +90,8 @@ headers = \
 	src/reflist/reader.h src/reflist/sniff.h src/reflist/source.h \
 	src/reflist/text_ids.h \
 	src/cite/cite.h src/cite/private.h \
-	src/net/address.h src/net/exchange.h src/net/host.h src/net/libcurl.h \
-	src/net/local.h src/net/net.h src/net/url.h \
+	src/net/exchange.h src/net/host.h src/net/libcurl.h src/net/net.h \
+	src/net/url.h \
 	src/db/db.h src/db/fault.h src/db/private.h src/db/sorter.h \
 	src/cache/cache.h src/cache/compress.h src/cache/frame.h \
 	src/cache/import.h src/cache/private.h src/cache/queue.h \
@@ -101,8 +101,9 @@ headers = \
 	src/index/transfer.h \
 	src/catalog/catalog.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
-	src/resolve/fetch.h src/resolve/lookup.h src/resolve/plan.h \
-	src/resolve/prefetch.h src/resolve/resolver.h src/resolve/sources.h \
+	src/resolve/fetch.h src/resolve/identify.h src/resolve/lookup.h \
+	src/resolve/plan.h src/resolve/prefetch.h src/resolve/resolver.h \
+	src/resolve/sources.h \
 	src/mirror/tree.h \
 	src/cli/batch.h src/cli/card.h src/cli/checks.h src/cli/command.h \
 	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/inputs.h \

@@ -1,3 +1,5 @@
+/* Cuts the settings file into names and values. */
+
 #include "cli/config.h"
 #include "base/text.h"
 

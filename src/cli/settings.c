@@ -1,3 +1,5 @@
+/* Reads the flags, then the environment, then the settings file. */
+
 #include <errno.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -239,8 +241,7 @@ config_read(struct settings *s, struct error *err)
 	} else if (s->config != NULL ||
 	    (rc != ENOENT && access(path, F_OK) == 0)) {
 		status = error_set(err, STATUS_INVALID,
-		    "cannot read the settings in %s: %s; name another file "
-		    "with --config",
+		    "cannot read the settings in %s: %s; name another file with --config",
 		    path, strerror(rc));
 	}
 	buf_free(&text);

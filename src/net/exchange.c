@@ -1,15 +1,255 @@
+/*
+ * One attempt at one transfer: setting libcurl up, the callbacks that bound
+ * what it receives, and what the ending means.
+ */
+
+#include <netdb.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "base/timestamp.h"
 #include "net/exchange.h"
-#include "net/local.h"
 #include "net/url.h"
+
+#define USER_AGENT "pith/" PACKAGE_VERSION
+
+/* A body may be this large whatever is left of the budget. */
+#define ALLOWANCE (64 * KIB)
+#define MAX_OVERHEAD (256 * KIB)
+#define MAX_ETAG 200
+#define MAX_RETRY_AFTER 86400
 
 #define FAIL(x, kind, ...)                                              \
 	(error_set(&(x)->transfer->error, STATUS_NETWORK, __VA_ARGS__), \
 	    ended(x, TRANSFER_FAILED, kind))
+
+void
+transfer_too_large(struct transfer *t)
+{
+	t->outcome = TRANSFER_TOO_LARGE;
+	error_set(&t->error, STATUS_REJECTED,
+	    "larger than the limit of %zu MiB", t->limit / MIB);
+}
+
+bool
+budget_fits(const struct budget *budget, size_t more)
+{
+	return budget->receiving + budget->retained + more <=
+	    LIMIT_BYTES_IN_FLIGHT;
+}
+
+static bool
+overhead_add(struct exchange *x, size_t len)
+{
+	x->overhead += len;
+	if (x->overhead > MAX_OVERHEAD)
+		x->cut = CUT_OVERHEAD;
+	return x->cut == CUT_NOT;
+}
+
+/*
+ * Counts decoded bytes: libcurl's own limit misses chunked and compressed
+ * bodies.
+ */
+static size_t
+on_body(char *bytes, size_t one, size_t len, void *arg)
+{
+	struct exchange *x = arg;
+	struct transfer *t = x->transfer;
+	size_t total = t->body.len + len;
+	long code = 0;
+
+	(void)one;
+	curl.easy_getinfo(x->easy, CURLINFO_RESPONSE_CODE, &code);
+	if (code != 200)
+		return overhead_add(x, len) ? len : 0;
+	if (total > t->limit)
+		x->cut = CUT_TOO_LARGE;
+	else if (total > ALLOWANCE && total > x->charged &&
+	    !budget_fits(x->budget, len))
+		x->cut = CUT_NO_ROOM;
+	if (x->cut != CUT_NOT)
+		return 0;
+	buf_add(&t->body, str_make(bytes, len));
+	if (total > x->charged) {
+		x->budget->receiving += total - x->charged;
+		x->charged = total;
+	}
+	return len;
+}
+
+/* Seconds or a date.  Negative if it is neither. */
+static int64_t
+retry_after_read(struct str value)
+{
+	uint64_t seconds = MAX_RETRY_AFTER;
+	size_t digits = 0;
+	time_t when;
+	char *date;
+
+	while (digits < value.len && ascii_is_digit(value.ptr[digits]))
+		digits++;
+	if (digits > 0 && digits == value.len) {
+		str_to_uint(value, MAX_RETRY_AFTER, &seconds);
+		return (int64_t)seconds * SECOND;
+	}
+	date = str_dup(value);
+	when = curl.getdate(date, NULL);
+	free(date);
+	if (when < 0)
+		return -1;
+	when -= time(NULL);
+	return (when < MAX_RETRY_AFTER ? when : MAX_RETRY_AFTER) * SECOND;
+}
+
+static bool
+etag_is_sound(struct str etag)
+{
+	for (size_t i = 0; i < etag.len; i++)
+		if (etag.ptr[i] <= ' ' || etag.ptr[i] > '~')
+			return false;
+	return etag.len <= MAX_ETAG;
+}
+
+static size_t
+on_header(char *bytes, size_t one, size_t len, void *arg)
+{
+	struct exchange *x = arg;
+	struct str line = str_make(bytes, len);
+
+	(void)one;
+	if (str_take_ci(&line, "etag:")) {
+		if (etag_is_sound(str_trim(line)))
+			buf_set(&x->etag, str_trim(line));
+	} else if (str_take_ci(&line, "retry-after:")) {
+		x->report.retry_after = retry_after_read(str_trim(line));
+	}
+	return overhead_add(x, len) ? len : 0;
+}
+
+static bool
+address_allow(struct exchange *x, const char *address)
+{
+	if (!address_is_public(address))
+		x->address_refused = true;
+	return address_is_public(address);
+}
+
+static curl_socket_t
+on_socket(void *arg, curlsocktype purpose, struct curl_sockaddr *to)
+{
+	char address[NI_MAXHOST];
+
+	(void)purpose;
+	if (getnameinfo(&to->addr, to->addrlen, address, sizeof(address), NULL,
+		0, NI_NUMERICHOST) != 0 ||
+	    !address_allow(arg, address))
+		return CURL_SOCKET_BAD;
+	return socket(to->family, to->socktype, to->protocol);
+}
+
+#if LIBCURL_VERSION_NUM >= 0x075000
+/* A connection that was opened for a source of the user's may be reused. */
+static int
+on_connected(
+    void *arg, char *remote, char *local, int remote_port, int local_port)
+{
+	(void)local;
+	(void)remote_port;
+	(void)local_port;
+	return address_allow(arg, remote) ? CURL_PREREQFUNC_OK
+					  : CURL_PREREQFUNC_ABORT;
+}
+#endif
+
+static bool
+proxy_is_set(void)
+{
+	static const char *const names[] = { "https_proxy", "HTTPS_PROXY",
+		"all_proxy", "ALL_PROXY" };
+
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (str_from(getenv(names[i])).len > 0)
+			return true;
+	return false;
+}
+
+/*
+ * Behind a proxy the socket leads to the proxy, so only a literal address can
+ * be judged; and nothing may go round the proxy unjudged.
+ */
+static bool
+address_rule_apply(struct exchange *x)
+{
+	struct buf host = { 0 };
+	bool private;
+
+	text_add_unpercent(&host, url_host(buf_str(&x->url)));
+	private = host_is_private(buf_cstr(&host));
+	buf_free(&host);
+	if (private)
+		return false;
+	if (proxy_is_set())
+		return curl.easy_setopt(x->easy, CURLOPT_NOPROXY, "") ==
+		    CURLE_OK;
+	curl.easy_setopt(x->easy, CURLOPT_OPENSOCKETFUNCTION, on_socket);
+	curl.easy_setopt(x->easy, CURLOPT_OPENSOCKETDATA, x);
+#if LIBCURL_VERSION_NUM >= 0x075000
+	curl.easy_setopt(x->easy, CURLOPT_PREREQDATA, x);
+	if (curl.easy_setopt(x->easy, CURLOPT_PREREQFUNCTION, on_connected) ==
+	    CURLE_OK)
+		return true;
+#endif
+	return curl.easy_setopt(x->easy, CURLOPT_FRESH_CONNECT, 1L) == CURLE_OK;
+}
+
+static void
+condition_set(struct exchange *x)
+{
+	curl.slist_free_all(x->headers);
+	x->headers = NULL;
+	if (x->transfer->etag.len > 0) {
+		char *line = xasprintf(
+		    "If-None-Match: %s", buf_cstr(&x->transfer->etag));
+
+		x->headers = curl.slist_append(NULL, line);
+		free(line);
+	}
+	curl.easy_setopt(x->easy, CURLOPT_HTTPHEADER, x->headers);
+}
+
+/* Redirects are left off: redirect_follow must see each hop. */
+static bool
+request_prepare(struct exchange *x, int64_t time_left)
+{
+	CURL *easy = x->easy;
+
+	curl.easy_reset(easy);
+	curl.easy_setopt(easy, CURLOPT_URL, buf_cstr(&x->url));
+	curl.easy_setopt(easy, CURLOPT_PRIVATE, x);
+	curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, x->reason);
+	curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+	curl.easy_setopt(easy, CURLOPT_USERAGENT, USER_AGENT);
+	curl.easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
+	curl.easy_setopt(
+	    easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
+	curl.easy_setopt(easy, CURLOPT_PIPEWAIT, 1L);
+	curl.easy_setopt(easy, CURLOPT_TIMEOUT_MS,
+	    (long)(time_left > MILLISECOND ? time_left / MILLISECOND : 1));
+	curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+	curl.easy_setopt(easy, CURLOPT_WRITEDATA, x);
+	curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+	curl.easy_setopt(easy, CURLOPT_HEADERDATA, x);
+	if (x->options->cacert != NULL) {
+		curl.easy_setopt(easy, CURLOPT_CAINFO, x->options->cacert);
+		curl.easy_setopt(easy, CURLOPT_CAPATH, (char *)NULL);
+	}
+	condition_set(x);
+	return !x->transfer->policy->public_only || address_rule_apply(x);
+}
 
 struct exchange *
 exchange_new(const struct net_options *options, struct budget *budget)
@@ -34,16 +274,17 @@ exchange_free(struct exchange *x)
 }
 
 static enum exchange_step
-ended(struct exchange *x, enum transfer_outcome outcome, enum trouble trouble)
+ended(struct exchange *x, enum transfer_outcome outcome,
+    enum error_class error_class)
 {
 	/* Where a redirect leads says nothing against the host that gave it. */
-	if (x->redirects > 0 && trouble == TROUBLE_UNUSABLE)
-		trouble = TROUBLE_FINAL;
-	if (x->redirects > 0 && trouble == TROUBLE_UNREACHABLE)
-		trouble = TROUBLE_PASSING;
-	if (trouble != TROUBLE_THROTTLED)
+	if (x->redirects > 0 && error_class == ERROR_UNUSABLE)
+		error_class = ERROR_FINAL;
+	if (x->redirects > 0 && error_class == ERROR_UNREACHABLE)
+		error_class = ERROR_TRANSIENT;
+	if (error_class != ERROR_THROTTLED)
 		x->report.retry_after = -1;
-	x->report.trouble = trouble;
+	x->report.error_class = error_class;
 	x->transfer->outcome = outcome;
 	return EXCHANGE_ENDED;
 }
@@ -51,7 +292,7 @@ ended(struct exchange *x, enum transfer_outcome outcome, enum trouble trouble)
 static enum exchange_step
 address_refused(struct exchange *x)
 {
-	return FAIL(x, TROUBLE_UNUSABLE,
+	return FAIL(x, ERROR_UNUSABLE,
 	    "%.*s is not a public address; '--hints any' allows it",
 	    STR_ARG(url_host(buf_str(&x->url))));
 }
@@ -97,14 +338,14 @@ redirect_follow(struct exchange *x)
 
 	curl.easy_getinfo(x->easy, CURLINFO_REDIRECT_URL, &to);
 	if (to == NULL)
-		return FAIL(x, TROUBLE_FINAL, "HTTP %ld, with nowhere to go",
+		return FAIL(x, ERROR_FINAL, "HTTP %ld, with nowhere to go",
 		    x->transfer->code);
 	if (!url_is_https(str_from(to)))
-		return FAIL(x, TROUBLE_FINAL,
+		return FAIL(x, ERROR_FINAL,
 		    "refused a redirect that leaves HTTPS, to %.200s", to);
 	if (x->redirects == LIMIT_REDIRECTS)
-		return FAIL(x, TROUBLE_FINAL, "more than %d redirects",
-		    LIMIT_REDIRECTS);
+		return FAIL(
+		    x, ERROR_FINAL, "more than %d redirects", LIMIT_REDIRECTS);
 	x->redirects++;
 	buf_set(&x->url, str_from(to));
 	return hop_begin(x);
@@ -131,30 +372,29 @@ answer_judge(struct exchange *x)
 	struct transfer *t = x->transfer;
 
 	if (t->code == 200 && body_is_cut(x))
-		return FAIL(x, TROUBLE_PASSING, "the answer was cut short");
+		return FAIL(x, ERROR_TRANSIENT, "the answer was cut short");
 	if (t->code == 200) {
 		buf_set(&t->etag, buf_str(&x->etag));
-		return ended(x, TRANSFER_BODY, TROUBLE_NONE);
+		return ended(x, TRANSFER_BODY, ERROR_NONE);
 	}
 	if (t->code == 304 && t->etag.len > 0)
-		return ended(x, TRANSFER_UNCHANGED, TROUBLE_NONE);
+		return ended(x, TRANSFER_UNCHANGED, ERROR_NONE);
 	if (t->code >= 300 && t->code < 400)
 		return redirect_follow(x);
 	if (t->code == 429 || t->code == 503) {
 		if (x->report.retry_after > LIMIT_RETRY_AFTER_SECONDS * SECOND)
-			return FAIL(x, TROUBLE_THROTTLED,
-			    "HTTP %ld, with a Retry-After of over %d s; try "
-			    "again later",
+			return FAIL(x, ERROR_THROTTLED,
+			    "HTTP %ld, with a Retry-After of over %d s; try again later",
 			    t->code, LIMIT_RETRY_AFTER_SECONDS);
-		return FAIL(x, TROUBLE_THROTTLED,
+		return FAIL(x, ERROR_THROTTLED,
 		    "HTTP %ld; try again later, or with a lower --rate",
 		    t->code);
 	}
 	if (t->code >= 400 && t->code < 500) {
 		error_set(&t->error, STATUS_NETWORK, "HTTP %ld", t->code);
-		return ended(x, TRANSFER_REFUSED, TROUBLE_NONE);
+		return ended(x, TRANSFER_REFUSED, ERROR_NONE);
 	}
-	return FAIL(x, t->code >= 500 ? TROUBLE_PASSING : TROUBLE_FINAL,
+	return FAIL(x, t->code >= 500 ? ERROR_TRANSIENT : ERROR_FINAL,
 	    "HTTP %ld; try again later", t->code);
 }
 
@@ -166,26 +406,26 @@ failure_judge(struct exchange *x, CURLcode result)
 
 	switch (result) {
 	case CURLE_OPERATION_TIMEDOUT:
-		return FAIL(x, TROUBLE_TIMEOUT,
+		return FAIL(x, ERROR_TIMEOUT,
 		    "timed out after %g s; try again, or raise --timeout",
 		    (double)x->options->timeout / SECOND);
 	case CURLE_COULDNT_RESOLVE_PROXY:
 	case CURLE_COULDNT_RESOLVE_HOST:
 	case CURLE_COULDNT_CONNECT:
 	case CURLE_SSL_CONNECT_ERROR:
-		return FAIL(x, TROUBLE_UNREACHABLE,
+		return FAIL(x, ERROR_UNREACHABLE,
 		    "%s; check the address and the network, or use --offline",
 		    why);
 	case CURLE_PEER_FAILED_VERIFICATION:
 	case CURLE_SSL_CACERT_BADFILE:
-		return FAIL(x, TROUBLE_UNUSABLE,
+		return FAIL(x, ERROR_UNUSABLE,
 		    "%s; give the certificate's authority with --cacert", why);
 	case CURLE_URL_MALFORMAT:
 	case CURLE_UNSUPPORTED_PROTOCOL:
 	case CURLE_BAD_CONTENT_ENCODING:
-		return FAIL(x, TROUBLE_FINAL, "%s", why);
+		return FAIL(x, ERROR_FINAL, "%s", why);
 	default:
-		return FAIL(x, TROUBLE_PASSING, "%s; try again", why);
+		return FAIL(x, ERROR_TRANSIENT, "%s; try again", why);
 	}
 }
 
@@ -200,12 +440,12 @@ exchange_resume(struct exchange *x, CURLcode result)
 		return EXCHANGE_NO_ROOM;
 	case CUT_TOO_LARGE:
 		transfer_too_large(t);
-		return ended(x, TRANSFER_TOO_LARGE, TROUBLE_FINAL);
+		return ended(x, TRANSFER_TOO_LARGE, ERROR_FINAL);
 	case CUT_OVERHEAD:
 		/* An error page need not be read for its status to count. */
 		return t->code > 200
 		    ? answer_judge(x)
-		    : FAIL(x, TROUBLE_FINAL, "the headers never end");
+		    : FAIL(x, ERROR_FINAL, "the headers never end");
 
 	case CUT_NOT:
 		break;

@@ -11,18 +11,18 @@
 /* The bytes of bodies, shared by all attempts. */
 struct budget {
 	size_t receiving;
-	size_t held; /* by the caller */
+	size_t retained; /* by the caller */
 };
 
 bool budget_fits(const struct budget *budget, size_t more);
 
 struct exchange {
-	LIST_ENTRY(exchange) link;
+	struct exchange *next;
 	CURL *easy;
 	const struct net_options *options;
 	struct budget *budget;
 
-	struct transfer *transfer;
+	struct transfer *transfer; /* NULL while it is idle */
 	struct report report;
 	struct buf url; /* of the present hop */
 	unsigned redirects;
@@ -60,7 +60,7 @@ enum exchange_step exchange_resume(struct exchange *x, CURLcode result);
 /* Returns the attempt's share of the budget. */
 void exchange_end(struct exchange *x);
 
-/* Readies easy for url.  False if the address rule forbids it. */
-bool request_prepare(struct exchange *x, int64_t time_left);
+/* Fills in the answer for a body past its limit, from any kind of URL. */
+void transfer_too_large(struct transfer *transfer);
 
 #endif

@@ -1,3 +1,5 @@
+/* Pacing a host, backing off when it fails, and giving up on it for a while. */
+
 #include <fcntl.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -13,11 +15,11 @@
 #define FIRST_BACKOFF (250 * MILLISECOND)
 #define MAX_BACKOFF (16 * SECOND)
 #define MAX_PAUSE (LIMIT_RETRY_AFTER_SECONDS * SECOND)
-#define FIRST_ASIDE (60 * SECOND)
-#define MAX_ASIDE (900 * SECOND)
+#define FIRST_COOLDOWN (60 * SECOND)
+#define MAX_COOLDOWN (900 * SECOND)
 
-/* One bad path is not a dead host: it takes this many to set one aside. */
-#define VICTIMS_FOR_ASIDE 5
+/* One bad path is not a dead host: a cooldown takes this many. */
+#define FAILURES_FOR_COOLDOWN 5
 
 struct host *
 host_new(struct str origin, const struct policy *policy)
@@ -26,8 +28,7 @@ host_new(struct str origin, const struct policy *policy)
 
 	host->origin = str_dup(origin);
 	host->policy = policy;
-	host->aside_for = FIRST_ASIDE;
-	TAILQ_INIT(&host->waiting);
+	host->next_cooldown = FIRST_COOLDOWN;
 	return host;
 }
 
@@ -116,15 +117,15 @@ backoff(unsigned failures)
 }
 
 static void
-host_set_aside(
+host_cool_down(
     struct host *host, int64_t now, int64_t at_least, const struct error *why)
 {
-	if (now < host->aside_until)
+	if (now < host->cooldown_until)
 		return;
-	host->aside_until =
-	    now + (at_least > host->aside_for ? at_least : host->aside_for);
-	if (host->aside_for < MAX_ASIDE)
-		host->aside_for *= 2;
+	host->cooldown_until = now +
+	    (at_least > host->next_cooldown ? at_least : host->next_cooldown);
+	if (host->next_cooldown < MAX_COOLDOWN)
+		host->next_cooldown *= 2;
 	host->why = *why;
 }
 
@@ -132,43 +133,44 @@ static bool
 host_is_dead(
     const struct host *host, const struct report *report, unsigned retries)
 {
-	if (report->trouble == TROUBLE_UNUSABLE ||
+	if (report->error_class == ERROR_UNUSABLE ||
 	    report->retry_after > MAX_PAUSE)
 		return true;
 	/*
 	 * One round of time-outs may be our own stall, such as a suspended
 	 * laptop.
 	 */
-	if (host->timeouts >= 2 && host->victims >= 2)
+	if (host->timeouts >= 2 && host->failures >= 2)
 		return true;
-	if (report->trouble == TROUBLE_UNREACHABLE)
+	if (report->error_class == ERROR_UNREACHABLE)
 		return host->rounds > retries;
-	return host->rounds > retries + 1 && host->victims >= VICTIMS_FOR_ASIDE;
+	return host->rounds > retries + 1 &&
+	    host->failures >= FAILURES_FOR_COOLDOWN;
 }
 
 /*
- * Holds a failure against the host.  Rounds are spaced out, so a blip is only
- * one.
+ * Counts a failure.  Failures close together make one round, so that a brief
+ * outage does not look like a dead host merely because many were in flight.
  */
 static void
-host_blame(struct host *host, const struct transfer *transfer,
+host_count_failure(struct host *host, const struct transfer *transfer,
     const struct report *report, unsigned retries, int64_t now)
 {
-	host->victims += transfer->failures == 1;
+	host->failures += transfer->failures == 1;
 	if (report->started >= host->next_round) {
 		host->rounds++;
-		host->timeouts += report->trouble == TROUBLE_TIMEOUT;
+		host->timeouts += report->error_class == ERROR_TIMEOUT;
 		host->next_round = now +
-		    (report->trouble == TROUBLE_TIMEOUT
+		    (report->error_class == ERROR_TIMEOUT
 			    ? 0
 			    : backoff(host->rounds) / 2);
 	}
 	if (host_is_dead(host, report, retries)) {
-		host_set_aside(
+		host_cool_down(
 		    host, now, report->retry_after, &transfer->error);
-	} else if (report->trouble == TROUBLE_THROTTLED ||
-	    (host->victims >= VICTIMS_FOR_ASIDE &&
-		report->trouble != TROUBLE_TIMEOUT)) {
+	} else if (report->error_class == ERROR_THROTTLED ||
+	    (host->failures >= FAILURES_FOR_COOLDOWN &&
+		report->error_class != ERROR_TIMEOUT)) {
 		host_pause(host, now,
 		    report->retry_after > 0 ? report->retry_after
 					    : backoff(host->rounds));
@@ -189,23 +191,24 @@ host_note(struct host *host, struct transfer *transfer,
 	 */
 	if (host->policy->pace_path != NULL)
 		host_pause(host, now, host->policy->interval);
-	if (report->trouble == TROUBLE_NONE) {
-		host->rounds = host->victims = host->timeouts = 0;
-		host->aside_for = FIRST_ASIDE;
+	if (report->error_class == ERROR_NONE) {
+		host->rounds = host->failures = host->timeouts = 0;
+		host->next_cooldown = FIRST_COOLDOWN;
 	}
-	if (report->trouble == TROUBLE_NONE || report->trouble == TROUBLE_FINAL)
+	if (report->error_class == ERROR_NONE ||
+	    report->error_class == ERROR_FINAL)
 		return false;
 
 	transfer->failures++;
-	transfer->timeouts += report->trouble == TROUBLE_TIMEOUT;
+	transfer->timeouts += report->error_class == ERROR_TIMEOUT;
 	transfer->not_before = now + backoff(transfer->failures);
 	/*
 	 * A server may choke on a path that we guessed, and be well otherwise.
 	 */
 	if (!transfer->guessed || transfer->code < 500 ||
-	    report->trouble != TROUBLE_PASSING)
-		host_blame(host, transfer, report, retries, now);
+	    report->error_class != ERROR_TRANSIENT)
+		host_count_failure(host, transfer, report, retries, now);
 	/* A time-out is dear, so it gets one more try at most. */
-	return now >= host->aside_until && !transfer->no_retry &&
+	return now >= host->cooldown_until && !transfer->no_retry &&
 	    transfer->failures <= retries && transfer->timeouts <= 1;
 }

@@ -1,3 +1,5 @@
+/* Loads libcurl at run time. */
+
 #include <dlfcn.h>
 #include <stddef.h>
 #include <string.h>
@@ -16,14 +18,14 @@ static const struct {
 enum status
 libcurl_load(struct error *err)
 {
-	void *store = dlopen(LIBCURL_NAME, RTLD_LAZY | RTLD_LOCAL);
+	void *library = dlopen(LIBCURL_NAME, RTLD_LAZY | RTLD_LOCAL);
 
-	if (store == NULL)
+	if (library == NULL)
 		return error_set(err, STATUS_NETWORK,
 		    "cannot load libcurl (%s); install it, or use --offline",
 		    dlerror());
 	for (size_t i = 0; i < COUNT(symbols); i++) {
-		void *function = dlsym(store, symbols[i].name);
+		void *function = dlsym(library, symbols[i].name);
 
 		if (function == NULL)
 			return error_set(err, STATUS_NETWORK,

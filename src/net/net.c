@@ -1,10 +1,14 @@
 /* The queues: which transfer starts when, and what becomes of it. */
+
+#include <sys/stat.h>
+
+#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/timestamp.h"
 #include "net/exchange.h"
-#include "net/local.h"
 #include "net/url.h"
 
 #define STREAMS_PER_CONNECTION 50
@@ -13,12 +17,39 @@ struct net {
 	struct net_options options;
 	struct budget budget;
 	struct host *hosts;
-	TAILQ_HEAD(, transfer) finished;
-	LIST_HEAD(, exchange) running, idle;
+	struct transfer_queue finished;
+	struct exchange *exchanges; /* running or idle */
 	unsigned active;
 	CURLM *multi;   /* NULL until libcurl is needed */
 	bool has_http1; /* some host needs a connection for each request */
 };
+
+/* Puts t before *at, which is a link of queue. */
+static void
+queue_insert(
+    struct transfer_queue *queue, struct transfer **at, struct transfer *t)
+{
+	if ((t->next = *at) == NULL)
+		queue->end = &t->next;
+	*at = t;
+}
+
+static void
+queue_append(struct transfer_queue *queue, struct transfer *t)
+{
+	queue_insert(
+	    queue, queue->first != NULL ? queue->end : &queue->first, t);
+}
+
+static struct transfer *
+queue_remove(struct transfer_queue *queue, struct transfer **at)
+{
+	struct transfer *t = *at;
+
+	if ((*at = t->next) == NULL)
+		queue->end = at;
+	return t;
+}
 
 void
 transfer_free(struct transfer *transfer)
@@ -34,18 +65,7 @@ net_new(const struct net_options *options)
 	struct net *net = xcalloc(1, sizeof(*net));
 
 	net->options = *options;
-	TAILQ_INIT(&net->finished);
 	return net;
-}
-
-static void
-exchanges_free(struct net *net, struct exchange *x)
-{
-	for (struct exchange *next; x != NULL; x = next) {
-		next = LIST_NEXT(x, link);
-		curl.multi_remove_handle(net->multi, x->easy);
-		exchange_free(x);
-	}
 }
 
 void
@@ -53,8 +73,11 @@ net_free(struct net *net)
 {
 	if (net == NULL)
 		return;
-	exchanges_free(net, LIST_FIRST(&net->running));
-	exchanges_free(net, LIST_FIRST(&net->idle));
+	for (struct exchange *x = net->exchanges, *next; x != NULL; x = next) {
+		next = x->next;
+		curl.multi_remove_handle(net->multi, x->easy);
+		exchange_free(x);
+	}
 	if (net->multi != NULL) {
 		curl.multi_cleanup(net->multi);
 		curl.global_cleanup();
@@ -83,7 +106,7 @@ host_find(struct net *net, struct str url, const struct policy *policy)
 bool
 net_is_down(struct net *net, struct str url, const struct policy *policy)
 {
-	return monotonic_now() < host_find(net, url, policy)->aside_until;
+	return monotonic_now() < host_find(net, url, policy)->cooldown_until;
 }
 
 void
@@ -95,7 +118,7 @@ net_start(struct net *net, struct transfer *t)
 	t->timeouts = 0;
 	t->finished = false;
 	t->needs_room = url_is_file(buf_str(&t->url));
-	TAILQ_INSERT_TAIL(&t->host->waiting, t, link);
+	queue_append(&t->host->waiting, t);
 }
 
 static void
@@ -126,8 +149,8 @@ transfer_finish(struct net *net, struct transfer *t)
 {
 	if (t->outcome != TRANSFER_BODY)
 		buf_free(&t->body);
-	net->budget.held += t->body.len;
-	TAILQ_INSERT_TAIL(&net->finished, t, link);
+	net->budget.retained += t->body.len;
+	queue_append(&net->finished, t);
 }
 
 static void
@@ -153,8 +176,7 @@ exchange_settle(struct net *net, struct exchange *x, enum exchange_step step)
 		return;
 	}
 	exchange_end(x);
-	LIST_REMOVE(x, link);
-	LIST_INSERT_HEAD(&net->idle, x, link);
+	x->transfer = NULL;
 	net->active--;
 	t->host->active--;
 	if (step == EXCHANGE_NO_ROOM) {
@@ -165,7 +187,7 @@ exchange_settle(struct net *net, struct exchange *x, enum exchange_step step)
 	}
 	if (again) {
 		buf_free(&t->body);
-		TAILQ_INSERT_HEAD(&t->host->waiting, t, link);
+		queue_insert(&t->host->waiting, &t->host->waiting.first, t);
 	} else {
 		transfer_finish(net, t);
 	}
@@ -201,10 +223,43 @@ multi_ready(struct net *net, struct error *err)
 	return STATUS_OK;
 }
 
+static int
+regular_file_read(const char *path, size_t limit, struct buf *body)
+{
+	struct stat st;
+
+	if (stat(path, &st) != 0)
+		return errno;
+	/* A pipe or a device could keep us waiting for ever. */
+	return S_ISREG(st.st_mode) ? file_read(path, limit, body) : ENOENT;
+}
+
+static void
+local_get(struct transfer *t)
+{
+	struct buf path = { 0 };
+	int rc;
+
+	url_file_path(buf_str(&t->url), &path);
+	rc = regular_file_read(buf_cstr(&path), t->limit, &t->body);
+	buf_free(&path);
+	t->etag.len = 0;
+	t->code = 0;
+	t->outcome = TRANSFER_BODY;
+	if (rc == EFBIG) {
+		transfer_too_large(t);
+	} else if (rc != 0) {
+		t->outcome = rc == ENOENT || rc == ENOTDIR || rc == ENAMETOOLONG
+		    ? TRANSFER_REFUSED
+		    : TRANSFER_FAILED;
+		error_set(&t->error, STATUS_NETWORK, "%s", strerror(rc));
+	}
+}
+
 static void
 transfer_begin(struct net *net, struct transfer *t, int64_t now)
 {
-	struct exchange *x = LIST_FIRST(&net->idle);
+	struct exchange *x = net->exchanges;
 	struct error err;
 
 	if (url_is_file(buf_str(&t->url))) {
@@ -217,11 +272,13 @@ transfer_begin(struct net *net, struct transfer *t, int64_t now)
 		transfer_fail(net, t, &err);
 		return;
 	}
-	if (x != NULL)
-		LIST_REMOVE(x, link);
-	else
+	while (x != NULL && x->transfer != NULL)
+		x = x->next;
+	if (x == NULL) {
 		x = exchange_new(&net->options, &net->budget);
-	LIST_INSERT_HEAD(&net->running, x, link);
+		x->next = net->exchanges;
+		net->exchanges = x;
+	}
 	net->active++;
 	t->host->active++;
 	exchange_settle(net, x, exchange_begin(x, t));
@@ -238,40 +295,36 @@ transfer_is_ready(
 	}
 	/* A limit above the whole budget is met by going alone. */
 	return !t->needs_room || budget_fits(&net->budget, t->limit) ||
-	    net->budget.receiving + net->budget.held == 0;
+	    net->budget.receiving + net->budget.retained == 0;
 }
 
 /* Fails the transfers that are not going to wait for host. */
 static void
-host_turn_away(struct net *net, struct host *host, int64_t now)
+host_fail_waiting(struct net *net, struct host *host, int64_t now)
 {
-	for (struct transfer *t = TAILQ_FIRST(&host->waiting), *next; t != NULL;
-	     t = next) {
-		next = TAILQ_NEXT(t, link);
-		if (now < host->aside_until || t->no_retry) {
-			TAILQ_REMOVE(&host->waiting, t, link);
-			transfer_fail(net, t, &host->why);
-		}
-	}
+	for (struct transfer **at = &host->waiting.first; *at != NULL;)
+		if (now < host->cooldown_until || (*at)->no_retry)
+			transfer_fail(
+			    net, queue_remove(&host->waiting, at), &host->why);
+		else
+			at = &(*at)->next;
 }
 
 /* Starts one of host's waiting transfers, if it can. */
 static bool
 host_serve(struct net *net, struct host *host, int64_t now, int64_t *wake)
 {
-	struct transfer *t;
+	struct transfer **at = &host->waiting.first;
 
-	if (now < host->aside_until || now < host->paused_until)
-		host_turn_away(net, host, now);
+	if (now < host->cooldown_until || now < host->paused_until)
+		host_fail_waiting(net, host, now);
 	if (net->active >= net->options.jobs)
 		return false;
-	TAILQ_FOREACH (t, &host->waiting, link)
-		if (transfer_is_ready(net, t, now, wake))
-			break;
-	if (t == NULL || !host_claim(host, now, wake))
+	while (*at != NULL && !transfer_is_ready(net, *at, now, wake))
+		at = &(*at)->next;
+	if (*at == NULL || !host_claim(host, now, wake))
 		return false;
-	TAILQ_REMOVE(&host->waiting, t, link);
-	transfer_begin(net, t, now);
+	transfer_begin(net, queue_remove(&host->waiting, at), now);
 	return true;
 }
 
@@ -288,7 +341,7 @@ hosts_serve(struct net *net, int64_t timeout)
 		     host = host->next)
 			served |= host_serve(net, host, now, &wake);
 	} while (served);
-	return TAILQ_EMPTY(&net->finished) ? wake - now : 0;
+	return net->finished.first == NULL ? wake - now : 0;
 }
 
 static void
@@ -339,19 +392,19 @@ sleep_on(struct net *net, const int *fds, size_t count, int64_t timeout)
 }
 
 void
-net_wait(
-    struct net *net, const int *fds, size_t count, int64_t timeout, size_t held)
+net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
+    size_t retained)
 {
 	struct transfer *t;
 
-	net->budget.held = held;
+	net->budget.retained = retained;
 	timeout = hosts_serve(net, timeout);
 	if (timeout > 0)
 		sleep_on(net, fds, count, timeout);
 	if (net->active > 0)
 		multi_run(net);
-	while ((t = TAILQ_FIRST(&net->finished)) != NULL) {
-		TAILQ_REMOVE(&net->finished, t, link);
+	while (net->finished.first != NULL) {
+		t = queue_remove(&net->finished, &net->finished.first);
 		t->finished = true;
 		if (t->done != NULL)
 			t->done(t);

@@ -6,8 +6,6 @@
 #ifndef PITH_NET_NET_H
 #define PITH_NET_NET_H
 
-#include <sys/queue.h>
-
 #include "base/buf.h"
 #include "base/error.h"
 
@@ -54,8 +52,8 @@ struct transfer {
 	bool no_retry;  /* one try, and no waiting for a host that is paused */
 	unsigned tried; /* tries that were spent on it before */
 	const struct policy *policy;
-	void (*done)(
-	    struct transfer *transfer); /* called from net_wait; may be NULL */
+	/* Called from net_wait; may be NULL. */
+	void (*done)(struct transfer *transfer);
 	void *owner;
 	/*
 	 * If set, takes the body piece by piece, each byte once and in order,
@@ -72,7 +70,7 @@ struct transfer {
 	struct error error; /* unless there is a body or it is unchanged */
 
 	/* The net's own. */
-	TAILQ_ENTRY(transfer) link;
+	struct transfer *next;
 	struct host *host;
 	int64_t not_before;
 	unsigned failures, timeouts;
@@ -94,11 +92,11 @@ void net_start(struct net *net, struct transfer *transfer);
 
 /*
  * Moves transfers on, waiting at most timeout for one to progress or for one of
- * fds (negative ones are ignored) to become readable.  held is how many bytes
- * of earlier bodies the caller still has: they count against the budget.
+ * fds (negative ones are ignored) to become readable.  retained is how many
+ * bytes of earlier bodies the caller still has: they count against the budget.
  */
 void net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
-    size_t held);
+    size_t retained);
 
 /*
  * Runs one transfer to its end.  False if stop, unless NULL, said to give up;
@@ -106,9 +104,7 @@ void net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
  */
 bool net_get(struct net *net, struct transfer *transfer, bool (*stop)(void));
 
-/*
- * Whether url's host has been set aside, so that asking it would fail at once.
- */
+/* Whether url's host is in a cooldown, so that asking would fail at once. */
 bool net_is_down(struct net *net, struct str url, const struct policy *policy);
 
 #endif

@@ -62,7 +62,7 @@ def test_limits_of_the_json_parser_are_named(pith, value, facts):
 
 
 @pytest.mark.parametrize("command", ["verify", "import"])
-def test_huge_file_is_refused_without_being_held(pith, command):
+def test_huge_file_is_refused_in_bounded_memory(pith, command):
     path = pith.write("huge.json", '{"canonical_record":"')
     with path.open("ab") as file:
         file.truncate(200 * MIB)

@@ -1,4 +1,4 @@
-"""Passing trouble costs no answer, a failing source holds up no other, and signals get through."""
+"""Transient failures cost no answer, a failing source delays no other, and signals get through."""
 
 import os
 import select

@@ -58,7 +58,7 @@ def test_connections_are_reused(pith, registry):
 
 @pytest.mark.parametrize("fault", [answers.status(500), answers.status(429), answers.reset()],
                          ids=["500", "429", "reset"])
-def test_passing_fault_is_retried_after_a_wait(pith, registry, paper, fault):
+def test_transient_failure_is_retried_after_a_wait(pith, registry, paper, fault):
     registry.add(paper)
     registry.script("*", fault)
     assert pith.row("fetch", paper.full_number, code=0)["verified"] == "bundle"
@@ -118,7 +118,7 @@ def test_senseless_retry_after_is_an_ordinary_retry(pith, registry, paper, value
 
 
 @pytest.mark.parametrize("value", ["61", "9" * 30, "Fri, 31 Dec 2100 00:00:00 GMT"])
-def test_long_retry_after_sets_the_host_aside(pith, registry, value):
+def test_long_retry_after_starts_a_cooldown(pith, registry, value):
     registry.always("*", answers.status(429, {"Retry-After": value}))
     result = pith.json("fetch", "--jobs", 1, *numbers(papers(20)), timeout=30, code=5)
     assert result.statuses == ["network_error"] * 20
@@ -145,7 +145,7 @@ def test_a_mirrors_403_is_a_miss(pith, mirror, paper):
     assert pith.row("fetch", paper.full_number, code=1)["status"] == "not_found"
 
 
-def test_silent_mirror_is_set_aside(pith, registry, mirror):
+def test_silent_mirror_gets_a_cooldown(pith, registry, mirror):
     wanted = publish(registry, papers(60))
     mirror.always("*", answers.silence())
     result = pith.json("fetch", "--timeout", 1, "--retries", 0, "--jobs", 8, *numbers(wanted))
@@ -153,7 +153,7 @@ def test_silent_mirror_is_set_aside(pith, registry, mirror):
     assert len(mirror.log) <= 24
 
 
-def test_mirror_that_drops_connections_is_set_aside(pith, registry, mirror):
+def test_mirror_that_drops_connections_gets_a_cooldown(pith, registry, mirror):
     wanted = publish(registry, papers(100))
     mirror.always("*", answers.reset())
     result = pith.json("fetch", "--jobs", 4, *numbers(wanted), code=0)
@@ -170,7 +170,7 @@ def test_dead_registry_fails_every_input_as_a_network_error(pith, registry):
     assert all(str(registry.port) in row["error"] for row in result.rows[:-1])
 
 
-def test_scattered_failures_do_not_set_a_host_aside(pith, registry):
+def test_scattered_failures_start_no_cooldown(pith, registry):
     wanted = publish(registry, papers(60))
     broken = wanted[::5]
     for paper in broken:

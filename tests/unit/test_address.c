@@ -1,5 +1,5 @@
 /* Which addresses count as public.  These are strings: no socket is opened. */
-#include "net/address.h"
+#include "net/url.h"
 #include "unit.h"
 
 /* Checks each word of list. */
