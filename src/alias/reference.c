@@ -16,7 +16,7 @@ reference_copy(
     struct reference *to, const struct reference *from, struct buf *storage)
 {
 	struct str *strings[] = { &to->input, &to->key, &to->title,
-		&to->authors, &to->text };
+		&to->authors, &to->text, &to->ids };
 	size_t size = 0;
 
 	memcpy(to, from, offsetof(struct reference, error));
@@ -30,4 +30,28 @@ reference_copy(
 	buf_reserve(storage, size);
 	for (size_t i = 0; i < COUNT(strings); i++)
 		*strings[i] = buf_keep(storage, *strings[i]);
+}
+
+/* The identifiers are lines of a field's name, a tab and a normal form. */
+void
+reference_add_id(struct buf *ids, struct str field, const struct alias *alias)
+{
+	for (size_t i = 0; i < field.len; i++)
+		buf_add_byte(ids,
+		    ascii_is_space(field.ptr[i]) ? ' '
+						 : ascii_lower(field.ptr[i]));
+	buf_add_byte(ids, '\t');
+	alias_format(alias, ids);
+	buf_add_byte(ids, '\n');
+}
+
+bool
+reference_next_id(struct str *ids, struct str *field, struct alias *alias)
+{
+	struct error ignored;
+
+	if (ids->len == 0)
+		return false;
+	*field = str_cut(ids, '\t');
+	return alias_parse(str_cut(ids, '\n'), alias, &ignored) == STATUS_OK;
 }

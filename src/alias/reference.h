@@ -17,8 +17,25 @@ enum reference_kind {
 	REFERENCE_TITLE /* a title, and the user asked for it as one */
 };
 
-/* The strings are borrowed UTF-8, as written, TeX and all.  Any may be absent.
- */
+/* Which form of the paper is cited. */
+enum reference_venue {
+	VENUE_UNKNOWN,
+	VENUE_PREPRINT, /* arXiv, and no journal, conference or publisher's DOI
+			 */
+	VENUE_PUBLISHED
+};
+
+/* The fields that can be added to a BibTeX entry, in the order of writing. */
+enum bib_field {
+	BIB_EPRINT,
+	BIB_ARCHIVE_PREFIX,
+	BIB_PRIMARY_CLASS,
+	BIB_DOI,
+	BIB_PITH,
+	BIB_FIELD_COUNT
+};
+
+/* Strings are borrowed UTF-8, as written, TeX and all.  Any may be absent. */
 struct reference {
 	enum reference_kind kind;
 	unsigned long line; /* where it starts, from 1; 0 for an argument */
@@ -27,12 +44,36 @@ struct reference {
 	struct str key; /* the citation key */
 	struct str title;
 	struct str authors; /* as BibTeX lists them, separated by " and " */
-	/* All its words, if it is running text in which no title is marked. */
+	/*
+	 * Its words, if it is running text in which no title is marked.  Links,
+	 * identifiers and layout are taken out, and a line end stands wherever
+	 * the markup shows a boundary.  Empty if no word is left.
+	 */
 	struct str text;
-	unsigned year; /* 0 if none is given */
+	struct str ids; /* every identifier; read with reference_next_id */
+	unsigned year;  /* 0 if none is given */
+	enum reference_venue venue;
+	bool conflict; /* it is broken because it names two papers */
+
+	/* What the file was read as; NULL for UTF-8.  It outlasts the reader.
+	 */
+	const char *encoding;
+
+	/* Of a BibTeX entry, for bibtex_insert; otherwise 0. */
+	unsigned addable; /* a bit for each bib_field that it has room for */
+	uint64_t offset;  /* of the entry in the decoded text */
+
 	struct error error;
 	struct alias alias;
 };
+
+/*
+ * Removes the next identifier from a copy of a reference's ids, and gives the
+ * name of its field in lower case ("text" in running text).  False at the end.
+ */
+bool reference_next_id(struct str *ids, struct str *field, struct alias *alias);
+void reference_add_id(
+    struct buf *ids, struct str field, const struct alias *alias);
 
 /* Starts a reference that is no more than a word of the command line. */
 void reference_init(

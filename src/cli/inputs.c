@@ -54,7 +54,12 @@ arg_is_file(struct inputs *inputs, const char *arg, struct reference *entry)
 	    (str_starts(text, STR("/")) || str_starts(text, STR("./")) ||
 		str_starts(text, STR("../"))))
 		return true;
-	reference_init(entry, REFERENCE_ALIAS, str_from(arg));
+	reference_init(
+	    entry, inputs->titles ? REFERENCE_TITLE : REFERENCE_ALIAS, text);
+	if (inputs->titles) {
+		entry->title = text;
+		return false;
+	}
 	if (alias_parse(text, &entry->alias, &entry->error) == STATUS_OK)
 		return false;
 	entry->kind = REFERENCE_BROKEN;

@@ -8,15 +8,17 @@
 enum inputs_kind {
 	INPUTS_ALIASES,       /* aliases, or "-" for one a line */
 	INPUTS_ITEMS,         /* aliases, or files of any format */
-	INPUTS_BIBLIOGRAPHIES /* files */
+	INPUTS_BIBLIOGRAPHIES /* files, with running text cut into references */
 };
 
-/* Set the first four members, and zero the rest. */
+/* Set the first six members, and zero the rest. */
 struct inputs {
 	enum inputs_kind kind;
 	char **args;
 	size_t count;
 	const char *column;
+	const char *encoding; /* a name for iconv, or NULL */
+	bool titles;          /* arguments and the lines of "-" are titles */
 
 	bool incomplete;  /* some file could not be read to its end */
 	const char *file; /* that the last entry came from, or NULL */
