@@ -32,8 +32,8 @@ sources = \
 	src/arxiv/oai.c src/arxiv/oai_one.c src/arxiv/oai_url.c \
 	src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/snapshot_file.c \
 	src/arxiv/xml.c \
-	src/tex/char.c src/tex/decode.c src/tex/escape.c src/tex/markup.c \
-	src/tex/parse.c src/tex/rewrite.c src/tex/table.c \
+	src/tex/char.c src/tex/decode.c src/tex/parse.c src/tex/table.c \
+	src/tex/write.c \
 	src/match/compare.c src/match/compare_authors.c \
 	src/match/compare_search.c src/match/names.c src/match/names_parse.c \
 	src/reflist/bibtex.c src/reflist/csl.c src/reflist/csv_columns.c \
@@ -42,7 +42,7 @@ sources = \
 	src/reflist/macros.c src/reflist/reader.c src/reflist/ris.c \
 	src/reflist/sniff.c src/reflist/source.c src/reflist/table.c \
 	src/reflist/text_ids.c \
-	src/cite/bibtex.c src/cite/cite.c src/cite/csl.c src/cite/ris.c \
+	src/cite/cite.c \
 	src/net/exchange.c src/net/host.c src/net/libcurl.c src/net/net.c \
 	src/net/url.c \
 	src/db/db.c src/db/fault.c src/db/file.c src/db/pages.c \
@@ -57,15 +57,15 @@ sources = \
 	src/resolve/fetch.c src/resolve/lookup.c src/resolve/plan.c \
 	src/resolve/prefetch.c src/resolve/resolver.c src/resolve/sources.c \
 	src/mirror/tree.c \
-	src/cli/batch.c src/cli/card.c src/cli/checks.c src/cli/cmd_cache.c \
-	src/cli/cmd_check.c src/cli/cmd_cite.c src/cli/cmd_doctor.c \
-	src/cli/cmd_export.c src/cli/cmd_fetch.c src/cli/cmd_import.c \
-	src/cli/cmd_index.c src/cli/cmd_keys.c src/cli/cmd_list.c \
-	src/cli/cmd_resolve.c src/cli/cmd_search.c src/cli/cmd_show.c \
-	src/cli/cmd_verify.c src/cli/command.c src/cli/config.c \
-	src/cli/detail.c src/cli/documents.c src/cli/help.c src/cli/inputs.c \
-	src/cli/options.c src/cli/output.c src/cli/progress.c src/cli/row.c \
-	src/cli/settings.c src/cli/suggest.c
+	src/cli/batch.c src/cli/card.c src/cli/cmd_cache.c src/cli/cmd_check.c \
+	src/cli/cmd_cite.c src/cli/cmd_doctor.c src/cli/cmd_export.c \
+	src/cli/cmd_fetch.c src/cli/cmd_import.c src/cli/cmd_index.c \
+	src/cli/cmd_keys.c src/cli/cmd_list.c src/cli/cmd_resolve.c \
+	src/cli/cmd_search.c src/cli/cmd_show.c src/cli/cmd_verify.c \
+	src/cli/command.c src/cli/config.c src/cli/detail.c \
+	src/cli/documents.c src/cli/help.c src/cli/inputs.c src/cli/options.c \
+	src/cli/output.c src/cli/progress.c src/cli/row.c src/cli/settings.c \
+	src/cli/suggest.c
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/digest.h src/base/error.h \
@@ -89,7 +89,7 @@ headers = \
 	src/reflist/heading.h src/reflist/identify.h src/reflist/macros.h \
 	src/reflist/reader.h src/reflist/sniff.h src/reflist/source.h \
 	src/reflist/text_ids.h \
-	src/cite/cite.h src/cite/private.h \
+	src/cite/cite.h \
 	src/net/exchange.h src/net/host.h src/net/libcurl.h src/net/net.h \
 	src/net/url.h \
 	src/db/db.h src/db/fault.h src/db/private.h src/db/sorter.h \
@@ -105,8 +105,8 @@ headers = \
 	src/resolve/plan.h src/resolve/prefetch.h src/resolve/resolver.h \
 	src/resolve/sources.h \
 	src/mirror/tree.h \
-	src/cli/batch.h src/cli/card.h src/cli/checks.h src/cli/command.h \
-	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/inputs.h \
+	src/cli/batch.h src/cli/card.h src/cli/command.h src/cli/config.h \
+	src/cli/detail.h src/cli/documents.h src/cli/inputs.h \
 	src/cli/options.h src/cli/output.h src/cli/progress.h src/cli/row.h \
 	src/cli/settings.h src/cli/suggest.h
 

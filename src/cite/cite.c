@@ -1,25 +1,37 @@
+/*
+ * Writes citations.  A citation is first made into plain fields, which every
+ * format shares; the formats follow, and their table is at the end.
+ */
+
 #include <stdlib.h>
 
 #include "alias/number.h"
-#include "cite/private.h"
+#include "base/json_writer.h"
+#include "cite/cite.h"
+#include "match/names.h"
 #include "tex/tex.h"
 
-bool
-cite_format_parse(const char *name, enum cite_format *format)
-{
-	static const char *const names[] = { [CITE_BIBTEX] = "bibtex",
-		[CITE_CSL_JSON] = "csl-json",
-		[CITE_RIS] = "ris",
-		[CITE_LATEX] = "latex" };
+#define CITE_ORDER_NOTE "Authors are sorted, not in the order of the paper"
 
-	for (size_t i = 0; i < COUNT(names); i++) {
-		if (strcmp(name, names[i]) == 0) {
-			*format = (enum cite_format)i;
-			return true;
-		}
-	}
-	return false;
-}
+/*
+ * A citation's values as one line of Unicode each, empty where absent.  All but
+ * the title and the names are ASCII that no format needs to escape.
+ */
+struct cite_fields {
+	const struct citation *citation;
+	struct buf key;
+	struct buf number;
+	struct buf eprint; /* the arXiv id, with any version */
+	struct buf doi;
+	struct buf url;
+	struct buf category;
+	struct buf title;
+	struct name *names;
+	size_t name_count;
+	bool others;               /* the names end in "et al." */
+	bool unordered;            /* the entry must carry CITE_ORDER_NOTE */
+	unsigned year, month, day; /* all 0 if unknown */
+};
 
 /* A byte that no well-formed id has, and that could be syntax, becomes '-'. */
 static void
@@ -153,14 +165,305 @@ fields_free(struct cite_fields *fields)
 	buf_free(&fields->title);
 }
 
+/* The bytes that a label's three characters can take, with their braces. */
+#define LABEL_REACH 8
+
+struct entry_text {
+	struct buf body;
+	struct buf preamble;
+};
+
 static void
-latex_write(const struct citation *citation, size_t position, struct buf *out)
+add_field(struct buf *out, const char *name, struct str value)
 {
-	if (position == 0)
-		buf_add(out, STR("\\usepackage{pith}\n"));
+	if (value.len == 0)
+		return;
+	buf_printf(out, "  %s = {", name);
+	buf_add(out, value);
+	buf_add(out, STR("},\n"));
+}
+
+/* Braces around the whole keep a style from changing any letter's case. */
+static void
+add_title(struct entry_text *entry, struct str title)
+{
+	struct buf tex = { 0 };
+
+	tex_rewrite(&tex, &entry->preamble, title);
+	/* BibTeX takes "{\" for an accent, and does change the case in that. */
+	buf_printf(&entry->body, "  title = {{%s%s}},\n",
+	    buf_cstr(&tex)[0] == '\\' ? "{}" : "", buf_cstr(&tex));
+	buf_free(&tex);
+}
+
+static void
+add_part(struct entry_text *entry, const char *before, struct str part,
+    const char *after)
+{
+	if (part.len == 0)
+		return;
+	buf_add_cstr(&entry->body, before);
+	tex_escape(&entry->body, &entry->preamble, part);
+	buf_add_cstr(&entry->body, after);
+}
+
+/* Appends tex with braces around each stretch that lies between its groups. */
+static void
+add_stretches(struct buf *out, struct str tex)
+{
+	while (tex.len > 0) {
+		size_t len = str_find_byte(tex, '{'), depth = 0;
+
+		if (len > 0) {
+			buf_printf(out, "{%.*s}", (int)len, tex.ptr);
+		} else {
+			do {
+				depth += tex.ptr[len] == '{';
+				depth -= tex.ptr[len++] == '}';
+			} while (depth > 0);
+			buf_add(out, str_head(tex, len));
+		}
+		tex = str_skip(tex, len);
+	}
+}
+
+/*
+ * A style may cut a label from the start of a name, and BibTeX keeps a command
+ * whole only in outermost braces.  Either way the name stays one word.
+ */
+static void
+add_literal(struct entry_text *entry, struct str name)
+{
+	struct buf tex = { 0 };
+	size_t command;
+
+	tex_escape(&tex, &entry->preamble, name);
+	command = str_find_byte(buf_str(&tex), '\\');
+	if (command < tex.len && command < LABEL_REACH)
+		add_stretches(&entry->body, buf_str(&tex));
+	else
+		buf_printf(&entry->body, "{%s}", buf_cstr(&tex));
+	buf_free(&tex);
+}
+
+/* "von Last, Jr, First" is the one order that BibTeX cannot misread. */
+static void
+add_name(struct entry_text *entry, const struct name *name)
+{
+	if (name->kind == NAME_LITERAL) {
+		add_literal(entry, name->family);
+		return;
+	}
+	add_part(entry, "", name->particle, " ");
+	add_part(entry, "", name->family, "");
+	/* After a lone comma, a suffix would be taken for the given name. */
+	add_part(entry, name->given.len > 0 ? ", " : " ", name->suffix, "");
+	add_part(entry, ", ", name->given, "");
+}
+
+static void
+add_authors(struct entry_text *entry, const struct cite_fields *fields)
+{
+	for (size_t i = 0; i < fields->name_count; i++) {
+		buf_add_cstr(&entry->body, i == 0 ? "  author = {" : " and ");
+		add_name(entry, &fields->names[i]);
+	}
+	if (fields->name_count > 0)
+		buf_add_cstr(
+		    &entry->body, fields->others ? " and others},\n" : "},\n");
+}
+
+static void
+add_identifiers(struct buf *out, const struct cite_fields *fields)
+{
+	if (fields->eprint.len > 0) {
+		add_field(out, "eprint", buf_str(&fields->eprint));
+		add_field(out, "archivePrefix", STR("arXiv"));
+		add_field(out, "primaryClass", buf_str(&fields->category));
+	}
+	add_field(out, "doi", buf_str(&fields->doi));
+	add_field(out, "url", buf_str(&fields->url));
+	add_field(out, "pith", buf_str(&fields->number));
+}
+
+static void
+bibtex_write(const struct cite_fields *fields, struct buf *out)
+{
+	struct entry_text entry = { 0 };
+
+	if (fields->title.len > 0)
+		add_title(&entry, fields->citation->title);
+	add_authors(&entry, fields);
+	if (fields->year != 0)
+		buf_printf(&entry.body, "  year = {%u},\n", fields->year);
+	add_identifiers(&entry.body, fields);
+	if (fields->unordered)
+		add_field(&entry.body, "pithwarning", STR(CITE_ORDER_NOTE));
+
+	for (struct str lines = buf_str(&entry.preamble); lines.len > 0;) {
+		struct str line = str_cut(&lines, '\n');
+
+		buf_printf(out, "@preamble{\"%.*s\"}\n", STR_ARG(line));
+	}
+	buf_add(out, STR("@misc{"));
+	buf_add(out, buf_str(&fields->key));
+	buf_printf(out, ",\n%s}\n", buf_cstr(&entry.body));
+	buf_free(&entry.body);
+	buf_free(&entry.preamble);
+}
+
+static void
+ris_add(struct buf *out, const char *before, struct str part, const char *after)
+{
+	if (part.len == 0)
+		return;
+	buf_add_cstr(out, before);
+	buf_add(out, part);
+	buf_add_cstr(out, after);
+}
+
+static void
+ris_add_author(struct buf *out, const struct name *name)
+{
+	buf_add(out, STR("AU  - "));
+	ris_add(out, "", name->particle, " ");
+	buf_add(out, name->family);
+	ris_add(out, ", ", name->given, "");
+	ris_add(out, name->given.len > 0 ? ", " : " ", name->suffix, "");
+	buf_add_byte(out, '\n');
+}
+
+static void
+ris_write(const struct cite_fields *fields, struct buf *out)
+{
+	buf_add(out, STR("TY  - GEN\n"));
+	ris_add(out, "ID  - ", buf_str(&fields->key), "\n");
+	ris_add(out, "TI  - ", buf_str(&fields->title), "\n");
+	for (size_t i = 0; i < fields->name_count; i++)
+		ris_add_author(out, &fields->names[i]);
+	if (fields->others)
+		buf_add(out, STR("AU  - et al.\n"));
+	if (fields->year != 0)
+		buf_printf(out, "PY  - %04u\nDA  - %04u/%02u/%02u/\n",
+		    fields->year, fields->year, fields->month, fields->day);
+	ris_add(
+	    out, "PB  - arXiv\nAN  - arXiv:", buf_str(&fields->eprint), "\n");
+	ris_add(out, "DO  - ", buf_str(&fields->doi), "\n");
+	ris_add(out, "UR  - ", buf_str(&fields->url), "\n");
+	ris_add(out, "N1  - ", buf_str(&fields->number), "\n");
+	if (fields->unordered)
+		buf_add(out, STR("N1  - " CITE_ORDER_NOTE "\n"));
+	buf_add(out, STR("ER  - \n"));
+}
+
+/* A member that is empty is left out. */
+static void
+csl_add(struct json_writer *json, const char *name, struct str value)
+{
+	if (value.len > 0)
+		json_put_str(json, name, value);
+}
+
+static void
+csl_add_authors(struct json_writer *json, const struct cite_fields *fields)
+{
+	json_open_array(json, "author");
+	for (size_t i = 0; i < fields->name_count; i++) {
+		const struct name *name = &fields->names[i];
+
+		json_open_object(json, NULL);
+		csl_add(json, name->kind == NAME_LITERAL ? "literal" : "family",
+		    name->family);
+		csl_add(json, "given", name->given);
+		csl_add(json, "non-dropping-particle", name->particle);
+		csl_add(json, "suffix", name->suffix);
+		json_close_object(json);
+	}
+	if (fields->others) {
+		json_open_object(json, NULL);
+		csl_add(json, "literal", STR("others"));
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+static void
+csl_add_date(struct json_writer *json, const struct cite_fields *fields)
+{
+	json_open_object(json, "issued");
+	json_open_array(json, "date-parts");
+	json_open_array(json, NULL);
+	json_put_uint(json, NULL, fields->year);
+	json_put_uint(json, NULL, fields->month);
+	json_put_uint(json, NULL, fields->day);
+	json_close_array(json);
+	json_close_array(json);
+	json_close_object(json);
+}
+
+/* One item of an array, with the fields that Zotero gives a preprint. */
+static void
+csl_write(const struct cite_fields *fields, struct buf *out)
+{
+	struct json_writer json = { .out = out, .spread = 3, .depth = 1 };
+	struct buf text = { 0 };
+
+	json_open_object(&json, NULL);
+	csl_add(&json, "id", buf_str(&fields->key));
+	csl_add(&json, "type", STR("article"));
+	csl_add(&json, "title", buf_str(&fields->title));
+	if (fields->name_count > 0)
+		csl_add_authors(&json, fields);
+	json.spread = 2; /* a date reads best on one line */
+	if (fields->year != 0)
+		csl_add_date(&json, fields);
+	if (fields->eprint.len > 0) {
+		buf_set(&text, STR("arXiv:"));
+		buf_add(&text, buf_str(&fields->eprint));
+		csl_add(&json, "publisher", STR("arXiv"));
+		csl_add(&json, "number", buf_str(&text));
+	}
+	csl_add(&json, "DOI", buf_str(&fields->doi));
+	csl_add(&json, "URL", buf_str(&fields->url));
+	buf_set(&text, buf_str(&fields->number));
+	if (fields->unordered)
+		buf_add(&text, STR("\n" CITE_ORDER_NOTE));
+	csl_add(&json, "note", buf_str(&text));
+	json_close_object(&json);
+	buf_free(&text);
+}
+
+static void
+latex_write(const struct cite_fields *fields, struct buf *out)
+{
 	buf_add(out, STR("\\pithnumber{"));
-	add_bare_number(out, citation->number);
+	add_bare_number(out, fields->citation->number);
 	buf_add(out, STR("}\n"));
+}
+
+static const struct {
+	const char *name;
+	void (*write)(const struct cite_fields *fields, struct buf *out);
+	/* Before the first entry, between two, after the last; and for none. */
+	const char *first, *between, *last, *empty;
+} formats[] = {
+	[CITE_BIBTEX] = { "bibtex", bibtex_write, "", "\n", "", "" },
+	[CITE_CSL_JSON] = { "csl-json", csl_write, "[", ",", "\n]\n", "[]\n" },
+	[CITE_RIS] = { "ris", ris_write, "", "\n", "", "" },
+	[CITE_LATEX] = { "latex", latex_write, "\\usepackage{pith}\n", "", "",
+	    "" },
+};
+
+bool
+cite_format_parse(const char *name, enum cite_format *format)
+{
+	for (size_t i = 0; i < COUNT(formats); i++) {
+		if (strcmp(name, formats[i].name) == 0) {
+			*format = (enum cite_format)i;
+			return true;
+		}
+	}
+	return false;
 }
 
 void
@@ -169,24 +472,16 @@ cite_write(enum cite_format format, const struct citation *citation,
 {
 	struct cite_fields fields;
 
-	if (format == CITE_LATEX) {
-		latex_write(citation, position, out);
-		return;
-	}
 	fields_fill(&fields, citation);
-	if (format == CITE_CSL_JSON) {
-		buf_add_cstr(out, position == 0 ? "[\n" : ",\n");
-		csl_write(&fields, out);
-	} else {
-		buf_add_cstr(out, position == 0 ? "" : "\n");
-		(format == CITE_RIS ? ris_write : bibtex_write)(&fields, out);
-	}
+	buf_add_cstr(out,
+	    position == 0 ? formats[format].first : formats[format].between);
+	formats[format].write(&fields, out);
 	fields_free(&fields);
 }
 
 void
 cite_finish(enum cite_format format, size_t count, struct buf *out)
 {
-	if (format == CITE_CSL_JSON)
-		buf_add_cstr(out, count == 0 ? "[]\n" : "\n]\n");
+	buf_add_cstr(
+	    out, count > 0 ? formats[format].last : formats[format].empty);
 }

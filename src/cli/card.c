@@ -1,3 +1,5 @@
+/* Results for people: labelled lines, wrapped to the terminal. */
+
 #include "cli/card.h"
 #include "base/text.h"
 #include "cli/progress.h"

@@ -1,3 +1,5 @@
+/* pith cite: writes a citation for each paper. */
+
 #include "base/strmap.h"
 #include "cli/batch.h"
 #include "cli/output.h"

@@ -1,3 +1,5 @@
+/* pith keys: lists the trusted keys. */
+
 #include "cli/command.h"
 #include "cli/output.h"
 

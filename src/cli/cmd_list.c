@@ -1,3 +1,5 @@
+/* pith list: lists the records in the cache. */
+
 #include "cli/card.h"
 #include "cli/command.h"
 

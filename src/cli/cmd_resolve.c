@@ -1,3 +1,5 @@
+/* pith resolve: looks aliases up, and prints a card or a row for each. */
+
 #include "cli/batch.h"
 #include "cli/card.h"
 

@@ -1,3 +1,5 @@
+/* pith show: prints records in full. */
+
 #include "cli/batch.h"
 #include "cli/card.h"
 #include "cli/detail.h"

@@ -1,6 +1,8 @@
+/* pith verify: checks documents, and stores nothing. */
+
 #include "cli/card.h"
-#include "cli/checks.h"
 #include "cli/command.h"
+#include "cli/detail.h"
 #include "cli/documents.h"
 
 struct verify {

@@ -1,3 +1,5 @@
+/* Standard output and standard error, and the signals that end a run early. */
+
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>

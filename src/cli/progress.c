@@ -1,3 +1,5 @@
+/* The progress line, and lengths of time in words. */
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/ioctl.h>

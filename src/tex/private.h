@@ -1,4 +1,4 @@
-/* What the tex_*.c files share: the known commands, and parsed text. */
+/* What the files of tex/ share: the known commands, and parsed text. */
 
 #ifndef PITH_TEX_PRIVATE_H
 #define PITH_TEX_PRIVATE_H
@@ -114,32 +114,5 @@ void tex_tree_free(struct tex_tree *tree);
 
 /* Appends the characters that node stands for. */
 void tex_node_decode(struct buf *out, const struct tex_node *node);
-
-/* The state of one piece of TeX output. */
-struct tex_writer {
-	struct buf *out;
-	struct buf *preamble;
-	size_t start;     /* where the piece begins in out */
-	bool math;        /* the mode that TeX is in */
-	bool in_name;     /* every command needs braces of its own */
-	bool exact;       /* no character may be replaced by a look-alike */
-	bool after_word;  /* a letter would lengthen the last command's name */
-	bool raised;      /* the last atom has a superscript */
-	bool lowered;     /* the last atom has a subscript */
-	unsigned accents; /* how many were written in mathematics */
-};
-
-/* Writes tex as it is, kept apart from what it would otherwise join. */
-void writer_put(struct tex_writer *w, const char *tex);
-void writer_command(struct tex_writer *w, const struct tex_command *command);
-
-/* Writes ^, _ or ', on an empty atom if the last one has no room for it. */
-void writer_script(struct tex_writer *w, char sign);
-
-/* Enter mathematics from text, and return. */
-void writer_open_math(struct tex_writer *w);
-void writer_close_math(struct tex_writer *w);
-
-void writer_text(struct tex_writer *w, struct str text);
 
 #endif

@@ -14,6 +14,9 @@ void tex_decode(struct buf *out, struct str source);
 /* The same, made fit to show: composed, trimmed, with single spaces. */
 void tex_to_unicode(struct buf *out, struct str source);
 
+/* Appends text without the formatting tags, such as <i>, that CSL allows. */
+void markup_strip(struct buf *out, struct str text);
+
 /* Appends text, which is UTF-8, in NFC or else in NFD. */
 void tex_normalize(struct buf *out, struct str text, bool compose);
 
