@@ -1,10 +1,16 @@
+/* Compressing stored documents, one by one, with zstd and a fixed dictionary.
+ */
+
 #include <pthread.h>
+#include <stdlib.h>
 #include <zstd.h>
 
 #include "base/limits.h"
 #include "cache/compress.h"
 
 #define LEVEL 1
+/* The table is copied afresh for each document, so a small one is quicker. */
+#define HASH_LOG 11
 
 /*
  * The words that bundles share, which halve a stored one.  They are part of the
@@ -94,47 +100,74 @@ static const char dictionary[] =
     "\"built_at\":\"Z\",\"links\":{\"resolver\":\"\",\"bundle\":\"\","
     "\"well_known_bundle\":\"";
 
-static ZSTD_CDict *prepared;
-/* A context for each thread, since one is costly to make. */
-static pthread_key_t context_key;
+/* Each thread keeps its own, since they are costly to make. */
+struct contexts {
+	ZSTD_CCtx *compress;
+	ZSTD_DCtx *undo;
+};
+
+static pthread_key_t contexts_key;
 
 static void
-context_free(void *context)
+contexts_free(void *arg)
 {
-	ZSTD_freeCCtx(context);
+	struct contexts *c = arg;
+
+	ZSTD_freeCCtx(c->compress);
+	ZSTD_freeDCtx(c->undo);
+	free(c);
 }
 
 static void
-compress_setup(void)
+key_make(void)
 {
-	prepared = ZSTD_createCDict(dictionary, sizeof(dictionary) - 1, LEVEL);
-	if (prepared == NULL ||
-	    pthread_key_create(&context_key, context_free) != 0)
+	if (pthread_key_create(&contexts_key, contexts_free) != 0)
 		alloc_fail();
+}
+
+static struct contexts *
+contexts_get(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct contexts *c;
+
+	pthread_once(&once, key_make);
+	if ((c = pthread_getspecific(contexts_key)) == NULL &&
+	    pthread_setspecific(contexts_key, c = xcalloc(1, sizeof(*c))) != 0)
+		alloc_fail();
+	return c;
+}
+
+/* With these arguments, zstd can fail only for want of memory. */
+static size_t
+checked(size_t result)
+{
+	if (ZSTD_isError(result))
+		alloc_fail();
+	return result;
 }
 
 void
 compress_add(struct buf *out, struct str document)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	size_t room = ZSTD_compressBound(document.len), size;
+	struct contexts *c = contexts_get();
+	size_t room = ZSTD_compressBound(document.len);
 	struct buf packed = { 0 };
-	ZSTD_CCtx *context;
 
-	pthread_once(&once, compress_setup);
-	context = pthread_getspecific(context_key);
-	if (context == NULL &&
-	    ((context = ZSTD_createCCtx()) == NULL ||
-		pthread_setspecific(context_key, context) != 0))
-		alloc_fail();
-	/*
-	 * Not straight into out, which may be kept, and would keep the slack.
+	if (c->compress == NULL) {
+		if ((c->compress = ZSTD_createCCtx()) == NULL)
+			alloc_fail();
+		ZSTD_CCtx_setParameter(
+		    c->compress, ZSTD_c_compressionLevel, LEVEL);
+		ZSTD_CCtx_setParameter(c->compress, ZSTD_c_hashLog, HASH_LOG);
+		checked(ZSTD_CCtx_loadDictionary(
+		    c->compress, dictionary, sizeof(dictionary) - 1));
+	}
+	/* Not straight into out, which may be kept, and would keep the slack.
 	 */
-	size = ZSTD_compress_usingCDict(context, buf_reserve(&packed, room),
-	    room, document.ptr, document.len, prepared);
-	if (ZSTD_isError(size))
-		alloc_fail();
-	buf_add(out, str_make(packed.ptr, size));
+	packed.len = checked(ZSTD_compress2(c->compress,
+	    buf_reserve(&packed, room), room, document.ptr, document.len));
+	buf_add(out, buf_str(&packed));
 	buf_free(&packed);
 }
 
@@ -143,19 +176,18 @@ compress_undo(struct str packed, struct buf *out)
 {
 	unsigned long long size =
 	    ZSTD_getFrameContentSize(packed.ptr, packed.len);
-	ZSTD_DCtx *context;
+	struct contexts *c = contexts_get();
 	size_t got;
 
 	out->len = 0;
 	/* The codes for "unknown" and "error" are huge too. */
 	if (size > LIMIT_DOCUMENT_BYTES)
 		return false;
-	if ((context = ZSTD_createDCtx()) == NULL)
+	if (c->undo == NULL && (c->undo = ZSTD_createDCtx()) == NULL)
 		alloc_fail();
-	got = ZSTD_decompress_usingDict(context, buf_reserve(out, (size_t)size),
+	got = ZSTD_decompress_usingDict(c->undo, buf_reserve(out, (size_t)size),
 	    (size_t)size, packed.ptr, packed.len, dictionary,
 	    sizeof(dictionary) - 1);
-	ZSTD_freeDCtx(context);
 	if (got != size)
 		return false;
 	out->len = got;
