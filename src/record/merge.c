@@ -7,6 +7,7 @@
 
 struct merge {
 	struct buf *out;
+	const struct canon_memo *memo;
 	enum canon_mode mode;
 	const json_t **events; /* in the order applied */
 	size_t count;
@@ -51,7 +52,8 @@ member_write(
     struct merge *m, const char *before, const json_t *object, const char *key)
 {
 	buf_add_cstr(m->out, before);
-	canon_write(m->out, json_object_get(object, key), NULL, m->mode);
+	canon_rewrite(
+	    m->out, m->memo, json_object_get(object, key), NULL, m->mode);
 }
 
 static void
@@ -112,12 +114,14 @@ state_write(struct merge *m, const json_t *bundle)
 }
 
 bool
-merge_write(struct buf *out, const json_t *bundle, enum canon_mode mode)
+merge_write(struct buf *out, const struct canon_memo *memo,
+    const json_t *bundle, enum canon_mode mode)
 {
 	const json_t *events = json_object_get(bundle, "events");
-	struct merge m = {
-		.out = out, .mode = mode, .count = json_array_size(events)
-	};
+	struct merge m = { .out = out,
+		.memo = memo,
+		.mode = mode,
+		.count = json_array_size(events) };
 	bool known;
 
 	m.events = xcalloc(m.count, sizeof(*m.events));

@@ -56,7 +56,7 @@ value_hash(struct verifier *v, const json_t *value, const char *const *omit,
     enum canon_mode mode, struct digest *digest)
 {
 	v->canon.len = 0;
-	canon_write(&v->canon, value, omit, mode);
+	canon_rewrite(&v->canon, &v->memo, value, omit, mode);
 	digest_compute(buf_str(&v->canon), digest);
 }
 
@@ -140,6 +140,7 @@ facts_take(struct verifier *v, const json_t *canonical)
 	record->version =
 	    version > 0 && version <= INT_MAX ? (unsigned)version : 0;
 	record->primary_cat = json_get_str(metadata, "primary_cat");
+	cross_cats_take(v, metadata);
 	record->license = json_get_str(metadata, "license");
 	record->submitted_at = json_get_str(metadata, "submitted_at");
 	if (record->submitted_at.len < 4 ||
@@ -443,7 +444,9 @@ verified_make(struct verifier *v, struct str text)
 static void
 verifier_free(struct verifier *v)
 {
+	buf_free(&v->memo.text);
 	buf_free(&v->canon);
+	buf_free(&v->cross_cats);
 	buf_free(&v->signers);
 	buf_free(&v->title);
 	buf_free(&v->dois);
@@ -485,6 +488,7 @@ document_verify(struct str text, const struct keyring *keys,
 		return not_json(trimmed, verdict, err);
 	budget_take(text.len);
 	if (json_doc_parse(&doc, text, err) == STATUS_OK) {
+		buf_reserve(&v.memo.text, text.len);
 		buf_reserve(&v.canon, text.len);
 		if (root_verify(&v, doc.root, verdict) == STATUS_OK)
 			verdict->verified = verified_make(&v, text);

@@ -13,10 +13,12 @@ seal_check(struct verifier *v, const json_t *bundle)
 
 	if (!json_is_object(block))
 		return verifier_fail(v, "bundle: bundle_signature is missing");
+	canon_memo_fill(&v->memo, bundle, omit);
 	if (verifier_hash(v, bundle, omit, block, "bundle_sha256", &digest) !=
 		STATUS_OK ||
 	    verifier_signature(v, block, &digest) != STATUS_OK)
 		return error_prefix(v->err, "bundle");
+	v->record.bundle_digest = digest;
 	verifier_say(v, CHECK_PASSED, "bundle digest and signature, key %.*s",
 	    STR_ARG(json_get_str(block, "public_key_fingerprint")));
 	return STATUS_OK;
@@ -95,6 +97,7 @@ event_report(
 {
 	struct str type = json_get_str(event, "event_type");
 
+	v->invalid[position] = !valid;
 	if (valid)
 		verifier_say(v, CHECK_PASSED,
 		    "event %zu (%.*s): id, subject and signature", position + 1,
@@ -172,7 +175,7 @@ static bool
 merge_matches(struct verifier *v, const json_t *bundle, enum canon_mode mode)
 {
 	size_t len = v->canon.len;
-	bool same = merge_write(&v->canon, bundle, mode) &&
+	bool same = merge_write(&v->canon, &v->memo, bundle, mode) &&
 	    str_eq(str_head(buf_str(&v->canon), len),
 		str_skip(buf_str(&v->canon), len));
 

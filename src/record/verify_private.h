@@ -16,7 +16,8 @@ struct verifier {
 	char number[NUMBER_FULL_SIZE]; /* set once the record is hashed */
 	const json_t *canonical_record;
 	size_t creation;
-	struct buf canon; /* scratch */
+	struct canon_memo memo; /* of a bundle; else empty */
+	struct buf canon;       /* scratch */
 	struct buf signers, title, dois, hints, cross_cats;
 	struct buf kept;            /* a lone record, reduced */
 	bool invalid[LIMIT_EVENTS]; /* which events failed their checks */

@@ -238,7 +238,7 @@ bundle_finish(struct buf *bundle, const struct forgery *forgery)
 
 	buf_printf(&merged, "%s]}", buf_cstr(bundle));
 	if (!object_take(&doc, &merged) ||
-	    !merge_write(&merged, doc.root, CANON_UTF8))
+	    !merge_write(&merged, NULL, doc.root, CANON_UTF8))
 		abort();
 	buf_printf(bundle, "%s],\"state\":%s}", OR(forgery->events, ""),
 	    buf_cstr(&merged));
