@@ -29,9 +29,7 @@ sources = \
 	src/record/record.c src/record/snapshot.c src/record/splitter.c \
 	src/record/texthash.c src/record/verify.c src/record/verify_bundle.c \
 	src/record/verify_facts.c \
-	src/arxiv/oai.c src/arxiv/oai_one.c src/arxiv/oai_url.c \
-	src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/snapshot_file.c \
-	src/arxiv/xml.c \
+	src/arxiv/oai.c src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/xml.c \
 	src/tex/char.c src/tex/decode.c src/tex/parse.c src/tex/table.c \
 	src/tex/write.c \
 	src/match/compare.c src/match/compare_authors.c \
@@ -80,8 +78,7 @@ headers = \
 	src/record/merge.h src/record/page.h src/record/paths.h \
 	src/record/record.h src/record/snapshot.h src/record/splitter.h \
 	src/record/texthash.h src/record/verify.h src/record/verify_private.h \
-	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h \
-	src/arxiv/snapshot_file.h src/arxiv/xml.h \
+	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h src/arxiv/xml.h \
 	src/tex/markup.h src/tex/private.h src/tex/tex.h \
 	src/match/compare.h src/match/names.h \
 	src/reflist/csv_columns.h src/reflist/csv_dialect.h \

@@ -1,7 +1,8 @@
-/* The answers to OAI-PMH requests. */
+/* OAI-PMH: the URLs of its requests, and the papers in its answers. */
 #include "arxiv/oai.h"
 #include "arxiv/xml.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "base/timestamp.h"
 
 /* The text kept of one record: as much as its line in a snapshot may hold. */
@@ -298,4 +299,94 @@ oai_read(struct str xml, struct oai_page *page, oai_visit *visit, void *arg,
 	buf_free(&r.code);
 	buf_free(&r.hold);
 	return status;
+}
+
+/* The one paper that a GetRecord answer should hold. */
+struct wanted {
+	struct str id;
+	void (*keep)(const struct paper *paper, void *arg);
+	void *arg;
+	struct error outcome;
+};
+
+static void
+wanted_visit(const struct paper *paper, const struct error *why, void *arg)
+{
+	struct wanted *w = arg;
+
+	if (w->outcome.status == STATUS_OK)
+		return;
+	if (paper == NULL) {
+		error_set(&w->outcome, STATUS_NETWORK, "%s", why->text);
+	} else if (str_eq(paper->id, w->id) && paper->deleted) {
+		error_set(&w->outcome, STATUS_NOT_FOUND,
+		    "arXiv has deleted this record");
+	} else if (str_eq(paper->id, w->id)) {
+		w->keep(paper, w->arg);
+		w->outcome.status = STATUS_OK;
+	}
+}
+
+enum status
+oai_read_one(struct str xml, struct str id,
+    void (*keep)(const struct paper *paper, void *arg), void *arg,
+    struct error *err)
+{
+	struct wanted w = { .id = id, .keep = keep, .arg = arg };
+	struct oai_page page;
+	enum status status;
+
+	error_set(&w.outcome, STATUS_NETWORK,
+	    "arXiv's answer is not about this paper; check --arxiv");
+	status = oai_read(xml, &page, wanted_visit, &w, err);
+	buf_free(&page.token);
+	if (status != STATUS_OK)
+		return status;
+	if (page.outcome == OAI_NO_SUCH_ID)
+		return error_set(
+		    err, STATUS_NOT_FOUND, "arXiv has no such paper");
+	*err = w.outcome;
+	return err->status;
+}
+
+static void
+url_begin(struct buf *url, const char *base, const char *verb)
+{
+	buf_printf(url, "%s%cverb=%s", base,
+	    strchr(base, '?') != NULL ? '&' : '?', verb);
+}
+
+static void
+argument_add(struct buf *url, const char *start, struct str value)
+{
+	if (value.ptr == NULL)
+		return;
+	buf_add_cstr(url, start);
+	text_add_percent(url, value, ":/");
+}
+
+void
+oai_url_get(struct buf *url, const char *base, struct str id)
+{
+	url_begin(url, base, "GetRecord");
+	argument_add(url, "&identifier=oai:arXiv.org:", id);
+	buf_add_cstr(url, "&metadataPrefix=arXivRaw");
+}
+
+void
+oai_url_list(
+    struct buf *url, const char *base, const char *set, const char *from)
+{
+	url_begin(url, base, "ListRecords");
+	buf_add_cstr(url, "&metadataPrefix=arXivRaw");
+	argument_add(url, "&set=", str_from(set));
+	argument_add(url, "&from=", str_from(from));
+}
+
+/* A token is opaque, so its own percent signs are encoded too. */
+void
+oai_url_resume(struct buf *url, const char *base, struct str token)
+{
+	url_begin(url, base, "ListRecords");
+	argument_add(url, "&resumptionToken=", token);
 }

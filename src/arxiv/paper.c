@@ -28,45 +28,16 @@ paper_version(struct str label)
 	    : 0;
 }
 
-/* Removes the number that ends at separator.  -1 if there is none. */
-static int
-number_take(struct str *s, char separator)
-{
-	uint64_t n;
-
-	return str_to_uint(str_cut(s, separator), 9999, &n) ? (int)n : -1;
-}
-
-static int
-month_take(struct str *s)
-{
-	static const char names[][4] = { "jan", "feb", "mar", "apr", "may",
-		"jun", "jul", "aug", "sep", "oct", "nov", "dec" };
-	struct str word = str_cut(s, ' ');
-
-	for (size_t i = 0; i < COUNT(names); i++)
-		if (str_is_ci(word, names[i]))
-			return (int)i + 1;
-	return -1;
-}
-
 /* Reads "Mon, 8 Dec 1997 18:59:11 GMT". */
 static bool
-date_read(struct str s, int64_t *timestamp, unsigned *year)
+date_read(struct str s, int64_t *timestamp)
 {
-	struct civil_time t;
-
 	str_cut(&s, ',');
 	s = str_trim(s);
-	t.day = number_take(&s, ' ');
-	t.month = month_take(&s);
-	t.year = number_take(&s, ' ');
-	t.hour = number_take(&s, ':');
-	t.minute = number_take(&s, ':');
-	t.second = number_take(&s, ' ');
-	*year = (unsigned)t.year;
-	return (str_is(s, "GMT") || str_is(s, "UTC") || str_is(s, "+0000")) &&
-	    t.year >= 1970 && timestamp_from_civil(&t, timestamp);
+	return (timestamp_parse_as(s, "%d %b %Y %T GMT", timestamp) ||
+		   timestamp_parse_as(s, "%d %b %Y %T UTC", timestamp) ||
+		   timestamp_parse_as(s, "%d %b %Y %T +0000", timestamp)) &&
+	    *timestamp >= 0;
 }
 
 static bool
@@ -215,13 +186,13 @@ paper_make(const struct paper_fields *fields, struct paper *paper,
 		return error_set(err, STATUS_INVALID,
 		    "%.*s has over %d categories", STR_ARG(paper->id),
 		    MAX_CATEGORIES);
-	if (!date_read(fields->submitted, &submitted, &paper->year))
+	if (!date_read(fields->submitted, &submitted))
 		return error_set(err, STATUS_INVALID,
-		    "%.*s has the date '%.*s' for v1, where one like "
-		    "'Mon, 8 Dec 1997 18:59:11 GMT' belongs",
+		    "%.*s has the date '%.*s' for v1, where one like 'Mon, 8 Dec 1997 18:59:11 GMT' belongs",
 		    STR_ARG(paper->id), STR_ARG(fields->submitted));
 
 	paper->version = fields->version;
+	paper->year = timestamp_year(submitted);
 	hold->len = 0;
 	record_write(hold, fields, &cats, submitted);
 	digest_compute(buf_str(hold), &paper->digest);

@@ -1,3 +1,4 @@
+/* Reads one line of arXiv's metadata snapshot, which is a JSON object. */
 #include "arxiv/snapshot.h"
 #include "base/json.h"
 
@@ -41,8 +42,7 @@ fields_read(const json_t *root, struct paper_fields *fields, struct error *err)
 		return error_set(err, STATUS_INVALID, "not a JSON object");
 	if (json_is_number(json_object_get(root, "id")))
 		return error_set(err, STATUS_INVALID,
-		    "its id has been made a number, which loses zeros; "
-		    "use the snapshot as arXiv publishes it");
+		    "its id has been made a number, which loses zeros; use the snapshot as arXiv publishes it");
 	if (license != NULL && !json_is_null(license) &&
 	    !json_is_string(license))
 		return error_set(err, STATUS_INVALID,

@@ -1,3 +1,4 @@
+/* Runs expat within a budget of memory and depth, and words its errors. */
 #include <expat.h>
 #include <stdlib.h>
 

@@ -1,3 +1,4 @@
+/* pith index: loads a snapshot or a harvest into the index, or clears it. */
 #include <inttypes.h>
 
 #include "cli/command.h"
@@ -69,18 +70,23 @@ harvest_index(struct indexing *indexing, struct error *err)
 {
 	const struct settings *settings = indexing->call->settings;
 	struct sources *sources = sources_new(&settings->resolver.sources);
-	struct harvest harvest = { settings->set, settings->from, note_text,
-		harvest_progress, interrupted, indexing, 0 };
+	struct harvest harvest = { .set = settings->set,
+		.from = settings->from,
+		.note = note_text,
+		.progress = harvest_progress,
+		.stop = interrupted,
+		.arg = indexing };
 	enum status status;
 
-	if (sources->arxiv == NULL)
+	if (sources->arxiv == NULL) {
 		status = error_set(err, STATUS_INVALID,
-		    "a harvest needs arXiv; run it without --offline, and with "
-		    "--arxiv not off");
-	else
-		status = harvest_run(&harvest, sources->arxiv,
-		    &settings->resolver.net, indexing->call->store->index,
-		    indexing->load, err);
+		    "a harvest needs arXiv; run it without --offline, and with --arxiv not off");
+	} else {
+		harvest.url = sources->arxiv->base.ptr;
+		harvest.policy = sources->arxiv->policy;
+		status = harvest_run(&harvest, &settings->resolver.net,
+		    indexing->call->store->index, indexing->load, err);
+	}
 	indexing->skipped = harvest.skipped;
 	sources_free(sources);
 	return status;
@@ -154,8 +160,8 @@ const struct command command_index = {
 	.name = "index",
 	.arguments = "FILE | --harvest | --clear",
 	.summary = "compute every paper's number from arXiv's metadata",
-	.examples = "index arxiv-metadata-oai-snapshot.json\nindex --harvest "
-		    "--set cs --from 2025-01-01",
+	.examples =
+	    "index arxiv-metadata-oai-snapshot.json\nindex --harvest --set cs --from 2025-01-01",
 	.most = 1,
 	.run = run,
 };

@@ -1,3 +1,4 @@
+/* pith search: finds words in the titles and authors that are stored. */
 #include "cli/card.h"
 #include "cli/command.h"
 #include "match/compare.h"

@@ -1,3 +1,4 @@
+/* Encodes and decodes what index.mdb holds. */
 #include "index/format.h"
 #include "alias/number.h"
 #include "base/pack.h"

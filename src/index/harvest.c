@@ -1,6 +1,8 @@
+/* Follows an OAI-PMH list page by page, saving a bookmark after each. */
 #include <stdlib.h>
 
 #include "arxiv/oai.h"
+#include "base/limits.h"
 #include "base/pack.h"
 #include "base/timestamp.h"
 #include "index/harvest.h"
@@ -23,7 +25,6 @@ struct position {
 
 struct run {
 	struct harvest *harvest;
-	const struct source *arxiv;
 	struct index_load *load;
 	struct net *net;
 	struct transfer transfer;
@@ -94,8 +95,8 @@ position_choose(struct run *run)
 		? str_from(from)
 		: buf_str(&at->complete));
 	if (from == NULL && at->from.len > 0) {
-		char *text = xasprintf("asking for changes since %s; give "
-				       "--from to go further back",
+		char *text = xasprintf(
+		    "asking for changes since %s; give --from to go further back",
 		    buf_cstr(&at->from));
 
 		run->harvest->note(text);
@@ -145,11 +146,11 @@ static void
 request_make(struct run *run)
 {
 	struct transfer *t = &run->transfer;
-	const char *base = run->arxiv->base.ptr;
+	const char *base = run->harvest->url;
 
 	t->url.len = t->etag.len = 0;
 	t->limit = LIMIT_OAI_PAGE_BYTES;
-	t->policy = run->arxiv->policy;
+	t->policy = run->harvest->policy;
 	if (run->at.token.len > 0)
 		oai_url_resume(&t->url, base, buf_str(&run->at.token));
 	else
@@ -178,10 +179,15 @@ static enum status
 page_take(struct run *run, bool *finished, struct error *err)
 {
 	struct oai_page page = { 0 };
-	enum status status =
-	    route_judge(ROUTE_ARXIV, run->arxiv, &run->transfer, err);
+	enum status status;
 
-	if (status == STATUS_OK)
+	if (run->transfer.outcome == TRANSFER_REFUSED)
+		status = error_set(err, STATUS_NETWORK,
+		    "HTTP %ld; check --arxiv", run->transfer.code);
+	else if (run->transfer.outcome != TRANSFER_BODY)
+		status = error_set(
+		    err, STATUS_NETWORK, "%s", run->transfer.error.text);
+	else
 		status = oai_read(buf_str(&run->transfer.body), &page,
 		    record_visit, run, err);
 	if (run->failure.status != STATUS_OK) {
@@ -205,11 +211,10 @@ page_take(struct run *run, bool *finished, struct error *err)
 }
 
 enum status
-harvest_run(struct harvest *harvest, const struct source *arxiv,
-    const struct net_options *options, struct index *index,
-    struct index_load *load, struct error *err)
+harvest_run(struct harvest *harvest, const struct net_options *options,
+    struct index *index, struct index_load *load, struct error *err)
 {
-	struct run run = { .harvest = harvest, .arxiv = arxiv, .load = load };
+	struct run run = { .harvest = harvest, .load = load };
 	struct net_options patient = *options;
 	bool finished = false;
 	enum status status;
@@ -227,7 +232,8 @@ harvest_run(struct harvest *harvest, const struct source *arxiv,
 		status = page_take(&run, &finished, err);
 	}
 	if (status == STATUS_NETWORK) {
-		error_prefix(err, "%.*s", STR_ARG(url_host(arxiv->base)));
+		error_prefix(
+		    err, "%.*s", STR_ARG(url_host(str_from(harvest->url))));
 		error_append(err, "; the same command carries on from here");
 	}
 	net_free(run.net);

@@ -7,9 +7,11 @@
 #define PITH_INDEX_HARVEST_H
 
 #include "index/index.h"
-#include "resolve/sources.h"
+#include "net/net.h"
 
 struct harvest {
+	const char *url; /* of the OAI-PMH endpoint */
+	const struct policy *policy;
 	const char *set;  /* NULL for all of arXiv */
 	const char *from; /* YYYY-MM-DD; NULL to go on from the last harvest */
 	void (*note)(const char *text);
@@ -20,11 +22,8 @@ struct harvest {
 	uint64_t skipped; /* records that could not be used */
 };
 
-/*
- * Each page is durable before the next is asked for.  arxiv is the source to
- * ask.
- */
-enum status harvest_run(struct harvest *harvest, const struct source *arxiv,
+/* Each page is durable before the next is asked for. */
+enum status harvest_run(struct harvest *harvest,
     const struct net_options *options, struct index *index,
     struct index_load *load, struct error *err);
 

@@ -86,8 +86,7 @@ lock_take(struct index *index, struct lock *lock, struct error *err)
 		    index->dir);
 	if (rc != 0)
 		return error_set(err, STATUS_STORAGE,
-		    "cannot write in %s: %s; fix that, or choose another "
-		    "folder with --cache",
+		    "cannot write in %s: %s; fix that, or choose another folder with --cache",
 		    index->dir, strerror(rc));
 	index_recheck(index);
 	return index_rewrite_discard(index, err);

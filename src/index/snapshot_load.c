@@ -1,18 +1,21 @@
 /*
- * The calling thread cuts the text into chunks of lines.  Workers turn those
- * into papers, which the calling thread adds in the order of the file.
+ * Loading a snapshot.  The calling thread cuts the text into chunks of lines.
+ * Workers turn those into papers, which it adds in the order of the file.
  */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "arxiv/snapshot.h"
-#include "arxiv/snapshot_file.h"
 #include "base/limits.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "index/snapshot_load.h"
 
-#define PARCEL_LINES 128
-#define PARCEL_BYTES (256 * KIB)
+#define CHUNK_LINES 128
+#define CHUNK_BYTES (256 * KIB)
+#define READ_BYTES (64 * KIB)
 #define MAX_BYTES_PENDING (8 * MIB)
 
 /* A file that starts with this many bad lines is not a snapshot. */
@@ -31,7 +34,7 @@ struct chunk {
 	struct job job;
 	struct buf text; /* the lines, end to end */
 	size_t count;
-	struct line lines[PARCEL_LINES];
+	struct line lines[CHUNK_LINES];
 };
 
 struct loader {
@@ -74,8 +77,7 @@ static enum status
 not_a_snapshot(struct error *err, const char *finding)
 {
 	return error_set(err, STATUS_INVALID,
-	    "%s; an arXiv snapshot has one JSON object on each line, with id, "
-	    "title, abstract, categories and versions",
+	    "%s; an arXiv snapshot has one JSON object on each line, with id, title, abstract, categories and versions",
 	    finding);
 }
 
@@ -137,14 +139,14 @@ line_add(struct loader *l, struct str text)
 	if (l->filling == NULL) {
 		l->filling = xcalloc(1, sizeof(*l->filling));
 		l->filling->job.run = chunk_run;
-		buf_reserve(&l->filling->text, PARCEL_BYTES);
+		buf_reserve(&l->filling->text, CHUNK_BYTES);
 	}
 	chunk = l->filling;
 	chunk->lines[chunk->count++] = (struct line){
 		.number = l->line_number, .len = text.len, .too_long = too_long
 	};
 	buf_add(&chunk->text, text);
-	if (chunk->count == PARCEL_LINES || chunk->text.len >= PARCEL_BYTES)
+	if (chunk->count == CHUNK_LINES || chunk->text.len >= CHUNK_BYTES)
 		chunk_submit(l);
 }
 
@@ -168,14 +170,48 @@ lines_take(struct loader *l, struct buf *text, size_t seen)
 }
 
 static bool
-progress_report(const struct loader *l, const struct snapshot_file *file)
+progress_report(const struct loader *l, gzFile file)
 {
+	z_off_t offset = gzoffset(file); /* a pipe has none */
+
 	return l->observer->progress(
-	    l->papers, snapshot_file_offset(file), l->observer->arg);
+	    l->papers, offset > 0 ? (uint64_t)offset : 0, l->observer->arg);
+}
+
+/* Appends more of the file.  A signal ends the wait, and is no failure. */
+static enum status
+text_read(gzFile file, struct buf *text, bool *end, struct error *err)
+{
+	int n = gzread(file, buf_reserve(text, READ_BYTES), READ_BYTES);
+	int cause = errno, code;
+
+	*end = n == 0;
+	if (n > 0) {
+		text->len += (size_t)n;
+		return STATUS_OK;
+	}
+	gzerror(file, &code);
+	if (code == Z_OK || (code == Z_ERRNO && cause == EINTR)) {
+		gzclearerr(file);
+		return STATUS_OK;
+	}
+	if (code == Z_ERRNO || code == Z_MEM_ERROR)
+		return error_set(
+		    err, STATUS_INVALID, "cannot read it: %s", strerror(cause));
+	return error_set(err, STATUS_INVALID,
+	    "its gzip data is %s; download it again",
+	    code == Z_BUF_ERROR ? "cut short" : "damaged");
+}
+
+static bool
+is_binary(struct str head)
+{
+	return str_find_byte(head, '\0') < head.len &&
+	    !str_starts(str_trim(text_skip_bom(head)), STR("{\""));
 }
 
 static enum status
-file_load(struct loader *l, struct snapshot_file *file, struct error *err)
+file_load(struct loader *l, gzFile file, struct error *err)
 {
 	struct buf text = { 0 };
 	enum status status;
@@ -184,8 +220,13 @@ file_load(struct loader *l, struct snapshot_file *file, struct error *err)
 	do {
 		size_t seen = text.len;
 
-		status = snapshot_file_read(file, &text, &end, err);
-		lines_take(l, &text, seen);
+		status = text_read(file, &text, &end, err);
+		if (l->line_number == 0 && seen == 0 &&
+		    is_binary(buf_str(&text)))
+			status = error_set(err, STATUS_INVALID,
+			    "it holds binary data; an arXiv snapshot is JSON Lines in UTF-8, plain or gzip; unpack anything else on the way, as in 'unzip -p FILE | pith index -'");
+		else
+			lines_take(l, &text, seen);
 	} while (status == STATUS_OK && l->failure.status == STATUS_OK &&
 	    !end && progress_report(l, file));
 
@@ -212,18 +253,23 @@ enum status
 snapshot_load(int fd, struct index_load *load,
     const struct snapshot_observer *observer, struct error *err)
 {
+	gzFile file = gzdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "r");
 	unsigned cores = pool_cores();
 	struct loader l = {
 		.load = load,
 		.observer = observer,
-		.pool = pool_new(cores, POOL_AS_SUBMITTED),
 		/* Enough to keep the workers busy while a run is sorted. */
 		.max_pending = 16 * (size_t)cores,
 	};
-	struct snapshot_file *file = snapshot_file_new(fd);
-	enum status status = file_load(&l, file, err);
+	enum status status;
 
-	snapshot_file_free(file);
+	if (file == NULL)
+		return error_set(
+		    err, STATUS_INVALID, "cannot read it: %s", strerror(errno));
+	gzbuffer(file, READ_BYTES / 2);
+	l.pool = pool_new(cores, POOL_AS_SUBMITTED);
+	status = file_load(&l, file, err);
+	gzclose(file);
 	pool_free(l.pool);
 	return status;
 }

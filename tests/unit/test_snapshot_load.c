@@ -167,8 +167,9 @@ other_files_fail_at_once(void **state)
 		struct str bytes;
 		const char *want;
 	} cases[] = {
-		{ STR("PK\x03\x04rest"), "'unzip -p FILE | pith index -'" },
-		{ STR("\xff\xfe{\0\"\0"), "UTF-16" },
+		{ STR("PK\x03\x04\x14\0rest"),
+		    "'unzip -p FILE | pith index -'" },
+		{ STR("\xff\xfe{\0\"\0"), "in UTF-8" },
 		{ STR("\x7f"
 		      "ELF\0\0"),
 		    "binary data" },
