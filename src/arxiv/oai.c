@@ -14,6 +14,10 @@ enum node {
 	NODE_DATESTAMP,
 	NODE_ID,
 	NODE_DATE,
+	NODE_LATEST_DATE,
+	NODE_SOURCE_TYPE,
+	NODE_COMMENTS,
+	NODE_JOURNAL_REF,
 	NODE_TITLE,
 	NODE_AUTHORS,
 	NODE_CATEGORIES,
@@ -55,6 +59,9 @@ static const struct {
 	{ "id", NODE_RAW, NODE_ID },
 	{ "version", NODE_RAW, NODE_VERSION },
 	{ "date", NODE_VERSION, NODE_DATE },
+	{ "source_type", NODE_VERSION, NODE_SOURCE_TYPE },
+	{ "comments", NODE_RAW, NODE_COMMENTS },
+	{ "journal-ref", NODE_RAW, NODE_JOURNAL_REF },
 	{ "title", NODE_RAW, NODE_TITLE },
 	{ "authors", NODE_RAW, NODE_AUTHORS },
 	{ "categories", NODE_RAW, NODE_CATEGORIES },
@@ -122,6 +129,10 @@ record_read(struct reader *r, struct paper *paper, struct error *err)
 		.authors = text_of(got, NODE_AUTHORS),
 		.doi = text_of(got, NODE_DOI),
 		.updated = text_of(got, NODE_DATESTAMP),
+		.revised = text_of(got, NODE_LATEST_DATE),
+		.journal_ref = text_of(got, NODE_JOURNAL_REF),
+		.comments = text_of(got, NODE_COMMENTS),
+		.source_type = text_of(got, NODE_SOURCE_TYPE),
 	};
 
 	str_take_ci(&named, "oai:arXiv.org:");
@@ -169,9 +180,22 @@ error_close(struct reader *r, struct error *err)
 			r->page->outcome = outcomes[i].outcome;
 			return STATUS_OK;
 		}
+	if (str_is(buf_str(&r->code), "badArgument"))
+		r->page->outcome = OAI_BAD_ARGUMENT;
 	return error_set(err, STATUS_NETWORK,
 	    "the answer is the OAI-PMH error '%.*s': %.*s",
 	    STR_ARG(buf_str(&r->code)), STR_ARG(text));
+}
+
+/* Of the versions, only the first and the latest so far are of interest. */
+static enum node
+version_node(const struct gathered *got, enum node node)
+{
+	if (node == NODE_DATE && got->version == 1)
+		return node;
+	if (got->version != got->latest)
+		return NODE_OTHER;
+	return node == NODE_DATE ? NODE_LATEST_DATE : node;
 }
 
 static enum node
@@ -180,10 +204,8 @@ node_find(const struct reader *r, const char *name)
 	for (size_t i = 0; i < COUNT(grammar); i++)
 		if (grammar[i].parent == r->path[r->depth] &&
 		    strcmp(grammar[i].name, name) == 0)
-			/* Only the first version's date counts. */
-			return grammar[i].node == NODE_DATE &&
-				r->got.version != 1
-			    ? NODE_OTHER
+			return grammar[i].parent == NODE_VERSION
+			    ? version_node(&r->got, grammar[i].node)
 			    : grammar[i].node;
 	return NODE_OTHER;
 }
@@ -200,8 +222,11 @@ attributes_read(struct reader *r, enum node node, const char **attributes)
 		got->version =
 		    paper_version(xml_attribute(attributes, "version"));
 		got->bad_version |= got->version == 0;
-		if (got->version > got->latest)
+		if (got->version > got->latest) {
 			got->latest = got->version;
+			buf_free(&got->text[NODE_LATEST_DATE]);
+			buf_free(&got->text[NODE_SOURCE_TYPE]);
+		}
 	} else if (node == NODE_ERROR) {
 		buf_set(&r->code, xml_attribute(attributes, "code"));
 	} else if (node == NODE_TOKEN &&
@@ -299,6 +324,59 @@ oai_read(struct str xml, struct oai_page *page, oai_visit *visit, void *arg,
 	buf_free(&r.code);
 	buf_free(&r.hold);
 	return status;
+}
+
+/* Removes what precedes the next record, and returns it. */
+static struct str
+record_seek(struct str *xml)
+{
+	struct str before = str_head(*xml, str_find(*xml, STR("<record>")));
+
+	*xml = str_skip(*xml, before.len);
+	return before;
+}
+
+static void
+malformed_report(
+    struct str record, struct error *why, oai_visit *visit, void *arg)
+{
+	struct str id =
+	    str_skip(record, str_find(record, STR("oai:arXiv.org:")));
+
+	str_take_ci(&id, "oai:arXiv.org:");
+	id = id.len > 0 ? str_cut(&id, '<') : STR("a record");
+	error_set(
+	    why, STATUS_INVALID, "%.*s is not well-formed XML", STR_ARG(id));
+	visit(NULL, why, arg);
+}
+
+void
+oai_drop_malformed(struct buf *xml, oai_visit *visit, void *arg)
+{
+	const struct str end = STR("</record>");
+	struct str rest = buf_str(xml);
+	struct buf kept = { 0 };
+	struct error why;
+
+	if (xml_read(rest, NULL, NULL, &why) == STATUS_OK)
+		return;
+	for (;;) {
+		struct str record;
+
+		buf_add(&kept, record_seek(&rest));
+		record = str_head(rest, str_find(rest, end));
+		if (record.len == rest.len)
+			break;
+		record.len += end.len;
+		rest = str_skip(rest, record.len);
+		if (xml_read(record, NULL, NULL, &why) == STATUS_OK)
+			buf_add(&kept, record);
+		else
+			malformed_report(record, &why, visit, arg);
+	}
+	buf_add(&kept, rest);
+	buf_free(xml);
+	*xml = kept;
 }
 
 /* The one paper that a GetRecord answer should hold. */

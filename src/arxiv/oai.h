@@ -18,7 +18,8 @@ enum oai_outcome {
 	OAI_RECORDS,
 	OAI_NO_SUCH_ID,
 	OAI_NO_RECORDS,
-	OAI_BAD_TOKEN
+	OAI_BAD_TOKEN,
+	OAI_BAD_ARGUMENT /* this one is also a failure */
 };
 
 struct oai_page {
@@ -37,11 +38,17 @@ typedef void oai_visit(
 
 /*
  * Reads one answer.  Fails with STATUS_NETWORK if it is not whole, well-formed
- * OAI-PMH, or holds an error other than those above; records may have been
+ * OAI-PMH, or holds an error that is no mere outcome; records may have been
  * visited by then.  page is overwritten either way.
  */
 enum status oai_read(struct str xml, struct oai_page *page, oai_visit *visit,
     void *arg, struct error *err);
+
+/*
+ * arXiv passes on the control characters that authors type, and one of them
+ * spoils a whole page.  This cuts out such records, and visits each with why.
+ */
+void oai_drop_malformed(struct buf *xml, oai_visit *visit, void *arg);
 
 /*
  * Reads the answer to oai_url_get, and gives the paper to keep.  Fails with

@@ -1,5 +1,5 @@
 /* From arXiv's fields to the record that the registry would hash. */
-#include <stdlib.h>
+#include <strings.h>
 
 #include "alias/arxiv_id.h"
 #include "alias/doi.h"
@@ -74,55 +74,175 @@ texthash_add(struct buf *out, const char *before, struct str text)
 	string_add(out, before, str_from(digest_hex(&digest, hex)));
 }
 
-/* The keys are in canonical order, so no tree is built and sorted. */
+/*
+ * Hashes the record with its licence and without.  out is scratch space.  The
+ * keys are in canonical order, so no tree is built and sorted.
+ */
 static void
-record_write(struct buf *out, const struct paper_fields *fields,
-    const struct categories *cats, int64_t submitted)
+digests_compute(struct paper *paper, const struct paper_fields *fields,
+    const struct categories *cats, struct buf *out)
 {
 	char time[TIMESTAMP_SIZE];
+	size_t license_start, license_end;
 
+	out->len = 0;
 	texthash_add(
 	    out, "{\"metadata\":{\"abstract_canon_sha256\":", fields->abstract);
 	buf_add_cstr(out, ",\"cross_cats_sorted\":[");
 	for (size_t i = 1; i < cats->count; i++)
 		string_add(out, i > 1 ? "," : "", cats->names[i]);
-	string_add(out, "],\"license\":", str_trim(fields->license));
+	buf_add_cstr(out, "],\"license\":");
+	license_start = out->len + 1;
+	string_add(out, "", str_trim(fields->license));
+	license_end = out->len - 1;
 	string_add(out, ",\"primary_cat\":", cats->names[0]);
-	string_add(out,
-	    ",\"submitted_at\":", str_from(timestamp_format(submitted, time)));
+	string_add(out, ",\"submitted_at\":",
+	    str_from(timestamp_format(paper->submitted, time)));
 	texthash_add(out, ",\"title_canon_sha256\":", fields->title);
 	string_add(out, "},\"schema_version\":\"1.0\",\"source\":{\"id\":",
 	    str_trim(fields->id));
 	buf_add_cstr(out, ",\"kind\":\"arxiv\",\"version\":");
 	buf_add_uint(out, fields->version);
 	buf_add_cstr(out, "}}");
+	digest_compute(buf_str(out), &paper->digest);
+
+	memmove(out->ptr + license_start, out->ptr + license_end,
+	    out->len - license_end);
+	out->len -= license_end - license_start;
+	digest_compute(buf_str(out), &paper->unlicensed);
 }
 
-/* Authors type this field, so a DOI may come as a link or with a comma. */
+/* Removes the next DOI.  Commas and semicolons also occur within one. */
+static struct str
+doi_take(struct str *list)
+{
+	struct str rest = str_trim(*list), doi;
+	size_t len = 0;
+
+	while (len < rest.len && !ascii_is_space(rest.ptr[len]) &&
+	    !((rest.ptr[len] == ',' || rest.ptr[len] == ';') &&
+		doi_starts(str_skip(rest, len + 1))))
+		len++;
+	doi = str_head(rest, len);
+	*list = str_skip(rest, len + (len < rest.len));
+	return doi;
+}
+
+/* Authors type this field, so it is read as any alias that people type. */
 static void
 dois_add(struct buf *out, struct str list)
 {
 	size_t start = out->len;
-	struct str doi;
+	struct buf joined = { 0 };
+	struct alias alias;
+	struct error ignored;
 
-	while (str_next_word(&list, &doi)) {
-		doi = str_skip(doi, str_find(doi, STR("10.")));
-		while (
-		    doi.len > 0 && strchr(".,;:", doi.ptr[doi.len - 1]) != NULL)
-			doi.len--;
-		if (str_find_byte(doi, '/') == doi.len)
+	while (list.len > 0) {
+		struct str doi = doi_take(&list);
+
+		/* As in "10.1103/ PhysRev.1". */
+		if (doi_starts(doi) && doi.len == doi_prefix_length(doi) + 1) {
+			buf_set(&joined, doi);
+			buf_add(&joined, doi_take(&list));
+			doi = buf_str(&joined);
+		}
+		if (alias_parse(doi, &alias, &ignored) != STATUS_OK ||
+		    alias.kind != ALIAS_DOI)
 			continue;
 		if (out->len > start)
 			buf_add_byte(out, ' ');
-		doi_add_folded(out, doi);
+		buf_add(out, alias_value(&alias));
 	}
+	buf_free(&joined);
+}
+
+/* Removes the next run of letters. */
+static struct str
+word_take(struct str *s)
+{
+	struct str word;
+
+	while (s->len > 0 && !ascii_is_alnum(s->ptr[0]))
+		*s = str_skip(*s, 1);
+	for (word = str_head(*s, 0);
+	     word.len < s->len && ascii_is_alnum(s->ptr[word.len]);)
+		word.len++;
+	*s = str_skip(*s, word.len);
+	return word;
+}
+
+static bool
+word_is_among(struct str word, const char *list)
+{
+	for (struct str rest = str_from(list), each;
+	     str_next_word(&rest, &each);)
+		if (each.len == word.len &&
+		    strncasecmp(each.ptr, word.ptr, word.len) == 0)
+			return true;
+	return false;
+}
+
+#define PAPER_WORDS \
+	"paper article manuscript submission preprint work draft note"
+
+/*
+ * Whether a clause says that this paper is withdrawn, and not one of its
+ * claims, an earlier version, another paper, or its submission to a journal.
+ */
+static bool
+clause_withdraws(struct str clause)
+{
+	bool about_paper = true;
+
+	while (clause.len > 0) {
+		struct str word = word_take(&clause), rest = clause;
+		struct str next = word_take(&rest), after = word_take(&rest);
+
+		if (word_is_among(word, "withdraw withdrawn withdrawing") &&
+		    word_is_among(next, "this the our my") &&
+		    word_is_among(after, PAPER_WORDS))
+			return true;
+		if (str_is_ci(word, "withdrawn"))
+			return about_paper &&
+			    !word_is_among(next, "claim result version and") &&
+			    (!str_is_ci(next, "from") ||
+				str_is_ci(after, "arxiv"));
+		about_paper = about_paper &&
+		    word_is_among(word,
+			PAPER_WORDS
+			" this the our it has have been is was being now temporarily");
+	}
+	return false;
+}
+
+/* The snapshot has no flag for a withdrawal, only what the comments say. */
+static bool
+is_withdrawn(const struct paper_fields *fields)
+{
+	struct str rest = fields->comments;
+
+	if (str_trim(fields->source_type).len > 0)
+		return str_find_byte(fields->source_type, 'I') <
+		    fields->source_type.len;
+	if (str_find_ci(rest, "withdraw") == rest.len)
+		return false;
+	while (rest.len > 0) {
+		size_t len = 0;
+
+		while (len < rest.len && strchr(".,;:", rest.ptr[len]) == NULL)
+			len++;
+		if (clause_withdraws(str_head(rest, len)))
+			return true;
+		rest = str_skip(rest, len + (len < rest.len));
+	}
+	return false;
 }
 
 static void
 strings_keep(
     const struct paper_fields *fields, struct paper *paper, struct buf *hold)
 {
-	size_t title, authors, dois;
+	size_t title, authors, dois, journal;
 
 	buf_set(hold, paper->id);
 	title = hold->len;
@@ -131,11 +251,29 @@ strings_keep(
 	text_collapse(hold, fields->authors);
 	dois = hold->len;
 	dois_add(hold, fields->doi);
+	journal = hold->len;
+	text_collapse(hold, fields->journal_ref);
 
 	paper->id = str_make(hold->ptr, title);
 	paper->title = str_make(hold->ptr + title, authors - title);
 	paper->authors = str_make(hold->ptr + authors, dois - authors);
-	paper->dois = str_make(hold->ptr + dois, hold->len - dois);
+	paper->dois = str_make(hold->ptr + dois, journal - dois);
+	paper->journal_ref = str_make(hold->ptr + journal, hold->len - journal);
+}
+
+void
+paper_copy(struct paper *to, const struct paper *from, struct buf *hold)
+{
+	hold->len = 0;
+	buf_reserve(hold,
+	    from->id.len + from->title.len + from->authors.len +
+		from->dois.len + from->journal_ref.len);
+	*to = *from;
+	to->id = buf_keep(hold, from->id);
+	to->title = buf_keep(hold, from->title);
+	to->authors = buf_keep(hold, from->authors);
+	to->dois = buf_keep(hold, from->dois);
+	to->journal_ref = buf_keep(hold, from->journal_ref);
 }
 
 /* Sets what live and deleted records share. */
@@ -175,7 +313,6 @@ paper_make(const struct paper_fields *fields, struct paper *paper,
 {
 	const char *missing = field_missing(fields);
 	struct categories cats;
-	int64_t submitted;
 
 	if (paper_begin(fields, paper, err) != STATUS_OK)
 		return err->status;
@@ -186,16 +323,21 @@ paper_make(const struct paper_fields *fields, struct paper *paper,
 		return error_set(err, STATUS_INVALID,
 		    "%.*s has over %d categories", STR_ARG(paper->id),
 		    MAX_CATEGORIES);
-	if (!date_read(fields->submitted, &submitted))
+	if (!date_read(fields->submitted, &paper->submitted))
 		return error_set(err, STATUS_INVALID,
 		    "%.*s has the date '%.*s' for v1, where one like 'Mon, 8 Dec 1997 18:59:11 GMT' belongs",
 		    STR_ARG(paper->id), STR_ARG(fields->submitted));
 
 	paper->version = fields->version;
-	paper->year = timestamp_year(submitted);
-	hold->len = 0;
-	record_write(hold, fields, &cats, submitted);
-	digest_compute(buf_str(hold), &paper->digest);
+	paper->year = timestamp_year(paper->submitted);
+	if (fields->version == 1)
+		paper->revised = paper->submitted;
+	else if (!date_read(fields->revised, &paper->revised) ||
+	    paper->revised < paper->submitted)
+		paper->revised = 0;
+	paper->detailed = true;
+	paper->withdrawn = is_withdrawn(fields);
+	digests_compute(paper, fields, &cats, hold);
 	strings_keep(fields, paper, hold);
 	return STATUS_OK;
 }

@@ -28,6 +28,8 @@ struct paper {
 	int64_t submitted;      /* the date of the first version */
 	int64_t revised;        /* that of the latest; 0 if unknown */
 	struct str journal_ref; /* free text; may be empty */
+	/* The digest with an empty licence, as the registry may have it. */
+	struct digest unlicensed;
 };
 
 /* A paper as either source spells it.  What is missing is STR_NONE. */

@@ -17,8 +17,10 @@ versions_read(
 			    STR_ARG(fields->id));
 		if (n == 1)
 			fields->submitted = json_get_str(item, "created");
-		if (n > fields->version)
+		if (n > fields->version) {
 			fields->version = n;
+			fields->revised = json_get_str(item, "created");
+		}
 	}
 	return STATUS_OK;
 }
@@ -37,6 +39,8 @@ fields_read(const json_t *root, struct paper_fields *fields, struct error *err)
 		.authors = json_get_str(root, "authors"),
 		.doi = json_get_str(root, "doi"),
 		.updated = json_get_str(root, "update_date"),
+		.journal_ref = json_get_str(root, "journal-ref"),
+		.comments = json_get_str(root, "comments"),
 	};
 	if (!json_is_object(root))
 		return error_set(err, STATUS_INVALID, "not a JSON object");

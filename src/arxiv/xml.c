@@ -141,8 +141,10 @@ xml_read(struct str xml, const struct xml_handler *handler, void *arg,
 	if ((r.parser = XML_ParserCreate_MM(NULL, &memory, NULL)) == NULL)
 		alloc_fail();
 	XML_SetUserData(r.parser, &r);
-	XML_SetElementHandler(r.parser, on_open, on_close);
-	XML_SetCharacterDataHandler(r.parser, on_text);
+	if (handler != NULL) {
+		XML_SetElementHandler(r.parser, on_open, on_close);
+		XML_SetCharacterDataHandler(r.parser, on_text);
+	}
 	XML_SetStartDoctypeDeclHandler(r.parser, on_doctype);
 	do {
 		size_t n = xml.len < STEP ? xml.len : STEP;

@@ -19,7 +19,10 @@ struct xml_handler {
 	void (*text)(struct str text, void *arg);
 };
 
-/* Its own failures are STATUS_NETWORK, as XML only ever comes from there. */
+/*
+ * Its own failures are STATUS_NETWORK, as XML only ever comes from there.  With
+ * no handler, it only checks that xml is well formed.
+ */
 enum status xml_read(struct str xml, const struct xml_handler *handler,
     void *arg, struct error *err);
 
