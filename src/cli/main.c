@@ -34,6 +34,7 @@ command_run(const struct command *command, struct settings *settings,
 		    call.count < command->least ? "an argument is missing"
 						: "too many arguments");
 	output_set_quiet(settings->quiet);
+	settings->resolver.net.note = note_text;
 	if (settings->verbose)
 		settings->resolver.net.trace = say_text;
 	store_init(&store, settings->resolver.sources.cache, &settings->keys,
