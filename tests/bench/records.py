@@ -65,16 +65,23 @@ class Records:
                 "the script did not store every bundle")
         return cost
 
+    def import_all(self, watch_heap: bool, name: str = "pith") -> Cost:
+        return self._fill_pith(self._bundles.papers, ["import", str(self._bundles.root)],
+                               watch_heap, name)
+
     @functools.cached_property
-    def _caches(self) -> tuple[Path, Path]:
-        """pith's cache and the script's, each holding every bundle."""
-        papers, arguments = self._bundles.papers, ["import", str(self._bundles.root)]
-        self._fill_pith(papers, arguments, False, "pith-full")
-        self._fill_script(papers, arguments, "script-full")
-        return self._harness.scratch / "pith-full", self._harness.scratch / "script-full"
+    def full_cache(self) -> Path:
+        """A cache that holds every bundle."""
+        self.import_all(False, "pith-full")
+        return self._harness.scratch / "pith-full"
+
+    @functools.cached_property
+    def _script_cache(self) -> Path:
+        self._fill_script(self._bundles.papers, ["import", str(self._bundles.root)], "script-full")
+        return self._harness.scratch / "script-full"
 
     def resolve(self) -> None:
-        harness, (ours, theirs) = self._harness, self._caches
+        harness, ours, theirs = self._harness, self.full_cache, self._script_cache
         papers = random.Random(1).choices(self._bundles.papers, k=SPAWNS)
         harness.run(harness.pith(ours, "resolve", papers[0].id))
         require(papers[0].number in harness.output.read_text(), "pith resolve printed no number")
@@ -86,22 +93,24 @@ class Records:
                           ratio=pith / true, target="at most 2.5", met=pith / true <= 2.5)
         self._report.line("", "", "script", duration(script), ratio=pith / script)
 
-    def lookups(self) -> None:
-        harness, (ours, theirs) = self._harness, self._caches
+    @functools.cached_property
+    def _asked(self) -> list[tuple[str, Paper]]:
         asked = [(alias, paper) for paper in self._bundles.papers for alias in paper.aliases]
-        asked = random.Random(2).sample(asked, min(len(asked), MOST_LOOK_UPS))
-        listing = harness.listing(alias for alias, _ in asked)
+        return random.Random(2).sample(asked, min(len(asked), MOST_LOOK_UPS))
 
-        def look_up(who: str, command: Command, watch_heap: bool) -> Cost:
-            cost = harness.run(command, listing, watch_heap=watch_heap)
-            self._check_rows(who, [paper for _, paper in asked])
-            return cost
+    def look_up(self, who: str, watch_heap: bool) -> Cost:
+        harness = self._harness
+        command = (harness.pith(self.full_cache, "resolve", "--offline", "--json", "-")
+                   if who == "pith" else harness.script(self._script_cache, "resolve", "-"))
+        cost = harness.run(command, harness.listing(alias for alias, _ in self._asked),
+                           watch_heap=watch_heap)
+        self._check_rows(who, [paper for _, paper in self._asked])
+        return cost
 
-        pith, script = harness.contest(
-            functools.partial(look_up, "pith",
-                              harness.pith(ours, "resolve", "--offline", "--json", "-")),
-            functools.partial(look_up, "the script", harness.script(theirs, "resolve", "-")))
-        self._report.speed("offline look-ups, --json", len(asked), pith.seconds, "script",
+    def lookups(self) -> None:
+        pith, script = self._harness.contest(
+            *(functools.partial(self.look_up, who) for who in ("pith", "the script")))
+        self._report.speed("offline look-ups, --json", len(self._asked), pith.seconds, "script",
                            script.seconds, 10)
         self._report.line("  peak heap", megabytes(pith.heap))
 
@@ -114,13 +123,13 @@ class Records:
     def importing(self) -> None:
         papers, arguments = self._bundles.papers, ["import", str(self._bundles.root)]
         pith, script, *floor = self._harness.contest(
-            functools.partial(self._fill_pith, papers, arguments),
+            self.import_all,
             lambda _: self._fill_script(papers, arguments),
             *[self._signatures] if self._floor else [])
         report, count = self._report, self._count
         report.speed("import", count, pith.seconds, "script", script.seconds, 2)
         if floor:
-            report.speed("", count, pith.seconds, "floor", floor[0].seconds, 0.4)
+            report.speed("", count, pith.seconds, "floor", floor[0].seconds, 0.45)
         else:
             report.line("  floor: skipped, no --floor", "")
         report.line("  peak heap", megabytes(pith.heap))
@@ -128,8 +137,8 @@ class Records:
                     f"{script.disk / count:,.0f} B", ratio=pith.disk / script.disk,
                     target="at most 5500 B", met=pith.disk / count <= 5500)
 
-    def _fetch(self, who: str, bundles: Bundles, count: int, delay: float,
-               watch_heap: bool) -> Cost:
+    def cold_fetch(self, who: str, bundles: Bundles, count: int, delay: float,
+                   watch_heap: bool) -> Cost:
         """One cold fetch from a fresh nginx, whose log must show each bundle being sent."""
         harness, papers = self._harness, bundles.papers[:count]
         with Nginx(harness.authority, bundles.root, emptied(harness.scratch / "nginx"),
@@ -161,7 +170,7 @@ class Records:
 
     def _fetch_contest(self, work: str, rival: str, count: int, delay: float, least: float) -> None:
         ours, theirs = self._harness.contest(*(
-            functools.partial(self._fetch, who, self._bundles, count, delay)
+            functools.partial(self.cold_fetch, who, self._bundles, count, delay)
             for who in ("pith", rival)))
         self._report.speed(work, count, ours.seconds, rival, theirs.seconds, least)
         self._report.line("  peak heap", megabytes(ours.heap))
@@ -180,7 +189,7 @@ class Records:
         """pith's import and fetch of the bundles."""
         return [self._harness.contest(work)[0] for work in (
             functools.partial(self._fill_pith, bundles.papers, ["import", str(bundles.root)]),
-            functools.partial(self._fetch, "pith", bundles, bundles.count, 0))]
+            functools.partial(self.cold_fetch, "pith", bundles, bundles.count, 0))]
 
     def level(self) -> None:
         require(nginx.NGINX, "needs nginx")

@@ -18,8 +18,8 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
-from bench import indexing, records  # noqa: E402
-from bench.harness import Failure, Harness  # noqa: E402
+from bench import baseline, indexing, records  # noqa: E402
+from bench.harness import Failure, Harness, emptied  # noqa: E402
 from bench.report import Report  # noqa: E402
 
 METHODS = {
@@ -40,6 +40,7 @@ METHODS = {
              f"of {indexing.SPAWNS}), beside the same for a tenth of the papers.",
     "search": "a rare surname, then a common word; grep reads a file of the same titles and "
               "authors, and both must find the same papers.",
+    "baseline": "the same work by the build given as --baseline, in turn; a ratio is of times.",
 }
 
 
@@ -47,6 +48,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pith", type=Path, help="the pith binary")
     parser.add_argument("--floor", type=Path, metavar="PATH", help="the program built from floor.c")
+    parser.add_argument("--baseline", type=Path, metavar="PATH",
+                        help="another build of pith, such as the last release")
     parser.add_argument("--records", type=int, default=10000, metavar="N",
                         help="bundles to import and fetch (default %(default)s)")
     parser.add_argument("--papers", type=int, default=300000, metavar="N",
@@ -58,13 +61,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, metavar="DIR",
                         help="keep the generated input here, and use it again")
     options = parser.parse_args()
-    for program in (options.pith, options.floor):
+    for program in (options.pith, options.floor, options.baseline):
         if program and not program.is_file():
             parser.error(f"{program}: no such file; build it first")
     if unknown := set(options.only) - set(METHODS):
         parser.error(f"--only: {min(unknown)} is none of {','.join(METHODS)}")
     if options.records < 10 or options.papers < 1000 or options.repeats < 1:
         parser.error("the least sizes are --records 10, --papers 1000 and --repeats 1")
+    if not options.baseline:
+        options.only = [name for name in options.only if name != "baseline"]
     return options
 
 
@@ -101,7 +106,10 @@ def measure(options: argparse.Namespace, scratch: Path) -> bool:
     measurements: dict[str, Callable[[], None]] = {
         "resolve": signed.resolve, "lookups": signed.lookups, "import": signed.importing,
         "fetch": signed.fetch, "late": signed.late, "level": signed.level,
-        "index": computed.index, "scale": computed.scale, "search": computed.search}
+        "index": computed.index, "scale": computed.scale, "search": computed.search,
+        "baseline": lambda: baseline.compare(
+            harness, Harness(options.baseline, emptied(scratch / "baseline"), options.repeats),
+            report, data, options.records, options.papers)}
     complete = True
     for name in options.only:
         try:
