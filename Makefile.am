@@ -20,10 +20,9 @@ sources = \
 	src/base/file.c src/base/json.c src/base/json_writer.c src/base/pack.c \
 	src/base/pool.c src/base/str.c src/base/strmap.c src/base/text.c \
 	src/base/timestamp.c \
-	src/alias/alias.c src/alias/arxiv_damage.c src/alias/arxiv_id.c \
-	src/alias/arxiv_parts.c src/alias/clean.c src/alias/doi.c \
-	src/alias/link.c src/alias/number.c src/alias/number_text.c \
-	src/alias/reference.c src/alias/wrap.c \
+	src/alias/alias.c src/alias/arxiv_id.c src/alias/clean.c \
+	src/alias/doi.c src/alias/link.c src/alias/number.c \
+	src/alias/reference.c \
 	src/record/canon.c src/record/findings.c src/record/keys.c \
 	src/record/merge.c src/record/page.c src/record/paths.c \
 	src/record/record.c src/record/snapshot.c src/record/splitter.c \
@@ -35,10 +34,8 @@ sources = \
 	src/match/compare.c src/match/compare_authors.c \
 	src/match/compare_search.c src/match/names.c src/match/names_parse.c \
 	src/reflist/bibtex.c src/reflist/csl.c src/reflist/csv_columns.c \
-	src/reflist/csv_dialect.c src/reflist/csv_row.c src/reflist/decode.c \
-	src/reflist/heading.c src/reflist/identify.c src/reflist/list.c \
-	src/reflist/macros.c src/reflist/reader.c src/reflist/ris.c \
-	src/reflist/sniff.c src/reflist/source.c src/reflist/table.c \
+	src/reflist/csv_dialect.c src/reflist/feed.c src/reflist/fields.c \
+	src/reflist/list.c src/reflist/reader.c src/reflist/ris.c \
 	src/reflist/text_ids.c \
 	src/cite/cite.c \
 	src/net/exchange.c src/net/host.c src/net/libcurl.c src/net/net.c \
@@ -70,10 +67,9 @@ headers = \
 	src/base/file.h src/base/json.h src/base/json_writer.h \
 	src/base/limits.h src/base/pack.h src/base/pool.h src/base/str.h \
 	src/base/strmap.h src/base/text.h src/base/timestamp.h \
-	src/alias/alias.h src/alias/arxiv_damage.h src/alias/arxiv_id.h \
-	src/alias/arxiv_parts.h src/alias/clean.h src/alias/doi.h \
-	src/alias/link.h src/alias/number.h src/alias/number_text.h \
-	src/alias/reference.h src/alias/scan.h src/alias/wrap.h \
+	src/alias/alias.h src/alias/arxiv_id.h src/alias/doi.h \
+	src/alias/number.h src/alias/private.h src/alias/reference.h \
+	src/alias/scan.h \
 	src/record/canon.h src/record/findings.h src/record/keys.h \
 	src/record/merge.h src/record/page.h src/record/paths.h \
 	src/record/record.h src/record/snapshot.h src/record/splitter.h \
@@ -81,11 +77,8 @@ headers = \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h src/arxiv/xml.h \
 	src/tex/markup.h src/tex/private.h src/tex/tex.h \
 	src/match/compare.h src/match/names.h \
-	src/reflist/csv_columns.h src/reflist/csv_dialect.h \
-	src/reflist/csv_row.h src/reflist/decode.h src/reflist/format.h \
-	src/reflist/heading.h src/reflist/identify.h src/reflist/macros.h \
-	src/reflist/reader.h src/reflist/sniff.h src/reflist/source.h \
-	src/reflist/text_ids.h \
+	src/reflist/csv.h src/reflist/feed.h src/reflist/fields.h \
+	src/reflist/format.h src/reflist/reader.h src/reflist/text_ids.h \
 	src/cite/cite.h \
 	src/net/exchange.h src/net/host.h src/net/libcurl.h src/net/net.h \
 	src/net/url.h \

@@ -7,11 +7,8 @@
 
 #include "alias/alias.h"
 #include "alias/arxiv_id.h"
-#include "alias/clean.h"
 #include "alias/doi.h"
-#include "alias/link.h"
-#include "alias/number.h"
-#include "alias/number_text.h"
+#include "alias/private.h"
 #include "alias/scan.h"
 #include "base/text.h"
 
@@ -170,8 +167,7 @@ read_link(
 
 	if (str_find_byte(s, ' ') < s.len)
 		return error_set(err, STATUS_INVALID,
-		    "the link has a space in it or text after it; give the "
-		    "link alone");
+		    "the link has a space in it or text after it; give the link alone");
 	status = link_read(s, !layer.decoded, &inner, &layer.label, err);
 	if (status == STATUS_OK) {
 		layer.decoded = true;
@@ -204,8 +200,7 @@ static enum status
 refuse_unknown(struct str s, struct error *err)
 {
 	error_set(err, STATUS_INVALID,
-	    "not an arXiv id (2502.04063), a DOI (10.1145/abc), a Pith Number "
-	    "(8, 12, 16 or 26 characters) or a link to one");
+	    "not an arXiv id (2502.04063), a DOI (10.1145/abc), a Pith Number (8, 12, 16 or 26 characters) or a link to one");
 
 	/* It may look right, with a letter from another alphabet. */
 	while (s.len > 0) {

@@ -1,3 +1,5 @@
+/* Reads DOIs, and turns arXiv's own into arXiv ids. */
+
 #include "alias/doi.h"
 #include "alias/arxiv_id.h"
 #include "alias/scan.h"
@@ -53,12 +55,10 @@ refuse_shape(struct str s, struct error *err)
 {
 	if (is_short_doi(s))
 		return error_set(err, STATUS_INVALID,
-		    "%.*s looks like a shortDOI, which only doi.org can "
-		    "expand; give the full DOI, such as 10.1145/abc",
+		    "%.*s looks like a shortDOI, which only doi.org can expand; give the full DOI, such as 10.1145/abc",
 		    STR_ARG(s));
 	return error_set(err, STATUS_INVALID,
-	    "\"%.*s\" is not a DOI, which has a prefix, a slash and a suffix, "
-	    "as in 10.1145/abc",
+	    "\"%.*s\" is not a DOI, which has a prefix, a slash and a suffix, as in 10.1145/abc",
 	    STR_ARG(s));
 }
 
@@ -82,19 +82,15 @@ check_bytes(struct str doi, struct error *err)
 
 	if (scan_byte(&rest, ' '))
 		return error_set(err, STATUS_INVALID,
-		    "the DOI has a space before \"%.*s\"; join the parts, or "
-		    "remove what is not DOI",
+		    "the DOI has a space before \"%.*s\"; join the parts, or remove what is not DOI",
 		    STR_ARG(rest));
 	if (before.len < doi.len)
 		return error_set(err, STATUS_INVALID,
-		    "the DOI has a backslash, at \"%.*s\"; write it without "
-		    "TeX",
+		    "the DOI has a backslash, at \"%.*s\"; write it without TeX",
 		    STR_ARG(rest));
 	if (doi.len > DOI_MAX)
 		return error_set(err, STATUS_INVALID,
-		    "with its \"doi:\" the DOI is over the limit of %zu KiB "
-		    "for "
-		    "an alias",
+		    "with its \"doi:\" the DOI is over the limit of %zu KiB for an alias",
 		    LIMIT_ALIAS_BYTES / KIB);
 	return STATUS_OK;
 }

@@ -1,7 +1,8 @@
-#include "alias/link.h"
+/* Finds the identifier in a link.  Links are read, never visited. */
+
 #include "alias/arxiv_id.h"
 #include "alias/doi.h"
-#include "alias/number.h"
+#include "alias/private.h"
 #include "alias/scan.h"
 #include "base/text.h"
 
@@ -265,8 +266,7 @@ find_identifier(
 		return error_set(err, STATUS_INVALID,
 		    "the link has no host, and is not a path in a mirror");
 	return error_set(err, STATUS_INVALID,
-	    "unknown host %.*s; give the paper's bare arXiv id, DOI or Pith "
-	    "Number",
+	    "unknown host %.*s; give the paper's bare arXiv id, DOI or Pith Number",
 	    STR_ARG(host));
 }
 

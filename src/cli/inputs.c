@@ -1,3 +1,5 @@
+/* Opens and reads the files that a command names, without ever waiting. */
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -7,38 +7,40 @@
  * the work linear however many entries are broken.
  */
 
+#include "base/strmap.h"
 #include "base/text.h"
 #include "reflist/format.h"
-#include "reflist/macros.h"
 #include "reflist/text_ids.h"
 
 /* Fields that mean something only together with others. */
-enum held {
-	HELD_TITLE,
-	HELD_SUBTITLE,
-	HELD_EPRINT,
-	HELD_TYPE,
-	HELD_CLASS,
-	HELD_COUNT
+enum kept {
+	KEPT_TITLE,
+	KEPT_SUBTITLE,
+	KEPT_EPRINT,
+	KEPT_TYPE,
+	KEPT_CLASS,
+	KEPT_COUNT
 };
 
 static const struct {
 	const char *name;
-	enum held slot;
-} held_fields[] = {
-	{ "title", HELD_TITLE },
-	{ "subtitle", HELD_SUBTITLE },
-	{ "eprint", HELD_EPRINT },
-	{ "eprinttype", HELD_TYPE },
-	{ "archiveprefix", HELD_TYPE },
-	{ "primaryclass", HELD_CLASS },
-	{ "eprintclass", HELD_CLASS },
+	enum kept slot;
+} kept_fields[] = {
+	{ "title", KEPT_TITLE },
+	{ "subtitle", KEPT_SUBTITLE },
+	{ "eprint", KEPT_EPRINT },
+	{ "eprinttype", KEPT_TYPE },
+	{ "archiveprefix", KEPT_TYPE },
+	{ "primaryclass", KEPT_CLASS },
+	{ "eprintclass", KEPT_CLASS },
 };
 
 struct bibtex {
-	struct macros macros;
-	struct buf value, held[HELD_COUNT];
-	uint64_t suspect_end; /* an offset in the source */
+	struct strmap macros; /* what @string defined, by lower-case name */
+	size_t macro_bytes;
+	struct buf folded;
+	struct buf value, kept[KEPT_COUNT];
+	uint64_t suspect_end; /* an offset in the feed */
 	bool in_comment, recovering;
 	bool after_text; /* not at the start of a line, or just after a } */
 };
@@ -46,7 +48,7 @@ struct bibtex {
 /* One attempt to read one item. */
 struct parser {
 	struct bibtex *bib;
-	struct draft *draft;
+	struct fields *fields;
 	struct str rest;
 	bool suspect;
 	char closer;
@@ -174,9 +176,21 @@ group_take(struct parser *p, char closer, struct str *group)
 			  : "a closing brace is missing");
 }
 
+/* A name in lower case, until the next call. */
+static struct str
+name_fold(struct bibtex *bib, struct str name)
+{
+	buf_set(&bib->folded, name);
+	for (size_t i = 0; i < name.len; i++)
+		bib->folded.ptr[i] = ascii_lower(name.ptr[i]);
+	return buf_str(&bib->folded);
+}
+
 static bool
 piece_take(struct parser *p, struct str *piece)
 {
+	struct str value;
+
 	if (byte_take(&p->rest, '{'))
 		return group_take(p, '}', piece);
 	if (byte_take(&p->rest, '"'))
@@ -184,7 +198,9 @@ piece_take(struct parser *p, struct str *piece)
 	*piece = name_take(&p->rest);
 	if (piece->len == 0)
 		return fail(p, "a value is missing");
-	*piece = macros_expand(&p->bib->macros, *piece);
+	value = strmap_get(&p->bib->macros, name_fold(p->bib, *piece));
+	if (value.ptr != NULL)
+		*piece = value;
 	p->expanded += piece->len;
 	return p->expanded <= LIMIT_ENTRY_BYTES ||
 	    fail(p, "its abbreviations expand past the limit for one entry");
@@ -215,52 +231,52 @@ field_offer(struct parser *p)
 {
 	struct str value = buf_str(&p->bib->value);
 
-	for (size_t i = 0; i < COUNT(held_fields); i++) {
-		struct buf *held = &p->bib->held[held_fields[i].slot];
+	for (size_t i = 0; i < COUNT(kept_fields); i++) {
+		struct buf *kept = &p->bib->kept[kept_fields[i].slot];
 
-		if (!str_is_ci(p->field, held_fields[i].name))
+		if (!str_is_ci(p->field, kept_fields[i].name))
 			continue;
-		if (held->len == 0)
-			text_collapse(held, value);
-		else if (held_fields[i].slot == HELD_EPRINT)
+		if (kept->len == 0)
+			text_collapse(kept, value);
+		else if (kept_fields[i].slot == KEPT_EPRINT)
 			break; /* a second one may contradict the first */
 		return;
 	}
-	draft_offer(p->draft, role_of_field(p->field), value);
+	fields_offer(p->fields, role_of_field(p->field), value);
 }
 
 static void
-eprint_offer(struct bibtex *bib, struct draft *draft)
+eprint_offer(struct bibtex *bib, struct fields *fields)
 {
-	struct str eprint = buf_str(&bib->held[HELD_EPRINT]);
-	struct str type = buf_str(&bib->held[HELD_TYPE]);
-	struct str class = buf_str(&bib->held[HELD_CLASS]);
+	struct str eprint = buf_str(&bib->kept[KEPT_EPRINT]);
+	struct str type = buf_str(&bib->kept[KEPT_TYPE]);
+	struct str class = buf_str(&bib->kept[KEPT_CLASS]);
 
 	/* Mendeley moves the archive of an old id into the class. */
-	if (eprint.len >= 7 && mention_digits(str_head(eprint, 7)) == 7 &&
-	    class.len > 0 && mention_has(type, "arxiv")) {
+	if (eprint.len >= 7 && text_digits(str_head(eprint, 7)) == 7 &&
+	    class.len > 0 && text_has(type, "arxiv")) {
 		buf_set(&bib->value, class);
 		buf_add_byte(&bib->value, '/');
 		buf_add(&bib->value, eprint);
 		eprint = buf_str(&bib->value);
 	}
 	if (type.len == 0)
-		draft_offer(draft, ROLE_EPRINT, eprint);
-	else if (mention_has(type, "arxiv"))
-		draft_offer(draft, ROLE_ARXIV, eprint);
+		fields_offer(fields, ROLE_EPRINT, eprint);
+	else if (text_has(type, "arxiv"))
+		fields_offer(fields, ROLE_ARXIV, eprint);
 	else if (str_is_ci(type, "doi"))
-		draft_offer(draft, ROLE_DOI, eprint);
+		fields_offer(fields, ROLE_DOI, eprint);
 }
 
 static void
-held_offer(struct bibtex *bib, struct draft *draft)
+kept_offer(struct bibtex *bib, struct fields *fields)
 {
-	buf_set(&draft->title, buf_str(&bib->held[HELD_TITLE]));
-	if (draft->title.len > 0 && bib->held[HELD_SUBTITLE].len > 0) {
-		buf_add(&draft->title, STR(": "));
-		buf_add(&draft->title, buf_str(&bib->held[HELD_SUBTITLE]));
+	buf_set(&fields->title, buf_str(&bib->kept[KEPT_TITLE]));
+	if (fields->title.len > 0 && bib->kept[KEPT_SUBTITLE].len > 0) {
+		buf_add(&fields->title, STR(": "));
+		buf_add(&fields->title, buf_str(&bib->kept[KEPT_SUBTITLE]));
 	}
-	eprint_offer(bib, draft);
+	eprint_offer(bib, fields);
 }
 
 static void
@@ -276,45 +292,53 @@ key_take(struct parser *p)
 		n++;
 	if (n < s.len && s.ptr[n] == '=')
 		return; /* there is no key, and that was a field's name */
-	text_collapse(&p->draft->key, str_head(s, n));
+	text_collapse(&p->fields->key, str_head(s, n));
 	p->rest = str_skip(s, n);
 }
 
 static bool
 entry_take(struct parser *p)
 {
-	for (size_t i = 0; i < HELD_COUNT; i++)
-		p->bib->held[i].len = 0;
+	for (size_t i = 0; i < KEPT_COUNT; i++)
+		p->bib->kept[i].len = 0;
 	key_take(p);
 	for (;;) {
-		bool parted = p->field.len == 0;
+		bool separated = p->field.len == 0;
 
 		while (byte_take(&p->rest, ','))
-			parted = true;
+			separated = true;
 		if (byte_take(&p->rest, p->closer))
 			break;
-		if (!parted)
+		if (!separated)
 			return fail(p, "expected a comma or the closing brace");
 		if (!field_take(p))
 			return false;
 		field_offer(p);
 	}
-	held_offer(p->bib, p->draft);
+	kept_offer(p->bib, p->fields);
 	return true;
 }
 
 static bool
 string_take(struct parser *p)
 {
+	struct bibtex *bib = p->bib;
+	size_t size;
+
 	if (!field_take(p))
 		return false;
 	byte_take(&p->rest, ',');
 	p->closed = byte_take(&p->rest, p->closer);
 	if (!p->closed)
 		return fail(p, "expected the closing brace");
-	return macros_define(
-		   &p->bib->macros, p->field, buf_str(&p->bib->value)) ||
-	    fail(p, "the abbreviations are past their size limit");
+	strmap_remove(&bib->macros, name_fold(bib, p->field));
+	size = p->field.len + bib->value.len;
+	if (bib->value.len > LIMIT_ALIAS_BYTES ||
+	    size > LIMIT_ENTRY_BYTES - bib->macro_bytes)
+		return fail(p, "the abbreviations are past their size limit");
+	bib->macro_bytes += size;
+	strmap_put(&bib->macros, buf_str(&bib->folded), buf_str(&bib->value));
+	return true;
 }
 
 static enum item
@@ -343,9 +367,9 @@ item_take(struct parser *p)
 
 /* Drops what lies between items.  Says whether an @ comes next. */
 static bool
-gap_skip(struct bibtex *bib, struct source *source)
+gap_skip(struct bibtex *bib, struct feed *feed)
 {
-	struct str s = source_rest(source);
+	struct str s = feed_rest(feed);
 	size_t i;
 
 	for (i = 0; i < s.len && (s.ptr[i] != '@' || bib->in_comment); i++) {
@@ -353,14 +377,14 @@ gap_skip(struct bibtex *bib, struct source *source)
 			bib->in_comment = s.ptr[i] == '%';
 		bib->after_text = follows_text(bib->after_text, s.ptr[i]);
 	}
-	source_take(source, i);
+	feed_take(feed, i);
 	return i < s.len;
 }
 
 static enum reader_result
 fault_report(const struct parser *p, enum edge edge, struct reference *entry)
 {
-	draft_fail(p->draft, entry, "not valid BibTeX: ");
+	fields_fail(p->fields, entry, "not valid BibTeX: ");
 	error_append(&entry->error, "%s", p->fault);
 	if (p->field.len > 0)
 		error_append(&entry->error, ", at the field \"%.*s\"",
@@ -374,16 +398,16 @@ fault_report(const struct parser *p, enum edge edge, struct reference *entry)
 
 /* Moves past a whole item, or else past its @ alone. */
 static void
-item_leave(struct bibtex *bib, struct source *source, enum item item, size_t n)
+item_leave(struct bibtex *bib, struct feed *feed, enum item item, size_t n)
 {
 	bool whole = item == ITEM_ENTRY || item == ITEM_SILENT;
 
-	if (item == ITEM_FAULTY && source->offset + n > bib->suspect_end)
-		bib->suspect_end = source->offset + n;
+	if (item == ITEM_FAULTY && feed->offset + n > bib->suspect_end)
+		bib->suspect_end = feed->offset + n;
 	if (item != ITEM_STRAY)
 		bib->recovering = !whole;
 	bib->after_text = !whole;
-	source_take(source, whole ? n : 1);
+	feed_take(feed, whole ? n : 1);
 }
 
 static enum reader_result
@@ -391,26 +415,26 @@ bibtex_next(struct reading *r, struct reference *entry)
 {
 	struct bibtex *bib = r->state;
 
-	while (gap_skip(bib, &r->source)) {
-		struct window w = source_window(&r->source, LIMIT_ENTRY_BYTES);
+	while (gap_skip(bib, &r->feed)) {
+		struct window w = feed_window(&r->feed, LIMIT_ENTRY_BYTES);
 		struct parser p = { .bib = bib,
-			.draft = &r->draft,
+			.fields = &r->fields,
 			.rest = w.text,
-			.suspect = r->source.offset < bib->suspect_end };
+			.suspect = r->feed.offset < bib->suspect_end };
 		enum item item;
 
-		draft_start(&r->draft, r->source.line, STR(""));
+		fields_start(&r->fields, r->feed.line, STR(""));
 		item = item_take(&p);
 		if (p.rest.len == 0 && w.edge == EDGE_OPEN && !p.closed &&
 		    (item == ITEM_STRAY || item == ITEM_FAULTY)) {
-			source_wait(&r->source, w);
+			feed_wait(&r->feed, w);
 			break;
 		}
 		w.text.len -= p.rest.len;
-		draft_name(&r->draft, w.text);
-		item_leave(bib, &r->source, item, w.text.len);
+		fields_name(&r->fields, w.text);
+		item_leave(bib, &r->feed, item, w.text.len);
 		if (item == ITEM_ENTRY)
-			return draft_finish(&r->draft, entry);
+			return fields_finish(&r->fields, entry);
 		if (item == ITEM_FAULTY)
 			return fault_report(&p, w.edge, entry);
 	}
@@ -422,10 +446,11 @@ bibtex_release(void *state)
 {
 	struct bibtex *bib = state;
 
-	macros_free(&bib->macros);
+	strmap_free(&bib->macros);
+	buf_free(&bib->folded);
 	buf_free(&bib->value);
-	for (size_t i = 0; i < HELD_COUNT; i++)
-		buf_free(&bib->held[i]);
+	for (size_t i = 0; i < KEPT_COUNT; i++)
+		buf_free(&bib->kept[i]);
 }
 
 const struct format format_bibtex = { sizeof(struct bibtex), bibtex_next,

@@ -29,13 +29,13 @@ enum step {
 };
 
 static void
-title_set(struct draft *draft, struct str title)
+title_set(struct fields *fields, struct str title)
 {
 	struct buf plain = { 0 };
 
 	markup_strip(&plain, title);
-	draft->title.len = 0;
-	text_collapse(&draft->title, buf_str(&plain));
+	fields->title.len = 0;
+	text_collapse(&fields->title, buf_str(&plain));
 	buf_free(&plain);
 }
 
@@ -48,48 +48,48 @@ text_of(const json_t *value)
 }
 
 static void
-members_offer(struct draft *draft, const json_t *object)
+members_offer(struct fields *fields, const json_t *object)
 {
 	for (void *it = json_members(object); it != NULL;
 	     it = json_members_next(object, it))
-		draft_offer(draft,
+		fields_offer(fields,
 		    role_of_field(str_from(json_object_iter_key(it))),
 		    text_of(json_object_iter_value(it)));
 }
 
 static void
-item_offer(struct draft *draft, const json_t *item)
+item_offer(struct fields *fields, const json_t *item)
 {
 	const json_t *key = json_object_get(item, "citation-key");
 
 	if (key == NULL)
 		key = json_object_get(item, "id");
 	if (json_is_integer(key))
-		buf_printf(&draft->key, "%lld", json_integer_value(key));
+		buf_printf(&fields->key, "%lld", json_integer_value(key));
 	else
-		text_collapse(&draft->key, json_str(key));
-	title_set(draft, text_of(json_object_get(item, "title")));
-	members_offer(draft, item);
-	members_offer(draft, json_object_get(item, "custom"));
-	draft_offer(draft, ROLE_ALIAS, json_str(item));
+		text_collapse(&fields->key, json_str(key));
+	title_set(fields, text_of(json_object_get(item, "title")));
+	members_offer(fields, item);
+	members_offer(fields, json_object_get(item, "custom"));
+	fields_offer(fields, ROLE_ALIAS, json_str(item));
 }
 
 static enum reader_result
-item_read(struct csl *csl, struct draft *draft, struct reference *entry)
+item_read(struct csl *csl, struct fields *fields, struct reference *entry)
 {
 	struct json_doc doc;
 	struct error err;
 
 	csl->depth = 0;
 	csl->in_string = csl->escaped = false;
-	draft_start(draft, csl->line, buf_str(&csl->item));
+	fields_start(fields, csl->line, buf_str(&csl->item));
 	if (csl->item.len > LIMIT_ENTRY_BYTES)
-		return draft_fail_large(draft, entry);
+		return fields_fail_large(fields, entry);
 	if (json_doc_parse(&doc, buf_str(&csl->item), &err) == STATUS_OK) {
-		item_offer(draft, doc.root);
-		draft_finish(draft, entry);
+		item_offer(fields, doc.root);
+		fields_finish(fields, entry);
 	} else {
-		draft_fail(draft, entry, err.text);
+		fields_fail(fields, entry, err.text);
 		error_append(&entry->error, " (in this item)");
 	}
 	json_doc_free(&doc);
@@ -174,10 +174,10 @@ item_step(struct csl *csl, char c)
 
 /* Reads to the end of an item, or of the text.  Says whether it was an item. */
 static bool
-item_collect(struct csl *csl, struct source *source)
+item_collect(struct csl *csl, struct feed *feed)
 {
-	struct str s = source_rest(source);
-	unsigned long line = source->line;
+	struct str s = feed_rest(feed);
+	unsigned long line = feed->line;
 	enum step step = STEP_ON;
 	size_t i;
 
@@ -194,7 +194,7 @@ item_collect(struct csl *csl, struct source *source)
 			buf_add_byte(&csl->item, s.ptr[i]);
 		line += s.ptr[i] == '\n';
 	}
-	source_take(source, i);
+	feed_take(feed, i);
 	return step != STEP_ON;
 }
 
@@ -203,20 +203,20 @@ csl_next(struct reading *r, struct reference *entry)
 {
 	struct csl *csl = r->state;
 
-	while (item_collect(csl, &r->source)) {
+	while (item_collect(csl, &r->feed)) {
 		if (!csl->in_tail)
-			return item_read(csl, &r->draft, entry);
+			return item_read(csl, &r->fields, entry);
 		csl->in_tail = false;
 		csl->depth = 0;
 	}
-	if (!r->source.finished || csl->in_tail ||
+	if (!r->feed.finished || csl->in_tail ||
 	    (csl->depth == 0 && csl->arrays == 0))
 		return READER_HUNGRY;
 	csl->arrays = 0;
 	if (csl->depth > 0)
-		return item_read(csl, &r->draft, entry);
-	draft_start(&r->draft, r->source.line, STR("end of file"));
-	return draft_fail(&r->draft, entry,
+		return item_read(csl, &r->fields, entry);
+	fields_start(&r->fields, r->feed.line, STR("end of file"));
+	return fields_fail(&r->fields, entry,
 	    "the array of items is never closed; was the file cut short?");
 }
 

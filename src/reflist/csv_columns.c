@@ -1,46 +1,163 @@
-#include "reflist/csv_columns.h"
-#include "reflist/heading.h"
+/*
+ * CSV, TSV and Markdown tables: decides from headings and contents what each
+ * column is for, then reads one entry a row.
+ */
+
+#include "base/text.h"
+#include "reflist/format.h"
+#include "reflist/text_ids.h"
+
+#define NAME_BYTES 128
+
+struct name {
+	const char *text;
+	struct column_use use;
+};
+
+/* A heading made of these alone is known by whichever is listed first. */
+static const struct name words[] = {
+	{ "doi", { COLUMN_IDENTIFIER, ROLE_DOI } },
+	{ "arxiv", { COLUMN_IDENTIFIER, ROLE_ARXIV } },
+	{ "pith", { COLUMN_IDENTIFIER, ROLE_NUMBER } },
+	{ "eprint", { COLUMN_IDENTIFIER, ROLE_EPRINT } },
+	{ "preprint", { COLUMN_IDENTIFIER, ROLE_EPRINT } },
+	{ "url", { COLUMN_IDENTIFIER, ROLE_LINK } },
+	{ "link", { COLUMN_IDENTIFIER, ROLE_LINK } },
+	{ "title", { COLUMN_TITLE, ROLE_NONE } },
+	{ "identifier", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "id", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "alias", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "paper", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "article", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "document", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "input", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "number", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "no", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "pdf", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "short", { COLUMN_UNKNOWN, ROLE_NONE } },
+	{ "full", { COLUMN_UNKNOWN, ROLE_NONE } },
+	{ "or", { COLUMN_UNKNOWN, ROLE_NONE } },
+	{ "es", { COLUMN_UNKNOWN, ROLE_NONE } },
+	{ "s", { COLUMN_UNKNOWN, ROLE_NONE } },
+};
+
+static const struct name wholes[] = {
+	{ "key", { COLUMN_KEY, ROLE_NONE } },
+	{ "citekey", { COLUMN_KEY, ROLE_NONE } },
+	{ "citationkey", { COLUMN_KEY, ROLE_NONE } },
+	{ "bibtexkey", { COLUMN_KEY, ROLE_NONE } },
+	{ "reference", { COLUMN_VAGUE, ROLE_ALIAS } },
+	{ "journal", { COLUMN_VENUE, ROLE_VENUE } },
+	{ "venue", { COLUMN_VENUE, ROLE_VENUE } },
+	{ "publication", { COLUMN_VENUE, ROLE_VENUE } },
+	{ "publicationtitle", { COLUMN_VENUE, ROLE_VENUE } },
+	{ "extra", { COLUMN_VENUE, ROLE_NOTE } }, /* Zotero's */
+};
+
+/* One of these anywhere in a heading rules the column out. */
+static const char *const others[] = { "abstract", "title", "note", "comment",
+	"remark", "summary", "description", "author", "year", "keyword",
+	"related", "cited", "cites", "seealso" };
+
+/* Writes the letters and digits of text in lower case, as many as fit. */
+static struct str
+name_fold(struct str text, char name[NAME_BYTES])
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < text.len && n < NAME_BYTES; i++)
+		if (ascii_is_alnum(text.ptr[i]) || (uint8_t)text.ptr[i] >= 0x80)
+			name[n++] = ascii_lower(text.ptr[i]);
+	return str_make(name, n);
+}
+
+/* The first-listed of the words that make up name; NULL if others are in it. */
+static const struct name *
+words_match(struct str name)
+{
+	const struct name *best = NULL;
+
+	while (name.len > 0) {
+		const struct name *word = words;
+
+		while (!str_take_ci(&name, word->text))
+			if (++word == words + COUNT(words))
+				return NULL;
+		if (best == NULL || word < best)
+			best = word;
+	}
+	return best;
+}
+
+struct column_use
+csv_column_classify(struct str text)
+{
+	char room[NAME_BYTES];
+	struct str name = name_fold(text, room);
+	const struct name *word = words_match(name);
+
+	if (word != NULL)
+		return word->use;
+	for (size_t i = 0; i < COUNT(wholes); i++)
+		if (str_is(name, wholes[i].text))
+			return wholes[i].use;
+	for (size_t i = 0; i < COUNT(others); i++)
+		if (text_has(name, others[i]))
+			return (struct column_use){ COLUMN_OTHER, ROLE_NONE };
+	return (struct column_use){ COLUMN_UNKNOWN, ROLE_NONE };
+}
+
+bool
+csv_names_match(struct str a, struct str b)
+{
+	char room_a[NAME_BYTES], room_b[NAME_BYTES];
+	struct str name = name_fold(a, room_a);
+
+	return name.len > 0 ? str_eq(name, name_fold(b, room_b))
+			    : a.len > 0 && str_eq(a, b);
+}
 
 struct column {
-	struct heading heading;
+	struct column_use use;
 	size_t filled, identifiers, damaged;
 };
 
 struct plan {
-	struct layout *layout;
-	struct row header; /* the first row, if there is no header */
-	size_t margin;     /* 1 if rows start with a bar, as Markdown's do */
+	struct csv_columns *columns;
+	struct csv_row header; /* the first row, if there is no header */
+	size_t margin; /* 1 if rows start with a bar, as Markdown's do */
 	size_t count;
-	struct column columns[ROW_CELLS];
+	struct column tally[CSV_CELLS];
 };
 
 static void
-headings_read(struct plan *p)
+header_read(struct plan *p)
 {
 	for (size_t i = p->header.count; i-- > 0;) {
-		p->columns[i].heading = heading_classify(p->header.cells[i]);
-		if (p->columns[i].heading.kind == HEADING_TITLE)
-			p->layout->title = i;
-		if (p->columns[i].heading.kind == HEADING_KEY)
-			p->layout->key = i;
+		p->tally[i].use = csv_column_classify(p->header.cells[i]);
+		if (p->tally[i].use.kind == COLUMN_TITLE)
+			p->columns->title = i;
+		if (p->tally[i].use.kind == COLUMN_KEY)
+			p->columns->key = i;
 	}
 }
 
 static void
 cells_count(struct plan *p, struct window sample)
 {
-	struct row row;
+	struct csv_row row;
 
-	while (sample_next(&sample, p->layout->separator, &row)) {
+	while (csv_sample_next(&sample, p->columns->separator, &row)) {
 		if (row.count > p->count)
 			p->count = row.count;
 		for (size_t i = 0; i < row.count; i++) {
-			enum content content = content_classify(row.cells[i]);
+			enum csv_content content =
+			    csv_cell_classify(row.cells[i]);
 
-			p->columns[i].filled += row.cells[i].len > 0;
-			p->columns[i].identifiers +=
+			p->tally[i].filled += row.cells[i].len > 0;
+			p->tally[i].identifiers +=
 			    content == CONTENT_IDENTIFIER;
-			p->columns[i].damaged += content == CONTENT_DAMAGED;
+			p->tally[i].damaged += content == CONTENT_DAMAGED;
 		}
 	}
 }
@@ -50,7 +167,7 @@ columns_list(const struct plan *p, struct error *err)
 {
 	const char *lead = "; the columns are";
 
-	if (p->layout->header.len == 0)
+	if (p->columns->header.len == 0)
 		return error_append(err,
 		    "; the table has no header, so give a number from 1 to %zu",
 		    p->count > p->margin ? p->count - p->margin : 1);
@@ -64,43 +181,43 @@ columns_list(const struct plan *p, struct error *err)
 	return err->status;
 }
 
-/* The column that name stands for, or ROW_CELLS. */
+/* The column that name stands for, or CSV_CELLS. */
 static size_t
 column_find(const struct plan *p, struct str name)
 {
-	size_t named = p->layout->header.len > 0 ? p->header.count : 0;
+	size_t named = p->columns->header.len > 0 ? p->header.count : 0;
 	uint64_t number;
 
 	for (size_t i = 0; i < named; i++)
 		if (str_eq(name, p->header.cells[i]))
 			return i;
 	for (size_t i = 0; i < named; i++)
-		if (heading_matches(name, p->header.cells[i]))
+		if (csv_names_match(name, p->header.cells[i]))
 			return i;
-	if (str_to_uint(name, ROW_CELLS, &number) && number > 0 &&
+	if (str_to_uint(name, CSV_CELLS, &number) && number > 0 &&
 	    number + p->margin <= p->count)
 		return (size_t)number - 1 + p->margin;
-	return ROW_CELLS;
+	return CSV_CELLS;
 }
 
 static enum status
 column_choose(struct plan *p, struct str name, struct error *err)
 {
 	size_t i = column_find(p, name);
-	struct heading heading;
+	struct column_use use;
 
-	if (i == ROW_CELLS) {
+	if (i == CSV_CELLS) {
 		error_set(err, STATUS_INVALID, "there is no column \"%.*s\"",
 		    STR_ARG(name));
 		return columns_list(p, err);
 	}
-	heading = p->columns[i].heading;
-	if (heading.role != ROLE_NONE)
-		p->layout->roles[i] = heading.role;
-	else if (heading.kind == HEADING_UNKNOWN || heading.kind == HEADING_KEY)
-		p->layout->roles[i] = ROLE_ALIAS;
+	use = p->tally[i].use;
+	if (use.role != ROLE_NONE)
+		p->columns->roles[i] = use.role;
+	else if (use.kind == COLUMN_UNKNOWN || use.kind == COLUMN_KEY)
+		p->columns->roles[i] = ROLE_ALIAS;
 	else
-		p->layout->roles[i] = ROLE_NOTE;
+		p->columns->roles[i] = ROLE_NOTE;
 	return STATUS_OK;
 }
 
@@ -124,15 +241,15 @@ named_assign(struct plan *p)
 	bool found = false;
 
 	for (size_t i = 0; i < p->count; i++) {
-		const struct column *c = &p->columns[i];
+		const struct column *c = &p->tally[i];
 
-		if (c->heading.kind == HEADING_VAGUE && p->header.filled > 1 &&
+		if (c->use.kind == COLUMN_VAGUE && p->header.filled > 1 &&
 		    !holds_identifiers(c) && !holds_damage(c))
 			continue;
-		p->layout->roles[i] = c->heading.role;
-		if (c->heading.role == ROLE_NUMBER)
+		p->columns->roles[i] = c->use.role;
+		if (c->use.role == ROLE_NUMBER)
 			found |= c->filled > 0;
-		else if (c->heading.role != ROLE_NONE)
+		else if (c->use.role != ROLE_NONE)
 			found |= c->identifiers + c->damaged > 0;
 	}
 	return found;
@@ -145,11 +262,11 @@ unnamed_assign(struct plan *p, bool (*test)(const struct column *))
 	bool found = false;
 
 	for (size_t i = 0; i < p->count; i++) {
-		enum heading_kind kind = p->columns[i].heading.kind;
+		enum column_kind kind = p->tally[i].use.kind;
 
-		if ((kind == HEADING_UNKNOWN || kind == HEADING_KEY) &&
-		    test(&p->columns[i])) {
-			p->layout->roles[i] = ROLE_ALIAS;
+		if ((kind == COLUMN_UNKNOWN || kind == COLUMN_KEY) &&
+		    test(&p->tally[i])) {
+			p->columns->roles[i] = ROLE_ALIAS;
 			found = true;
 		}
 	}
@@ -165,40 +282,157 @@ columns_guess(struct plan *p, struct error *err)
 
 	/* The identifiers may begin further down than the sample goes. */
 	for (size_t i = 0; i < p->count; i++)
-		if (p->layout->roles[i] != ROLE_NONE)
+		if (p->columns->roles[i] != ROLE_NONE)
 			return STATUS_OK;
 	error_set(err, STATUS_INVALID,
-	    "found no column of arXiv ids, DOIs or Pith Numbers; choose one "
-	    "with --column");
+	    "found no column of arXiv ids, DOIs or Pith Numbers; choose one with --column");
 	return columns_list(p, err);
 }
 
 enum status
-layout_plan(struct layout *layout, struct window sample,
-    const struct survey *survey, struct str column, struct error *err)
+csv_columns_plan(struct csv_columns *columns, struct window sample,
+    const struct csv_dialect *dialect, struct str column, struct error *err)
 {
-	struct plan p = { .layout = layout };
+	struct plan p = { .columns = columns };
 	struct window first;
 
-	layout->separator = survey->separator;
-	layout->title = layout->key = ROW_CELLS;
-	buf_set(&layout->header, survey->header);
-	sample.text = str_skip(sample.text, survey->start);
-	first.text = layout->header.len > 0 ? survey->header : sample.text;
+	columns->separator = dialect->separator;
+	columns->title = columns->key = CSV_CELLS;
+	buf_set(&columns->header, dialect->header);
+	sample.text = str_skip(sample.text, dialect->start);
+	first.text = columns->header.len > 0 ? dialect->header : sample.text;
 	first.edge = EDGE_END;
-	sample_next(&first, layout->separator, &p.header);
-	p.count = layout->width = p.header.count;
-	p.margin = layout->separator == '|' && p.count > 2 &&
+	csv_sample_next(&first, columns->separator, &p.header);
+	p.count = columns->width = p.header.count;
+	p.margin = columns->separator == '|' && p.count > 2 &&
 	    p.header.cells[0].len == 0 && p.header.extent < p.count;
-	if (layout->header.len > 0)
-		headings_read(&p);
+	if (columns->header.len > 0)
+		header_read(&p);
 	cells_count(&p, sample);
 	return column.ptr != NULL ? column_choose(&p, column, err)
 				  : columns_guess(&p, err);
 }
 
 void
-layout_free(struct layout *layout)
+csv_columns_free(struct csv_columns *columns)
 {
-	buf_free(&layout->header);
+	buf_free(&columns->header);
 }
+
+/* Appends the cell on one line, with each doubled quote made one. */
+static void
+cell_copy(struct buf *out, struct str cell)
+{
+	size_t to = out->len, from = to;
+
+	text_collapse(out, cell);
+	while (from < out->len) {
+		char c = out->ptr[from++];
+
+		out->ptr[to++] = c;
+		if (c == '"' && from < out->len && out->ptr[from] == '"')
+			from++;
+	}
+	out->len = to;
+}
+
+/* The cell, joined to the next if a decimal comma cut an id in two. */
+static struct str
+cell_rejoin(const struct csv_row *row, size_t column)
+{
+	struct str cell = row->cells[column];
+
+	if (column + 1 < row->count) {
+		struct str next = row->cells[column + 1];
+		struct str both = str_make(
+		    cell.ptr, (size_t)(next.ptr - cell.ptr) + next.len);
+
+		if (text_is_id_shaped(both))
+			return both;
+	}
+	return cell;
+}
+
+/*
+ * A separator that should have been quoted moves the later cells into the
+ * wrong columns.  Only the first can be trusted, unless it is a DOI, which the
+ * separator may have cut.
+ */
+static enum reader_result
+overfull_read(
+    struct reading *r, const struct csv_row *row, struct reference *entry)
+{
+	const struct csv_columns *columns = &r->columns;
+	size_t first = columns->separator == '|' && row->cells[0].len == 0;
+
+	r->fields.title.len = 0;
+	for (size_t i = first; i < row->count; i++) {
+		struct str cell = cell_rejoin(row, i);
+
+		if (i == first || cell.len > row->cells[i].len)
+			fields_offer(&r->fields, columns->roles[i], cell);
+	}
+	fields_finish(&r->fields, entry);
+	if (entry->kind == REFERENCE_BROKEN ||
+	    (entry->kind == REFERENCE_ALIAS && entry->alias.kind != ALIAS_DOI))
+		return READER_ENTRY;
+	return fields_fail(&r->fields, entry,
+	    "the row has more cells than the table has columns; put quotes around any cell that holds the separator");
+}
+
+static enum reader_result
+cells_offer(
+    struct reading *r, const struct csv_row *row, struct reference *entry)
+{
+	const struct csv_columns *columns = &r->columns;
+
+	if (row->extent > columns->width && columns->header.len > 0)
+		return overfull_read(r, row, entry);
+	cell_copy(&r->fields.key, csv_row_cell(row, columns->key));
+	cell_copy(&r->fields.title, csv_row_cell(row, columns->title));
+	for (size_t i = 0; i < row->count; i++)
+		if (columns->roles[i] != ROLE_NONE)
+			fields_offer(
+			    &r->fields, columns->roles[i], cell_rejoin(row, i));
+	return fields_finish(&r->fields, entry);
+}
+
+/* Tables that were joined end to end repeat their header. */
+static bool
+is_data(const struct csv_columns *columns, const struct csv_row *row)
+{
+	return row->filled > 0 &&
+	    !str_eq(text_skip_bom(row->text), buf_str(&columns->header));
+}
+
+static enum reader_result
+table_next(struct reading *r, struct reference *entry)
+{
+	struct feed *feed = &r->feed;
+	struct csv_row row;
+
+	for (;;) {
+		struct window w = feed_window(feed, LIMIT_ENTRY_BYTES);
+		unsigned long line = feed->line;
+
+		if (w.text.len == 0)
+			return READER_HUNGRY;
+		if (csv_row_read(w, r->columns.separator, &row)) {
+			feed_take(feed, row.size);
+			if (!is_data(&r->columns, &row))
+				continue;
+			fields_start(&r->fields, line, row.text);
+			return cells_offer(r, &row, entry);
+		}
+		if (w.edge == EDGE_OPEN) {
+			feed_wait(feed, w);
+			return READER_HUNGRY;
+		}
+		w = feed_line(feed, LIMIT_ENTRY_BYTES);
+		feed_take_line(feed, w);
+		fields_start(&r->fields, line, w.text);
+		return fields_fail_large(&r->fields, entry);
+	}
+}
+
+const struct format format_table = { .next = table_next };

@@ -1,16 +1,153 @@
-#include "reflist/csv_dialect.h"
-#include "reflist/heading.h"
+/*
+ * Splits delimited text into rows and cells, and decides from the start of a
+ * file whether it is a table, with which separator and which header.
+ */
+
+#include "alias/scan.h"
+#include "reflist/csv.h"
 #include "reflist/text_ids.h"
+
+enum quoting {
+	QUOTING_NONE, /* a stray quote is an ordinary character */
+	QUOTING_CLOSED,
+	QUOTING_UNDECIDED,
+};
+
+static size_t
+padding_skip(struct str s, size_t i, char separator)
+{
+	while (i < s.len && s.ptr[i] != separator &&
+	    (s.ptr[i] == ' ' || s.ptr[i] == '\t'))
+		i++;
+	return i;
+}
+
+/* Reads the cell at *at if it is quoted, and leaves *at at its end. */
+static enum quoting
+quoted_read(struct window w, char separator, size_t *at, struct str *cell)
+{
+	struct str s = w.text;
+	size_t open = padding_skip(s, *at, separator), close, end;
+
+	if (open == s.len || s.ptr[open] != '"')
+		return QUOTING_NONE;
+	for (close = open + 1;; close += 2) {
+		close += str_find_byte(str_skip(s, close), '"');
+		if (close == s.len)
+			return w.edge == EDGE_END ? QUOTING_NONE
+						  : QUOTING_UNDECIDED;
+		if (close + 1 == s.len || s.ptr[close + 1] != '"')
+			break;
+	}
+	end = padding_skip(s, close + 1, separator);
+	if (end < s.len && s.ptr[end] != separator && s.ptr[end] != '\n')
+		return QUOTING_NONE;
+	*cell = str_make(s.ptr + open + 1, close - open - 1);
+	*at = end;
+	return QUOTING_CLOSED;
+}
+
+static struct str
+bare_read(struct str s, char separator, size_t *at)
+{
+	size_t start = *at, i = start;
+
+	for (; i < s.len && s.ptr[i] != '\n'; i++)
+		if (s.ptr[i] == separator &&
+		    (separator != '|' || i == start || s.ptr[i - 1] != '\\'))
+			break;
+	*at = i;
+	return str_make(s.ptr + start, i - start);
+}
+
+static void
+cell_add(struct csv_row *row, struct str cell)
+{
+	if (row->count == CSV_CELLS)
+		return;
+	cell = str_trim(cell);
+
+	/* A formula such as ="2502.04060" keeps a spreadsheet off the zero. */
+	if (str_starts(cell, STR("=\""))) {
+		cell = str_skip(cell, 1);
+		while (cell.len >= 2 && cell.ptr[0] == '"' &&
+		    cell.ptr[cell.len - 1] == '"')
+			cell = str_make(cell.ptr + 1, cell.len - 2);
+	}
+	if (cell.len > 0 && !ascii_is_alnum(cell.ptr[0]) &&
+	    alias_is_blank(cell))
+		cell.len = 0;
+	row->cells[row->count++] = cell;
+	if (cell.len > 0) {
+		row->filled++;
+		row->extent = row->count;
+	}
+}
+
+bool
+csv_row_is_comment(struct str line)
+{
+	size_t next;
+
+	if (!str_starts(line, STR("#")))
+		return str_starts(line, STR("// ")) ||
+		    (str_starts(line, STR("```")) && text_digits(line) == 0);
+	next = padding_skip(line, 1, '\t');
+	return next == line.len ||
+	    str_find_byte(STR(",;|\t"), line.ptr[next]) == 4;
+}
+
+static bool
+is_rule(struct str line)
+{
+	for (size_t i = 0; i < line.len; i++)
+		if (str_find_byte(STR("|-:+= "), line.ptr[i]) == 6)
+			return false;
+	return true;
+}
+
+static bool
+cells_read(struct window w, char separator, struct csv_row *row, size_t *at)
+{
+	for (;; ++*at) {
+		struct str cell;
+		enum quoting quoting = quoted_read(w, separator, at, &cell);
+
+		if (quoting == QUOTING_UNDECIDED)
+			return false;
+		if (quoting == QUOTING_NONE)
+			cell = bare_read(w.text, separator, at);
+		cell_add(row, cell);
+		if (*at == w.text.len || w.text.ptr[*at] == '\n')
+			return true;
+	}
+}
+
+bool
+csv_row_read(struct window w, char separator, struct csv_row *row)
+{
+	struct str line = str_head(w.text, str_find_byte(w.text, '\n'));
+	size_t end = 0;
+
+	row->count = row->filled = row->extent = 0;
+	if (csv_row_is_comment(line) || is_rule(line))
+		end = line.len;
+	else if (!cells_read(w, separator, row, &end))
+		return false;
+	row->text = str_head(w.text, end);
+	row->size = end < w.text.len ? end + 1 : end;
+	return end < w.text.len || w.edge == EDGE_END;
+}
 
 /* Rows that may stand above a header, and rows looked at in all. */
 #define HEADER_ROWS 30
-#define SURVEY_ROWS 200
+#define SAMPLE_ROWS 200
 
 /* A header needs this weight to be believed whatever lies below it. */
 #define WEIGHT_SURE 2
 
-enum content
-content_classify(struct str cell)
+enum csv_content
+csv_cell_classify(struct str cell)
 {
 	struct alias alias;
 	struct error err;
@@ -20,17 +157,17 @@ content_classify(struct str cell)
 	if (alias_parse(cell, &alias, &err) == STATUS_OK)
 		return alias_needs_label(&alias) ? CONTENT_OTHER
 						 : CONTENT_IDENTIFIER;
-	return mention_is_id_shaped(cell) ? CONTENT_DAMAGED : CONTENT_OTHER;
+	return text_is_id_shaped(cell) ? CONTENT_DAMAGED : CONTENT_OTHER;
 }
 
 bool
-sample_next(struct window *sample, char separator, struct row *row)
+csv_sample_next(struct window *sample, char separator, struct csv_row *row)
 {
 	while (sample->text.len > 0) {
 		/* A quote that is never closed must not hide the rest. */
 		struct window closed = { sample->text, EDGE_END };
 
-		row_read(closed, separator, row);
+		csv_row_read(closed, separator, row);
 		sample->text = str_skip(sample->text, row->size);
 		if (sample->text.len == 0 && sample->edge != EDGE_END)
 			break;
@@ -42,26 +179,26 @@ sample_next(struct window *sample, char separator, struct row *row)
 
 /* Counts the row if it holds an identifier, and says whether it does. */
 static bool
-data_count(struct survey *s, const struct row *row)
+data_count(struct csv_dialect *s, const struct csv_row *row)
 {
 	struct alias alias;
 	struct error err;
 	bool whole, split = false;
 
-	if (row->count == 1 || mention_is_id_shaped(str_trim(row->text))) {
+	if (row->count == 1 || text_is_id_shaped(str_trim(row->text))) {
 		whole = row->count > 1 ||
-		    content_classify(row->cells[0]) != CONTENT_OTHER;
+		    csv_cell_classify(row->cells[0]) != CONTENT_OTHER;
 		s->whole_rows += whole;
 		return whole;
 	}
 	for (size_t i = 0; i < row->count && !split; i++)
-		split = content_classify(row->cells[i]) != CONTENT_OTHER;
+		split = csv_cell_classify(row->cells[i]) != CONTENT_OTHER;
 	whole = alias_parse(row->text, &alias, &err) == STATUS_OK &&
 	    !alias_needs_label(&alias);
 
 	/* A DOI may hold a separator; those of the SICI kind always do. */
 	if (whole && split && alias.kind == ALIAS_DOI &&
-	    (s->separator != ';' || !mention_has(row->text, ";2-"))) {
+	    (s->separator != ';' || !text_has(row->text, ";2-"))) {
 		s->doubtful++;
 		whole = false;
 	}
@@ -71,36 +208,37 @@ data_count(struct survey *s, const struct row *row)
 }
 
 static size_t
-header_weight(const struct row *row, struct str column)
+header_weight(const struct csv_row *row, struct str column)
 {
 	size_t weight = 0;
 
 	for (size_t i = 0; i < row->count; i++) {
-		enum heading_kind kind = heading_classify(row->cells[i]).kind;
+		enum column_kind kind = csv_column_classify(row->cells[i]).kind;
 
-		if (heading_matches(column, row->cells[i]))
-			weight += ROW_CELLS;
-		else if (kind == HEADING_IDENTIFIER || kind == HEADING_VAGUE)
-			weight += kind == HEADING_VAGUE ? 1 : WEIGHT_SURE;
-		else if (kind != HEADING_UNKNOWN && row->filled > 1)
+		if (csv_names_match(column, row->cells[i]))
+			weight += CSV_CELLS;
+		else if (kind == COLUMN_IDENTIFIER || kind == COLUMN_VAGUE)
+			weight += kind == COLUMN_VAGUE ? 1 : WEIGHT_SURE;
+		else if (kind != COLUMN_UNKNOWN && row->filled > 1)
 			weight++;
 	}
 	return weight;
 }
 
 static bool
-has_values(const struct row *row)
+has_values(const struct csv_row *row)
 {
 	for (size_t i = 0; i < row->count; i++)
-		if (mention_digits(row->cells[i]) >= 4 ||
-		    mention_is_link(row->cells[i]))
+		if (text_digits(row->cells[i]) >= 4 ||
+		    text_is_link(row->cells[i]))
 			return true;
 	return false;
 }
 
 /* Takes the row as the header if it makes a better one than any above it. */
 static bool
-header_consider(struct survey *s, const struct row *row, struct str column)
+header_consider(
+    struct csv_dialect *s, const struct csv_row *row, struct str column)
 {
 	size_t weight = header_weight(row, column);
 	bool better;
@@ -123,16 +261,17 @@ header_consider(struct survey *s, const struct row *row, struct str column)
 	return better;
 }
 
-static struct survey
-survey_with(struct window sample, char separator, struct str column)
+static struct csv_dialect
+dialect_try(struct window sample, char separator, struct str column)
 {
-	struct survey s = { .separator = separator };
+	struct csv_dialect s = { .separator = separator };
 	size_t size = sample.text.len;
 	bool above_data = true, only_titles = true;
-	struct row row;
+	struct csv_row row;
 
 	for (size_t n = 0;
-	     n < SURVEY_ROWS && sample_next(&sample, separator, &row); n++) {
+	     n < SAMPLE_ROWS && csv_sample_next(&sample, separator, &row);
+	     n++) {
 		if (data_count(&s, &row) || n == HEADER_ROWS)
 			above_data = false;
 		if (!above_data)
@@ -146,13 +285,13 @@ survey_with(struct window sample, char separator, struct str column)
 }
 
 static size_t
-sure_weight(const struct survey *s)
+sure_weight(const struct csv_dialect *s)
 {
 	return s->header_cells > 1 && s->weight >= WEIGHT_SURE ? s->weight : 0;
 }
 
 static bool
-is_table(const struct survey *s)
+is_table(const struct csv_dialect *s)
 {
 	bool one_doi =
 	    s->split_rows == 1 && s->doubtful == 1 && s->header.ptr == NULL;
@@ -162,7 +301,7 @@ is_table(const struct survey *s)
 }
 
 static bool
-is_better(const struct survey *a, const struct survey *b)
+is_better(const struct csv_dialect *a, const struct csv_dialect *b)
 {
 	if (sure_weight(a) != sure_weight(b))
 		return sure_weight(a) > sure_weight(b);
@@ -171,7 +310,7 @@ is_better(const struct survey *a, const struct survey *b)
 
 /* Excel's way to name the separator: a first line such as "sep=;". */
 static bool
-declared_survey(struct window sample, struct str column, struct survey *s)
+dialect_declared(struct window sample, struct str column, struct csv_dialect *s)
 {
 	struct str rest = sample.text, line = str_cut(&rest, '\n');
 	size_t skipped = sample.text.len - rest.len;
@@ -181,22 +320,24 @@ declared_survey(struct window sample, struct str column, struct survey *s)
 	    (uint8_t)line.ptr[0] >= 0x80 || line.ptr[0] == '"')
 		return false;
 	sample.text = rest;
-	*s = survey_with(sample, line.ptr[0], column);
+	*s = dialect_try(sample, line.ptr[0], column);
 	s->start += skipped;
 	return true;
 }
 
 bool
-survey_take(struct window sample, struct str column, struct survey *best)
+csv_dialect_find(
+    struct window sample, struct str column, struct csv_dialect *best)
 {
 	/* The rarer a character is in text, the sooner it wins a tie. */
 	static const char separators[] = { '\t', '|', ';', ',' };
 	bool found = false;
 
-	if (declared_survey(sample, column, best))
+	if (dialect_declared(sample, column, best))
 		return true;
 	for (size_t i = 0; i < COUNT(separators); i++) {
-		struct survey s = survey_with(sample, separators[i], column);
+		struct csv_dialect s =
+		    dialect_try(sample, separators[i], column);
 
 		if (is_table(&s) && (!found || is_better(&s, best))) {
 			*best = s;
@@ -205,6 +346,6 @@ survey_take(struct window sample, struct str column, struct survey *best)
 	}
 	if (found)
 		return true;
-	*best = survey_with(sample, SEPARATOR_NONE, column);
+	*best = dialect_try(sample, SEPARATOR_NONE, column);
 	return best->header.ptr != NULL;
 }

@@ -3,15 +3,15 @@
 #ifndef PITH_REFLIST_FORMAT_H
 #define PITH_REFLIST_FORMAT_H
 
-#include "reflist/csv_columns.h"
+#include "reflist/csv.h"
 
 /* One file, being read. */
 struct reading {
-	struct source source;
-	struct draft draft;
-	struct layout layout; /* if it is a table */
-	bool sampling;        /* the first line did not settle the format */
-	void *state;          /* the format's own; zeroed at the start */
+	struct feed feed;
+	struct fields fields;
+	struct csv_columns columns; /* if it is a table */
+	bool sampling; /* the first line did not settle the format */
+	void *state;   /* the format's own; zeroed at the start */
 };
 
 struct format {

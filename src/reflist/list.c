@@ -42,15 +42,15 @@ static enum reader_result
 list_next(struct reading *r, struct reference *entry)
 {
 	for (;;) {
-		unsigned long number = r->source.line;
-		struct window line = source_line(&r->source, LIMIT_ENTRY_BYTES);
+		unsigned long number = r->feed.line;
+		struct window line = feed_line(&r->feed, LIMIT_ENTRY_BYTES);
 
 		if (line.edge == EDGE_OPEN)
 			return READER_HUNGRY;
-		source_take_line(&r->source, line);
+		feed_take_line(&r->feed, line);
 		if (line.edge == EDGE_LIMIT) {
-			draft_start(&r->draft, number, line.text);
-			draft_fail(&r->draft, entry, "longer than the limit");
+			fields_start(&r->fields, number, line.text);
+			fields_fail(&r->fields, entry, "longer than the limit");
 			error_append(&entry->error,
 			    " of %zu KiB for an alias; give one alias a line",
 			    LIMIT_ALIAS_BYTES / KIB);

@@ -44,29 +44,29 @@ ris_opens(struct str line)
 }
 
 static void
-field_close(struct ris *ris, struct draft *draft)
+field_close(struct ris *ris, struct fields *fields)
 {
 	struct str tag = str_from(ris->tag), value = buf_str(&ris->value);
 
-	if ((str_is(tag, "TI") || str_is(tag, "T1")) && draft->title.len == 0)
-		text_collapse(&draft->title, value);
-	if (str_is(tag, "ID") && draft->key.len == 0)
-		text_collapse(&draft->key, value);
+	if ((str_is(tag, "TI") || str_is(tag, "T1")) && fields->title.len == 0)
+		text_collapse(&fields->title, value);
+	if (str_is(tag, "ID") && fields->key.len == 0)
+		text_collapse(&fields->key, value);
 	for (size_t i = 0; i < COUNT(tag_roles) && tag.len > 0; i++)
 		if (strstr(tag_roles[i].tags, ris->tag) != NULL)
-			draft_offer(draft, tag_roles[i].role, value);
+			fields_offer(fields, tag_roles[i].role, value);
 	ris->tag[0] = '\0';
 	ris->value.len = 0;
 }
 
 static enum reader_result
-record_close(struct ris *ris, struct draft *draft, struct reference *entry)
+record_close(struct ris *ris, struct fields *fields, struct reference *entry)
 {
-	field_close(ris, draft);
+	field_close(ris, fields);
 	ris->open = false;
 	if (ris->size > LIMIT_ENTRY_BYTES)
-		return draft_fail_large(draft, entry);
-	return draft_finish(draft, entry);
+		return fields_fail_large(fields, entry);
+	return fields_finish(fields, entry);
 }
 
 /* Takes in one line.  Says whether it ends a record. */
@@ -81,11 +81,11 @@ line_add(struct ris *ris, struct reading *r, struct window line)
 		return ris->open;
 	} else {
 		if (!ris->open) {
-			draft_start(&r->draft, r->source.line, line.text);
+			fields_start(&r->fields, r->feed.line, line.text);
 			ris->open = true;
 			ris->size = 0;
 		}
-		field_close(ris, &r->draft);
+		field_close(ris, &r->fields);
 		memcpy(ris->tag, tag.ptr, tag.len);
 	}
 	if (ris->open && ris->size <= LIMIT_ENTRY_BYTES) {
@@ -103,24 +103,23 @@ ris_next(struct reading *r, struct reference *entry)
 	struct ris *ris = r->state;
 
 	for (;;) {
-		struct window line = source_line(&r->source, LIMIT_ENTRY_BYTES);
+		struct window line = feed_line(&r->feed, LIMIT_ENTRY_BYTES);
 		bool ended;
 
 		if (line.edge == EDGE_OPEN)
 			break;
 		if (ris->open && ris_opens(line.text))
-			return record_close(ris, &r->draft, entry);
+			return record_close(ris, &r->fields, entry);
 		ended = line_add(ris, r, line);
-		source_take_line(&r->source, line);
+		feed_take_line(&r->feed, line);
 		if (ended)
-			return record_close(ris, &r->draft, entry);
+			return record_close(ris, &r->fields, entry);
 	}
-	if (!ris->open || !source_is_spent(&r->source))
+	if (!ris->open || !feed_is_spent(&r->feed))
 		return READER_HUNGRY;
-	record_close(ris, &r->draft, entry);
-	return draft_fail(&r->draft, entry,
-	    "the file ends before this record's \"ER  -\" line; was it cut "
-	    "short?");
+	record_close(ris, &r->fields, entry);
+	return fields_fail(&r->fields, entry,
+	    "the file ends before this record's \"ER  -\" line; was it cut short?");
 }
 
 static void

@@ -1,3 +1,5 @@
+/* Spots identifiers, whole or damaged, in text that holds other things too. */
+
 #include "reflist/text_ids.h"
 
 static bool
@@ -38,7 +40,7 @@ is_word_break(char before, struct str s)
 }
 
 void
-mention_prepare(struct buf *out, struct str text)
+text_ids_prepare(struct buf *out, struct str text)
 {
 	bool in_command = false;
 
@@ -84,7 +86,7 @@ is_filler(struct str word)
 }
 
 bool
-mention_next(struct str *text, struct mention *m)
+text_ids_next(struct str *text, struct text_id *m)
 {
 	struct str word;
 
@@ -94,8 +96,8 @@ mention_next(struct str *text, struct mention *m)
 		while (
 		    word.len > 0 && is_one_of(word.ptr[word.len - 1], ".,;:"))
 			word.len--;
-		if (mention_digits(word) > 0 || str_starts_ci(word, "pith:") ||
-		    mention_is_link(word) || (m->as_pith && word.len == 26)) {
+		if (text_digits(word) > 0 || str_starts_ci(word, "pith:") ||
+		    text_is_link(word) || (m->as_pith && word.len == 26)) {
 			m->as_arxiv |= str_take_ci(&word, "abs/");
 			m->word = word;
 			return true;
@@ -110,7 +112,7 @@ mention_next(struct str *text, struct mention *m)
 }
 
 struct str
-mention_own_part(struct str note)
+text_ids_own_part(struct str note)
 {
 	static const char *const cues[] = { "admin note", "overlap", "see also",
 		"cf.", "supersede", "extends", "extension of", "builds on",
@@ -124,7 +126,7 @@ mention_own_part(struct str note)
 }
 
 size_t
-mention_digits(struct str text)
+text_digits(struct str text)
 {
 	size_t n = 0;
 
@@ -145,7 +147,7 @@ digits_take(struct str *s)
 }
 
 bool
-mention_is_id_shaped(struct str text)
+text_is_id_shaped(struct str text)
 {
 	struct str date = digits_take(&text);
 	uint64_t yymm;
@@ -163,26 +165,26 @@ mention_is_id_shaped(struct str text)
 }
 
 bool
-mention_is_numeric(struct str text)
+text_is_numeric(struct str text)
 {
 	for (size_t i = 0; i < text.len; i++)
 		if (!is_one_of(text.ptr[i], "0123456789.,' Ee+v"))
 			return false;
-	return mention_digits(text) >= 3;
+	return text_digits(text) >= 3;
 }
 
 bool
-mention_claims_arxiv(struct str text)
+text_claims_arxiv(struct str text)
 {
-	return mention_digits(text) >= 4 &&
+	return text_digits(text) >= 4 &&
 	    (str_starts_ci(text, "arxiv:") ||
-		mention_has(text, "arxiv.org/abs/") ||
-		mention_has(text, "arxiv.org/pdf/") ||
-		mention_has(text, "10.48550/arxiv"));
+		text_has(text, "arxiv.org/abs/") ||
+		text_has(text, "arxiv.org/pdf/") ||
+		text_has(text, "10.48550/arxiv"));
 }
 
 bool
-mention_is_link(struct str text)
+text_is_link(struct str text)
 {
-	return mention_has(text, "://") || str_starts_ci(text, "www.");
+	return text_has(text, "://") || str_starts_ci(text, "www.");
 }

@@ -5,36 +5,36 @@
 
 #include "base/buf.h"
 
-struct mention {
+struct text_id {
 	struct str word;
 	bool as_arxiv; /* the words before it call it an arXiv id */
 	bool as_pith;  /* or a Pith Number */
 };
 
 /* Appends text without the TeX, HTML and Markdown that glue words together. */
-void mention_prepare(struct buf *out, struct str text);
+void text_ids_prepare(struct buf *out, struct str text);
 
 /* Removes from prepared text the next word that could be an identifier. */
-bool mention_next(struct str *text, struct mention *mention);
+bool text_ids_next(struct str *text, struct text_id *id);
 
 /* What comes before a note starts to speak of other papers. */
-struct str mention_own_part(struct str note);
+struct str text_ids_own_part(struct str note);
 
-size_t mention_digits(struct str text);
+size_t text_digits(struct str text);
 
 /* Whether text has the outline of a new arXiv id, as 704.001 and 2502,04063. */
-bool mention_is_id_shaped(struct str text);
+bool text_is_id_shaped(struct str text);
 
 /* Whether text is a number in any of the forms that a spreadsheet writes. */
-bool mention_is_numeric(struct str text);
+bool text_is_numeric(struct str text);
 
 /* Whether text, valid or not, says that it is the id of a paper on arXiv. */
-bool mention_claims_arxiv(struct str text);
+bool text_claims_arxiv(struct str text);
 
-bool mention_is_link(struct str text);
+bool text_is_link(struct str text);
 
 static inline bool
-mention_has(struct str text, const char *part)
+text_has(struct str text, const char *part)
 {
 	return str_find_ci(text, part) < text.len;
 }

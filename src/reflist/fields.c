@@ -1,5 +1,9 @@
-#include "reflist/identify.h"
-#include "alias/number.h"
+/*
+ * Puts an entry together from its fields, whatever the format, and chooses its
+ * identifier from among those that they give.
+ */
+
+#include "reflist/fields.h"
 #include "base/text.h"
 #include "reflist/text_ids.h"
 
@@ -8,7 +12,7 @@
 static const struct {
 	const char *name;
 	enum role role;
-} fields[] = {
+} field_roles[] = {
 	{ "arxiv", ROLE_ARXIV },
 	{ "arxivid", ROLE_ARXIV },
 	{ "arxiv_id", ROLE_ARXIV },
@@ -39,9 +43,9 @@ static const struct {
 enum role
 role_of_field(struct str name)
 {
-	for (size_t i = 0; i < COUNT(fields); i++)
-		if (str_is_ci(name, fields[i].name))
-			return fields[i].role;
+	for (size_t i = 0; i < COUNT(field_roles); i++)
+		if (str_is_ci(name, field_roles[i].name))
+			return field_roles[i].role;
 	return ROLE_NONE;
 }
 
@@ -53,46 +57,47 @@ alias_needs_label(const struct alias *alias)
 }
 
 void
-draft_name(struct draft *draft, struct str text)
+fields_name(struct fields *fields, struct str text)
 {
 	struct str rest = text;
 
 	while (rest.len > 0 && text.len - rest.len < OPENING_BYTES)
 		text_next(&rest);
-	draft->opening.len = 0;
-	text_collapse(&draft->opening, str_head(text, text.len - rest.len));
+	fields->opening.len = 0;
+	text_collapse(&fields->opening, str_head(text, text.len - rest.len));
 }
 
 void
-draft_start(struct draft *draft, unsigned long line, struct str text)
+fields_start(struct fields *fields, unsigned long line, struct str text)
 {
-	draft->line = line;
-	draft->key.len = draft->title.len = 0;
-	draft->venue_is_arxiv = false;
-	draft_name(draft, text);
+	fields->line = line;
+	fields->key.len = fields->title.len = 0;
+	fields->venue_is_arxiv = false;
+	fields_name(fields, text);
 	for (size_t i = 0; i < RANK_COUNT; i++)
-		draft->findings[i].text.len = draft->findings[i].rival.len = 0;
+		fields->findings[i].text.len = fields->findings[i].rival.len =
+		    0;
 }
 
 void
-draft_free(struct draft *draft)
+fields_free(struct fields *fields)
 {
-	buf_free(&draft->key);
-	buf_free(&draft->title);
-	buf_free(&draft->opening);
-	buf_free(&draft->value);
-	buf_free(&draft->words);
+	buf_free(&fields->key);
+	buf_free(&fields->title);
+	buf_free(&fields->opening);
+	buf_free(&fields->value);
+	buf_free(&fields->words);
 	for (size_t i = 0; i < RANK_COUNT; i++) {
-		buf_free(&draft->findings[i].text);
-		buf_free(&draft->findings[i].rival);
+		buf_free(&fields->findings[i].text);
+		buf_free(&fields->findings[i].rival);
 	}
 }
 
 static void
-damage_record(struct draft *draft, enum rank rank, struct str text,
+damage_record(struct fields *fields, enum rank rank, struct str text,
     const struct error *err)
 {
-	struct finding *f = &draft->findings[rank];
+	struct finding *f = &fields->findings[rank];
 
 	if (f->text.len == 0) {
 		buf_set(&f->text, text);
@@ -118,10 +123,10 @@ improves(const struct finding *f, enum role role, const struct alias *alias)
 }
 
 static void
-alias_record(struct draft *draft, enum rank rank, enum role role,
+alias_record(struct fields *fields, enum rank rank, enum role role,
     struct str text, const struct alias *alias)
 {
-	struct finding *f = &draft->findings[rank];
+	struct finding *f = &fields->findings[rank];
 
 	if (f->text.len > 0 && !same_paper(&f->alias, alias)) {
 		/* Links to a paper's data or errata have DOIs of their own. */
@@ -146,47 +151,48 @@ alias_rank(const struct alias *alias, enum role role)
 }
 
 static void
-word_offer(struct draft *draft, enum role role, const struct mention *m)
+word_offer(struct fields *fields, enum role role, const struct text_id *m)
 {
 	struct alias alias;
 	struct error err;
 	enum rank rank;
 
 	if (alias_parse(m->word, &alias, &err) != STATUS_OK) {
-		if (mention_claims_arxiv(m->word) ||
-		    (m->as_arxiv && mention_is_id_shaped(m->word)))
-			damage_record(draft, RANK_ARXIV_DAMAGED, m->word, &err);
+		if (text_claims_arxiv(m->word) ||
+		    (m->as_arxiv && text_is_id_shaped(m->word)))
+			damage_record(
+			    fields, RANK_ARXIV_DAMAGED, m->word, &err);
 		else if (str_starts_ci(m->word, "pith:"))
-			damage_record(draft, RANK_DAMAGED, m->word, &err);
+			damage_record(fields, RANK_DAMAGED, m->word, &err);
 		return;
 	}
 	if (alias.kind == ALIAS_NUMBER && !alias.labelled && !m->as_pith)
 		return;
 	rank = alias_rank(&alias, role);
-	if (rank == RANK_ARXIV && !m->as_arxiv &&
-	    !mention_has(m->word, "arxiv") && !mention_has(m->word, "/"))
+	if (rank == RANK_ARXIV && !m->as_arxiv && !text_has(m->word, "arxiv") &&
+	    !text_has(m->word, "/"))
 		return;
 	if (rank == RANK_ARXIV && role == ROLE_NOTE)
 		rank = RANK_ARXIV_NOTED;
-	alias_record(draft, rank, role, m->word, &alias);
+	alias_record(fields, rank, role, m->word, &alias);
 }
 
 static void
-prose_offer(struct draft *draft, enum role role, struct str text)
+prose_offer(struct fields *fields, enum role role, struct str text)
 {
-	struct mention mention;
+	struct text_id id;
 
-	draft->words.len = 0;
-	mention_prepare(
-	    &draft->words, role == ROLE_NOTE ? mention_own_part(text) : text);
-	text = buf_str(&draft->words);
-	while (mention_next(&text, &mention))
-		word_offer(draft, role, &mention);
+	fields->words.len = 0;
+	text_ids_prepare(
+	    &fields->words, role == ROLE_NOTE ? text_ids_own_part(text) : text);
+	text = buf_str(&fields->words);
+	while (text_ids_next(&text, &id))
+		word_offer(fields, role, &id);
 }
 
 /* Takes a value that is one alias from end to end. */
 static void
-whole_offer(struct draft *draft, enum role role, struct str text,
+whole_offer(struct fields *fields, enum role role, struct str text,
     const struct alias *alias)
 {
 	enum rank rank = alias_rank(alias, role);
@@ -196,51 +202,49 @@ whole_offer(struct draft *draft, enum role role, struct str text,
 		if (role != ROLE_ALIAS)
 			return;
 		error_set(&err, STATUS_INVALID,
-		    "\"%.*s\" could be a word or a key; if it is a Pith "
-		    "Number, write pith:%s or name the column \"pith\"",
+		    "\"%.*s\" could be a word or a key; if it is a Pith Number, write pith:%s or name the column \"pith\"",
 		    STR_ARG(text), alias->value);
-		damage_record(draft, RANK_DAMAGED, text, &err);
+		damage_record(fields, RANK_DAMAGED, text, &err);
 		return;
 	}
-	if (rank == RANK_ARXIV && role == ROLE_VENUE &&
-	    mention_is_id_shaped(text))
+	if (rank == RANK_ARXIV && role == ROLE_VENUE && text_is_id_shaped(text))
 		rank = RANK_ARXIV_BARE;
-	alias_record(draft, rank, role, text, alias);
+	alias_record(fields, rank, role, text, alias);
 }
 
 /* Takes a value that should have been one alias, and was refused with err. */
 static void
-refused_offer(struct draft *draft, enum role role, struct str text,
+refused_offer(struct fields *fields, enum role role, struct str text,
     const struct error *err)
 {
-	size_t digits = mention_digits(text);
-	bool numeric = role == ROLE_ARXIV && mention_is_numeric(text);
+	size_t digits = text_digits(text);
+	bool numeric = role == ROLE_ARXIV && text_is_numeric(text);
 	bool archive_lost = digits == 7 && text.len == 7;
 
 	if ((numeric && !archive_lost) ||
 	    (role != ROLE_DOI && role != ROLE_NUMBER &&
-		mention_is_id_shaped(text)))
-		damage_record(draft, RANK_MANGLED, text, err);
-	else if (numeric || mention_claims_arxiv(text))
-		damage_record(draft, RANK_ARXIV_DAMAGED, text, err);
+		text_is_id_shaped(text)))
+		damage_record(fields, RANK_MANGLED, text, err);
+	else if (numeric || text_claims_arxiv(text))
+		damage_record(fields, RANK_ARXIV_DAMAGED, text, err);
 	else if (role == ROLE_EPRINT ||
-	    (mention_is_link(text) && !mention_has(text, "doi.org/")))
-		prose_offer(draft, ROLE_LINK, text);
+	    (text_is_link(text) && !text_has(text, "doi.org/")))
+		prose_offer(fields, ROLE_LINK, text);
 	else if (digits > 0) /* and so not "n/a", or the like */
-		damage_record(draft, RANK_DAMAGED, text, err);
+		damage_record(fields, RANK_DAMAGED, text, err);
 }
 
 void
-draft_offer(struct draft *draft, enum role role, struct str value)
+fields_offer(struct fields *fields, enum role role, struct str value)
 {
 	struct alias alias;
 	struct error err;
 
 	if (role == ROLE_NONE)
 		return;
-	draft->value.len = 0;
-	text_collapse(&draft->value, value);
-	value = buf_str(&draft->value);
+	fields->value.len = 0;
+	text_collapse(&fields->value, value);
+	value = buf_str(&fields->value);
 
 	/* No list could take back a value that reads as a comment. */
 	while (str_take_ci(&value, "#"))
@@ -248,16 +252,16 @@ draft_offer(struct draft *draft, enum role role, struct str value)
 	if (value.len == 0)
 		return;
 	if (role == ROLE_VENUE &&
-	    (mention_has(value, "arxiv") || str_is_ci(value, "corr")))
-		draft->venue_is_arxiv = true;
+	    (text_has(value, "arxiv") || str_is_ci(value, "corr")))
+		fields->venue_is_arxiv = true;
 	if (alias_parse(value, &alias, &err) == STATUS_OK)
-		whole_offer(draft, role, value, &alias);
+		whole_offer(fields, role, value, &alias);
 	else if (role < ROLE_LINK)
-		refused_offer(draft, role, value, &err);
-	else if (role == ROLE_LINK && mention_is_id_shaped(value))
-		damage_record(draft, RANK_ARXIV_DAMAGED, value, &err);
+		refused_offer(fields, role, value, &err);
+	else if (role == ROLE_LINK && text_is_id_shaped(value))
+		damage_record(fields, RANK_ARXIV_DAMAGED, value, &err);
 	else
-		prose_offer(draft, role, value);
+		prose_offer(fields, role, value);
 }
 
 static struct str
@@ -268,57 +272,56 @@ optional(const struct buf *buf)
 
 static void
 entry_fill(
-    struct draft *draft, struct reference *entry, enum reference_kind kind)
+    struct fields *fields, struct reference *entry, enum reference_kind kind)
 {
 	reference_init(entry, kind, STR_NONE);
-	entry->line = draft->line;
-	entry->key = optional(&draft->key);
-	entry->title = optional(&draft->title);
-	if (draft->key.len > 0 || draft->title.len > 0)
-		draft_name(
-		    draft, draft->key.len > 0 ? entry->key : entry->title);
-	entry->input = buf_str(&draft->opening);
+	entry->line = fields->line;
+	entry->key = optional(&fields->key);
+	entry->title = optional(&fields->title);
+	if (fields->key.len > 0 || fields->title.len > 0)
+		fields_name(
+		    fields, fields->key.len > 0 ? entry->key : entry->title);
+	entry->input = buf_str(&fields->opening);
 }
 
 /* Lets a weaker field that names the same paper supply its version. */
 static void
-version_adopt(struct draft *draft, enum rank rank)
+version_adopt(struct fields *fields, enum rank rank)
 {
-	const struct finding *own = &draft->findings[RANK_ARXIV];
-	const struct finding *weak = &draft->findings[rank];
+	const struct finding *own = &fields->findings[RANK_ARXIV];
+	const struct finding *weak = &fields->findings[rank];
 
 	if (own->text.len > 0 && weak->text.len > 0 &&
 	    same_paper(&own->alias, &weak->alias))
-		alias_record(draft, RANK_ARXIV, weak->role,
+		alias_record(fields, RANK_ARXIV, weak->role,
 		    buf_str(&weak->text), &weak->alias);
 }
 
 static const struct finding *
-finding_choose(struct draft *draft)
+finding_choose(struct fields *fields)
 {
-	version_adopt(draft, RANK_ARXIV_BARE);
-	version_adopt(draft, RANK_ARXIV_NOTED);
+	version_adopt(fields, RANK_ARXIV_BARE);
+	version_adopt(fields, RANK_ARXIV_NOTED);
 	for (size_t i = 0; i < RANK_COUNT; i++)
-		if (draft->findings[i].text.len > 0 &&
-		    (i != RANK_ARXIV_BARE || draft->venue_is_arxiv))
-			return &draft->findings[i];
+		if (fields->findings[i].text.len > 0 &&
+		    (i != RANK_ARXIV_BARE || fields->venue_is_arxiv))
+			return &fields->findings[i];
 	return NULL;
 }
 
 enum reader_result
-draft_finish(struct draft *draft, struct reference *entry)
+fields_finish(struct fields *fields, struct reference *entry)
 {
-	const struct finding *f = finding_choose(draft);
+	const struct finding *f = finding_choose(fields);
 
-	entry_fill(draft, entry, REFERENCE_BROKEN);
+	entry_fill(fields, entry, REFERENCE_BROKEN);
 	if (f == NULL) {
 		entry->kind = REFERENCE_NO_IDENTIFIER;
 		error_set(&entry->error, STATUS_INVALID,
 		    "no arXiv id, DOI or Pith Number to look up");
 	} else if (f->rival.len > 0) {
 		error_set(&entry->error, STATUS_INVALID,
-		    "two different papers are named, %.*s and %.*s; keep the "
-		    "right one",
+		    "two different papers are named, %.*s and %.*s; keep the right one",
 		    STR_ARG(buf_str(&f->text)), STR_ARG(buf_str(&f->rival)));
 	} else if (f->error.status != STATUS_OK) {
 		entry->input = buf_str(&f->text);
@@ -332,17 +335,17 @@ draft_finish(struct draft *draft, struct reference *entry)
 }
 
 enum reader_result
-draft_fail(struct draft *draft, struct reference *entry, const char *why)
+fields_fail(struct fields *fields, struct reference *entry, const char *why)
 {
-	entry_fill(draft, entry, REFERENCE_BROKEN);
+	entry_fill(fields, entry, REFERENCE_BROKEN);
 	error_set(&entry->error, STATUS_INVALID, "%s", why);
 	return READER_ENTRY;
 }
 
 enum reader_result
-draft_fail_large(struct draft *draft, struct reference *entry)
+fields_fail_large(struct fields *fields, struct reference *entry)
 {
-	draft_fail(draft, entry, "longer than the limit");
+	fields_fail(fields, entry, "longer than the limit");
 	error_append(&entry->error,
 	    " of %zu MiB for one entry; is a closing quote or brace missing?",
 	    LIMIT_ENTRY_BYTES / MIB);

@@ -1,7 +1,7 @@
-/* Chooses an entry's identifier from among its fields. */
+/* The fields of one entry, on their way to becoming a reference. */
 
-#ifndef PITH_REFLIST_IDENTIFY_H
-#define PITH_REFLIST_IDENTIFY_H
+#ifndef PITH_REFLIST_FIELDS_H
+#define PITH_REFLIST_FIELDS_H
 
 #include "reflist/reader.h"
 
@@ -44,8 +44,8 @@ struct finding {
 	struct alias alias;
 };
 
-/* An entry being put together.  A zeroed draft is ready for draft_start. */
-struct draft {
+/* An entry being put together.  A zeroed fields is ready for fields_start. */
+struct fields {
 	unsigned long line;
 	struct buf key, title;
 	struct buf opening; /* stands for an entry with no key or title */
@@ -61,19 +61,20 @@ enum role role_of_field(struct str name);
 bool alias_needs_label(const struct alias *alias);
 
 /* Forgets the last entry.  text is how the new one starts. */
-void draft_start(struct draft *draft, unsigned long line, struct str text);
-void draft_free(struct draft *draft);
+void fields_start(struct fields *fields, unsigned long line, struct str text);
+void fields_free(struct fields *fields);
 
 /* Gives that text late, for a format that must first find where it ends. */
-void draft_name(struct draft *draft, struct str text);
+void fields_name(struct fields *fields, struct str text);
 
-void draft_offer(struct draft *draft, enum role role, struct str value);
+void fields_offer(struct fields *fields, enum role role, struct str value);
 
 /* These fill in entry, and return READER_ENTRY. */
-enum reader_result draft_finish(struct draft *draft, struct reference *entry);
-enum reader_result draft_fail(
-    struct draft *draft, struct reference *entry, const char *why);
-enum reader_result draft_fail_large(
-    struct draft *draft, struct reference *entry);
+enum reader_result fields_finish(
+    struct fields *fields, struct reference *entry);
+enum reader_result fields_fail(
+    struct fields *fields, struct reference *entry, const char *why);
+enum reader_result fields_fail_large(
+    struct fields *fields, struct reference *entry);
 
 #endif
