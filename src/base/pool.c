@@ -17,7 +17,8 @@
 
 #define MAX_THREADS 64
 #define STACK_SIZE (1 * MIB)
-#define THREAD_SPACE (64 * MIB) /* of address space, to allow for each */
+/* The address space to allow for each thread. */
+#define THREAD_SPACE ((rlim_t)(64 * MIB))
 
 /*
  * Jobs form one list in order of submission: those that have been started,
