@@ -31,8 +31,9 @@ sources = \
 	src/arxiv/oai.c src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/xml.c \
 	src/tex/char.c src/tex/decode.c src/tex/parse.c src/tex/table.c \
 	src/tex/write.c \
-	src/match/compare.c src/match/compare_authors.c \
-	src/match/compare_search.c src/match/names.c src/match/names_parse.c \
+	src/match/authors.c src/match/compare_search.c src/match/name.c \
+	src/match/names.c src/match/phrases.c src/match/ranking.c \
+	src/match/title.c src/match/words.c \
 	src/reflist/bibtex.c src/reflist/csl.c src/reflist/csv_columns.c \
 	src/reflist/csv_dialect.c src/reflist/feed.c src/reflist/fields.c \
 	src/reflist/list.c src/reflist/reader.c src/reflist/ris.c \
@@ -47,7 +48,7 @@ sources = \
 	src/cache/rebuild.c src/cache/salvage.c src/cache/write.c \
 	src/index/batch.c src/index/format.c src/index/harvest.c \
 	src/index/index.c src/index/load.c src/index/merge.c \
-	src/index/rewrite.c src/index/snapshot_load.c \
+	src/index/rewrite.c src/index/snapshot_load.c src/index/titles.c \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
 	src/resolve/fetch.c src/resolve/lookup.c src/resolve/plan.c \
 	src/resolve/prefetch.c src/resolve/resolver.c src/resolve/sources.c \
@@ -76,7 +77,8 @@ headers = \
 	src/record/texthash.h src/record/verify.h src/record/verify_private.h \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h src/arxiv/xml.h \
 	src/tex/markup.h src/tex/private.h src/tex/tex.h \
-	src/match/compare.h src/match/names.h \
+	src/match/compare.h src/match/names.h src/match/phrases.h \
+	src/match/ranking.h src/match/words.h \
 	src/reflist/csv.h src/reflist/feed.h src/reflist/fields.h \
 	src/reflist/format.h src/reflist/reader.h src/reflist/text_ids.h \
 	src/cite/cite.h \
@@ -88,7 +90,7 @@ headers = \
 	src/cache/rebuild.h src/cache/salvage.h \
 	src/index/format.h src/index/harvest.h src/index/index.h \
 	src/index/links.h src/index/private.h src/index/snapshot_load.h \
-	src/index/transfer.h \
+	src/index/titles.h src/index/transfer.h \
 	src/catalog/catalog.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
 	src/resolve/fetch.h src/resolve/identify.h src/resolve/lookup.h \

@@ -1,15 +1,20 @@
-/* Finds where each name of an author line starts and ends. */
+/*
+ * Finds where each name of an author line starts and ends.  There are three
+ * kinds of line: arXiv's, the signed one that is made of it, and a reference's.
+ */
 
 #include "match/names.h"
 #include "base/text.h"
 #include "tex/tex.h"
 
 struct splitter {
-	void (*visit)(struct str name, void *context);
+	name_visit *visit;
 	void *context;
-	struct buf cached; /* the last name, which a suffix may yet follow */
-	struct buf field;  /* what has come since the last separator */
-	bool unbalanced;   /* a bracket never closed, so none is trusted now */
+	struct buf last;  /* the last name, which a suffix may yet follow */
+	struct buf field; /* what has come since the last separator */
+	bool unbalanced;  /* a bracket never closed, so none is trusted now */
+	bool inverts;     /* "Ash, A." is one name */
+	bool after_comma; /* only a comma separates last from field */
 };
 
 static bool
@@ -27,26 +32,74 @@ has_letter(struct str written)
 }
 
 static void
-cached_visit(struct splitter *s)
+last_visit(struct splitter *s)
 {
-	if (s->cached.len > 0)
-		s->visit(buf_str(&s->cached), s->context);
-	s->cached.len = 0;
+	if (s->last.len > 0)
+		s->visit(buf_str(&s->last), s->context);
+	s->last.len = 0;
+}
+
+/* How many words text has that are not particles, such as "van". */
+static size_t
+name_length(struct str text)
+{
+	struct str word;
+	size_t count = 0;
+
+	while (str_next_word(&text, &word))
+		count += !name_is_particle(word) && !name_is_suffix(word);
+	return count;
+}
+
+/* Whether "first, second" is one name with its family name first. */
+static bool
+is_inverted(struct str first, struct str second)
+{
+	struct str word = STR(""), rest = second;
+
+	while (str_next_word(&rest, &word))
+		if (name_is_collective(word))
+			return false;
+	if (str_starts_ci(second, "et ") || str_is(second, "others") ||
+	    str_ends_ci(first, "collaboration"))
+		return false;
+	return name_length(first) <= 1 ||
+	    (!name_has_initials_last(first) &&
+		(name_length(second) == 1 || name_has_initials_last(second)));
+}
+
+/* Puts given names before the family name that came last. */
+static void
+last_invert(struct splitter *s, struct str given)
+{
+	struct buf name = { 0 };
+
+	text_collapse(&name, given);
+	buf_add_byte(&name, ' ');
+	buf_add(&name, buf_str(&s->last));
+	buf_free(&s->last);
+	s->last = name;
+	last_visit(s);
 }
 
 static void
 field_end(struct splitter *s)
 {
 	struct str field = str_trim(buf_str(&s->field));
+	bool inverted = s->inverts && s->after_comma && s->last.len > 0 &&
+	    is_inverted(buf_str(&s->last), field);
 
-	if (s->cached.len > 0 && name_is_suffix(field)) {
-		buf_add(&s->cached, STR(", "));
-		buf_add(&s->cached, field);
+	if (s->last.len > 0 && name_is_suffix(field)) {
+		buf_add(&s->last, STR(", "));
+		buf_add(&s->last, field);
+	} else if (inverted && has_letter(field)) {
+		last_invert(s, field);
 	} else if (has_letter(field)) {
-		cached_visit(s);
-		text_collapse(&s->cached, field);
+		last_visit(s);
+		text_collapse(&s->last, field);
 	}
 	s->field.len = 0;
+	s->after_comma = false;
 }
 
 /*
@@ -137,7 +190,7 @@ starts_full_name(struct str text)
 
 /* Skips an affiliation, a nickname or a footnote mark. */
 static void
-aside_skip(struct splitter *s, struct str *rest, char closer)
+remark_skip(struct splitter *s, struct str *rest, char closer)
 {
 	*rest = str_skip(*rest, bracket_length(s, *rest, closer));
 	/* Between two full names, it stands where a comma was forgotten. */
@@ -173,16 +226,17 @@ splitter_step(struct splitter *s, struct str *rest)
 		return;
 	if (c == ',' || c == ';' || c == ':') {
 		field_end(s);
+		s->after_comma = c == ',';
 		*rest = str_skip(*rest, 1);
 	} else if (c == '(' || c == '[') {
-		aside_skip(s, rest, c == '(' ? ')' : ']');
+		remark_skip(s, rest, c == '(' ? ')' : ']');
 	} else if (str_starts(*rest, STR("$^")) ||
 	    str_starts(*rest, STR("${}^"))) {
-		aside_skip(s, rest, '$');
+		remark_skip(s, rest, '$');
 	} else {
 		size_t len = unit_length(s, *rest);
 
-		/* Spaces left by asides must not pile up. */
+		/* Spaces left by remarks must not pile up. */
 		if (c != ')' &&
 		    (c != ' ' ||
 			(s->field.len > 0 &&
@@ -192,41 +246,142 @@ splitter_step(struct splitter *s, struct str *rest)
 	}
 }
 
-void
-names_each(struct str line, void (*visit)(struct str name, void *context),
-    void *context)
+static void
+line_split(struct str line, bool inverts, name_visit *visit, void *context)
 {
-	struct splitter s = { .visit = visit, .context = context };
+	struct splitter s = {
+		.visit = visit, .context = context, .inverts = inverts
+	};
 	struct buf collapsed = { 0 };
 
 	text_collapse(&collapsed, line);
 	for (struct str rest = buf_str(&collapsed); rest.len > 0;)
 		splitter_step(&s, &rest);
 	field_end(&s);
-	cached_visit(&s);
+	last_visit(&s);
 	buf_free(&collapsed);
-	buf_free(&s.cached);
+	buf_free(&s.last);
 	buf_free(&s.field);
 }
 
 void
-names_each_signed(struct str line,
-    void (*visit)(struct str name, void *context), void *context)
+names_each(struct str line, name_visit *visit, void *context)
 {
-	struct str name = STR_NONE;
+	line_split(line, false, visit, context);
+}
+
+/*
+ * The part of a piece of the signed line that lies outside brackets which
+ * opened in another piece: of "USA) and Bo Sample (2", "and Bo Sample (2".
+ * Sets *broken if a bracket opens or closes in another piece.
+ */
+static struct str
+piece_outside(struct str piece, bool *broken)
+{
+	size_t depth = 0, start = 0;
+
+	for (size_t i = 0; i < piece.len; i++) {
+		if (piece.ptr[i] == '(')
+			depth++;
+		else if (piece.ptr[i] == ')' && depth > 0)
+			depth--;
+		else if (piece.ptr[i] == ')')
+			start = i + 1;
+	}
+	*broken |= depth > 0 || start > 0;
+	piece = str_trim(str_skip(piece, start));
+	/* "(2) Lunar Institute" is an item of the list of affiliations. */
+	return str_starts(piece, STR("(")) ? STR("") : piece;
+}
+
+/* Whether a piece with no bracket reads as part of an address. */
+static bool
+piece_is_address(struct str piece)
+{
+	static const char *const stems[] = { "academ", "center", "centre",
+		"centro", "college", "depart", "dept", "dipart", "division",
+		"ecole", "facul", "inst.", "instit", "istit", "laborat",
+		"national", "observat", "physi", "research", "school", "scien",
+		"united", "univ" };
+	struct str word;
+	size_t words = 0;
+
+	for (; str_next_word(&piece, &word); words++) {
+		if (ascii_is_digit(word.ptr[word.len - 1]) ||
+		    str_is(word, "of"))
+			return true;
+		for (size_t i = 0; i < COUNT(stems); i++)
+			if (str_starts_ci(word, stems[i]))
+				return true;
+	}
+	return words == 1;
+}
+
+/* Removes the next piece of the signed line, with any "Jr." that follows. */
+static struct str
+piece_take(struct str *line)
+{
+	struct str piece = str_trim(str_cut(line, ',')), rest = *line;
+	struct str next = str_trim(str_cut(&rest, ','));
+
+	if (piece.len > 0 && next.len <= strlen("III.") &&
+	    name_is_suffix(next)) {
+		piece.len = (size_t)(next.ptr - piece.ptr) + next.len;
+		*line = rest;
+	}
+	return piece;
+}
+
+static bool
+has_byte(struct str s, char c)
+{
+	return str_find_byte(s, c) < s.len;
+}
+
+void
+names_each_signed(struct str line, name_visit *visit, void *context)
+{
+	bool brackets = has_byte(line, '(') || has_byte(line, ')');
+	bool joined = str_find(line, STR("and ")) < line.len;
+	bool broken = false;
+
+	for (struct str rest = line; brackets && rest.len > 0;)
+		piece_outside(str_cut(&rest, ','), &broken);
+	while (line.len > 0) {
+		struct str piece = piece_take(&line);
+
+		if (broken && !has_byte(piece, '(') && !has_byte(piece, ')') &&
+		    piece_is_address(piece))
+			continue;
+		if (brackets || joined)
+			names_each(
+			    piece_outside(piece, &broken), visit, context);
+		else if (piece.len > 0 && !str_is(piece, ":"))
+			visit(piece, context);
+	}
+}
+
+/* Whether the pieces between commas are in order, as in the signed line. */
+static bool
+line_is_sorted(struct str line)
+{
+	struct str last = STR("");
 
 	while (line.len > 0) {
-		struct str part = str_trim(str_cut(&line, ','));
+		struct str piece = str_trim(str_cut(&line, ','));
 
-		if (name.len > 0 && part.len > 0 &&
-		    part.len <= strlen("III.") && name_is_suffix(part)) {
-			name.len = (size_t)(part.ptr - name.ptr) + part.len;
-			continue;
-		}
-		if (name.len > 0)
-			visit(name, context);
-		name = part;
+		if (str_compare(last, piece) > 0)
+			return false;
+		last = piece;
 	}
-	if (name.len > 0)
-		visit(name, context);
+	return true;
+}
+
+void
+names_each_cited(struct str line, name_visit *visit, void *context)
+{
+	if (has_byte(line, '(') && line_is_sorted(line))
+		names_each_signed(line, visit, context);
+	else
+		line_split(line, true, visit, context);
 }

@@ -5,12 +5,22 @@
 
 #include "base/buf.h"
 
+typedef void name_visit(struct str name, void *context);
+
 /*
  * Calls visit with each name as written, TeX and all, but on one line and
  * without affiliations.  "et al." is visited too.  name lasts for the call.
  */
-void names_each(struct str line, void (*visit)(struct str name, void *context),
-    void *context);
+void names_each(struct str line, name_visit *visit, void *context);
+
+/*
+ * The same for a signed record's line, which is arXiv's cut at every comma and
+ * sorted, so that pieces of affiliations lie among the names.
+ */
+void names_each_signed(struct str line, name_visit *visit, void *context);
+
+/* The same for a line in any style.  "Ash, A." is visited as "A. Ash". */
+void names_each_cited(struct str line, name_visit *visit, void *context);
 
 enum name_kind {
 	NAME_PERSON,
@@ -35,11 +45,13 @@ void name_free(struct name *name);
 /* Whether word is Jr, III or the like. */
 bool name_is_suffix(struct str word);
 
-/*
- * Visits each name of a signed record's author line, which has only commas to
- * part them.
- */
-void names_each_signed(struct str line,
-    void (*visit)(struct str name, void *context), void *context);
+/* Whether word is "van", "de" or the like. */
+bool name_is_particle(struct str word);
+
+/* Whether word marks a body of people, or would split a name in BibTeX. */
+bool name_is_collective(struct str word);
+
+/* Whether a name ends in initials, as "Ash A. B." and "Ash AB" do. */
+bool name_has_initials_last(struct str written);
 
 #endif

@@ -37,8 +37,8 @@ is_lower(struct str word)
 	return word.len > 0 && word.ptr[0] >= 'a' && word.ptr[0] <= 'z';
 }
 
-static bool
-is_particle(struct str word)
+bool
+name_is_particle(struct str word)
 {
 	static const char *const any_case[] = { "da", "dal", "dalla", "de",
 		"degli", "dei", "del", "dell'", "della", "delle", "den", "der",
@@ -53,9 +53,8 @@ is_particle(struct str word)
 	    (is_lower(word) && is_listed(word, lower_case, COUNT(lower_case)));
 }
 
-/* Whether word marks a body of people, or would split a name in BibTeX. */
-static bool
-is_collective(struct str word)
+bool
+name_is_collective(struct str word)
 {
 	static const char *const words[] = { "and", "association", "center",
 		"centre", "collab", "collab.", "collaboration",
@@ -69,10 +68,29 @@ is_collective(struct str word)
 	    str_find_byte(word, ',') < word.len;
 }
 
+/* Whether word is "J.", "J.-P." or "JP". */
 static bool
-is_initial(struct str word)
+is_initials(struct str word)
 {
-	return word.len == 2 && word.ptr[1] == '.' && !is_lower(word);
+	size_t letters = 0;
+
+	for (size_t i = 0; i < word.len; i++) {
+		if (word.ptr[i] >= 'A' && word.ptr[i] <= 'Z')
+			letters++;
+		else if (strchr(".-~{}", word.ptr[i]) == NULL)
+			return false;
+	}
+	return letters > 0 && letters <= 3 && !name_is_suffix(word);
+}
+
+bool
+name_has_initials_last(struct str written)
+{
+	struct str word, last = STR("");
+
+	while (str_next_word(&written, &word))
+		last = word;
+	return is_initials(last);
 }
 
 static bool
@@ -110,7 +128,7 @@ words_split(struct words *words, struct str text)
 	struct str word;
 
 	while (str_next_word(&text, &word)) {
-		if (words->count == MAX_WORDS || is_collective(word))
+		if (words->count == MAX_WORDS || name_is_collective(word))
 			return false;
 		/* BibTeX takes a lone hyphen for a gap, not for a word. */
 		if (word.ptr[0] == '-' && word.ptr[word.len - 1] == '-')
@@ -132,14 +150,15 @@ words_range(const struct words *words, size_t first, size_t end)
 	return str_make(from->ptr, (size_t)(last->ptr - from->ptr) + last->len);
 }
 
-/* Whether the name is written as "Ivanov A. B.". */
+/* Whether the name is written as "Ivanov A. B." or "Ivanov AB". */
 static bool
 is_family_first(const struct words *words)
 {
 	for (size_t i = 1; i < words->count; i++)
-		if (!is_initial(words->at[i]))
+		if (!is_initials(words->at[i]))
 			return false;
-	return words->count > 1 && !str_ends_ci(words->at[0], ".");
+	return words->count > 1 && !str_ends_ci(words->at[0], ".") &&
+	    !is_initials(words->at[0]);
 }
 
 /* Where the family name starts, with any particle. */
@@ -151,7 +170,7 @@ family_start(const struct words *words)
 	for (size_t i = 0; i < last; i++) {
 		struct str word = words->at[i];
 
-		if (is_particle(word) && (i > 0 || is_lower(word)))
+		if (name_is_particle(word) && (i > 0 || is_lower(word)))
 			return i;
 		/* "Ortega y Gasset" is one family name. */
 		if (i > 1 && (str_is(word, "y") || str_is(word, "i")))
@@ -173,8 +192,8 @@ person_fill(struct name *name, struct words *words)
 		return;
 	}
 	family = start = family_start(words);
-	while (family + 1 < words->count && is_particle(words->at[family]) &&
-	    is_lower(words->at[family]))
+	while (family + 1 < words->count &&
+	    name_is_particle(words->at[family]) && is_lower(words->at[family]))
 		family++;
 	name->given = words_range(words, 0, start);
 	name->particle = words_range(words, start, family);

@@ -1,0 +1,297 @@
+/*
+ * Gathers candidates for a reference: first the papers with its very title, and
+ * only if none fits, those that share its rarer words.  The index has tables
+ * for both.  The cache has none, so its titles are read into memory, once.
+ */
+
+#include <stdlib.h>
+
+#include "base/strmap.h"
+#include "index/titles.h"
+#include "match/phrases.h"
+#include "match/words.h"
+
+/* Papers compared for each likely title, and family names in its query. */
+#define SIMILAR_PAPERS 20
+#define QUERY_FAMILIES 3
+
+/* A word that more cached titles have than this does not help to find one. */
+#define COMMON_WORD 256
+
+/* Lists of cached papers by key.  A paper is the offset of its id in ids. */
+struct postings {
+	struct strmap lists; /* each value is the offset of a struct list */
+	struct buf heads;    /* of struct list */
+	struct buf links;    /* of struct link */
+	bool built;
+};
+
+struct list {
+	size_t count, last; /* last is an index in links */
+};
+
+struct link {
+	size_t paper, previous;
+};
+
+struct titles {
+	struct cache *cache;
+	struct index *index;
+	struct buf ids; /* each ends in NUL */
+	struct postings by_title, by_word;
+	struct postings *building;
+	struct cache_entries entries;
+	struct buf words;
+
+	/* Of the look-up at hand. */
+	const struct reference *reference;
+	struct ranking *ranking;
+	struct error *err;
+	enum status status;
+};
+
+static struct list *
+postings_find(const struct postings *postings, struct str key)
+{
+	struct str value = strmap_get(&postings->lists, key);
+	size_t at;
+
+	if (value.ptr == NULL)
+		return NULL;
+	memcpy(&at, value.ptr, sizeof(at));
+	return (struct list *)(void *)(postings->heads.ptr + at);
+}
+
+static void
+postings_add(struct postings *postings, struct str key, size_t paper)
+{
+	struct list *list = postings_find(postings, key);
+	struct link link = { paper, list != NULL ? list->last : 0 };
+	struct list added = { list != NULL ? list->count + 1 : 1,
+		postings->links.len / sizeof(link) };
+
+	buf_add(&postings->links, str_make(&link, sizeof(link)));
+	if (list != NULL) {
+		*list = added;
+		return;
+	}
+	strmap_put(&postings->lists, key,
+	    str_make(&postings->heads.len, sizeof(size_t)));
+	buf_add(&postings->heads, str_make(&added, sizeof(added)));
+}
+
+/* Appends the papers of key, each a size_t, unless there are too many. */
+static void
+postings_read(const struct postings *postings, struct str key, struct buf *out)
+{
+	const struct list *list = postings_find(postings, key);
+	const struct link *links = (const void *)postings->links.ptr;
+
+	if (list == NULL || list->count > COMMON_WORD)
+		return;
+	for (size_t i = 0, at = list->last; i < list->count; i++) {
+		buf_add(out, str_make(&links[at].paper, sizeof(size_t)));
+		at = links[at].previous;
+	}
+}
+
+static void
+postings_free(struct postings *postings)
+{
+	strmap_free(&postings->lists);
+	buf_free(&postings->heads);
+	buf_free(&postings->links);
+}
+
+struct titles *
+titles_new(struct cache *cache, struct index *index)
+{
+	struct titles *t = xcalloc(1, sizeof(*t));
+
+	t->cache = cache;
+	t->index = index;
+	return t;
+}
+
+void
+titles_free(struct titles *t)
+{
+	if (t == NULL)
+		return;
+	postings_free(&t->by_title);
+	postings_free(&t->by_word);
+	cache_entries_free(&t->entries);
+	buf_free(&t->ids);
+	buf_free(&t->words);
+	free(t);
+}
+
+static void
+record_post(
+    struct titles *t, struct postings *postings, const struct record *record)
+{
+	struct buf folded = { 0 };
+	struct str word, rest;
+	size_t paper = t->ids.len;
+	uint64_t hash;
+
+	if (record_arxiv_id(record).ptr == NULL || record->title.ptr == NULL)
+		return;
+	buf_add(&t->ids, record->source_id);
+	buf_add_byte(&t->ids, '\0');
+	words_fold(&folded, record->title);
+	rest = buf_str(&folded);
+	hash = words_hash(rest);
+	if (postings == &t->by_title)
+		postings_add(postings, str_make(&hash, sizeof(hash)), paper);
+	while (postings == &t->by_word && str_next_word(&rest, &word))
+		postings_add(postings, word, paper);
+	buf_free(&folded);
+}
+
+void
+titles_add(struct titles *t, const struct record *record)
+{
+	if (t->by_title.built)
+		record_post(t, &t->by_title, record);
+	if (t->by_word.built)
+		record_post(t, &t->by_word, record);
+}
+
+/* The first failure is the one reported. */
+static void
+status_keep(struct titles *t, enum status status, const struct error *err)
+{
+	if (status != STATUS_OK && t->status == STATUS_OK) {
+		t->status = status;
+		*t->err = *err;
+	}
+}
+
+static bool
+entry_post(const struct cache_entry *entry, void *arg)
+{
+	struct titles *t = arg;
+
+	record_post(t, t->building, &entry->record);
+	return true;
+}
+
+static const struct postings *
+postings_need(struct titles *t, struct postings *postings)
+{
+	struct error err;
+
+	if (!postings->built) {
+		postings->built = true;
+		t->building = postings;
+		status_keep(
+		    t, cache_scan(t->cache, entry_post, t, NULL, &err), &err);
+	}
+	return postings;
+}
+
+/* Every cached version is a candidate, as titles change between them. */
+static void
+cached_rank(struct titles *t, size_t paper)
+{
+	struct error err;
+	enum status status = cache_find(t->cache, ALIAS_ARXIV,
+	    str_from(t->ids.ptr + paper), &t->entries, &err);
+
+	status_keep(t, status, &err);
+	for (size_t i = 0; status == STATUS_OK && i < t->entries.count; i++) {
+		const struct record *record = &t->entries.items[i].record;
+
+		ranking_add(t->ranking, t->reference,
+		    &(struct candidate){ record->source_id, record->title,
+			record->authors, .is_signed = true });
+	}
+}
+
+static bool
+same_find(struct str title, void *arg)
+{
+	struct titles *t = arg;
+	struct buf papers = { 0 };
+	uint64_t hash;
+
+	t->words.len = 0;
+	words_fold(&t->words, title);
+	hash = words_hash(buf_str(&t->words));
+	postings_read(postings_need(t, &t->by_title),
+	    str_make(&hash, sizeof(hash)), &papers);
+	for (size_t i = 0; i < papers.len / sizeof(size_t); i++)
+		cached_rank(t, ((const size_t *)(void *)papers.ptr)[i]);
+	buf_free(&papers);
+	return true;
+}
+
+static int
+size_compare(const void *a, const void *b)
+{
+	size_t x = *(const size_t *)a, y = *(const size_t *)b;
+
+	return (x > y) - (x < y);
+}
+
+/* Ranks the cached papers whose titles have the most of these words. */
+static void
+cached_rank_similar(struct titles *t, struct str words)
+{
+	const struct postings *postings = postings_need(t, &t->by_word);
+	struct buf found = { 0 };
+	struct str word;
+	size_t *papers, count, most = 0, left = SIMILAR_PAPERS;
+
+	while (str_next_word(&words, &word))
+		postings_read(postings, word, &found);
+	if (found.len == 0)
+		return;
+	papers = (void *)found.ptr;
+	count = found.len / sizeof(*papers);
+	qsort(papers, count, sizeof(*papers), size_compare);
+	for (size_t i = 0; i + most < count; i++)
+		while (i + most < count && papers[i + most] == papers[i])
+			most++;
+	for (size_t votes = most; 2 * votes > most; votes--) {
+		for (size_t i = 0, end = 0; i < count && left > 0; i = end) {
+			while (end < count && papers[end] == papers[i])
+				end++;
+			if (end - i == votes) {
+				cached_rank(t, papers[i]);
+				left--;
+			}
+		}
+	}
+	buf_free(&found);
+}
+
+static void
+similar_find(struct titles *t, struct str title)
+{
+	t->words.len = 0;
+	words_fold(&t->words, title);
+	cached_rank_similar(t, buf_str(&t->words));
+	authors_add_families(&t->words, t->reference->authors, QUERY_FAMILIES);
+}
+
+enum status
+titles_find(struct titles *t, const struct reference *reference,
+    struct ranking *ranking, struct error *err)
+{
+	struct str likely;
+
+	t->reference = reference;
+	t->ranking = ranking;
+	t->err = err;
+	t->status = STATUS_OK;
+	if (str_trim(reference->title).len > 0)
+		same_find(reference->title, t);
+	else
+		phrases_each_run(reference->text, same_find, t);
+	if (ranking->outcome == RANKING_NONE &&
+	    reference_titles(reference, &likely, 1) > 0)
+		similar_find(t, likely);
+	return t->status;
+}

@@ -1,0 +1,395 @@
+/* Cuts a reference in running text into phrases, and tells what each is. */
+
+#include "match/phrases.h"
+#include "match/names.h"
+#include "match/words.h"
+
+/* The phrases of one reference that are looked at, and of one title. */
+#define MAX_PHRASES 128
+#define MAX_RUN 8
+
+/* Fewer words than this are as likely a name or a venue as a title. */
+#define TITLE_WORDS 3
+
+struct phrase {
+	struct str text;
+	char before, after; /* the punctuation beside it; 0 at either end */
+	bool link;          /* a link or an identifier */
+};
+
+struct phrases {
+	struct phrase at[MAX_PHRASES];
+	size_t count;
+};
+
+static bool
+starts_any(struct str text, const char *const *list, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (str_starts_ci(text, list[i]))
+			return true;
+	return false;
+}
+
+/* The length of the link or identifier that s starts with, or 0. */
+static size_t
+link_length(struct str s)
+{
+	static const char *const starts[] = { "http://", "https://", "www.",
+		"arxiv", "doi:", "doi.org", "pith:", "abs/", "\\url", "\\href",
+		"\\doi", "\\eprint" };
+	size_t n = 0;
+
+	if (!starts_any(s, starts, COUNT(starts)))
+		return 0;
+	while (n < s.len && strchr(" )]}>\"", s.ptr[n]) == NULL)
+		n++;
+	return n;
+}
+
+/* The length of the punctuation or markup at the start of s that ends a phrase.
+ */
+static size_t
+break_length(struct str s)
+{
+	static const char *const breaks[] = { "\\newblock", "``", "''", "}{",
+		"**", "- ", "\u2013 ", "\u2014", "\u201c", "\u201d", "\u2018",
+		"\u00ab", "\u00bb", "</a>", "<br>", "<li>", "</li>" };
+	bool last = s.len == 1 || !ascii_is_alnum(s.ptr[1]);
+
+	for (size_t i = 0; i < COUNT(breaks); i++)
+		if (s.ptr[0] == breaks[i][0] && str_starts_ci(s, breaks[i]))
+			return strlen(breaks[i]);
+	return strchr(last ? ".,;:?!\"()[]|\t\n" : "\"()[]|\t\n", s.ptr[0]) !=
+	    NULL;
+}
+
+/* The length of what s starts with and no break can be inside of. */
+static size_t
+unit_length(struct str s)
+{
+	size_t n = 1;
+
+	if (s.ptr[0] == '\\' && s.len > 1)
+		return 2;
+	if (s.ptr[0] == '$') {
+		while (n < s.len && n < 100 && s.ptr[n] != '$')
+			n++;
+		return n < s.len && s.ptr[n] == '$' ? n + 1 : 1;
+	}
+	/* A word may end in a hyphen, at the end of a line. */
+	while (ascii_is_alnum(s.ptr[0]) && n < s.len &&
+	    (ascii_is_alnum(s.ptr[n]) || s.ptr[n] == '-'))
+		n++;
+	return n;
+}
+
+static void
+phrase_add(struct phrases *list, struct phrase phrase)
+{
+	struct str text = str_trim(phrase.text);
+	bool worded = false;
+
+	/* Markdown's emphasis, unlike the star of "A*", opens as well. */
+	while (text.len > 1 && strchr("*_", text.ptr[0]) != NULL) {
+		text.len -= text.ptr[text.len - 1] == text.ptr[0];
+		text = str_skip(text, 1);
+	}
+	for (size_t i = 0; i < text.len; i++)
+		worded |= ascii_is_alnum(text.ptr[i]) || (text.ptr[i] & 0x80);
+	phrase.text = text;
+	if (worded && list->count < MAX_PHRASES)
+		list->at[list->count++] = phrase;
+}
+
+static void
+phrases_read(struct phrases *list, struct str text)
+{
+	struct phrase phrase = { .text = str_head(text, 0) };
+
+	for (list->count = 0; text.len > 0 && list->count < MAX_PHRASES;) {
+		size_t link = link_length(text);
+		size_t n = link > 0 ? link : break_length(text);
+
+		if (n == 0) {
+			n = unit_length(text);
+			phrase.text.len += n;
+			text = str_skip(text, n);
+			continue;
+		}
+		phrase.after = link > 0 ? ' ' : text.ptr[0];
+		phrase_add(list, phrase);
+		if (link > 0)
+			phrase_add(list,
+			    (struct phrase){ str_head(text, n), .link = true });
+		text = str_skip(text, n);
+		phrase = (struct phrase){ str_head(text, 0),
+			.before = phrase.after };
+	}
+	phrase_add(list, phrase);
+}
+
+/* Whether a phrase goes on with the title before it, so that none ends there.
+ */
+static bool
+phrase_continues(const struct phrase *last, const struct phrase *next)
+{
+	static const char *const sequels[] = { "in ", "in:", "by ", "vol", "pp",
+		"preprint", "to appear", "submitted", "accepted" };
+	struct buf words = { 0 };
+	bool continues;
+
+	if (last->link || next->link)
+		return false;
+	/* A colon after initials ends the authors; any other starts a subtitle.
+	 */
+	if (last->after == ':')
+		return !name_has_initials_last(last->text);
+	if (last->after == ',' && next->before == ',' &&
+	    next->text.ptr[0] >= 'a' && next->text.ptr[0] <= 'z')
+		return !starts_any(next->text, sequels, COUNT(sequels));
+	if (next->text.len > strlen("Part VIII") ||
+	    strchr(".,(-", last->after) == NULL ||
+	    ascii_is_digit(next->text.ptr[0]))
+		return false;
+	words_fold(&words, next->text);
+	continues = words.len > 1 && title_is_sequel(buf_str(&words));
+	buf_free(&words);
+	return continues;
+}
+
+static struct str
+run_text(const struct phrases *list, size_t first, size_t last)
+{
+	const char *start = list->at[first].text.ptr;
+	struct str end = list->at[last].text;
+
+	return str_make(start, (size_t)(end.ptr - start) + end.len);
+}
+
+static bool
+run_can_end(const struct phrases *list, size_t last)
+{
+	return last + 1 == list->count ||
+	    !phrase_continues(&list->at[last], &list->at[last + 1]);
+}
+
+void
+phrases_each_run(struct str text, run_visit *visit, void *arg)
+{
+	struct phrases list;
+	bool ends[MAX_PHRASES];
+
+	phrases_read(&list, text);
+	for (size_t i = 0; i < list.count; i++)
+		ends[i] = run_can_end(&list, i);
+	for (size_t first = 0; first < list.count; first++) {
+		if (first > 0 && !ends[first - 1])
+			continue;
+		for (size_t last = first; last < list.count &&
+		     last < first + MAX_RUN && !list.at[last].link;
+		     last++)
+			if (ends[last] &&
+			    !visit(run_text(&list, first, last), arg))
+				return;
+	}
+}
+
+struct finder {
+	struct str title, found;
+	struct buf words;
+	uint64_t hash;
+};
+
+static uint64_t
+finder_hash(struct finder *f, struct str text)
+{
+	f->words.len = 0;
+	words_fold(&f->words, text);
+	return words_hash(buf_str(&f->words));
+}
+
+static bool
+run_compare(struct str run, void *arg)
+{
+	struct finder *f = arg;
+
+	if (finder_hash(f, run) == f->hash && title_matches(run, f->title))
+		f->found = run;
+	return f->found.ptr == NULL;
+}
+
+struct str
+phrases_find(struct str text, struct str title)
+{
+	struct finder f = { .title = title };
+
+	f.hash = finder_hash(&f, title);
+	/* One word is as likely a name or a venue. */
+	if (words_count(buf_str(&f.words)) > 1 && title_occurs(title, text))
+		phrases_each_run(text, run_compare, &f);
+	buf_free(&f.words);
+	return f.found;
+}
+
+/* Whether a folded word shows that its phrase is about the publication. */
+static bool
+word_is_imprint(struct str word)
+{
+	static const char *const words[] = { "accepted", "accessed", "advances",
+		"al", "annals", "appear", "available", "communications",
+		"collaboration", "conference", "edition", "journal", "lecture",
+		"letters", "newblock", "notices", "phys", "preprint", "press",
+		"proc", "proceedings", "publishing", "rev", "submitted",
+		"symposium", "thesis", "trans", "transactions", "university",
+		"workshop" };
+
+	for (size_t i = 0; i < COUNT(words); i++)
+		if (str_is(word, words[i]))
+			return true;
+	return false;
+}
+
+/* Whether text is "Ann van Ash and Bo Birch": no more than names, by its case.
+ */
+static bool
+reads_as_names(struct str text)
+{
+	struct str word;
+	size_t length = 0;
+
+	while (str_next_word(&text, &word)) {
+		if (str_is(word, "and") || str_is(word, "&"))
+			length = 0;
+		else if (name_is_particle(word) || str_is(word, "by"))
+			continue;
+		else if ((word.ptr[0] >= 'a' && word.ptr[0] <= 'z') ||
+		    ++length > 3)
+			return false;
+	}
+	return true;
+}
+
+/* How many words run has, if it reads as a title; else 0. */
+static size_t
+run_title_words(struct str run, const struct phrase *first)
+{
+	struct buf words = { 0 };
+	struct str word;
+	bool marked =
+	    first->before != '\0' && strchr("[\"`*\xe2", first->before) != NULL;
+	bool imprint = false;
+	size_t count = 0;
+
+	if (!marked && (reads_as_names(run) || str_starts(run, STR("In "))))
+		return 0;
+	words_fold(&words, run);
+	for (struct str rest = buf_str(&words); str_next_word(&rest, &word);) {
+		imprint |= word_is_imprint(word);
+		count += word.len > 1 && !ascii_is_digit(word.ptr[0]);
+	}
+	imprint |=
+	    str_find(buf_str(&words), STR("physical review")) < words.len;
+	buf_free(&words);
+	if (imprint || count < TITLE_WORDS ||
+	    (run.ptr[0] >= 'a' && run.ptr[0] <= 'z'))
+		return 0;
+	return marked ? MAX_PHRASES + count : count;
+}
+
+size_t
+phrases_titles(struct str text, struct str *titles, size_t most)
+{
+	struct phrases list;
+	struct str runs[MAX_PHRASES];
+	size_t weights[MAX_PHRASES], count = 0, found;
+
+	phrases_read(&list, text);
+	for (size_t first = 0, last = 0; first < list.count; first = ++last) {
+		while (!run_can_end(&list, last))
+			last++;
+		runs[count] = run_text(&list, first, last);
+		weights[count] = list.at[first].link
+		    ? 0
+		    : run_title_words(runs[count], &list.at[first]);
+		count += weights[count] > 0;
+	}
+	for (found = 0; found < most && found < count; found++) {
+		size_t best = 0;
+
+		for (size_t i = 1; i < count; i++)
+			if (weights[i] > weights[best])
+				best = i;
+		titles[found] = runs[best];
+		weights[best] = 0;
+	}
+	return found;
+}
+
+/* Whether the phrases before a title hold initials or "et al.". */
+static bool
+names_people(struct str text)
+{
+	struct phrases list;
+
+	phrases_read(&list, text);
+	for (size_t i = 0; i < list.count; i++)
+		if (list.at[i].after == '.' &&
+		    (name_has_initials_last(list.at[i].text) ||
+			str_ends_ci(list.at[i].text, " al") ||
+			str_ends_ci(list.at[i].text, "~al")))
+			return true;
+	return list.count > 0 && words_count(list.at[0].text) > 1 &&
+	    !list.at[0].link && reads_as_names(list.at[0].text) &&
+	    list.at[0].before == '\0' && list.at[0].after != '\0' &&
+	    strchr(".,", list.at[0].after) != NULL;
+}
+
+/* Appends what text says besides its links, and returns its longest phrase. */
+static size_t
+remainder_add(struct buf *out, struct str text)
+{
+	struct phrases list;
+	size_t longest = 0;
+
+	phrases_read(&list, text);
+	for (size_t i = 0; i < list.count; i++) {
+		struct str word, rest = list.at[i].text;
+		size_t words = 0;
+
+		if (list.at[i].link)
+			continue;
+		buf_add(out, rest);
+		buf_add_byte(out, ' ');
+		while (str_next_word(&rest, &word))
+			words += !ascii_is_digit(word.ptr[0]);
+		longest = words > longest ? words : longest;
+	}
+	return longest;
+}
+
+enum authors_likeness
+phrases_compare_authors(struct str text, struct str title, struct str authors)
+{
+	struct buf rest = { 0 };
+	struct str before = text, after = STR("");
+	enum authors_likeness likeness = AUTHORS_DOUBTFUL;
+	size_t longest;
+
+	if (title.ptr != NULL) {
+		before = str_head(text, (size_t)(title.ptr - text.ptr));
+		after = str_skip(text, before.len + title.len);
+	}
+	longest = remainder_add(&rest, before);
+	longest = 2 * longest + remainder_add(&rest, after);
+	if (authors_occur(authors, buf_str(&rest)))
+		likeness = AUTHORS_AGREE;
+	else if (longest <= 1)
+		likeness = AUTHORS_UNKNOWN;
+	else if (title.ptr != NULL && names_people(before) &&
+	    str_find_ci(authors, "collaboration") == authors.len &&
+	    str_find_ci(before, "collaboration") == before.len)
+		likeness = AUTHORS_DISAGREE;
+	buf_free(&rest);
+	return likeness;
+}
