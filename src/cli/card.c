@@ -4,27 +4,34 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "match/names.h"
+#include "tex/tex.h"
 
 #define AUTHORS_SHOWN 10
+#define LABEL_WIDTH 12
+
+static bool line_is_labelled;
 
 void
 card_label(const char *label)
 {
 	output_style(STYLE_DIM);
-	buf_printf(&out, "  %-12s ", label);
+	buf_printf(&out, "  %-*s ", LABEL_WIDTH, label);
 	output_style(STYLE_PLAIN);
+	line_is_labelled = true;
 }
 
 void
 card_end(void)
 {
+	if (line_is_labelled)
+		output_wrap(LABEL_WIDTH + 3);
+	line_is_labelled = false;
 	buf_add_byte(&out, '\n');
 	output_maybe_flush();
 }
 
-/* arXiv breaks long titles across lines. */
-static void
-prose_add(struct str text)
+void
+card_add_prose(struct str text)
 {
 	struct buf line = { 0 };
 
@@ -39,7 +46,7 @@ card_line(const char *label, struct str text)
 	if (text.len == 0)
 		return;
 	card_label(label);
-	prose_add(text);
+	card_add_prose(text);
 	card_end();
 }
 
@@ -47,12 +54,19 @@ static void
 author_add(struct str name, void *arg)
 {
 	size_t *count = arg;
+	struct buf decoded = { 0 };
 
 	if (++*count > AUTHORS_SHOWN)
 		return;
 	if (*count > 1)
 		buf_add(&out, STR(", "));
-	prose_add(name);
+	/* The signed line keeps arXiv's TeX accents. */
+	if (str_find_byte(name, '\\') < name.len) {
+		tex_to_unicode(&decoded, name);
+		name = buf_str(&decoded);
+	}
+	card_add_prose(name);
+	buf_free(&decoded);
 }
 
 static void
@@ -114,10 +128,8 @@ trust_print(const struct row *row)
 	card_end();
 	if (record->level == LEVEL_RECORD)
 		card_line("",
-		    STR("only the record is signed, so authors and abstract "
-			"are left out"));
-	if (row->match == MATCH_ARXIV_METADATA)
-		card_line("", STR(LINK_UNSIGNED));
+		    STR("only the record is signed, so authors and abstract are left out"));
+	card_line("", str_from(match_note(row->match)));
 
 	card_label("checked");
 	output_printf("%s ago, from %s%.*s%s",
@@ -128,7 +140,80 @@ trust_print(const struct row *row)
 }
 
 void
-card_print(const struct row *row)
+findings_add_count(struct buf *to, const struct record *record)
+{
+	const char *before = " (";
+
+	buf_printf(to, "%u integrity finding%s", record->findings,
+	    plural(record->findings));
+	for (enum severity i = 0; i < SEVERITIES; i++) {
+		if (record->integrity.counts[i] == 0)
+			continue;
+		buf_printf(to, "%s%u %s", before, record->integrity.counts[i],
+		    severity_name(i));
+		before = ", ";
+	}
+	if (before[0] == ',')
+		buf_add_byte(to, ')');
+}
+
+bool
+caution_add(struct buf *to, const struct row *row, enum caution caution)
+{
+	const struct record *record = row->record;
+	size_t len = to->len;
+
+	if (caution == CAUTION_WITHDRAWN && row->paper != NULL &&
+	    row->paper->withdrawn) {
+		buf_printf(to,
+		    "the paper was withdrawn in v%u, says arXiv's unsigned metadata",
+		    row->paper->version);
+	} else if (caution == CAUTION_RETRACTED && row->identity != NULL &&
+	    row->identity->retracted) {
+		buf_add(to,
+		    STR("the published paper was retracted, says a catalog's unsigned metadata"));
+	} else if (caution == CAUTION_INTEGRITY && record != NULL &&
+	    record->findings > 0) {
+		buf_add(to, STR("the registry reports "));
+		findings_add_count(to, record);
+		buf_add(to, STR("; see 'pith show'"));
+	} else if (caution == CAUTION_CORRECTION && record != NULL &&
+	    record->corrections > 0) {
+		buf_printf(to,
+		    "the registry lists %u correction%s; see 'pith show'",
+		    record->corrections, plural(record->corrections));
+	}
+	return to->len > len;
+}
+
+bool
+caution_add_grave(struct buf *to, const struct row *row, enum caution caution)
+{
+	return (caution != CAUTION_INTEGRITY ||
+		   row->record->integrity.counts[SEVERITY_CRITICAL] > 0) &&
+	    caution_add(to, row, caution);
+}
+
+/* Prints those from first up to, but not including, end. */
+static void
+cautions_print(const struct row *row, enum caution first, enum caution end)
+{
+	struct buf text = { 0 };
+
+	for (enum caution i = first; i < end; i++, text.len = 0) {
+		if (!caution_add_grave(&text, row, i))
+			continue;
+		card_label("warning");
+		output_style(i == CAUTION_CORRECTION ? STYLE_DOUBT : STYLE_BAD);
+		buf_add(&out, buf_str(&text));
+		output_style(STYLE_PLAIN);
+		card_end();
+	}
+	buf_free(&text);
+}
+
+void
+card_print_head(const struct row *row)
 {
 	const struct record *record = row->record;
 	char number[NUMBER_FULL_SIZE];
@@ -150,6 +235,14 @@ card_print(const struct row *row)
 		buf_printf(&out, "; there is a v%u", row->latest_version);
 	card_end();
 	trust_print(row);
+	cautions_print(row, CAUTION_WITHDRAWN, CAUTION_INTEGRITY);
+}
+
+void
+card_print(const struct row *row)
+{
+	card_print_head(row);
+	cautions_print(row, CAUTION_INTEGRITY, CAUTIONS);
 }
 
 void
@@ -169,7 +262,7 @@ card_print_brief(const struct row *row)
 	else
 		source_add(STR("arxiv"), paper->id, paper->version);
 	buf_add(&out, STR("  "));
-	prose_add(record != NULL ? record->title : paper->title);
+	card_add_prose(record != NULL ? record->title : paper->title);
 	card_end();
 }
 
@@ -177,7 +270,7 @@ void
 untrusted_note(uint64_t count)
 {
 	if (count > 0)
-		note("%llu record%s left out, signed by a key that is not "
-		     "trusted now; see --trust-key",
+		note(
+		    "%llu record%s left out, signed by a key that is not trusted now; see --trust-key",
 		    (unsigned long long)count, plural(count));
 }

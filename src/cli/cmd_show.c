@@ -9,36 +9,32 @@ struct show {
 	const struct call *call;
 	struct cache_entry cached;
 	struct buf text;
-	struct checks checks;
 	struct error error;
+	enum status worst;
+	size_t count; /* of records printed */
 };
 
-/* What is shown has been verified just now, not only when it was stored. */
-static enum status
-document_load(struct show *show, const struct digest *digest)
+/* One bundle keeps its exact bytes; each of several ends its line. */
+static void
+bundle_print(const struct show *show, const struct record *record)
 {
-	struct cache *cache = show->call->store->cache;
-	struct verdict verdict;
+	const struct call *call = show->call;
 
-	if (cache_document(cache, digest, &show->cached, &show->text,
-		&show->error) != STATUS_OK)
-		return show->error.status;
-	if (checks_run(&show->checks, buf_str(&show->text),
-		&show->call->settings->keys, &verdict,
-		&show->error) != STATUS_OK)
-		return cache_damaged(
-		    cache, "a stored document does not verify", &show->error);
-	verified_free(verdict.verified);
-	return STATUS_OK;
+	if (record->level != LEVEL_BUNDLE)
+		note(
+		    "only the record is cached, so that is what follows; 'pith fetch' looks for its bundle");
+	buf_add(&out, buf_str(&show->text));
+	if ((call->count > 1 || strcmp(call->args[0], "-") == 0) &&
+	    !str_ends_ci(buf_str(&show->text), "\n"))
+		buf_add_byte(&out, '\n');
 }
 
 static enum status
-state_print(struct show *show)
+state_print(struct show *show, const struct record *record)
 {
-	if (show->cached.record.level != LEVEL_BUNDLE)
+	if (record->level != LEVEL_BUNDLE)
 		return error_set(&show->error, STATUS_NOT_CACHED,
-		    "only the record is held, and it has no signed state; "
-		    "'pith fetch' looks for its bundle");
+		    "only the record is cached, and it has no signed state; 'pith fetch' looks for its bundle");
 	if (canon_write_member(
 		&out, buf_str(&show->text), "state", &show->error) != STATUS_OK)
 		return show->error.status;
@@ -47,31 +43,55 @@ state_print(struct show *show)
 }
 
 static enum status
-document_print(struct show *show, struct row *row)
+document_print(
+    struct show *show, const struct row *row, const struct checks *checks)
 {
 	const struct settings *settings = show->call->settings;
-	enum status status = STATUS_OK;
+	enum status status;
 	struct json_doc doc;
 
-	row->record = &show->cached.record;
 	if (settings->bundle) {
-		if (row->record->level != LEVEL_BUNDLE)
-			note("only the record is held, so that is what "
-			     "follows; 'pith fetch' looks for its bundle");
-		buf_add(&out, buf_str(&show->text));
-	} else if (settings->state) {
-		status = state_print(show);
-	} else if (settings->json) {
-		row_open(row);
-		checks_add_to_row(&show->checks);
-		row_close();
-	} else {
-		card_print(row);
-		if ((status = json_doc_parse(&doc, buf_str(&show->text),
-			 &show->error)) == STATUS_OK)
-			detail_print(row->record, doc.root, &show->checks);
-		json_doc_free(&doc);
+		bundle_print(show, row->record);
+		return STATUS_OK;
 	}
+	if (settings->state)
+		return state_print(show, row->record);
+	status = json_doc_parse(&doc, buf_str(&show->text), &show->error);
+	if (status == STATUS_OK && settings->json) {
+		detail_print_json(row, doc.root, checks);
+	} else if (status == STATUS_OK) {
+		if (show->count++ > 0)
+			card_end();
+		detail_print(row, doc.root, checks);
+	}
+	json_doc_free(&doc);
+	return status;
+}
+
+/* What is shown has been verified just now, not only when it was stored. */
+static enum status
+record_show(struct show *show, struct row row)
+{
+	struct cache *cache = show->call->store->cache;
+	struct verdict verdict = { 0 };
+	struct checks checks = { 0 };
+	enum status status;
+
+	if (cache_document(cache, &row.record->digest, &show->cached,
+		&show->text, &show->error) != STATUS_OK)
+		return show->error.status;
+	if (checks_run(&checks, buf_str(&show->text),
+		&show->call->settings->keys, &verdict,
+		&show->error) == STATUS_OK) {
+		row.record = verified_record(verdict.verified);
+		status = document_print(show, &row, &checks);
+	} else {
+		status = cache_damaged(
+		    cache, "a stored document does not verify", &show->error);
+	}
+	verified_free(verdict.verified);
+	checks_free(&checks);
+	output_maybe_flush();
 	return status;
 }
 
@@ -82,16 +102,17 @@ result_show(const struct result *result, void *arg)
 	struct row row = row_from_result(result);
 
 	if (result_report(result)) {
-		show->error.status = document_load(show, &row.record->digest);
-		if (show->error.status == STATUS_OK &&
-		    (show->error.status = document_print(show, &row)) ==
-			STATUS_OK)
+		enum status status = record_show(show, row);
+
+		if (status == STATUS_OK)
 			return;
+		show->worst = status_worse(show->worst, status);
 		say("%.*s: %s", STR_ARG(result->reference.input),
 		    show->error.text);
 		row = (struct row){ .input = row.input,
+			.line = row.line,
 			.alias = row.alias,
-			.status = show->error.status,
+			.status = status,
 			.error = show->error.text };
 	}
 	if (show->call->settings->json)
@@ -109,22 +130,18 @@ run(const struct call *call)
 	if (call->settings->bundle && call->settings->state)
 		return command_misused(
 		    &command_show, "give --bundle or --state, not both");
-	if (strcmp(call->args[0], "-") == 0)
-		return command_misused(
-		    &command_show, "show takes one alias, not a list");
 	batch_run(&batch, call);
 	buf_free(&show.cached.bytes);
 	buf_free(&show.text);
-	checks_free(&show.checks);
-	return status_exit_code(status_worse(batch.worst, show.error.status));
+	return status_exit_code(status_worse(batch.worst, show.worst));
 }
 
 const struct command command_show = {
 	.name = "show",
-	.arguments = "ALIAS",
-	.summary = "print a record in full, with each check made on it",
+	.arguments = "ALIAS...",
+	.summary = "print records in full, with each check made on them",
 	.examples = "show 2502.04063\nshow --bundle 2502.04063 > bundle.json",
 	.least = 1,
-	.most = 1,
+	.most = SIZE_MAX,
 	.run = run,
 };

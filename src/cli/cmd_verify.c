@@ -58,8 +58,7 @@ document_check(const struct document *document, void *arg)
 		row.error = err.text;
 	document_add_place(document->path, document->line, &place);
 	if (verify->settings->json) {
-		row_open(&row);
-		checks_add_to_row(&checks);
+		checks_put(row_open(&row), &checks);
 		row_close();
 	} else if (document->error == NULL) {
 		verdict_print(&row, &checks, buf_cstr(&place));

@@ -5,7 +5,11 @@
 #include "cli/card.h"
 #include "cli/progress.h"
 #include "record/canon.h"
+#include "record/findings.h"
 #include "record/snapshot.h"
+
+/* The registry cuts an abstract after this many characters. */
+#define EXCERPT_LENGTH 600
 
 static const struct {
 	const char *name;
@@ -28,7 +32,9 @@ on_check(enum check_result result, const char *text, void *arg)
 static void
 on_event(bool valid, void *arg)
 {
-	buf_add_byte(&((struct checks *)arg)->invalid, (char)!valid);
+	struct checks *checks = arg;
+
+	checks->invalid[checks->event_count++] = !valid;
 }
 
 enum status
@@ -47,7 +53,6 @@ void
 checks_free(struct checks *checks)
 {
 	buf_free(&checks->lines);
-	buf_free(&checks->invalid);
 }
 
 void
@@ -61,22 +66,23 @@ checks_print(const struct checks *checks)
 		buf_printf(&out, "  %-8s", results[result].name);
 		output_style(STYLE_PLAIN);
 		text_add_visible(&out, unpack_str(&in));
+		output_wrap(10);
 		buf_add_byte(&out, '\n');
 	}
 }
 
 void
-checks_add_to_row(const struct checks *checks)
+checks_put(struct json_writer *json, const struct checks *checks)
 {
-	buf_add(&out, STR(",\"checks\":["));
+	json_open_array(json, "checks");
 	for (struct unpack in = { buf_str(&checks->lines), false };
 	     in.rest.len > 0;) {
-		buf_printf(&out, "{\"result\":\"%s\",\"check\":",
-		    results[unpack_uint(&in)].name);
-		text_add_json(&out, unpack_str(&in));
-		buf_add_cstr(&out, in.rest.len > 0 ? "}," : "}");
+		json_open_object(json, NULL);
+		json_put_cstr(json, "result", results[unpack_uint(&in)].name);
+		json_put_str(json, "check", unpack_str(&in));
+		json_close_object(json);
 	}
-	buf_add_byte(&out, ']');
+	json_close_array(json);
 }
 
 /* The lists in a state, whose entries are applied events. */
@@ -91,24 +97,205 @@ static const struct {
 	{ "corrections", "corrections" },
 };
 
-/* The shapes of most things are unknown, so they are shown as they are. */
+/* Appends one of the registry's names, such as broken_identifier, as words. */
 static void
-value_line(const char *label, const json_t *value)
+words_add(struct str name)
 {
-	struct buf text = { 0 };
+	size_t start = out.len;
 
-	canon_write(&text, value, NULL, CANON_UTF8);
-	card_label(label);
-	text_add_visible(&out, buf_str(&text));
-	card_end();
-	buf_free(&text);
+	text_add_visible(&out, name);
+	for (size_t i = start; i < out.len; i++)
+		if (out.ptr[i] == '_')
+			out.ptr[i] = ' ';
+}
+
+/* Appends a value of unknown shape, as "name: value; name: (value, value)". */
+static void
+value_add(const json_t *value, bool nested)
+{
+	const char *before = "";
+
+	if (json_is_string(value)) {
+		card_add_prose(json_str(value));
+		return;
+	}
+	if (!json_is_object(value) && !json_is_array(value)) {
+		canon_write(&out, value, NULL, CANON_ASCII);
+		return;
+	}
+	buf_add_cstr(&out, nested ? "(" : "");
+	for (size_t i = 0; i < json_array_size(value); i++, before = ", ") {
+		buf_add_cstr(&out, before);
+		value_add(json_array_get(value, i), true);
+	}
+	for (void *it = json_members(value); it != NULL;
+	     it = json_members_next(value, it), before = "; ") {
+		output_printf("%s%s: ", before, json_object_iter_key(it));
+		value_add(json_object_iter_value(it), true);
+	}
+	buf_add_cstr(&out, nested ? ")" : "");
+}
+
+/* Appends a member after some words, unless it is absent, null or empty. */
+static bool
+member_add(const char *before, const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+
+	if (value == NULL || json_is_null(value) ||
+	    (json_is_string(value) && json_string_length(value) == 0))
+		return false;
+	buf_add_cstr(&out, before);
+	value_add(value, true);
+	return true;
+}
+
+static struct str
+day_of(const json_t *object, const char *key)
+{
+	struct str time = json_get_str(object, key);
+
+	return str_head(time, str_find_byte(time, 'T'));
 }
 
 static void
-list_print(const char *label, const json_t *list)
+finding_print(const struct integrity_finding *finding)
 {
-	for (size_t i = 0; i < json_array_size(list); i++)
-		value_line(i == 0 ? label : "", json_array_get(list, i));
+	const json_t *json = finding->json;
+	struct str severity = json_get_str(json, "severity");
+	struct str type = json_get_str(json, "finding_type");
+	struct str verdict = json_get_str(json, "verdict_class");
+
+	card_label("");
+	output_style(
+	    finding->severity == SEVERITY_CRITICAL ? STYLE_BAD : STYLE_DOUBT);
+	words_add(severity.len > 0 ? severity : STR("ungraded"));
+	output_style(STYLE_PLAIN);
+	buf_add(&out, STR(": "));
+	if (type.len == 0 && json_get_str(json, "note").len == 0) {
+		value_add(json, false);
+		card_end();
+		return;
+	}
+	words_add(type.len > 0 ? type : STR("a fault"));
+	member_add(" in reference ", json, "ref_index");
+	member_add(", DOI ", json, "detected_doi");
+	member_add(", arXiv:", json, "detected_arxiv_id");
+	member_add(". ", json, "note");
+	buf_add_cstr(&out, out.ptr[out.len - 1] == '.' ? "" : ".");
+	if (member_add(" Found by ", json, "detector")) {
+		if (day_of(json, "audited_at").len > 0)
+			output_printf(
+			    " on %.*s", STR_ARG(day_of(json, "audited_at")));
+		buf_add_cstr(&out, verdict.len > 0 ? " (" : "");
+		words_add(verdict);
+		buf_add_cstr(&out, verdict.len > 0 ? ")." : ".");
+	}
+	card_end();
+}
+
+static void
+detectors_print(const json_t *detectors)
+{
+	if (json_array_size(detectors) == 0)
+		return;
+	card_label("detectors");
+	for (size_t i = 0; i < json_array_size(detectors); i++) {
+		const json_t *detector = json_array_get(detectors, i);
+
+		buf_add_cstr(&out, i > 0 ? ", " : "");
+		if (!member_add("", detector, "name"))
+			value_add(detector, true);
+		else if (member_add(" (", detector, "status"))
+			buf_add_byte(&out, ')');
+	}
+	card_end();
+}
+
+static void
+integrity_print(const struct record *record, const json_t *bundle,
+    const struct checks *checks)
+{
+	const json_t *part =
+	    snapshot_part(snapshot_latest(bundle), "integrity");
+	struct findings findings;
+	size_t rescinded = 0, listed;
+
+	findings_read(&findings, bundle, checks->invalid);
+	for (size_t i = 0; i < findings.count; i++)
+		rescinded += findings.items[i].rescinded;
+	listed = findings.count - rescinded;
+	card_label("integrity");
+	if (record->findings > 0)
+		findings_add_count(&out, record);
+	else if (!record->integrity.checked)
+		buf_add(&out, STR("not checked"));
+	else if (rescinded > 0 || json_is_false(json_object_get(part, "clean")))
+		buf_add(&out, STR("no findings stand"));
+	else
+		buf_add(&out, STR("clean: no findings"));
+	if (listed < record->findings)
+		buf_printf(&out, "; the bundle describes %zu", listed);
+	if (rescinded > 0)
+		buf_printf(&out, "; %zu rescinded", rescinded);
+	card_end();
+	for (enum severity severity = 0; severity < SEVERITIES; severity++)
+		for (size_t i = 0; i < findings.count; i++)
+			if (findings.items[i].severity == severity &&
+			    !findings.items[i].rescinded)
+				finding_print(&findings.items[i]);
+	detectors_print(json_object_get(part, "detectors_run"));
+	findings_free(&findings);
+}
+
+static void
+excerpt_print(struct str excerpt)
+{
+	size_t characters = 0;
+
+	if (excerpt.len == 0)
+		return;
+	card_label("abstract");
+	buf_add(&out, STR("(excerpt) "));
+	card_add_prose(excerpt);
+	for (; excerpt.len > 0; characters++)
+		text_next(&excerpt);
+	buf_add_cstr(&out, characters >= EXCERPT_LENGTH ? "..." : "");
+	card_end();
+}
+
+static void
+claims_print(const json_t *claims)
+{
+	const json_t *items = json_object_get(claims, "items");
+
+	if (json_array_size(items) > 0)
+		card_line("claims",
+		    STR("machine-extracted; the signature proves only that the registry said so"));
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		const json_t *claim = json_array_get(items, i);
+
+		card_label("");
+		if (member_add("", claim, "claim_id"))
+			buf_add_byte(&out, ' ');
+		words_add(json_get_str(claim, "kind"));
+		if (!member_add(": ", claim, "text"))
+			value_add(claim, true);
+		card_end();
+	}
+}
+
+static void
+references_print(const json_t *references)
+{
+	if (json_integer_value(json_object_get(references, "count")) <= 0)
+		return;
+	card_label("references");
+	member_add("", references, "count");
+	if (member_add(", ", references, "resolved_work"))
+		buf_add(&out, STR(" resolved to a work"));
+	member_add("; internal anchors: ", references, "internal_anchors");
+	card_end();
 }
 
 static void
@@ -172,7 +359,7 @@ events_print(const json_t *events, const struct checks *checks)
 		output_printf("%zu  %.*s  %.*s", i + 1,
 		    STR_ARG(json_get_str(event, "created_at")),
 		    STR_ARG(json_get_str(event, "event_type")));
-		if (checks->invalid.ptr[i])
+		if (checks->invalid[i])
 			buf_add(&out, STR("  INVALID: not to be believed"));
 		card_end();
 	}
@@ -186,7 +373,7 @@ entry_is_tainted(
 	struct str id = json_get_str(entry, "event_id");
 
 	for (size_t i = 0; i < json_array_size(events); i++)
-		if (checks->invalid.ptr[i] &&
+		if (checks->invalid[i] &&
 		    (id.ptr == NULL ||
 			str_eq(id,
 			    json_get_str(
@@ -195,94 +382,198 @@ entry_is_tainted(
 	return false;
 }
 
+/* An entry is an applied event, as far as is known. */
+static void
+entry_add(const json_t *entry)
+{
+	const json_t *payload = json_object_get(entry, "payload");
+
+	value_add(payload != NULL ? payload : entry, false);
+	if (payload == NULL || day_of(entry, "created_at").len == 0)
+		return;
+	output_printf(" (%.*s", STR_ARG(day_of(entry, "created_at")));
+	member_add(", by ", json_object_get(entry, "signer"), "signer_id");
+	buf_add_byte(&out, ')');
+}
+
 static void
 state_print(const json_t *bundle, const struct checks *checks)
 {
-	const json_t *state = json_object_get(bundle, "state");
+	const json_t *events = json_object_get(bundle, "events");
+	const json_t *equivocations =
+	    json_object_get(json_object_get(bundle, "state"), "equivocations");
+	struct buf empty = { 0 };
 
 	for (size_t i = 0; i < COUNT(state_lists); i++) {
-		const json_t *list = json_object_get(
-		    json_object_get(state, "current"), state_lists[i].member);
+		const json_t *list = state_list(bundle, state_lists[i].member);
 
 		if (json_array_size(list) == 0)
-			card_line(state_lists[i].label, STR("none"));
+			buf_printf(&empty, "%s%s", empty.len > 0 ? ", " : "",
+			    state_lists[i].label);
 		for (size_t j = 0; j < json_array_size(list); j++) {
-			const char *label = j == 0 ? state_lists[i].label : "";
-
-			if (entry_is_tainted(json_array_get(list, j),
-				json_object_get(bundle, "events"), checks))
-				card_line(label,
-				    STR("(withheld: its event may be an "
-					"invalid one)"));
+			card_label(j == 0 ? state_lists[i].label : "");
+			if (entry_is_tainted(
+				json_array_get(list, j), events, checks))
+				buf_add(&out,
+				    STR("(withheld: its event may be an invalid one)"));
 			else
-				value_line(label, json_array_get(list, j));
+				entry_add(json_array_get(list, j));
+			card_end();
 		}
 	}
-	list_print("equivocation", json_object_get(state, "equivocations"));
+	for (size_t i = 0; i < json_array_size(equivocations); i++) {
+		card_label(i == 0 ? "equivocation" : "");
+		value_add(json_array_get(equivocations, i), false);
+		card_end();
+	}
+	card_line("none listed", buf_str(&empty));
+	buf_free(&empty);
 }
 
 static void
-integrity_print(const struct record *record, const json_t *integrity)
+links_print(const struct record *record, const json_t *links)
 {
-	unsigned findings = record->findings;
-
-	card_label("integrity");
-	if (findings > 0)
-		buf_printf(&out, "%u finding%s", findings, plural(findings));
-	else
-		buf_add_cstr(&out,
-		    record->integrity.checked ? "clean: no findings"
-					      : "not checked");
-	card_end();
-	list_print("", json_object_get(integrity, "findings"));
-}
-
-static void
-bundle_print(const struct record *record, const json_t *bundle,
-    const struct checks *checks)
-{
-	const json_t *events = json_object_get(bundle, "events"),
-		     *snapshot = snapshot_latest(bundle);
 	struct str hints = record->hints;
-	const char *label = "hints";
-	char age[DURATION_SIZE];
+	const char *label = "links";
 	struct hint hint;
 
+	for (void *it = json_members(links); it != NULL;
+	     it = json_members_next(links, it), label = "")
+		card_line(label, json_str(json_object_iter_value(it)));
+	for (label = "hints"; hint_next(&hints, &hint); label = "")
+		card_line(label,
+		    hint.base_url.ptr != NULL ? hint.base_url
+					      : hint.bundle_url);
+}
+
+/* What the registry says of the paper. */
+static void
+account_print(const struct record *record, const json_t *bundle,
+    const struct checks *checks)
+{
+	const json_t *snapshot = snapshot_latest(bundle);
+	const json_t *paper = snapshot_part(snapshot, "paper");
+
+	card_line("headline", json_get_str(paper, "headline"));
+	excerpt_print(json_get_str(paper, "abstract_excerpt"));
+	claims_print(snapshot_part(snapshot, "claims"));
+	references_print(snapshot_part(snapshot, "references"));
+	integrity_print(record, bundle, checks);
+	state_print(bundle, checks);
+}
+
+/* What the registry says of its record. */
+static void
+provenance_print(const struct record *record, const json_t *bundle,
+    const struct checks *checks)
+{
+	const json_t *events = json_object_get(bundle, "events");
+	const json_t *receipt = json_object_get(
+	    json_object_get(
+		json_array_get(events, checks->creation), "payload"),
+	    "receipt");
+	char age[DURATION_SIZE];
+
 	other_aliases_print(json_object_get(bundle, "source_aliases"));
-	card_line("abstract",
-	    json_get_str(snapshot_part(snapshot, "paper"), "abstract_excerpt"));
+	if (json_get_str(receipt, "first_computed_at").len > 0) {
+		card_label("number");
+		member_add("first computed ", receipt, "first_computed_at");
+		card_end();
+	}
 	if (record->built > 0) {
 		card_label("built");
 		output_printf("%.*s, %s ago", STR_ARG(record->built_at),
 		    duration_format(timestamp_now() - record->built, age));
 		card_end();
 	}
-	receipt_print(json_object_get(
-	    json_object_get(
-		json_array_get(events, checks->creation), "payload"),
-	    "receipt"));
+	receipt_print(receipt);
 	events_print(events, checks);
-	state_print(bundle, checks);
-	integrity_print(record, snapshot_part(snapshot, "integrity"));
-	for (; hint_next(&hints, &hint); label = "")
-		card_line(label,
-		    hint.base_url.ptr != NULL ? hint.base_url
-					      : hint.bundle_url);
+	links_print(record, json_object_get(bundle, "links"));
+}
+
+static void
+publication_print(const struct paper *paper)
+{
+	if (paper == NULL || paper->journal_ref.len + paper->dois.len == 0)
+		return;
+	card_label("published");
+	card_add_prose(paper->journal_ref);
+	buf_add_cstr(&out,
+	    paper->journal_ref.len > 0 && paper->dois.len > 0 ? "; " : "");
+	card_add_prose(paper->dois);
+	buf_add(&out, STR(" (says arXiv; unsigned)"));
+	card_end();
 }
 
 void
-detail_print(const struct record *record, const json_t *root,
-    const struct checks *checks)
+detail_print(
+    const struct row *row, const json_t *root, const struct checks *checks)
 {
+	const struct record *record = row->record;
 	char hex[DIGEST_HEX_SIZE];
 
-	card_line("digest", str_from(digest_hex(&record->digest, hex)));
+	card_print_head(row);
+	card_line("cross-lists", record->cross_cats);
 	card_line("license", record->license);
+	publication_print(row->paper);
+	if (record->level == LEVEL_BUNDLE)
+		account_print(record, root, checks);
+	card_end();
+	card_line("digest", str_from(digest_hex(&record->digest, hex)));
 	aliases_print(record);
 	if (record->level == LEVEL_BUNDLE)
-		bundle_print(record, root, checks);
+		provenance_print(record, root, checks);
 	else
 		receipt_print(json_object_get(root, "receipt"));
 	card_end();
 	checks_print(checks);
+}
+
+/* Escaped to ASCII, so that nothing in it can act on a terminal. */
+static void
+signed_put(struct json_writer *json, const char *name, const json_t *value)
+{
+	json_put_name(json, name);
+	canon_write(
+	    json->out, value != NULL ? value : json_null(), NULL, CANON_ASCII);
+}
+
+static void
+findings_put(struct json_writer *json, const char *name,
+    const struct findings *findings, bool rescinded)
+{
+	json_open_array(json, name);
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].rescinded == rescinded)
+			signed_put(json, NULL, findings->items[i].json);
+	json_close_array(json);
+}
+
+void
+detail_print_json(
+    const struct row *row, const json_t *root, const struct checks *checks)
+{
+	const json_t *bundle = row->record->level == LEVEL_BUNDLE ? root : NULL;
+	const json_t *snapshot = snapshot_latest(bundle);
+	const json_t *paper = snapshot_part(snapshot, "paper");
+	struct json_writer *json = row_open(row);
+	struct findings findings;
+
+	json_put_str(
+	    json, "abstract_excerpt", json_get_str(paper, "abstract_excerpt"));
+	json_put_str(json, "headline", json_get_str(paper, "headline"));
+	signed_put(json, "claims", snapshot_part(snapshot, "claims"));
+	signed_put(json, "references", snapshot_part(snapshot, "references"));
+	signed_put(json, "links", json_object_get(bundle, "links"));
+	if (bundle != NULL) {
+		findings_read(&findings, bundle, checks->invalid);
+		findings_put(json, "findings", &findings, false);
+		findings_put(json, "rescinded_findings", &findings, true);
+		findings_free(&findings);
+	} else {
+		json_put_null(json, "findings");
+		json_put_null(json, "rescinded_findings");
+	}
+	checks_put(json, checks);
+	row_close();
 }

@@ -1,13 +1,17 @@
 /* Standard output and standard error, and the signals that end a run early. */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 #include "base/file.h"
 #include "base/limits.h"
@@ -16,6 +20,10 @@
 
 #define FLUSH_AT (60 * KIB)
 #define WIPE_LINE "\r\033[K"
+
+/* The width of a terminal that does not say, and the least room for words. */
+#define USUAL_WIDTH 80
+#define LEAST_ROOM 10
 
 struct buf out;
 
@@ -62,6 +70,7 @@ output_init(void)
 	alloc_on_failure(on_no_memory);
 	signal_catch(SIGINT);
 	signal_catch(SIGTERM);
+	signal_catch(SIGHUP);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	is_terminal = isatty(STDOUT_FILENO);
@@ -83,30 +92,75 @@ status_line_wipe(void)
 	line_drawn = false;
 }
 
+/* The whole lines that fit in PIPE_BUF, or else the one that does not. */
+static struct str
+lines_first(struct str text)
+{
+	size_t len = PIPE_BUF;
+
+	if (text.len <= len)
+		return text;
+	while (len > 0 && text.ptr[len - 1] != '\n')
+		len--;
+	if (len == 0)
+		len = str_find_byte(text, '\n') + 1;
+	return len < text.len ? str_head(text, len) : text;
+}
+
+/* Where pipes cannot be locked, this fails at once and nothing is lost. */
+static void
+pipe_lock(int fd, short type)
+{
+	struct flock lock = { .l_type = type, .l_whence = SEEK_SET };
+
+	if (caught == 0 || type == F_UNLCK)
+		(void)fcntl(fd, F_SETLKW, &lock);
+}
+
+/*
+ * Processes may share a pipe, as under xargs -P.  The system keeps a write of
+ * up to PIPE_BUF bytes in one piece, so each write is that many bytes of whole
+ * lines.  The lock keeps other runs of pith out of a longer line.  After a
+ * signal, a reader that has stopped reading is not waited for.  Returns errno.
+ */
+static int
+lines_write(int fd, struct str text)
+{
+	struct stat st;
+	bool is_pipe = fstat(fd, &st) == 0 &&
+	    (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
+	int error = 0;
+
+	if (is_pipe)
+		pipe_lock(fd, F_WRLCK);
+	while (text.len > 0 && error == 0) {
+		struct pollfd watched = { fd, POLLOUT, 0 };
+		size_t len = is_pipe ? lines_first(text).len : text.len;
+		ssize_t n;
+
+		if (caught != 0 && poll(&watched, 1, 200) <= 0)
+			break;
+		n = write(fd, text.ptr,
+		    caught != 0 && len > PIPE_BUF ? PIPE_BUF : len);
+		if (n >= 0)
+			text = str_skip(text, (size_t)n);
+		else if (errno == EAGAIN)
+			poll(&watched, 1, -1);
+		else if (errno != EINTR)
+			error = errno;
+	}
+	if (is_pipe)
+		pipe_lock(fd, F_UNLCK);
+	return error;
+}
+
 void
 output_flush(void)
 {
 	if (out.len > 0 && is_terminal)
 		status_line_wipe();
-	/*
-	 * After a signal, a reader that has stopped reading is not waited for.
-	 */
-	for (struct str rest = buf_str(&out);
-	     rest.len > 0 && write_error == 0;) {
-		struct pollfd watched = { STDOUT_FILENO, POLLOUT, 0 };
-		ssize_t n;
-
-		if (caught != 0 && poll(&watched, 1, 200) <= 0)
-			break;
-		n = write(STDOUT_FILENO, rest.ptr,
-		    caught != 0 && rest.len > PIPE_BUF ? PIPE_BUF : rest.len);
-		if (n >= 0)
-			rest = str_skip(rest, (size_t)n);
-		else if (errno == EAGAIN)
-			poll(&watched, 1, -1);
-		else if (errno != EINTR)
-			write_error = errno;
-	}
+	if (out.len > 0 && write_error == 0)
+		write_error = lines_write(STDOUT_FILENO, buf_str(&out));
 	out.len = 0;
 }
 
@@ -154,6 +208,79 @@ output_style(enum style style)
 		buf_printf(&out, "\033[%sm", codes[style]);
 }
 
+bool
+output_is_terminal(void)
+{
+	return is_terminal;
+}
+
+static size_t
+terminal_width(void)
+{
+	struct winsize size;
+	uint64_t columns;
+
+	if (str_to_uint(str_from(getenv("COLUMNS")), INT_MAX, &columns) &&
+	    columns > 0)
+		return (size_t)columns;
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+		return size.ws_col;
+	return USUAL_WIDTH;
+}
+
+/*
+ * Removes the spaces that *text starts with and the word after them, and
+ * returns the columns that they take.  Scripts of wide characters have no
+ * spaces, so each such character ends a word.
+ */
+static size_t
+word_take(struct str *text)
+{
+	size_t columns = 0;
+	int width = 0;
+
+	for (; text->len > 0 && text->ptr[0] == ' '; columns++)
+		text_next(text);
+	while (text->len > 0 && text->ptr[0] != ' ' && width < 2) {
+		int32_t c = text_next(text);
+
+		width = c < ' ' ? 0 : utf8proc_charwidth(c);
+		columns += (size_t)width;
+		if (c == '\033') /* from output_style */
+			str_cut(text, 'm');
+	}
+	return columns;
+}
+
+void
+output_wrap(size_t indent)
+{
+	size_t start = out.len, column = 0, width;
+	struct buf line = { 0 };
+
+	if (!is_terminal || (width = terminal_width()) < indent + LEAST_ROOM)
+		return;
+	while (start > 0 && out.ptr[start - 1] != '\n')
+		start--;
+	buf_set(&line, str_skip(buf_str(&out), start));
+	out.len = start;
+	for (struct str rest = buf_str(&line); rest.len > 0;) {
+		struct str word = rest;
+		size_t columns = word_take(&rest);
+
+		word.len -= rest.len;
+		if (column > indent && column + columns > width) {
+			for (; word.len > 0 && word.ptr[0] == ' '; columns--)
+				text_next(&word);
+			buf_printf(&out, "\n%*s", (int)indent, "");
+			column = indent;
+		}
+		buf_add(&out, word);
+		column += columns;
+	}
+	buf_free(&line);
+}
+
 static void PRINTF_LIKE(1, 0) message(const char *fmt, va_list ap)
 {
 	struct buf line = { 0 };
@@ -164,7 +291,7 @@ static void PRINTF_LIKE(1, 0) message(const char *fmt, va_list ap)
 	escaped_add(&line, fmt, ap);
 	buf_add_byte(&line, '\n');
 	if (write_error != EPIPE)
-		file_write_all(STDERR_FILENO, buf_str(&line));
+		lines_write(STDERR_FILENO, buf_str(&line));
 	buf_free(&line);
 }
 
@@ -241,7 +368,7 @@ output_finish(int exit_code)
 	output_flush();
 	status_line_wipe();
 	buf_free(&out);
-	fatal = caught != 0 ? caught : write_error == EPIPE ? SIGPIPE : 0;
+	fatal = caught != 0 ? (int)caught : write_error == EPIPE ? SIGPIPE : 0;
 	if (fatal != 0) {
 		signal(fatal, SIG_DFL);
 		raise(fatal);

@@ -33,6 +33,14 @@ enum style {
 /* Does nothing unless standard output is a terminal that wants colour. */
 void output_style(enum style style);
 
+bool output_is_terminal(void);
+
+/*
+ * On a terminal, breaks the unfinished last line of out between words, and
+ * indents the lines that this makes.  A word that is too long stays whole.
+ */
+void output_wrap(size_t indent);
+
 /* One line on standard error, escaped.  --quiet drops notes. */
 void say(const char *fmt, ...) PRINTF_LIKE(1, 2);
 void note(const char *fmt, ...) PRINTF_LIKE(1, 2);
@@ -49,7 +57,7 @@ int say_error(const struct error *err);
 void status_line_set(const char *text);
 bool status_line_is_shown(void);
 
-/* Whether to stop: after Ctrl-C, or when results can no longer be written. */
+/* Whether to stop: after a signal, or when results can no longer be written. */
 bool interrupted(void);
 
 /*

@@ -43,6 +43,12 @@ static const char *const field_names[] = {
 	"error",
 	"candidates",
 	"computed_number",
+	"change",
+	"via",
+	"suggestions",
+	"publisher_dois",
+	"journal_ref",
+	"withdrawn",
 };
 
 static struct json_writer json = { .out = &out };
@@ -203,6 +209,42 @@ answer_write(struct sink *sink, const struct row *row)
 	if (row->latest_version > row->record->version)
 		field_number(sink, "latest_known_version", row->latest_version);
 	field_text(sink, "origin", row->origin);
+	if (change_name(row->change) != NULL)
+		field_text(sink, "change", str_from(change_name(row->change)));
+}
+
+/* What arXiv says, and nobody has signed. */
+static void
+paper_write(struct sink *sink, const struct paper *paper)
+{
+	field_list(sink, "publisher_dois",
+	    paper->dois.len > 0 ? paper->dois : STR(""), words_each);
+	if (!paper->detailed)
+		return;
+	field_text(sink, "journal_ref",
+	    paper->journal_ref.len > 0 ? paper->journal_ref : STR_NONE);
+	field_bool(sink, "withdrawn", paper->withdrawn);
+}
+
+/* A cell has only their ids. */
+static void
+suggestions_write(struct sink *sink, const struct identity *identity)
+{
+	const struct suggested_paper *papers = identity->suggestions;
+
+	if (sink_wants(sink, "suggestions"))
+		for (size_t i = 0; i < identity->suggestion_count; i++)
+			item_write(papers[i].arxiv, sink);
+	if (sink->wanted.ptr != NULL)
+		return;
+	json_open_array(&json, "suggestions");
+	for (size_t i = 0; i < identity->suggestion_count; i++) {
+		json_open_object(&json, NULL);
+		json_put_str(&json, "arxiv", papers[i].arxiv);
+		json_put_str(&json, "title", papers[i].title);
+		json_close_object(&json);
+	}
+	json_close_array(&json);
 }
 
 static void
@@ -241,12 +283,22 @@ row_write(struct sink *sink, const struct row *row)
 	}
 	if (row->record != NULL)
 		answer_write(sink, row);
+	else if (row->arxiv.len > 0)
+		field_text(sink, "arxiv", row->arxiv);
+	if (row->identity != NULL && row->identity->via != NULL &&
+	    row->record != NULL)
+		field_text(sink, "via", str_from(row->identity->via));
 	if (row->error != NULL)
 		field_text(sink, "error", str_from(row->error));
 	if (row->candidates.len > 0)
 		field_list(sink, "candidates", row->candidates, words_each);
 	if (row->computed != NULL)
 		computed_write(sink, row);
+	if (row->paper != NULL || row->computed != NULL)
+		paper_write(
+		    sink, row->paper != NULL ? row->paper : row->computed);
+	if (row->identity != NULL && row->suggests)
+		suggestions_write(sink, row->identity);
 }
 
 struct row
@@ -268,16 +320,22 @@ row_from_result(const struct result *result)
 		row = row_from_cached(lookup->cached);
 		row.match = lookup->match;
 		row.stale = result->stale;
-		row.latest_version = lookup_latest_version(lookup);
+		row.latest_version = result->latest_version;
+		row.checked_at = result->checked_at;
+		row.change = result->change;
 		if (result->origin.len > 0)
 			row.origin = buf_str(&result->origin);
 	} else {
 		row.error = result->error.text;
 		if (row.status == STATUS_AMBIGUOUS)
 			row.candidates = buf_str(&lookup->candidates);
-		if (lookup_has_computed(lookup, &result->reference.alias))
+		row.suggests = true;
+		if (result->reference.kind == REFERENCE_ALIAS &&
+		    lookup_has_computed(lookup, &result->reference.alias))
 			row.computed = &lookup->paper;
 	}
+	row.identity = &result->identity;
+	row.paper = lookup->indexed ? &lookup->paper : NULL;
 	row.input = result->reference.input;
 	row.file = result->reference.line > 0 && strcmp(result->file, "-") != 0
 	    ? result->file

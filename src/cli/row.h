@@ -1,5 +1,4 @@
-/* Results for scripts: the JSON object, and the same fields separated by tabs.
- */
+/* Results for scripts: a JSON object, or the same fields separated by tabs. */
 
 #ifndef PITH_CLI_ROW_H
 #define PITH_CLI_ROW_H
@@ -21,7 +20,13 @@ struct row {
 	bool stale;
 	unsigned latest_version;
 	struct str origin;
+	enum change change;
 	struct str candidates;
+	/* What the search for a DOI or a title found. */
+	const struct identity *identity;
+	bool suggests;    /* give suggestions, even if there are none */
+	struct str arxiv; /* the paper's id, for a row with no record */
+	const struct paper *paper; /* what the index has on the paper */
 	const struct paper *computed;
 	bool describe_computed; /* give what arXiv says, in place of a record */
 };

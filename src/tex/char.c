@@ -183,15 +183,10 @@ reference_take(struct str *s)
 	return c;
 }
 
-int32_t
-char_take(struct str *s)
+/* White space gives ' ', and what is not text gives 0. */
+static int32_t
+char_clean(int32_t c)
 {
-	int32_t c = -1;
-
-	if (s->ptr[0] == '&' || s->ptr[0] == '[')
-		c = reference_take(s);
-	if (c < 0)
-		c = text_next(s);
 	if (c < 0)
 		return 0;
 	if (text_is_space(c))
@@ -205,6 +200,23 @@ char_take(struct str *s)
 		utf8proc_category(c) == UTF8PROC_CATEGORY_CF
 	    ? 0
 	    : c;
+}
+
+int32_t
+char_take(struct str *s)
+{
+	int32_t c =
+	    s->ptr[0] == '&' || s->ptr[0] == '[' ? reference_take(s) : -1;
+
+	return char_clean(c >= 0 ? c : text_next(s));
+}
+
+int32_t
+char_numbered(struct str number)
+{
+	int base = str_take_ci(&number, "x") ? 16 : 10;
+
+	return char_clean(code_read(number, base));
 }
 
 /* Appends text decomposed, without the marks past MAX_MARKS in a row. */

@@ -308,6 +308,43 @@ parse_unknown(struct parser *p, struct str *s, struct str name, bool math)
 		add_char(p, ' ');
 }
 
+/* Removes an argument in the given brackets, and returns what it held. */
+static struct str
+argument_take(struct str *s, const char *opener, const char *closer)
+{
+	struct str inside;
+
+	skip_blanks(s);
+	if (!take(s, opener))
+		return STR("");
+	inside = str_head(*s, find_closer(*s, closer));
+	*s = str_skip(*s, inside.len < s->len ? inside.len + 1 : s->len);
+	return inside;
+}
+
+/* Reads a command whose first argument is not text, if name is one. */
+static bool
+parse_layout(struct parser *p, struct str *s, struct str name)
+{
+	static const char *const names[] = { "color", "hspace", "raisebox",
+		"textcolor", "unicode", "vspace" };
+	struct str argument;
+	size_t i = 0;
+
+	while (i < COUNT(names) && !str_is(name, names[i]))
+		i++;
+	if (i == COUNT(names))
+		return false;
+	take(s, "*");
+	argument_take(s, "[", "]");
+	argument = argument_take(s, "{", "}");
+	if (str_is(name, "hspace"))
+		add_char(p, ' ');
+	else if (str_is(name, "unicode"))
+		add_char(p, char_numbered(argument));
+	return true;
+}
+
 /* *s follows a backslash. */
 static void
 parse_command(struct parser *p, struct str *s, bool math)
@@ -332,7 +369,8 @@ parse_command(struct parser *p, struct str *s, bool math)
 	if (command != NULL) {
 		parse_known(p, s, command, math);
 	} else if (!str_is(name, "ensuremath")) {
-		parse_unknown(p, s, name, math);
+		if (!parse_layout(p, s, name))
+			parse_unknown(p, s, name, math);
 	} else if (p->depth < TEX_MAX_DEPTH && take(s, "{")) {
 		size_t index = p->tree->count;
 

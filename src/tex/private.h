@@ -76,6 +76,9 @@ char char_shift(int32_t c);
  */
 int32_t char_take(struct str *s);
 
+/* The same for a number such as 8714 or x220A. */
+int32_t char_numbered(struct str number);
+
 /* Parsing goes no deeper; what lies below loses its structure. */
 #define TEX_MAX_DEPTH 64
 
