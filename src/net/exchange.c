@@ -3,10 +3,18 @@
  * what it receives, and what the ending means.
  */
 
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -19,6 +27,7 @@
 /* A body may be this large whatever is left of the budget. */
 #define ALLOWANCE (64 * KIB)
 #define MAX_OVERHEAD (256 * KIB)
+#define LOCAL_PIECE (256 * KIB)
 #define MAX_ETAG 200
 #define MAX_RETRY_AFTER 86400
 
@@ -26,12 +35,76 @@
 	(error_set(&(x)->transfer->error, STATUS_NETWORK, __VA_ARGS__), \
 	    ended(x, TRANSFER_FAILED, kind))
 
-void
+static void
 transfer_too_large(struct transfer *t)
 {
 	t->outcome = TRANSFER_TOO_LARGE;
-	error_set(&t->error, STATUS_REJECTED,
-	    "larger than the limit of %zu MiB", t->limit / MIB);
+	error_set(&t->error, STATUS_REJECTED, "larger than the limit of %zu %s",
+	    t->limit % MIB == 0 ? t->limit / MIB : t->limit,
+	    t->limit % MIB == 0 ? "MiB" : "bytes");
+}
+
+/* Gives the sink the next piece.  Returns 0, EFBIG or ECANCELED. */
+static int
+sink_feed(struct transfer *t, struct str bytes)
+{
+	if (bytes.len > t->limit - t->delivered)
+		return EFBIG;
+	t->delivered += bytes.len;
+	return bytes.len == 0 || t->sink(t, bytes) ? 0 : ECANCELED;
+}
+
+static int
+local_stream(const char *path, struct transfer *t)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), rc;
+	size_t got;
+
+	if (fd < 0)
+		return errno;
+	while ((rc = file_read_some(fd, &t->body, LOCAL_PIECE, &got)) == 0 &&
+	    got > 0 && (rc = sink_feed(t, buf_str(&t->body))) == 0)
+		t->body.len = 0;
+	buf_free(&t->body);
+	close(fd);
+	return rc;
+}
+
+static int
+local_read(const char *path, struct transfer *t)
+{
+	struct stat st;
+
+	t->body.len = 0;
+	if (stat(path, &st) != 0)
+		return errno;
+	/* A pipe or a device could keep us waiting for ever. */
+	if (!S_ISREG(st.st_mode))
+		return ENOENT;
+	return t->sink != NULL ? local_stream(path, t)
+			       : file_read(path, t->limit, &t->body);
+}
+
+void
+exchange_local(struct transfer *t)
+{
+	struct buf path = { 0 };
+	int rc;
+
+	url_file_path(buf_str(&t->url), &path);
+	rc = local_read(buf_cstr(&path), t);
+	buf_free(&path);
+	t->etag.len = 0;
+	t->code = 0;
+	t->outcome = TRANSFER_BODY;
+	if (rc == EFBIG) {
+		transfer_too_large(t);
+	} else if (rc != 0) {
+		t->outcome = rc == ENOENT || rc == ENOTDIR || rc == ENAMETOOLONG
+		    ? TRANSFER_REFUSED
+		    : TRANSFER_FAILED;
+		error_set(&t->error, STATUS_NETWORK, "%s", strerror(rc));
+	}
 }
 
 bool
@@ -50,6 +123,29 @@ overhead_add(struct exchange *x, size_t len)
 	return x->cut == CUT_NOT;
 }
 
+/* Whether the status is that of a body, or of the rest of a streamed one. */
+static bool
+code_is_body(const struct transfer *t, long code)
+{
+	return code == 200 || (code == 206 && t->delivered > 0);
+}
+
+/* A server that ignores Range starts again, so what the sink has is skipped. */
+static bool
+body_stream(struct exchange *x, struct str bytes, long code)
+{
+	struct transfer *t = x->transfer;
+	size_t seen = code == 200 ? t->delivered - x->position : 0;
+	int rc =
+	    sink_feed(t, str_skip(bytes, seen < bytes.len ? seen : bytes.len));
+
+	if (rc != 0)
+		x->cut = rc == EFBIG ? CUT_TOO_LARGE : CUT_BY_SINK;
+	x->position += bytes.len;
+	x->last_byte = monotonic_now();
+	return rc == 0;
+}
+
 /*
  * Counts decoded bytes: libcurl's own limit misses chunked and compressed
  * bodies.
@@ -64,8 +160,11 @@ on_body(char *bytes, size_t one, size_t len, void *arg)
 
 	(void)one;
 	curl.easy_getinfo(x->easy, CURLINFO_RESPONSE_CODE, &code);
-	if (code != 200)
+	if (!code_is_body(t, code) || x->challenge)
 		return overhead_add(x, len) ? len : 0;
+	if (t->sink != NULL)
+		return body_stream(x, str_make(bytes, len), code) ? len : 0;
+	x->last_byte = monotonic_now();
 	if (total > t->limit)
 		x->cut = CUT_TOO_LARGE;
 	else if (total > ALLOWANCE && total > x->charged &&
@@ -126,6 +225,8 @@ on_header(char *bytes, size_t one, size_t len, void *arg)
 			buf_set(&x->etag, str_trim(line));
 	} else if (str_take_ci(&line, "retry-after:")) {
 		x->report.retry_after = retry_after_read(str_trim(line));
+	} else if (str_starts_ci(line, "cf-mitigated:")) {
+		x->challenge = true;
 	}
 	return overhead_add(x, len) ? len : 0;
 }
@@ -207,17 +308,32 @@ address_rule_apply(struct exchange *x)
 }
 
 static void
-condition_set(struct exchange *x)
+header_add(struct exchange *x, const char *line)
 {
+	if ((x->headers = curl.slist_append(x->headers, line)) == NULL)
+		alloc_fail();
+}
+
+static void
+headers_set(struct exchange *x)
+{
+	struct transfer *t = x->transfer;
+	char line[MAX_ETAG + 32];
+
 	curl.slist_free_all(x->headers);
 	x->headers = NULL;
-	if (x->transfer->etag.len > 0) {
-		char *line = xasprintf(
-		    "If-None-Match: %s", buf_cstr(&x->transfer->etag));
-
-		x->headers = curl.slist_append(NULL, line);
-		free(line);
+	if (t->etag.len > 0) {
+		snprintf(line, sizeof(line), "If-None-Match: %.*s",
+		    STR_ARG(buf_str(&t->etag)));
+		header_add(x, line);
 	}
+	if (t->delivered > 0) {
+		snprintf(line, sizeof(line), "Range: bytes=%zu-", t->delivered);
+		header_add(x, line);
+	}
+	if (t->secret != NULL &&
+	    str_eq(url_origin(buf_str(&x->url)), url_origin(buf_str(&t->url))))
+		header_add(x, t->secret);
 	curl.easy_setopt(x->easy, CURLOPT_HTTPHEADER, x->headers);
 }
 
@@ -225,6 +341,7 @@ condition_set(struct exchange *x)
 static bool
 request_prepare(struct exchange *x, int64_t time_left)
 {
+	const struct transfer *t = x->transfer;
 	CURL *easy = x->easy;
 
 	curl.easy_reset(easy);
@@ -233,12 +350,19 @@ request_prepare(struct exchange *x, int64_t time_left)
 	curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, x->reason);
 	curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
 	curl.easy_setopt(easy, CURLOPT_USERAGENT, USER_AGENT);
-	curl.easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
 	curl.easy_setopt(
 	    easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
-	curl.easy_setopt(easy, CURLOPT_PIPEWAIT, 1L);
-	curl.easy_setopt(easy, CURLOPT_TIMEOUT_MS,
-	    (long)(time_left > MILLISECOND ? time_left / MILLISECOND : 1));
+	/*
+	 * From 8.23, libcurl makes a request that waits for an HTTP/1.1
+	 * connection wait for its first answer, which may never come.
+	 */
+	curl.easy_setopt(easy, CURLOPT_PIPEWAIT, (long)t->host->multiplexes);
+	if (t->sink == NULL) {
+		curl.easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
+		curl.easy_setopt(easy, CURLOPT_TIMEOUT_MS,
+		    (long)(time_left > MILLISECOND ? time_left / MILLISECOND
+						   : 1));
+	}
 	curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
 	curl.easy_setopt(easy, CURLOPT_WRITEDATA, x);
 	curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
@@ -247,8 +371,8 @@ request_prepare(struct exchange *x, int64_t time_left)
 		curl.easy_setopt(easy, CURLOPT_CAINFO, x->options->cacert);
 		curl.easy_setopt(easy, CURLOPT_CAPATH, (char *)NULL);
 	}
-	condition_set(x);
-	return !x->transfer->policy->public_only || address_rule_apply(x);
+	headers_set(x);
+	return !t->policy->public_only || address_rule_apply(x);
 }
 
 struct exchange *
@@ -285,6 +409,7 @@ ended(struct exchange *x, enum transfer_outcome outcome,
 	if (error_class != ERROR_THROTTLED)
 		x->report.retry_after = -1;
 	x->report.error_class = error_class;
+	x->transfer->retry_after = x->report.retry_after;
 	x->transfer->outcome = outcome;
 	return EXCHANGE_ENDED;
 }
@@ -300,11 +425,11 @@ address_refused(struct exchange *x)
 static enum exchange_step
 hop_begin(struct exchange *x)
 {
-	x->transfer->body.len = x->etag.len = x->overhead = 0;
+	x->transfer->body.len = x->etag.len = x->overhead = x->position = 0;
 	x->transfer->code = 0;
 	x->report.retry_after = -1;
 	x->cut = CUT_NOT;
-	x->address_refused = false;
+	x->address_refused = x->challenge = false;
 	x->reason[0] = '\0';
 	if (!request_prepare(
 		x, x->report.started + x->options->timeout - monotonic_now()))
@@ -316,7 +441,8 @@ enum exchange_step
 exchange_begin(struct exchange *x, struct transfer *transfer)
 {
 	x->transfer = transfer;
-	x->report.started = monotonic_now();
+	x->report.started = x->last_byte = monotonic_now();
+	x->report.arriving = false;
 	x->redirects = 0;
 	x->charged = transfer->needs_room ? transfer->limit : 0;
 	x->budget->receiving += x->charged;
@@ -331,6 +457,13 @@ exchange_end(struct exchange *x)
 	x->charged = 0;
 }
 
+bool
+exchange_is_stalled(const struct exchange *x, int64_t now)
+{
+	return x->transfer->sink != NULL &&
+	    now - x->last_byte > x->options->timeout;
+}
+
 static enum exchange_step
 redirect_follow(struct exchange *x)
 {
@@ -342,7 +475,8 @@ redirect_follow(struct exchange *x)
 		    x->transfer->code);
 	if (!url_is_https(str_from(to)))
 		return FAIL(x, ERROR_FINAL,
-		    "refused a redirect that leaves HTTPS, to %.200s", to);
+		    "refused a redirect that leaves HTTPS, to %.*s",
+		    STR_ARG(url_origin(str_from(to))));
 	if (x->redirects == LIMIT_REDIRECTS)
 		return FAIL(
 		    x, ERROR_FINAL, "more than %d redirects", LIMIT_REDIRECTS);
@@ -366,14 +500,53 @@ body_is_cut(struct exchange *x)
 	    json_is_truncated(body);
 }
 
+static bool
+is_throttling(const struct transfer *t)
+{
+	bool arxiv = t->policy->pace_path != NULL;
+
+	return t->code == 429 || t->code == 503 ||
+	    (t->code == 403 && (arxiv || t->policy->forbidden_throttles)) ||
+	    (t->code == 406 && arxiv) ||
+	    (arxiv &&
+		str_starts_ci(str_trim(buf_str(&t->body)), "Rate exceeded"));
+}
+
+static enum exchange_step
+throttling_judge(struct exchange *x)
+{
+	struct transfer *t = x->transfer;
+	int64_t seconds = x->report.retry_after / SECOND;
+
+	if (t->code == 200) {
+		t->code = 429;
+		return FAIL(x, ERROR_THROTTLED,
+		    "it answered \"Rate exceeded\"; try again later");
+	}
+	if (seconds > LIMIT_RETRY_AFTER_SECONDS)
+		return FAIL(x, ERROR_THROTTLED,
+		    "HTTP %ld, with a Retry-After of over %d s (%lld s); try again later",
+		    t->code, LIMIT_RETRY_AFTER_SECONDS, (long long)seconds);
+	return FAIL(x, ERROR_THROTTLED, "HTTP %ld; try again later%s", t->code,
+	    t->policy->optional || t->policy->pace_path != NULL
+		? ""
+		: ", or with a lower --rate");
+}
+
 static enum exchange_step
 answer_judge(struct exchange *x)
 {
 	struct transfer *t = x->transfer;
 
+	if (x->challenge)
+		return FAIL(x, ERROR_THROTTLED,
+		    "HTTP %ld, with a challenge that is meant for browsers; try again later, or from another network",
+		    t->code);
+	if (is_throttling(t))
+		return throttling_judge(x);
 	if (t->code == 200 && body_is_cut(x))
 		return FAIL(x, ERROR_TRANSIENT, "the answer was cut short");
-	if (t->code == 200) {
+	if (code_is_body(t, t->code)) {
 		buf_set(&t->etag, buf_str(&x->etag));
 		return ended(x, TRANSFER_BODY, ERROR_NONE);
 	}
@@ -381,21 +554,14 @@ answer_judge(struct exchange *x)
 		return ended(x, TRANSFER_UNCHANGED, ERROR_NONE);
 	if (t->code >= 300 && t->code < 400)
 		return redirect_follow(x);
-	if (t->code == 429 || t->code == 503) {
-		if (x->report.retry_after > LIMIT_RETRY_AFTER_SECONDS * SECOND)
-			return FAIL(x, ERROR_THROTTLED,
-			    "HTTP %ld, with a Retry-After of over %d s; try again later",
-			    t->code, LIMIT_RETRY_AFTER_SECONDS);
-		return FAIL(x, ERROR_THROTTLED,
-		    "HTTP %ld; try again later, or with a lower --rate",
-		    t->code);
-	}
-	if (t->code >= 400 && t->code < 500) {
-		error_set(&t->error, STATUS_NETWORK, "HTTP %ld", t->code);
-		return ended(x, TRANSFER_REFUSED, ERROR_NONE);
-	}
-	return FAIL(x, t->code >= 500 ? ERROR_TRANSIENT : ERROR_FINAL,
-	    "HTTP %ld; try again later", t->code);
+	if (t->code == 408 || t->code >= 500)
+		return FAIL(
+		    x, ERROR_TRANSIENT, "HTTP %ld; try again later", t->code);
+	if (t->code < 400)
+		return FAIL(
+		    x, ERROR_FINAL, "HTTP %ld; try again later", t->code);
+	error_set(&t->error, STATUS_NETWORK, "HTTP %ld", t->code);
+	return ended(x, TRANSFER_REFUSED, ERROR_NONE);
 }
 
 static enum exchange_step
@@ -406,6 +572,9 @@ failure_judge(struct exchange *x, CURLcode result)
 
 	switch (result) {
 	case CURLE_OPERATION_TIMEDOUT:
+		x->report.arriving = x->last_byte >
+			x->report.started + x->options->timeout / 2 &&
+		    x->transfer->sink == NULL;
 		return FAIL(x, ERROR_TIMEOUT,
 		    "timed out after %g s; try again, or raise --timeout",
 		    (double)x->options->timeout / SECOND);
@@ -414,8 +583,7 @@ failure_judge(struct exchange *x, CURLcode result)
 	case CURLE_COULDNT_CONNECT:
 	case CURLE_SSL_CONNECT_ERROR:
 		return FAIL(x, ERROR_UNREACHABLE,
-		    "%s; check the address and the network, or use --offline",
-		    why);
+		    "%s; check the address and the network", why);
 	case CURLE_PEER_FAILED_VERIFICATION:
 	case CURLE_SSL_CACERT_BADFILE:
 		return FAIL(x, ERROR_UNUSABLE,
@@ -435,18 +603,22 @@ exchange_resume(struct exchange *x, CURLcode result)
 	struct transfer *t = x->transfer;
 
 	curl.easy_getinfo(x->easy, CURLINFO_RESPONSE_CODE, &t->code);
+	/* A long download may break any number of times, if it gets on. */
+	if (t->code == 206 && x->position >= MIB)
+		t->failures = t->timeouts = 0;
 	switch (x->cut) {
 	case CUT_NO_ROOM:
 		return EXCHANGE_NO_ROOM;
 	case CUT_TOO_LARGE:
 		transfer_too_large(t);
 		return ended(x, TRANSFER_TOO_LARGE, ERROR_FINAL);
+	case CUT_BY_SINK:
+		return FAIL(x, ERROR_FINAL, "%s", strerror(ECANCELED));
 	case CUT_OVERHEAD:
 		/* An error page need not be read for its status to count. */
-		return t->code > 200
+		return t->code >= 300 || x->challenge
 		    ? answer_judge(x)
 		    : FAIL(x, ERROR_FINAL, "the headers never end");
-
 	case CUT_NOT:
 		break;
 	}

@@ -29,13 +29,18 @@ struct exchange {
 	size_t charged;  /* to the budget */
 	size_t overhead; /* headers, and bodies that are thrown away */
 
+	size_t position;   /* in a streamed body */
+	int64_t last_byte; /* when the body last grew; at first, the start */
+	bool challenge;    /* the answer is a test for browsers */
+
 	struct curl_slist *headers;
 	struct buf etag;
 	enum {
 		CUT_NOT,
 		CUT_TOO_LARGE,
 		CUT_NO_ROOM,
-		CUT_OVERHEAD
+		CUT_OVERHEAD,
+		CUT_BY_SINK
 	} cut; /* why we stopped it ourselves */
 	bool address_refused;
 	char reason[CURL_ERROR_SIZE];
@@ -60,7 +65,10 @@ enum exchange_step exchange_resume(struct exchange *x, CURLcode result);
 /* Returns the attempt's share of the budget. */
 void exchange_end(struct exchange *x);
 
-/* Fills in the answer for a body past its limit, from any kind of URL. */
-void transfer_too_large(struct transfer *transfer);
+/* Whether a streamed body, which libcurl does not time, has fallen silent. */
+bool exchange_is_stalled(const struct exchange *x, int64_t now);
+
+/* Reads a file:// URL, which needs no libcurl, and fills in the answer. */
+void exchange_local(struct transfer *transfer);
 
 #endif

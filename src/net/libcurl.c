@@ -20,10 +20,14 @@ libcurl_load(struct error *err)
 {
 	void *library = dlopen(LIBCURL_NAME, RTLD_LAZY | RTLD_LOCAL);
 
+	/* Debian gives its GnuTLS build of the same library another name. */
+	if (library == NULL) {
+		error_set(err, STATUS_NETWORK,
+		    "cannot load libcurl (%s); install it", dlerror());
+		library = dlopen("libcurl-gnutls.so.4", RTLD_LAZY | RTLD_LOCAL);
+	}
 	if (library == NULL)
-		return error_set(err, STATUS_NETWORK,
-		    "cannot load libcurl (%s); install it, or use --offline",
-		    dlerror());
+		return STATUS_NETWORK;
 	for (size_t i = 0; i < COUNT(symbols); i++) {
 		void *function = dlsym(library, symbols[i].name);
 

@@ -1,17 +1,14 @@
 /* The queues: which transfer starts when, and what becomes of it. */
 
-#include <sys/stat.h>
-
-#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/timestamp.h"
 #include "net/exchange.h"
 #include "net/url.h"
 
 #define STREAMS_PER_CONNECTION 50
+#define PAUSE_WORTH_SHOWING (1500 * MILLISECOND)
 
 struct net {
 	struct net_options options;
@@ -99,7 +96,7 @@ host_find(struct net *net, struct str url, const struct policy *policy)
 	    ((*link)->policy != policy || !str_is_ci(origin, (*link)->origin)))
 		link = &(*link)->next;
 	if (*link == NULL)
-		*link = host_new(origin, policy);
+		*link = host_new(origin, policy, &net->options);
 	return *link;
 }
 
@@ -117,7 +114,9 @@ net_start(struct net *net, struct transfer *t)
 	t->failures = t->tried;
 	t->timeouts = 0;
 	t->finished = false;
-	t->needs_room = url_is_file(buf_str(&t->url));
+	t->delivered = 0;
+	t->retry_after = -1;
+	t->needs_room = t->sink == NULL && url_is_file(buf_str(&t->url));
 	queue_append(&t->host->waiting, t);
 }
 
@@ -133,7 +132,8 @@ trace(const struct net *net, const struct transfer *t, int64_t started,
 	url_add_public(&line, buf_str(&t->url));
 	if (t->outcome == TRANSFER_BODY)
 		buf_printf(&line, ": %s%zu bytes",
-		    t->code != 0 ? "HTTP 200, " : "", t->body.len);
+		    t->code != 0 ? "HTTP 200, " : "",
+		    t->body.len + t->delivered);
 	else
 		buf_printf(&line, ": %s",
 		    t->outcome == TRANSFER_UNCHANGED ? "HTTP 304"
@@ -156,10 +156,13 @@ transfer_finish(struct net *net, struct transfer *t)
 static void
 transfer_fail(struct net *net, struct transfer *t, const struct error *why)
 {
+	int64_t now = monotonic_now();
+
 	t->outcome = TRANSFER_FAILED;
 	t->code = 0;
+	t->retry_after = t->host->paused_until - now;
 	t->error = *why;
-	trace(net, t, monotonic_now(), ", not sent");
+	trace(net, t, now, ", not sent");
 	transfer_finish(net, t);
 }
 
@@ -179,10 +182,11 @@ exchange_settle(struct net *net, struct exchange *x, enum exchange_step step)
 	x->transfer = NULL;
 	net->active--;
 	t->host->active--;
+	t->host->contacted = true;
 	if (step == EXCHANGE_NO_ROOM) {
 		t->needs_room = true;
 	} else {
-		again = host_note(t->host, t, &x->report, net->options.retries);
+		again = host_note(t->host, t, &x->report, monotonic_now());
 		trace(net, t, x->report.started, again ? ", will retry" : "");
 	}
 	if (again) {
@@ -223,39 +227,6 @@ multi_ready(struct net *net, struct error *err)
 	return STATUS_OK;
 }
 
-static int
-regular_file_read(const char *path, size_t limit, struct buf *body)
-{
-	struct stat st;
-
-	if (stat(path, &st) != 0)
-		return errno;
-	/* A pipe or a device could keep us waiting for ever. */
-	return S_ISREG(st.st_mode) ? file_read(path, limit, body) : ENOENT;
-}
-
-static void
-local_get(struct transfer *t)
-{
-	struct buf path = { 0 };
-	int rc;
-
-	url_file_path(buf_str(&t->url), &path);
-	rc = regular_file_read(buf_cstr(&path), t->limit, &t->body);
-	buf_free(&path);
-	t->etag.len = 0;
-	t->code = 0;
-	t->outcome = TRANSFER_BODY;
-	if (rc == EFBIG) {
-		transfer_too_large(t);
-	} else if (rc != 0) {
-		t->outcome = rc == ENOENT || rc == ENOTDIR || rc == ENAMETOOLONG
-		    ? TRANSFER_REFUSED
-		    : TRANSFER_FAILED;
-		error_set(&t->error, STATUS_NETWORK, "%s", strerror(rc));
-	}
-}
-
 static void
 transfer_begin(struct net *net, struct transfer *t, int64_t now)
 {
@@ -263,7 +234,7 @@ transfer_begin(struct net *net, struct transfer *t, int64_t now)
 	struct error err;
 
 	if (url_is_file(buf_str(&t->url))) {
-		local_get(t);
+		exchange_local(t);
 		trace(net, t, now, "");
 		transfer_finish(net, t);
 		return;
@@ -310,65 +281,139 @@ host_fail_waiting(struct net *net, struct host *host, int64_t now)
 			at = &(*at)->next;
 }
 
+/* Says why nothing is happening, once for each long pause. */
+static void
+pause_announce(const struct net *net, struct host *host, int64_t now)
+{
+	int64_t left = host->paused_until - now;
+	struct buf text = { 0 };
+
+	if (net->options.note == NULL || left < PAUSE_WORTH_SHOWING ||
+	    host->paused_until - host->announced < PAUSE_WORTH_SHOWING)
+		return;
+	host->announced = host->paused_until;
+	url_add_public(&text, str_from(host->origin));
+	buf_printf(&text, " is busy or limits requests; waiting %lld s",
+	    (long long)((left + SECOND / 2) / SECOND));
+	net->options.note(buf_cstr(&text));
+	buf_free(&text);
+}
+
+static bool
+host_has_slot(const struct net *net, const struct host *host)
+{
+	const char *path = host->policy->pace_path;
+
+	if (net->active >= net->options.jobs)
+		return false;
+	/* Until libcurl knows if a connection can be shared, it opens more. */
+	if (!host->contacted && host->active > 0)
+		return false;
+	for (const struct host *other = net->hosts;
+	     path != NULL && other != NULL; other = other->next)
+		if (other->active > 0 &&
+		    str_is(str_from(other->policy->pace_path), path))
+			return false;
+	return true;
+}
+
 /* Starts one of host's waiting transfers, if it can. */
 static bool
 host_serve(struct net *net, struct host *host, int64_t now, int64_t *wake)
 {
 	struct transfer **at = &host->waiting.first;
 
+	if (now >= host->cooldown_until && host_has_slot(net, host)) {
+		while (*at != NULL && !transfer_is_ready(net, *at, now, wake))
+			at = &(*at)->next;
+		if (*at != NULL && host_claim(host, now, wake)) {
+			transfer_begin(
+			    net, queue_remove(&host->waiting, at), now);
+			return true;
+		}
+	}
 	if (now < host->cooldown_until || now < host->paused_until)
 		host_fail_waiting(net, host, now);
-	if (net->active >= net->options.jobs)
-		return false;
-	while (*at != NULL && !transfer_is_ready(net, *at, now, wake))
-		at = &(*at)->next;
-	if (*at == NULL || !host_claim(host, now, wake))
-		return false;
-	transfer_begin(net, queue_remove(&host->waiting, at), now);
-	return true;
+	if (host->waiting.first != NULL)
+		pause_announce(net, host, now);
+	return false;
 }
 
-/* Hosts take turns.  Returns how long it is safe to sleep. */
+/*
+ * Hosts take turns: one that is served goes last.  Returns how long it is safe
+ * to sleep.
+ */
 static int64_t
 hosts_serve(struct net *net, int64_t timeout)
 {
 	int64_t now = monotonic_now(), wake = now + timeout;
-	bool served;
+	struct host **link = &net->hosts, *host;
 
-	do {
-		served = false;
-		for (struct host *host = net->hosts; host != NULL;
-		     host = host->next)
-			served |= host_serve(net, host, now, &wake);
-	} while (served);
+	while ((host = *link) != NULL) {
+		if (!host_serve(net, host, now, &wake)) {
+			link = &host->next;
+			continue;
+		}
+		for (*link = host->next; *link != NULL;)
+			link = &(*link)->next;
+		*link = host;
+		host->next = NULL;
+		link = &net->hosts;
+	}
 	return net->finished.first == NULL ? wake - now : 0;
+}
+
+static void
+exchange_finish(struct net *net, struct exchange *x, CURLcode result)
+{
+	long version = 0;
+
+	curl.easy_getinfo(x->easy, CURLINFO_HTTP_VERSION, &version);
+	if (version != 0)
+		x->transfer->host->multiplexes =
+		    version >= CURL_HTTP_VERSION_2_0;
+	if (version != 0 && version < CURL_HTTP_VERSION_2_0 &&
+	    !net->has_http1) {
+		net->has_http1 = true;
+		connections_cap(net);
+	}
+	curl.multi_remove_handle(net->multi, x->easy);
+	exchange_settle(net, x, exchange_resume(x, result));
+}
+
+/* Notices what libcurl does not report: a first connection, and a stall. */
+static void
+exchange_watch(struct net *net, struct exchange *x, int64_t now)
+{
+	struct host *host = x->transfer->host;
+	curl_off_t connected = 0;
+
+	if (!host->contacted) {
+		curl.easy_getinfo(
+		    x->easy, CURLINFO_PRETRANSFER_TIME_T, &connected);
+		host->contacted = connected > 0;
+	}
+	if (exchange_is_stalled(x, now))
+		exchange_finish(net, x, CURLE_OPERATION_TIMEDOUT);
 }
 
 static void
 multi_run(struct net *net)
 {
+	int64_t now = monotonic_now();
 	const CURLMsg *message;
+	char *private;
 	int left;
 
 	curl.multi_perform(net->multi, &left);
 	while ((message = curl.multi_info_read(net->multi, &left)) != NULL) {
-		CURLcode result = message->data.result;
-		struct exchange *x;
-		long version = 0;
-		char *private;
-
 		curl.easy_getinfo(
 		    message->easy_handle, CURLINFO_PRIVATE, &private);
-		x = (void *)private;
-		curl.easy_getinfo(x->easy, CURLINFO_HTTP_VERSION, &version);
-		if (version != 0 && version < CURL_HTTP_VERSION_2_0 &&
-		    !net->has_http1) {
-			net->has_http1 = true;
-			connections_cap(net);
-		}
-		curl.multi_remove_handle(net->multi, x->easy);
-		exchange_settle(net, x, exchange_resume(x, result));
+		exchange_finish(net, (void *)private, message->data.result);
 	}
+	for (struct exchange *x = net->exchanges; x != NULL; x = x->next)
+		if (x->transfer != NULL)
+			exchange_watch(net, x, now);
 }
 
 static void

@@ -26,16 +26,22 @@ struct policy {
 	int64_t interval; /* the least time between two requests */
 	bool public_only; /* no loopback, private or link-local address */
 	/*
-	 * If set: one request at a time, and this file carries the pace between
-	 * runs.
+	 * For arXiv, whose services share one allowance: all hosts that name
+	 * this file take turns, one request at a time, and it carries their
+	 * pace between runs.  Its other ways of throttling are understood too.
 	 */
 	const char *pace_path;
+	const char *name; /* tells apart services on one host; may be NULL */
+	bool forbidden_throttles; /* its 403 means "too many requests" */
+	/* Others can stand in: it gets few of the jobs, and is soon left out.
+	 */
+	bool optional;
 };
 
 enum transfer_outcome {
 	TRANSFER_BODY,
 	TRANSFER_UNCHANGED, /* the copy with that ETag is current */
-	TRANSFER_REFUSED,   /* a 4xx other than 429, or no such file */
+	TRANSFER_REFUSED,   /* a 4xx that is not transient, or no such file */
 	TRANSFER_TOO_LARGE,
 	TRANSFER_FAILED /* the host could not be asked */
 };
@@ -46,6 +52,8 @@ struct transfer {
 	struct buf url;
 	/* If not empty, asks on condition; replaced by the answer's. */
 	struct buf etag;
+	/* A header that holds a key: never sent to another origin.  Or NULL. */
+	const char *secret;
 	size_t limit; /* on the body, decoded */
 	bool json; /* so a body that stops short can be told, and tried again */
 	bool guessed;   /* the server may not know such a path */
@@ -73,6 +81,7 @@ struct transfer {
 	struct transfer *next;
 	struct host *host;
 	int64_t not_before;
+	size_t delivered; /* to the sink */
 	unsigned failures, timeouts;
 	/* It starts only when its whole limit fits the budget. */
 	bool needs_room;

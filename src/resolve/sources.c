@@ -46,8 +46,9 @@ sources_new(const struct source_options *options)
 	s->pace_path = xasprintf("%s/arxiv-pace", options->cache);
 	s->paced.interval = s->hinted.interval = options->interval;
 	s->hinted.public_only = options->hints == HINTS_PUBLIC;
-	s->arxiv_pace =
-	    (struct policy){ options->arxiv_interval, false, s->pace_path };
+	s->paced.forbidden_throttles = true;
+	s->arxiv_pace = (struct policy){ .interval = options->arxiv_interval,
+		.pace_path = s->pace_path };
 	s->named = xcalloc(options->mirror_count + 2, sizeof(*s->named));
 	for (size_t i = 0; i < options->mirror_count; i++)
 		if (!options->offline ||
