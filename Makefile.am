@@ -49,6 +49,8 @@ sources = \
 	src/index/batch.c src/index/format.c src/index/harvest.c \
 	src/index/index.c src/index/load.c src/index/merge.c \
 	src/index/rewrite.c src/index/snapshot_load.c src/index/titles.c \
+	src/catalog/arxiv_search.c src/catalog/catalog.c \
+	src/catalog/openalex.c src/catalog/semantic_scholar.c \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
 	src/resolve/fetch.c src/resolve/lookup.c src/resolve/plan.c \
 	src/resolve/prefetch.c src/resolve/resolver.c src/resolve/sources.c \
@@ -91,7 +93,7 @@ headers = \
 	src/index/format.h src/index/harvest.h src/index/index.h \
 	src/index/links.h src/index/private.h src/index/snapshot_load.h \
 	src/index/titles.h src/index/transfer.h \
-	src/catalog/catalog.h \
+	src/catalog/catalog.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
 	src/resolve/fetch.h src/resolve/identify.h src/resolve/lookup.h \
 	src/resolve/plan.h src/resolve/prefetch.h src/resolve/resolver.h \

@@ -11,6 +11,8 @@
 #define DEFAULT_OPENALEX "https://api.openalex.org"
 #define DEFAULT_SEMANTIC_SCHOLAR "https://api.semanticscholar.org/graph/v1"
 #define DEFAULT_ARXIV_SEARCH "https://export.arxiv.org/api/query"
+#define OPENALEX_KEY_VARIABLE "OPENALEX_API_KEY"
+#define SEMANTIC_SCHOLAR_KEY_VARIABLE "S2_API_KEY"
 
 /* The strings must outlive the catalogs. */
 struct catalog_options {
@@ -19,7 +21,93 @@ struct catalog_options {
 	const char *openalex_key, *semantic_scholar_key; /* may be NULL */
 };
 
-#define CATALOG_COUNT 3
+/* In the order in which they are asked. */
+enum catalog_id {
+	CATALOG_OPENALEX,
+	CATALOG_SEMANTIC_SCHOLAR,
+	CATALOG_ARXIV_SEARCH,
+	CATALOG_COUNT
+};
+
+enum question {
+	QUESTION_DOI,
+	QUESTION_TITLE,
+	QUESTION_COUNT
+};
+
+/* Papers taken from one answer, and the bytes of a title that are sent. */
+#define LIMIT_WORKS 10
+#define LIMIT_QUERY_BYTES 400
+
+/* A paper as a catalog describes it.  Any string may be empty. */
+struct work {
+	char *arxiv; /* a valid id, with no version */
+	char *title;
+	char *authors; /* separated by " and " */
+	char *dois;    /* that arXiv itself lists, as in struct paper */
+};
+
+/* What a catalog answered; no works is a miss.  Zero it first. */
+struct listing {
+	struct work works[LIMIT_WORKS];
+	size_t count;
+	bool retracted;
+};
+
+/*
+ * arxiv is any spelling of an id, and is dropped if it is none.  A work that
+ * says nothing, repeats an id or does not fit is left out.
+ */
+void listing_add(struct listing *listing, struct str arxiv, struct str title,
+    struct str authors, struct str dois);
+void listing_free(struct listing *listing);
+
+/* One service.  Each is defined in a file of its own. */
+struct catalog {
+	const char *name;  /* its flag, without the dashes */
+	const char *label; /* in messages */
+	int64_t interval;  /* between requests; 0 if it shares arXiv's pace */
+	const char *key_header, *key_variable; /* NULL if it takes no key */
+	bool miss_is_404;
+	struct {
+		/* Appends what follows the base URL.  NULL if it cannot be
+		 * asked. */
+		void (*path)(struct buf *url, struct str text);
+		enum status (*read)(struct str body, struct listing *listing,
+		    struct error *err);
+	} questions[QUESTION_COUNT];
+};
+
+extern const struct catalog *const catalogs[CATALOG_COUNT];
+
+/* A catalog as this run is set up to ask it. */
+struct endpoint {
+	const struct catalog *catalog;
+	const char *url; /* NULL if it is off */
+	char *secret;    /* the header with its key, or NULL */
+	struct policy policy;
+};
+
+/* arxiv is the policy of OAI-PMH.  The endpoint must outlive the net. */
+void endpoint_init(struct endpoint *endpoint, enum catalog_id id,
+    const struct catalog_options *options, const struct policy *arxiv);
+void endpoint_free(struct endpoint *endpoint);
+
+static inline bool
+endpoint_takes(const struct endpoint *endpoint, enum question question)
+{
+	return endpoint->url != NULL &&
+	    endpoint->catalog->questions[question].path != NULL;
+}
+
+/* Sets transfer up to ask about text: a DOI, or a title in plain Unicode. */
+void endpoint_request(const struct endpoint *endpoint, enum question question,
+    struct str text, struct transfer *transfer);
+
+/* Reads a finished transfer.  All but an answer or a miss is STATUS_NETWORK. */
+enum status endpoint_read(const struct endpoint *endpoint,
+    enum question question, const struct transfer *transfer,
+    struct listing *listing, struct error *err);
 
 /* How one catalog did when doctor tried it. */
 struct catalog_trial {
