@@ -116,7 +116,7 @@ reference_similarity(const struct reference *reference, struct str title)
 
 /* Fills all but the strings.  False if candidate is not worth suggesting. */
 static bool
-suggestion_score(struct suggestion *s, const struct reference *reference,
+ranked_score(struct ranked *s, const struct reference *reference,
     const struct candidate *candidate)
 {
 	s->is_signed = candidate->is_signed;
@@ -141,7 +141,7 @@ suggestion_score(struct suggestion *s, const struct reference *reference,
 static void
 ranking_remove(struct ranking *ranking, size_t i)
 {
-	struct suggestion *items = ranking->items;
+	struct ranked *items = ranking->items;
 
 	buf_free(&items[i].storage);
 	ranking->count--;
@@ -152,10 +152,10 @@ ranking_remove(struct ranking *ranking, size_t i)
 /* Makes way for s.  False if a better account of that paper is there. */
 static bool
 ranking_displace(
-    struct ranking *ranking, struct str arxiv, const struct suggestion *s)
+    struct ranking *ranking, struct str arxiv, const struct ranked *s)
 {
 	for (size_t i = 0; i < ranking->count; i++) {
-		const struct suggestion *old = &ranking->items[i];
+		const struct ranked *old = &ranking->items[i];
 
 		if (!str_eq(old->arxiv, arxiv))
 			continue;
@@ -176,11 +176,11 @@ void
 ranking_add(struct ranking *ranking, const struct reference *reference,
     const struct candidate *candidate)
 {
-	struct suggestion s = { 0 }, *items = ranking->items;
+	struct ranked s = { 0 }, *items = ranking->items;
 	size_t at = 0;
 
 	if (candidate->arxiv.len == 0 ||
-	    !suggestion_score(&s, reference, candidate) ||
+	    !ranked_score(&s, reference, candidate) ||
 	    !ranking_displace(ranking, candidate->arxiv, &s))
 		return;
 	while (at < ranking->count && items[at].score >= s.score)

@@ -20,7 +20,7 @@ struct candidate {
 };
 
 /* A candidate that was kept.  The strings lie in storage. */
-struct suggestion {
+struct ranked {
 	struct str arxiv, title, authors;
 	bool is_signed;
 	bool same_title;
@@ -40,7 +40,7 @@ enum ranking_outcome {
 struct ranking {
 	enum ranking_outcome outcome;
 	size_t count;
-	struct suggestion items[LIMIT_SUGGESTIONS]; /* likeliest first */
+	struct ranked items[LIMIT_SUGGESTIONS]; /* likeliest first */
 };
 
 /* Both leave it empty, and fit for use. */
