@@ -41,11 +41,11 @@ sources = \
 	src/cite/cite.c \
 	src/net/exchange.c src/net/host.c src/net/libcurl.c src/net/net.c \
 	src/net/url.c \
-	src/db/db.c src/db/fault.c src/db/file.c src/db/pages.c \
+	src/db/db.c src/db/fault.c src/db/file.c src/db/lock.c src/db/pages.c \
 	src/db/sorter.c src/db/table.c \
 	src/cache/cache.c src/cache/check.c src/cache/compress.c \
-	src/cache/format.c src/cache/frame.c src/cache/queue.c \
-	src/cache/rebuild.c src/cache/salvage.c src/cache/write.c \
+	src/cache/format.c src/cache/queue.c src/cache/rebuild.c \
+	src/cache/remake.c src/cache/write.c \
 	src/index/batch.c src/index/format.c src/index/harvest.c \
 	src/index/index.c src/index/load.c src/index/merge.c \
 	src/index/rewrite.c src/index/snapshot_load.c src/index/titles.c \
@@ -86,10 +86,9 @@ headers = \
 	src/cite/cite.h \
 	src/net/exchange.h src/net/host.h src/net/libcurl.h src/net/net.h \
 	src/net/url.h \
-	src/db/db.h src/db/fault.h src/db/private.h src/db/sorter.h \
-	src/cache/cache.h src/cache/compress.h src/cache/frame.h \
-	src/cache/import.h src/cache/private.h src/cache/queue.h \
-	src/cache/rebuild.h src/cache/salvage.h \
+	src/db/db.h src/db/private.h src/db/sorter.h \
+	src/cache/cache.h src/cache/compress.h src/cache/import.h \
+	src/cache/private.h src/cache/queue.h \
 	src/index/format.h src/index/harvest.h src/index/index.h \
 	src/index/links.h src/index/private.h src/index/snapshot_load.h \
 	src/index/titles.h src/index/transfer.h \

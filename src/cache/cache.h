@@ -9,18 +9,24 @@
 #include "alias/alias.h"
 #include "record/verify.h"
 
+/* resolve/fetch.c lists only the first members of a struct freshness. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 /* When a source last confirmed a record, and how to ask it cheaply again. */
 struct freshness {
 	int64_t checked_at;
 	uint64_t etag_url; /* a checksum of the URL that gave etag */
 	struct str etag;   /* may be absent */
+	/* When it was confirmed as its paper's latest version; 0 if never. */
+	int64_t latest_at;
 };
 
 /* A stored record, copied out of the file. */
 struct cache_entry {
 	struct record record;
 	struct freshness freshness;
-	uint64_t serial; /* of its document */
+	uint64_t
+	    serial; /* of its document: each one stored gets a higher one */
 	struct buf bytes;
 };
 
@@ -29,6 +35,8 @@ struct cache_entries {
 	struct cache_entry *items;
 	size_t count, cap;
 	size_t untrusted; /* found, and left out */
+	/* If a number fits one record: its paper's highest cached version. */
+	unsigned latest_version;
 };
 
 void cache_entries_free(struct cache_entries *entries);
@@ -42,14 +50,26 @@ void cache_free(struct cache *cache);
 /* As db_recheck. */
 void cache_recheck(struct cache *cache);
 
-/*
- * Finds the records with an arXiv id, a signed DOI, or a number that starts so.
- */
+uint64_t cache_size(const struct cache *cache);
+
+/* The error for a record whose stored parts disagree. */
+enum status cache_damaged(
+    struct cache *cache, const char *what, struct error *err);
+
+/* Finds the records with an arXiv id, a signed DOI, or a number's prefix. */
 enum status cache_find(struct cache *cache, enum alias_kind kind,
     struct str value, struct cache_entries *found, struct error *err);
 
-/* Returns whether to go on.  It is called outside any transaction. */
+/*
+ * Replaces cached and out with a record's summary and document.
+ * STATUS_NOT_CACHED if it has gone.
+ */
+enum status cache_document(struct cache *cache, const struct digest *digest,
+    struct cache_entry *cached, struct buf *out, struct error *err);
+
+/* These return whether to go on, and are called outside any transaction. */
 typedef bool cache_visit(const struct cache_entry *cached, void *arg);
+typedef bool cache_document_visit(struct str text, void *arg);
 
 /*
  * Visits every record in order of digest.  untrusted, unless NULL, counts those
@@ -59,11 +79,39 @@ enum status cache_scan(struct cache *cache, cache_visit *visit, void *arg,
     uint64_t *untrusted, struct error *err);
 
 /*
- * Replaces held and out with a record's summary and document. STATUS_NOT_CACHED
- * if it has gone.
+ * The same for the records whose serial is above after, trusted or not, as they
+ * are stored: their facts_version may be another than ours.
  */
-enum status cache_document(struct cache *cache, const struct digest *digest,
-    struct cache_entry *cached, struct buf *out, struct error *err);
+enum status cache_scan_since(struct cache *cache, uint64_t after,
+    cache_visit *visit, void *arg, struct error *err);
+
+/*
+ * If after is 0, visits every document in order of digest.  Otherwise visits
+ * those whose serial is above it, in time proportional to their number.
+ */
+enum status cache_scan_documents(struct cache *cache, uint64_t after,
+    cache_document_visit *visit, void *arg, uint64_t *untrusted,
+    struct error *err);
+
+/* The last serial that was given out, and how many records there are. */
+enum status cache_mark(struct cache *cache, uint64_t *serial, uint64_t *records,
+    struct error *err);
+
+/*
+ * A random number that is drawn whenever serials start again, as in a rebuild.
+ * 0 for an empty cache, and for one that pith 0.1 made.
+ */
+enum status cache_identity(
+    struct cache *cache, uint64_t *identity, struct error *err);
+
+/*
+ * Small values that last exactly as long as the serials do.  One that was never
+ * set is empty.
+ */
+enum status cache_note_get(
+    struct cache *cache, struct str key, struct buf *value, struct error *err);
+enum status cache_note_put(
+    struct cache *cache, struct str key, struct str value, struct error *err);
 
 /*
  * Appends the base URLs that stored bundles hint at, newest first, each with a
@@ -72,6 +120,7 @@ enum status cache_document(struct cache *cache, const struct digest *digest,
 enum status cache_hosts(
     struct cache *cache, struct buf *out, struct error *err);
 
+/* What became of a copy of a record. */
 enum put_outcome {
 	PUT_ADDED,
 	PUT_REPLACED,
@@ -79,36 +128,70 @@ enum put_outcome {
 	PUT_BEHIND /* a better copy was there */
 };
 
-/* One change, made ready outside the transaction. */
+/* What that did to the cache's account of the paper. */
+enum change {
+	CHANGE_NONE, /* no source answered */
+	CHANGE_ADDED,
+	CHANGE_NEW_VERSION, /* higher than any that was cached */
+	CHANGE_UPDATED, /* the same version, with another number or events */
+	CHANGE_UNCHANGED,
+	CHANGE_COUNT
+};
+
+/* NULL for CHANGE_NONE. */
+const char *change_name(enum change change);
+
+/* One record to store, made ready outside the transaction. */
 struct put {
 	struct digest digest;
+	/* A time of 0 keeps the stored one; checked_at brings the ETag. */
 	struct freshness freshness;
-	bool confirms; /* on PUT_SAME, note the new freshness */
+	/*
+	 * A source was asked.  If not, the freshness of a PUT_SAME and the
+	 * latest_at of a PUT_REPLACED stay as they are.
+	 */
+	bool confirms;
 	/* Without these, only the freshness of the stored copy is set. */
 	const struct verified *verified;
 	struct buf frame;
 
 	enum put_outcome outcome;
+	enum change change;
 	struct put *next;
 };
 
 /* Compresses the document.  Any thread may call it; set freshness first. */
 void put_prepare(struct put *put, const struct verified *verified);
 
-/* Makes a list of changes in one durable transaction, or none of them. */
+/* Stores a list in one durable transaction, or none of it. */
 enum status cache_put(struct cache *cache, struct put *list, struct error *err);
 
-/* Removes a record, trusted or not. */
-enum status cache_remove(
-    struct cache *cache, const struct digest *digest, struct error *err);
+/* Removes records, trusted or not, in one durable transaction. */
+enum status cache_remove(struct cache *cache, const struct digest *digests,
+    size_t count, struct error *err);
 
-/* Reads every table, and holds each against the others. */
-enum status cache_check(struct cache *cache, struct error *err);
+/* How a check or a rebuild is followed, and how it ended. */
+struct cache_report {
+	void (*problem)(const char *text);
+	void (*progress)(uint64_t records, void *arg);
+	bool (*stop)(void);
+	void *arg;
 
-/* The error for a record whose stored parts disagree. */
-enum status cache_damaged(
-    struct cache *cache, const char *what, struct error *err);
+	uint64_t sound;     /* records that verified */
+	uint64_t lost;      /* those that did not, or are gone */
+	uint64_t untrusted; /* those left alone, for want of their key */
+	char *kept; /* where a rebuild left the old file, or NULL; free it */
+};
 
-uint64_t cache_size(const struct cache *cache);
+/* Verifies every document again, and compares the tables with each other. */
+enum status cache_check(
+    struct cache *cache, struct cache_report *report, struct error *err);
+
+/*
+ * Makes the file anew from its raw bytes.  Changes nothing unless it runs to
+ * its end.  STATUS_NOT_CACHED if there is no file, or it was stopped.
+ */
+enum status cache_rebuild(
+    struct cache *cache, struct cache_report *report, struct error *err);
 
 #endif

@@ -1,5 +1,19 @@
-/* Holds the tables of records.mdb against each other, in one transaction. */
+/*
+ * Checking the cache: every document against its signature and its summary, and
+ * then the tables against each other.  Nothing is written.
+ */
+#include <stdlib.h>
+
 #include "cache/private.h"
+#include "cache/queue.h"
+
+struct check {
+	struct cache *cache;
+	struct cache_report *report;
+	struct importer *importer;
+	struct cache_entry cached;
+	struct buf scratch;
+};
 
 struct audit {
 	struct db_txn *txn;
@@ -72,11 +86,105 @@ audit_run(struct db_txn *txn, void *arg, struct error *err)
 }
 
 enum status
-cache_check(struct cache *cache, struct error *err)
+cache_tables_check(struct cache *cache, struct error *err)
 {
 	struct audit a = { .err = err };
 	enum status status = db_read(cache->db, audit_run, &a, err);
 
 	buf_free(&a.cached.bytes);
 	return status;
+}
+
+/* Enough of a record to tell whether two are the same. */
+static void
+facts_write(const struct record *record, struct buf *out)
+{
+	buf_set(out, digest_str(&record->digest));
+	record_pack(record, out);
+}
+
+/* The item's note has the stored facts; only the digest if they are outdated.
+ */
+static void
+on_verified(const struct import_item *item, void *arg)
+{
+	struct check *check = arg;
+	struct cache_report *report = check->report;
+	const char *why = item->job.error.text;
+
+	if (item->job.error.status == STATUS_OK) {
+		facts_write(import_job_record(&item->job), &check->scratch);
+		if (item->note.len == DIGEST_SIZE)
+			check->scratch.len = DIGEST_SIZE;
+		why = str_eq(buf_str(&check->scratch), buf_str(&item->note))
+		    ? NULL
+		    : "its summary differs from its document";
+	}
+	if (why != NULL) {
+		char *line = xasprintf("%s: %s", item->name, why);
+
+		report->problem(line);
+		free(line);
+	}
+	++*(why != NULL ? &report->lost : &report->sound);
+	report->progress(report->sound + report->lost, report->arg);
+}
+
+/* The summary is read again, with its document: a writer may replace both. */
+static enum status
+item_fill(
+    struct check *check, const struct digest *digest, struct import_item *item)
+{
+	struct import_job *job = &item->job;
+	struct freshness freshness;
+	struct str keys;
+
+	if (cache_stored_get(check->cache, digest, &check->cached,
+		&check->scratch, &job->error) != STATUS_OK)
+		return job->error.status;
+	if (!document_read(
+		buf_str(&check->scratch), &job->text, &keys, &freshness))
+		return cache_damaged(check->cache,
+		    "a record has lost its document", &job->error);
+	facts_write(&check->cached.record, &item->note);
+	if (summary_is_outdated(&check->cached))
+		item->note.len = DIGEST_SIZE;
+	return STATUS_OK;
+}
+
+static bool
+record_visit(const struct cache_entry *cached, void *arg)
+{
+	struct check *check = arg;
+	char number[NUMBER_FULL_SIZE];
+	struct import_item *item;
+
+	if (!record_is_trusted(&cached->record, check->cache->keys)) {
+		check->report->untrusted++;
+		return true;
+	}
+	item = import_item_new(record_number(&cached->record, number), 0);
+	if (item_fill(check, &cached->record.digest, item) == STATUS_NOT_CACHED)
+		import_item_free(item);
+	else
+		importer_add(check->importer, item);
+	return !check->report->stop();
+}
+
+enum status
+cache_check(struct cache *cache, struct cache_report *report, struct error *err)
+{
+	struct check check = { .cache = cache, .report = report };
+	enum status status;
+
+	check.importer = importer_new(NULL, cache->keys, on_verified, &check);
+	status = cache_scan_since(cache, 0, record_visit, &check, err);
+	importer_free(check.importer);
+	buf_free(&check.cached.bytes);
+	buf_free(&check.scratch);
+	if (status != STATUS_OK || report->stop())
+		return status;
+	return report->lost > 0
+	    ? cache_damaged(cache, "not every record verifies", err)
+	    : cache_tables_check(cache, err);
 }

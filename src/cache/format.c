@@ -1,7 +1,17 @@
 /* The encodings of the keys and values in records.mdb. */
 #include "cache/compress.h"
-#include "cache/frame.h"
 #include "cache/private.h"
+
+/* Places in a frame's header. */
+#define AT_KIND 4
+#define AT_LENGTH 5
+#define AT_CHECKSUM 9
+
+#define FRAME_MAX_SIZE (3 * LIMIT_DOCUMENT_BYTES)
+#define TIME_SIZE 8
+#define TIME_MASK                                                  \
+	(UINT64_MAX >> 2) /* so that sums of times cannot overflow \
+			   */
 
 const struct db_schema cache_schema = {
 	.file = "records.mdb",
@@ -10,9 +20,62 @@ const struct db_schema cache_schema = {
 	.tables = { "summaries", "documents", "aliases", "notes" },
 };
 
-/*
- * A letter for the kind, in upper case if what follows is a hash of the value.
- */
+void
+frame_open(struct buf *out, enum frame_kind kind)
+{
+	buf_set(out, FRAME_MAGIC);
+	buf_add_byte(out, (char)kind);
+	buf_reserve(out, FRAME_HEADER_SIZE);
+	out->len = FRAME_HEADER_SIZE;
+}
+
+void
+frame_close(struct buf *out)
+{
+	struct str payload = str_skip(buf_str(out), FRAME_HEADER_SIZE);
+
+	pack_be(out->ptr + AT_LENGTH, payload.len, 4);
+	pack_be(out->ptr + AT_CHECKSUM,
+	    checksum(payload, (uint8_t)out->ptr[AT_KIND]), 8);
+}
+
+size_t
+frame_size(struct str bytes)
+{
+	uint64_t size;
+
+	if (bytes.len < FRAME_HEADER_SIZE || !str_starts(bytes, FRAME_MAGIC))
+		return 0;
+	size = FRAME_HEADER_SIZE + unpack_be(bytes.ptr + AT_LENGTH, 4);
+	return size <= FRAME_MAX_SIZE ? (size_t)size : 0;
+}
+
+/* Leaves the checksum unread. */
+static bool
+frame_payload(struct str bytes, enum frame_kind kind, struct str *payload)
+{
+	if (bytes.len == 0 || frame_size(bytes) != bytes.len ||
+	    bytes.ptr[AT_KIND] != (char)kind)
+		return false;
+	*payload = str_skip(bytes, FRAME_HEADER_SIZE);
+	return true;
+}
+
+bool
+frame_read(struct str bytes, enum frame_kind kind, struct str *payload)
+{
+	return frame_payload(bytes, kind, payload) &&
+	    checksum(*payload, kind) == unpack_be(bytes.ptr + AT_CHECKSUM, 8);
+}
+
+struct str
+number_key_make(struct number_key *key, uint64_t number)
+{
+	pack_be(key->bytes, number, sizeof(key->bytes));
+	return str_make(key->bytes, sizeof(key->bytes));
+}
+
+/* A letter for the kind, in upper case if a hash of the value follows. */
 struct str
 alias_key_make(struct alias_key *key, enum alias_kind kind, struct str value)
 {
@@ -45,6 +108,16 @@ alias_keys_each(const struct record *record, alias_key_visit *visit, void *arg,
 	return status;
 }
 
+bool
+digests_next(struct str *list, struct digest *digest)
+{
+	if (list->len < DIGEST_SIZE)
+		return false;
+	memcpy(digest->bytes, list->ptr, DIGEST_SIZE);
+	*list = str_skip(*list, DIGEST_SIZE);
+	return true;
+}
+
 size_t
 digests_find(struct str list, const struct digest *digest)
 {
@@ -65,11 +138,16 @@ freshness_pack(struct buf *out, const struct freshness *freshness)
 static void
 freshness_unpack(struct unpack *in, struct freshness *freshness)
 {
-	freshness->checked_at = (int64_t)(unpack_uint(in) & (UINT64_MAX >> 2));
+	freshness->checked_at = (int64_t)(unpack_uint(in) & TIME_MASK);
 	freshness->etag_url = unpack_uint(in);
 	freshness->etag = unpack_str(in);
+	freshness->latest_at = 0;
 }
 
+/*
+ * latest_at comes last, after the facts, where pith 0.1 ignores it.  That
+ * version kept one time for both questions.
+ */
 void
 summary_write(struct buf *out, const struct record *record,
     const struct freshness *freshness, uint64_t serial)
@@ -79,6 +157,9 @@ summary_write(struct buf *out, const struct record *record,
 	pack_uint(out, serial);
 	freshness_pack(out, freshness);
 	record_pack(record, out);
+	pack_be(buf_reserve(out, TIME_SIZE), (uint64_t)freshness->latest_at,
+	    TIME_SIZE);
+	out->len += TIME_SIZE;
 	frame_close(out);
 }
 
@@ -94,6 +175,11 @@ summary_read(struct str frame, struct cache_entry *cached)
 	cached->serial = unpack_uint(&in);
 	freshness_unpack(&in, &cached->freshness);
 	record_unpack(&in, &cached->record);
+	cached->freshness.latest_at = in.rest.len < TIME_SIZE
+	    ? cached->freshness.checked_at
+	    : (int64_t)(unpack_be(
+			    in.rest.ptr + in.rest.len - TIME_SIZE, TIME_SIZE) &
+		  TIME_MASK);
 	return !in.failed;
 }
 
@@ -137,6 +223,27 @@ document_read(struct str frame, struct buf *text, struct str *keys,
 	freshness_unpack(&in, freshness);
 	*keys = unpack_str(&in);
 	return !in.failed && (text == NULL || compress_undo(in.rest, text));
+}
+
+enum status
+document_get(
+    struct db_txn *txn, uint64_t serial, struct buf *frame, struct error *err)
+{
+	struct number_key key;
+	struct str stored;
+
+	if (db_get(txn, TABLE_DOCUMENTS, number_key_make(&key, serial), &stored,
+		err) != STATUS_OK)
+		return STATUS_STORAGE;
+	buf_set(frame, stored);
+	return STATUS_OK;
+}
+
+void
+document_keys_add(struct keyring *ring, struct str keys)
+{
+	for (; keys.len >= KEY_SIZE; keys = str_skip(keys, KEY_SIZE))
+		keyring_add_raw(ring, keys.ptr);
 }
 
 bool

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "cache/rebuild.h"
 #include "cli/card.h"
 #include "cli/command.h"
 #include "cli/progress.h"
@@ -79,11 +78,11 @@ progress_show(uint64_t records, void *arg)
 		progress_draw(arg, records, 0, 0);
 }
 
-static struct upkeep
-upkeep_start(struct progress *progress)
+static struct cache_report
+report_start(struct progress *progress)
 {
 	progress_start(progress, "records");
-	return (struct upkeep){ .problem = say_text,
+	return (struct cache_report){ .problem = say_text,
 		.progress = progress_show,
 		.stop = interrupted,
 		.arg = progress };
@@ -91,7 +90,7 @@ upkeep_start(struct progress *progress)
 
 /* good and bad are the words for the two counts. */
 static void
-upkeep_print(const struct call *call, const struct upkeep *upkeep,
+report_print(const struct call *call, const struct cache_report *report,
     enum status status, const char *good, const char *bad)
 {
 	if (interrupted())
@@ -100,23 +99,22 @@ upkeep_print(const struct call *call, const struct upkeep *upkeep,
 		buf_printf(&out,
 		    "{\"status\":\"%s\",\"%s\":%" PRIu64 ",\"%s\":%" PRIu64
 		    ",\"untrusted\":%" PRIu64 "}\n",
-		    status_name(status), good, upkeep->sound, bad, upkeep->lost,
-		    upkeep->untrusted);
+		    status_name(status), good, report->sound, bad, report->lost,
+		    report->untrusted);
 	else
 		buf_printf(&out, "%" PRIu64 " record%s %s, %" PRIu64 " %s\n",
-		    upkeep->sound, plural(upkeep->sound), good, upkeep->lost,
+		    report->sound, plural(report->sound), good, report->lost,
 		    bad);
-	untrusted_note(upkeep->untrusted);
+	untrusted_note(report->untrusted);
 }
 
 static int
 run_check(const struct call *call)
 {
 	struct progress progress;
-	struct upkeep upkeep = upkeep_start(&progress);
+	struct cache_report report = report_start(&progress);
 	struct error err;
-	enum status status = upkeep_check(
-	    &upkeep, call->store->cache, &call->settings->keys, &err);
+	enum status status = cache_check(call->store->cache, &report, &err);
 
 	if (status != STATUS_OK)
 		say_error(&err);
@@ -125,7 +123,7 @@ run_check(const struct call *call)
 		say_error(&err);
 		status = STATUS_STORAGE;
 	}
-	upkeep_print(call, &upkeep, status, "verified", "failed");
+	report_print(call, &report, status, "verified", "failed");
 	return status_exit_code(status);
 }
 
@@ -133,29 +131,27 @@ static int
 run_rebuild(const struct call *call)
 {
 	struct progress progress;
-	struct upkeep upkeep = upkeep_start(&progress);
+	struct cache_report report = report_start(&progress);
 	struct error err;
-	enum status status = upkeep_rebuild(&upkeep, call->store->cache,
-	    call->settings->resolver.sources.cache, &call->settings->keys,
-	    &err);
+	enum status status = cache_rebuild(call->store->cache, &report, &err);
 
 	if (status == STATUS_STORAGE) {
 		error_append(&err, "; the old file is unchanged");
 		return say_error(&err);
 	}
-	upkeep_print(call, &upkeep, STATUS_OK, "recovered", "lost");
-	if (status == STATUS_NOT_CACHED)
+	report_print(call, &report, STATUS_OK, "recovered", "lost");
+	if (status == STATUS_NOT_CACHED && !interrupted())
 		note("%s", err.text);
 	else if (!interrupted())
 		note(
 		    "a record that you had removed may have come back, and one "
 		    "whose every trace was destroyed is not counted as lost");
-	if (upkeep.kept != NULL)
+	if (report.kept != NULL)
 		say("not everything in the old file could be read or verified, "
 		    "so it is kept as %s; to try again, rebuild a copy of it "
 		    "named records.mdb in another folder",
-		    upkeep.kept);
-	free(upkeep.kept);
+		    report.kept);
+	free(report.kept);
 	return 0;
 }
 
@@ -177,7 +173,7 @@ alias_remove(const struct call *call, const struct alias *alias,
 		if (binding_check(alias, buf_str(&lookup->via), record) !=
 			MATCH_NONE &&
 		    (status = cache_remove(call->store->cache, &record->digest,
-			 err)) == STATUS_OK)
+			 1, err)) == STATUS_OK)
 			note("removed %s", record_number(record, number));
 	}
 	return status;

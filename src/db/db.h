@@ -15,19 +15,39 @@
 #include "base/error.h"
 #include "base/str.h"
 
-#define DB_MAX_TABLES 6
+#define DB_MAX_TABLES 12
 #define DB_MAX_KEY 511
-
-struct db_schema {
-	const char *file;   /* within the cache folder */
-	unsigned format;    /* a file of a later format is refused untouched */
-	const char *remedy; /* what to do about damage: "run 'pith ...'" */
-	const char
-	    *tables[DB_MAX_TABLES]; /* callers use positions in this list */
-};
 
 struct db;
 struct db_txn;
+
+/*
+ * What one kind of file holds.  A file of a later format is refused untouched.
+ * One of an earlier format is read as it is: the tables that it lacks, which
+ * must be the last in the list, are empty.  Before the first write to it, one
+ * transaction adds those tables, calls migrate and records the new format.
+ */
+struct db_schema {
+	const char *file; /* within the cache folder */
+	unsigned format;
+	const char *remedy; /* what to do about damage: "run 'pith ...'" */
+	/* Callers name a table by its position in this list. */
+	const char *tables[DB_MAX_TABLES];
+	/* May be NULL.  It must be quick: leave long work to db_rewrite. */
+	enum status (*migrate)(
+	    struct db_txn *txn, unsigned from, struct error *err);
+};
+
+/* How this layer reaches the user.  Any thread may call these. */
+struct db_hooks {
+	void (*warn)(const char *text);
+	bool (*stop)(void); /* whether to give up waiting for a lock */
+	/* Ends the process, whose heap LMDB may have overwritten. */
+	void (*fatal)(const char *text);
+};
+
+/* Call it before any thread starts. */
+void db_hooks_set(struct db_hooks hooks);
 
 /* Touches no file: that happens in the first transaction.  Keeps schema. */
 struct db *db_new(const char *dir, const struct db_schema *schema);
@@ -59,6 +79,13 @@ enum status db_read(struct db *db, db_work *work, void *arg, struct error *err);
 /* Commits, durably, if work gives STATUS_OK.  Creates the file if need be. */
 enum status db_write(
     struct db *db, db_work *work, void *arg, struct error *err);
+
+/* The same, but gives STATUS_NOT_CACHED at once if another is writing. */
+enum status db_try_write(
+    struct db *db, db_work *work, void *arg, struct error *err);
+
+/* The format of the file that is being read. */
+unsigned db_format(const struct db_txn *txn);
 
 /* Sets *value to STR_NONE if key is absent. */
 enum status db_get(struct db_txn *txn, unsigned table, struct str key,
@@ -97,19 +124,26 @@ enum status db_damaged(struct db_txn *txn, const char *what, struct error *err);
 /* The same, outside a transaction. */
 enum status db_damage(const struct db *db, const char *what, struct error *err);
 
-/*
- * Keeps every writer out of the file, damaged or not, until db_replace or
- * db_release.  *fd is for reading its raw bytes, or -1 if there is no file.
- */
-enum status db_seize(struct db *db, int *fd, struct error *err);
-void db_release(struct db *db);
+/* Writes into fresh, an empty file of the current format. */
+typedef enum status db_fill(struct db *fresh, void *arg, struct error *err);
 
 /*
- * Puts the file of fresh in the place of db's, atomically, or if fresh is NULL
- * deletes db's.  db's file may be damaged.  Other processes that have it open
- * move to the new file before they next write.  No transaction may be running;
- * fresh is left with no file.
+ * Replaces the file, which may be damaged, by the one that fill makes, with the
+ * same owner and mode.  Meanwhile other processes can read, and wait to write.
+ * A failure or a kill leaves the old file as it was.  fill may read db.
  */
+enum status db_rewrite(
+    struct db *db, db_fill *fill, void *arg, struct error *err);
+
+/* Deletes the file, which may be damaged. */
+enum status db_remove(struct db *db, struct error *err);
+
+/* Takes an exclusive flock() on fd, which is open on path, as a write would. */
+enum status db_lock(int fd, const char *path, struct error *err);
+
+/* The steps of db_rewrite.  *fd is -1 if there is no file. */
+enum status db_seize(struct db *db, int *fd, struct error *err);
+void db_release(struct db *db);
 enum status db_replace(struct db *db, struct db *fresh, struct error *err);
 
 #endif

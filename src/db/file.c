@@ -1,22 +1,16 @@
 /*
- * Creating, opening and replacing an LMDB file.
- *
- * A file appears at its path whole, by rename, so an empty or tableless one is
- * always damage.  Two locks keep processes apart:
- *  - on the folder, shared to open a file and exclusive to rename one, so that
- *    a data file is never paired with another's lock file;
- *  - on the data file, exclusive to write to it or to replace it.
+ * Creating and opening an LMDB file.  A file appears at its path whole, by
+ * rename, so an empty or tableless one is always damage.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/pack.h"
-#include "db/fault.h"
 #include "db/private.h"
 
 #define MAX_READERS 1024
@@ -27,89 +21,14 @@
  * bytes, and then their complement.
  */
 #define FORMAT_KEY "pith-format"
+#define FORMAT_SIZE 8
 
 struct opening {
-	struct db *db;
-	MDB_txn *txn;
-	MDB_cursor *cursor; /* kept here to be closed after a fault */
+	struct db_txn txn;
 	struct error *err;
 	enum status status;
 	int tries;
 };
-
-enum status
-db_damage(const struct db *db, const char *what, struct error *err)
-{
-	return error_set(err, STATUS_STORAGE, "%s is damaged (%s); %s",
-	    db->path, what, db->schema->remedy);
-}
-
-enum status
-db_failure(const struct db *db, int code, struct error *err)
-{
-	switch (code) {
-	case ENOSPC:
-	case EDQUOT:
-	case EFBIG:
-	case EIO: /* also LMDB's word for a short write */
-		return error_set(err, STATUS_STORAGE,
-		    "cannot write %s: %s; if the disk is full, "
-		    "free some space and run the command again; what was "
-		    "stored is kept",
-		    db->path, strerror(code));
-	case ENOMEM:
-	case MDB_MAP_FULL:
-		return error_set(err, STATUS_STORAGE,
-		    "cannot map %s into memory; raise 'ulimit -v', "
-		    "or if the file is damaged, %s",
-		    db->path, db->schema->remedy);
-	case MDB_READERS_FULL:
-		return error_set(err, STATUS_STORAGE,
-		    "over %d processes have %s open; run fewer at once",
-		    MAX_READERS, db->path);
-	default:
-		if (code < 0 || code == EINVAL || code == EFAULT)
-			return db_damage(db, mdb_strerror(code), err);
-		return error_set(err, STATUS_STORAGE,
-		    "cannot use %s: %s; fix that, or choose "
-		    "another folder with --cache",
-		    db->path, strerror(code));
-	}
-}
-
-void
-db_flock(int fd, int operation)
-{
-	while (flock(fd, operation) != 0 && errno == EINTR)
-		continue;
-}
-
-/* Closing the result releases the lock. */
-static int
-dir_lock(const struct db *db, int operation)
-{
-	int fd = open(db->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (fd >= 0)
-		db_flock(fd, operation);
-	return fd;
-}
-
-static void
-dir_unlock(int fd)
-{
-	if (fd >= 0)
-		close(fd);
-}
-
-static void
-lock_file_remove(const char *path)
-{
-	char *lock = xasprintf("%s-lock", path);
-
-	unlink(lock);
-	free(lock);
-}
 
 static void
 on_assert(MDB_env *env, const char *message)
@@ -144,109 +63,143 @@ key_compare(const MDB_val *a, const MDB_val *b)
 	    str_make(a->mv_data, a->mv_size), str_make(b->mv_data, b->mv_size));
 }
 
-static int
-tables_open(struct db *db, MDB_txn *txn, unsigned flags)
+int
+db_tables_open(struct db_txn *txn, unsigned flags)
 {
-	const char *const *names = db->schema->tables;
-	int rc = 0;
+	const char *const *names = txn->db->schema->tables;
 
-	for (size_t i = 0; rc == 0 && i < DB_MAX_TABLES && names[i] != NULL;
-	     i++)
-		if ((rc = mdb_dbi_open(txn, names[i], flags, &db->tables[i])) ==
-		    0)
-			rc = mdb_set_compare(txn, db->tables[i], key_compare);
-	return rc;
+	for (unsigned i = txn->table_count;
+	     i < DB_MAX_TABLES && names[i] != NULL; txn->table_count = ++i) {
+		MDB_dbi *table = &txn->db->tables[i];
+		int rc = mdb_dbi_open(txn->mdb, names[i], flags, table);
+
+		if (rc != 0 ||
+		    (rc = mdb_set_compare(txn->mdb, *table, key_compare)) != 0)
+			return rc;
+	}
+	return 0;
+}
+
+static const char *
+format_find(const struct db_txn *txn)
+{
+	MDB_val key = { strlen(FORMAT_KEY), (void *)FORMAT_KEY }, value;
+
+	if (mdb_get(txn->mdb, txn->db->unnamed, &key, &value) != 0 ||
+	    value.mv_size != FORMAT_SIZE)
+		return NULL;
+	return value.mv_data;
+}
+
+unsigned
+db_format_get(const struct db_txn *txn)
+{
+	const char *bytes = format_find(txn);
+	uint32_t format = bytes != NULL ? (uint32_t)unpack_be(bytes, 4) : 0;
+
+	return format != 0 && ~format == unpack_be(bytes + 4, 4) ? format : 0;
+}
+
+int
+db_format_put(const struct db_txn *txn)
+{
+	char bytes[FORMAT_SIZE];
+	MDB_val key = { strlen(FORMAT_KEY), (void *)FORMAT_KEY },
+		value = { sizeof(bytes), bytes };
+
+	pack_be(bytes, txn->db->schema->format, 4);
+	pack_be(bytes + 4, ~txn->db->schema->format, 4);
+	return mdb_put(txn->mdb, txn->db->unnamed, &key, &value, 0);
 }
 
 static int
-empty_file_write(struct db *db, const char *path)
+empty_file_write(const struct db_schema *schema, const char *path)
 {
-	char name[] = FORMAT_KEY, format[8];
-	MDB_val key = { strlen(name), name },
-		value = { sizeof(format), format };
-	MDB_env *env = NULL;
-	MDB_txn *txn;
-	MDB_dbi unnamed;
+	struct db db = { .schema = schema };
+	struct db_txn txn = { .db = &db };
 	int rc;
 
-	pack_be(format, db->schema->format, 4);
-	pack_be(format + 4, ~db->schema->format, 4);
-	if ((rc = env_open(&env, path, db->headroom, MDB_NOLOCK)) == 0 &&
-	    (rc = mdb_txn_begin(env, NULL, 0, &txn)) == 0) {
-		if ((rc = tables_open(db, txn, MDB_CREATE)) == 0 &&
-		    (rc = mdb_dbi_open(txn, NULL, 0, &unnamed)) == 0 &&
-		    (rc = mdb_put(txn, unnamed, &key, &value, 0)) == 0)
-			rc = mdb_txn_commit(txn);
+	if ((rc = env_open(&db.env, path, MIB, MDB_NOLOCK)) == 0 &&
+	    (rc = mdb_txn_begin(db.env, NULL, 0, &txn.mdb)) == 0) {
+		if ((rc = db_tables_open(&txn, MDB_CREATE)) == 0 &&
+		    (rc = mdb_dbi_open(txn.mdb, NULL, 0, &db.unnamed)) == 0 &&
+		    (rc = db_format_put(&txn)) == 0)
+			rc = mdb_txn_commit(txn.mdb);
 		else
-			mdb_txn_abort(txn);
+			mdb_txn_abort(txn.mdb);
 	}
-	mdb_env_close(env);
+	mdb_env_close(db.env);
 	return rc;
 }
 
 /* The folder is locked. */
 static int
-file_install(const struct db *db, const char *from)
+empty_file_install(const struct db *db)
 {
-	if (rename(from, db->path) != 0)
-		return errno;
-	lock_file_remove(db->path);
-	return file_sync_dir(db->dir);
-}
+	char *temp = xasprintf("%s-new", db->path);
+	int rc;
 
-static int
-file_create(struct db *db)
-{
-	int rc = file_make_dirs(db->dir), dir;
-
-	if (rc != 0)
-		return rc;
-	dir = dir_lock(db, LOCK_EX);
-	if (access(db->path, F_OK) != 0) {
-		char *temp = xasprintf("%s-new", db->path);
-
-		unlink(temp);
-		if ((rc = empty_file_write(db, temp)) == 0)
-			rc = file_install(db, temp);
-		unlink(temp);
-		free(temp);
-	}
-	dir_unlock(dir);
+	unlink(temp);
+	unlink(db->lock_path);
+	if ((rc = empty_file_write(db->schema, temp)) == 0)
+		rc = rename(temp, db->path) == 0 ? file_sync_dir(db->dir)
+						 : errno;
+	unlink(temp);
+	free(temp);
 	return rc;
 }
 
+enum status
+db_file_create(struct db *db, struct error *err)
+{
+	enum status status;
+	int dir, rc;
+
+	if (access(db->path, F_OK) == 0)
+		return STATUS_OK;
+	if ((rc = file_make_dirs(db->dir)) != 0)
+		return db_failure(db, rc, err);
+	if ((status = db_lock_dir(db, LOCK_EX, &dir, err)) == STATUS_OK &&
+	    access(db->path, F_OK) != 0 && (rc = empty_file_install(db)) != 0)
+		status = db_failure(db, rc, err);
+	db_unlock(dir);
+	return status;
+}
+
 static uint64_t
-free_pages_from(struct opening *o, size_t first)
+free_pages_from(struct db_txn *txn, size_t first)
 {
 	MDB_val key, list;
 	uint64_t count = 0;
 	MDB_stat stat;
 
-	if (mdb_stat(o->txn, FREE_LIST, &stat) != 0 ||
-	    mdb_cursor_open(o->txn, FREE_LIST, &o->cursor) != 0)
+	if (mdb_stat(txn->mdb, FREE_LIST, &stat) != 0 ||
+	    mdb_cursor_open(txn->mdb, FREE_LIST, &txn->cursors[0]) != 0)
 		return 0;
+	txn->cursor_count = 1;
 	while (stat.ms_entries-- > 0 &&
-	    mdb_cursor_get(o->cursor, &key, &list, MDB_NEXT) == 0)
+	    mdb_cursor_get(txn->cursors[0], &key, &list, MDB_NEXT) == 0)
 		/* A list is its length and then page numbers. */
 		for (size_t i = 1, page; i < list.mv_size / sizeof(page); i++) {
 			memcpy(&page, (char *)list.mv_data + i * sizeof(page),
 			    sizeof(page));
 			count += page >= first;
 		}
-	mdb_cursor_close(o->cursor);
-	o->cursor = NULL;
+	mdb_cursor_close(txn->cursors[--txn->cursor_count]);
 	return count;
 }
 
 /*
  * Begins the first transaction, and sees whether the file is long enough for
- * it. LMDB does not write pages that it frees at once, so a sound file may lack
- * its last few.
+ * it.  LMDB does not write pages that it frees at once, so a sound file may
+ * lack its last few.  Only a read transaction can list those.
  */
 static int
 first_txn_begin(struct opening *o, bool *cut)
 {
-	MDB_env *env = o->db->env;
+	struct db_txn *txn = &o->txn;
+	struct db *db = txn->db;
+	unsigned flags = db->pid_is_taken ? 0 : MDB_RDONLY;
 	MDB_envinfo info;
 	MDB_stat sizes;
 	struct stat st;
@@ -254,64 +207,102 @@ first_txn_begin(struct opening *o, bool *cut)
 	int rc, dead;
 
 	do {
-		mdb_txn_abort(o->txn);
-		o->txn = NULL;
-		rc = mdb_txn_begin(env, NULL, MDB_RDONLY, &o->txn);
+		db_txn_abort(txn);
+		rc = mdb_txn_begin(db->env, NULL, flags, &txn->mdb);
 		if (rc == MDB_READERS_FULL &&
-		    mdb_reader_check(env, &dead) == 0 && dead > 0)
-			rc = mdb_txn_begin(env, NULL, MDB_RDONLY, &o->txn);
-		if (rc != 0 || (rc = mdb_env_info(env, &info)) != 0 ||
-		    (rc = mdb_env_stat(env, &sizes)) != 0)
+		    mdb_reader_check(db->env, &dead) == 0 && dead > 0)
+			rc = mdb_txn_begin(db->env, NULL, flags, &txn->mdb);
+		if (rc != 0 || (rc = mdb_env_info(db->env, &info)) != 0 ||
+		    (rc = mdb_env_stat(db->env, &sizes)) != 0)
 			return rc;
-		if (stat(o->db->path, &st) != 0)
+		if (stat(db->path, &st) != 0)
 			return errno;
-		o->db->page_size = sizes.ms_psize;
+		db->page_size = sizes.ms_psize;
 		pages = (size_t)st.st_size / sizes.ms_psize;
-		*cut = pages <= info.me_last_pgno &&
-		    free_pages_from(o, pages) <= info.me_last_pgno - pages;
-	} while (*cut && info.me_last_txnid > mdb_txn_id(o->txn) &&
+		*cut = !db->pid_is_taken && pages <= info.me_last_pgno &&
+		    free_pages_from(txn, pages) <= info.me_last_pgno - pages;
+	} while (*cut && info.me_last_txnid > mdb_txn_id(txn->mdb) &&
 	    ++o->tries < DB_MAX_TRIES);
 	return 0;
 }
 
+/* Reads the format, and opens the tables that the file has. */
 static enum status
-format_check(struct db *db, MDB_txn *txn, struct error *err)
+schema_check(struct db_txn *txn, struct error *err)
 {
-	char name[] = FORMAT_KEY;
-	MDB_val key = { strlen(name), name }, value;
-	uint32_t format;
+	struct db *db = txn->db;
+	MDB_stat unnamed;
+	int rc;
 
-	if (mdb_dbi_open(txn, NULL, 0, &db->unnamed) != 0 ||
-	    mdb_get(txn, db->unnamed, &key, &value) != 0 || value.mv_size != 8)
-		return db_damage(db, "no format number", err);
-	format = (uint32_t)unpack_be(value.mv_data, 4);
-	if (format == 0 || ~format != unpack_be((char *)value.mv_data + 4, 4))
-		return db_damage(db, "a bad format number", err);
-	if (!db_map_locate(db, value.mv_data))
+	if (mdb_dbi_open(txn->mdb, NULL, 0, &db->unnamed) != 0 ||
+	    (db->format = db_format_get(txn)) == 0)
+		return db_damage(db, "it has no format number", err);
+	if (!db_map_locate(db, format_find(txn)))
 		return db_damage(db, "a page is out of place", err);
-	db->too_new = format > db->schema->format;
+	db->too_new = db->format > db->schema->format;
 	if (db->too_new)
 		return error_set(err, STATUS_STORAGE,
-		    "%s is in format %u, and this pith reads up to format %u; "
-		    "upgrade pith, or choose another folder with --cache",
-		    db->path, format, db->schema->format);
-	return STATUS_OK;
+		    "%s is in format %u, and this pith reads up to format %u; upgrade pith, or choose another folder with --cache",
+		    db->path, db->format, db->schema->format);
+	rc = db_tables_open(txn, 0);
+	db->table_count = txn->table_count;
+	/* An earlier format has fewer tables, and nothing else in their place.
+	 */
+	if (rc == MDB_NOTFOUND && db->format < db->schema->format &&
+	    mdb_stat(txn->mdb, db->unnamed, &unnamed) == 0 &&
+	    unnamed.ms_entries == db->table_count + 1)
+		rc = 0;
+	if (rc == 0) {
+		rc = mdb_txn_commit(txn->mdb);
+		txn->mdb = NULL;
+	}
+	return rc == 0 ? STATUS_OK : db_failure(db, rc, err);
 }
 
-/* Opens for writing if it may, else for reading, and at worst without locks. */
+/*
+ * Opens for writing if it may, else for reading, and at worst without locks.  A
+ * writer's map has room for an eighth more, or as much of that as will fit.
+ */
 static int
 env_open_somehow(struct db *db)
 {
 	static const unsigned ways[] = { 0, MDB_RDONLY,
 		MDB_RDONLY | MDB_NOLOCK };
-	size_t map_size = (size_t)db->opened.st_size + db->headroom;
+	size_t size = (size_t)db->opened.st_size;
+	size_t room = db->headroom + (db->for_writing ? size / 8 : 0);
 	int rc = 0;
 
-	for (size_t i = db->for_writing ? 0 : 1; i < COUNT(ways); i++) {
+	db->read_only = 0;
+	for (size_t i = db->for_writing ? 0 : 1; i < COUNT(ways);) {
 		db_file_close(db);
-		db->read_only = rc;
-		rc = env_open(&db->env, db->path, map_size, ways[i]);
+		rc = env_open(&db->env, db->path, size + room, ways[i]);
+		if (rc == ENOMEM && room > MIB) {
+			room /= 4;
+			continue;
+		}
 		if (rc != EACCES && rc != EROFS && rc != EPERM && rc != ENOSPC)
+			break;
+		db->read_only = rc;
+		i++;
+	}
+	if (rc == 0 && stat(db->lock_path, &db->opened_lock) != 0)
+		db->opened_lock.st_ino = 0;
+	return rc;
+}
+
+/* Opens the file, and begins the first transaction. */
+static int
+env_start(struct opening *o, bool *cut)
+{
+	struct db *db = o->txn.db;
+	int rc;
+
+	while ((rc = env_open_somehow(db)) == 0) {
+		rc = first_txn_begin(o, cut);
+		if (rc == EAGAIN && !db->pid_is_taken)
+			db->pid_is_taken = db->for_writing = true;
+		/* A writer may outgrow the map between the two steps. */
+		else if (rc != MDB_MAP_RESIZED || ++o->tries >= DB_MAX_TRIES)
 			break;
 	}
 	return rc;
@@ -321,57 +312,68 @@ static void
 open_guarded(void *arg)
 {
 	struct opening *o = arg;
-	struct db *db = o->db;
+	struct db *db = o->txn.db;
 	bool cut = false;
-	int rc;
+	int rc = env_start(o, &cut);
 
-	/* A writer may outgrow the map between these two steps. */
-	while ((rc = env_open_somehow(db)) == 0 &&
-	    (rc = first_txn_begin(o, &cut)) == MDB_MAP_RESIZED &&
-	    ++o->tries < DB_MAX_TRIES)
-		continue;
-	if (rc == 0 && (cut || !db_headers_are_sound(db))) {
-		o->status = db_damage(db,
-		    cut ? "it is cut short" : "its two headers disagree",
-		    o->err);
-		return;
-	}
-	if (rc == 0 &&
-	    (o->status = format_check(db, o->txn, o->err)) != STATUS_OK)
-		return;
-	if (rc == 0 && (rc = tables_open(db, o->txn, 0)) == 0) {
-		rc = mdb_txn_commit(o->txn);
-		o->txn = NULL;
-	}
-	o->status = rc == 0 ? STATUS_OK : db_failure(db, rc, o->err);
+	if (rc != 0 && db_is_from_other_lmdb(db))
+		o->status = error_set(o->err, STATUS_STORAGE,
+		    "%s was written with another version of the LMDB library, and this one (%d.%d) cannot read it; to convert it, %s",
+		    db->path, MDB_VERSION_MAJOR, MDB_VERSION_MINOR,
+		    db->schema->remedy);
+	else if (rc != 0 && db->pid_is_taken && db->read_only != 0)
+		o->status = error_set(o->err, STATUS_STORAGE,
+		    "a process in another container has %s open under the same process id, and LMDB cannot tell the two apart; mount the whole folder read-only, or let this one write there",
+		    db->path);
+	else if (rc != 0)
+		o->status = db_failure(db, rc, o->err);
+	else if (cut)
+		o->status = db_damage(db, "it is cut short", o->err);
+	else if (!db_headers_are_sound(db))
+		o->status = db_damage(db, "its two headers disagree", o->err);
+	else
+		o->status = schema_check(&o->txn, o->err);
+}
+
+/* The folder is locked, so nobody is half way through replacing the file. */
+static enum status
+open_locked(struct db *db, struct error *err)
+{
+	struct opening o = { .txn.db = db, .err = err };
+
+	if (db->env != NULL && db_is_at(&db->opened, db->path) &&
+	    !db_file_is_current(db))
+		db_warn(
+		    "%s was deleted while in use; nothing was lost, but leave it alone while pith is running",
+		    db->lock_path);
+	db_file_close(db);
+	if (stat(db->path, &db->opened) != 0)
+		return errno == ENOENT ? STATUS_OK : db_failure(db, errno, err);
+	if (db->opened.st_size == 0)
+		return db_damage(db, "it is empty", err);
+	if (!fault_guard(&o.txn, open_guarded, &o))
+		o.status = db_damage(db, "a page is unreadable", err);
+	db_txn_abort(&o.txn);
+	return o.status;
 }
 
 enum status
 db_file_open(struct db *db, bool create, struct error *err)
 {
-	struct opening o = { .db = db, .err = err };
-	int dir, rc;
+	enum status status = create ? db_file_create(db, err) : STATUS_OK;
+	int dir = -1;
 
-	db_file_close(db);
 	db->too_new = false;
 	db->for_writing |= create;
-	if (create && access(db->path, F_OK) != 0 &&
-	    (rc = file_create(db)) != 0)
-		return db_failure(db, rc, err);
-	dir = dir_lock(db, LOCK_SH);
-	if (stat(db->path, &db->opened) != 0)
-		o.status =
-		    errno == ENOENT ? STATUS_OK : db_failure(db, errno, err);
-	else if (db->opened.st_size == 0)
-		o.status = db_damage(db, "it is empty", err);
-	else if (!fault_guard(open_guarded, &o))
-		o.status = db_damage(db, "a page is unreadable", err);
-	dir_unlock(dir);
-	mdb_cursor_close(o.cursor);
-	mdb_txn_abort(o.txn);
-	if (o.status != STATUS_OK)
+	if (status == STATUS_OK &&
+	    (status = db_lock_dir(db, LOCK_SH, &dir, err)) == STATUS_OK)
+		status = open_locked(db, err);
+	db_unlock(dir);
+	if (status != STATUS_OK)
 		db_file_close(db);
-	return o.status;
+	else if (create && db->read_only == 0)
+		db_dir_check(db);
+	return status;
 }
 
 void
@@ -380,76 +382,13 @@ db_file_close(struct db *db)
 	mdb_txn_abort(atomic_exchange(&db->spare, NULL));
 	mdb_env_close(db->env);
 	db->env = NULL;
-}
-
-static bool
-is_at(const struct stat *file, const char *path)
-{
-	struct stat st;
-
-	return stat(path, &st) == 0 && st.st_dev == file->st_dev &&
-	    st.st_ino == file->st_ino;
+	db->map_start = db->map_end = 0;
 }
 
 bool
 db_file_is_current(const struct db *db)
 {
-	return db->env != NULL && is_at(&db->opened, db->path);
-}
-
-enum status
-db_seize(struct db *db, int *fd, struct error *err)
-{
-	struct stat st;
-
-	while (db->seized < 0) {
-		if (db_file_open(db, false, err) != STATUS_OK && db->too_new)
-			return err->status;
-		db_file_close(db);
-		db_recheck(db);
-		if ((db->seized = open(db->path, O_RDONLY | O_CLOEXEC)) < 0) {
-			*fd = -1;
-			return errno == ENOENT ? STATUS_OK
-					       : db_failure(db, errno, err);
-		}
-		db_flock(db->seized, LOCK_EX);
-		/* It may have been replaced while we waited. */
-		if (fstat(db->seized, &st) == 0 && !is_at(&st, db->path))
-			db_release(db);
-	}
-	*fd = db->seized;
-	return STATUS_OK;
-}
-
-void
-db_release(struct db *db)
-{
-	if (db->seized >= 0)
-		close(db->seized);
-	db->seized = -1;
-}
-
-enum status
-db_replace(struct db *db, struct db *fresh, struct error *err)
-{
-	int fd, dir, rc = 0;
-
-	if (db_seize(db, &fd, err) != STATUS_OK)
-		return err->status;
-	db_file_close(db);
-	db_recheck(db);
-	dir = dir_lock(db, LOCK_EX);
-	if (fresh != NULL) {
-		db_file_close(fresh);
-		db_recheck(fresh);
-		lock_file_remove(fresh->path);
-		rc = file_install(db, fresh->path);
-	} else if (unlink(db->path) == 0 || errno == ENOENT) {
-		lock_file_remove(db->path);
-	} else {
-		rc = errno;
-	}
-	dir_unlock(dir);
-	db_release(db);
-	return rc == 0 ? STATUS_OK : db_failure(db, rc, err);
+	return db->env != NULL && db_is_at(&db->opened, db->path) &&
+	    (db->opened_lock.st_ino == 0 ||
+		db_is_at(&db->opened_lock, db->lock_path));
 }

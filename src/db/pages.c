@@ -1,17 +1,35 @@
 /*
- * Checks on LMDB's own pages, for damage that leaves every entry sound.  This
- * is the only file that knows their layout, which is that of LMDB's file
- * format 1.
+ * Checks on LMDB's own pages, for damage that leaves every entry sound: an
+ * earlier copy of a page in its place, or a header that names an earlier
+ * commit.  LMDB's interface cannot show those, so this file, and no other,
+ * knows the layouts of versions 0.9 and 1.0.  With any other version it checks
+ * nothing, and the checksums and key order of table.c stand alone.
  */
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "db/private.h"
 
+#if MDB_VERSION_FULL < MDB_VERINT(0, 9, 70)
+#define LAYOUT 1 /* LMDB's number for it */
+#elif MDB_VERSION_MAJOR == 1 && MDB_VERSION_MINOR == 0
+#define LAYOUT 3
+#else
+#define LAYOUT 0
+#endif
+
+#define MAGIC 0xbeefc0de
 #define PAGE_BRANCH 1
 #define MAX_DEPTH 32
 
+/* Where the offsets within a page count from. */
+#define PAGE_BASE (LAYOUT == 3 ? sizeof(struct page) : 0)
+
 struct page {
 	size_t number;
+#if LAYOUT == 3
+	size_t txn_id;
+#endif
 	uint16_t pad, flags;
 	uint16_t slots_end, nodes_start;
 };
@@ -53,6 +71,8 @@ db_headers_are_sound(const struct db *db)
 	struct header pair[2];
 	int fd = -1;
 
+	if (LAYOUT == 0)
+		return true;
 	mdb_env_get_fd(db->env, &fd);
 	/* A writer may commit between the two reads. */
 	for (int tries = 0; tries < DB_MAX_TRIES; tries++)
@@ -61,6 +81,22 @@ db_headers_are_sound(const struct db *db)
 			sizeof(*pair) &&
 		    headers_agree(pair))
 			return true;
+	return false;
+}
+
+/* In every version, the layout's number follows the magic number. */
+bool
+db_is_from_other_lmdb(const struct db *db)
+{
+	uint32_t words[12] = { 0 };
+	int fd = open(db->path, O_RDONLY | O_CLOEXEC);
+	bool whole = read(fd, words, sizeof(words)) == sizeof(words);
+
+	if (fd >= 0)
+		close(fd);
+	for (size_t i = 0; whole && i + 1 < COUNT(words); i++)
+		if (words[i] == MAGIC)
+			return words[i + 1] != LAYOUT;
 	return false;
 }
 
@@ -79,39 +115,41 @@ db_map_locate(struct db *db, const void *within)
 {
 	MDB_envinfo info;
 	struct page page;
-	const char *start;
+	uintptr_t at = (uintptr_t)within;
 
-	db->map = NULL;
-	/* Larger pages need not be aligned in memory. */
-	if (db->page_size > (size_t)sysconf(_SC_PAGESIZE))
-		return true;
-	start = page_of(db, within, &page);
 	mdb_env_info(db->env, &info);
-	db->map_pages = info.me_mapsize / db->page_size;
-	if (page.number >= db->map_pages)
+	/* Larger pages need not be aligned in memory. */
+	db->map_is_exact =
+	    LAYOUT != 0 && db->page_size <= (size_t)sysconf(_SC_PAGESIZE);
+	if (!db->map_is_exact) {
+		db->map_start = at > info.me_mapsize ? at - info.me_mapsize : 0;
+		db->map_end = at + info.me_mapsize;
+		return true;
+	}
+	at = (uintptr_t)page_of(db, within, &page);
+	if (page.number >= info.me_mapsize / db->page_size)
 		return false;
-	db->map = start - page.number * db->page_size;
+	db->map_start = at - page.number * db->page_size;
+	db->map_end = db->map_start + info.me_mapsize;
 	return true;
 }
 
-/* A write works on copies of pages, which lie outside the map. */
-static bool
-can_check(const struct db_txn *txn)
-{
-	return !txn->write && txn->db->map != NULL;
-}
-
 bool
-db_page_is_in_place(const struct db_txn *txn, const void *value)
+db_value_is_in_place(const struct db_txn *txn, MDB_val value)
 {
 	const struct db *db = txn->db;
+	uintptr_t at = (uintptr_t)value.mv_data;
 	struct page page;
-	const char *start;
 
-	if (!can_check(txn))
+	/* A write works on copies of pages, which lie outside the map. */
+	if (at < db->map_start || at >= db->map_end)
+		return txn->write;
+	if (value.mv_size > db->map_end - at)
+		return false;
+	if (!db->map_is_exact)
 		return true;
-	start = page_of(db, value, &page);
-	return (size_t)(start - db->map) == page.number * db->page_size;
+	at = (uintptr_t)page_of(db, value.mv_data, &page);
+	return at - db->map_start == page.number * db->page_size;
 }
 
 /* The child of a branch under which key belongs.  The first has no key. */
@@ -119,24 +157,24 @@ static size_t
 child_find(const char *start, const struct page *page, struct str key)
 {
 	size_t low = 0,
-	       high = (page->slots_end - sizeof(*page)) / sizeof(uint16_t);
+	       high = (uint16_t)(page->slots_end + PAGE_BASE - sizeof(*page)) /
+	    sizeof(uint16_t);
 
 	for (;;) {
 		size_t middle = (low + high) / 2;
 		struct branch_node node;
 		uint16_t offset;
+		const char *at;
 
 		memcpy(&offset, start + sizeof(*page) + middle * sizeof(offset),
 		    sizeof(offset));
-		memcpy(&node, start + offset, sizeof(node));
+		at = start + PAGE_BASE + offset;
+		memcpy(&node, at, sizeof(node));
 		if (middle == low)
-			return node.child_low |
-			    (sizeof(size_t) > 4
-				    ? (size_t)((uint64_t)node.child_high << 32)
-				    : 0);
+			return (size_t)(node.child_low |
+			    (uint64_t)node.child_high << 32);
 		if (str_compare(
-			str_make(start + offset + sizeof(node), node.key_size),
-			key) <= 0)
+			str_make(at + sizeof(node), node.key_size), key) <= 0)
 			low = middle;
 		else
 			high = middle;
@@ -147,25 +185,29 @@ bool
 db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key)
 {
 	const struct db *db = txn->db;
-	const char *name = db->schema->tables[table];
-	MDB_val wanted = { strlen(name), (void *)name }, found;
+	const char *name = db->schema->tables[table], *map;
+	/* Layout 3 stores a table's name with its NUL. */
+	MDB_val wanted = { strlen(name) + (LAYOUT == 3), (void *)name }, found;
 	struct table tree;
 	size_t number;
 
-	if (!can_check(txn))
+	if (txn->write || !db->map_is_exact)
 		return true;
 	if (mdb_get(txn->mdb, db->unnamed, &wanted, &found) != 0 ||
 	    found.mv_size != sizeof(tree))
 		return false;
 	memcpy(&tree, found.mv_data, sizeof(tree));
+	map = (const char *)found.mv_data -
+	    ((uintptr_t)found.mv_data - db->map_start);
 	number = tree.root;
 	for (unsigned level = tree.depth; level > 0; level--) {
 		struct page page;
 		const char *start;
 
-		if (level > MAX_DEPTH || number >= db->map_pages)
+		if (level > MAX_DEPTH ||
+		    number >= (db->map_end - db->map_start) / db->page_size)
 			return false;
-		start = page_of(db, db->map + number * db->page_size, &page);
+		start = page_of(db, map + number * db->page_size, &page);
 		if (page.number != number ||
 		    (page.flags & PAGE_BRANCH) != (level > 1))
 			return false;

@@ -1,4 +1,4 @@
-/* Shared by the files behind db.h. */
+/* What the files behind db.h share. */
 
 #ifndef PITH_DB_PRIVATE_H
 #define PITH_DB_PRIVATE_H
@@ -15,21 +15,29 @@
 
 struct db {
 	const struct db_schema *schema;
-	char *dir, *path;
+	char *dir, *path, *lock_path;
 
-	/*
-	 * Transactions share it.  Opening and closing the file take it alone.
+	/* Transactions share it.  Opening and closing the file take it alone.
 	 */
 	pthread_rwlock_t lock;
 	MDB_env *env; /* NULL while closed, or if there is no file */
 	MDB_dbi unnamed, tables[DB_MAX_TABLES];
-	struct stat opened; /* the file that env maps */
-	size_t page_size, map_pages;
-	const char *map;  /* NULL if its place is not known */
+	unsigned format, table_count;    /* of the open file */
+	struct stat opened, opened_lock; /* st_ino is 0 if there is none */
+	size_t page_size;
+	/* Contains the map.  If map_is_exact, it is nothing more. */
+	uintptr_t map_start, map_end;
+	bool map_is_exact;
 	bool for_writing; /* not until need be, since it makes opening slower */
-	int read_only;   /* why the file cannot be written, as an errno; or 0 */
-	bool too_new;    /* its format is why it would not open */
-	size_t headroom; /* how far the map reaches past the file's end */
+	int read_only; /* why the file cannot be written, as an errno; or 0 */
+	bool too_new;  /* its format is why it would not open */
+	/*
+	 * LMDB has a reader with our process id, in another container.  Reads
+	 * then use write transactions, which need no place among the readers.
+	 */
+	bool pid_is_taken;
+	/* The least that the map reaches past the end of the file. */
+	_Atomic size_t headroom;
 
 	atomic_bool current;    /* env reflects what is at path */
 	MDB_txn *_Atomic spare; /* a read transaction, reset for reuse */
@@ -37,40 +45,92 @@ struct db {
 	int seized; /* the descriptor that keeps writers out, or -1 */
 };
 
+/* A transaction, or the opening of a file. */
 struct db_txn {
 	struct db *db;
 	MDB_txn *mdb; /* NULL when there is no file */
+	unsigned table_count;
 	bool write;
+	volatile bool in_lmdb;
 	int failure; /* LMDB's last error, which may call for another try */
 	/* Kept here so that they can be closed after a fault. */
 	MDB_cursor *cursors[DB_MAX_CURSORS];
 	unsigned cursor_count;
 };
 
-/* These need db->lock held alone, or no other thread. */
+/* db.c */
+
+extern struct db_hooks db_hooks;
+
+void db_warn(const char *fmt, ...) PRINTF_LIKE(1, 2);
+
+/* Sets the message for an LMDB or errno code. */
+enum status db_failure(const struct db *db, int code, struct error *err);
+
+/* Closes the cursors of a struct db_txn, and aborts it. */
+void db_txn_abort(void *txn);
+
+/* fault.c */
+
+/* Runs work.  False if damage to txn's file cut it short. */
+bool fault_guard(struct db_txn *txn, void (*work)(void *arg), void *arg);
+
+/* Abandons the innermost fault_guard of this thread. */
+_Noreturn void fault_raise(void);
+
+/* file.c.  Opening and closing need db->lock held alone. */
+
 enum status db_file_open(struct db *db, bool create, struct error *err);
 void db_file_close(struct db *db);
 
-/* Whether path still names what env maps, or as before, nothing. */
+/* Creates the file, unless it is there. */
+enum status db_file_create(struct db *db, struct error *err);
+
+/* Whether env has the files that the two paths name. */
 bool db_file_is_current(const struct db *db);
 
-/* flock(), where the file system has it. */
-void db_flock(int fd, int operation);
+/* Opens the tables from txn->table_count on, as far as the file has them. */
+int db_tables_open(struct db_txn *txn, unsigned flags);
 
-/* Words an LMDB or errno code. */
-enum status db_failure(const struct db *db, int code, struct error *err);
+/* The format that the file records; 0 if that is unreadable. */
+unsigned db_format_get(const struct db_txn *txn);
+int db_format_put(const struct db_txn *txn);
+
+/* lock.c */
+
+bool db_is_at(const struct stat *file, const char *path);
+
+/*
+ * Locks the folder with LOCK_SH or LOCK_EX, or keeps writers out of the file.
+ * Pass *fd to db_unlock, even after a failure.  Without wait, a file that is
+ * locked gives STATUS_NOT_CACHED.
+ */
+enum status db_lock_dir(
+    const struct db *db, int operation, int *fd, struct error *err);
+enum status db_lock_file(struct db *db, bool wait, int *fd, struct error *err);
+void db_unlock(int fd);
+
+/* Gives the file a blank lock file.  Hold the folder's lock alone. */
+int db_lock_file_renew(const struct db *db);
+
+/* Warns, once, if the folder is on a network file system. */
+void db_dir_check(const struct db *db);
+
+/* pages.c */
 
 /* If not, LMDB may be taking an earlier commit for the last. */
 bool db_headers_are_sound(const struct db *db);
 
-/* Finds where the map starts, from a value in it.  False if its page is bad. */
+/* Whether the file is that of an LMDB with another layout than this one's. */
+bool db_is_from_other_lmdb(const struct db *db);
+
+/* Finds the map from a value in it.  False if that value's page is bad. */
 bool db_map_locate(struct db *db, const void *within);
 
-/*
- * Each page holds its own number.  These check that of a value, and those on
- * the way to a key.
- */
-bool db_page_is_in_place(const struct db_txn *txn, const void *value);
+/* Whether a value lies on a page that is in its place, and ends in the map. */
+bool db_value_is_in_place(const struct db_txn *txn, MDB_val value);
+
+/* Whether the pages on the way to a key are in their places. */
 bool db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key);
 
 #endif

@@ -9,12 +9,22 @@
 #define SUM_SIZE 8
 #define MAX_VALUE (4 * LIMIT_DOCUMENT_BYTES)
 
+/* Makes a call that follows the file's offsets, and tells fault.c so. */
+#define IN_LMDB(txn, call) ((txn)->in_lmdb = true, lmdb_leave(txn, call))
+
 /* A cursor on a checked entry, or with no key, off the end of its table. */
 struct place {
 	MDB_cursor *cursor;
 	unsigned table;
 	struct str key, value;
 };
+
+static int
+lmdb_leave(struct db_txn *txn, int result)
+{
+	txn->in_lmdb = false;
+	return result;
+}
 
 static MDB_val
 val_from(struct str s)
@@ -44,7 +54,7 @@ value_check(struct db_txn *txn, unsigned table, struct str key, MDB_val stored,
 	if (key.len > DB_MAX_KEY || stored.mv_size < SUM_SIZE ||
 	    stored.mv_size > MAX_VALUE)
 		return db_damaged(txn, "an entry has an impossible size", err);
-	if (!db_page_is_in_place(txn, stored.mv_data))
+	if (!db_value_is_in_place(txn, stored))
 		return db_damaged(txn, "a page is out of place", err);
 	*value = str_make(stored.mv_data, stored.mv_size - SUM_SIZE);
 	if (entry_sum(table, key, *value) !=
@@ -58,7 +68,7 @@ place_move(struct db_txn *txn, struct place *at, MDB_cursor_op op,
     struct str to, struct error *err)
 {
 	MDB_val key = val_from(to), stored = { 0, NULL };
-	int rc = mdb_cursor_get(at->cursor, &key, &stored, op);
+	int rc = IN_LMDB(txn, mdb_cursor_get(at->cursor, &key, &stored, op));
 
 	at->key = STR_NONE;
 	if (rc != 0)
@@ -80,7 +90,7 @@ place_seek(
 	MDB_cursor_op seek = key.len > 0 ? MDB_SET_RANGE : MDB_FIRST;
 	struct place before = *at;
 
-	if (!db_path_is_sound(txn, at->table, key))
+	if (!IN_LMDB(txn, db_path_is_sound(txn, at->table, key)))
 		return db_damaged(txn, "a page is out of place", err);
 
 	if (place_move(txn, at, seek, key, err) != STATUS_OK ||
@@ -99,8 +109,8 @@ place_seek(
 }
 
 /*
- * Call place_close whether or not this succeeds.  With no file, there is no
- * cursor.
+ * Call place_close whether or not this succeeds.  If the file lacks the table,
+ * there is no cursor.
  */
 static enum status
 place_new(
@@ -109,11 +119,12 @@ place_new(
 	int rc = MDB_CURSOR_FULL;
 
 	*at = (struct place){ .table = table };
-	if (txn->mdb == NULL)
+	if (table >= txn->table_count)
 		return STATUS_OK;
 	if (txn->cursor_count < DB_MAX_CURSORS)
-		rc = mdb_cursor_open(
-		    txn->mdb, txn->db->tables[table], &at->cursor);
+		rc = IN_LMDB(txn,
+		    mdb_cursor_open(
+			txn->mdb, txn->db->tables[table], &at->cursor));
 	if (rc == 0)
 		txn->cursors[txn->cursor_count++] = at->cursor;
 	return lmdb_status(txn, rc, err);
@@ -178,8 +189,10 @@ db_get(struct db_txn *txn, unsigned table, struct str key, struct str *value,
 	struct place at;
 	enum status status;
 
-	if (txn->mdb != NULL &&
-	    mdb_get(txn->mdb, txn->db->tables[table], &wanted, &stored) == 0)
+	if (table < txn->table_count &&
+	    IN_LMDB(txn,
+		mdb_get(txn->mdb, txn->db->tables[table], &wanted, &stored)) ==
+		0)
 		return value_check(txn, table, key, stored, value, err);
 	status = place_open(txn, &at, table, key, err);
 	*value =
@@ -216,7 +229,8 @@ db_put(struct db_txn *txn, unsigned table, struct str key, struct str value,
 	enum status status = place_open(txn, &at, table, key, err);
 
 	if (status == STATUS_OK)
-		status = lmdb_status(txn, place_write(&at, key, value), err);
+		status = lmdb_status(
+		    txn, IN_LMDB(txn, place_write(&at, key, value)), err);
 	return place_close(txn, &at, status);
 }
 
@@ -227,7 +241,8 @@ db_delete(struct db_txn *txn, unsigned table, struct str key, struct error *err)
 	enum status status = place_open(txn, &at, table, key, err);
 
 	if (status == STATUS_OK && place_is(&at, key))
-		status = lmdb_status(txn, mdb_cursor_del(at.cursor, 0), err);
+		status = lmdb_status(
+		    txn, IN_LMDB(txn, mdb_cursor_del(at.cursor, 0)), err);
 	return place_close(txn, &at, status);
 }
 
@@ -258,10 +273,12 @@ range_visit(struct db_txn *txn, struct place *at, struct str first,
     struct str last, db_visit *visit, void *arg, bool *any, struct error *err)
 {
 	MDB_val key = val_from(first), stored;
-	int rc = mdb_cursor_get(at->cursor, &key, &stored, MDB_SET_RANGE);
+	int rc = IN_LMDB(
+	    txn, mdb_cursor_get(at->cursor, &key, &stored, MDB_SET_RANGE));
 
 	for (; rc == 0;
-	     rc = mdb_cursor_get(at->cursor, &key, &stored, MDB_NEXT)) {
+	     rc = IN_LMDB(
+		 txn, mdb_cursor_get(at->cursor, &key, &stored, MDB_NEXT))) {
 		at->key = str_make(key.mv_data, key.mv_size);
 		if (str_compare(at->key, last) > 0)
 			break;
@@ -302,8 +319,9 @@ db_count(struct db_txn *txn, unsigned table)
 {
 	MDB_stat stat;
 
-	if (txn->mdb == NULL ||
-	    mdb_stat(txn->mdb, txn->db->tables[table], &stat) != 0)
+	if (table >= txn->table_count ||
+	    IN_LMDB(txn, mdb_stat(txn->mdb, txn->db->tables[table], &stat)) !=
+		0)
 		return 0;
 	return stat.ms_entries;
 }

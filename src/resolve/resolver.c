@@ -53,19 +53,6 @@ struct resolver {
 	struct item *spares;
 };
 
-const char *
-change_name(enum change change)
-{
-	static const char *const names[CHANGE_COUNT] = {
-		[CHANGE_ADDED] = "added",
-		[CHANGE_NEW_VERSION] = "new_version",
-		[CHANGE_UPDATED] = "updated",
-		[CHANGE_UNCHANGED] = "unchanged",
-	};
-
-	return names[change];
-}
-
 static void
 item_enqueue(struct item *item)
 {

@@ -8,11 +8,13 @@
 #define PITH_RESOLVE_RESOLVER_H
 
 #include "alias/reference.h"
+#include "catalog/catalog.h"
 #include "resolve/lookup.h"
 #include "resolve/sources.h"
 
 struct resolver_options {
 	struct source_options sources;
+	struct catalog_options catalogs;
 	struct net_options net;
 	/* For a miss when nobody can be asked; may be NULL. */
 	const char *advice;
@@ -25,19 +27,6 @@ struct resolver_options {
 	/* If the version asked for cannot be had, give another. */
 	bool other_version;
 };
-
-/* How a source's answer changed what the cache gives for a reference. */
-enum change {
-	CHANGE_NONE, /* no source answered */
-	CHANGE_ADDED,
-	CHANGE_NEW_VERSION,
-	CHANGE_UPDATED, /* the same version, with another number or events */
-	CHANGE_UNCHANGED,
-	CHANGE_COUNT
-};
-
-/* NULL for CHANGE_NONE. */
-const char *change_name(enum change change);
 
 /*
  * A reference of any kind but REFERENCE_BROKEN can be ok, so look at the status

@@ -3,7 +3,6 @@
  * payload of a frame with a good checksum.
  */
 
-#include "cache/frame.h"
 #include "cache/private.h"
 #include "fuzz.h"
 

@@ -1,11 +1,9 @@
-/* The cache of records, its format on disk, and its salvage. */
+/* The cache of records, its format on disk, and its rebuilding. */
 #include <stdio.h>
 
 #include "base/file.h"
 #include "cache/compress.h"
-#include "cache/frame.h"
 #include "cache/private.h"
-#include "cache/salvage.h"
 #include "forge.h"
 #include "unit.h"
 
@@ -19,6 +17,7 @@ static struct cache_entries found;
 static struct cache_entry copy;
 static struct buf text, got;
 static struct error err;
+static unsigned stop_in; /* 0 for never */
 
 static int
 setup(void **state)
@@ -130,13 +129,13 @@ test_no_rollback(void **state)
 	assert_int_equal(text_put(cache, (struct put){ 0 }), PUT_BEHIND);
 	assert_str(cached()->record.built_at, new.built_at);
 	assert_int_equal(find(ALIAS_DOI, old.doi), 0);
-	assert_int_equal(cache_check(cache, &err), STATUS_OK);
+	assert_int_equal(cache_tables_check(cache, &err), STATUS_OK);
 }
 
 static void
 test_only_a_confirmation_changes_freshness(void **state)
 {
-	struct put put = { .freshness = { 5, 6, STR("\"tag\"") } };
+	struct put put = { .freshness = { 5, 6, STR("\"tag\""), 0 } };
 
 	(void)state;
 	bundle_put((struct forgery){ .id = ID });
@@ -182,11 +181,12 @@ test_remove_one_version(void **state)
 	bundle_put((struct forgery){ .id = ID, .version = 2 });
 	assert_int_equal(find(ALIAS_ARXIV, ID), 2);
 	for (int i = 0; i < 2; i++)
-		assert_int_equal(cache_remove(cache, &first, &err), STATUS_OK);
+		assert_int_equal(
+		    cache_remove(cache, &first, 1, &err), STATUS_OK);
 	assert_int_equal(cached()->record.version, 2);
 	assert_int_equal(cache_document(cache, &first, &copy, &got, &err),
 	    STATUS_NOT_CACHED);
-	assert_int_equal(cache_check(cache, &err), STATUS_OK);
+	assert_int_equal(cache_tables_check(cache, &err), STATUS_OK);
 }
 
 static void
@@ -281,19 +281,42 @@ test_check_finds_a_lost_entry(void **state)
 		assert_int_equal(
 		    db_write(cache->db, first_entry_delete, &table, &err),
 		    STATUS_OK);
-		assert_int_equal(cache_check(cache, &err), STATUS_STORAGE);
+		assert_int_equal(
+		    cache_tables_check(cache, &err), STATUS_STORAGE);
 		assert_contains(err.text, "pith cache rebuild");
-		assert_int_equal(db_replace(cache->db, NULL, &err), STATUS_OK);
+		assert_int_equal(db_remove(cache->db, &err), STATUS_OK);
 	}
 }
 
-static bool
-document_recover(
-    struct buf *document, const struct freshness *freshness, void *arg)
+static void
+problem_note(const char *problem)
 {
-	buf_set(&text, buf_str(document));
-	text_put(salvage_target(arg), (struct put){ .freshness = *freshness });
-	return true;
+	buf_add_cstr(&got, problem);
+}
+
+static void
+progress_ignore(uint64_t records, void *arg)
+{
+	(void)records;
+	(void)arg;
+}
+
+/* It is asked before each frame and each stage. */
+static bool
+stop_when_due(void)
+{
+	if (stop_in > 1)
+		stop_in--;
+	return stop_in == 1;
+}
+
+static struct cache_report
+report_new(void)
+{
+	got.len = 0;
+	return (struct cache_report){ .problem = problem_note,
+		.progress = progress_ignore,
+		.stop = stop_when_due };
 }
 
 /*
@@ -306,7 +329,8 @@ wreck_write(size_t offset)
 	struct buf wreck = { 0 };
 
 	forge_bundle(&text, &(struct forgery){ .id = ID });
-	document_write(&got, buf_str(&text), STR_NONE,
+	document_write(&got, buf_str(&text),
+	    str_make(keys.keys[1].bytes, KEY_SIZE),
 	    &(struct freshness){ .checked_at = 5 });
 	buf_set(&wreck, STR("\x89PTHD\x00\x00\x00\xff"));
 	memset(buf_reserve(&wreck, offset), 0x89, offset);
@@ -319,49 +343,54 @@ wreck_write(size_t offset)
 }
 
 static void
-test_salvage_finds_a_frame_anywhere(void **state)
+test_rebuild_finds_a_frame_anywhere(void **state)
 {
+	(void)state;
 	/* The file is read 256 KiB at a time. */
 	for (size_t offset = 256 * KIB - 20; offset <= 256 * KIB; offset++) {
-		struct salvage *salvage;
+		struct cache_report report = report_new();
 
 		wreck_write(offset);
-		assert_int_equal(cache_check(cache, &err), STATUS_STORAGE);
 		assert_int_equal(
-		    salvage_begin(cache, *state, &salvage, &err), STATUS_OK);
-		salvage_documents(salvage, document_recover, salvage);
+		    cache_tables_check(cache, &err), STATUS_STORAGE);
 		assert_int_equal(
-		    salvage_install(salvage, NULL, &err), STATUS_OK);
-		salvage_free(salvage);
+		    cache_rebuild(cache, &report, &err), STATUS_OK);
 		assert_int_equal(cached()->freshness.checked_at, 5);
 	}
 }
 
 static void
-test_salvage_loses_nothing(void **state)
+test_a_rebuild_that_is_stopped_changes_nothing(void **state)
 {
-	struct salvage *salvage;
-	char *kept;
+	struct cache_report report = report_new();
 
+	(void)state;
 	assert_int_equal(
-	    salvage_begin(cache, *state, &salvage, &err), STATUS_OK);
-	assert_null(salvage);
+	    cache_rebuild(cache, &report, &err), STATUS_NOT_CACHED);
+	assert_int_equal(cache_size(cache), 0);
 	bundle_put((struct forgery){ .id = ID });
-	assert_int_equal(
-	    salvage_begin(cache, *state, &salvage, &err), STATUS_OK);
-	salvage_summaries(salvage, digest_note, &got);
-	salvage_free(salvage);
-	assert_true(
-	    str_eq(buf_str(&got), digest_str(&cached()->record.digest)));
-
 	assert_int_equal(file_read(db_path(cache->db), MIB, &text), 0);
-	assert_int_equal(
-	    salvage_begin(cache, *state, &salvage, &err), STATUS_OK);
-	assert_int_equal(salvage_install(salvage, &kept, &err), STATUS_OK);
-	salvage_free(salvage);
-	assert_int_equal(file_read(kept, MIB, &got), 0);
+	for (unsigned when = 1; when < 8; when++) {
+		stop_in = when;
+		assert_int_equal(
+		    cache_rebuild(cache, &report, &err), STATUS_NOT_CACHED);
+		assert_int_equal(file_read(db_path(cache->db), MIB, &got), 0);
+		assert_true(str_eq(buf_str(&got), buf_str(&text)));
+	}
+}
+
+static void
+test_rebuild_keeps_a_file_that_it_cannot_verify(void **state)
+{
+	struct cache_report report = report_new();
+
+	(void)state;
+	document_write(&text, STR("{}"), STR_NONE, &(struct freshness){ 0 });
+	assert_int_equal(file_replace(db_path(cache->db), buf_str(&text)), 0);
+	assert_int_equal(cache_rebuild(cache, &report, &err), STATUS_OK);
+	assert_int_equal(file_read(report.kept, MIB, &got), 0);
 	assert_true(str_eq(buf_str(&got), buf_str(&text)));
-	free(kept);
+	free(report.kept);
 }
 
 static void
@@ -437,6 +466,8 @@ test_the_dictionary_is_fixed(void **state)
 static bool
 entry_note(struct str key, struct str value, void *arg)
 {
+	if (str_eq(key, KEY_IDENTITY)) /* it is random */
+		return true;
 	pack_str(arg, key);
 	pack_str(arg, value);
 	return true;
@@ -468,11 +499,12 @@ test_the_tables_are_fixed(void **state)
 		.version = 3,
 		.doi = LONG_DOI,
 		.hints = FORGE_HINT("https://a.invalid", "primary") });
-	text_put(cache, (struct put){ .freshness = { 300, 7, STR("tag") } });
+	text_put(
+	    cache, (struct put){ .freshness = { 300, 7, STR("tag"), 200 } });
 	assert_int_equal(
 	    db_read(cache->db, tables_note, &got, &err), STATUS_OK);
 	digest_check(buf_str(&got),
-	    "f665cfbe09448d8010f4d75a3c43ddadd6e4dda66d571283843f9c766511bb7d");
+	    "d4dded66e34814f26b79409cbd02c53f6559d08c8a7a4f495e2b5d12358485f7");
 	assert_int_equal(file_read(db_path(cache->db), MIB, &got), 0);
 	assert_true(str_find(buf_str(&got), sum) < got.len);
 }
@@ -509,8 +541,9 @@ static const struct CMUnitTest tests[] = {
 	TEST(test_newest_hosts_are_kept),
 	TEST(test_scan_spans_batches),
 	TEST(test_check_finds_a_lost_entry),
-	TEST(test_salvage_finds_a_frame_anywhere),
-	TEST(test_salvage_loses_nothing),
+	TEST(test_rebuild_finds_a_frame_anywhere),
+	TEST(test_a_rebuild_that_is_stopped_changes_nothing),
+	TEST(test_rebuild_keeps_a_file_that_it_cannot_verify),
 	TEST(test_a_frame_shows_any_change),
 	TEST(test_decompression_is_bounded),
 	TEST(test_the_dictionary_is_fixed),

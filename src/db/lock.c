@@ -1,0 +1,300 @@
+/*
+ * Keeping processes apart, and replacing a file under them.
+ *
+ * There are two locks, both flock():
+ *  - on the folder, shared to open a file and exclusive to rename one, so that
+ *    a data file is never paired with another's lock file;
+ *  - on the data file, exclusive to write to it or to replace it.
+ * LMDB's own lock file only records which commit each reader is using.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/vfs.h>
+#else
+#include <sys/mount.h>
+#include <sys/param.h>
+#endif
+
+#include "base/file.h"
+#include "base/timestamp.h"
+#include "db/private.h"
+
+/* A wait that is longer than this is reported, and can be given up. */
+#define WAIT_PATIENCE SECOND
+#define WAIT_POLL_MS 2
+
+bool
+db_is_at(const struct stat *file, const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && st.st_dev == file->st_dev &&
+	    st.st_ino == file->st_ino;
+}
+
+/* Where the file system has no flock(), LMDB's own locks have to do. */
+static bool
+lock_try(int fd, int operation)
+{
+	return flock(fd, operation | LOCK_NB) == 0 ||
+	    (errno != EWOULDBLOCK && errno != EINTR);
+}
+
+/*
+ * It polls, because signals go to the main thread and this may be another.  A
+ * short wait outlasts a signal, so that work in hand is still committed.
+ */
+static enum status
+lock_wait(int fd, int operation, const char *path, struct error *err)
+{
+	static atomic_bool gave_up;
+	int64_t start = monotonic_now();
+	bool reported = false;
+
+	while (!lock_try(fd, operation)) {
+		bool is_long = monotonic_now() - start > WAIT_PATIENCE;
+
+		if ((is_long || gave_up) && db_hooks.stop != NULL &&
+		    db_hooks.stop()) {
+			gave_up = true;
+			return error_set(err, STATUS_STORAGE,
+			    "interrupted while waiting for the lock on %s",
+			    path);
+		}
+		if (is_long && !reported)
+			db_warn(
+			    "waiting for another process to release its lock on %s",
+			    path);
+		reported = is_long;
+		poll(NULL, 0, is_long ? 10 * WAIT_POLL_MS : WAIT_POLL_MS);
+	}
+	return STATUS_OK;
+}
+
+enum status
+db_lock(int fd, const char *path, struct error *err)
+{
+	return lock_wait(fd, LOCK_EX, path, err);
+}
+
+void
+db_unlock(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
+enum status
+db_lock_dir(const struct db *db, int operation, int *fd, struct error *err)
+{
+	*fd = open(db->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return *fd >= 0 ? lock_wait(*fd, operation, db->dir, err) : STATUS_OK;
+}
+
+enum status
+db_lock_file(struct db *db, bool wait, int *fd, struct error *err)
+{
+	struct stat st;
+
+	for (*fd = -1;; db_unlock(*fd), *fd = -1) {
+		if (db_file_create(db, err) != STATUS_OK)
+			return err->status;
+		/* NFS locks a file only if it is open for writing. */
+		if ((*fd = open(db->path, O_RDWR | O_CLOEXEC)) < 0 &&
+		    (*fd = open(db->path, O_RDONLY | O_CLOEXEC)) < 0) {
+			if (errno == ENOENT)
+				continue;
+			return db_failure(db, errno, err);
+		}
+		if (!wait && !lock_try(*fd, LOCK_EX))
+			return error_set(
+			    err, STATUS_NOT_CACHED, "%s is busy", db->path);
+		if (wait && lock_wait(*fd, LOCK_EX, db->path, err) != STATUS_OK)
+			return err->status;
+		/* It may have been replaced while we waited. */
+		if (fstat(*fd, &st) != 0 || db_is_at(&st, db->path))
+			return STATUS_OK;
+	}
+}
+
+#ifdef __linux__
+static bool
+is_on_network(const struct statfs *fs)
+{
+	static const uint32_t types[] = {
+		0x00006969, /* NFS */
+		0x0000517b, /* SMB */
+		0xfe534d42, /* SMB2 */
+		0xff534d42, /* CIFS */
+		0x5346414f, /* OpenAFS */
+		0x6b414653, /* kAFS */
+		0x01021997, /* 9P */
+		0x00c36400, /* Ceph */
+		0x0bd00bd0, /* Lustre */
+		0x47504653, /* GPFS */
+		0x19830326, /* BeeGFS */
+	};
+
+	for (size_t i = 0; i < COUNT(types); i++)
+		if ((uint32_t)fs->f_type == types[i])
+			return true;
+	return false;
+}
+#else
+static bool
+is_on_network(const struct statfs *fs)
+{
+	return (fs->f_flags & MNT_LOCAL) == 0;
+}
+#endif
+
+void
+db_dir_check(const struct db *db)
+{
+	static atomic_flag checked = ATOMIC_FLAG_INIT;
+	struct statfs fs;
+
+	if (!atomic_flag_test_and_set(&checked) && statfs(db->dir, &fs) == 0 &&
+	    is_on_network(&fs))
+		db_warn(
+		    "%s is on a network file system, where use from two machines can damage the cache; choose a local folder with --cache or PITH_CACHE, and share records with 'pith export --packs' and 'pith sync'",
+		    db->dir);
+}
+
+/* Only root can give a file away, but a member can keep its group. */
+static void
+owner_copy(const char *path, const struct stat *model)
+{
+	if (lchown(path, model->st_uid, model->st_gid) != 0 &&
+	    lchown(path, (uid_t)-1, model->st_gid) != 0)
+		db_warn("cannot give %s the owner and group that it had: %s",
+		    path, strerror(errno));
+}
+
+/* Those who have the old one open notice, and move to the new one. */
+int
+db_lock_file_renew(const struct db *db)
+{
+	struct stat data, lock;
+	int rc = file_replace(db->lock_path, STR(""));
+
+	/* One that root made would keep the file's owner from writing. */
+	if (rc == 0 && geteuid() == 0 && stat(db->path, &data) == 0 &&
+	    stat(db->lock_path, &lock) == 0 && lock.st_uid != data.st_uid)
+		owner_copy(db->lock_path, &data);
+	return rc;
+}
+
+enum status
+db_seize(struct db *db, int *fd, struct error *err)
+{
+	enum status status = STATUS_OK;
+
+	if (db->seized < 0 && access(db->path, F_OK) == 0) {
+		status = db_lock_file(db, true, &db->seized, err);
+		if (status == STATUS_OK &&
+		    db_file_open(db, false, err) != STATUS_OK && db->too_new)
+			status = err->status;
+		db_file_close(db);
+		db_recheck(db);
+	}
+	if (status != STATUS_OK)
+		db_release(db);
+	*fd = db->seized;
+	return status;
+}
+
+void
+db_release(struct db *db)
+{
+	db_unlock(db->seized);
+	db->seized = -1;
+}
+
+/* The lock file goes first: a crash must not pair it with the new data. */
+static int
+file_install(const struct db *db, const struct db *fresh)
+{
+	struct stat old;
+	int rc;
+
+	unlink(fresh->lock_path);
+	if (stat(db->path, &old) == 0) {
+		owner_copy(fresh->path, &old);
+		chmod(fresh->path, old.st_mode & 0777);
+	}
+	if ((rc = db_lock_file_renew(db)) != 0)
+		return rc;
+	return rename(fresh->path, db->path) == 0 ? file_sync_dir(db->dir)
+						  : errno;
+}
+
+static int
+file_remove(const struct db *db)
+{
+	unlink(db->lock_path);
+	return unlink(db->path) == 0 || errno == ENOENT ? 0 : errno;
+}
+
+enum status
+db_replace(struct db *db, struct db *fresh, struct error *err)
+{
+	int fd, dir = -1, rc;
+	enum status status = db_seize(db, &fd, err);
+
+	db_file_close(db);
+	db_recheck(db);
+	if (fresh != NULL) {
+		db_file_close(fresh);
+		db_recheck(fresh);
+	}
+	if (status == STATUS_OK)
+		status = db_lock_dir(db, LOCK_EX, &dir, err);
+	if (status == STATUS_OK &&
+	    (rc = fresh != NULL ? file_install(db, fresh) : file_remove(db)) !=
+		0)
+		status = db_failure(db, rc, err);
+	db_unlock(dir);
+	db_release(db);
+	return status;
+}
+
+enum status
+db_remove(struct db *db, struct error *err)
+{
+	return db_replace(db, NULL, err);
+}
+
+enum status
+db_rewrite(struct db *db, db_fill *fill, void *arg, struct error *err)
+{
+	char *name = xasprintf("%s-rebuilt", db->schema->file);
+	struct db_schema schema = *db->schema;
+	struct db *fresh;
+	enum status status;
+	int fd;
+
+	schema.file = name;
+	fresh = db_new(db->dir, &schema);
+	if ((status = db_file_create(db, err)) != STATUS_OK ||
+	    (status = db_seize(db, &fd, err)) != STATUS_OK)
+		goto out;
+	file_remove(fresh); /* a run that was killed may have left one */
+	if ((status = db_file_create(fresh, err)) == STATUS_OK &&
+	    (status = fill(fresh, arg, err)) == STATUS_OK)
+		status = db_replace(db, fresh, err);
+	/* Once the lock has gone, the name may be another run's. */
+	if (db->seized >= 0)
+		file_remove(fresh);
+	db_release(db);
+out:
+	db_free(fresh);
+	free(name);
+	return status;
+}
