@@ -15,7 +15,7 @@
 
 /*
  * A citation's values as one line of Unicode each, empty where absent.  All but
- * the title and the names are ASCII that no format needs to escape.
+ * the key, the title and the names are ASCII that no format needs to escape.
  */
 struct cite_fields {
 	const struct citation *citation;
@@ -63,9 +63,22 @@ add_bare_number(struct buf *out, struct str number)
 }
 
 void
-cite_key(const struct citation *citation, struct buf *out)
+cite_key(
+    enum cite_format format, const struct citation *citation, struct buf *out)
 {
-	if (citation->arxiv.len > 0) {
+	const char *unsafe =
+	    format == CITE_BIBTEX || format == CITE_BIBLATEX ? " ,{}%\\^" : "";
+
+	if (citation->key.len > 0) {
+		for (struct str rest = citation->key; rest.len > 0;) {
+			int32_t c = text_next(&rest);
+			bool safe = c < 0x7f
+			    ? c >= ' ' && strchr(unsafe, c) == NULL
+			    : c > 0x9f && !text_is_space(c);
+
+			text_add_char(out, safe ? c : '-');
+		}
+	} else if (citation->arxiv.len > 0) {
 		buf_add(out, STR("arxiv:"));
 		add_eprint(out, citation);
 	} else {
@@ -88,7 +101,7 @@ cite_order_matters(struct str authors)
 {
 	size_t count = 0;
 
-	names_each(authors, name_count, &count);
+	names_each_signed(authors, name_count, &count);
 	return count > 1;
 }
 
@@ -123,15 +136,20 @@ date_read(struct cite_fields *fields, struct str date)
 }
 
 static void
-fields_fill(struct cite_fields *fields, const struct citation *citation)
+fields_fill(struct cite_fields *fields, enum cite_format format,
+    const struct citation *citation)
 {
+	void (*each)(struct str, void (*)(struct str, void *), void *) =
+	    citation->authors_in_order ? names_each : names_each_signed;
 	size_t count = 0;
 
 	*fields = (struct cite_fields){ .citation = citation };
-	cite_key(citation, &fields->key);
+	cite_key(format, citation, &fields->key);
 	add_identifier(&fields->number, citation->number);
 	add_eprint(&fields->eprint, citation);
-	add_identifier(&fields->doi, citation->doi);
+	/* A DOI may hold anything.  What TeX would act on is spelled as in a
+	 * URL. */
+	text_add_percent(&fields->doi, citation->doi, "/:;()<>[]+=*#&@,!'?|$");
 	add_identifier(&fields->category, citation->primary_cat);
 	if (citation->arxiv.len > 0) {
 		buf_add(&fields->url, STR("https://arxiv.org/abs/"));
@@ -142,10 +160,10 @@ fields_fill(struct cite_fields *fields, const struct citation *citation)
 	}
 	tex_to_unicode(&fields->title, citation->title);
 	date_read(fields, citation->submitted_at);
-	names_each(citation->authors, name_count, &count);
+	each(citation->authors, name_count, &count);
 	if (count > 0) {
 		fields->names = xcalloc(count, sizeof(*fields->names));
-		names_each(citation->authors, name_collect, fields);
+		each(citation->authors, name_collect, fields);
 	}
 	fields->unordered = !citation->authors_in_order && count > 1;
 }
@@ -168,11 +186,6 @@ fields_free(struct cite_fields *fields)
 /* The bytes that a label's three characters can take, with their braces. */
 #define LABEL_REACH 8
 
-struct entry_text {
-	struct buf body;
-	struct buf preamble;
-};
-
 static void
 add_field(struct buf *out, const char *name, struct str value)
 {
@@ -183,28 +196,41 @@ add_field(struct buf *out, const char *name, struct str value)
 	buf_add(out, STR("},\n"));
 }
 
+/* Writes source to tex, for a look at it before it joins the entry. */
+static void
+text_divert(struct tex_output *entry,
+    void (*write)(struct tex_output *, struct str), struct str source,
+    struct buf *tex)
+{
+	size_t start = entry->text.len;
+
+	write(entry, source);
+	buf_set(tex, str_skip(buf_str(&entry->text), start));
+	entry->text.len = start;
+}
+
 /* Braces around the whole keep a style from changing any letter's case. */
 static void
-add_title(struct entry_text *entry, struct str title)
+add_title(struct tex_output *entry, struct str title)
 {
 	struct buf tex = { 0 };
 
-	tex_rewrite(&tex, &entry->preamble, title);
+	text_divert(entry, tex_rewrite, title, &tex);
 	/* BibTeX takes "{\" for an accent, and does change the case in that. */
-	buf_printf(&entry->body, "  title = {{%s%s}},\n",
+	buf_printf(&entry->text, "  title = {{%s%s}},\n",
 	    buf_cstr(&tex)[0] == '\\' ? "{}" : "", buf_cstr(&tex));
 	buf_free(&tex);
 }
 
 static void
-add_part(struct entry_text *entry, const char *before, struct str part,
+add_part(struct tex_output *entry, const char *before, struct str part,
     const char *after)
 {
 	if (part.len == 0)
 		return;
-	buf_add_cstr(&entry->body, before);
-	tex_escape(&entry->body, &entry->preamble, part);
-	buf_add_cstr(&entry->body, after);
+	buf_add_cstr(&entry->text, before);
+	tex_escape(entry, part);
+	buf_add_cstr(&entry->text, after);
 }
 
 /* Appends tex with braces around each stretch that lies between its groups. */
@@ -232,23 +258,23 @@ add_stretches(struct buf *out, struct str tex)
  * whole only in outermost braces.  Either way the name stays one word.
  */
 static void
-add_literal(struct entry_text *entry, struct str name)
+add_literal(struct tex_output *entry, struct str name)
 {
 	struct buf tex = { 0 };
 	size_t command;
 
-	tex_escape(&tex, &entry->preamble, name);
+	text_divert(entry, tex_escape, name, &tex);
 	command = str_find_byte(buf_str(&tex), '\\');
 	if (command < tex.len && command < LABEL_REACH)
-		add_stretches(&entry->body, buf_str(&tex));
+		add_stretches(&entry->text, buf_str(&tex));
 	else
-		buf_printf(&entry->body, "{%s}", buf_cstr(&tex));
+		buf_printf(&entry->text, "{%s}", buf_cstr(&tex));
 	buf_free(&tex);
 }
 
 /* "von Last, Jr, First" is the one order that BibTeX cannot misread. */
 static void
-add_name(struct entry_text *entry, const struct name *name)
+add_name(struct tex_output *entry, const struct name *name)
 {
 	if (name->kind == NAME_LITERAL) {
 		add_literal(entry, name->family);
@@ -262,54 +288,85 @@ add_name(struct entry_text *entry, const struct name *name)
 }
 
 static void
-add_authors(struct entry_text *entry, const struct cite_fields *fields)
+add_authors(struct tex_output *entry, const struct cite_fields *fields)
 {
 	for (size_t i = 0; i < fields->name_count; i++) {
-		buf_add_cstr(&entry->body, i == 0 ? "  author = {" : " and ");
+		buf_add_cstr(&entry->text, i == 0 ? "  author = {" : " and ");
 		add_name(entry, &fields->names[i]);
 	}
 	if (fields->name_count > 0)
 		buf_add_cstr(
-		    &entry->body, fields->others ? " and others},\n" : "},\n");
+		    &entry->text, fields->others ? " and others},\n" : "},\n");
 }
 
+/* Ends an entry of either dialect, and frees it. */
 static void
-add_identifiers(struct buf *out, const struct cite_fields *fields)
+entry_finish(struct tex_output *entry, const char *type,
+    const struct cite_fields *fields, struct buf *out)
 {
-	if (fields->eprint.len > 0) {
-		add_field(out, "eprint", buf_str(&fields->eprint));
-		add_field(out, "archivePrefix", STR("arXiv"));
-		add_field(out, "primaryClass", buf_str(&fields->category));
+	add_field(&entry->text, "doi", buf_str(&fields->doi));
+	add_field(&entry->text, "url", buf_str(&fields->url));
+	add_field(&entry->text, "pith", buf_str(&fields->number));
+	if (fields->unordered)
+		add_field(&entry->text, "pithwarning", STR(CITE_ORDER_NOTE));
+	for (struct str lines = buf_str(&entry->preamble); lines.len > 0;) {
+		struct str line = str_cut(&lines, '\n');
+
+		buf_printf(out, "@preamble{\"%.*s\"}\n", STR_ARG(line));
 	}
-	add_field(out, "doi", buf_str(&fields->doi));
-	add_field(out, "url", buf_str(&fields->url));
-	add_field(out, "pith", buf_str(&fields->number));
+	buf_printf(out, "@%s{", type);
+	buf_add(out, buf_str(&fields->key));
+	buf_printf(out, ",\n%s}\n", buf_cstr(&entry->text));
+	buf_free(&entry->text);
+	buf_free(&entry->preamble);
 }
 
 static void
 bibtex_write(const struct cite_fields *fields, struct buf *out)
 {
-	struct entry_text entry = { 0 };
+	struct tex_output entry = { 0 };
+	struct str eprint = buf_str(&fields->eprint);
 
 	if (fields->title.len > 0)
 		add_title(&entry, fields->citation->title);
 	add_authors(&entry, fields);
 	if (fields->year != 0)
-		buf_printf(&entry.body, "  year = {%u},\n", fields->year);
-	add_identifiers(&entry.body, fields);
-	if (fields->unordered)
-		add_field(&entry.body, "pithwarning", STR(CITE_ORDER_NOTE));
-
-	for (struct str lines = buf_str(&entry.preamble); lines.len > 0;) {
-		struct str line = str_cut(&lines, '\n');
-
-		buf_printf(out, "@preamble{\"%.*s\"}\n", STR_ARG(line));
+		buf_printf(&entry.text, "  year = {%u},\n", fields->year);
+	if (eprint.len > 0) {
+		/* The standard styles print a note, and know no eprint. */
+		buf_printf(
+		    &entry.text, "  note = {arXiv:%.*s},\n", STR_ARG(eprint));
+		add_field(&entry.text, "eprint", eprint);
+		add_field(&entry.text, "archivePrefix", STR("arXiv"));
+		add_field(
+		    &entry.text, "primaryClass", buf_str(&fields->category));
 	}
-	buf_add(out, STR("@misc{"));
-	buf_add(out, buf_str(&fields->key));
-	buf_printf(out, ",\n%s}\n", buf_cstr(&entry.body));
-	buf_free(&entry.body);
-	buf_free(&entry.preamble);
+	entry_finish(&entry, "misc", fields, out);
+}
+
+static void
+biblatex_write(const struct cite_fields *fields, struct buf *out)
+{
+	struct tex_output entry = { .utf8 = true };
+	struct buf composed = { 0 };
+
+	if (fields->title.len > 0)
+		add_title(&entry, fields->citation->title);
+	add_authors(&entry, fields);
+	/* TeX's accents were read as combining marks. */
+	tex_normalize(&composed, buf_str(&entry.text), true);
+	buf_free(&entry.text);
+	entry.text = composed;
+	if (fields->year != 0)
+		buf_printf(&entry.text, "  date = {%04u-%02u-%02u},\n",
+		    fields->year, fields->month, fields->day);
+	if (fields->eprint.len > 0) {
+		add_field(&entry.text, "eprint", buf_str(&fields->eprint));
+		add_field(&entry.text, "eprinttype", STR("arxiv"));
+		add_field(
+		    &entry.text, "eprintclass", buf_str(&fields->category));
+	}
+	entry_finish(&entry, "online", fields, out);
 }
 
 static void
@@ -448,6 +505,7 @@ static const struct {
 	const char *first, *between, *last, *empty;
 } formats[] = {
 	[CITE_BIBTEX] = { "bibtex", bibtex_write, "", "\n", "", "" },
+	[CITE_BIBLATEX] = { "biblatex", biblatex_write, "", "\n", "", "" },
 	[CITE_CSL_JSON] = { "csl-json", csl_write, "[", ",", "\n]\n", "[]\n" },
 	[CITE_RIS] = { "ris", ris_write, "", "\n", "", "" },
 	[CITE_LATEX] = { "latex", latex_write, "\\usepackage{pith}\n", "", "",
@@ -472,7 +530,7 @@ cite_write(enum cite_format format, const struct citation *citation,
 {
 	struct cite_fields fields;
 
-	fields_fill(&fields, citation);
+	fields_fill(&fields, format, citation);
 	buf_add_cstr(out,
 	    position == 0 ? formats[format].first : formats[format].between);
 	formats[format].write(&fields, out);

@@ -9,6 +9,7 @@ enum cite_format {
 	CITE_BIBTEX,
 	CITE_CSL_JSON,
 	CITE_RIS,
+	CITE_BIBLATEX,
 	CITE_LATEX
 };
 
@@ -17,21 +18,27 @@ struct citation {
 	struct str number; /* pith:YYYY:N; always present */
 	struct str arxiv;  /* the id, without a version */
 	unsigned version;  /* written unless it is 0 */
-	struct str doi;    /* arXiv's */
+	struct str doi;    /* a publisher's, or arXiv's */
+	struct str key; /* the user's own, in place of one made from the id */
 	struct str title;
-	struct str authors;    /* one line, as in arXiv's metadata */
-	bool authors_in_order; /* if not, the entry is marked */
+	struct str authors;    /* arXiv's line, or else the signed one */
+	bool authors_in_order; /* it is arXiv's; if not, the entry is marked */
 	struct str primary_cat;
 	struct str submitted_at; /* starts YYYY-MM-DD */
 };
 
-/* Takes the names bibtex, csl-json, ris and latex. */
+/* Takes the names bibtex, biblatex, csl-json, ris and latex. */
 bool cite_format_parse(const char *name, enum cite_format *format);
 
-/* Appends the key, which is ASCII and depends on the identifier alone. */
-void cite_key(const struct citation *citation, struct buf *out);
+/*
+ * Appends the key.  One made here is ASCII, and depends on the identifier
+ * alone. In the user's own, whatever the format cannot have in a key becomes
+ * '-'.
+ */
+void cite_key(
+    enum cite_format format, const struct citation *citation, struct buf *out);
 
-/* Whether an author line has more than one name, "et al." aside. */
+/* Whether a signed author line has more than one name, "et al." aside. */
 bool cite_order_matters(struct str authors);
 
 /* Appends the citation that has `position` others before it in the output. */

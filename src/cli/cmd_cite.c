@@ -2,14 +2,18 @@
 
 #include "base/strmap.h"
 #include "cli/batch.h"
-#include "cli/output.h"
+#include "cli/card.h"
 #include "match/compare.h"
 
 struct citing {
 	enum cite_format format;
+	bool keep_keys;
 	size_t count;
-	struct strmap keys;
-	struct buf key, doi;
+	struct strmap keys;    /* in lower case, each to its record's number */
+	struct strmap numbers; /* each to its first key */
+	struct strmap pinned;  /* the same, for those asked for by number */
+	struct buf who;        /* the input and its place, for messages */
+	struct buf key, doi, scratch;
 	bool used_arxiv;
 };
 
@@ -29,39 +33,176 @@ arxiv_order_applies(const struct lookup *lookup)
 }
 
 static void
-authors_choose(struct citing *citing, const struct result *result,
+authors_choose(struct citing *citing, const struct lookup *lookup,
     struct citation *citation)
 {
-	const struct lookup *lookup = &result->lookup;
+	const char *who = buf_cstr(&citing->who);
 
 	citation->authors_in_order = arxiv_order_applies(lookup);
 	citation->authors = citation->authors_in_order
 	    ? lookup->paper.authors
 	    : lookup->cached->record.authors;
-	if (citing->format == CITE_LATEX)
-		return;
 	citing->used_arxiv |= citation->authors_in_order;
 	if (citation->authors.len == 0)
-		say("warning: %.*s: its authors are not known; 'pith fetch' or "
-		    "'pith index' may supply them",
-		    STR_ARG(result->reference.input));
+		say("warning: %s: its authors are not known; 'pith fetch' or 'pith index' may supply them",
+		    who);
 	else if (!citation->authors_in_order &&
 	    cite_order_matters(citation->authors))
-		say("warning: %.*s: the authors are in alphabetical order, not "
-		    "the paper's, and the entry is marked; %s",
-		    STR_ARG(result->reference.input),
-		    lookup->indexed ? "arXiv's list does not fit this version"
-				    : "cite it again when arXiv can be asked, "
-				      "or run 'pith index'");
+		say("warning: %s: the authors are in alphabetical order, not the paper's, and the entry is marked; %s",
+		    who,
+		    lookup->indexed
+			? "arXiv's list does not fit this version"
+			: "cite it again when arXiv can be asked, or run 'pith index'");
 	if (citation->title.len == 0)
-		say("warning: %.*s: it has no verified title; 'pith fetch' "
-		    "looks for its bundle",
-		    STR_ARG(result->reference.input));
+		say("warning: %s: it has no verified title; 'pith fetch' looks for its bundle",
+		    who);
+}
+
+static bool
+alias_is(const struct reference *reference, enum alias_kind kind)
+{
+	return reference->kind == REFERENCE_ALIAS &&
+	    reference->alias.kind == kind;
+}
+
+/* Whether the bundle, arXiv or a catalog says that doi is this paper's. */
+static bool
+doi_is_tied(const struct result *result, struct str doi)
+{
+	const struct lookup *lookup = &result->lookup;
+	struct str listed = lookup->indexed ? lookup->paper.dois : STR(""),
+		   word;
+
+	while (str_next_word(&listed, &word))
+		if (str_eq(word, doi))
+			return true;
+	return record_lists_doi(&lookup->cached->record, doi) ||
+	    (alias_is(&result->reference, ALIAS_DOI) &&
+		lookup->match != MATCH_TITLE &&
+		str_eq(alias_value(&result->reference.alias), doi));
+}
+
+/* The publisher's DOI if the reference gave it, and otherwise arXiv's. */
+static struct str
+doi_choose(struct citing *citing, const struct result *result)
+{
+	const struct reference *reference = &result->reference;
+	struct str ids = reference->ids, field;
+	struct alias alias;
+
+	citing->doi.len = 0;
+	if (alias_is(reference, ALIAS_DOI))
+		buf_set(&citing->doi, alias_value(&reference->alias));
+	while (citing->doi.len == 0 && reference_next_id(&ids, &field, &alias))
+		if (alias.kind == ALIAS_DOI)
+			buf_set(&citing->doi, alias_value(&alias));
+	if (citing->doi.len > 0 &&
+	    !doi_is_tied(result, buf_str(&citing->doi))) {
+		say("warning: %s: the DOI %s is left out, as nothing known here ties it to this paper",
+		    buf_cstr(&citing->who), buf_cstr(&citing->doi));
+		citing->doi.len = 0;
+	}
+	if (citing->doi.len == 0)
+		record_arxiv_doi(&result->lookup.cached->record, &citing->doi);
+	return buf_str(&citing->doi);
+}
+
+static bool
+title_fits(struct str cited, struct str title)
+{
+	return title.len > 0 &&
+	    (title_matches(cited, title) || title_lacks_subtitle(cited, title));
+}
+
+/* Titles change between versions and on publication, so any known one will do.
+ */
+static void
+title_check(struct citing *citing, const struct result *result)
+{
+	const struct lookup *lookup = &result->lookup;
+	const struct record *record = &lookup->cached->record;
+	struct str cited = result->reference.title;
+
+	if (cited.len == 0 || record->title.len == 0 ||
+	    lookup->match == MATCH_TITLE || title_fits(cited, record->title) ||
+	    (alias_is(&result->reference, ALIAS_DOI) &&
+		title_fits(cited, result->identity.doi_title)) ||
+	    (lookup->indexed && title_fits(cited, lookup->paper.title)))
+		return;
+	for (size_t i = 0; i < lookup->entries.count; i++)
+		if (record_same_paper(
+			&lookup->entries.items[i].record, record) &&
+		    title_fits(cited, lookup->entries.items[i].record.title))
+			return;
+	citing->scratch.len = 0;
+	text_collapse(&citing->scratch, record->title);
+	say("warning: %s: the identifier may be another paper's: the entry's title is \"%.*s\", but what is cited is \"%s\"; see 'pith check'",
+	    buf_cstr(&citing->who), STR_ARG(cited), buf_cstr(&citing->scratch));
+}
+
+static void
+cautions_say(struct citing *citing, const struct result *result)
+{
+	struct row row = row_from_result(result);
+
+	for (enum caution i = 0; i < CAUTIONS; i++) {
+		citing->scratch.len = 0;
+		if (caution_add_grave(&citing->scratch, &row, i))
+			say("warning: %s: %s", buf_cstr(&citing->who),
+			    buf_cstr(&citing->scratch));
+	}
+}
+
+/*
+ * Whether the entry is to be written.  BibTeX refuses a key that it has seen,
+ * in any letter case.  A number has no key of its own to keep, so it repeats
+ * any other entry for its record.
+ */
+static bool
+key_claim(
+    struct citing *citing, const struct citation *citation, bool by_number)
+{
+	const char *who = buf_cstr(&citing->who), *key, *first = NULL;
+	struct str owner;
+
+	citing->key.len = 0;
+	cite_key(citing->format, citation, &citing->key);
+	key = buf_cstr(&citing->key);
+	buf_set(&citing->scratch, buf_str(&citing->key));
+	for (size_t i = 0; i < citing->scratch.len; i++)
+		citing->scratch.ptr[i] = ascii_lower(citing->scratch.ptr[i]);
+	owner = strmap_get(&citing->keys, buf_str(&citing->scratch));
+	if (owner.ptr != NULL && !str_eq(owner, citation->number)) {
+		say("warning: %s: left out, as its key %s is already that of %s",
+		    who, key, owner.ptr);
+		return false;
+	}
+	if (owner.ptr != NULL)
+		first = key;
+	else if (citation->key.len == 0)
+		first =
+		    strmap_get(by_number ? &citing->numbers : &citing->pinned,
+			citation->number)
+			.ptr;
+	if (first != NULL) {
+		note("%s: already cited, as %s", who, first);
+		return false;
+	}
+	strmap_put(&citing->keys, buf_str(&citing->scratch), citation->number);
+	strmap_add(&citing->numbers, citation->number, key);
+	if (by_number)
+		strmap_add(&citing->pinned, citation->number, key);
+	if (citation->key.len > 0 && !str_is(citation->key, key))
+		say("warning: %s: the format cannot have the key '%.*s', so it is %s",
+		    who, STR_ARG(citation->key), key);
+	return true;
 }
 
 static void
 result_cite(const struct result *result, void *arg)
 {
+	const struct reference *reference = &result->reference;
+	bool by_number = alias_is(reference, ALIAS_NUMBER);
 	struct citing *citing = arg;
 	char number[NUMBER_FULL_SIZE];
 	const struct record *record;
@@ -70,25 +211,29 @@ result_cite(const struct result *result, void *arg)
 	if (!result_report(result))
 		return;
 	record = &result->lookup.cached->record;
-	citing->key.len = citing->doi.len = 0;
+	citing->who.len = 0;
+	result_add_place(result, &citing->who);
+	buf_add(&citing->who, str_quotable(reference->input));
 	citation = (struct citation){
 		.number = str_from(record_number(record, number)),
 		.arxiv = record_arxiv_id(record),
-		.version = result->reference.alias.version,
+		.key = citing->keep_keys ? reference->key : STR_NONE,
 		.title = record->title,
 		.primary_cat = record->primary_cat,
 		.submitted_at = record->submitted_at,
 	};
-	if (record_arxiv_doi(record, &citing->doi))
-		citation.doi = buf_str(&citing->doi);
-	cite_key(&citation, &citing->key);
-	/* BibTeX refuses a key that it has seen. */
-	if (strmap_add(&citing->keys, buf_str(&citing->key), "") != NULL) {
-		note("%.*s: already cited, as %s",
-		    STR_ARG(result->reference.input), buf_cstr(&citing->key));
+	/* A number names one version as surely as "v1" does. */
+	if (by_number ||
+	    (alias_is(reference, ALIAS_ARXIV) && reference->alias.version > 0))
+		citation.version = record->version;
+	title_check(citing, result);
+	if (!key_claim(citing, &citation, by_number))
 		return;
+	cautions_say(citing, result);
+	if (citing->format != CITE_LATEX) {
+		citation.doi = doi_choose(citing, result);
+		authors_choose(citing, &result->lookup, &citation);
 	}
-	authors_choose(citing, result, &citation);
 	cite_write(citing->format, &citation, citing->count++, &out);
 	output_maybe_flush();
 }
@@ -96,7 +241,8 @@ result_cite(const struct result *result, void *arg)
 static int
 run(const struct call *call)
 {
-	struct citing citing = { .format = call->settings->format };
+	struct citing citing = { .format = call->settings->format,
+		.keep_keys = call->settings->keep_keys };
 	struct batch batch = { .kind = INPUTS_ITEMS,
 		.progress = true,
 		.visit = result_cite,
@@ -109,9 +255,17 @@ run(const struct call *call)
 	batch_run(&batch, call);
 	cite_finish(citing.format, citing.count, &out);
 	if (citing.used_arxiv)
-		note("authors are listed as in arXiv's metadata, which is "
-		     "unsigned");
+		note(
+		    "authors are listed as in arXiv's metadata, which is unsigned");
+	if (citing.format == CITE_LATEX && citing.count > 0 &&
+	    output_is_terminal())
+		note(
+		    "pith.sty is the registry's package, not part of this program; get it from pith.science");
 	strmap_free(&citing.keys);
+	strmap_free(&citing.numbers);
+	strmap_free(&citing.pinned);
+	buf_free(&citing.who);
+	buf_free(&citing.scratch);
 	buf_free(&citing.key);
 	buf_free(&citing.doi);
 	return status_exit_code(batch.worst);
@@ -120,9 +274,11 @@ run(const struct call *call)
 const struct command command_cite = {
 	.name = "cite",
 	.arguments = "ITEM...",
-	.summary = "write citations: BibTeX, CSL-JSON, RIS or LaTeX",
-	.examples =
-	    "cite 2502.04063 >> refs.bib\ncite --format ris reading-list.txt",
+	.summary = "write citations: BibTeX, biblatex, CSL-JSON, RIS or LaTeX",
+	.examples = "cite 2502.04063 >> refs.bib\n"
+		    "cite --format ris reading-list.txt\n"
+		    "cite --title \"Attention is all you need\"\n"
+		    "cite --keep-keys --format biblatex old.bib > new.bib",
 	.least = 1,
 	.most = SIZE_MAX,
 	.run = run,

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/row.h"
 
 static int
 run(const struct call *call)
@@ -15,16 +16,20 @@ run(const struct call *call)
 
 		fingerprint_hex(key->fingerprint, hex);
 		key_base64(key, base64);
-		if (call->settings->json)
-			buf_printf(&out,
-			    "{\"fingerprint\":\"%s\",\"public_key_b64\":\"%s\","
-			    "\"pinned\":%s,\"key_id\":%s}\n",
-			    hex, base64, pinned ? "true" : "false",
-			    pinned ? "\"" PINNED_KEY_ID "\"" : "null");
-		else
+		if (call->settings->json) {
+			struct json_writer *json = row_begin();
+
+			json_put_cstr(json, "fingerprint", hex);
+			json_put_cstr(json, "public_key_b64", base64);
+			json_put_bool(json, "pinned", pinned);
+			json_put_cstr(
+			    json, "key_id", pinned ? PINNED_KEY_ID : NULL);
+			row_close();
+		} else {
 			buf_printf(&out, "%s  %s  %s\n", hex, base64,
 			    pinned ? "pinned (" PINNED_KEY_ID ")"
 				   : "added by you");
+		}
 	}
 	return 0;
 }

@@ -3,24 +3,55 @@
 #include "cli/card.h"
 #include "cli/command.h"
 
+struct listing {
+	const struct call *call;
+	struct paper paper;
+	struct buf paper_bytes;
+};
+
+/* What the index has on a record's paper, or NULL. */
+static const struct paper *
+paper_find(struct listing *listing, const struct record *record)
+{
+	struct store *store = listing->call->store;
+	struct str id = record_arxiv_id(record);
+	enum status status = STATUS_NOT_CACHED;
+	struct error err;
+
+	if (id.len > 0)
+		status = index_get(store->index, id, &listing->paper,
+		    &listing->paper_bytes, &err);
+	if (status == STATUS_STORAGE)
+		store_index_failed(store, &err);
+	return status == STATUS_OK ? &listing->paper : NULL;
+}
+
 static bool
 cached_print(const struct cache_entry *cached, void *arg)
 {
-	const struct settings *settings = arg;
+	struct listing *listing = arg;
 	struct row row = row_from_cached(cached);
 
-	(settings->json ? row_print : card_print_brief)(&row);
+	if (listing->call->settings->json) {
+		row.paper = paper_find(listing, row.record);
+		row_print(&row);
+	} else {
+		card_print_brief(&row);
+	}
 	return !interrupted();
 }
 
 static int
 run(const struct call *call)
 {
+	struct listing listing = { .call = call };
 	uint64_t untrusted = 0;
 	struct error err;
+	enum status status = cache_scan(
+	    call->store->cache, cached_print, &listing, &untrusted, &err);
 
-	if (cache_scan(call->store->cache, cached_print, call->settings,
-		&untrusted, &err) != STATUS_OK)
+	buf_free(&listing.paper_bytes);
+	if (status != STATUS_OK)
 		return say_error(&err);
 	untrusted_note(untrusted);
 	return 0;

@@ -159,7 +159,10 @@ event_apply(struct merger *m, const json_t *event)
 	    str_make(&position, sizeof(position)));
 }
 
-/* The events have the last word, unless the snapshot is known to be later. */
+/*
+ * The registry's events have the last word, but for a rescission in the
+ * snapshot that is not known to be earlier.
+ */
 static void
 snapshot_apply(struct merger *m, const json_t *report)
 {
@@ -168,6 +171,9 @@ snapshot_apply(struct merger *m, const json_t *report)
 
 	if (finding == NULL) {
 		finding = &m->findings->items[m->findings->count++];
+		finding_set(finding, report, NULL);
+	} else if (!str_eq(signer_of(finding->event, "signature"),
+		       m->registry_key)) {
 		finding_set(finding, report, NULL);
 	} else if (report_rescinds(report) &&
 	    report_time(report) >= report_time(finding->json)) {

@@ -20,14 +20,21 @@ void markup_strip(struct buf *out, struct str text);
 /* Appends text, which is UTF-8, in NFC or else in NFD. */
 void tex_normalize(struct buf *out, struct str text, bool compose);
 
+/* Where TeX is written. */
+struct tex_output {
+	struct buf text;
+	/* A line for each command that would otherwise need a package. */
+	struct buf preamble;
+	bool utf8; /* characters past ASCII are written as they are */
+};
+
 /*
- * These append one line of ASCII that LaTeX typesets as the input reads, made
- * of known commands alone and with balanced braces.  If it needs a package,
- * they add to preamble a line that lets it compile without.
+ * These append one line that LaTeX typesets as the input reads, made of known
+ * commands alone and with balanced braces.  It is ASCII, unless utf8 is set.
  */
-void tex_rewrite(struct buf *out, struct buf *preamble, struct str source);
+void tex_rewrite(struct tex_output *output, struct str source);
 
 /* text is literal UTF-8.  Each command is braced, as BibTeX wants in names. */
-void tex_escape(struct buf *out, struct buf *preamble, struct str text);
+void tex_escape(struct tex_output *output, struct str text);
 
 #endif

@@ -18,6 +18,7 @@ struct tex_writer {
 	struct buf *preamble;
 	size_t start;     /* where the piece begins in out */
 	bool math;        /* the mode that TeX is in */
+	bool utf8;        /* as in struct tex_output */
 	bool in_name;     /* every command needs braces of its own */
 	bool exact;       /* no character may be replaced by a look-alike */
 	bool after_word;  /* a letter would lengthen the last command's name */
@@ -309,10 +310,10 @@ write_accents(struct tex_writer *w, const int32_t *parts, size_t count)
 	const struct tex_command *letter = tex_command_for(TEX_CHAR, parts[0]);
 	bool braces;
 
-	/* A mark above takes the place of the dot. */
-	if (parts[0] == 'i' &&
-	    utf8proc_get_property(parts[1])->combining_class == 230)
-		letter = tex_command_named(STR("i"));
+	/*
+	 * An i keeps its dot, which LaTeX takes off.  biber would make \'{\i} a
+	 * dotless i and a loose accent, and pdfLaTeX stops at that.
+	 */
 	writer_command(w, tex_command_for(TEX_ACCENT, parts[count - 1]));
 	braces = count > 2 || w->after_word || letter != NULL ||
 	    !ascii_is_alpha(parts[0]);
@@ -371,24 +372,40 @@ write_accented(struct tex_writer *w, int32_t c, struct str *rest)
 }
 
 static void
+write_raw(struct tex_writer *w, int32_t c)
+{
+	writer_put(w, w->after_word ? "{}" : "");
+	text_add_char(w->out, c);
+}
+
+static void
 writer_text(struct tex_writer *w, struct str text)
 {
 	while (text.len > 0) {
 		int32_t c = text_next(&text);
 
-		if (c >= ' ' && c != 0x7f && !write_accented(w, c, &text))
+		if (w->utf8 && !w->math && c > CHAR_TIE)
+			write_raw(w, c);
+		else if (c >= ' ' && c != 0x7f && !write_accented(w, c, &text))
 			write_char(w, c);
 	}
 }
 
-void
-tex_escape(struct buf *out, struct buf *preamble, struct str text)
+static struct tex_writer
+writer_make(struct tex_output *output)
 {
-	struct tex_writer w = { .out = out,
-		.preamble = preamble,
-		.start = out->len,
-		.in_name = true };
+	return (struct tex_writer){ .out = &output->text,
+		.preamble = &output->preamble,
+		.start = output->text.len,
+		.utf8 = output->utf8 };
+}
 
+void
+tex_escape(struct tex_output *output, struct str text)
+{
+	struct tex_writer w = writer_make(output);
+
+	w.in_name = true;
 	writer_text(&w, text);
 }
 
@@ -584,16 +601,14 @@ write_node(struct tex_writer *w, const struct tex_node *node, unsigned depth)
 }
 
 void
-tex_rewrite(struct buf *out, struct buf *preamble, struct str source)
+tex_rewrite(struct tex_output *output, struct str source)
 {
-	struct tex_writer w = {
-		.out = out, .preamble = preamble, .start = out->len
-	};
+	struct tex_writer w = writer_make(output);
 	struct tex_tree tree;
 
 	tex_parse(&tree, source);
 	write_children(&w, tree.nodes, 0);
 	tex_tree_free(&tree);
-	if (out->len > w.start && out->ptr[out->len - 1] == ' ')
-		out->len--;
+	if (w.out->len > w.start && written(&w, 1) == ' ')
+		w.out->len--;
 }

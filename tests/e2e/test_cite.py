@@ -1,4 +1,4 @@
-"""pith cite, with its output read back by BibTeX, LaTeX, pandoc and pith itself."""
+"""pith cite, with its output read back by BibTeX, biber, LaTeX, pandoc and pith itself."""
 
 import json
 import re
@@ -11,13 +11,13 @@ import pytest
 from support import (answers, assert_mentions, make_bundle, make_paper, make_papers, make_record,
                      snapshot_line)
 
-FORMATS = ["bibtex", "csl-json", "ris"]
+FORMATS = ["bibtex", "biblatex", "csl-json", "ris"]
 AUTHORS = ("Zora Quill", "Abel Moss", "Mina Tarn")
 IN_ORDER = ["Quill", "Moss", "Tarn"]
 SORTED = ["Moss", "Tarn", "Quill"]
 MARK = "not in the order of the paper"
 
-# As arXiv holds a title, and as a reader should see it.
+# As arXiv has a title, and as a reader should see it.
 TITLES = {
     "R&D at 100% for C# and snake_case": "R&D at 100% for C# and snake_case",
     r"R\&D at 100\% for C\# and snake\_case": "R&D at 100% for C# and snake_case",
@@ -61,6 +61,21 @@ def typeset(pith):
                r"\documentclass{article}\begin{document}\input{paper.bbl}\end{document}")
 
 
+def biber(pith, text):
+    """Typesets every entry with biblatex, biber and pdfLaTeX; returns what biber made."""
+    if shutil.which("kpsewhich") is None or subprocess.run(
+            ["kpsewhich", "biblatex.sty"], capture_output=True, check=False).returncode != 0:
+        pytest.skip("biblatex is not installed")
+    pith.write("refs.bib", text)
+    pith.write("paper.tex", r"""\documentclass{article}\usepackage[maxnames=999]{biblatex}
+        \addbibresource{refs.bib}\begin{document}\nocite{*}\printbibliography\end{document}""")
+    latex = ("pdflatex", "-halt-on-error", "-draftmode", "-no-shell-escape", "paper")
+    run(pith.directory, *latex)
+    assert "WARN" not in run(pith.directory, "biber", "paper")
+    assert "marker.tex" not in run(pith.directory, *latex)
+    return unicodedata.normalize("NFC", (pith.directory / "paper.bbl").read_text())
+
+
 def ris_entry(text):
     lines = [re.fullmatch(r"([A-Z][A-Z0-9])  - (.+)", line) for line in text.strip().split("\n")]
     assert all(lines) and lines[0][1] == "TY", text
@@ -86,7 +101,7 @@ def plain(title):
     return unicodedata.normalize("NFC", re.sub(r"</?span[^>]*>", "", title))
 
 
-def hold(pith, *papers):
+def cache(pith, *papers):
     pith.load(*map(make_bundle, papers))
     pith.index(*papers)
     return [paper.id for paper in papers]
@@ -97,7 +112,7 @@ def titled(titles):
 
 
 def keys(text):
-    return re.findall(r"^@misc\{(.*),$", text, re.M)
+    return re.findall(r"^@\w+\{(.*),$", text, re.M)
 
 
 def fields(entry):
@@ -115,7 +130,7 @@ def paper():
 
 
 def test_bibtex_entry(pith, paper):
-    hold(pith, paper)
+    cache(pith, paper)
     text = pith("cite", paper.id, code=0).out
     assert keys(text) == ["arxiv:1501.00001"]
     entry = fields(text)
@@ -124,7 +139,7 @@ def test_bibtex_entry(pith, paper):
         "title": "{Sparse Kernels on GPUs}", "year": "2015", "eprint": "1501.00001",
         "author": "Quill, Zora and Moss, Abel and Tarn, Mina", "archivePrefix": "arXiv",
         "primaryClass": "cs.PL", "url": "https://arxiv.org/abs/1501.00001",
-        "pith": paper.full_number}
+        "note": "arXiv:1501.00001", "pith": paper.full_number}
     assert pith("cite", "--format", "bibtex", paper.id).out == text
     assert "Zora Quill, Abel Moss, and Mina Tarn. \\newblock {Sparse Kernels on GPUs}, 2015." \
         in bibtex(pith, text)
@@ -132,7 +147,7 @@ def test_bibtex_entry(pith, paper):
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_every_field_is_read_back(pith, paper, form):
-    ids = hold(pith, paper, *titled(["", *TITLES])[1:])
+    ids = cache(pith, paper, *titled(["", *TITLES])[1:])
     text = pith("cite", "--format", form, *ids, code=0).out
     first, *others = read_back(pith, text, form)
     assert (first["id"], plain(first["title"])) == ("arxiv:1501.00001", paper.title)
@@ -153,13 +168,13 @@ def test_latex(pith, arxiv):
 
 
 def test_specials_are_escaped_once_and_mathematics_is_kept(pith):
-    ids = hold(pith, *titled([*list(TITLES)[:2], r"On $\alpha_s$ & $x^{2}$"]))
+    ids = cache(pith, *titled([*list(TITLES)[:2], r"On $\alpha_s$ & $x^{2}$"]))
     assert re.findall(r"title = \{\{(.*)\}\},", pith("cite", *ids, code=0).out) == [
         *2 * [r"R\&D at 100\% for C\# and snake\_case"], r"On $\alpha_s$ \& $x^{2}$"]
 
 
 def test_a_style_cannot_lower_capitals(pith):
-    ids = hold(pith, *titled([r"\'Etale DNA in QCD", r"$L^P$ Bounds for BERT"]))
+    ids = cache(pith, *titled([r"\'Etale DNA in QCD", r"$L^P$ Bounds for BERT"]))
     made = re.sub("[{}]", "", bibtex(pith, pith("cite", *ids, code=0).out, "plain"))
     assert r"\'Etale DNA in QCD" in made and "$L^P$ Bounds for BERT" in made
 
@@ -169,7 +184,7 @@ def test_any_title_compiles(pith, style):
     papers = titled([*TITLES, *HOSTILE_TITLES])
     papers.append(make_paper(99, authors=("Łucja Żak", r"\'Emile d'Ors", "李 明", "R&D_1 Team")))
     pith.write("marker.tex", r"\message{MARKER WAS READ}")
-    made = bibtex(pith, pith("cite", *hold(pith, *papers), code=0).out, style)
+    made = bibtex(pith, pith("cite", *cache(pith, *papers), code=0).out, style)
     assert sorted(re.findall(r"\{arxiv:([\d.]+)\}", made)) == [paper.id for paper in papers]
     assert made.count(r"\bibitem") == len(papers)
     assert "marker.tex" not in typeset(pith)
@@ -177,7 +192,7 @@ def test_any_title_compiles(pith, style):
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_any_title_stays_in_its_entry(pith, form):
-    ids = hold(pith, *titled(HOSTILE_TITLES))
+    ids = cache(pith, *titled(HOSTILE_TITLES))
     text = pith("cite", "--format", form, *ids, code=0).out
     assert not re.search("[\x00-\x09\x0b-\x1f\x7f]", text)
     assert [entry["id"] for entry in read_back(pith, text, form)] == [
@@ -187,7 +202,7 @@ def test_any_title_stays_in_its_entry(pith, form):
 @pytest.mark.parametrize("form", FORMATS)
 def test_pith_reads_its_own_citations(pith, form):
     papers = [*titled([*TITLES, *HOSTILE_TITLES]), make_paper(99, id="hep-th/9901001")]
-    pith.write("cited", pith("cite", "--format", form, *hold(pith, *papers), code=0).out)
+    pith.write("cited", pith("cite", "--format", form, *cache(pith, *papers), code=0).out)
     assert [row["pith_number"] for row in pith.rows("fetch", "cited", code=0)] == [
         paper.full_number for paper in papers]
     assert [(row["title"], row["cited_title"]) for row in pith.rows("check", "cited")
@@ -195,7 +210,7 @@ def test_pith_reads_its_own_citations(pith, form):
 
 
 def test_names_are_split(pith):
-    ids = hold(pith, make_paper(authors=(
+    ids = cache(pith, make_paper(authors=(
         "Lena van der Moss", "Otto Quill Jr", "J.-P. Tarn", r"Ren\'e Vo\ss",
         "QUILL Collaboration")))
     made = bibtex(pith, pith("cite", *ids, code=0).out, "abbrv")
@@ -209,7 +224,7 @@ def test_names_are_split(pith):
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_order_from_the_index(pith, arxiv, paper, form):
-    hold(pith, paper)
+    cache(pith, paper)
     result = pith("cite", "--format", form, paper.id, code=0)
     assert order(result.out) == IN_ORDER and MARK not in result.out
     assert "warning" not in result.err and arxiv.log == []
@@ -274,21 +289,23 @@ def test_title_is_the_signed_one(pith, paper):
 def test_version_only_if_asked_for(pith, paper, form):
     older = paper.but(version=1, title="An Early Draft")
     pith.load(make_bundle(older))
-    hold(pith, paper)
+    cache(pith, paper)
     bare = pith("cite", "--format", form, paper.id, code=0).out
     assert paper.title in bare and f"{paper.id}v" not in bare
-    for alias in (paper.doi, paper.full_number, f"https://arxiv.org/pdf/{paper.id}"):
+    for alias in (paper.doi, f"https://arxiv.org/pdf/{paper.id}"):
         assert pith("cite", "--format", form, alias, code=0).out == bare
     for wanted in (older, paper):
         text = pith("cite", "--format", form, wanted.versioned_id, code=0).out
         assert wanted.title in text and wanted.full_number in text
         assert f"arxiv:{wanted.versioned_id}" in text and f"abs/{wanted.versioned_id}" in text
+        for number in (wanted.full_number, wanted.number[:8]):
+            assert pith("cite", "--format", form, number, code=0).out == text
 
 
 def test_key_outlasts_a_new_version(pith, paper):
-    before = keys(pith("cite", *hold(pith, paper), code=0).out)
+    before = keys(pith("cite", *cache(pith, paper), code=0).out)
     revised = paper.but(version=3, title="Übersicht", authors=("Åsa Öst",))
-    assert keys(pith("cite", *hold(pith, revised), code=0).out) == before == ["arxiv:1501.00001"]
+    assert keys(pith("cite", *cache(pith, revised), code=0).out) == before == ["arxiv:1501.00001"]
 
 
 def test_record_level_entry(pith, paper):
@@ -299,7 +316,7 @@ def test_record_level_entry(pith, paper):
 
 
 def test_items_in_order_and_each_paper_once(pith):
-    first, second, third = ids = hold(pith, *make_papers(3))
+    first, second, third = ids = cache(pith, *make_papers(3))
     pith.write("list.txt", f"# to read\n{third}\n\narXiv:{first}\n")
     text = pith("cite", "list.txt", "-", third, stdin=f"{second}\n", code=0).out
     assert keys(text) == [f"arxiv:{each}" for each in (third, first, second)]
@@ -308,7 +325,7 @@ def test_items_in_order_and_each_paper_once(pith):
 
 @pytest.mark.parametrize("bad, code", [("1501.09999", 1), ("1501.0999", 2)])
 def test_a_failure_costs_only_itself(pith, bad, code):
-    first, second = hold(pith, *make_papers(2))
+    first, second = cache(pith, *make_papers(2))
     result = pith("cite", "--format", "csl-json", "-", stdin=f"{first}\n{bad}\n{second}\n",
                   code=code)
     assert [entry["number"] for entry in json.loads(result.out)] == [
@@ -346,3 +363,105 @@ def test_real_titles_and_authors(pith, samples, form):
     if form == "bibtex":
         assert bibtex(pith, text, "alpha").count(r"\bibitem") == len(papers)
         typeset(pith)
+
+
+ACCENTED = ("Ana García", r"Luis Mart\'{\i}n", "Anaïs Benoît", "Jiří Dvořák", "Łucja Żak",
+            "Işıl Çağlar", "Pál Erdős", "Jānis Līcis", "Åsa Sørensen", "Ewa Dąbek",
+            "Ștefan Țara", "Đặng Nguyễn", "Þór Guðni")
+
+
+def test_plain_bst_shows_the_arxiv_id(pith, paper):
+    cache(pith, paper)
+    assert f"arXiv:{paper.versioned_id}." in bibtex(
+        pith, pith("cite", paper.versioned_id, code=0).out, "plain")
+
+
+def test_accents_work_in_bibtex_and_in_biber(pith):
+    papers = [*titled([*TITLES, *HOSTILE_TITLES]), make_paper(99, authors=ACCENTED)]
+    pith.write("marker.tex", r"\message{MARKER WAS READ}")
+    text = pith("cite", *cache(pith, *papers), code=0).out
+    assert r"Garc{\'i}a, Ana and Mart{\'i}n, Luis" in text
+    bibtex(pith, text, "alpha")
+    typeset(pith)
+    (pith.directory / "paper.bbl").unlink()
+    made = biber(pith, text)
+    assert made.count(r"\entry{") == len(papers) and "family={García}" in made
+
+
+def test_biblatex_is_plain_utf8(pith):
+    paper = make_paper(title=r"Schr\"odinger & Poincaré on $\alpha_s$", authors=ACCENTED[:9],
+                       submitted_at="2015-01-07T10:00:00Z")
+    text = pith("cite", "--format", "biblatex", *cache(pith, paper), code=0).out
+    entry = fields(text)
+    assert entry["title"] == r"{Schrödinger \& Poincaré on $\alpha_s$}"
+    assert entry["author"].startswith("García, Ana and Martín, Luis and Benoît, Anaïs and")
+    assert (entry["date"], entry["eprint"], entry["eprinttype"]) == (
+        "2015-01-07", paper.id, "arxiv")
+    assert "family={Dvořák}" in biber(pith, text)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("doi", ["10.5555/a_b.1", "10.5555/(sici)1<2::aid>3.0.co;2-x"])
+def test_a_publishers_doi_is_kept(pith, paper, form, doi):
+    cache(pith, paper.but(dois=("10.5555/other", doi)))
+    pith.write("both.bib", f"@article{{k, eprint = {{{paper.id}}}, doi = {{{doi}}}}}")
+    for item in (doi, "both.bib"):
+        text = pith("cite", "--format", form, item, code=0).out
+        assert read_back(pith, text, form)[0]["DOI"] == doi and f"abs/{paper.id}" in text
+
+
+def test_a_doi_that_is_not_the_papers_is_left_out_aloud(pith, paper):
+    cache(pith, paper)
+    pith.write("a.bib", f"@article{{k, eprint = {{{paper.id}}}, doi = {{10.5555/else}}}}")
+    result = pith("cite", "a.bib", code=0)
+    assert fields(result.out)["doi"] == paper.doi
+    assert_mentions(result.err, "a.bib:1", "10.5555/else", "left out")
+
+
+def test_an_id_of_another_paper_is_warned_of(pith, paper):
+    pith.load(make_bundle(paper.but(version=1, title="An Early Draft")))
+    cache(pith, paper)
+    for title, wrong in (("Soil Moisture in Peru", True), ("sparse kernels on {GPU}s.", False),
+                         ("An early draft", False), ("Sparse Kernels on GPUs II", True)):
+        pith.write("a.bib", f"@misc{{k, title = {{{title}}}, eprint = {{{paper.id}}}}}")
+        errors = pith("cite", "--quiet", "a.bib", code=0).err
+        assert bool(errors) == wrong
+        if wrong:
+            assert_mentions(errors, "warning", "a.bib:1", "another paper", title, paper.title)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_keep_keys(pith, form):
+    first, second, third = cache(pith, *make_papers(3))
+    pith.write("a.bib", "".join(f"@misc{{{key}, eprint = {{{eprint}}}}}\n" for key, eprint in (
+        ("DBLP:conf/x/Ab_15", first), ("again", first), ("müller15", second), ("AGAIN", third))))
+    result = pith("cite", "--keep-keys", "--format", form, "a.bib", third, code=0)
+    assert [entry["id"] for entry in read_back(pith, result.out, form)] == [
+        "DBLP:conf/x/Ab_15", "again", "müller15", f"arxiv:{third}"]
+    assert_mentions(result.err, "a.bib:4", "left out", "AGAIN")
+
+
+def test_a_kept_key_stays_a_key(pith, paper):
+    cache(pith, paper)
+    pith.write("a.json", json.dumps([{"id": "a b}, x = {\\y\n%", "type": "article",
+                                      "URL": f"https://arxiv.org/abs/{paper.id}"}]))
+    result = pith("cite", "--keep-keys", "a.json", code=0)
+    assert re.fullmatch(r"[a-z=-]+", keys(result.out)[0]) and "key" in result.err
+    assert bibtex(pith, result.out).count(r"\bibitem") == 1
+
+
+def test_cite_by_title(pith, paper):
+    cache(pith, paper)
+    assert pith("cite", "--title", paper.title.lower(), code=0).out == pith("cite", paper.id).out
+
+
+def test_affiliations_are_not_cited_as_authors(pith, paper):
+    pith.load(make_bundle(paper, fields={
+        "events.1.payload.graph_snapshot.paper.authors_text":
+        "(2) Lunar Institute, 3) ((1) Polar Institute, Ada Example (1), Bo Sample (2"}))
+    assert fields(pith("cite", paper.id, code=0).out)["author"] == "Example, Ada and Sample, Bo"
+
+
+def test_a_terminal_is_told_where_pith_sty_comes_from(pith, paper):
+    assert_mentions(pith.on_terminal("cite", "--format", "latex", *cache(pith, paper)),
+                    "pith.sty", "registry")

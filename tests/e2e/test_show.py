@@ -1,14 +1,17 @@
 """`show`: the record in full, and its stored bytes."""
 
 import json
+import re
 
 import pytest
 
 import support
-from support import (TEST_KEY, assert_mentions, damage, encode, make_bundle, make_event,
-                     make_record, protocol)
+from support import (OTHER_KEY, TEST_KEY, assert_mentions, damage, encode, make_bundle, make_event,
+                     make_papers, make_record, protocol, snapshot_line)
 
-INTEGRITY = "events.1.payload.graph_snapshot.integrity"
+SNAPSHOT = "events.1.payload.graph_snapshot"
+INTEGRITY = f"{SNAPSHOT}.integrity"
+RAN = {f"{INTEGRITY}.detectors_run": [{"name": "doi_check", "status": "completed"}]}
 
 
 def shown(pith, bundle):
@@ -93,3 +96,153 @@ def test_failure_prints_no_result(pith, paper, arguments, code):
     pith("import", "-", stdin=encode(make_bundle(paper)), code=0)
     result = pith("show", *arguments, code=code)
     assert result.err and not result.out
+
+
+def finding(**changes):
+    return {"detector": "doi_check", "finding_type": "broken_identifier", "severity": "critical",
+            "verdict_class": "incontrovertible", "note": "The DOI does not resolve.",
+            "detected_doi": "10.5555/gone", "detected_arxiv_id": None, "ref_index": 7,
+            "audited_at": "2026-08-01T00:00:00Z", **changes}
+
+
+def report(paper, day=1, evidence="e1", envelope="pith.integrity.v1", key=TEST_KEY, **changes):
+    payload = {**finding(**changes), "event_type": "pith.integrity.v1", "evidence_hash": evidence}
+    return make_event(paper, envelope, payload, key=key, created_at=f"2026-08-{day:02}T00:00:00Z")
+
+
+RESCINDED = {"verdict_class": "rescinded"}
+
+
+@pytest.mark.parametrize("listed, summary, events, counts", [
+    ([], 0, [{}], (1, 0, 0)),
+    ([], 0, [{"envelope": "integrity_finding"}], (1, 0, 0)),
+    ([{}], 1, [], (1, 0, 0)),
+    ([{}], 1, [{}], (1, 0, 0)),
+    ([], 1, [{}], (1, 0, 0)),
+    ([{}], 5, [{}], (5, 0, 0)),
+    ([{}], 1, [{"ref_index": 8}], (2, 0, 0)),
+    ([{"severity": "informational", "note": "x"}], 0, [{"severity": "advisory"}], (0, 1, 1)),
+    ([{"severity": "unheard_of"}], 0, [], (0, 1, 0)),
+    ([], 0, [{}, {"day": 2}], (1, 0, 0)),
+    ([], 0, [{}, {"evidence": "e2"}], (2, 0, 0)),
+    ([], 0, [{}, {"day": 2, "severity": "advisory"}], (0, 1, 0)),
+    ([{}], 1, [{"day": 2, "note": "Our mistake.", **RESCINDED}, {}], (0, 0, 0)),
+    ([], 0, [RESCINDED, {}], (0, 0, 0)),
+    ([], 0, [{"day": 3}, {"day": 2, **RESCINDED}, {}], (1, 0, 0)),
+    ([], 0, [{}, {"day": 2, "evidence": "e2", **RESCINDED}], (1, 0, 0)),
+    ([RESCINDED], 1, [], (0, 0, 0)),
+    ([RESCINDED], 0, [{}], (0, 0, 0)),
+    ([], 0, [{"key": OTHER_KEY}], (1, 0, 0)),
+    ([], 0, [{}, {"day": 2, "key": OTHER_KEY, **RESCINDED}], (1, 0, 0)),
+    ([{}], 1, [{"key": OTHER_KEY, **RESCINDED}], (1, 0, 0)),
+    ([{}], 1, [{"key": OTHER_KEY, "severity": "informational"}], (1, 0, 0)),
+])
+def test_findings_are_counted_over_snapshot_and_events(pith, paper, listed, summary, events, counts):
+    text = shown(pith, make_bundle(
+        paper, events=[report(paper, **each) for each in events], public_keys=[OTHER_KEY],
+        fields={f"{INTEGRITY}.findings": [finding(**each) for each in listed],
+                f"{INTEGRITY}.summary.critical": summary}))
+    assert pith.row("resolve", paper.id)["integrity"] == dict(
+        zip(("critical", "advisory", "informational"), counts))
+    assert "clean" not in text and "not checked" not in text
+    assert ("critical" in text) == (counts[0] > 0)
+    assert ("critical" in pith("resolve", paper.id).out) == (counts[0] > 0)
+
+
+def test_a_finding_is_a_sentence(pith, paper):
+    event = report(paper)
+    text = shown(pith, make_bundle(paper, events=[event], fields=RAN))
+    assert ("critical: broken identifier in reference 7, DOI 10.5555/gone. The DOI does not"
+            " resolve. Found by doi_check on 2026-08-01 (incontrovertible).\n") in text
+    assert "clean" not in text and "{" not in text
+    assert pith.row("show", paper.id)["findings"] == [event["payload"]]
+
+
+def test_clean_needs_a_detector(pith, paper):
+    assert "clean" in shown(pith, make_bundle(paper, fields=RAN))
+    assert pith("resolve", "--field", "integrity", paper.id).lines == [
+        "critical=0, advisory=0, informational=0"]
+
+
+def test_an_invalid_event_neither_makes_nor_rescinds_a_finding(pith, paper):
+    forged = damage(report(paper, evidence="e2"), "payload.note", "Made up")
+    pardon = damage(report(paper, day=2), "payload.verdict_class", "rescinded")
+    assert "Made up" not in shown(pith, make_bundle(paper, events=[report(paper), forged, pardon]))
+    row = pith.row("show", paper.id)
+    assert (row["integrity"]["critical"], row["rescinded_findings"]) == (1, [])
+    assert [each["note"] for each in row["findings"]] == [finding()["note"]]
+
+
+def described(paper):
+    return make_bundle(paper.but(abstract=50 * "Twelve more words. "), fields={
+        f"{SNAPSHOT}.paper.headline": "Soil is wetter than was thought \u202e.",
+        f"{SNAPSHOT}.claims": {"count": 1, "items": [
+            {"claim_id": "C1", "kind": "strongest_claim", "text": "It rains. " + 60 * "雨",
+             "status": "machine_extracted"}]},
+        f"{SNAPSHOT}.references": {"count": 42, "resolved_work": 31, "internal_anchors": 5}})
+
+
+def test_the_registrys_account_is_shown(pith, paper):
+    bundle = described(paper.but(categories=("cs.PL", "cs.AR", "math.CO")))
+    text = shown(pith, bundle)
+    assert_mentions(text, "Soil is wetter", "excerpt", "machine-extracted", "cs.AR", "math.CO",
+                    "strongest claim: It rains.", "42, 31 resolved", *bundle["links"].values(),
+                    bundle["events"][0]["payload"]["receipt"]["first_computed_at"])
+    assert len([line for line in text.split("\n") if "none" in line]) == 1
+    result = pith.json("show", paper.id)
+    snapshot = bundle["events"][1]["payload"]["graph_snapshot"]
+    wanted = {"abstract_excerpt": snapshot["paper"]["abstract_excerpt"], "findings": [],
+              "headline": snapshot["paper"]["headline"], "claims": snapshot["claims"],
+              "references": snapshot["references"], "links": bundle["links"], "integrity": None,
+              "cross_cats": ["cs.AR", "math.CO"], "corrections": 0,
+              "bundle_sha256": bundle["bundle_signature"]["bundle_sha256"]}
+    assert {name: result.row[name] for name in wanted} == wanted
+    assert "\u202e" not in text + result.out
+
+
+def test_a_lone_record_has_none_of_it(pith, paper):
+    pith.load(make_record(paper.but(categories=("cs.PL", "cs.AR"))))
+    row = pith.row("show", paper.id)
+    assert row["cross_cats"] == ["cs.AR"]
+    assert {row[name] for name in ("abstract_excerpt", "headline", "claims", "findings", "links",
+                                   "references", "integrity", "corrections", "bundle_sha256")} == {None}
+
+
+@pytest.mark.parametrize("width", [50, 100])
+def test_text_wraps_at_words_on_a_terminal(pith, paper, width):
+    piped = shown(pith, described(paper))
+    screen = pith.on_terminal("show", paper.id, env={"COLUMNS": str(width)})
+    lines = re.sub(r"\x1b\[\d+m", "", screen).split("\r\n")
+    assert [line for line in lines
+            if len(line) + line.count("雨") > width and len(line[15:].split()) > 1] == []
+    assert any(len(line) > width - 8 and "Twelve" in line for line in lines)
+    assert sum("Twelve" in line for line in piped.split("\n")) == 1
+    assert " ".join(lines).split().count("Twelve") == piped.split().count("Twelve")
+    assert max(line.count("雨") for line in lines) < 60 == screen.count("雨")
+
+
+def test_show_takes_many(pith):
+    first, second = papers = make_papers(2)
+    bundles = [make_bundle(each) for each in papers]
+    pith.load(*bundles)
+    rows = pith.rows("show", second.id, "-", stdin=f"2502.04063\n{first.id}\n", code=1)
+    assert [row.get("arxiv") for row in rows] == [second.id, None, first.id]
+    assert rows[0]["checks"] != [] and len(rows[0]["checks"]) == len(rows[2]["checks"])
+    assert f"\n\n{second.full_number}\n" in pith("show", first.id, second.id, code=0).out
+    assert pith("show", "--bundle", first.id, second.id, code=0).rows == bundles
+
+
+def test_card_and_cite_mention_what_a_reader_must_know(pith, paper):
+    pith.load(make_bundle(paper, events=[report(paper)], fields={
+        "state.current.corrections": [{"payload": {"note": "Table 2 is wrong"}}]}))
+    pith("index", "-", code=0, stdin=snapshot_line(
+        paper.but(version=2, dois=("10.5555/x",)), comments="This paper has been withdrawn",
+        **{"journal-ref": "J. Soil 3 (2016) 1"}))
+    for text in (pith("resolve", paper.id).out, pith("show", paper.id).out,
+                 pith("cite", "--quiet", paper.id, code=0).err):
+        assert_mentions(text, "critical", "correction", "withdrawn")
+    for row in (pith.row("resolve", paper.id), pith.row("list")):
+        assert [row[name] for name in ("corrections", "withdrawn", "journal_ref", "publisher_dois")
+                ] == [1, True, "J. Soil 3 (2016) 1", ["10.5555/x"]]
+    assert pith("resolve", "--field", "corrections,withdrawn,publisher_dois", paper.id).lines == [
+        "1\ttrue\t10.5555/x"]

@@ -5,6 +5,7 @@
 #include "cite/cite.h"
 #include "fuzz.h"
 #include "match/compare.h"
+#include "match/words.h"
 
 /* What lies between the first `before` in text and the next `after`. */
 static struct str
@@ -19,7 +20,7 @@ between(struct str text, struct str before, struct str after)
 }
 
 static void
-bibtex_check(struct str text, struct str title)
+biblatex_check(struct str text, struct str title)
 {
 	struct str field = between(text, STR("\n  title = {"), STR("},\n"));
 	long depth = 0;
@@ -27,7 +28,7 @@ bibtex_check(struct str text, struct str title)
 	for (size_t i = 0; i < text.len; i++) {
 		char c = text.ptr[i];
 
-		REQUIRE(c == '\n' || (c >= ' ' && c <= '~'));
+		REQUIRE(c == '\n' || ((unsigned char)c >= ' ' && c != 0x7f));
 		depth += (c == '{') - (c == '}');
 		REQUIRE(depth >= 0 && (c != '\n' || depth <= 1));
 		REQUIRE((c != '%' && c != '&') || text.ptr[i - 1] == '\\');
@@ -36,6 +37,13 @@ bibtex_check(struct str text, struct str title)
 	REQUIRE(str_find(text, STR("^^")) == text.len);
 	REQUIRE(str_find(text, STR("\\input")) == text.len);
 	REQUIRE(title_matches(title, field));
+}
+
+static void
+bibtex_check(struct str text, struct str title)
+{
+	REQUIRE(text_is_ascii(text));
+	biblatex_check(text, title);
 }
 
 static void
@@ -67,6 +75,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static void (*const checks[])(struct str, struct str) = {
 		[CITE_BIBTEX] = bibtex_check,
+		[CITE_BIBLATEX] = biblatex_check,
 		[CITE_CSL_JSON] = csl_check,
 		[CITE_RIS] = ris_check,
 	};
@@ -82,7 +91,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		checks[format](buf_str(&out), input);
 		out.len = 0;
 	}
-	search_fold(&out, input);
+	words_fold(&out, input);
 	REQUIRE(is_utf8(buf_str(&out)));
 	buf_free(&out);
 	return 0;

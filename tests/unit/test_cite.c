@@ -1,3 +1,5 @@
+/* The citation formats, and the TeX that goes into them. */
+
 #include "base/json.h"
 #include "cite/cite.h"
 #include "match/compare.h"
@@ -43,6 +45,7 @@ each_format_is_written(void **state)
 	    "  author = {van Esch, Jr., {\\'E}va and {Q Collaboration}"
 	    " and others},\n"
 	    "  year = {2025},\n"
+	    "  note = {arXiv:2501.00001},\n"
 	    "  eprint = {2501.00001},\n"
 	    "  archivePrefix = {arXiv},\n"
 	    "  primaryClass = {cs.DL},\n"
@@ -50,6 +53,14 @@ each_format_is_written(void **state)
 	    "  url = {https://arxiv.org/abs/2501.00001},\n"
 	    "  pith = {pith:2025:" NUMBER "},\n"
 	    "  pithwarning = {" NOTE "},\n}\n");
+	assert_contains(cited(&out, CITE_BIBLATEX, &citation, 1),
+	    "@online{arxiv:2501.00001,\n"
+	    "  title = {{Gödel \\& $\\pi^2$}},\n"
+	    "  author = {van Esch, Jr., Éva and {Q Collaboration} and others},\n"
+	    "  date = {2025-01-02},\n"
+	    "  eprint = {2501.00001},\n"
+	    "  eprinttype = {arxiv},\n"
+	    "  eprintclass = {cs.DL},\n");
 	assert_string_equal(cited(&out, CITE_RIS, &citation, 1),
 	    "TY  - GEN\nID  - arxiv:2501.00001\nTI  - Gödel & π²\n"
 	    "AU  - van Esch, Éva, Jr.\nAU  - Q Collaboration\nAU  - et al.\n"
@@ -156,7 +167,11 @@ titles_are_made_safe(void **state)
 		{ "$^^5c$", "$^{^5}c$" },
 		{ "a\x01\x1b\xff\u200bb\n\nc", "ab c" },
 		{ "α é í ﬁ ² – 中",
-		    "$\\alpha$ {\\'e} {\\'{\\i}} fi $^2$ -- {[U+4E2D]}" },
+		    "$\\alpha$ {\\'e} {\\'i} fi $^2$ -- {[U+4E2D]}" },
+		{ "z \\raisebox{-0.5ex}\\textasciitilde 3",
+		    "z {\\textasciitilde}3" },
+		{ "a\\hspace*{1em}\\textcolor[rgb]{1,0,0}{b} \\unicode{x3b1}\\unicode{27}",
+		    "a {b} $\\alpha$" },
 		{ "α\u0302 \\beta", "{\\^{$\\alpha$}} $\\beta$" },
 	};
 	struct citation citation = made_up();
@@ -245,6 +260,9 @@ written_titles_match_their_source(void **state)
 		check_read_back(&title,
 		    between(cited(&out, CITE_BIBTEX, &citation, 1), "title = {",
 			"},\n"));
+		check_read_back(&title,
+		    between(cited(&out, CITE_BIBLATEX, &citation, 1),
+			"title = {", "},\n"));
 		check_read_back(&title,
 		    between(
 			cited(&out, CITE_RIS, &citation, 1), "TI  - ", "\n"));
