@@ -342,11 +342,18 @@ other_aliases_print(const json_t *aliases)
 static void
 receipt_print(const json_t *receipt)
 {
+	struct str signature = json_get_str(receipt, "signature_b64");
+
 	card_label("receipt");
 	output_printf("key %.*s",
 	    STR_ARG(json_get_str(receipt, "public_key_fingerprint")));
 	card_end();
-	card_line("", json_get_str(receipt, "signature_b64"));
+	/* In halves, so that it fits a terminal. */
+	if (output_is_terminal()) {
+		card_line("", str_head(signature, signature.len / 2));
+		signature = str_skip(signature, signature.len / 2);
+	}
+	card_line("", signature);
 }
 
 static void

@@ -63,9 +63,10 @@ tex_command_for(enum tex_kind kind, int32_t code)
 		if (tex_commands[i].code != code ||
 		    tex_commands[i].kind != kind)
 			continue;
-		found = &tex_commands[i];
-		if (found->substitute == NULL)
-			break;
+		if (tex_commands[i].substitute == NULL)
+			return &tex_commands[i];
+		if (found == NULL)
+			found = &tex_commands[i];
 	}
 	return found;
 }

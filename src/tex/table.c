@@ -168,6 +168,8 @@ const struct tex_command tex_commands[] = {
 	{ "greater", TEX_CHAR, '>', "\\textgreater" },
 	{ "gt", TEX_CHAR, '>', "\\textgreater" },
 	{ "gtrsim", TEX_SYMBOL, 0x2273, "\\stackrel{>}{\\sim}" },
+	{ "guillemetleft", TEX_CHAR, 0x00ab, TEX_FROM_T1 },
+	{ "guillemetright", TEX_CHAR, 0x00bb, TEX_FROM_T1 },
 	{ "guillemotleft", TEX_CHAR, 0x00ab, TEX_FROM_T1 },
 	{ "guillemotright", TEX_CHAR, 0x00bb, TEX_FROM_T1 },
 	{ "hat", TEX_MATH_ACCENT, 0x0302, NULL },

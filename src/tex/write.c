@@ -302,21 +302,37 @@ write_char(struct tex_writer *w, int32_t c)
 }
 
 /*
+ * biber turns a letter and its accents into one character, and pdfLaTeX stops
+ * at those that it does not know.  It knows Latin-1, Latin Extended-A, and
+ * Romanian's four.
+ */
+static bool
+letter_is_common(const int32_t *parts, size_t count)
+{
+	int32_t pair[] = { parts[0], parts[1] };
+
+	return count == 2 &&
+	    utf8proc_normalize_utf32(pair, 2, UTF8PROC_COMPOSE) == 1 &&
+	    (pair[0] < 0x180 || (pair[0] >= 0x218 && pair[0] <= 0x21b));
+}
+
+/*
  * Writes the letter parts[0] under the marks that follow it, the last outside.
+ * An i keeps its dot, which LaTeX takes off: biber cannot compose \'{\i}.  An
+ * empty group keeps biber from composing a rare letter, unless the accent is
+ * named by a letter, as \d is.
  */
 static void
 write_accents(struct tex_writer *w, const int32_t *parts, size_t count)
 {
 	const struct tex_command *letter = tex_command_for(TEX_CHAR, parts[0]);
-	bool braces;
+	bool braces, rare;
 
-	/*
-	 * An i keeps its dot, which LaTeX takes off.  biber would make \'{\i} a
-	 * dotless i and a loose accent, and pdfLaTeX stops at that.
-	 */
 	writer_command(w, tex_command_for(TEX_ACCENT, parts[count - 1]));
-	braces = count > 2 || w->after_word || letter != NULL ||
-	    !ascii_is_alpha(parts[0]);
+	rare = !w->after_word && !letter_is_common(parts, count) &&
+	    (letter != NULL || ascii_is_alpha(parts[0]));
+	braces =
+	    rare || count > 2 || w->after_word || !ascii_is_alpha(parts[0]);
 	if (braces)
 		writer_put(w, "{");
 	if (count > 2)
@@ -326,7 +342,7 @@ write_accents(struct tex_writer *w, const int32_t *parts, size_t count)
 	else
 		write_char(w, parts[0]);
 	if (braces)
-		writer_put(w, "}");
+		writer_put(w, rare ? "{}}" : "}");
 }
 
 static bool
@@ -381,12 +397,16 @@ write_raw(struct tex_writer *w, int32_t c)
 static void
 writer_text(struct tex_writer *w, struct str text)
 {
+	bool raw = w->utf8 && !w->math;
+
 	while (text.len > 0) {
 		int32_t c = text_next(&text);
 
-		if (w->utf8 && !w->math && c > CHAR_TIE)
+		if (c < ' ' || c == 0x7f)
+			continue;
+		if (raw && c > CHAR_TIE)
 			write_raw(w, c);
-		else if (c >= ' ' && c != 0x7f && !write_accented(w, c, &text))
+		else if (raw || !write_accented(w, c, &text))
 			write_char(w, c);
 	}
 }

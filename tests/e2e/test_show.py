@@ -137,7 +137,8 @@ RESCINDED = {"verdict_class": "rescinded"}
     ([{}], 1, [{"key": OTHER_KEY, **RESCINDED}], (1, 0, 0)),
     ([{}], 1, [{"key": OTHER_KEY, "severity": "informational"}], (1, 0, 0)),
 ])
-def test_findings_are_counted_over_snapshot_and_events(pith, paper, listed, summary, events, counts):
+def test_findings_are_counted_over_snapshot_and_events(pith, paper, listed, summary, events,
+                                                       counts):
     text = shown(pith, make_bundle(
         paper, events=[report(paper, **each) for each in events], public_keys=[OTHER_KEY],
         fields={f"{INTEGRITY}.findings": [finding(**each) for each in listed],
@@ -188,7 +189,7 @@ def test_the_registrys_account_is_shown(pith, paper):
     assert_mentions(text, "Soil is wetter", "excerpt", "machine-extracted", "cs.AR", "math.CO",
                     "strongest claim: It rains.", "42, 31 resolved", *bundle["links"].values(),
                     bundle["events"][0]["payload"]["receipt"]["first_computed_at"])
-    assert len([line for line in text.split("\n") if "none" in line]) == 1
+    assert len([line for line in text.split("\n") if "none " in line]) == 1
     result = pith.json("show", paper.id)
     snapshot = bundle["events"][1]["payload"]["graph_snapshot"]
     wanted = {"abstract_excerpt": snapshot["paper"]["abstract_excerpt"], "findings": [],
@@ -204,8 +205,9 @@ def test_a_lone_record_has_none_of_it(pith, paper):
     pith.load(make_record(paper.but(categories=("cs.PL", "cs.AR"))))
     row = pith.row("show", paper.id)
     assert row["cross_cats"] == ["cs.AR"]
-    assert {row[name] for name in ("abstract_excerpt", "headline", "claims", "findings", "links",
-                                   "references", "integrity", "corrections", "bundle_sha256")} == {None}
+    for name in ("abstract_excerpt", "headline", "claims", "findings", "links", "references",
+                 "integrity", "corrections", "bundle_sha256"):
+        assert row[name] is None
 
 
 @pytest.mark.parametrize("width", [50, 100])

@@ -119,7 +119,7 @@ fields_follow_what_is_known(void **state)
 	assert_contains(out.ptr, "eprint = {2501.00001v3}");
 	assert_null(strstr(out.ptr, NOTE));
 	assert_true(cite_order_matters(STR("A. Ash and B. Birch")));
-	assert_false(cite_order_matters(STR("A. Ash, Jr. (X, Y), et al.")));
+	assert_false(cite_order_matters(STR("A. Ash (X, Jr., Y), et al.")));
 	assert_false(cite_order_matters(STR_NONE));
 	buf_free(&out);
 }
@@ -172,6 +172,7 @@ titles_are_made_safe(void **state)
 		    "z {\\textasciitilde}3" },
 		{ "a\\hspace*{1em}\\textcolor[rgb]{1,0,0}{b} \\unicode{x3b1}\\unicode{27}",
 		    "a {b} $\\alpha$" },
+		{ "ễ ẽ ạ", "{\\~{\\^e{}}} {\\~{e{}}} {\\d{a}}" },
 		{ "α\u0302 \\beta", "{\\^{$\\alpha$}} $\\beta$" },
 	};
 	struct citation citation = made_up();
