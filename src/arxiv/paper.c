@@ -9,7 +9,6 @@
 #include "record/canon.h"
 #include "record/texthash.h"
 
-#define MAX_VERSION 9999
 #define MAX_CATEGORIES 256
 
 struct categories {
@@ -23,7 +22,8 @@ paper_version(struct str label)
 {
 	uint64_t n;
 
-	return str_take_ci(&label, "v") && str_to_uint(label, MAX_VERSION, &n)
+	return str_take_ci(&label, "v") &&
+		str_to_uint(label, PAPER_MAX_VERSION, &n)
 	    ? (unsigned)n
 	    : 0;
 }

@@ -7,6 +7,8 @@
 #include "base/digest.h"
 #include "base/error.h"
 
+#define PAPER_MAX_VERSION 9999
+
 /* The strings are borrowed, and their white space is collapsed. */
 struct paper {
 	struct str id;

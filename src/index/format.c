@@ -6,13 +6,18 @@
 
 #define FLAG_DELETED 1
 #define FLAG_DIRECT 2
+#define FLAG_DETAILED 4
+#define FLAG_WITHDRAWN 8
+#define FLAG_LICENSED 16
+#define FLAG_SERIAL 32
 #define TOTALS_KEY STR("totals")
 
 const struct db_schema index_schema = {
 	.file = "index.mdb",
-	.format = 1,
+	.format = 2,
 	.remedy = "run 'pith index --clear' and index again",
-	.tables = { "papers", "hints", "totals", "bookmarks" },
+	.tables = { "papers", "hints", "totals", "bookmarks", "words",
+	    "links" },
 };
 
 enum status
@@ -49,35 +54,77 @@ unpack_time(struct unpack *in)
 {
 	uint64_t seconds = unpack_uint(in);
 
-	if (seconds <= INT64_MAX / SECOND)
+	/* Half the range, so that two can be added. */
+	if (seconds <= INT64_MAX / 2 / SECOND)
 		return (int64_t)seconds * SECOND;
 	in->failed = true;
 	return 0;
+}
+
+static unsigned
+entry_flags(const struct index_entry *entry)
+{
+	const struct paper *paper = &entry->paper;
+	unsigned flags = (paper->deleted ? FLAG_DELETED : 0U) |
+	    (entry->direct ? FLAG_DIRECT : 0U) |
+	    (entry->serial > 0 ? FLAG_SERIAL : 0U);
+
+	if (paper->deleted || !paper->detailed)
+		return flags;
+	if (memcmp(paper->digest.bytes, paper->unlicensed.bytes,
+		NUMBER_BYTES) != 0)
+		flags |= FLAG_LICENSED;
+	return flags | FLAG_DETAILED | (paper->withdrawn ? FLAG_WITHDRAWN : 0U);
 }
 
 void
 index_entry_pack(const struct index_entry *entry, struct buf *out)
 {
 	const struct paper *paper = &entry->paper;
+	unsigned flags = entry_flags(entry);
 
 	out->len = 0;
-	pack_uint(out,
-	    (paper->deleted ? FLAG_DELETED : 0U) |
-		(entry->direct ? FLAG_DIRECT : 0U));
+	pack_uint(out, flags);
 	pack_time(out, paper->updated);
 	if (entry->direct) {
 		pack_uint(out, entry->rank.version);
 		pack_time(out, entry->rank.updated);
 		pack_time(out, paper->asked);
 	}
-	if (paper->deleted)
-		return;
-	pack_uint(out, paper->version);
-	pack_uint(out, paper->year);
-	buf_add(out, str_make(paper->digest.bytes, NUMBER_BYTES));
-	pack_str(out, paper->title);
-	pack_str(out, paper->authors);
-	pack_str(out, paper->dois);
+	if (!paper->deleted) {
+		pack_uint(out, paper->version);
+		pack_uint(out, paper->year);
+		buf_add(out, str_make(paper->digest.bytes, NUMBER_BYTES));
+		pack_str(out, paper->title);
+		pack_str(out, paper->authors);
+		pack_str(out, paper->dois);
+	}
+	if (flags & FLAG_DETAILED) {
+		pack_time(out, paper->submitted);
+		pack_time(out,
+		    paper->revised > 0 && paper->revised >= paper->submitted
+			? paper->revised - paper->submitted + SECOND
+			: 0);
+		pack_str(out, paper->journal_ref);
+	}
+	if (flags & FLAG_LICENSED)
+		buf_add(out, str_make(paper->unlicensed.bytes, NUMBER_BYTES));
+	if (flags & FLAG_SERIAL)
+		pack_uint(out, entry->serial);
+}
+
+static void
+details_unpack(struct unpack *in, uint64_t flags, struct paper *paper)
+{
+	paper->detailed = true;
+	paper->withdrawn = flags & FLAG_WITHDRAWN;
+	paper->submitted = unpack_time(in);
+	if ((paper->revised = unpack_time(in)) > 0)
+		paper->revised += paper->submitted - SECOND;
+	paper->journal_ref = unpack_str(in);
+	paper->unlicensed = paper->digest;
+	if (flags & FLAG_LICENSED)
+		unpack_bytes(in, paper->unlicensed.bytes, NUMBER_BYTES);
 }
 
 bool
@@ -102,17 +149,45 @@ index_entry_unpack(struct str id, struct str value, struct index_entry *entry)
 		paper->title = unpack_str(&in);
 		paper->authors = unpack_str(&in);
 		paper->dois = unpack_str(&in);
+		if (flags & FLAG_DETAILED)
+			details_unpack(&in, flags, paper);
 	}
+	entry->serial = flags & FLAG_SERIAL ? unpack_uint(&in) : 0;
 	if (!entry->direct)
 		entry->rank = (struct rank){ paper->version, paper->updated };
 	return !in.failed && id.len <= INDEX_MAX_ID;
 }
 
-enum status
-index_entry_damaged(struct db_txn *txn, void *arg, struct error *err)
+void
+index_link_pack(const struct link *link, uint64_t serial, struct buf *out)
 {
-	(void)arg;
-	return db_damaged(txn, "a paper's entry is malformed", err);
+	out->len = 0;
+	pack_uint(out, serial);
+	pack_time(out, link->time > 0 ? link->time : 0);
+	pack_str(out, link->origin);
+	pack_str(out, link->arxiv);
+	pack_str(out, link->title);
+	pack_str(out, link->authors);
+	pack_uint(out, link->year);
+	pack_uint(out, link->retracted);
+	pack_uint(out, link->flags);
+}
+
+bool
+index_link_unpack(struct str value, struct link *link, uint64_t *serial)
+{
+	struct unpack in = { value, false };
+
+	*serial = unpack_uint(&in);
+	link->time = unpack_time(&in);
+	link->origin = unpack_str(&in);
+	link->arxiv = unpack_str(&in);
+	link->title = unpack_str(&in);
+	link->authors = unpack_str(&in);
+	link->year = (unsigned)unpack_uint(&in);
+	link->retracted = unpack_uint(&in) != 0;
+	link->flags = (unsigned)unpack_uint(&in);
+	return !in.failed;
 }
 
 static struct str
@@ -172,7 +247,18 @@ index_totals_get(
 		return STATUS_OK;
 	totals->papers = unpack_uint(&in);
 	totals->bytes = unpack_uint(&in);
-	totals->unhinted = unpack_uint(&in) != 0;
+	totals->loading = unpack_uint(&in) != 0;
+	if (in.rest.len == 0) {
+		/* Format 1 has no stamp, so it is known by its size. */
+		totals->wordless = true;
+		totals->epoch = totals->bytes;
+		totals->serial = 1;
+	} else {
+		totals->wordless = unpack_uint(&in) != 0;
+		totals->detailed = unpack_uint(&in);
+		totals->epoch = unpack_uint(&in);
+		totals->serial = unpack_uint(&in);
+	}
 	return in.failed ? db_damaged(txn, "its totals are malformed", err)
 			 : STATUS_OK;
 }
@@ -182,12 +268,16 @@ index_totals_put(
     struct db_txn *txn, const struct index_totals *totals, struct error *err)
 {
 	struct buf packed = { 0 };
-	char bytes[32];
+	char bytes[64];
 	struct str value;
 
 	pack_uint(&packed, totals->papers);
 	pack_uint(&packed, totals->bytes);
-	pack_uint(&packed, totals->unhinted);
+	pack_uint(&packed, totals->loading);
+	pack_uint(&packed, totals->wordless);
+	pack_uint(&packed, totals->detailed);
+	pack_uint(&packed, totals->epoch);
+	pack_uint(&packed, totals->serial);
 	/* db_put may be abandoned, so nothing stays allocated across it. */
 	value = str_make(memcpy(bytes, packed.ptr, packed.len), packed.len);
 	buf_free(&packed);

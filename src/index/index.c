@@ -1,4 +1,6 @@
-/* Reading the index. */
+/* Reading the index: by id, by number or DOI, and from end to end. */
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "alias/number.h"
@@ -8,11 +10,13 @@
 /* What one transaction of a walk copies out. */
 #define WALK_BYTES (256 * KIB)
 
-struct fetch {
+/* If this many entries in a row were put singly, the rest are taken to be. */
+#define LOADED_SAMPLE 1000
+
+struct getting {
 	enum index_table table;
 	struct str key;
 	struct buf *hold;
-	bool found;
 };
 
 struct walk {
@@ -23,7 +27,7 @@ struct walk {
 };
 
 /* One of the caller's visits, and what it is limited to. */
-struct search {
+struct selection {
 	struct index *index;
 	struct str number, doi;
 	index_visit *visit;
@@ -33,11 +37,16 @@ struct search {
 	struct error *err;
 };
 
+struct sample {
+	unsigned count;
+	bool loaded;
+};
+
 struct audit {
 	enum index_table table;
 	uint64_t entries;
 	struct index_totals totals;
-	bool malformed;
+	const char *fault;
 };
 
 struct index *
@@ -45,7 +54,8 @@ index_new(const char *dir)
 {
 	struct index *index = xmalloc(sizeof(*index));
 
-	*index = (struct index){ xstrdup(dir), db_new(dir, &index_schema) };
+	*index = (struct index){ .dir = xstrdup(dir),
+		.db = db_new(dir, &index_schema) };
 	return index;
 }
 
@@ -54,9 +64,29 @@ index_free(struct index *index)
 {
 	if (index == NULL)
 		return;
+	index_waiting_end(index);
 	db_free(index->db);
 	free(index->dir);
 	free(index);
+}
+
+void
+index_on_note(struct index *index, void (*note)(const char *text))
+{
+	index->note = note;
+}
+
+void
+index_note(const struct index *index, const char *fmt, ...)
+{
+	char text[1024];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	if (index->note != NULL)
+		index->note(text);
 }
 
 void
@@ -66,16 +96,26 @@ index_recheck(struct index *index)
 }
 
 static enum status
-fetch_work(struct db_txn *txn, void *arg, struct error *err)
+get_work(struct db_txn *txn, void *arg, struct error *err)
 {
-	struct fetch *fetch = arg;
+	struct getting *getting = arg;
 	struct str value;
 
-	if (db_get(txn, fetch->table, fetch->key, &value, err) != STATUS_OK)
+	if (db_get(txn, getting->table, getting->key, &value, err) != STATUS_OK)
 		return err->status;
-	fetch->found = value.ptr != NULL;
-	buf_set(fetch->hold, fetch->found ? value : STR(""));
+	buf_set(getting->hold, value);
 	return STATUS_OK;
+}
+
+enum status
+index_value_get(struct index *index, enum index_table table, struct str key,
+    struct buf *value, struct error *err)
+{
+	struct getting getting = { table, key, value };
+
+	buf_set(value, index_waiting_get(index, table, key));
+	return value->len > 0 ? STATUS_OK
+			      : db_read(index->db, get_work, &getting, err);
 }
 
 enum status
@@ -83,23 +123,21 @@ index_get(struct index *index, struct str id, struct paper *paper,
     struct buf *hold, struct error *err)
 {
 	char key[INDEX_MAX_ID];
-	struct fetch fetch = { TABLE_PAPERS, str_make(key, id.len), hold,
-		false };
 	struct index_entry entry;
+	size_t size = 0;
 
 	if (id.len > 0 && id.len <= sizeof(key)) {
-		memcpy(key, id.ptr, id.len); /* it may lie in hold */
-		if (db_read(index->db, fetch_work, &fetch, err) != STATUS_OK)
+		id.ptr = memcpy(key, id.ptr, id.len); /* it may lie in hold */
+		if (index_value_get(index, TABLE_PAPERS, id, hold, err) !=
+		    STATUS_OK)
 			return err->status;
+		size = hold->len;
 	}
-	if (fetch.found) {
-		size_t size = hold->len;
-
-		buf_add(hold, fetch.key);
+	if (size > 0) {
+		buf_add(hold, id);
 		if (!index_entry_unpack(str_skip(buf_str(hold), size),
 			str_head(buf_str(hold), size), &entry))
-			return db_read(
-			    index->db, index_entry_damaged, NULL, err);
+			return db_damage(index->db, ENTRY_MALFORMED, err);
 		*paper = entry.paper;
 		if (!paper->deleted)
 			return STATUS_OK;
@@ -112,11 +150,10 @@ index_bookmark(
     struct index *index, struct str name, struct buf *value, struct error *err)
 {
 	struct digest key;
-	struct fetch fetch = { TABLE_BOOKMARKS, digest_str(&key), value,
-		false };
 
 	digest_compute(name, &key);
-	return db_read(index->db, fetch_work, &fetch, err);
+	return index_value_get(
+	    index, TABLE_BOOKMARKS, digest_str(&key), value, err);
 }
 
 static bool
@@ -180,14 +217,14 @@ index_walk(struct db *db, enum index_table table, struct str prefix,
 }
 
 static bool
-search_wants(const struct search *search, const struct paper *paper)
+selection_wants(const struct selection *selection, const struct paper *paper)
 {
 	struct str dois = paper->dois, doi;
 
-	if (search->number.ptr != NULL)
-		return number_has_prefix(&paper->digest, search->number);
+	if (selection->number.ptr != NULL)
+		return number_has_prefix(&paper->digest, selection->number);
 	while (str_next_word(&dois, &doi))
-		if (str_eq(doi, search->doi))
+		if (str_eq(doi, selection->doi))
 			return true;
 	return false;
 }
@@ -195,79 +232,81 @@ search_wants(const struct search *search, const struct paper *paper)
 static bool
 hint_follow(struct str key, struct str value, void *arg)
 {
-	struct search *search = arg;
+	struct selection *selection = arg;
 	struct paper paper = { 0 };
 	enum status status =
-	    index_get(search->index, str_skip(key, HINT_PREFIX_SIZE), &paper,
-		&search->hold, search->err);
+	    index_get(selection->index, str_skip(key, HINT_PREFIX_SIZE), &paper,
+		&selection->hold, selection->err);
 
 	(void)value;
 	if (status == STATUS_NOT_CACHED)
 		return true;
-	search->status = status;
+	selection->status = status;
 	return status == STATUS_OK &&
-	    (!search_wants(search, &paper) ||
-		search->visit(&paper, search->arg));
+	    (!selection_wants(selection, &paper) ||
+		selection->visit(&paper, selection->arg));
 }
 
 static bool
 entry_deliver(struct str key, struct str value, void *arg)
 {
-	struct search *search = arg;
+	struct selection *selection = arg;
 	struct index_entry entry;
 
 	if (index_entry_unpack(key, value, &entry))
 		return entry.paper.deleted ||
-		    search->visit(&entry.paper, search->arg);
-	search->status =
-	    db_read(search->index->db, index_entry_damaged, NULL, search->err);
+		    selection->visit(&entry.paper, selection->arg);
+	selection->status =
+	    db_damage(selection->index->db, ENTRY_MALFORMED, selection->err);
 	return false;
 }
 
 static enum status
-search_run(struct search *search, enum index_table table, struct str prefix)
+selection_run(
+    struct selection *selection, enum index_table table, struct str prefix)
 {
-	enum status status = index_walk(search->index->db, table, prefix,
-	    table == TABLE_HINTS ? hint_follow : entry_deliver, search,
-	    search->err);
+	enum status status = index_walk(selection->index->db, table, prefix,
+	    table == TABLE_HINTS ? hint_follow : entry_deliver, selection,
+	    selection->err);
 
-	buf_free(&search->hold);
-	return status_worse(status, search->status);
+	buf_free(&selection->hold);
+	return status_worse(status, selection->status);
 }
 
 enum status
 index_find_number(struct index *index, struct str prefix, index_visit *visit,
     void *arg, struct error *err)
 {
-	struct search search = { index, .number = prefix, .visit = visit,
+	struct selection selection = { index, .number = prefix, .visit = visit,
 		.arg = arg, .err = err };
 	char hint[HINT_PREFIX_SIZE];
 	struct digest lowest;
 
 	number_lowest_digest(prefix, &lowest);
-	return search_run(
-	    &search, TABLE_HINTS, index_hint_number(&lowest, hint));
+	return selection_run(
+	    &selection, TABLE_HINTS, index_hint_number(&lowest, hint));
 }
 
 enum status
 index_find_doi(struct index *index, struct str doi, index_visit *visit,
     void *arg, struct error *err)
 {
-	struct search search = { index, .doi = doi, .visit = visit, .arg = arg,
-		.err = err };
+	struct selection selection = { index, .doi = doi, .visit = visit,
+		.arg = arg, .err = err };
 	char hint[HINT_PREFIX_SIZE];
 
-	return search_run(&search, TABLE_HINTS, index_hint_doi(doi, hint));
+	return selection_run(
+	    &selection, TABLE_HINTS, index_hint_doi(doi, hint));
 }
 
 enum status
 index_scan(
     struct index *index, index_visit *visit, void *arg, struct error *err)
 {
-	struct search search = { index, .visit = visit, .arg = arg,
+	struct selection selection = { index, .visit = visit, .arg = arg,
 		.err = err };
 
-	return search_run(&search, TABLE_PAPERS, STR(""));
+	return selection_run(&selection, TABLE_PAPERS, STR(""));
 }
 
 static enum status
@@ -283,13 +322,42 @@ index_totals_read(struct db *db, struct index_totals *totals, struct error *err)
 	return db_read(db, totals_work, totals, err);
 }
 
+static bool
+sample_visit(struct str key, struct str value, void *arg)
+{
+	struct sample *sample = arg;
+	struct index_entry entry;
+
+	sample->loaded =
+	    index_entry_unpack(key, value, &entry) && !entry.direct;
+	return !sample->loaded && ++sample->count < LOADED_SAMPLE;
+}
+
+static enum status
+sample_work(struct db_txn *txn, void *arg, struct error *err)
+{
+	return db_scan(txn, TABLE_PAPERS, STR(""), sample_visit, arg, err);
+}
+
+bool
+index_is_loaded(struct index *index)
+{
+	struct sample sample = { 0 };
+	struct error ignored;
+
+	return db_read(index->db, sample_work, &sample, &ignored) ==
+	    STATUS_OK &&
+	    sample.loaded;
+}
+
 enum status
 index_stats(struct index *index, struct index_stats *stats, struct error *err)
 {
 	struct index_totals totals;
 	enum status status = index_totals_read(index->db, &totals, err);
 
-	*stats = (struct index_stats){ totals.papers, db_size(index->db) };
+	*stats = (struct index_stats){ totals.papers, db_size(index->db),
+		totals.papers - totals.detailed, index_is_loaded(index) };
 	return status;
 }
 
@@ -298,14 +366,22 @@ audit_count(struct str key, struct str value, void *arg)
 {
 	struct audit *audit = arg;
 	struct index_entry entry;
+	struct link link;
 
 	audit->entries++;
-	if (audit->table != TABLE_PAPERS)
-		return true;
-	audit->malformed = !index_entry_unpack(key, value, &entry);
-	audit->totals.papers += !entry.paper.deleted;
-	audit->totals.bytes += key.len + value.len;
-	return !audit->malformed;
+	if (audit->table == TABLE_WORDS && !postings_block_is_sound(value))
+		audit->fault = "a block of words is malformed";
+	if (audit->table == TABLE_LINKS &&
+	    !index_link_unpack(value, &link, &entry.serial))
+		audit->fault = LINK_MALFORMED;
+	if (audit->table == TABLE_PAPERS) {
+		if (!index_entry_unpack(key, value, &entry))
+			audit->fault = ENTRY_MALFORMED;
+		audit->totals.papers += !entry.paper.deleted;
+		audit->totals.detailed += entry.paper.detailed;
+		audit->totals.bytes += key.len + value.len;
+	}
+	return audit->fault == NULL;
 }
 
 static enum status
@@ -314,19 +390,21 @@ check_work(struct db_txn *txn, void *arg, struct error *err)
 	struct audit audit = { 0 };
 	struct index_totals totals;
 
-	for (; audit.table <= TABLE_BOOKMARKS; audit.table++) {
+	(void)arg;
+	for (; audit.table < INDEX_TABLES; audit.table++) {
 		audit.entries = 0;
 		if (db_scan(txn, audit.table, STR(""), audit_count, &audit,
 			err) != STATUS_OK)
 			return err->status;
-		if (audit.malformed)
-			return index_entry_damaged(txn, arg, err);
+		if (audit.fault != NULL)
+			return db_damaged(txn, audit.fault, err);
 		if (audit.entries != db_count(txn, audit.table))
 			return db_damaged(txn, "a table has lost entries", err);
 	}
 	if (index_totals_get(txn, &totals, err) != STATUS_OK)
 		return err->status;
 	if (totals.papers != audit.totals.papers ||
+	    totals.detailed != audit.totals.detailed ||
 	    totals.bytes != audit.totals.bytes)
 		return db_damaged(txn, "its totals do not add up", err);
 	return STATUS_OK;

@@ -7,6 +7,8 @@
 #ifndef PITH_INDEX_INDEX_H
 #define PITH_INDEX_INDEX_H
 
+#include <inttypes.h>
+
 #include "arxiv/paper.h"
 #include "base/buf.h"
 #include "base/error.h"
@@ -16,6 +18,12 @@ struct index;
 /* Touches no file.  An index with no file is empty. */
 struct index *index_new(const char *dir);
 void index_free(struct index *index);
+
+/*
+ * The first search by words in an index that lacks them builds them, if it may
+ * write.  That takes a while, and note is told of it.
+ */
+void index_on_note(struct index *index, void (*note)(const char *text));
 
 /* As db_recheck. */
 void index_recheck(struct index *index);
@@ -60,14 +68,26 @@ enum status index_scan(
 
 /*
  * Stores what arXiv has just said of one paper, whatever was there.  A load
- * replaces it only with something newer than both.
+ * replaces it only with something newer than both.  This never waits: while
+ * another process is writing, the paper is kept in memory for a later try.
  */
 enum status index_put(
     struct index *index, const struct paper *paper, struct error *err);
 
 struct index_stats {
 	uint64_t papers, bytes;
+	uint64_t
+	    undetailed; /* papers that have not been loaded since format 1 */
+	bool loaded;    /* as index_is_loaded */
 };
+
+/* What to tell the user of those papers.  It takes their count. */
+#define INDEX_RELOAD_ADVICE \
+	"%" PRIu64          \
+	" papers were indexed by an earlier pith, which kept no journal references, withdrawals or dates; to add those, reload them with 'pith index FILE' or 'pith index --harvest --from 2005-09-16'"
+
+/* Whether it holds a snapshot or a harvest, and not just single papers. */
+bool index_is_loaded(struct index *index);
 
 enum status index_stats(
     struct index *index, struct index_stats *stats, struct error *err);
@@ -89,8 +109,8 @@ enum status index_bookmark(
  * newer entry.  A load that is killed leaves a sound index, and running it
  * again completes it.  Only one runs at a time: a second fails to begin.
  *
- * Papers appear at a checkpoint or at the end, and can be found by number or
- * DOI from the end on.  After one failure every later call fails alike.
+ * Papers appear at a checkpoint or at the end, and can be found by number, DOI
+ * or title from the end on.  After one failure every later call fails alike.
  */
 struct index_load;
 

@@ -1,12 +1,13 @@
 /*
  * Bulk loading.  Papers are sorted, and merged into their table at each
- * checkpoint.  Hints fall all over theirs, so writing them as often would
- * rewrite that whole table each time: they wait for the end.  Until then the
- * totals say that some are missing, and a load that finds this said when it
- * begins derives them all afresh.
+ * checkpoint.  Hints and words fall all over theirs, so writing them as often
+ * would rewrite those whole tables each time: they wait for the end.  Until
+ * then the totals say that some are missing, and whoever finds this said while
+ * no load is running derives them all afresh.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -16,11 +17,12 @@
 #include "base/pack.h"
 #include "index/private.h"
 
-/* What a paper needs in full pages beyond its id and value, hints included. */
+/* What a paper needs in full pages beyond its id and value: hints and words. */
 #define PAPER_OVERHEAD 75
+#define WORDS_PERCENT 35
 
 /* A file this much larger than it need be is rewritten. */
-#define SLACK_PERCENT 35
+#define SLACK_PERCENT 25
 #define SLACK_BYTES (256 * KIB)
 
 struct lock {
@@ -31,12 +33,15 @@ struct lock {
 struct index_load {
 	struct index *index;
 	struct lock lock;
-	struct sorter *papers, *hints;
-	bool inherited; /* an earlier load left papers without hints */
-	struct index_batch batch;
-	struct buf changes; /* an enum index_change for each of the batch */
+	struct sorter *papers;
+	struct derived derived;
+	bool rewrite; /* it began with hints or words missing */
+	struct index_batch batch, links;
+	struct merge merge;
+	/* For each of the batch, its outcome and the value that it replaced. */
+	struct buf outcomes;
 	struct buf packed;
-	uint64_t counts[CHANGES];
+	uint64_t counts[MERGE_OUTCOMES];
 	struct error failure; /* papers or hints may be lost: write no more */
 };
 
@@ -89,7 +94,7 @@ lock_take(struct index *index, struct lock *lock, struct error *err)
 		    "cannot write in %s: %s; fix that, or choose another folder with --cache",
 		    index->dir, strerror(rc));
 	index_recheck(index);
-	return index_rewrite_discard(index, err);
+	return STATUS_OK;
 }
 
 enum status
@@ -101,9 +106,60 @@ index_clear(struct index *index, struct error *err)
 	if (access(index->dir, F_OK) != 0 && errno == ENOENT)
 		return STATUS_OK;
 	if ((status = lock_take(index, &lock, err)) == STATUS_OK)
-		status = db_replace(index->db, NULL, err);
+		status = db_remove(index->db, err);
 	lock_release(&lock);
 	return status;
+}
+
+static enum words_state
+words_state(const struct index_totals *totals)
+{
+	if (totals->wordless)
+		return WORDS_UNUSABLE;
+	return totals->loading ? WORDS_BEHIND : WORDS_COMPLETE;
+}
+
+/* The caller can do without, so a failure is only noted. */
+static void
+words_build(struct index *index)
+{
+	struct index_totals totals;
+	struct error err;
+	struct lock lock;
+
+	if (lock_take(index, &lock, &err) == STATUS_OK &&
+	    index_totals_read(index->db, &totals, &err) == STATUS_OK &&
+	    words_state(&totals) != WORDS_COMPLETE) {
+		index_note(index,
+		    "indexing the words of %" PRIu64 " papers, once",
+		    totals.papers);
+		if (index_rewrite(index, &err) != STATUS_OK)
+			index_note(index, "%s", err.text);
+		else if (totals.detailed < totals.papers)
+			index_note(index, INDEX_RELOAD_ADVICE,
+			    totals.papers - totals.detailed);
+	}
+	lock_release(&lock);
+}
+
+enum status
+index_words_prepare(
+    struct index *index, enum words_state *state, struct error *err)
+{
+	struct index_totals totals;
+
+	if (index_totals_read(index->db, &totals, err) != STATUS_OK)
+		return err->status;
+	if ((*state = words_state(&totals)) == WORDS_COMPLETE)
+		return STATUS_OK;
+	if (!index->repair_tried && access(db_path(index->db), W_OK) == 0)
+		words_build(index);
+	index->repair_tried = true;
+	index_recheck(index);
+	if (index_totals_read(index->db, &totals, err) != STATUS_OK)
+		return err->status;
+	*state = words_state(&totals);
+	return STATUS_OK;
 }
 
 enum status
@@ -124,9 +180,9 @@ index_load_begin(
 		.index = index,
 		.lock = lock,
 		.papers = sorter_new(index->dir, INDEX_RUN_BYTES),
-		.hints = sorter_new(index->dir, INDEX_RUN_BYTES),
-		.inherited = totals.unhinted,
+		.rewrite = totals.loading || totals.wordless,
 	};
+	derived_init(&(*load)->derived, index->dir);
 	return STATUS_OK;
 }
 
@@ -171,60 +227,94 @@ entry_next(struct unpack *in, struct index_entry *entry)
 }
 
 static bool
-needs_hints(enum index_change change)
+is_change(uint64_t outcome)
 {
-	return change == CHANGE_ADDED || change == CHANGE_UPDATED;
+	return outcome != MERGE_SAME && outcome != MERGE_OUTDATED;
 }
 
 static enum status
 merge_work(struct db_txn *txn, void *arg, struct error *err)
 {
 	struct index_load *load = arg;
+	struct merge *merge = &load->merge;
 	struct unpack in = { buf_str(&load->batch.pairs), false };
-	struct index_totals totals, before;
 	struct index_entry entry;
-	enum index_change change;
 
-	if (index_totals_get(txn, &totals, err) != STATUS_OK)
+	if (merge_begin(merge, txn, err) != STATUS_OK)
 		return err->status;
-	before = totals;
-	for (load->changes.len = 0; entry_next(&in, &entry);) {
-		if (index_merge(txn, &entry, &totals, &load->packed, &change,
-			err) != STATUS_OK)
+	for (load->outcomes.len = 0; entry_next(&in, &entry);) {
+		if (merge_paper(merge, txn, &entry, err) != STATUS_OK)
 			return err->status;
-		buf_add_byte(&load->changes, (char)change);
-		totals.unhinted |= needs_hints(change);
+		pack_uint(&load->outcomes, merge->outcome);
+		pack_str(&load->outcomes, buf_str(&merge->old));
+		merge->totals.loading |= is_change(merge->outcome);
 	}
-	/* A transaction that writes nothing costs no flush. */
-	if (totals.papers == before.papers && totals.bytes == before.bytes &&
-	    totals.unhinted == before.unhinted)
-		return STATUS_OK;
-	return index_totals_put(txn, &totals, err);
+	return merge_end(merge, txn, err);
 }
 
 /* A transaction may be run again, so its changes are counted after it. */
 static enum status
 batch_merge(struct index_load *load, struct error *err)
 {
-	struct unpack in = { buf_str(&load->batch.pairs), false };
+	struct unpack in = { buf_str(&load->batch.pairs), false }, outcomes;
 	struct index_entry entry;
 
 	if (load->batch.count == 0)
 		return STATUS_OK;
 	if (db_write(load->index->db, merge_work, load, err) != STATUS_OK)
 		return err->status;
-	for (size_t i = 0; entry_next(&in, &entry); i++) {
-		enum index_change change = (uint8_t)load->changes.ptr[i];
+	outcomes = (struct unpack){ buf_str(&load->outcomes), false };
+	while (entry_next(&in, &entry)) {
+		uint64_t outcome = unpack_uint(&outcomes);
+		struct paper old =
+		    merge_old_paper(entry.paper.id, unpack_str(&outcomes));
 
-		load->counts[change]++;
-		if (needs_hints(change) && !load->inherited &&
-		    index_hints_each(&entry.paper, index_sorter_add,
-			load->hints, err) != STATUS_OK)
+		load->counts[outcome]++;
+		if (is_change(outcome) && !load->rewrite &&
+		    derived_add(&load->derived, &entry.paper, &old, err) !=
+			STATUS_OK)
 			return err->status;
 	}
 	load->batch.pairs.len = 0;
 	load->batch.count = 0;
 	return STATUS_OK;
+}
+
+static enum status
+links_work(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct index_load *load = arg;
+	struct unpack in = { buf_str(&load->links.pairs), false };
+	enum status status = merge_begin(&load->merge, txn, err);
+
+	while (status == STATUS_OK && in.rest.len > 0) {
+		struct str key = unpack_str(&in), value = unpack_str(&in);
+
+		status = merge_link(&load->merge, txn, key, value, true, err);
+	}
+	return status == STATUS_OK ? merge_end(&load->merge, txn, err) : status;
+}
+
+static enum status
+links_merge(struct index_load *load, struct error *err)
+{
+	if (load->links.count > 0 &&
+	    db_write(load->index->db, links_work, load, err) != STATUS_OK)
+		return load_fail(load, err);
+	load->links.pairs.len = 0;
+	load->links.count = 0;
+	return STATUS_OK;
+}
+
+enum status
+index_load_link(struct index_load *load, struct str key, struct str value,
+    struct error *err)
+{
+	if (load_status(load, err) != STATUS_OK)
+		return err->status;
+	return index_batch_push(&load->links, key, value)
+	    ? links_merge(load, err)
+	    : STATUS_OK;
 }
 
 static enum status
@@ -241,6 +331,7 @@ static enum status
 papers_store(struct index_load *load, struct error *err)
 {
 	if (load_status(load, err) != STATUS_OK ||
+	    links_merge(load, err) != STATUS_OK ||
 	    sorter_drain(load->papers, paper_queue, load, err) != STATUS_OK)
 		return err->status;
 	return batch_merge(load, err);
@@ -266,10 +357,20 @@ index_load_checkpoint(struct index_load *load, struct str name,
 static bool
 is_bloated(const struct index *index, const struct index_totals *totals)
 {
-	uint64_t need = totals->bytes + totals->papers * PAPER_OVERHEAD;
+	uint64_t need = totals->bytes + totals->bytes / 100 * WORDS_PERCENT +
+	    totals->papers * PAPER_OVERHEAD;
 
 	return db_size(index->db) >
 	    need + need / 100 * SLACK_PERCENT + SLACK_BYTES;
+}
+
+static enum status
+completed_work(struct db_txn *txn, void *totals, struct error *err)
+{
+	if (index_totals_get(txn, totals, err) != STATUS_OK)
+		return err->status;
+	((struct index_totals *)totals)->loading = false;
+	return index_totals_put(txn, totals, err);
 }
 
 static enum status
@@ -278,16 +379,18 @@ load_complete(struct index_load *load, struct error *err)
 	struct index *index = load->index;
 	struct index_totals totals;
 
+	if (load->rewrite)
+		return index_rewrite(index, err);
 	if (index_totals_read(index->db, &totals, err) != STATUS_OK)
 		return err->status;
-	if (load->inherited)
-		return index_rewrite(index, err);
 	/* These first, as the disk may have no room for a second file. */
-	if (totals.unhinted &&
-	    index_hints_store(index->db, load->hints, err) != STATUS_OK)
+	if (totals.loading &&
+	    (derived_store(&load->derived, index->db, err) != STATUS_OK ||
+		db_write(index->db, completed_work, &totals, err) != STATUS_OK))
 		return err->status;
-	return is_bloated(index, &totals) ? index_rewrite(index, err)
-					  : STATUS_OK;
+	return totals.wordless || is_bloated(index, &totals)
+	    ? index_rewrite(index, err)
+	    : STATUS_OK;
 }
 
 enum status
@@ -300,16 +403,18 @@ index_load_end(
 		status = load_complete(load, err);
 	if (tally != NULL)
 		*tally = (struct index_tally){
-			.added = load->counts[CHANGE_ADDED],
-			.updated = load->counts[CHANGE_UPDATED],
-			.unchanged = load->counts[CHANGE_NONE],
-			.removed = load->counts[CHANGE_REMOVED],
-			.outdated = load->counts[CHANGE_OUTDATED],
+			.added = load->counts[MERGE_ADDED],
+			.updated = load->counts[MERGE_UPDATED],
+			.unchanged = load->counts[MERGE_SAME],
+			.removed = load->counts[MERGE_REMOVED],
+			.outdated = load->counts[MERGE_OUTDATED],
 		};
 	sorter_free(load->papers);
-	sorter_free(load->hints);
+	derived_free(&load->derived);
+	merge_free(&load->merge);
+	buf_free(&load->links.pairs);
 	buf_free(&load->batch.pairs);
-	buf_free(&load->changes);
+	buf_free(&load->outcomes);
 	buf_free(&load->packed);
 	lock_release(&load->lock);
 	free(load);

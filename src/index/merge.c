@@ -1,20 +1,52 @@
-/* Which of two accounts of a paper is kept. */
+/*
+ * Which of two accounts of a paper or a link is kept, and the writing of single
+ * ones.  Those are optional, so they wait in memory while another process is
+ * writing, rather than hold up the caller.
+ */
+#include <poll.h>
+
 #include "alias/number.h"
+#include "base/pack.h"
+#include "base/timestamp.h"
 #include "index/private.h"
 
-struct put {
-	struct index_entry entry;
-	struct buf packed;
+/* Beyond this many bytes of waiting keys, single writes are dropped. */
+#define WAITING_BYTES (256 * KIB)
+
+/* At the end, a busy file is tried so often, with this pause between. */
+#define LAST_TRIES 50
+#define LAST_PAUSE_MS 10
+
+struct flush {
+	struct index *index;
+	struct merge merge;
+	struct edits *edits;
+	struct folded folded;
 };
+
+static bool
+same_number(const struct digest *a, const struct digest *b)
+{
+	return memcmp(a->bytes, b->bytes, NUMBER_BYTES) == 0;
+}
+
+/* In what an index of any format knows. */
+static bool
+same_basics(const struct paper *a, const struct paper *b)
+{
+	return a->deleted == b->deleted && a->version == b->version &&
+	    a->year == b->year && same_number(&a->digest, &b->digest) &&
+	    str_eq(a->title, b->title) && str_eq(a->authors, b->authors);
+}
 
 static bool
 says_the_same(const struct paper *a, const struct paper *b)
 {
-	return a->deleted == b->deleted && a->version == b->version &&
-	    a->year == b->year &&
-	    memcmp(a->digest.bytes, b->digest.bytes, NUMBER_BYTES) == 0 &&
-	    str_eq(a->title, b->title) && str_eq(a->authors, b->authors) &&
-	    str_eq(a->dois, b->dois);
+	return same_basics(a, b) && str_eq(a->dois, b->dois) &&
+	    a->detailed == b->detailed && a->withdrawn == b->withdrawn &&
+	    a->submitted == b->submitted && a->revised == b->revised &&
+	    str_eq(a->journal_ref, b->journal_ref) &&
+	    same_number(&a->unlicensed, &b->unlicensed);
 }
 
 /* A deleted record has no version, so then the dates alone decide. */
@@ -30,29 +62,36 @@ rank_compare(const struct index_entry *a, const struct index_entry *b)
 
 /*
  * Dates are whole days, so ties happen.  The later arrival wins them, except
- * against a deletion or against what arXiv said directly.
+ * against a deletion or against what arXiv said directly.  Details are
+ * taken from an account that otherwise agrees, and not lost to one.
  */
 static bool
 replaces(const struct index_entry *entry, const struct index_entry *old)
 {
 	int order = rank_compare(entry, old);
 
-	if (entry->direct || order != 0)
-		return entry->direct || order > 0;
+	if (entry->direct)
+		return true;
+	if (entry->paper.detailed != old->paper.detailed &&
+	    same_basics(&entry->paper, &old->paper) &&
+	    (order == 0 || str_eq(entry->paper.dois, old->paper.dois)))
+		return entry->paper.detailed;
+	if (order != 0)
+		return order > 0;
 	return !old->direct && !old->paper.deleted &&
 	    !says_the_same(&entry->paper, &old->paper);
 }
 
-static enum index_change
-change_name(const struct paper *paper, const struct paper *old, bool replaced)
+static enum merge_outcome
+outcome_name(const struct paper *paper, const struct paper *old, bool replaced)
 {
 	if (says_the_same(paper, old))
-		return CHANGE_NONE;
+		return MERGE_SAME;
 	if (!replaced)
-		return CHANGE_OUTDATED;
+		return MERGE_OUTDATED;
 	if (paper->deleted)
-		return CHANGE_REMOVED;
-	return old->deleted ? CHANGE_ADDED : CHANGE_UPDATED;
+		return MERGE_REMOVED;
+	return old->deleted ? MERGE_ADDED : MERGE_UPDATED;
 }
 
 /* Whatever a direct entry displaces must not be able to displace it in turn. */
@@ -66,10 +105,31 @@ rank_raise(struct rank *rank, const struct rank *least)
 }
 
 enum status
-index_merge(struct db_txn *txn, struct index_entry *entry,
-    struct index_totals *totals, struct buf *packed, enum index_change *change,
+merge_begin(struct merge *merge, struct db_txn *txn, struct error *err)
+{
+	merge->wrote = merge->changed = false;
+	return index_totals_get(txn, &merge->totals, err);
+}
+
+/* The serial of this transaction, which is about to change something. */
+static uint64_t
+serial_take(struct merge *merge)
+{
+	struct index_totals *totals = &merge->totals;
+
+	if (totals->epoch == 0)
+		totals->epoch = (uint64_t)timestamp_now();
+	if (!merge->changed)
+		totals->serial++;
+	merge->changed = true;
+	return totals->serial;
+}
+
+enum status
+merge_paper(struct merge *merge, struct db_txn *txn, struct index_entry *entry,
     struct error *err)
 {
+	struct index_totals *totals = &merge->totals;
 	struct index_entry old = { .paper.deleted = true };
 	struct str id = entry->paper.id, value;
 	bool replace;
@@ -77,20 +137,76 @@ index_merge(struct db_txn *txn, struct index_entry *entry,
 	if (db_get(txn, TABLE_PAPERS, id, &value, err) != STATUS_OK)
 		return err->status;
 	if (value.ptr != NULL && !index_entry_unpack(id, value, &old))
-		return index_entry_damaged(txn, NULL, err);
+		return db_damaged(txn, ENTRY_MALFORMED, err);
 	replace = value.ptr == NULL || replaces(entry, &old);
-	*change = change_name(&entry->paper, &old.paper, replace);
+	merge->outcome = outcome_name(&entry->paper, &old.paper, replace);
+	buf_set(&merge->old, replace ? value : STR(""));
 	if (!replace)
 		return STATUS_OK;
 
 	if (entry->direct)
 		rank_raise(&entry->rank, &old.rank);
-	index_entry_pack(entry, packed);
+	entry->serial = merge->outcome == MERGE_SAME && value.ptr != NULL
+	    ? old.serial
+	    : serial_take(merge);
+	index_entry_pack(entry, &merge->packed);
 	totals->papers += !entry->paper.deleted;
 	totals->papers -= !old.paper.deleted;
-	totals->bytes += packed->len + (value.ptr == NULL ? id.len : 0);
+	totals->detailed += entry->paper.detailed;
+	totals->detailed -= old.paper.detailed;
+	totals->bytes += merge->packed.len + (value.ptr == NULL ? id.len : 0);
 	totals->bytes -= value.len;
-	return db_put(txn, TABLE_PAPERS, id, buf_str(packed), err);
+	merge->wrote = true;
+	return db_put(txn, TABLE_PAPERS, id, buf_str(&merge->packed), err);
+}
+
+struct paper
+merge_old_paper(struct str id, struct str value)
+{
+	struct index_entry old;
+
+	return index_entry_unpack(id, value, &old)
+	    ? old.paper
+	    : (struct paper){ .deleted = true };
+}
+
+enum status
+merge_link(struct merge *merge, struct db_txn *txn, struct str key,
+    struct str value, bool foreign, struct error *err)
+{
+	struct link link, old;
+	struct str stored;
+	uint64_t serial;
+
+	if (db_get(txn, TABLE_LINKS, key, &stored, err) != STATUS_OK)
+		return err->status;
+	if (!index_link_unpack(value, &link, &serial) ||
+	    (foreign && stored.ptr != NULL &&
+		!index_link_unpack(stored, &old, &serial)))
+		return db_damaged(txn, LINK_MALFORMED, err);
+	/* Another cache's link beats a miss; of two alike, the later wins. */
+	if (foreign && stored.ptr != NULL &&
+	    ((link.arxiv.len > 0) == (old.arxiv.len > 0) ? link.time <= old.time
+							 : old.arxiv.len > 0))
+		return STATUS_OK;
+	index_link_pack(&link, serial_take(merge), &merge->packed);
+	merge->wrote = true;
+	return db_put(txn, TABLE_LINKS, key, buf_str(&merge->packed), err);
+}
+
+/* A transaction that writes nothing costs no flush. */
+enum status
+merge_end(struct merge *merge, struct db_txn *txn, struct error *err)
+{
+	return merge->wrote ? index_totals_put(txn, &merge->totals, err)
+			    : STATUS_OK;
+}
+
+void
+merge_free(struct merge *merge)
+{
+	buf_free(&merge->old);
+	buf_free(&merge->packed);
 }
 
 static enum status
@@ -100,28 +216,168 @@ hint_put(struct str key, struct str value, void *txn, struct error *err)
 }
 
 static enum status
-put_work(struct db_txn *txn, void *arg, struct error *err)
+paper_write(struct flush *flush, struct db_txn *txn, struct str id,
+    struct str value, struct error *err)
 {
-	struct put *put = arg;
-	struct index_totals totals;
-	enum index_change change;
+	struct index_totals *totals = &flush->merge.totals;
+	struct index_entry entry;
+	struct paper old;
 
-	if (index_totals_get(txn, &totals, err) != STATUS_OK ||
-	    index_merge(txn, &put->entry, &totals, &put->packed, &change,
-		err) != STATUS_OK ||
-	    index_totals_put(txn, &totals, err) != STATUS_OK)
+	if (!index_entry_unpack(id, value, &entry))
+		return db_damaged(txn, ENTRY_MALFORMED, err);
+	if (merge_paper(&flush->merge, txn, &entry, err) != STATUS_OK)
 		return err->status;
-	return index_hints_each(&put->entry.paper, hint_put, txn, err);
+	old = merge_old_paper(id, buf_str(&flush->merge.old));
+	/* A running load may have edits for this paper that would undo ours. */
+	if (totals->loading && flush->merge.old.len > 0 &&
+	    words_differ(&entry.paper, &old))
+		totals->wordless = true;
+	if (!totals->wordless)
+		words_replace(flush->edits, &entry.paper, &old, &flush->folded);
+	return index_hints_each(&entry.paper, hint_put, txn, err);
+}
+
+static enum status
+flush_work(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct flush *flush = arg;
+	struct index *index = flush->index;
+	struct unpack in = { buf_str(&index->waiting_keys), false };
+	enum status status = merge_begin(&flush->merge, txn, err);
+
+	edits_free(flush->edits);
+	flush->edits = edits_new(index->dir);
+	while (status == STATUS_OK && in.rest.len > 0) {
+		struct str name = unpack_str(&in), key = str_skip(name, 1);
+		struct str value = strmap_get(&index->waiting, name);
+
+		status = name.ptr[0] == TABLE_PAPERS
+		    ? paper_write(flush, txn, key, value, err)
+		    : merge_link(&flush->merge, txn, key, value, false, err);
+	}
+	if (status == STATUS_OK)
+		status = edits_apply(flush->edits, txn, TABLE_WORDS, err);
+	return status == STATUS_OK ? merge_end(&flush->merge, txn, err)
+				   : status;
+}
+
+static void
+waiting_forget(struct index *index)
+{
+	strmap_free(&index->waiting);
+	index->waiting = (struct strmap){ 0 };
+	buf_free(&index->waiting_keys);
+}
+
+/* Writes what waits, unless the file is busy.  That is no failure. */
+static enum status
+waiting_flush(struct index *index, struct error *err)
+{
+	struct flush flush = { .index = index };
+	enum status status = db_try_write(index->db, flush_work, &flush, err);
+
+	merge_free(&flush.merge);
+	edits_free(flush.edits);
+	folded_free(&flush.folded);
+	if (status == STATUS_NOT_CACHED)
+		return STATUS_OK;
+	waiting_forget(index);
+	return status;
+}
+
+void
+index_waiting_end(struct index *index)
+{
+	struct error ignored;
+
+	for (int i = 0; i < LAST_TRIES && index->waiting_keys.len > 0; i++) {
+		poll(NULL, 0, LAST_PAUSE_MS);
+		waiting_flush(index, &ignored);
+	}
+	waiting_forget(index);
+}
+
+static struct str
+waiting_name(enum index_table table, struct str key, char name[1 + DB_MAX_KEY])
+{
+	name[0] = (char)table;
+	memcpy(name + 1, key.ptr, key.len);
+	return str_make(name, 1 + key.len);
+}
+
+struct str
+index_waiting_get(
+    const struct index *index, enum index_table table, struct str key)
+{
+	char name[1 + DB_MAX_KEY];
+
+	return index->waiting_keys.len > 0
+	    ? strmap_get(&index->waiting, waiting_name(table, key, name))
+	    : STR_NONE;
+}
+
+/* Frees value. */
+static enum status
+single_write(struct index *index, enum index_table table, struct str key,
+    struct buf *value, struct error *err)
+{
+	char bytes[1 + DB_MAX_KEY];
+	struct str name = waiting_name(table, key, bytes);
+
+	if (index->waiting_keys.len < WAITING_BYTES) {
+		if (strmap_get(&index->waiting, name).ptr == NULL)
+			pack_str(&index->waiting_keys, name);
+		strmap_put(&index->waiting, name, buf_str(value));
+	}
+	buf_free(value);
+	return waiting_flush(index, err);
 }
 
 enum status
 index_put(struct index *index, const struct paper *paper, struct error *err)
 {
-	struct put put = { 0 };
-	enum status status = index_entry_make(paper, true, &put.entry, err);
+	struct index_entry entry;
+	struct buf value = { 0 };
 
-	if (status == STATUS_OK)
-		status = db_write(index->db, put_work, &put, err);
-	buf_free(&put.packed);
-	return status;
+	if (index_entry_make(paper, true, &entry, err) != STATUS_OK)
+		return err->status;
+	index_entry_pack(&entry, &value);
+	return single_write(index, TABLE_PAPERS, paper->id, &value, err);
+}
+
+static struct str
+link_key(struct str question, struct digest *digest)
+{
+	digest_compute(question, digest);
+	return str_head(digest_str(digest), LINK_KEY_SIZE);
+}
+
+enum status
+index_link_put(struct index *index, struct str key, const struct link *link,
+    struct error *err)
+{
+	struct buf value = { 0 };
+	struct digest digest;
+
+	index_link_pack(link, 0, &value);
+	return single_write(
+	    index, TABLE_LINKS, link_key(key, &digest), &value, err);
+}
+
+enum status
+index_link_get(struct index *index, struct str key, struct link *link,
+    struct buf *hold, struct error *err)
+{
+	struct digest digest;
+	uint64_t serial;
+
+	if (index_value_get(index, TABLE_LINKS, link_key(key, &digest), hold,
+		err) != STATUS_OK)
+		return err->status;
+	if (hold->len == 0)
+		return error_set(
+		    err, STATUS_NOT_CACHED, "no catalog was asked");
+	return index_link_unpack(buf_str(hold), link, &serial)
+	    ? STATUS_OK
+	    : db_damage(index->db, LINK_MALFORMED, err);
 }

@@ -4,15 +4,40 @@
 #define PITH_INDEX_PRIVATE_H
 
 #include "base/limits.h"
+#include "base/strmap.h"
 #include "db/sorter.h"
 #include "index/format.h"
+#include "index/terms.h"
 
 #define INDEX_RUN_BYTES (16 * MIB)
 
 struct index {
 	char *dir;
 	struct db *db;
+	void (*note)(const char *text); /* may be NULL */
+	bool repair_tried;              /* by index_words_prepare */
+
+	/*
+	 * Single papers and links that met another writer, and wait.  A key is
+	 * a byte for the table and then the table's key.
+	 */
+	struct strmap waiting;
+	struct buf waiting_keys; /* packed strings */
 };
+
+void index_note(const struct index *index, const char *fmt, ...)
+    PRINTF_LIKE(2, 3);
+
+/* Replaces value with a table's, or that which waits for it; empty if none. */
+enum status index_value_get(struct index *index, enum index_table table,
+    struct str key, struct buf *value, struct error *err);
+
+/* The value that waits for a table's key, or STR_NONE. */
+struct str index_waiting_get(
+    const struct index *index, enum index_table table, struct str key);
+
+/* Gives what waits a last, short chance to be written, and forgets it. */
+void index_waiting_end(struct index *index);
 
 enum status index_totals_read(
     struct db *db, struct index_totals *totals, struct error *err);
@@ -24,12 +49,10 @@ typedef bool index_walk_visit(struct str key, struct str value, void *arg);
 enum status index_walk(struct db *db, enum index_table table, struct str prefix,
     index_walk_visit *visit, void *arg, struct error *err);
 
-/*
- * Keys and values on their way to one table, a transaction's worth at a time.
- */
+/* Keys and values bound for one table, a transaction's worth at a time. */
 struct index_batch {
 	struct db *db;
-	enum index_table table;
+	unsigned table;
 	struct buf pairs; /* packed strings: key, value, key, ... */
 	size_t count;
 };
@@ -41,40 +64,100 @@ bool index_batch_push(
 /* Adds to the batch in arg, and writes it if it is full. */
 index_pair_visit index_batch_add;
 
+/* Puts what the batch in arg holds. */
+db_work index_batch_put;
+
 /* Writes what the batch holds as it is, and empties it. */
 enum status index_batch_flush(struct index_batch *batch, struct error *err);
 
-/* Adds to the sorter in arg. */
-index_pair_visit index_sorter_add;
-
-/* Moves a sorter's hints to the table, and records that none is missing. */
-enum status index_hints_store(
-    struct db *db, struct sorter *hints, struct error *err);
-
-enum index_change {
-	CHANGE_ADDED,
-	CHANGE_UPDATED,
-	CHANGE_REMOVED,
-	CHANGE_NONE,
-	CHANGE_OUTDATED,
-	CHANGES
+/* The hints and words of many papers, on their way to their tables. */
+struct derived {
+	struct sorter *hints;
+	struct edits *words;
+	struct folded folded;
 };
 
-/*
- * Stores entry unless the table has newer, and keeps totals in step.  Its hints
- * are the caller's to store.  packed is scratch space.
- */
-enum status index_merge(struct db_txn *txn, struct index_entry *entry,
-    struct index_totals *totals, struct buf *packed, enum index_change *change,
-    struct error *err);
+void derived_init(struct derived *derived, const char *dir);
+void derived_free(struct derived *derived);
+
+/* Notes that paper has taken the place of old, which may be a deleted one. */
+enum status derived_add(struct derived *derived, const struct paper *paper,
+    const struct paper *old, struct error *err);
+
+enum status derived_store(
+    struct derived *derived, struct db *db, struct error *err);
+
+/* Whether two entries of one paper differ in their words. */
+bool words_differ(const struct paper *paper, const struct paper *old);
+
+/* Replaces old's postings with paper's.  folded is scratch space. */
+void words_replace(struct edits *edits, const struct paper *paper,
+    const struct paper *old, struct folded *folded);
+
+enum merge_outcome {
+	MERGE_ADDED,
+	MERGE_UPDATED,
+	MERGE_REMOVED,
+	MERGE_SAME,
+	MERGE_OUTDATED,
+	MERGE_OUTCOMES
+};
+
+/* The papers and links that one transaction merges into the file. */
+struct merge {
+	struct index_totals totals;
+	bool wrote, changed; /* anything; more than a date */
+	/* Of the last paper: what became of it, and the value that was there.
+	 */
+	enum merge_outcome outcome;
+	struct buf old;
+	struct buf packed;
+};
+
+enum status merge_begin(
+    struct merge *merge, struct db_txn *txn, struct error *err);
+
+/* Stores entry unless the table has newer.  What it derives is left undone. */
+enum status merge_paper(struct merge *merge, struct db_txn *txn,
+    struct index_entry *entry, struct error *err);
+
+/* Stores a link's value.  A foreign one, from another cache, may lose. */
+enum status merge_link(struct merge *merge, struct db_txn *txn, struct str key,
+    struct str value, bool foreign, struct error *err);
+
+enum status merge_end(
+    struct merge *merge, struct db_txn *txn, struct error *err);
+void merge_free(struct merge *merge);
+
+/* The paper in a value that merge_paper replaced; a deleted one if none. */
+struct paper merge_old_paper(struct str id, struct str value);
+
+/* Adds a link from another cache to a load. */
+enum status index_load_link(struct index_load *load, struct str key,
+    struct str value, struct error *err);
 
 /*
- * Replaces the file by one with full pages and exactly the right hints.  Other
- * processes can read meanwhile, and wait to write.  Hold the load's lock.
+ * Replaces the file by one with full pages, and exactly the right hints and
+ * words.  Other processes can read meanwhile.  Hold the load's lock.
  */
 enum status index_rewrite(struct index *index, struct error *err);
 
-/* Deletes what a rewrite that was killed left behind.  Hold the load's lock. */
-enum status index_rewrite_discard(struct index *index, struct error *err);
+enum words_state {
+	WORDS_UNUSABLE,
+	WORDS_BEHIND, /* they lack the papers of a load that has not ended */
+	WORDS_COMPLETE
+};
+
+/* Completes the words if need be and if it can, and says how good they are. */
+enum status index_words_prepare(
+    struct index *index, enum words_state *state, struct error *err);
+
+/* Replaces hits with the papers that fit query, and their scores. */
+enum status index_search(struct index *index, struct query *query,
+    struct postings *hits, struct error *err);
+
+/* Visits the papers that docs lists, in its order. */
+enum status index_visit_docs(struct index *index, const struct postings *docs,
+    index_visit *visit, void *arg, struct error *err);
 
 #endif

@@ -1,0 +1,612 @@
+/*
+ * Reading and changing a table of postings.
+ *
+ * Edits are logged in memory and grouped by word.  Each full log goes to the
+ * sorter as one record a word, so that it sorts words and not postings.  What
+ * comes out is merged into the blocks that it falls in, or appended.
+ */
+#include <stdlib.h>
+
+#include "base/digest.h"
+#include "base/limits.h"
+#include "base/pack.h"
+#include "db/sorter.h"
+#include "index/postings.h"
+
+#define DOC_SIZE 4
+#define KEY_MAX (WORD_MAX + 1 + DOC_SIZE)
+
+/* A key and value of this size fill half of a 4 KiB page. */
+#define BLOCK_BYTES 2016
+#define POSTING_MAX_BYTES 6
+#define RUN_HEADER_BYTES 5
+
+#define LOG_EDITS (1U << 20)
+#define LOG_WORDS (1U << 17)
+#define LOG_SLOTS (2 * LOG_WORDS)
+#define EDIT_SIZE (DOC_SIZE + 1)
+#define SORT_BYTES (8 * MIB)
+
+/* LMDB keeps each page that a transaction changes on the heap. */
+#define BATCH_EDITS (1U << 19)
+#define BATCH_BLOCKS 2048
+
+#define RADIX_BITS 11
+#define RADIX (1U << RADIX_BITS)
+
+struct logged_word {
+	uint32_t offset, len; /* in the log's text */
+	uint32_t count;
+};
+
+struct logged_edit {
+	uint32_t word, doc;
+	uint8_t tag;
+};
+
+/* A posting with its word, which lies in the text of a struct entries. */
+struct entry {
+	const char *word;
+	uint32_t doc;
+	uint8_t len, tag;
+};
+
+struct entries {
+	struct entry *items;
+	size_t count, cap;
+};
+
+struct edits {
+	/* The log.  A slot holds the place of a word in words, plus one. */
+	uint32_t *slots;
+	struct buf text, words, log;
+	struct sorter *sorter;
+	struct error failure;
+
+	/* The word that the sorter is giving, and its edits so far. */
+	struct buf word;
+	struct postings pending;
+
+	/* Sorted edits that await a transaction, and where they are to go. */
+	struct entries batch;
+	struct buf batch_text;
+	size_t applied, reached;
+	struct db *db;
+	struct db_txn *txn;
+	unsigned table;
+
+	/* The block that is being changed. */
+	struct buf old_key, old_block, block, run;
+	struct entries old, merged;
+};
+
+struct reading {
+	struct str word;
+	bool prefix, malformed;
+	word_run_visit *visit;
+	void *arg;
+};
+
+struct posting *
+postings_reserve(struct postings *list, size_t extra)
+{
+	if (list->items == NULL || extra > list->cap - list->count) {
+		list->cap = 2 * list->cap + extra + 16;
+		list->items =
+		    xreallocarray(list->items, list->cap, sizeof(*list->items));
+	}
+	return list->items + list->count;
+}
+
+void
+postings_add(struct postings *list, uint32_t doc, uint32_t value)
+{
+	*postings_reserve(list, 1) = (struct posting){ doc, value };
+	list->count++;
+}
+
+void
+postings_free(struct postings *list)
+{
+	free(list->items);
+	*list = (struct postings){ 0 };
+}
+
+void
+postings_sort(struct postings *list)
+{
+	struct posting *from = list->items, *to;
+	size_t count = list->count, sorted = 1;
+
+	while (sorted < count && from[sorted - 1].doc <= from[sorted].doc)
+		sorted++;
+	if (sorted >= count)
+		return;
+	to = xreallocarray(NULL, count, sizeof(*to));
+	for (unsigned shift = 0; shift < 32; shift += RADIX_BITS) {
+		uint32_t starts[RADIX + 1] = { 0 };
+		struct posting *spare = from;
+
+		for (size_t i = 0; i < count; i++)
+			starts[(from[i].doc >> shift) % RADIX + 1]++;
+		for (size_t i = 1; i < RADIX; i++)
+			starts[i] += starts[i - 1];
+		for (size_t i = 0; i < count; i++)
+			to[starts[(from[i].doc >> shift) % RADIX]++] = from[i];
+		from = to;
+		to = spare;
+	}
+	free(to);
+	*list = (struct postings){ from, count, count };
+}
+
+void
+word_run_decode(const struct word_run *run, struct postings *out)
+{
+	const uint8_t *at = (const uint8_t *)run->bytes.ptr;
+	const uint8_t *end = at + run->bytes.len;
+	struct posting *to = postings_reserve(out, run->bytes.len / 2);
+	uint32_t doc = 0;
+
+	while (end - at >= 2) {
+		unsigned shift = 0;
+
+		for (; *at >= 0x80 && end - at > 2 && shift < 28; shift += 7)
+			doc += (uint32_t)(*at++ & 0x7f) << shift;
+		doc += (uint32_t)at[0] << shift;
+		*to++ = (struct posting){ doc, at[1] };
+		at += 2;
+	}
+	out->count = (size_t)(to - out->items);
+}
+
+static bool
+word_run_next(struct unpack *in, struct word_run *run)
+{
+	if (in->rest.len == 0)
+		return false;
+	run->word = unpack_str(in);
+	run->count = (size_t)unpack_uint(in);
+	run->bytes = unpack_str(in);
+	in->failed |= run->word.len > WORD_MAX || run->bytes.len < 2 ||
+	    run->count > run->bytes.len / 2;
+	return !in->failed;
+}
+
+bool
+postings_block_is_sound(struct str block)
+{
+	struct unpack in = { block, false };
+	struct word_run run;
+
+	while (word_run_next(&in, &run))
+		continue;
+	return block.len > 0 && !in.failed;
+}
+
+static enum status
+block_damaged(struct db_txn *txn, struct error *err)
+{
+	return db_damaged(txn, "a block of words is malformed", err);
+}
+
+static struct str
+word_cut(struct str word)
+{
+	return word.len > WORD_MAX ? str_head(word, WORD_MAX) : word;
+}
+
+static bool
+block_read(struct str key, struct str block, void *arg)
+{
+	struct reading *r = arg;
+	struct unpack in = { block, false };
+	struct word_run run;
+
+	(void)key;
+	while (word_run_next(&in, &run)) {
+		int order = str_compare(run.word, r->word);
+
+		if (order < 0)
+			continue;
+		if (order > 0 && !(r->prefix && str_starts(run.word, r->word)))
+			return false;
+		if (!r->visit(&run, r->arg))
+			return false;
+	}
+	r->malformed = in.failed;
+	return !in.failed;
+}
+
+enum status
+postings_read(struct db_txn *txn, unsigned table, struct str word, bool prefix,
+    word_run_visit *visit, void *arg, struct error *err)
+{
+	struct reading r = { word_cut(word), prefix, false, visit, arg };
+
+	if (db_scan(txn, table, r.word, block_read, &r, err) != STATUS_OK)
+		return err->status;
+	return r.malformed ? block_damaged(txn, err) : STATUS_OK;
+}
+
+static void
+entries_add(struct entries *list, struct entry entry)
+{
+	if (list->count == list->cap) {
+		list->cap = 2 * list->cap + 64;
+		list->items =
+		    xreallocarray(list->items, list->cap, sizeof(entry));
+	}
+	list->items[list->count++] = entry;
+}
+
+static struct str
+entry_word(const struct entry *entry)
+{
+	return str_make(entry->word, entry->len);
+}
+
+static bool
+entry_same_word(const struct entry *a, const struct entry *b)
+{
+	return a->word == b->word || str_eq(entry_word(a), entry_word(b));
+}
+
+static int
+entry_compare(const struct entry *a, const struct entry *b)
+{
+	int order = str_compare(entry_word(a), entry_word(b));
+
+	return order != 0 ? order : (a->doc > b->doc) - (a->doc < b->doc);
+}
+
+static struct str
+entry_key(const struct entry *entry, char key[KEY_MAX])
+{
+	memcpy(key, entry->word, entry->len);
+	key[entry->len] = '\0';
+	pack_be(key + entry->len + 1, entry->doc, DOC_SIZE);
+	return str_make(key, entry->len + 1U + DOC_SIZE);
+}
+
+/* Encodes as many of count entries as fit one block, and returns how many. */
+static size_t
+block_encode(struct edits *e, const struct entry *entries, size_t count)
+{
+	size_t i = 0;
+
+	e->block.len = 0;
+	while (i < count) {
+		const struct entry *first = &entries[i];
+		/* The word may be in the key as well. */
+		size_t used = e->block.len + 2U * first->len +
+		    RUN_HEADER_BYTES + 1 + DOC_SIZE + POSTING_MAX_BYTES;
+		size_t start = i;
+
+		e->run.len = 0;
+		for (uint32_t doc = 0;
+		     i < count && used + e->run.len <= BLOCK_BYTES &&
+		     entry_same_word(first, &entries[i]);
+		     doc = entries[i++].doc) {
+			pack_uint(&e->run, entries[i].doc - doc);
+			buf_add_byte(&e->run, (char)entries[i].tag);
+		}
+		if (i == start)
+			break;
+		pack_str(&e->block, entry_word(first));
+		pack_uint(&e->block, i - start);
+		pack_str(&e->block, buf_str(&e->run));
+	}
+	return i;
+}
+
+/* Writes the merged entries in place of the old block, if there was one. */
+static enum status
+blocks_write(struct edits *e, struct db_txn *txn, struct error *err)
+{
+	const struct entry *next = e->merged.items;
+	size_t left = e->merged.count;
+	bool replaced = e->old_key.len == 0;
+	char bytes[KEY_MAX];
+
+	while (left > 0) {
+		size_t taken = block_encode(e, next, left);
+		struct str key;
+
+		/* Leave room in both, or each new posting would split one. */
+		if (taken < left && left - taken < taken / 2)
+			taken = block_encode(e, next, left / 2);
+		key = entry_key(&next[taken - 1], bytes);
+		replaced |= str_eq(key, buf_str(&e->old_key));
+		if (!str_eq(buf_str(&e->block), buf_str(&e->old_block)) &&
+		    db_put(txn, e->table, key, buf_str(&e->block), err) !=
+			STATUS_OK)
+			return err->status;
+		next += taken;
+		left -= taken;
+	}
+	return replaced ? STATUS_OK
+			: db_delete(txn, e->table, buf_str(&e->old_key), err);
+}
+
+static bool
+block_keep(struct str key, struct str block, void *arg)
+{
+	struct edits *e = arg;
+
+	buf_set(&e->old_key, key);
+	buf_set(&e->old_block, block);
+	return false;
+}
+
+/* Decodes the block in which edit belongs.  Beyond the last, there is none. */
+static enum status
+block_find(struct edits *e, struct db_txn *txn, const struct entry *edit,
+    struct error *err)
+{
+	struct postings postings = { 0 };
+	struct word_run run;
+	struct unpack in;
+	char key[KEY_MAX];
+
+	e->old_key.len = e->old_block.len = e->old.count = 0;
+	if (db_scan(txn, e->table, entry_key(edit, key), block_keep, e, err) !=
+	    STATUS_OK)
+		return err->status;
+	in = (struct unpack){ buf_str(&e->old_block), false };
+	for (; word_run_next(&in, &run); postings.count = 0) {
+		word_run_decode(&run, &postings);
+		for (size_t i = 0; i < postings.count; i++)
+			entries_add(&e->old,
+			    (struct entry){ run.word.ptr, postings.items[i].doc,
+				(uint8_t)run.word.len,
+				(uint8_t)postings.items[i].value });
+	}
+	postings_free(&postings);
+	if (e->old_key.len > 0 &&
+	    (in.failed || e->old.count == 0 ||
+		entry_compare(edit, &e->old.items[e->old.count - 1]) > 0))
+		return block_damaged(txn, err);
+	return STATUS_OK;
+}
+
+/* Merges the old block with those edits that do not lie beyond it. */
+static void
+block_merge(struct edits *e)
+{
+	size_t kept = 0;
+
+	e->merged.count = 0;
+	while (e->old.count > 0 ? kept < e->old.count
+				: e->reached < e->batch.count) {
+		const struct entry *edit = e->batch.items + e->reached;
+		int order = -1;
+
+		if (e->reached == e->batch.count)
+			order = 1;
+		else if (e->old.count > 0)
+			order = entry_compare(edit, &e->old.items[kept]);
+		if (order > 0)
+			entries_add(&e->merged, e->old.items[kept]);
+		else if (edit->tag != TAG_REMOVE)
+			entries_add(&e->merged, *edit);
+		kept += order >= 0;
+		e->reached += order <= 0;
+	}
+}
+
+static enum status
+batch_work(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct edits *e = arg;
+
+	e->reached = e->applied;
+	for (int i = 0; i < BATCH_BLOCKS && e->reached < e->batch.count; i++) {
+		if (block_find(e, txn, &e->batch.items[e->reached], err) !=
+		    STATUS_OK)
+			return err->status;
+		block_merge(e);
+		if (blocks_write(e, txn, err) != STATUS_OK)
+			return err->status;
+	}
+	return STATUS_OK;
+}
+
+static enum status
+batch_flush(struct edits *e, struct error *err)
+{
+	for (e->applied = 0; e->applied < e->batch.count;
+	     e->applied = e->reached)
+		if ((e->txn != NULL
+			    ? batch_work(e->txn, e, err)
+			    : db_write(e->db, batch_work, e, err)) != STATUS_OK)
+			return err->status;
+	e->batch.count = e->batch_text.len = 0;
+	return STATUS_OK;
+}
+
+/* Moves the current word's edits to the batch, one for each document. */
+static enum status
+word_finish(struct edits *e, struct error *err)
+{
+	const char *word = NULL;
+
+	postings_sort(&e->pending);
+	for (size_t i = 0; i < e->pending.count; i++) {
+		const struct posting *edit = &e->pending.items[i];
+
+		if (i + 1 < e->pending.count && edit[1].doc == edit->doc)
+			continue;
+		if (e->batch.count == BATCH_EDITS ||
+		    e->batch_text.cap - e->batch_text.len < WORD_MAX) {
+			if (batch_flush(e, err) != STATUS_OK)
+				return err->status;
+			/* Entries point into it, so it must not grow. */
+			buf_reserve(&e->batch_text, MIB);
+			word = NULL;
+		}
+		if (word == NULL)
+			word = buf_keep(&e->batch_text, buf_str(&e->word)).ptr;
+		entries_add(&e->batch,
+		    (struct entry){ word, edit->doc, (uint8_t)e->word.len,
+			(uint8_t)edit->value });
+	}
+	e->pending.count = 0;
+	return STATUS_OK;
+}
+
+static enum status
+word_gather(struct str word, struct str edits, void *arg, struct error *err)
+{
+	struct edits *e = arg;
+
+	if (!str_eq(word, buf_str(&e->word)) &&
+	    word_finish(e, err) != STATUS_OK)
+		return err->status;
+	buf_set(&e->word, word);
+	for (; edits.len > 0; edits = str_skip(edits, EDIT_SIZE)) {
+		uint32_t doc;
+
+		memcpy(&doc, edits.ptr, DOC_SIZE);
+		postings_add(&e->pending, doc, (uint8_t)edits.ptr[DOC_SIZE]);
+	}
+	return STATUS_OK;
+}
+
+/* Groups the log by word, with a counting sort, and hands it to the sorter. */
+static void
+log_flush(struct edits *e)
+{
+	struct logged_word *words = (void *)e->words.ptr;
+	const struct logged_edit *log = (void *)e->log.ptr;
+	size_t word_count = e->words.len / sizeof(*words);
+	size_t count = e->log.len / sizeof(*log);
+	char *grouped = xmalloc(count * EDIT_SIZE + 1);
+	uint32_t start = 0;
+
+	/* A word's count becomes its start, and then moves on to its end. */
+	for (size_t i = 0; i < word_count; i++) {
+		start += words[i].count;
+		words[i].count = start - words[i].count;
+	}
+	for (size_t i = 0; i < count; i++) {
+		char *to =
+		    grouped + (size_t)words[log[i].word].count++ * EDIT_SIZE;
+
+		memcpy(to, &log[i].doc, DOC_SIZE);
+		to[DOC_SIZE] = (char)log[i].tag;
+	}
+	start = 0;
+	for (size_t i = 0; i < word_count && e->failure.status == STATUS_OK;
+	     start = words[i++].count)
+		e->failure.status = sorter_add(e->sorter,
+		    str_make(e->text.ptr + words[i].offset, words[i].len),
+		    str_make(grouped + (size_t)start * EDIT_SIZE,
+			(size_t)(words[i].count - start) * EDIT_SIZE),
+		    &e->failure);
+	free(grouped);
+	free(e->slots);
+	e->slots = NULL;
+	e->text.len = e->words.len = e->log.len = 0;
+}
+
+/* Counts a use of word, and returns its place in the log's words. */
+static uint32_t
+log_word(struct edits *e, struct str word)
+{
+	struct logged_word *words = (void *)e->words.ptr;
+	struct logged_word fresh = { (uint32_t)e->text.len, (uint32_t)word.len,
+		1 };
+	size_t slot = checksum(word, 0) % LOG_SLOTS;
+
+	if (e->slots == NULL)
+		e->slots = xcalloc(LOG_SLOTS, sizeof(*e->slots));
+	for (; e->slots[slot] != 0; slot = (slot + 1) % LOG_SLOTS) {
+		struct logged_word *known = &words[e->slots[slot] - 1];
+
+		if (str_eq(word,
+			str_make(e->text.ptr + known->offset, known->len))) {
+			known->count++;
+			return e->slots[slot] - 1;
+		}
+	}
+	buf_add(&e->text, word);
+	buf_add(&e->words, str_make(&fresh, sizeof(fresh)));
+	e->slots[slot] = (uint32_t)(e->words.len / sizeof(fresh));
+	return e->slots[slot] - 1;
+}
+
+void
+edits_add(struct edits *e, struct str word, uint32_t doc, uint8_t tag)
+{
+	struct logged_edit edit = { log_word(e, word_cut(word)), doc, tag };
+
+	buf_add(&e->log, str_make(&edit, sizeof(edit)));
+	if (e->log.len == LOG_EDITS * sizeof(edit) ||
+	    e->words.len == LOG_WORDS * sizeof(struct logged_word))
+		log_flush(e);
+}
+
+static enum status
+edits_drain(struct edits *e, unsigned table, struct error *err)
+{
+	e->table = table;
+	log_flush(e);
+	buf_free(&e->log);
+	if (e->failure.status != STATUS_OK) {
+		*err = e->failure;
+		return err->status;
+	}
+	if (sorter_drain(e->sorter, word_gather, e, err) != STATUS_OK ||
+	    word_finish(e, err) != STATUS_OK)
+		return err->status;
+	return batch_flush(e, err);
+}
+
+enum status
+edits_store(struct edits *e, struct db *db, unsigned table, struct error *err)
+{
+	e->db = db;
+	e->txn = NULL;
+	return edits_drain(e, table, err);
+}
+
+enum status
+edits_apply(
+    struct edits *e, struct db_txn *txn, unsigned table, struct error *err)
+{
+	e->txn = txn;
+	return edits_drain(e, table, err);
+}
+
+struct edits *
+edits_new(const char *dir)
+{
+	struct edits *e = xcalloc(1, sizeof(*e));
+
+	e->sorter = sorter_new(dir, SORT_BYTES);
+	return e;
+}
+
+void
+edits_free(struct edits *e)
+{
+	if (e == NULL)
+		return;
+	free(e->slots);
+	buf_free(&e->text);
+	buf_free(&e->words);
+	buf_free(&e->log);
+	sorter_free(e->sorter);
+	buf_free(&e->word);
+	postings_free(&e->pending);
+	free(e->batch.items);
+	buf_free(&e->batch_text);
+	buf_free(&e->old_key);
+	buf_free(&e->old_block);
+	buf_free(&e->block);
+	buf_free(&e->run);
+	free(e->old.items);
+	free(e->merged.items);
+	free(e);
+}
