@@ -322,19 +322,32 @@ argument_take(struct str *s, const char *opener, const char *closer)
 	return inside;
 }
 
-/* Reads a command whose first argument is not text, if name is one. */
+/* Whether name is a command whose first argument is not text. */
 static bool
-parse_layout(struct parser *p, struct str *s, struct str name)
+command_is_layout(struct str name)
 {
 	static const char *const names[] = { "color", "hspace", "raisebox",
 		"textcolor", "unicode", "vspace" };
-	struct str argument;
-	size_t i = 0;
 
-	while (i < COUNT(names) && !str_is(name, names[i]))
-		i++;
-	if (i == COUNT(names))
-		return false;
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (str_is(name, names[i]))
+			return true;
+	return false;
+}
+
+bool
+tex_is_known(struct str name)
+{
+	return name.len > 0 &&
+	    (command_find(name) != NULL || command_is_layout(name) ||
+		str_is(name, "ensuremath"));
+}
+
+static void
+parse_layout(struct parser *p, struct str *s, struct str name)
+{
+	struct str argument;
+
 	take(s, "*");
 	argument_take(s, "[", "]");
 	argument = argument_take(s, "{", "}");
@@ -342,7 +355,6 @@ parse_layout(struct parser *p, struct str *s, struct str name)
 		add_char(p, ' ');
 	else if (str_is(name, "unicode"))
 		add_char(p, char_numbered(argument));
-	return true;
 }
 
 /* *s follows a backslash. */
@@ -368,9 +380,10 @@ parse_command(struct parser *p, struct str *s, bool math)
 	*s = str_skip(*s, name.len);
 	if (command != NULL) {
 		parse_known(p, s, command, math);
+	} else if (command_is_layout(name)) {
+		parse_layout(p, s, name);
 	} else if (!str_is(name, "ensuremath")) {
-		if (!parse_layout(p, s, name))
-			parse_unknown(p, s, name, math);
+		parse_unknown(p, s, name, math);
 	} else if (p->depth < TEX_MAX_DEPTH && take(s, "{")) {
 		size_t index = p->tree->count;
 

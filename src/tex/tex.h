@@ -14,6 +14,9 @@ void tex_decode(struct buf *out, struct str source);
 /* The same, made fit to show: composed, trimmed, with single spaces. */
 void tex_to_unicode(struct buf *out, struct str source);
 
+/* Whether tex_decode reads this command, named without its backslash. */
+bool tex_is_known(struct str name);
+
 /* Appends text without the formatting tags, such as <i>, that CSL allows. */
 void markup_strip(struct buf *out, struct str text);
 
