@@ -19,6 +19,7 @@ struct catalog_options {
 	/* Base URLs with no final slash; NULL if off, as all are offline. */
 	const char *openalex, *semantic_scholar, *arxiv_search;
 	const char *openalex_key, *semantic_scholar_key; /* may be NULL */
+	bool offline;
 };
 
 /* In the order in which they are asked. */

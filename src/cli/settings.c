@@ -11,6 +11,9 @@
 #include "cli/settings.h"
 #include "cli/suggest.h"
 
+/* Stands for a URL that nothing has set, as NULL means "off". */
+static const char unset[] = "";
+
 static uint64_t
 option_bit(const struct option_spec *option)
 {
@@ -30,6 +33,9 @@ defaults_set(struct settings *s)
 	s->resolver.net = (struct net_options){
 		.timeout = 30 * SECOND, .retries = 3, .jobs = 16
 	};
+	s->resolver.catalogs = (struct catalog_options){ .openalex = unset,
+		.semantic_scholar = unset,
+		.arxiv_search = unset };
 	s->resolver.max_age = -1;
 	keyring_init(&s->keys);
 }
@@ -248,6 +254,33 @@ config_read(struct settings *s, struct error *err)
 	return status;
 }
 
+/*
+ * A setup that names its hosts must contact no other, so a catalog that it does
+ * not mention is off unless the registry and arXiv are at their defaults.
+ */
+static void
+catalogs_complete(struct settings *s)
+{
+	const struct source_options *sources = &s->resolver.sources;
+	struct catalog_options *c = &s->resolver.catalogs;
+	bool usual = str_is(str_from(sources->registry), DEFAULT_REGISTRY) &&
+	    str_is(str_from(sources->arxiv), DEFAULT_ARXIV);
+	const struct {
+		const char **url, *fallback;
+	} urls[] = { { &c->openalex, DEFAULT_OPENALEX },
+		{ &c->semantic_scholar, DEFAULT_SEMANTIC_SCHOLAR },
+		{ &c->arxiv_search, DEFAULT_ARXIV_SEARCH } };
+
+	for (size_t i = 0; i < COUNT(urls); i++)
+		if (sources->offline || *urls[i].url == unset)
+			*urls[i].url = usual && !sources->offline
+			    ? urls[i].fallback
+			    : NULL;
+	c->offline = sources->offline;
+	c->openalex_key = getenv(OPENALEX_KEY_VARIABLE);
+	c->semantic_scholar_key = getenv(SEMANTIC_SCHOLAR_KEY_VARIABLE);
+}
+
 enum status
 settings_complete(struct settings *s, const char *command, struct error *err)
 {
@@ -272,6 +305,8 @@ settings_complete(struct settings *s, const char *command, struct error *err)
 		    xdg_path(s, "XDG_CACHE_HOME", ".cache", "pith")) == NULL)
 		return error_set(err, STATUS_INVALID,
 		    "there is no home folder to hold the cache; set --cache");
+	s->resolver.net.cache = sources->cache;
+	catalogs_complete(s);
 	return STATUS_OK;
 }
 

@@ -282,6 +282,7 @@ host_learn(struct host *host, struct transfer *transfer,
     const struct report *report, int64_t now)
 {
 	enum error_class error_class = report->error_class;
+	bool again;
 
 	if (error_class == ERROR_NONE)
 		host_count_success(host, transfer, now - report->started);
@@ -298,9 +299,11 @@ host_learn(struct host *host, struct transfer *transfer,
 	    error_class != ERROR_TRANSIENT)
 		host_count_failure(host, transfer, report, now);
 	/* A time-out is dear, so it gets one more try at most. */
-	return now >= host->cooldown_until && !transfer->no_retry &&
+	again = now >= host->cooldown_until &&
 	    transfer->failures <= host->options->retries &&
 	    transfer->timeouts <= 1;
+	transfer->retryable = again && transfer->no_retry;
+	return again && !transfer->no_retry;
 }
 
 bool

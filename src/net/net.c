@@ -115,6 +115,7 @@ net_start(struct net *net, struct transfer *t)
 	t->timeouts = 0;
 	t->finished = false;
 	t->delivered = 0;
+	t->retryable = false;
 	t->retry_after = -1;
 	t->needs_room = t->sink == NULL && url_is_file(buf_str(&t->url));
 	queue_append(&t->host->waiting, t);
@@ -161,6 +162,7 @@ transfer_fail(struct net *net, struct transfer *t, const struct error *why)
 	t->outcome = TRANSFER_FAILED;
 	t->code = 0;
 	t->retry_after = t->host->paused_until - now;
+	t->retryable = t->no_retry && now >= t->host->cooldown_until;
 	t->error = *why;
 	trace(net, t, now, ", not sent");
 	transfer_finish(net, t);

@@ -74,6 +74,8 @@ struct transfer {
 	enum transfer_outcome outcome;
 	long code;
 	int64_t retry_after; /* that a throttling host asked for, or negative */
+	bool retryable; /* it failed, and only no_retry kept it from more tries
+			 */
 	struct buf body;
 	struct error error; /* unless there is a body or it is unchanged */
 
