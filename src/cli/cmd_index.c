@@ -5,6 +5,7 @@
 #include "cli/inputs.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/row.h"
 #include "index/harvest.h"
 #include "index/snapshot_load.h"
 
@@ -98,13 +99,17 @@ tally_print(const struct indexing *indexing, const struct index_tally *t,
 {
 	uint64_t unchanged = t->unchanged + t->outdated;
 
-	if (indexing->call->settings->json)
-		buf_printf(&out,
-		    "{\"status\":\"%s\",\"added\":%" PRIu64
-		    ",\"updated\":%" PRIu64 ",\"unchanged\":%" PRIu64
-		    ",\"removed\":%" PRIu64 ",\"skipped\":%" PRIu64 "}\n",
-		    status_name(status), t->added, t->updated, unchanged,
-		    t->removed, indexing->skipped);
+	if (indexing->call->settings->json) {
+		struct json_writer *json = row_begin();
+
+		json_put_cstr(json, "status", status_name(status));
+		json_put_uint(json, "added", t->added);
+		json_put_uint(json, "updated", t->updated);
+		json_put_uint(json, "unchanged", unchanged);
+		json_put_uint(json, "removed", t->removed);
+		json_put_uint(json, "skipped", indexing->skipped);
+		row_close();
+	}
 	note("papers: %" PRIu64 " added, %" PRIu64 " updated, %" PRIu64
 	     " unchanged, %" PRIu64 " removed, %" PRIu64 " skipped, in %.1f s",
 	    t->added, t->updated, unchanged, t->removed, indexing->skipped,
@@ -116,6 +121,7 @@ index_fill(const struct call *call)
 {
 	struct indexing indexing = { .call = call };
 	struct index_tally tally;
+	struct index_stats stats;
 	struct error err, end;
 	enum status status;
 
@@ -132,7 +138,12 @@ index_fill(const struct call *call)
 		return say_error(&end);
 	if (status == STATUS_OK || tally.added + tally.updated > 0)
 		tally_print(&indexing, &tally, status);
-	return status == STATUS_OK ? 0 : say_error(&err);
+	if (status != STATUS_OK)
+		return say_error(&err);
+	if (index_stats(call->store->index, &stats, &err) == STATUS_OK &&
+	    stats.undetailed > 0)
+		note(INDEX_RELOAD_ADVICE, stats.undetailed);
+	return 0;
 }
 
 static int

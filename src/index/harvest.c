@@ -1,4 +1,5 @@
 /* Follows an OAI-PMH list page by page, saving a bookmark after each. */
+#include <poll.h>
 #include <stdlib.h>
 
 #include "arxiv/oai.h"
@@ -6,14 +7,20 @@
 #include "base/pack.h"
 #include "base/timestamp.h"
 #include "index/harvest.h"
+#include "index/snapshot_load.h"
 #include "net/url.h"
 
 /* A page takes arXiv far longer to make than a record does. */
 #define TIMEOUT_FACTOR 10
 #define MAX_RESTARTS 3
 
-/* Sorts before every date. */
-#define NOTHING "0"
+/* While arXiv throttles, the waits double from a minute: two hours in all. */
+#define FIRST_WAIT (60 * SECOND)
+#define MAX_WAITS 7
+#define LONGEST_WAIT (FIRST_WAIT << (MAX_WAITS - 1))
+
+/* arXiv dates no record earlier, so a list from here is complete. */
+#define FIRST_DATE "2005-09-16"
 
 /* The bookmark, kept for each set.  Dates are YYYY-MM-DD, or empty. */
 struct position {
@@ -23,46 +30,49 @@ struct position {
 	struct buf token;    /* empty if no list is unfinished */
 };
 
-struct run {
+struct harvesting {
 	struct harvest *harvest;
 	struct index_load *load;
+	struct net_options options;
 	struct net *net;
 	struct transfer transfer;
 	struct buf name; /* of the bookmark */
 	struct position at;
 	uint64_t papers;
-	unsigned restarts;
+	unsigned restarts, waits;
 	struct error failure; /* of the load */
 };
 
 static enum status
-position_load(struct run *run, struct index *index, struct error *err)
+position_load(struct harvesting *run, struct index *index, struct error *err)
 {
-	struct index_stats stats = { 0 };
+	struct position *at = &run->at;
 	struct buf value = { 0 };
 	enum status status =
 	    index_bookmark(index, buf_str(&run->name), &value, err);
 	struct unpack in = { buf_str(&value), false };
 
-	if (status == STATUS_OK)
-		status = index_stats(index, &stats, err);
-
-	buf_set(&run->at.complete, unpack_str(&in));
-	buf_set(&run->at.from, unpack_str(&in));
-	buf_set(&run->at.began, unpack_str(&in));
-	buf_set(&run->at.token, unpack_str(&in));
-	/*
-	 * A first harvest is taken to follow a snapshot, unless the index is
-	 * empty.
-	 */
-	if (value.len == 0 && stats.papers == 0)
-		buf_set(&run->at.complete, STR(NOTHING));
+	buf_set(&at->complete, unpack_str(&in));
+	buf_set(&at->from, unpack_str(&in));
+	buf_set(&at->began, unpack_str(&in));
+	buf_set(&at->token, unpack_str(&in));
 	buf_free(&value);
+	if (at->complete.len != DATE_LENGTH)
+		at->complete.len = 0;
+	/*
+	 * A snapshot may be only a part of arXiv, so it counts as complete only
+	 * when the user, by giving a date, says that the earlier papers are
+	 * here.
+	 */
+	if (status == STATUS_OK && at->complete.len == 0 &&
+	    run->harvest->from != NULL)
+		status = index_bookmark(
+		    index, SNAPSHOT_BOOKMARK, &at->complete, err);
 	return status;
 }
 
 static enum status
-position_save(struct run *run, struct error *err)
+position_save(struct harvesting *run, struct error *err)
 {
 	struct buf value = { 0 };
 	enum status status;
@@ -79,7 +89,7 @@ position_save(struct run *run, struct error *err)
 
 /* Resumes an unfinished list, unless the user has asked for another. */
 static void
-position_choose(struct run *run)
+position_choose(struct harvesting *run)
 {
 	struct position *at = &run->at;
 	const char *from = run->harvest->from;
@@ -90,10 +100,8 @@ position_choose(struct run *run)
 		return;
 	}
 	at->token.len = 0;
-	buf_set(&at->from,
-	    from != NULL || str_is(buf_str(&at->complete), NOTHING)
-		? str_from(from)
-		: buf_str(&at->complete));
+	buf_set(
+	    &at->from, from != NULL ? str_from(from) : buf_str(&at->complete));
 	if (from == NULL && at->from.len > 0) {
 		char *text = xasprintf(
 		    "asking for changes since %s; give --from to go further back",
@@ -122,7 +130,7 @@ position_advance(struct position *at, const struct oai_page *page)
 	 * still cover.
 	 */
 	if (at->token.len == 0 &&
-	    (at->complete.len == 0 ||
+	    (str_compare(buf_str(&at->from), STR(FIRST_DATE)) <= 0 ||
 		str_compare(buf_str(&at->from), buf_str(&at->complete)) <= 0))
 		buf_set(&at->complete, buf_str(&at->began));
 }
@@ -130,7 +138,7 @@ position_advance(struct position *at, const struct oai_page *page)
 static void
 record_visit(const struct paper *paper, const struct error *why, void *arg)
 {
-	struct run *run = arg;
+	struct harvesting *run = arg;
 
 	if (paper == NULL) {
 		run->harvest->skipped++;
@@ -143,7 +151,7 @@ record_visit(const struct paper *paper, const struct error *why, void *arg)
 }
 
 static void
-request_make(struct run *run)
+request_make(struct harvesting *run)
 {
 	struct transfer *t = &run->transfer;
 	const char *base = run->harvest->url;
@@ -163,7 +171,7 @@ request_make(struct run *run)
  * back to.
  */
 static enum status
-list_restart(struct run *run, struct error *err)
+list_restart(struct harvesting *run, struct error *err)
 {
 	if (run->at.token.len == 0 || ++run->restarts > MAX_RESTARTS)
 		return error_set(err, STATUS_NETWORK,
@@ -175,21 +183,75 @@ list_restart(struct run *run, struct error *err)
 	return STATUS_OK;
 }
 
+static bool
+is_throttled(const struct transfer *t)
+{
+	return t->outcome != TRANSFER_BODY &&
+	    (t->code == 429 || t->code == 503 || t->code == 403 ||
+		t->code == 406);
+}
+
+/* Outlasts throttling that the net's own retries have not.  False to give up.
+ */
+static bool
+throttling_wait(struct harvesting *run)
+{
+	int64_t wait = run->transfer.retry_after, until;
+	char *text;
+
+	if (run->options.retries == 0 || run->waits == MAX_WAITS ||
+	    wait > LONGEST_WAIT)
+		return false;
+	if (wait <= 0)
+		wait = FIRST_WAIT << run->waits;
+	run->waits++;
+	text = xasprintf("arXiv is throttling requests; waiting %" PRId64
+			 " s before asking again",
+	    (wait + SECOND - 1) / SECOND);
+	run->harvest->note(text);
+	free(text);
+	for (until = monotonic_now() + wait;
+	     monotonic_now() < until && !run->harvest->stop();)
+		poll(NULL, 0, 100);
+	/* The old one has given the host up. */
+	net_free(run->net);
+	run->net = net_new(&run->options);
+	return true;
+}
+
 static enum status
-page_take(struct run *run, bool *finished, struct error *err)
+page_read(struct harvesting *run, struct oai_page *page, struct error *err)
+{
+	struct transfer *t = &run->transfer;
+
+	if (t->outcome == TRANSFER_BODY) {
+		oai_drop_malformed(&t->body, record_visit, run);
+		if (oai_read(buf_str(&t->body), page, record_visit, run, err) ==
+		    STATUS_OK)
+			return STATUS_OK;
+	} else if (t->outcome == TRANSFER_REFUSED) {
+		error_set(
+		    err, STATUS_NETWORK, "HTTP %ld; check --arxiv", t->code);
+	} else {
+		error_set(err, STATUS_NETWORK, "%s", t->error.text);
+	}
+	if ((page->outcome != OAI_BAD_ARGUMENT && t->code != 400) ||
+	    run->at.token.len > 0 ||
+	    (run->harvest->set == NULL && run->harvest->from == NULL))
+		return err->status;
+	error_prefix(err, "arXiv refuses --set or --from");
+	error_append(err,
+	    "; a set is spelled like cs, cs:cs:AI or physics:hep-th, and the earliest date is " FIRST_DATE);
+	return err->status = STATUS_INVALID;
+}
+
+static enum status
+page_take(struct harvesting *run, bool *finished, struct error *err)
 {
 	struct oai_page page = { 0 };
-	enum status status;
+	enum status status = page_read(run, &page, err);
 
-	if (run->transfer.outcome == TRANSFER_REFUSED)
-		status = error_set(err, STATUS_NETWORK,
-		    "HTTP %ld; check --arxiv", run->transfer.code);
-	else if (run->transfer.outcome != TRANSFER_BODY)
-		status = error_set(
-		    err, STATUS_NETWORK, "%s", run->transfer.error.text);
-	else
-		status = oai_read(buf_str(&run->transfer.body), &page,
-		    record_visit, run, err);
+	run->waits = 0;
 	if (run->failure.status != STATUS_OK) {
 		*err = run->failure;
 		status = err->status;
@@ -214,22 +276,24 @@ enum status
 harvest_run(struct harvest *harvest, const struct net_options *options,
     struct index *index, struct index_load *load, struct error *err)
 {
-	struct run run = { .harvest = harvest, .load = load };
-	struct net_options patient = *options;
+	struct harvesting run = {
+		.harvest = harvest, .load = load, .options = *options
+	};
 	bool finished = false;
 	enum status status;
 
-	patient.timeout *= TIMEOUT_FACTOR;
-	run.net = net_new(&patient);
+	run.options.timeout *= TIMEOUT_FACTOR;
+	run.net = net_new(&run.options);
 	buf_printf(
 	    &run.name, "harvest %s", harvest->set != NULL ? harvest->set : "");
 	if ((status = position_load(&run, index, err)) == STATUS_OK)
 		position_choose(&run);
-	while (status == STATUS_OK && !finished) {
+	while (status == STATUS_OK && !finished && !harvest->stop()) {
 		request_make(&run);
 		if (!net_get(run.net, &run.transfer, harvest->stop))
 			break;
-		status = page_take(&run, &finished, err);
+		if (!is_throttled(&run.transfer) || !throttling_wait(&run))
+			status = page_take(&run, &finished, err);
 	}
 	if (status == STATUS_NETWORK) {
 		error_prefix(

@@ -22,7 +22,10 @@ struct harvest {
 	uint64_t skipped; /* records that could not be used */
 };
 
-/* Each page is durable before the next is asked for. */
+/*
+ * Each page is durable before the next is asked for.  Fails with STATUS_INVALID
+ * if arXiv refuses the set or the date.
+ */
 enum status harvest_run(struct harvest *harvest,
     const struct net_options *options, struct index *index,
     struct index_load *load, struct error *err);

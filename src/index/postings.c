@@ -160,6 +160,13 @@ word_run_decode(const struct word_run *run, struct postings *out)
 	out->count = (size_t)(to - out->items);
 }
 
+bool
+word_run_keep(const struct word_run *run, void *arg)
+{
+	word_run_decode(run, arg);
+	return true;
+}
+
 static bool
 word_run_next(struct unpack *in, struct word_run *run)
 {

@@ -52,6 +52,9 @@ void word_run_decode(const struct word_run *run, struct postings *out);
 /* Returns whether to go on. */
 typedef bool word_run_visit(const struct word_run *run, void *arg);
 
+/* Decodes into the struct postings in arg. */
+word_run_visit word_run_keep;
+
 /* Visits the runs of word, and with prefix, of all words that start with it. */
 enum status postings_read(struct db_txn *txn, unsigned table, struct str word,
     bool prefix, word_run_visit *visit, void *arg, struct error *err);

@@ -11,6 +11,7 @@
 #include "base/limits.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "index/snapshot_load.h"
 
 #define CHUNK_LINES 128
@@ -46,6 +47,7 @@ struct loader {
 	unsigned long line_number;
 	bool overlong; /* the start of the current line was thrown away */
 	uint64_t papers, bad_lines;
+	int64_t latest;       /* of the papers' dates */
 	struct error failure; /* the first; nothing is added after it */
 };
 
@@ -88,6 +90,8 @@ line_deliver(struct loader *l, const struct line *line)
 		l->failure.status =
 		    index_load_add(l->load, &line->paper, &l->failure);
 		l->papers += l->failure.status == STATUS_OK;
+		if (line->paper.updated > l->latest)
+			l->latest = line->paper.updated;
 		return;
 	}
 	l->observer->bad_line(line->number, line->why, l->observer->arg);
@@ -211,6 +215,20 @@ is_binary(struct str head)
 }
 
 static enum status
+file_finish(const struct loader *l, struct error *err)
+{
+	char date[TIMESTAMP_SIZE];
+
+	if (l->papers == 0)
+		return not_a_snapshot(err,
+		    l->bad_lines > 0 ? "it holds no paper" : "it is empty");
+	if (l->latest < DAY || l->latest > timestamp_now())
+		return STATUS_OK;
+	return index_load_checkpoint(l->load, SNAPSHOT_BOOKMARK,
+	    str_make(timestamp_format(l->latest, date), DATE_LENGTH), err);
+}
+
+static enum status
 file_load(struct loader *l, gzFile file, struct error *err)
 {
 	struct buf text = { 0 };
@@ -243,10 +261,7 @@ file_load(struct loader *l, gzFile file, struct error *err)
 		*err = l->failure;
 		return err->status;
 	}
-	if (status == STATUS_OK && end && l->papers == 0)
-		return not_a_snapshot(err,
-		    l->bad_lines > 0 ? "it holds no paper" : "it is empty");
-	return status;
+	return status == STATUS_OK && end ? file_finish(l, err) : status;
 }
 
 enum status

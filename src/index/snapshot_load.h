@@ -5,6 +5,10 @@
 
 #include "index/index.h"
 
+/* The latest date, YYYY-MM-DD, in the last snapshot that was read to its end.
+ */
+#define SNAPSHOT_BOOKMARK STR("snapshot")
+
 struct snapshot_observer {
 	/* A line, counted from 1, could not be used and is skipped. */
 	void (*bad_line)(

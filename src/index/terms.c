@@ -35,6 +35,8 @@ enum fit {
 /* The search of a table for one word of a query. */
 struct pass {
 	struct query *query;
+	struct db_txn *txn;
+	unsigned table;
 	struct str word;
 	size_t count; /* of its postings */
 	struct postings *hits;
@@ -127,22 +129,52 @@ folded_edit(
 	    remove ? TAG_REMOVE : whole.tag);
 }
 
+bool
+words_contain(struct str folded, struct str word)
+{
+	for (struct str each; str_next_word(&folded, &each);)
+		if (str_eq(each, word))
+			return true;
+	return false;
+}
+
+static void
+words_append(struct buf *words, struct str more)
+{
+	if (words->len > 0 && more.len > 0)
+		buf_add_byte(words, ' ');
+	buf_add(words, more);
+}
+
 void
 query_add(struct query *query, struct str text)
 {
 	struct buf folded = { 0 };
 
 	words_fold(&folded, text);
-	if (query->words.len > 0 && folded.len > 0)
-		buf_add_byte(&query->words, ' ');
-	buf_add(&query->words, buf_str(&folded));
+	words_append(&query->words, buf_str(&folded));
+	for (struct str word; str_next_word(&text, &word);) {
+		if (word.ptr[word.len - 1] != '+' &&
+		    word.ptr[word.len - 1] != '#')
+			continue;
+		folded.len = 0;
+		words_fold(&folded, word);
+		words_append(&query->whole, buf_str(&folded));
+	}
 	buf_free(&folded);
+}
+
+static bool
+query_may_begin(const struct query *query, struct str word)
+{
+	return !words_contain(buf_str(&query->whole), word);
 }
 
 void
 query_free(struct query *query)
 {
 	buf_free(&query->words);
+	buf_free(&query->whole);
 	postings_free(&query->run);
 	postings_free(&query->best);
 }
@@ -161,19 +193,16 @@ static uint32_t
 text_score(
     const struct query *query, struct str text, struct str wanted, uint8_t tag)
 {
-	uint32_t best = 0;
-
 	if (str_find(text, wanted) == text.len)
 		return 0;
-	if (query->substring)
-		best = word_score(FIT_INSIDE, tag);
-	for (struct str word; str_next_word(&text, &word);) {
-		if (str_eq(word, wanted))
-			return word_score(FIT_WHOLE, tag);
+	if (words_contain(text, wanted))
+		return word_score(FIT_WHOLE, tag);
+	if (!query_may_begin(query, wanted))
+		return 0;
+	for (struct str word; str_next_word(&text, &word);)
 		if (str_starts(word, wanted))
-			best = word_score(FIT_START, tag);
-	}
-	return best;
+			return word_score(FIT_START, tag);
+	return query->substring ? word_score(FIT_INSIDE, tag) : 0;
 }
 
 uint32_t
@@ -196,6 +225,13 @@ query_score(const struct query *query, const struct folded *folded)
 	return words_hash(title) == words_hash(buf_str(&query->words))
 	    ? score + WHOLE_TITLE_SCORE
 	    : score;
+}
+
+static enum status
+pass_run(struct pass *pass, word_run_visit *visit, struct error *err)
+{
+	return postings_read(pass->txn, pass->table, pass->word,
+	    query_may_begin(pass->query, pass->word), visit, pass, err);
 }
 
 static bool
@@ -275,15 +311,6 @@ run_meet(const struct word_run *run, void *arg)
 	return true;
 }
 
-static bool
-run_meet_title(const struct word_run *run, void *arg)
-{
-	struct pass *pass = arg;
-
-	word_run_decode(run, &pass->query->run);
-	return true;
-}
-
 /* Sorts hits, and keeps the best of each document. */
 static void
 hits_unite(struct postings *hits)
@@ -303,8 +330,7 @@ hits_unite(struct postings *hits)
 
 /* Drops the hits that lack the pass's word, and scores the rest for it. */
 static enum status
-hits_narrow(
-    struct pass *pass, struct db_txn *txn, unsigned table, struct error *err)
+hits_narrow(struct pass *pass, struct error *err)
 {
 	struct postings *hits = pass->hits, *best = &pass->query->best;
 	size_t kept = 0;
@@ -312,8 +338,7 @@ hits_narrow(
 	best->count = 0;
 	for (size_t i = 0; i < hits->count; i++)
 		postings_add(best, hits->items[i].doc, 0);
-	if (postings_read(txn, table, pass->word, true, run_meet, pass, err) !=
-	    STATUS_OK)
+	if (pass_run(pass, run_meet, err) != STATUS_OK)
 		return err->status;
 	for (size_t i = 0; i < hits->count; i++)
 		if (best->items[i].value > 0)
@@ -327,16 +352,16 @@ hits_narrow(
 
 /* Puts first the hits whose title is the whole query. */
 static enum status
-titles_promote(
-    struct pass *pass, struct db_txn *txn, unsigned table, struct error *err)
+titles_promote(struct pass *pass, struct error *err)
 {
 	struct query *query = pass->query;
 	struct title_term whole =
 	    title_term_make(words_hash(buf_str(&query->words)));
 
 	query->run.count = 0;
-	if (postings_read(txn, table, str_make(whole.word, sizeof(whole.word)),
-		false, run_meet_title, pass, err) != STATUS_OK)
+	if (postings_read(pass->txn, pass->table,
+		str_make(whole.word, sizeof(whole.word)), false, word_run_keep,
+		&query->run, err) != STATUS_OK)
 		return err->status;
 	for (size_t i = 0; i < query->run.count; i++) {
 		const struct posting *title = &query->run.items[i];
@@ -354,14 +379,13 @@ enum status
 query_run(struct query *query, struct db_txn *txn, unsigned table,
     struct postings *hits, struct error *err)
 {
-	struct pass pass = { query, .hits = hits }, rarest = pass;
+	struct pass pass = { query, txn, table, .hits = hits }, rarest = pass;
 	struct str words = buf_str(&query->words);
 
 	hits->count = 0;
 	for (rarest.count = SIZE_MAX; str_next_word(&words, &pass.word);) {
 		pass.count = 0;
-		if (postings_read(txn, table, pass.word, true, run_count, &pass,
-			err) != STATUS_OK)
+		if (pass_run(&pass, run_count, err) != STATUS_OK)
 			return err->status;
 		if (pass.count < rarest.count)
 			rarest = pass;
@@ -369,16 +393,15 @@ query_run(struct query *query, struct db_txn *txn, unsigned table,
 	if (rarest.count == 0 || rarest.count == SIZE_MAX)
 		return STATUS_OK;
 	postings_reserve(hits, rarest.count);
-	if (postings_read(txn, table, rarest.word, true, run_collect, &rarest,
-		err) != STATUS_OK)
+	if (pass_run(&rarest, run_collect, err) != STATUS_OK)
 		return err->status;
 	hits_unite(hits);
 	for (words = buf_str(&query->words);
 	     hits->count > 0 && str_next_word(&words, &pass.word);)
 		if (pass.word.ptr != rarest.word.ptr &&
-		    hits_narrow(&pass, txn, table, err) != STATUS_OK)
+		    hits_narrow(&pass, err) != STATUS_OK)
 			return err->status;
-	return titles_promote(&pass, txn, table, err);
+	return titles_promote(&pass, err);
 }
 
 static int

@@ -37,6 +37,8 @@ struct folded {
 void folded_set(struct folded *folded, struct str title, struct str authors);
 void folded_free(struct folded *folded);
 
+bool words_contain(struct str folded, struct str word);
+
 /* Adds a document's postings, or removes them. */
 void folded_edit(const struct folded *folded, uint32_t doc, bool remove,
     struct edits *edits);
@@ -44,6 +46,7 @@ void folded_edit(const struct folded *folded, uint32_t doc, bool remove,
 /* Words that must all be found.  Zero it, then call query_add. */
 struct query {
 	struct buf words; /* folded */
+	struct buf whole; /* those that are no beginning, as the C of C++ */
 	bool
 	    substring; /* they may lie inside words; then only a scan will do */
 	/* Scratch space for query_run. */

@@ -83,13 +83,6 @@ index_visit_docs(struct index *index, const struct postings *docs,
 	return status == STATUS_NOT_CACHED ? STATUS_OK : status;
 }
 
-static bool
-run_keep(const struct word_run *run, void *hits)
-{
-	word_run_decode(run, hits);
-	return true;
-}
-
 static uint32_t
 title_score(const struct finding *f)
 {
@@ -104,7 +97,7 @@ title_work(struct db_txn *txn, void *arg, struct error *err)
 	size_t kept = 0;
 
 	if (postings_read(txn, TABLE_WORDS,
-		str_make(term.word, sizeof(term.word)), false, run_keep,
+		str_make(term.word, sizeof(term.word)), false, word_run_keep,
 		f->hits, err) != STATUS_OK)
 		return err->status;
 	for (size_t i = 0; i < f->hits->count; i++)
@@ -129,15 +122,6 @@ index_find_title(struct index *index, uint64_t hash, index_visit *visit,
 	return status;
 }
 
-static bool
-text_has_word(struct str text, struct str wanted)
-{
-	for (struct str word; str_next_word(&text, &word);)
-		if (str_eq(word, wanted))
-			return true;
-	return false;
-}
-
 /* A scan does not know how rare a word is; its length stands in for that. */
 static uint32_t
 similar_score(const struct finding *f)
@@ -148,8 +132,8 @@ similar_score(const struct finding *f)
 	for (size_t i = 0; i < SIMILAR_WORDS && str_next_word(&words, &word);
 	     i++)
 		if (word.len > 3 &&
-		    (text_has_word(buf_str(&f->folded.title), word) ||
-			text_has_word(buf_str(&f->folded.authors), word)))
+		    (words_contain(buf_str(&f->folded.title), word) ||
+			words_contain(buf_str(&f->folded.authors), word)))
 			score += (uint32_t)word.len;
 	return score;
 }
@@ -223,7 +207,7 @@ similar_work(struct db_txn *txn, void *arg, struct error *err)
 	size_t count = 0;
 
 	while (count < SIMILAR_WORDS && str_next_word(&rest, &word)) {
-		if (text_has_word(rest, word))
+		if (words_contain(rest, word))
 			continue;
 		words[count] = (struct rarity){ word, 0 };
 		if (postings_read(txn, TABLE_WORDS, word, false, rarity_count,
@@ -240,7 +224,7 @@ similar_work(struct db_txn *txn, void *arg, struct error *err)
 		size_t at = hits->count;
 
 		if (postings_read(txn, TABLE_WORDS, words[i].word, false,
-			run_keep, hits, err) != STATUS_OK)
+			word_run_keep, hits, err) != STATUS_OK)
 			return err->status;
 		for (; at < hits->count; at++)
 			hits->items[at].value |= weight << 8;
