@@ -8,7 +8,7 @@ import pytest
 
 import harm
 from harm import answered, numbers, papers, publish
-from support import answers, route_path
+from support import answers, assert_mentions, route_path
 
 SLACK = 0.1     # The server notes a request's arrival a little late when it is busy.
 
@@ -178,3 +178,60 @@ def test_scattered_failures_start_no_cooldown(pith, registry):
     result = pith.json("fetch", "--retries", 0, "--jobs", 2, *numbers(wanted), code=5)
     assert answered(result) == [
         "network_error" if paper in broken else paper.full_number for paper in wanted]
+
+
+def test_rate_holds_across_runs(pith, registry):
+    wanted = numbers(publish(registry, papers(16)))
+    for process in [pith.start("fetch", "--rate", 20, *wanted[at::4]) for at in range(4)]:
+        assert process.finish().code == 0
+    assert span(registry) >= 15 / 20 - SLACK
+
+
+@pytest.mark.parametrize("code", [429, 403])
+def test_retry_after_holds_across_runs_and_is_shown(pith, registry, paper, code):
+    registry.add(paper)
+    registry.script("*", answers.status(code, {"Retry-After": "2"}))
+    first = pith.start("fetch", paper.full_number)
+    assert_mentions(first.wait_for_error("waiting"), registry.port, "2 s")
+    first.kill()
+    pith("fetch", paper.full_number, code=0)
+    assert span(registry) >= 2 - SLACK
+
+
+def test_long_retry_after_holds_across_runs(pith, registry, paper):
+    registry.always("*", answers.status(429, {"Retry-After": "3600"}))
+    pith("fetch", paper.full_number, code=5)
+    assert_mentions(pith.row("fetch", paper.full_number, code=5)["error"], "Retry-After", "left")
+    assert len(registry.log) == 1
+
+
+@pytest.mark.parametrize("fault", [
+    answers.status(408), answers.status(403, {"cf-mitigated": "challenge"}),
+    answers.status(404, {"CF-Mitigated": "challenge"})], ids=["408", "challenge", "as-404"])
+def test_time_out_or_challenge_at_a_mirror_is_no_miss(pith, mirror, paper, fault):
+    mirror.always("*", fault)
+    assert pith.row("fetch", "--retries", 0, paper.full_number)["status"] == "network_error"
+
+
+def test_slow_link_gets_fewer_requests_at_once(pith, mirror):
+    """Each body needs a tenth of the time allowed, if it has the link to itself."""
+    wanted = papers(16)
+    sharing = []
+
+    def share_link(data):
+        def answer(exchange):
+            exchange.head(200, {"Content-Length": str(len(data))})
+            sharing.append(exchange)
+            try:
+                for piece in range(10):
+                    exchange.pause(0.01 * len(sharing))
+                    exchange.connection.sendall(
+                        data[len(data) * piece // 10:len(data) * (piece + 1) // 10])
+            finally:
+                sharing.remove(exchange)
+        return answer
+
+    for paper in wanted:
+        mirror.always(route_path("bundle", paper), share_link(harm.encoded(paper)))
+    result = pith.json("fetch", "--timeout", 1, "--retries", 0, *numbers(wanted))
+    assert answered(result) == numbers(wanted)
