@@ -51,11 +51,12 @@ sources = \
 	src/index/rewrite.c src/index/search.c src/index/snapshot_load.c \
 	src/index/terms.c src/index/titles.c src/index/transfer.c \
 	src/index/words.c \
-	src/catalog/arxiv_search.c src/catalog/catalog.c \
+	src/catalog/arxiv_search.c src/catalog/catalog.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
-	src/resolve/fetch.c src/resolve/lookup.c src/resolve/plan.c \
-	src/resolve/prefetch.c src/resolve/resolver.c src/resolve/sources.c \
+	src/resolve/fetch.c src/resolve/identify.c src/resolve/lookup.c \
+	src/resolve/plan.c src/resolve/prefetch.c src/resolve/resolver.c \
+	src/resolve/sources.c \
 	src/mirror/tree.c \
 	src/cli/batch.c src/cli/card.c src/cli/cmd_cache.c src/cli/cmd_check.c \
 	src/cli/cmd_cite.c src/cli/cmd_doctor.c src/cli/cmd_export.c \
@@ -95,7 +96,7 @@ headers = \
 	src/index/links.h src/index/postings.h src/index/private.h \
 	src/index/search.h src/index/snapshot_load.h src/index/terms.h \
 	src/index/titles.h src/index/transfer.h \
-	src/catalog/catalog.h src/catalog/private.h \
+	src/catalog/catalog.h src/catalog/inquiry.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
 	src/resolve/fetch.h src/resolve/identify.h src/resolve/lookup.h \
 	src/resolve/plan.h src/resolve/prefetch.h src/resolve/resolver.h \
@@ -126,12 +127,14 @@ $(pith_OBJECTS) $(tests_unit_unit_OBJECTS): .flags
 unit_sources = \
 	tests/unit/forge.c tests/unit/main.c tests/unit/test_address.c \
 	tests/unit/test_alias.c tests/unit/test_arxiv.c tests/unit/test_base.c \
-	tests/unit/test_cache.c tests/unit/test_canon.c tests/unit/test_cite.c \
+	tests/unit/test_cache.c tests/unit/test_canon.c \
+	tests/unit/test_catalog.c tests/unit/test_cite.c \
 	tests/unit/test_compare.c tests/unit/test_config.c \
-	tests/unit/test_db.c tests/unit/test_index.c tests/unit/test_names.c \
-	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
-	tests/unit/test_reader_table.c tests/unit/test_snapshot_load.c \
-	tests/unit/test_verify.c tests/unit/unit.c
+	tests/unit/test_db.c tests/unit/test_host.c tests/unit/test_index.c \
+	tests/unit/test_names.c tests/unit/test_reader.c \
+	tests/unit/test_reader_biblio.c tests/unit/test_reader_table.c \
+	tests/unit/test_snapshot_load.c tests/unit/test_verify.c \
+	tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h
@@ -177,7 +180,8 @@ FUZZ_CFLAGS = -std=c11 -pthread -g -O1 -fsanitize=fuzzer,address,undefined \
 FUZZ_SECONDS = 60
 
 fuzz_sources = \
-	tests/fuzz/fuzz_alias.c tests/fuzz/fuzz_arxiv.c tests/fuzz/fuzz_cite.c \
+	tests/fuzz/fuzz_alias.c tests/fuzz/fuzz_arxiv.c \
+	tests/fuzz/fuzz_catalog.c tests/fuzz/fuzz_cite.c \
 	tests/fuzz/fuzz_config.c tests/fuzz/fuzz_document.c \
 	tests/fuzz/fuzz_reader.c tests/fuzz/fuzz_stored.c
 

@@ -22,7 +22,8 @@ enum match {
 
 /* A paper that may be the one meant.  It is never an answer. */
 struct suggested_paper {
-	struct str arxiv, title;
+	struct str arxiv, title, authors;
+	bool is_signed; /* the title and authors are a verified record's */
 };
 
 /*
@@ -41,6 +42,7 @@ struct identity {
 	bool title_asked;
 	/* What a catalog says of the reference's DOI; absent if none did. */
 	struct str doi_title;
+	const char *doi_via; /* the catalog that gave doi_title */
 	bool retracted;
 	struct suggested_paper
 	    suggestions[LIMIT_SUGGESTIONS]; /* likeliest first */

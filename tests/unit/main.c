@@ -16,10 +16,12 @@
 	X(base)          \
 	X(cache)         \
 	X(canon)         \
+	X(catalog)       \
 	X(cite)          \
 	X(compare)       \
 	X(config)        \
 	X(db)            \
+	X(host)          \
 	X(index)         \
 	X(names)         \
 	X(reader)        \
