@@ -31,9 +31,9 @@ sources = \
 	src/arxiv/oai.c src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/xml.c \
 	src/tex/char.c src/tex/decode.c src/tex/parse.c src/tex/table.c \
 	src/tex/write.c \
-	src/match/authors.c src/match/compare_search.c src/match/name.c \
-	src/match/names.c src/match/phrases.c src/match/ranking.c \
-	src/match/title.c src/match/words.c \
+	src/match/authors.c src/match/name.c src/match/names.c \
+	src/match/phrases.c src/match/ranking.c src/match/title.c \
+	src/match/words.c \
 	src/reflist/bibtex.c src/reflist/csl.c src/reflist/csv_columns.c \
 	src/reflist/csv_dialect.c src/reflist/feed.c src/reflist/fields.c \
 	src/reflist/list.c src/reflist/reader.c src/reflist/ris.c \
@@ -131,10 +131,10 @@ unit_sources = \
 	tests/unit/test_catalog.c tests/unit/test_cite.c \
 	tests/unit/test_compare.c tests/unit/test_config.c \
 	tests/unit/test_db.c tests/unit/test_host.c tests/unit/test_index.c \
-	tests/unit/test_names.c tests/unit/test_reader.c \
-	tests/unit/test_reader_biblio.c tests/unit/test_reader_table.c \
-	tests/unit/test_snapshot_load.c tests/unit/test_verify.c \
-	tests/unit/unit.c
+	tests/unit/test_names.c tests/unit/test_ranking.c \
+	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
+	tests/unit/test_reader_table.c tests/unit/test_snapshot_load.c \
+	tests/unit/test_verify.c tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h

@@ -19,18 +19,18 @@
 #define COMMON_WORD 256
 
 /* Lists of cached papers by key.  A paper is the offset of its id in ids. */
-struct postings {
-	struct strmap lists; /* each value is the offset of a struct list */
-	struct buf heads;    /* of struct list */
-	struct buf links;    /* of struct link */
+struct paper_map {
+	struct strmap lists; /* each value is the offset of a struct chain */
+	struct buf heads;    /* of struct chain */
+	struct buf links;    /* of struct chain_link */
 	bool built;
 };
 
-struct list {
+struct chain {
 	size_t count, last; /* last is an index in links */
 };
 
-struct link {
+struct chain_link {
 	size_t paper, previous;
 };
 
@@ -38,8 +38,8 @@ struct titles {
 	struct cache *cache;
 	struct index *index;
 	struct buf ids; /* each ends in NUL */
-	struct postings by_title, by_word;
-	struct postings *building;
+	struct paper_map by_title, by_word;
+	struct paper_map *building;
 	struct cache_entries entries;
 	struct buf words;
 
@@ -50,42 +50,41 @@ struct titles {
 	enum status status;
 };
 
-static struct list *
-postings_find(const struct postings *postings, struct str key)
+static struct chain *
+paper_map_find(const struct paper_map *map, struct str key)
 {
-	struct str value = strmap_get(&postings->lists, key);
+	struct str value = strmap_get(&map->lists, key);
 	size_t at;
 
 	if (value.ptr == NULL)
 		return NULL;
 	memcpy(&at, value.ptr, sizeof(at));
-	return (struct list *)(void *)(postings->heads.ptr + at);
+	return (struct chain *)(void *)(map->heads.ptr + at);
 }
 
 static void
-postings_add(struct postings *postings, struct str key, size_t paper)
+paper_map_add(struct paper_map *map, struct str key, size_t paper)
 {
-	struct list *list = postings_find(postings, key);
-	struct link link = { paper, list != NULL ? list->last : 0 };
-	struct list added = { list != NULL ? list->count + 1 : 1,
-		postings->links.len / sizeof(link) };
+	struct chain *list = paper_map_find(map, key);
+	struct chain_link link = { paper, list != NULL ? list->last : 0 };
+	struct chain added = { list != NULL ? list->count + 1 : 1,
+		map->links.len / sizeof(link) };
 
-	buf_add(&postings->links, str_make(&link, sizeof(link)));
+	buf_add(&map->links, str_make(&link, sizeof(link)));
 	if (list != NULL) {
 		*list = added;
 		return;
 	}
-	strmap_put(&postings->lists, key,
-	    str_make(&postings->heads.len, sizeof(size_t)));
-	buf_add(&postings->heads, str_make(&added, sizeof(added)));
+	strmap_put(&map->lists, key, str_make(&map->heads.len, sizeof(size_t)));
+	buf_add(&map->heads, str_make(&added, sizeof(added)));
 }
 
 /* Appends the papers of key, each a size_t, unless there are too many. */
 static void
-postings_read(const struct postings *postings, struct str key, struct buf *out)
+paper_map_read(const struct paper_map *map, struct str key, struct buf *out)
 {
-	const struct list *list = postings_find(postings, key);
-	const struct link *links = (const void *)postings->links.ptr;
+	const struct chain *list = paper_map_find(map, key);
+	const struct chain_link *links = (const void *)map->links.ptr;
 
 	if (list == NULL || list->count > COMMON_WORD)
 		return;
@@ -96,11 +95,11 @@ postings_read(const struct postings *postings, struct str key, struct buf *out)
 }
 
 static void
-postings_free(struct postings *postings)
+paper_map_free(struct paper_map *map)
 {
-	strmap_free(&postings->lists);
-	buf_free(&postings->heads);
-	buf_free(&postings->links);
+	strmap_free(&map->lists);
+	buf_free(&map->heads);
+	buf_free(&map->links);
 }
 
 struct titles *
@@ -118,8 +117,8 @@ titles_free(struct titles *t)
 {
 	if (t == NULL)
 		return;
-	postings_free(&t->by_title);
-	postings_free(&t->by_word);
+	paper_map_free(&t->by_title);
+	paper_map_free(&t->by_word);
 	cache_entries_free(&t->entries);
 	buf_free(&t->ids);
 	buf_free(&t->words);
@@ -127,8 +126,7 @@ titles_free(struct titles *t)
 }
 
 static void
-record_post(
-    struct titles *t, struct postings *postings, const struct record *record)
+record_map(struct titles *t, struct paper_map *map, const struct record *record)
 {
 	struct buf folded = { 0 };
 	struct str word, rest;
@@ -142,10 +140,10 @@ record_post(
 	words_fold(&folded, record->title);
 	rest = buf_str(&folded);
 	hash = words_hash(rest);
-	if (postings == &t->by_title)
-		postings_add(postings, str_make(&hash, sizeof(hash)), paper);
-	while (postings == &t->by_word && str_next_word(&rest, &word))
-		postings_add(postings, word, paper);
+	if (map == &t->by_title)
+		paper_map_add(map, str_make(&hash, sizeof(hash)), paper);
+	while (map == &t->by_word && str_next_word(&rest, &word))
+		paper_map_add(map, word, paper);
 	buf_free(&folded);
 }
 
@@ -153,9 +151,9 @@ void
 titles_add(struct titles *t, const struct record *record)
 {
 	if (t->by_title.built)
-		record_post(t, &t->by_title, record);
+		record_map(t, &t->by_title, record);
 	if (t->by_word.built)
-		record_post(t, &t->by_word, record);
+		record_map(t, &t->by_word, record);
 }
 
 /* The first failure is the one reported. */
@@ -169,26 +167,26 @@ status_keep(struct titles *t, enum status status, const struct error *err)
 }
 
 static bool
-entry_post(const struct cache_entry *entry, void *arg)
+entry_map(const struct cache_entry *entry, void *arg)
 {
 	struct titles *t = arg;
 
-	record_post(t, t->building, &entry->record);
+	record_map(t, t->building, &entry->record);
 	return true;
 }
 
-static const struct postings *
-postings_need(struct titles *t, struct postings *postings)
+static const struct paper_map *
+paper_map_need(struct titles *t, struct paper_map *map)
 {
 	struct error err;
 
-	if (!postings->built) {
-		postings->built = true;
-		t->building = postings;
+	if (!map->built) {
+		map->built = true;
+		t->building = map;
 		status_keep(
-		    t, cache_scan(t->cache, entry_post, t, NULL, &err), &err);
+		    t, cache_scan(t->cache, entry_map, t, NULL, &err), &err);
 	}
-	return postings;
+	return map;
 }
 
 /* Every cached version is a candidate, as titles change between them. */
@@ -210,19 +208,33 @@ cached_rank(struct titles *t, size_t paper)
 }
 
 static bool
+paper_rank(const struct paper *paper, void *arg)
+{
+	struct titles *t = arg;
+
+	ranking_add(t->ranking, t->reference,
+	    &(struct candidate){
+		paper->id, paper->title, paper->authors, .is_signed = false });
+	return true;
+}
+
+static bool
 same_find(struct str title, void *arg)
 {
 	struct titles *t = arg;
 	struct buf papers = { 0 };
+	struct error err;
 	uint64_t hash;
 
 	t->words.len = 0;
 	words_fold(&t->words, title);
 	hash = words_hash(buf_str(&t->words));
-	postings_read(postings_need(t, &t->by_title),
+	paper_map_read(paper_map_need(t, &t->by_title),
 	    str_make(&hash, sizeof(hash)), &papers);
 	for (size_t i = 0; i < papers.len / sizeof(size_t); i++)
 		cached_rank(t, ((const size_t *)(void *)papers.ptr)[i]);
+	status_keep(
+	    t, index_find_title(t->index, hash, paper_rank, t, &err), &err);
 	buf_free(&papers);
 	return true;
 }
@@ -239,13 +251,13 @@ size_compare(const void *a, const void *b)
 static void
 cached_rank_similar(struct titles *t, struct str words)
 {
-	const struct postings *postings = postings_need(t, &t->by_word);
+	const struct paper_map *map = paper_map_need(t, &t->by_word);
 	struct buf found = { 0 };
 	struct str word;
 	size_t *papers, count, most = 0, left = SIMILAR_PAPERS;
 
 	while (str_next_word(&words, &word))
-		postings_read(postings, word, &found);
+		paper_map_read(map, word, &found);
 	if (found.len == 0)
 		return;
 	papers = (void *)found.ptr;
@@ -270,10 +282,16 @@ cached_rank_similar(struct titles *t, struct str words)
 static void
 similar_find(struct titles *t, struct str title)
 {
+	struct error err;
+
 	t->words.len = 0;
 	words_fold(&t->words, title);
 	cached_rank_similar(t, buf_str(&t->words));
 	authors_add_families(&t->words, t->reference->authors, QUERY_FAMILIES);
+	status_keep(t,
+	    index_find_similar(t->index, buf_str(&t->words), SIMILAR_PAPERS,
+		paper_rank, t, &err),
+	    &err);
 }
 
 enum status

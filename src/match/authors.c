@@ -176,8 +176,9 @@ collectives_fit(struct str a, struct str b)
 	struct str word;
 
 	while (str_next_word(&a, &word))
-		if (word.len > 1 && !str_is(word, "the") &&
-		    !name_is_collective(word) && has_word(b, word))
+		if (!str_is(word, "the") && !str_is(word, "of") &&
+		    !str_is(word, "for") && !name_is_collective(word) &&
+		    has_word(b, word))
 			return true;
 	return false;
 }

@@ -51,7 +51,4 @@ void authors_add_families(struct buf *out, struct str line, size_t most);
 /* Whether two of arXiv's lines have the same family names, in any order. */
 bool authors_match(struct str a, struct str b);
 
-/* Appends text in lower case, without accents whether TeX or Unicode. */
-void search_fold(struct buf *out, struct str text);
-
 #endif

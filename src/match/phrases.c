@@ -23,6 +23,12 @@ struct phrases {
 };
 
 static bool
+is_one_of(char c, const char *set)
+{
+	return c != '\0' && strchr(set, c) != NULL;
+}
+
+static bool
 starts_any(struct str text, const char *const *list, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -53,8 +59,8 @@ static size_t
 break_length(struct str s)
 {
 	static const char *const breaks[] = { "\\newblock", "``", "''", "}{",
-		"**", "- ", "\u2013 ", "\u2014", "\u201c", "\u201d", "\u2018",
-		"\u00ab", "\u00bb", "</a>", "<br>", "<li>", "</li>" };
+		":}", "**", "- ", "\u2013 ", "\u2014", "\u201c", "\u201d",
+		"\u2018", "\u00ab", "\u00bb", "</a>", "<br>", "<li>", "</li>" };
 	bool last = s.len == 1 || !ascii_is_alnum(s.ptr[1]);
 
 	for (size_t i = 0; i < COUNT(breaks); i++)
@@ -90,6 +96,8 @@ phrase_add(struct phrases *list, struct phrase phrase)
 	struct str text = str_trim(phrase.text);
 	bool worded = false;
 
+	while (str_take_ci(&text, "}"))
+		text = str_trim(text);
 	/* Markdown's emphasis, unlike the star of "A*", opens as well. */
 	while (text.len > 1 && strchr("*_", text.ptr[0]) != NULL) {
 		text.len -= text.ptr[text.len - 1] == text.ptr[0];
@@ -144,7 +152,8 @@ phrase_continues(const struct phrase *last, const struct phrase *next)
 	/* A colon after initials ends the authors; any other starts a subtitle.
 	 */
 	if (last->after == ':')
-		return !name_has_initials_last(last->text);
+		return !name_has_initials_last(last->text) ||
+		    words_count(last->text) > 2;
 	if (last->after == ',' && next->before == ',' &&
 	    next->text.ptr[0] >= 'a' && next->text.ptr[0] <= 'z')
 		return !starts_any(next->text, sequels, COUNT(sequels));
@@ -255,12 +264,18 @@ word_is_imprint(struct str word)
 static bool
 reads_as_names(struct str text)
 {
+	static const char *const articles[] = { "an ", "on ", "the " };
 	struct str word;
 	size_t length = 0;
 
+	if (starts_any(text, articles, COUNT(articles)))
+		return false;
 	while (str_next_word(&text, &word)) {
-		if (str_is(word, "and") || str_is(word, "&"))
+		if (str_is(word, "and") || str_is(word, "&") ||
+		    (str_ends_ci(word, ",") && length < 3))
 			length = 0;
+		else if (str_find_byte(word, ':') < word.len)
+			return false;
 		else if (name_is_particle(word) || str_is(word, "by"))
 			continue;
 		else if ((word.ptr[0] >= 'a' && word.ptr[0] <= 'z') ||
@@ -270,31 +285,100 @@ reads_as_names(struct str text)
 	return true;
 }
 
-/* How many words run has, if it reads as a title; else 0. */
-static size_t
-run_title_words(struct str run, const struct phrase *first)
+/* Whether the first count phrases are a list of people. */
+static bool
+names_people(const struct phrases *list, size_t count)
 {
+	const struct phrase *at = list->at;
+
+	for (size_t i = 0; i < count; i++)
+		if (at[i].after == '.' &&
+		    ((name_has_initials_last(at[i].text) &&
+			 words_count(at[i].text) <= 3) ||
+			str_ends_ci(at[i].text, " al") ||
+			str_ends_ci(at[i].text, "~al")))
+			return true;
+	return count > 0 && words_count(at[0].text) > 1 && !at[0].link &&
+	    reads_as_names(at[0].text) && at[0].before == '\0' &&
+	    is_one_of(at[0].after, ".,");
+}
+
+/* Whether a run is a sentence of its own, after the authors. */
+static bool
+run_follows_names(const struct phrases *list, size_t first, size_t last)
+{
+	const struct phrase *at = list->at;
+
+	return names_people(list, first) &&
+	    is_one_of(at[first].before, ".:\n") &&
+	    is_one_of(at[last].after, ".?\n") &&
+	    !(at[first].before == '.' &&
+		name_has_initials_last(at[first - 1].text));
+}
+
+/* Higher for a run that is likelier to be the title; 0 if it reads as none. */
+static size_t
+run_weigh(const struct phrases *list, size_t first, size_t last)
+{
+	const struct phrase *head = &list->at[first];
+	struct str run = run_text(list, first, last), word = STR("");
 	struct buf words = { 0 };
-	struct str word;
-	bool marked =
-	    first->before != '\0' && strchr("[\"`*\xe2", first->before) != NULL;
+	/* 0xe2 starts a curly quote. */
+	bool quoted = is_one_of(head->before, "[\"`*\xe2");
+	bool placed = run_follows_names(list, first, last);
 	bool imprint = false;
 	size_t count = 0;
 
-	if (!marked && (reads_as_names(run) || str_starts(run, STR("In "))))
+	if (head->link || (run.ptr[0] >= 'a' && run.ptr[0] <= 'z') ||
+	    (!quoted && !placed && reads_as_names(run)) ||
+	    (!quoted &&
+		(str_starts(run, STR("In ")) || str_starts(run, STR("In:")))))
 		return 0;
 	words_fold(&words, run);
 	for (struct str rest = buf_str(&words); str_next_word(&rest, &word);) {
-		imprint |= word_is_imprint(word);
+		imprint |= word_is_imprint(word) &&
+		    (count == 0 || !(placed || quoted));
 		count += word.len > 1 && !ascii_is_digit(word.ptr[0]);
 	}
-	imprint |=
-	    str_find(buf_str(&words), STR("physical review")) < words.len;
+	/* A journal's name runs into its volume, or is followed by it. */
+	imprint |= !quoted &&
+	    ((list->at[last].after != '.' &&
+		 ascii_is_digit(run.ptr[run.len - 1])) ||
+		(last + 1 < list->count && list->at[last + 1].text.len <= 3 &&
+		    ascii_is_digit(list->at[last + 1].text.ptr[0])));
 	buf_free(&words);
-	if (imprint || count < TITLE_WORDS ||
-	    (run.ptr[0] >= 'a' && run.ptr[0] <= 'z'))
+	if (imprint || count + placed < TITLE_WORDS)
 		return 0;
-	return marked ? MAX_PHRASES + count : count;
+	return quoted || placed ? 2 * MAX_PHRASES - first
+				: (count < MAX_PHRASES ? count : MAX_PHRASES);
+}
+
+/*
+ * The last phrase of the title that first starts.  Where the title is set off
+ * by quotes or full stops, commas and brackets are its own.
+ */
+static size_t
+title_last(const struct phrases *list, size_t first)
+{
+	const struct phrase *at = list->at;
+	size_t last = first, end;
+
+	while (!run_can_end(list, last))
+		last++;
+	if (at[first].before == ',' || (first == 0 && names_people(list, 1)) ||
+	    (first > 0 && at[first].before == '.' &&
+		name_has_initials_last(at[first - 1].text)))
+		return last;
+	for (end = last; end + 1 < list->count && !at[end + 1].link &&
+	     (!run_can_end(list, end) ||
+		 (is_one_of(at[end].after, ",()") &&
+		     is_one_of(at[end + 1].before, ",()")));
+	     end++)
+		if (name_has_initials_last(at[end + 1].text) &&
+		    at[end + 1].after == '.')
+			return last;
+	return end - first < MAX_RUN && run_weigh(list, first, end) > 0 ? end
+									: last;
 }
 
 size_t
@@ -305,13 +389,10 @@ phrases_titles(struct str text, struct str *titles, size_t most)
 	size_t weights[MAX_PHRASES], count = 0, found;
 
 	phrases_read(&list, text);
-	for (size_t first = 0, last = 0; first < list.count; first = ++last) {
-		while (!run_can_end(&list, last))
-			last++;
+	for (size_t first = 0, last; first < list.count; first = last + 1) {
+		last = title_last(&list, first);
 		runs[count] = run_text(&list, first, last);
-		weights[count] = list.at[first].link
-		    ? 0
-		    : run_title_words(runs[count], &list.at[first]);
+		weights[count] = run_weigh(&list, first, last);
 		count += weights[count] > 0;
 	}
 	for (found = 0; found < most && found < count; found++) {
@@ -324,25 +405,6 @@ phrases_titles(struct str text, struct str *titles, size_t most)
 		weights[best] = 0;
 	}
 	return found;
-}
-
-/* Whether the phrases before a title hold initials or "et al.". */
-static bool
-names_people(struct str text)
-{
-	struct phrases list;
-
-	phrases_read(&list, text);
-	for (size_t i = 0; i < list.count; i++)
-		if (list.at[i].after == '.' &&
-		    (name_has_initials_last(list.at[i].text) ||
-			str_ends_ci(list.at[i].text, " al") ||
-			str_ends_ci(list.at[i].text, "~al")))
-			return true;
-	return list.count > 0 && words_count(list.at[0].text) > 1 &&
-	    !list.at[0].link && reads_as_names(list.at[0].text) &&
-	    list.at[0].before == '\0' && list.at[0].after != '\0' &&
-	    strchr(".,", list.at[0].after) != NULL;
 }
 
 /* Appends what text says besides its links, and returns its longest phrase. */
@@ -368,28 +430,52 @@ remainder_add(struct buf *out, struct str text)
 	return longest;
 }
 
+/* The list of people that comes before a title, or STR_NONE. */
+static struct str
+lead_names(struct str lead)
+{
+	struct phrases list;
+
+	phrases_read(&list, lead);
+	if (!names_people(&list, list.count))
+		return STR_NONE;
+	/* A year may follow them. */
+	while (ascii_is_digit(list.at[list.count - 1].text.ptr[0]) &&
+	    list.count > 1)
+		list.count--;
+	return run_text(&list, 0, list.count - 1);
+}
+
+/*
+ * Names cannot be told from other words for certain.  So they disagree only if
+ * a list of people precedes the title, and no author is anywhere in the text.
+ */
 enum authors_likeness
 phrases_compare_authors(struct str text, struct str title, struct str authors)
 {
 	struct buf rest = { 0 };
-	struct str before = text, after = STR("");
-	enum authors_likeness likeness = AUTHORS_DOUBTFUL;
+	struct str before = text, after = STR(""), names = STR_NONE;
+	enum authors_likeness likeness;
 	size_t longest;
+	bool occur;
 
 	if (title.ptr != NULL) {
 		before = str_head(text, (size_t)(title.ptr - text.ptr));
 		after = str_skip(text, before.len + title.len);
+		names = lead_names(before);
 	}
-	longest = remainder_add(&rest, before);
-	longest = 2 * longest + remainder_add(&rest, after);
-	if (authors_occur(authors, buf_str(&rest)))
+	/* One word after the title is taken for its venue. */
+	longest = 2 * remainder_add(&rest, before);
+	longest += remainder_add(&rest, after);
+	occur = authors_occur(authors, buf_str(&rest));
+	if (names.ptr != NULL)
+		likeness = authors_compare(names, authors);
+	else if (occur)
 		likeness = AUTHORS_AGREE;
-	else if (longest <= 1)
-		likeness = AUTHORS_UNKNOWN;
-	else if (title.ptr != NULL && names_people(before) &&
-	    str_find_ci(authors, "collaboration") == authors.len &&
-	    str_find_ci(before, "collaboration") == before.len)
-		likeness = AUTHORS_DISAGREE;
+	else
+		likeness = longest <= 1 ? AUTHORS_UNKNOWN : AUTHORS_DOUBTFUL;
+	if (occur && likeness == AUTHORS_DISAGREE)
+		likeness = AUTHORS_DOUBTFUL;
 	buf_free(&rest);
 	return likeness;
 }

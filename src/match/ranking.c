@@ -17,7 +17,7 @@
 static const unsigned least_similarity[] = { [AUTHORS_DISAGREE] = 90,
 	[AUTHORS_DOUBTFUL] = 75,
 	[AUTHORS_UNKNOWN] = 70,
-	[AUTHORS_AGREE] = 55 };
+	[AUTHORS_AGREE] = 60 };
 
 static bool
 is_running_text(const struct reference *reference)

@@ -29,10 +29,11 @@ static const struct {
 	{ 0x2a7d, "<=" }, { 0x2a7e, ">=" } };
 
 /* For each byte: its lower case, a space, or 0 if it needs decoding. */
-static const char plain[256] = "\0                               "
-			       "    \0 \0         0123456789  \0   "
-			       " abcdefghijklmnopqrstuvwxyz\0\0 \0\0"
-			       " abcdefghijklmnopqrstuvwxyz\0 \0 \0";
+static const char plain[256] =
+    "\0\0\0\0\0\0\0\0\0     \0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+    "    \0 \0         0123456789  \0   "
+    " abcdefghijklmnopqrstuvwxyz\0\0 \0\0"
+    " abcdefghijklmnopqrstuvwxyz\0 \0 \0";
 
 /* False, with nothing appended, if text is more than plain ASCII. */
 static bool
@@ -43,7 +44,7 @@ plain_fold(struct buf *out, struct str text)
 	for (size_t i = 0; i < text.len; i++) {
 		char c = plain[(unsigned char)text.ptr[i]];
 
-		if (c == '\0' || (unsigned char)text.ptr[i] < '\t')
+		if (c == '\0')
 			return false;
 		*to = c;
 		to += (c != ' ') | (last != ' ');
@@ -66,15 +67,23 @@ tag_length(struct str s)
 	return n < s.len && s.ptr[n] == '>' ? n + 1 : 0;
 }
 
-/* Removes tags in place, if one closes: "<n>" alone is mathematics. */
+/* Removes tags.  Unless one closes, only the likes of <b>: <n> is a mean. */
 static void
 tags_remove(struct buf *text)
 {
 	struct str rest = buf_str(text);
 	bool hidden = false;
 
-	if (str_find(rest, STR("</")) == rest.len)
+	if (str_find_byte(rest, '<') == rest.len)
 		return;
+	if (str_find(rest, STR("</")) == rest.len) {
+		struct buf stripped = { 0 };
+
+		markup_strip(&stripped, rest);
+		buf_free(text);
+		*text = stripped;
+		return;
+	}
 	for (text->len = 0; rest.len > 0;) {
 		struct str tag = str_head(rest, tag_length(rest));
 

@@ -1,5 +1,20 @@
+/* Folding words, and comparing titles and authors. */
+
 #include "match/compare.h"
+#include "match/words.h"
 #include "unit.h"
+
+static uint64_t
+hash_of(struct str text)
+{
+	struct buf words = { 0 };
+	uint64_t hash;
+
+	words_fold(&words, text);
+	hash = words_hash(buf_str(&words));
+	buf_free(&words);
+	return hash;
+}
 
 static void
 check_pairs(const char *const (*pairs)[2], size_t count, bool match)
@@ -10,6 +25,8 @@ check_pairs(const char *const (*pairs)[2], size_t count, bool match)
 		if (title_matches(a, b) != match ||
 		    title_matches(b, a) != match)
 			fail_msg("%s against %s", a.ptr, b.ptr);
+		if (match && hash_of(a) != hash_of(b))
+			fail_msg("%s and %s hash apart", a.ptr, b.ptr);
 	}
 }
 
@@ -33,6 +50,18 @@ spellings_of_one_title_match(void **state)
 		{ "over $\\Q$ and $\\mathbb{R}$", "over Q and ℝ" },
 		{ "$\\pi^2$", "\\${\\textbackslash}pi{\\textasciicircum}2\\$" },
 		{ "Caf&eacute; ﬁles", "Caf\x7f\\'e files" },
+		{ "Poincar\\'e maps", "Poincare Maps" },
+		{ "Pre-trained: models & data?",
+		    "Pretrained models, and data" },
+		{ "RuO$_2$ at $10^3$ K",
+		    "RuO<sub>2</sub> at 10<sup>3</sup> K" },
+		{ "RuO$_2$ in $e^+e^-$", "RuO2 in e+e-" },
+		{ "RuO$_2$",
+		    "<m:math a=\"b\"><m:mi>RuO</m:mi><m:mn>2</m:mn><m:annotation>RuO_2</m:annotation></m:math>" },
+		{ "In vivo", "&lt;i&gt;In vivo&lt;/i&gt;" },
+		{ "$\\infty$-groups at $\\sqrt{s}$",
+		    "infinity groups at sqrt(s)" },
+		{ "$B\\to K$", "B --> K" },
 	};
 
 	(void)state;
@@ -58,6 +87,9 @@ different_titles_do_not(void **state)
 		{ "$\\alpha$", "$\\beta$" },
 		{ "$B\\bar B$", "$BB$" },
 		{ "C++", "C" },
+		{ "Net++: a model", "Net: a model" },
+		{ "A* search", "A search" },
+		{ "The mean <n> grows", "The mean grows" },
 		{ "over $\\Q$", "over $\\Z$" },
 		{ "中文", "中国" },
 	};
@@ -66,50 +98,149 @@ different_titles_do_not(void **state)
 	check_pairs(pairs, COUNT(pairs), false);
 }
 
-/* Each is tried at every place in a block, and after text already there. */
+/* Each is tried after text that is already there, and beside plain words. */
 static void
-search_text_is_folded(void **state)
+words_are_folded(void **state)
 {
 	static const char *const rows[][2] = {
 		{ "", "" },
-		{ "AZ az @-09", "az az @-09" },
+		{ " AZ az @-09. ", "az az 09" },
 		{ "G\\\"{O}del", "godel" },
 		{ "Øre Łódź Gauß {\\AE}r Đ", "ore lodz gauss aer d" },
 		{ "A\n B", "a b" },
 		{ "A  B", "a b" },
-		{ "A--B", "a-b" },
-		{ "Dr~Yew", "dr yew" },
-		{ "H$_2$O H_2O H₂O", "h2o h2o h2o" },
+		{ "A--B", "a b" },
+		{ "Dr~Yew's", "dr yew s" },
+		{ "H$_2$O H_2O H₂O H<sub>2</sub>O", "h2o h2o h2o h2o" },
 		{ "$\\Lambda$ ε Жук", "lambda epsilon жук" },
-		{ "A&amp;B\xff", "a&b" },
+		{ "A&amp;B\xff", "a and b" },
 	};
-	static const char padding[] = "qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqq";
-	struct buf text = { 0 }, got = { 0 }, want = { 0 };
+	struct buf got = { 0 }, want = { 0 };
 
 	(void)state;
 	for (size_t i = 0; i < COUNT(rows); i++) {
-		for (int n = 0; n < 3 * (int)sizeof(padding); n++) {
-			int before = n / 3, after = n % 3 * 8;
-
-			text.len = want.len = 0;
-			buf_printf(&text, "%.*s%s%.*s", before, padding,
-			    rows[i][0], after, padding);
-			buf_printf(&want, "X%.*s%s%.*s", before, padding,
-			    rows[i][1], after, padding);
-			buf_set(&got, STR("X"));
-			search_fold(&got, buf_str(&text));
-			assert_str(buf_str(&got), buf_cstr(&want));
-		}
+		want.len = 0;
+		buf_printf(&want, "X%s", rows[i][1]);
+		buf_set(&got, STR("X"));
+		words_fold(&got, str_from(rows[i][0]));
+		assert_str(buf_str(&got), buf_cstr(&want));
 	}
-	buf_free(&text);
 	buf_free(&got);
 	buf_free(&want);
+}
+
+/* Empty braces change nothing, but send text the slow way. */
+static void
+both_ways_of_folding_agree(void **state)
+{
+	struct buf text = { 0 }, fast = { 0 }, slow = { 0 };
+	uint64_t seed = 7;
+
+	(void)state;
+	for (int round = 0; round < 20000; round++) {
+		text.len = fast.len = slow.len = 0;
+		for (uint64_t n = unit_random(&seed) % 9; n > 0; n--)
+			buf_add_byte(&text, (char)(unit_random(&seed) % 128));
+		words_fold(&fast, buf_str(&text));
+		buf_add(&text, STR(" {}"));
+		words_fold(&slow, buf_str(&text));
+		if (strpbrk(buf_cstr(&text), "\\$^_") == NULL &&
+		    strlen(text.ptr) == text.len)
+			assert_str(buf_str(&fast), buf_cstr(&slow));
+	}
+	buf_free(&text);
+	buf_free(&fast);
+	buf_free(&slow);
+}
+
+static void
+titles_are_graded(void **state)
+{
+	static const struct {
+		const char *a, *b;
+		enum title_likeness likeness;
+		bool lacks_subtitle;
+	} rows[] = {
+		{ "Tidal pricing.", "Tidal Pricing", TITLE_SAME, false },
+		{ "Tides", "Tides: Charging by the Hour", TITLE_SIMILAR, true },
+		{ "Is it fast?", "Is It Fast? A Study", TITLE_SIMILAR, true },
+		{ "Knots", "Knots: Part II", TITLE_SIMILAR, false },
+		{ "Knots", "Knots: II. Links", TITLE_SIMILAR, false },
+		{ "Sparse kernel for a graph", "Sparse Kernels for Graphs",
+		    TITLE_SIMILAR, false },
+		{ "On the tides of the sea", "On the knots of the net",
+		    TITLE_UNRELATED, false },
+		{ "", "Knots", TITLE_UNRELATED, false },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(rows); i++) {
+		struct str a = str_from(rows[i].a), b = str_from(rows[i].b);
+
+		if (title_compare(a, b) != rows[i].likeness ||
+		    title_compare(b, a) != rows[i].likeness ||
+		    title_lacks_subtitle(a, b) != rows[i].lacks_subtitle)
+			fail_msg("%s against %s", a.ptr, b.ptr);
+	}
+}
+
+static void
+authors_are_compared(void **state)
+{
+	static const char trio[] =
+	    "Ann Ash, Bo van der Birch and Cy M\\\"uller";
+	static const struct {
+		const char *cited, *known;
+		enum authors_likeness likeness;
+	} rows[] = {
+		{ "Ash, Ann and van der Birch, Bo and Müller, Cy", trio,
+		    AUTHORS_AGREE },
+		{ "C. Mueller and B. Birch and A. Ash", trio, AUTHORS_AGREE },
+		{ "Ash, A., Birch, B., Muller, C.", trio, AUTHORS_AGREE },
+		{ "Ash A, Birch BV, Muller C", trio, AUTHORS_AGREE },
+		{ "Ash Ann and Birch Bo", trio, AUTHORS_AGREE },
+		{ "Ash, A. and others", trio, AUTHORS_AGREE },
+		{ "Ash et al.", trio, AUTHORS_AGREE },
+		{ "Mike DeWitt", "Michael de Witt", AUTHORS_AGREE },
+		{ "Ash, Jr., Al", "Al Ash, Jr.", AUTHORS_AGREE },
+		{ "Bo Birch and Cy Cedar",
+		    "Ann Ash (Polar Institute, Bo Birch, Cy Cedar, Oslo)",
+		    AUTHORS_AGREE },
+		{ "{Q Collaboration}", "The Q2 Team, Q Collaboration",
+		    AUTHORS_AGREE },
+		{ "{Acme}", "Acme: Ann Ash", AUTHORS_AGREE },
+		{ "", trio, AUTHORS_UNKNOWN },
+		{ trio, "", AUTHORS_UNKNOWN },
+		{ "Ash, A. and others", "The ELK Collaboration",
+		    AUTHORS_UNKNOWN },
+		{ "Ann Ash", "The ELK Collaboration", AUTHORS_DOUBTFUL },
+		{ "Zoe Ash", trio, AUTHORS_DOUBTFUL },
+		{ "Ann Ash and Di Elm", trio, AUTHORS_DOUBTFUL },
+		{ "Ann Ash and Di Elm and Ed Fir", trio, AUTHORS_DISAGREE },
+		{ "Ann Elm and Bo Fir and Cy Oak", trio, AUTHORS_DISAGREE },
+		{ "Elm, D. and others", trio, AUTHORS_DISAGREE },
+		{ "{YAK Collaboration}", "The ELK Collaboration",
+		    AUTHORS_DISAGREE },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(rows); i++) {
+		enum authors_likeness got = authors_compare(
+		    str_from(rows[i].cited), str_from(rows[i].known));
+
+		if (got != rows[i].likeness)
+			fail_msg("%s against %s gives %d", rows[i].cited,
+			    rows[i].known, got);
+	}
 }
 
 static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(spellings_of_one_title_match),
 	cmocka_unit_test(different_titles_do_not),
-	cmocka_unit_test(search_text_is_folded),
+	cmocka_unit_test(words_are_folded),
+	cmocka_unit_test(both_ways_of_folding_agree),
+	cmocka_unit_test(titles_are_graded),
+	cmocka_unit_test(authors_are_compared),
 };
 
 SUITE(compare, tests);

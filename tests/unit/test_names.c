@@ -1,3 +1,5 @@
+/* Splitting author lines, and taking names apart. */
+
 #include "base/json.h"
 #include "match/names.h"
 #include "unit.h"
@@ -88,6 +90,36 @@ names_are_taken_apart(void **state)
 	check_rows(rows, COUNT(rows), add_parts);
 }
 
+static void
+signed_lines_lose_their_affiliations(void **state)
+{
+	static const char *const rows[][2] = {
+		{ "Ann Ash, Bo Birch, Jr., Cher",
+		    "<Ann Ash><Bo Birch, Jr.><Cher>" },
+		{ "(2) Lunar Institute, 3) ((1) Polar Institute, Ada Example (1), Bo Sample (2",
+		    "<Ada Example><Bo Sample>" },
+		{ "Ann Ash (Dept. of Ice, Bo Birch, Norway), Oslo, Polar University",
+		    "<Ann Ash><Bo Birch>" },
+		{ "Ann Ash (Polar Institute, Norway) and Bo Birch (Lunar Institute)",
+		    "<Ann Ash><Bo Birch>" },
+		{ "Ann Ash, Bo Birch and Cy Cedar",
+		    "<Ann Ash><Bo Birch><Cy Cedar>" },
+		{ "Ann Ash, and Bo Birch", "<Ann Ash><Bo Birch>" },
+		{ ":, Ann Ash, ELK Collaboration",
+		    "<Ann Ash><ELK Collaboration>" },
+		{ "Acme, Ann Ash (Oslo)", "<Acme><Ann Ash>" },
+	};
+	struct buf out = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(rows); i++) {
+		out.len = 0;
+		names_each_signed(str_from(rows[i][0]), add_written, &out);
+		assert_str(buf_str(&out), rows[i][1]);
+	}
+	buf_free(&out);
+}
+
 /* arXiv spaces initials in its own way, so spaces are left out. */
 static void
 add_squeezed(struct buf *out, struct str text)
@@ -166,6 +198,7 @@ real_lines_agree_with_arxiv(void **state)
 static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(lines_are_split),
 	cmocka_unit_test(names_are_taken_apart),
+	cmocka_unit_test(signed_lines_lose_their_affiliations),
 	cmocka_unit_test(real_lines_agree_with_arxiv),
 };
 
