@@ -1,12 +1,42 @@
+/* pith cache: where the cache is, what is in it, and its repair. */
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/file.h"
+#include "base/strmap.h"
 #include "cli/card.h"
 #include "cli/command.h"
+#include "cli/inputs.h"
 #include "cli/progress.h"
 #include "cli/suggest.h"
 #include "resolve/explain.h"
+
+#define REMOVE_BATCH 1024 /* aliases to a commit */
+#define INPUT_WAIT_MS 200 /* between looks for a signal */
+
+struct stats {
+	const struct keyring *keys;
+	uint64_t levels[LEVEL_BUNDLE + 1], untrusted;
+};
+
+/* One alias, which is reported once its batch has been committed. */
+struct removal {
+	struct reference reference; /* its error says how it went */
+	struct buf storage;
+	/* The records that it removes, or those that it is ambiguous between.
+	 */
+	struct buf numbers;
+};
+
+struct remover {
+	const struct call *call;
+	struct lookup lookup;
+	struct removal *batch;
+	size_t count;
+	struct buf digests; /* of the batch, end to end */
+	struct strmap seen; /* the same, as a set */
+	enum status worst;
+};
 
 static int
 run_path(const struct call *call)
@@ -14,8 +44,7 @@ run_path(const struct call *call)
 	const char *dir = call->settings->resolver.sources.cache;
 
 	if (call->settings->json) {
-		buf_add(&out, STR("{\"path\":"));
-		text_add_json(&out, str_from(dir));
+		json_put_cstr(row_begin(), "path", dir);
 		row_close();
 	} else {
 		output_printf("%s", dir);
@@ -25,36 +54,46 @@ run_path(const struct call *call)
 }
 
 static bool
-level_count(const struct cache_entry *cached, void *arg)
+record_count(const struct cache_entry *cached, void *arg)
 {
-	((uint64_t *)arg)[cached->record.level]++;
+	struct stats *stats = arg;
+
+	if (record_is_trusted(&cached->record, stats->keys))
+		stats->levels[cached->record.level]++;
+	else
+		stats->untrusted++;
 	return !interrupted();
 }
 
 static int
 run_stats(const struct call *call)
 {
-	uint64_t levels[LEVEL_BUNDLE + 1] = { 0 }, untrusted = 0, records,
-				       bytes = cache_size(call->store->cache);
+	struct stats stats = { .keys = &call->settings->keys };
+	uint64_t *levels = stats.levels, records;
+	uint64_t bytes = cache_size(call->store->cache);
 	struct index_stats index = { 0 };
 	struct error err;
 
-	if (cache_scan(call->store->cache, level_count, levels, &untrusted,
-		&err) != STATUS_OK)
+	if (cache_scan_since(
+		call->store->cache, 0, record_count, &stats, &err) != STATUS_OK)
 		return say_error(&err);
 	if (index_stats(call->store->index, &index, &err) != STATUS_OK)
 		store_index_failed(call->store, &err);
+	if (interrupted())
+		return 0;
 	records = levels[LEVEL_BUNDLE] + levels[LEVEL_RECORD];
 	if (call->settings->json) {
-		buf_printf(&out,
-		    "{\"records\":%" PRIu64 ",\"bundle_level\":%" PRIu64
-		    ",\"record_level\":%" PRIu64 ",\"untrusted\":%" PRIu64
-		    ",\"bytes\":%" PRIu64 ",\"index_papers\":%" PRIu64
-		    ",\"index_bytes\":%" PRIu64,
-		    records, levels[LEVEL_BUNDLE], levels[LEVEL_RECORD],
-		    untrusted, bytes, index.papers, index.bytes);
-		row_add(
-		    "path", str_from(call->settings->resolver.sources.cache));
+		struct json_writer *json = row_begin();
+
+		json_put_uint(json, "records", records);
+		json_put_uint(json, "bundle_level", levels[LEVEL_BUNDLE]);
+		json_put_uint(json, "record_level", levels[LEVEL_RECORD]);
+		json_put_uint(json, "untrusted", stats.untrusted);
+		json_put_uint(json, "bytes", bytes);
+		json_put_uint(json, "index_papers", index.papers);
+		json_put_uint(json, "index_bytes", index.bytes);
+		json_put_cstr(
+		    json, "path", call->settings->resolver.sources.cache);
 		row_close();
 		return 0;
 	}
@@ -67,7 +106,9 @@ run_stats(const struct call *call)
 	buf_printf(&out,
 	    "  index    %" PRIu64 " computed from arXiv, %.1f MB\n",
 	    index.papers, (double)index.bytes / 1e6);
-	untrusted_note(untrusted);
+	untrusted_note(stats.untrusted);
+	if (index.undetailed > 0)
+		note(INDEX_RELOAD_ADVICE, index.undetailed);
 	return 0;
 }
 
@@ -95,16 +136,19 @@ report_print(const struct call *call, const struct cache_report *report,
 {
 	if (interrupted())
 		return;
-	if (call->settings->json)
-		buf_printf(&out,
-		    "{\"status\":\"%s\",\"%s\":%" PRIu64 ",\"%s\":%" PRIu64
-		    ",\"untrusted\":%" PRIu64 "}\n",
-		    status_name(status), good, report->sound, bad, report->lost,
-		    report->untrusted);
-	else
+	if (call->settings->json) {
+		struct json_writer *json = row_begin();
+
+		json_put_cstr(json, "status", status_name(status));
+		json_put_uint(json, good, report->sound);
+		json_put_uint(json, bad, report->lost);
+		json_put_uint(json, "untrusted", report->untrusted);
+		row_close();
+	} else {
 		buf_printf(&out, "%" PRIu64 " record%s %s, %" PRIu64 " %s\n",
 		    report->sound, plural(report->sound), good, report->lost,
 		    bad);
+	}
 	untrusted_note(report->untrusted);
 }
 
@@ -144,12 +188,9 @@ run_rebuild(const struct call *call)
 		note("%s", err.text);
 	else if (!interrupted())
 		note(
-		    "a record that you had removed may have come back, and one "
-		    "whose every trace was destroyed is not counted as lost");
+		    "a record that you had removed may have come back, and one whose every trace was destroyed is not counted as lost");
 	if (report.kept != NULL)
-		say("not everything in the old file could be read or verified, "
-		    "so it is kept as %s; to try again, rebuild a copy of it "
-		    "named records.mdb in another folder",
+		say("not everything in the old file could be read or verified, so it is kept as %s; to try again, rebuild a copy of it named records.mdb in another folder",
 		    report.kept);
 	free(report.kept);
 	return 0;
@@ -157,53 +198,129 @@ run_rebuild(const struct call *call)
 
 /* A bare id names the paper, so every version of it goes. */
 static enum status
-alias_remove(const struct call *call, const struct alias *alias,
-    struct lookup *lookup, struct error *err)
+removal_plan(struct remover *r, struct removal *removal)
 {
-	enum status status = lookup_run(lookup, call->store, alias, err);
+	const struct alias *alias = &removal->reference.alias;
+	struct error *err = &removal->reference.error;
+	struct lookup *lookup = &r->lookup;
+	enum status status = lookup_run(lookup, r->call->store, alias, err);
 	char number[NUMBER_FULL_SIZE];
 
 	if (status == STATUS_NOT_CACHED)
 		return explain_not_cached(
 		    alias, lookup, "; 'pith list' shows what is", err);
-	for (size_t i = 0; status == STATUS_OK && i < lookup->entries.count;
-	     i++) {
+	if (status == STATUS_AMBIGUOUS)
+		buf_set(&removal->numbers, buf_str(&lookup->candidates));
+	if (status != STATUS_OK)
+		return status;
+	for (size_t i = 0; i < lookup->entries.count; i++) {
 		const struct record *record = &lookup->entries.items[i].record;
 
-		if (binding_check(alias, buf_str(&lookup->via), record) !=
-			MATCH_NONE &&
-		    (status = cache_remove(call->store->cache, &record->digest,
-			 1, err)) == STATUS_OK)
-			note("removed %s", record_number(record, number));
+		if (binding_check(alias, buf_str(&lookup->via), record) ==
+			MATCH_NONE ||
+		    strmap_add(&r->seen, digest_str(&record->digest), "") !=
+			NULL)
+			continue;
+		buf_add(&r->digests, digest_str(&record->digest));
+		buf_printf(
+		    &removal->numbers, "%s ", record_number(record, number));
 	}
-	return status;
+	return removal->numbers.len > 0
+	    ? STATUS_OK
+	    : error_set(err, STATUS_NOT_CACHED,
+		  "not in the cache: an earlier alias has removed it");
+}
+
+static void
+removal_report(struct remover *r, const struct removal *removal)
+{
+	const struct reference *reference = &removal->reference;
+	struct str numbers = buf_str(&removal->numbers), number;
+	struct row row = { .input = reference->input,
+		.status = reference->error.status };
+
+	if (reference->kind == REFERENCE_ALIAS)
+		row.alias = &reference->alias;
+	if (row.status == STATUS_AMBIGUOUS)
+		row.candidates = numbers;
+	if (row.status != STATUS_OK)
+		say("%.*s: %s", STR_ARG(row.input),
+		    row.error = reference->error.text);
+	while (row.status == STATUS_OK && str_next_word(&numbers, &number))
+		note("removed %.*s", STR_ARG(number));
+	if (r->call->settings->json)
+		row_print(&row);
+	r->worst = status_worse(r->worst, row.status);
+}
+
+static void
+batch_commit(struct remover *r)
+{
+	struct error err = { .status = STATUS_OK };
+
+	if (r->digests.len > 0)
+		err.status = cache_remove(r->call->store->cache,
+		    (const struct digest *)r->digests.ptr,
+		    r->digests.len / DIGEST_SIZE, &err);
+	for (size_t i = 0; i < r->count; i++) {
+		if (r->batch[i].reference.error.status == STATUS_OK &&
+		    err.status != STATUS_OK)
+			r->batch[i].reference.error = err;
+		removal_report(r, &r->batch[i]);
+	}
+	output_flush();
+	r->count = r->digests.len = 0;
+	strmap_free(&r->seen);
+}
+
+static void
+batch_add(struct remover *r, const struct reference *reference)
+{
+	struct removal *removal = &r->batch[r->count++];
+
+	reference_copy(&removal->reference, reference, &removal->storage);
+	removal->numbers.len = 0;
+	if (reference->kind == REFERENCE_ALIAS)
+		removal->reference.error.status = removal_plan(r, removal);
+	if (r->count == REMOVE_BATCH)
+		batch_commit(r);
 }
 
 static int
 run_remove(const struct call *call)
 {
-	enum status worst = STATUS_OK;
-	struct lookup lookup = { 0 };
+	struct inputs inputs = { .kind = INPUTS_ALIASES,
+		.args = call->args + 1,
+		.count = call->count - 1,
+		.encoding = call->settings->encoding };
+	struct remover r = { .call = call,
+		.batch = xcalloc(REMOVE_BATCH, sizeof(*r.batch)) };
+	struct reference reference;
+	enum inputs_step step;
 
-	for (size_t i = 1; i < call->count && !interrupted(); i++) {
-		struct row row = { .input = str_from(call->args[i]) };
-		struct alias alias;
-		struct error err;
-
-		if ((row.status = alias_parse(row.input, &alias, &err)) ==
-		    STATUS_OK)
-			row.status = alias_remove(
-			    call, row.alias = &alias, &lookup, &err);
-		if (row.status == STATUS_AMBIGUOUS)
-			row.candidates = buf_str(&lookup.candidates);
-		if (row.status != STATUS_OK)
-			say("%s: %s", call->args[i], row.error = err.text);
-		if (call->settings->json)
-			row_print(&row);
-		worst = status_worse(worst, row.status);
+	while (!interrupted() &&
+	    (step = inputs_next(&inputs, &reference)) != INPUTS_END) {
+		if (step == INPUTS_ENTRY)
+			batch_add(&r, &reference);
+		else if (step == INPUTS_READ)
+			store_recheck(call->store);
+		/* Whoever feeds us may be waiting for these answers. */
+		else if (!file_is_ready(
+			     inputs.fd, r.count > 0 ? 10 : INPUT_WAIT_MS))
+			batch_commit(&r);
 	}
-	lookup_free(&lookup);
-	return status_exit_code(worst);
+	if (!interrupted())
+		batch_commit(&r);
+	for (size_t i = 0; i < REMOVE_BATCH; i++) {
+		buf_free(&r.batch[i].storage);
+		buf_free(&r.batch[i].numbers);
+	}
+	free(r.batch);
+	buf_free(&r.digests);
+	strmap_free(&r.seen);
+	lookup_free(&r.lookup);
+	inputs_close(&inputs);
+	return status_exit_code(r.worst);
 }
 
 static int
@@ -243,7 +360,8 @@ const struct command command_cache = {
 	.name = "cache",
 	.arguments = "path|stats|check|rebuild|remove ALIAS...",
 	.summary = "look after the cache",
-	.examples = "cache stats\ncache check\ncache remove 2502.04063",
+	.examples =
+	    "cache stats\ncache check\ncache remove 2502.04063\ncache remove - < ids.txt",
 	.least = 1,
 	.most = SIZE_MAX,
 	.run = run,

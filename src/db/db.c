@@ -99,7 +99,6 @@ db_new(const char *dir, const struct db_schema *schema)
 	db->path = xasprintf("%s/%s", dir, schema->file);
 	db->lock_path = xasprintf("%s-lock", db->path);
 	db->headroom = FIRST_HEADROOM;
-	db->seized = -1;
 	pthread_rwlock_init(&db->lock, NULL);
 	pthread_mutex_init(&db->writing, NULL);
 	return db;
@@ -111,7 +110,6 @@ db_free(struct db *db)
 	if (db == NULL)
 		return;
 	db_file_close(db);
-	db_release(db);
 	pthread_rwlock_destroy(&db->lock);
 	pthread_mutex_destroy(&db->writing);
 	free(db->dir);
@@ -338,11 +336,9 @@ db_read(struct db *db, db_work *work, void *arg, struct error *err)
 static enum status
 write_run(struct db *db, bool wait, db_work *work, void *arg, struct error *err)
 {
-	enum status status = STATUS_OK;
-	int fd = -1;
+	int fd;
+	enum status status = db_lock_file(db, wait, &fd, err);
 
-	if (db->seized < 0)
-		status = db_lock_file(db, wait, &fd, err);
 	if (status == STATUS_OK)
 		status = transact(db, true, work, arg, err);
 	db_unlock(fd);

@@ -138,12 +138,4 @@ enum status db_rewrite(
 /* Deletes the file, which may be damaged. */
 enum status db_remove(struct db *db, struct error *err);
 
-/* Takes an exclusive flock() on fd, which is open on path, as a write would. */
-enum status db_lock(int fd, const char *path, struct error *err);
-
-/* The steps of db_rewrite.  *fd is -1 if there is no file. */
-enum status db_seize(struct db *db, int *fd, struct error *err);
-void db_release(struct db *db);
-enum status db_replace(struct db *db, struct db *fresh, struct error *err);
-
 #endif

@@ -344,7 +344,7 @@ open_locked(struct db *db, struct error *err)
 	if (db->env != NULL && db_is_at(&db->opened, db->path) &&
 	    !db_file_is_current(db))
 		db_warn(
-		    "%s was deleted while in use; nothing was lost, but leave it alone while pith is running",
+		    "warning: %s was deleted while in use, and is made again; leave it alone while pith is running",
 		    db->lock_path);
 	db_file_close(db);
 	if (stat(db->path, &db->opened) != 0)

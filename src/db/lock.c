@@ -77,12 +77,6 @@ lock_wait(int fd, int operation, const char *path, struct error *err)
 	return STATUS_OK;
 }
 
-enum status
-db_lock(int fd, const char *path, struct error *err)
-{
-	return lock_wait(fd, LOCK_EX, path, err);
-}
-
 void
 db_unlock(int fd)
 {
@@ -163,7 +157,7 @@ db_dir_check(const struct db *db)
 	if (!atomic_flag_test_and_set(&checked) && statfs(db->dir, &fs) == 0 &&
 	    is_on_network(&fs))
 		db_warn(
-		    "%s is on a network file system, where use from two machines can damage the cache; choose a local folder with --cache or PITH_CACHE, and share records with 'pith export --packs' and 'pith sync'",
+		    "warning: %s is on a network file system, where use from two machines can damage the cache; choose a local folder with --cache or PITH_CACHE, and share records with 'pith export --packs' and 'pith sync'",
 		    db->dir);
 }
 
@@ -173,7 +167,8 @@ owner_copy(const char *path, const struct stat *model)
 {
 	if (lchown(path, model->st_uid, model->st_gid) != 0 &&
 	    lchown(path, (uid_t)-1, model->st_gid) != 0)
-		db_warn("cannot give %s the owner and group that it had: %s",
+		db_warn(
+		    "warning: cannot give %s the owner and group that it had: %s",
 		    path, strerror(errno));
 }
 
@@ -191,30 +186,18 @@ db_lock_file_renew(const struct db *db)
 	return rc;
 }
 
-enum status
-db_seize(struct db *db, int *fd, struct error *err)
+/* Keeps writers out of a file that may be damaged, unless it is too new. */
+static enum status
+file_seize(struct db *db, int *fd, struct error *err)
 {
-	enum status status = STATUS_OK;
+	enum status status = db_lock_file(db, true, fd, err);
 
-	if (db->seized < 0 && access(db->path, F_OK) == 0) {
-		status = db_lock_file(db, true, &db->seized, err);
-		if (status == STATUS_OK &&
-		    db_file_open(db, false, err) != STATUS_OK && db->too_new)
-			status = err->status;
-		db_file_close(db);
-		db_recheck(db);
-	}
-	if (status != STATUS_OK)
-		db_release(db);
-	*fd = db->seized;
+	if (status == STATUS_OK && db_file_open(db, false, err) != STATUS_OK &&
+	    db->too_new)
+		status = err->status;
+	db_file_close(db);
+	db_recheck(db);
 	return status;
-}
-
-void
-db_release(struct db *db)
-{
-	db_unlock(db->seized);
-	db->seized = -1;
 }
 
 /* The lock file goes first: a crash must not pair it with the new data. */
@@ -242,33 +225,35 @@ file_remove(const struct db *db)
 	return unlink(db->path) == 0 || errno == ENOENT ? 0 : errno;
 }
 
-enum status
-db_replace(struct db *db, struct db *fresh, struct error *err)
+/* Moves fresh's file into the place of db's, or if fresh is NULL, nothing. */
+static enum status
+file_swap(struct db *db, const struct db *fresh, struct error *err)
 {
-	int fd, dir = -1, rc;
-	enum status status = db_seize(db, &fd, err);
+	int dir, rc;
+	enum status status = db_lock_dir(db, LOCK_EX, &dir, err);
 
 	db_file_close(db);
 	db_recheck(db);
-	if (fresh != NULL) {
-		db_file_close(fresh);
-		db_recheck(fresh);
-	}
-	if (status == STATUS_OK)
-		status = db_lock_dir(db, LOCK_EX, &dir, err);
 	if (status == STATUS_OK &&
 	    (rc = fresh != NULL ? file_install(db, fresh) : file_remove(db)) !=
 		0)
 		status = db_failure(db, rc, err);
 	db_unlock(dir);
-	db_release(db);
 	return status;
 }
 
 enum status
 db_remove(struct db *db, struct error *err)
 {
-	return db_replace(db, NULL, err);
+	enum status status;
+	int fd;
+
+	if (access(db->path, F_OK) != 0 && errno == ENOENT)
+		return STATUS_OK;
+	if ((status = file_seize(db, &fd, err)) == STATUS_OK)
+		status = file_swap(db, NULL, err);
+	db_unlock(fd);
+	return status;
 }
 
 enum status
@@ -282,18 +267,18 @@ db_rewrite(struct db *db, db_fill *fill, void *arg, struct error *err)
 
 	schema.file = name;
 	fresh = db_new(db->dir, &schema);
-	if ((status = db_file_create(db, err)) != STATUS_OK ||
-	    (status = db_seize(db, &fd, err)) != STATUS_OK)
+	if ((status = file_seize(db, &fd, err)) != STATUS_OK)
 		goto out;
 	file_remove(fresh); /* a run that was killed may have left one */
-	if ((status = db_file_create(fresh, err)) == STATUS_OK &&
-	    (status = fill(fresh, arg, err)) == STATUS_OK)
-		status = db_replace(db, fresh, err);
-	/* Once the lock has gone, the name may be another run's. */
-	if (db->seized >= 0)
+	if ((status = db_file_create(fresh, err)) == STATUS_OK)
+		status = fill(fresh, arg, err);
+	db_file_close(fresh);
+	if (status == STATUS_OK)
+		status = file_swap(db, fresh, err);
+	if (status != STATUS_OK)
 		file_remove(fresh);
-	db_release(db);
 out:
+	db_unlock(fd);
 	db_free(fresh);
 	free(name);
 	return status;

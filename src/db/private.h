@@ -42,7 +42,6 @@ struct db {
 	atomic_bool current;    /* env reflects what is at path */
 	MDB_txn *_Atomic spare; /* a read transaction, reset for reuse */
 	pthread_mutex_t writing;
-	int seized; /* the descriptor that keeps writers out, or -1 */
 };
 
 /* A transaction, or the opening of a file. */

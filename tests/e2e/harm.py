@@ -3,10 +3,13 @@
 import functools
 import os
 import re
+import shutil
 import socket
+import sys
+import tempfile
 import time
+from pathlib import Path
 
-import lmdb
 import pytest
 
 import support
@@ -14,6 +17,7 @@ import support
 LONG = os.environ.get("PITH_TEST_LONG") == "1"
 PAGE = os.sysconf("SC_PAGE_SIZE")
 MIB = 1 << 20
+NOBODY = 65534
 EARLIER = "2026-08-10T12:00:00Z"
 LATER = "2026-08-20T12:00:00Z"
 
@@ -70,8 +74,11 @@ def answered(result):
     return [row["pith_number"] if row["status"] == "ok" else row["status"] for row in result.rows]
 
 
-def held(pith):
+def cached(pith):
     return {row["pith_number"] for row in pith.rows("list", code=0)}
+
+
+held = cached
 
 
 def stored_bytes(pith, paper):
@@ -118,21 +125,44 @@ def records_file(pith):
     return pith.cache / "records.mdb"
 
 
-def open_lmdb(path, **options):
-    return lmdb.open(str(path), subdir=False, lock=False, max_dbs=16, **options)
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*.mdb")}
+
+
+def guest(new_pith, cleanup):
+    """A runner in a folder that anyone may enter, and options to run it without root's rights."""
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    folder.chmod(0o755)
+    runner = new_pith(folder).use(cacert=None)
+    if os.geteuid() != 0:
+        return runner, {}
+    runner.binary = Path(shutil.copy(runner.binary, folder))
+    return runner, {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+
+
+def make_read_only(folder):
+    for path in folder.iterdir():
+        path.chmod(0o444)
+    folder.chmod(0o555)
 
 
 def stored_documents(path):
-    """Each document of a sound cache, framed and compressed as it lies in the file."""
-    with open_lmdb(path, readonly=True) as env:
-        table = env.open_db(b"documents", create=False)
-        with env.begin(table) as txn:
-            return [value for _, value in txn.cursor()]
+    """Each document that lies in the file, framed and compressed, once."""
+    data = path.read_bytes()
+    return list(dict.fromkeys(data[found.start():found.end() + 8 + int.from_bytes(found[1], "big")]
+                              for found in re.finditer(rb"\x89PTHD(....)", data, re.DOTALL)))
 
 
 def set_format(path, number):
-    with open_lmdb(path, map_size=64 * MIB) as env, env.begin(write=True) as txn:
-        txn.put(b"pith-format", (number << 32 | number ^ 0xFFFFFFFF).to_bytes(8, "big"))
+    def stamp(value):
+        return (value << 32 | value ^ 0xFFFFFFFF).to_bytes(8, "big")
+    path.write_bytes(re.sub(rb"(pith-format.?)" + re.escape(stamp(1)),
+                            lambda found: found[1] + stamp(number), path.read_bytes(), flags=re.S))
+
+
+def page_header(data):
+    """The size of a page's header, which LMDB's magic number follows: 16 in 0.9, and 24 in 1.0."""
+    return data.index((0xBEEFC0DE).to_bytes(4, sys.byteorder))
 
 
 def _span(page):
@@ -175,7 +205,8 @@ def damage_page(sound, kind, page, rng):
 
 def tree_pages(data):
     """LMDB's branch, leaf and header pages, known by their flags; the rest hold documents."""
-    return [page for page in range(len(data) // PAGE) if data[page * PAGE + 10] in (1, 2, 8)]
+    flags = page_header(data) - 6
+    return [page for page in range(len(data) // PAGE) if data[page * PAGE + flags] in (1, 2, 8)]
 
 
 def choose_page(data, rng):

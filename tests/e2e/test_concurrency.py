@@ -11,7 +11,7 @@ import time
 
 import harm
 import support
-from harm import answered, held, ids, lines, numbers, papers
+from harm import answered, cached, ids, lines, numbers, papers
 
 
 def reported(result):
@@ -48,7 +48,7 @@ def test_kills_lose_no_committed_record(pith, registry):
         assert result.code in (0, -signal.SIGKILL), result
         kills += result.code != 0
         duration[kind] *= 1.1 if result.code else 0.8
-        now = held(pith)
+        now = cached(pith)
         assert now >= committed | (set() if kind == "rebuild" else reported(result)), result
         pith("cache", "check", code=0)
         committed = now
@@ -68,7 +68,7 @@ def test_killed_export_leaves_only_whole_files(pith, new_pith):
     pith("export", tree, code=0)
     restored = new_pith()
     restored("import", tree, code=0)
-    assert held(restored) == set(numbers(wanted))
+    assert cached(restored) == set(numbers(wanted))
 
 
 def heavy_bundle(paper):
@@ -109,7 +109,7 @@ def test_eight_writers_and_eight_readers_while_the_map_grows(pith):
     for task in writing + reading:
         task.result()
     assert harm.records_file(pith).stat().st_size > 32 * harm.MIB
-    assert held(pith) == set(numbers(everything))
+    assert cached(pith) == set(numbers(everything))
     pith("cache", "check", code=0)
 
 
@@ -123,7 +123,7 @@ def test_processes_race_to_create_the_cache(pith):
         for writer, reader in pairs:
             assert writer.finish().code == 0, writer.result
             assert reader.finish().row["status"] in ("ok", "not_cached"), reader.result
-        assert held(pith) == set(numbers(wanted))
+        assert cached(pith) == set(numbers(wanted))
 
 
 def test_latest_build_wins_whoever_writes_last(pith, paper):
@@ -143,7 +143,7 @@ def test_rebuild_loses_nothing_that_is_written_meanwhile(pith):
         for _ in range(3):
             pith("cache", "rebuild", code=0)
         list(writing)
-    assert held(pith) == set(numbers(wanted))
+    assert cached(pith) == set(numbers(wanted))
 
 
 def test_more_readers_than_lmdb_has_slots_by_default(pith, paper):

@@ -4,14 +4,12 @@ import itertools
 import os
 import random
 import shutil
-import tempfile
-from pathlib import Path
 
 import pytest
 
 import harm
 import support
-from harm import MIB, PAGE, answered, held, ids, lines, numbers, papers, records_file
+from harm import MIB, PAGE, answered, cached, contents, ids, lines, numbers, papers, records_file
 
 FIRST_VERSIONS = papers(60)
 SECOND_VERSIONS = [paper.but(version=2) for paper in FIRST_VERSIONS[:10]]
@@ -19,7 +17,6 @@ STORED = FIRST_VERSIONS + SECOND_VERSIONS
 EXTRA = papers(8, 60)
 ASKED = {alias: paper for paper in STORED
          for alias in (paper.id, paper.versioned_id, f"pith:{paper.number[:8]}")}
-NOBODY = 65534
 
 
 @pytest.fixture(scope="module")
@@ -39,10 +36,6 @@ def filled(pith, sound):
 def install(pith, data):
     shutil.rmtree(pith.cache, ignore_errors=True)
     pith.write("cache/records.mdb", data)
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.glob("*.mdb")}
 
 
 def assert_fine_or_reported(result):
@@ -120,7 +113,7 @@ def documents(pith, filled):
 def test_damaged_page(pith, sound, documents, kind, seed):
     rng = random.Random(f"{kind} {seed}")
     page = harm.choose_page(sound, rng)
-    print(f"page {page} of {len(sound) // PAGE}, flags {sound[page * PAGE + 10]}")
+    print(f"page {page} of {len(sound) // PAGE}")
     install(pith, harm.damage_page(sound, kind, page, rng))
     read_everything(pith)
     rebuild(pith, documents, write_more(pith))
@@ -134,11 +127,11 @@ def test_sound_page_in_the_wrong_place_hides_no_record(pith, sound):
 
 
 def test_damaged_header_does_not_bring_back_an_earlier_commit(pith, sound):
-    """LMDB keeps two headers, and chooses between them by a number at offset 144."""
+    """LMDB keeps two headers, and chooses between them by the number of their commit."""
     variants = [harm.swapped(sound, 0, 1)]
     for page, bit in itertools.product((0, 1), range(5)):
         data = bytearray(sound)
-        data[page * PAGE + 144] ^= 1 << bit
+        data[page * PAGE + harm.page_header(sound) + 128] ^= 1 << bit
         variants.append(bytes(data))
     for data in variants:
         install(pith, data)
@@ -178,11 +171,11 @@ def test_rebuild_needs_no_help_from_lmdb(pith, sound, documents):
 
 
 def test_check_finds_and_rebuild_names_a_damaged_document(pith, sound, documents):
-    victim = documents[7]
-    install(pith, sound.replace(victim, victim[:500] + bytes(8) + victim[508:]))
+    chosen = documents[7]
+    install(pith, sound.replace(chosen, chosen[:500] + bytes(8) + chosen[508:]))
     assert "cache rebuild" in pith("cache", "check", code=6).err
     result = rebuild(pith, documents)
-    (lost,) = set(numbers(STORED)) - held(pith)
+    (lost,) = set(numbers(STORED)) - cached(pith)
     said = result.out + result.err
     assert lost.rpartition(":")[2] in said and "removed" in said, result
 
@@ -236,40 +229,26 @@ def test_full_disk_is_reported_and_keeps_what_was_committed(pith, sound, filled,
     assert len(result.rows) == len(more), result
     errors = [row["error"] for row in result.rows if row["status"] != "ok"]
     assert errors and all("records.mdb" in error and "full" in error for error in errors), result
-    assert held(pith) == {*numbers(STORED), *answered(result)} - {"storage_error"}
+    assert cached(pith) == {*numbers(STORED), *answered(result)} - {"storage_error"}
     pith("cache", "check", code=0)
     pith(command, "-", stdin=stdin, code=0)
-    assert held(pith) == set(numbers(STORED + more))
+    assert cached(pith) == set(numbers(STORED + more))
 
 
 @pytest.mark.parametrize("room", [1, 2, 4])
 def test_full_disk_at_creation_leaves_nothing_in_the_way(pith, paper, room):
     pith("import", "-", stdin=harm.encoded(paper), wrapper=harm.ulimit("-f", room * PAGE), code=6)
     harm.store(pith, [paper])
-    assert held(pith) == {paper.full_number}
-
-
-@pytest.fixture
-def guest(new_pith, cleanup):
-    """A runner in a folder that anyone may enter, and options to run it without root's rights."""
-    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-    folder.chmod(0o755)
-    runner = new_pith(folder).use(cacert=None)
-    if os.geteuid() != 0:
-        return runner, {}
-    runner.binary = Path(shutil.copy(runner.binary, folder))
-    return runner, {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+    assert cached(pith) == {paper.full_number}
 
 
 @pytest.mark.parametrize("lock_file", ["kept", "absent"])
-def test_read_only_cache_answers_offline(guest, lock_file):
-    pith, unprivileged = guest
+def test_read_only_cache_answers_offline(new_pith, cleanup, lock_file):
+    pith, unprivileged = harm.guest(new_pith, cleanup)
     wanted = harm.store(pith, papers(3))
     if lock_file == "absent":
         (pith.cache / "records.mdb-lock").unlink()
-    for path in pith.cache.iterdir():
-        path.chmod(0o444)
-    pith.cache.chmod(0o555)
+    harm.make_read_only(pith.cache)
     before = contents(pith.cache)
     result = pith.json("resolve", "--offline", *ids(wanted), EXTRA[0].id, **unprivileged)
     assert answered(result) == [*numbers(wanted), "not_cached"] and result.code == 1
@@ -301,7 +280,7 @@ def test_limited_address_space_is_enough(pith, filled, registry, address_space):
     for command in (["resolve", *ASKED], ["fetch", *ids(more)], ["cache", "check"],
                     ["cache", "rebuild"], ["export", "tree"], ["import", "tree"]):
         pith(*command, wrapper=limit, code=0)
-    assert held(pith) == set(numbers(STORED + more))
+    assert cached(pith) == set(numbers(STORED + more))
 
 
 @pytest.mark.parametrize("size", [16, 24, 32, 48, 64])

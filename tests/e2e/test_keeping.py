@@ -11,10 +11,10 @@ from support import (OTHER_KEY, TEST_KEY, assert_mentions, make_bundle, make_pap
                          ids=["record", "earlier-build"])
 def test_rebuild_names_a_record_of_which_only_an_older_copy_survived(pith, paper, older):
     pith.load(older(paper))
-    before = pith.row("list")
+    before, path = pith.row("list"), harm.records_file(pith)
+    first = harm.stored_documents(path)
     pith.load(make_bundle(paper, built_at=harm.LATER))
-    path = harm.records_file(pith)
-    (best,) = harm.stored_documents(path)
+    (best,) = set(harm.stored_documents(path)) - set(first)
     path.write_bytes(path.read_bytes().replace(best, best[:200] + bytes(8) + best[208:]))
     result = pith("cache", "rebuild")
     assert_mentions(result.out + result.err, paper.number, "older copy", "--refresh")
@@ -51,7 +51,7 @@ def test_failed_list_sent_to_standard_output_replaces_nothing_there(pith, paper)
 
 @pytest.fixture
 def distrusted(pith, paper):
-    """A paper that is held, beside `paper`, under a key that is no longer trusted."""
+    """A paper that is cached, beside `paper`, under a key that is no longer trusted."""
     other = make_paper(1, title=paper.title)
     pith.use(trust_keys=[TEST_KEY.base64, OTHER_KEY.base64])
     pith.load(make_bundle(paper), make_bundle(other, key=OTHER_KEY))

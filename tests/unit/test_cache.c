@@ -17,7 +17,8 @@ static struct cache_entries found;
 static struct cache_entry copy;
 static struct buf text, got;
 static struct error err;
-static unsigned stop_in; /* 0 for never */
+static enum change change; /* of the last text_put */
+static unsigned stop_in;   /* 0 for never */
 
 static int
 setup(void **state)
@@ -56,6 +57,7 @@ text_put(struct cache *into, struct put put)
 	assert_int_equal(cache_put(into, &put, &err), STATUS_OK);
 	verified_free(verdict.verified);
 	buf_free(&put.frame);
+	change = put.change;
 	return put.outcome;
 }
 
@@ -80,6 +82,37 @@ cached(void)
 {
 	assert_int_equal(find(ALIAS_ARXIV, ID), 1);
 	return found.items;
+}
+
+static void
+problem_note(const char *problem)
+{
+	buf_add_cstr(&got, problem);
+}
+
+static void
+progress_ignore(uint64_t records, void *arg)
+{
+	(void)records;
+	(void)arg;
+}
+
+/* It is asked before each frame and each stage. */
+static bool
+stop_when_due(void)
+{
+	if (stop_in > 1)
+		stop_in--;
+	return stop_in == 1;
+}
+
+static struct cache_report
+report_new(void)
+{
+	got.len = 0;
+	return (struct cache_report){ .problem = problem_note,
+		.progress = progress_ignore,
+		.stop = stop_when_due };
 }
 
 static void
@@ -154,6 +187,133 @@ test_only_a_confirmation_changes_freshness(void **state)
 }
 
 static void
+test_the_two_times_are_kept_apart(void **state)
+{
+	struct put put = { .freshness = { 5, 6, STR("tag"), 4 } };
+	struct cache_report report = report_new();
+
+	(void)state;
+	forge_bundle(&text, &(struct forgery){ .id = ID });
+	text_put(cache, put);
+	text_put(cache,
+	    (struct put){
+		.freshness = { 8, 6, STR("tag"), 0 }, .confirms = true });
+	assert_int_equal(cached()->freshness.checked_at, 8);
+	assert_int_equal(cached()->freshness.latest_at, 4);
+
+	put = (struct put){ cached()->record.digest, { .latest_at = 3 },
+		.confirms = true };
+	assert_int_equal(cache_put(cache, &put, &err), STATUS_OK);
+	assert_int_equal(cached()->freshness.checked_at, 8);
+	assert_str(cached()->freshness.etag, "tag");
+	assert_int_equal(cached()->freshness.latest_at, 3);
+
+	/* An import of a later build says nothing of later versions. */
+	forge_bundle(
+	    &text, &(struct forgery){ .id = ID, .built_at = "2026-09-01" });
+	text_put(cache, (struct put){ .freshness = { 9, 0, STR_NONE, 9 } });
+	assert_null(cached()->freshness.etag.ptr);
+	assert_int_equal(cached()->freshness.latest_at, 3);
+
+	text_put(cache,
+	    (struct put){ .freshness.checked_at = 10, .confirms = true });
+	assert_int_equal(cache_rebuild(cache, &report, &err), STATUS_OK);
+	assert_int_equal(cached()->freshness.checked_at, 10);
+	assert_int_equal(cached()->freshness.latest_at, 3);
+}
+
+static enum change
+bundle_change(struct forgery forgery)
+{
+	forgery.id = ID;
+	bundle_put(forgery);
+	return change;
+}
+
+static void
+test_a_put_says_what_it_changed(void **state)
+{
+	struct forgery v2 = { .id = ID, .version = 2 };
+
+	(void)state;
+	forge_record(&text, &v2);
+	text_put(cache, (struct put){ 0 });
+	assert_int_equal(change, CHANGE_ADDED);
+	assert_int_equal(bundle_change(v2), CHANGE_UPDATED);
+	assert_int_equal(bundle_change(v2), CHANGE_UNCHANGED);
+	v2.built_at = "2026-09-01";
+	assert_int_equal(bundle_change(v2), CHANGE_UNCHANGED);
+	buf_add_byte(&got, ',');
+	forge_event(&got, &v2, "correction", "{}");
+	v2.events = buf_cstr(&got);
+	v2.built_at = "2026-09-02";
+	assert_int_equal(bundle_change(v2), CHANGE_UPDATED);
+	assert_int_equal(bundle_change((struct forgery){ .version = 4 }),
+	    CHANGE_NEW_VERSION);
+	assert_int_equal(
+	    bundle_change((struct forgery){ .version = 3 }), CHANGE_ADDED);
+}
+
+static void
+test_a_number_knows_its_latest_version(void **state)
+{
+	char number[NUMBER_SIZE];
+
+	(void)state;
+	bundle_put((struct forgery){ .id = ID });
+	number_from_digest(&cached()->record.digest, number);
+	bundle_put((struct forgery){ .id = ID, .version = 2 });
+	bundle_put(
+	    (struct forgery){ .id = ID, .version = 3, .key = KEY_OTHER });
+	keys.count--;
+	assert_int_equal(find(ALIAS_NUMBER, number), 1);
+	assert_int_equal(found.items[0].record.version, 1);
+	assert_int_equal(found.latest_version, 2);
+}
+
+static bool
+text_add(struct str document, void *arg)
+{
+	buf_add(arg, document);
+	return true;
+}
+
+static void
+test_documents_since_a_mark(void **state)
+{
+	uint64_t serial, records, before, after, untrusted = 0;
+	struct cache_report report = report_new();
+
+	(void)state;
+	bundle_put((struct forgery){ .id = ID });
+	bundle_put((struct forgery){ .id = ID "1" });
+	assert_int_equal(cache_mark(cache, &serial, &records, &err), STATUS_OK);
+	assert_int_equal(records, 2);
+	bundle_put((struct forgery){ .id = ID "2", .key = KEY_OTHER });
+	bundle_put((struct forgery){ .id = ID, .built_at = "2026-09-01" });
+	keys.count--;
+	assert_int_equal(cache_scan_documents(
+			     cache, serial, text_add, &got, &untrusted, &err),
+	    STATUS_OK);
+	assert_str(buf_str(&got), buf_cstr(&text));
+	assert_int_equal(untrusted, 1);
+
+	/* A rebuild gives out the serials anew, and shows that it did. */
+	assert_int_equal(
+	    cache_note_put(cache, STR("a"), STR("b"), &err), STATUS_OK);
+	assert_int_equal(
+	    cache_note_get(cache, STR("a"), &got, &err), STATUS_OK);
+	assert_str(buf_str(&got), "b");
+	assert_int_equal(cache_identity(cache, &before, &err), STATUS_OK);
+	assert_int_equal(cache_rebuild(cache, &report, &err), STATUS_OK);
+	assert_int_equal(cache_identity(cache, &after, &err), STATUS_OK);
+	assert_int_not_equal(before, after);
+	assert_int_equal(
+	    cache_note_get(cache, STR("a"), &got, &err), STATUS_OK);
+	assert_int_equal(got.len, 0);
+}
+
+static void
 test_an_untrusted_copy_is_absent(void **state)
 {
 	(void)state;
@@ -221,6 +381,19 @@ digest_note(const struct cache_entry *visited, void *arg)
 	return true;
 }
 
+static bool
+document_note(struct str document, void *arg)
+{
+	struct cache_entry visited;
+	struct verdict verdict;
+
+	assert_int_equal(
+	    document_verify(document, &keys, NULL, &verdict, &err), STATUS_OK);
+	visited.record = *verified_record(verdict.verified);
+	verified_free(verdict.verified);
+	return digest_note(&visited, arg);
+}
+
 static void
 test_scan_spans_batches(void **state)
 {
@@ -246,6 +419,12 @@ test_scan_spans_batches(void **state)
 	    cache_scan(cache, digest_note, &got, &untrusted, &err), STATUS_OK);
 	assert_int_equal(got.len, 200 * DIGEST_SIZE);
 	assert_int_equal(untrusted, 100);
+	text.len = 0;
+	assert_int_equal(cache_scan_documents(
+			     cache, 0, document_note, &text, &untrusted, &err),
+	    STATUS_OK);
+	assert_true(str_eq(buf_str(&text), buf_str(&got)));
+	assert_int_equal(untrusted, 200);
 	for (size_t i = 0; i < COUNT(verdicts); i++) {
 		verified_free(verdicts[i].verified);
 		buf_free(&puts[i].frame);
@@ -286,37 +465,6 @@ test_check_finds_a_lost_entry(void **state)
 		assert_contains(err.text, "pith cache rebuild");
 		assert_int_equal(db_remove(cache->db, &err), STATUS_OK);
 	}
-}
-
-static void
-problem_note(const char *problem)
-{
-	buf_add_cstr(&got, problem);
-}
-
-static void
-progress_ignore(uint64_t records, void *arg)
-{
-	(void)records;
-	(void)arg;
-}
-
-/* It is asked before each frame and each stage. */
-static bool
-stop_when_due(void)
-{
-	if (stop_in > 1)
-		stop_in--;
-	return stop_in == 1;
-}
-
-static struct cache_report
-report_new(void)
-{
-	got.len = 0;
-	return (struct cache_report){ .problem = problem_note,
-		.progress = progress_ignore,
-		.stop = stop_when_due };
 }
 
 /*
@@ -436,7 +584,8 @@ test_decompression_is_bounded(void **state)
 
 /*
  * The three tests below pin format 1.  If one fails, caches that exist can no
- * longer be read: undo the change, or make a format 2.
+ * longer be read: undo the change, or make a format 2.  The exception is a
+ * change in a record's facts, which calls for a new RECORD_FACTS_VERSION.
  */
 
 static void
@@ -536,6 +685,10 @@ static const struct CMUnitTest tests[] = {
 	TEST(test_found_by_each_alias),
 	TEST(test_no_rollback),
 	TEST(test_only_a_confirmation_changes_freshness),
+	TEST(test_the_two_times_are_kept_apart),
+	TEST(test_a_put_says_what_it_changed),
+	TEST(test_a_number_knows_its_latest_version),
+	TEST(test_documents_since_a_mark),
 	TEST(test_an_untrusted_copy_is_absent),
 	TEST(test_remove_one_version),
 	TEST(test_newest_hosts_are_kept),

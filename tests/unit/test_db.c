@@ -1,5 +1,11 @@
 /* The LMDB wrapper, with sound files and with damaged ones. */
+#include <lmdb.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -10,9 +16,9 @@
 
 /* LMDB's pages, and places in the header that starts each of them. */
 #define PAGE ((size_t)sysconf(_SC_PAGESIZE))
-#define AT_FLAGS (sizeof(size_t) + 2)
-#define AT_COUNT (sizeof(size_t) + 4)
-#define AT_SLOTS (sizeof(size_t) + 8)
+#define AT_FLAGS ((MDB_VERSION_MAJOR > 0 ? 2 : 1) * sizeof(size_t) + 2)
+#define AT_COUNT (AT_FLAGS + 2)
+#define AT_SLOTS (AT_FLAGS + 6)
 
 static const struct db_schema schema = { .file = "test.mdb",
 	.format = 1,
@@ -361,7 +367,7 @@ test_a_later_format_is_left_alone(void **state)
 	assert_contains(err.text, "is in format 2");
 	assert_int_equal(
 	    span_write(db, span_put, (struct span){ .to = 2 }), STATUS_STORAGE);
-	assert_int_equal(db_replace(db, NULL, &err), STATUS_STORAGE);
+	assert_int_equal(db_remove(db, &err), STATUS_STORAGE);
 	assert_int_equal(file_read(db_path(db), MIB, &after), 0);
 	assert_true(str_eq(buf_str(&before), buf_str(&after)));
 	db_free(db);
@@ -369,24 +375,227 @@ test_a_later_format_is_left_alone(void **state)
 	buf_free(&after);
 }
 
-static void
-test_replace(void **state)
+/* How migrate and refill end; STATUS_NETWORK stands for a kill. */
+static enum status ending;
+
+static enum status
+ending_give(struct error *err)
 {
-	struct db_schema beside = schema;
-	struct db *db = db_new(*state, &schema), *fresh;
+	if (ending == STATUS_NETWORK)
+		raise(SIGKILL);
+	return error_set(err, ending, "as arranged");
+}
+
+/* Runs body in another process, and gives the signal that ended it, or 0. */
+static int
+child_run(void (*body)(const char *dir), const char *dir)
+{
+	pid_t pid = fork();
+	int status;
+
+	if (pid == 0) {
+		body(dir);
+		_exit(0);
+	}
+	assert_int_equal(waitpid(pid, &status, 0), pid);
+	return WIFSIGNALED(status) ? WTERMSIG(status) : -WEXITSTATUS(status);
+}
+
+/* Format 2 has a third table, which says what the file was migrated from. */
+static enum status
+migrate(struct db_txn *txn, unsigned from, struct error *err)
+{
+	char key[4];
+
+	if (db_put(txn, 2, key_make(key, from), STR("x"), err) != STATUS_OK)
+		return STATUS_STORAGE;
+	return ending_give(err);
+}
+
+static const struct db_schema schema_2 = { .file = "test.mdb",
+	.format = 2,
+	.remedy = "start again",
+	.tables = { "first", "second", "third" },
+	.migrate = migrate };
+
+static enum status
+format_check(struct db_txn *txn, void *arg, struct error *err)
+{
+	unsigned format = *(unsigned *)arg;
+	struct str value;
+	char key[4];
+
+	assert_int_equal(db_format(txn), format);
+	assert_int_equal(db_count(txn, 2), format - 1);
+	assert_int_equal(
+	    db_get(txn, 2, key_make(key, 1), &value, err), STATUS_OK);
+	assert_int_equal(value.len, format - 1);
+	return STATUS_OK;
+}
+
+static void
+assert_format(struct db *db, unsigned format)
+{
 	struct error err;
 
-	beside.file = "fresh.mdb";
-	fresh = db_new(*state, &beside);
-	fill(db, 0, 5, 1);
-	fill(fresh, 0, 3, 2);
-	assert_int_equal(db_replace(db, fresh, &err), STATUS_OK);
-	count_check(db, 9, 2, 3);
-	assert_int_equal(db_size(fresh), 0);
-	assert_int_equal(db_replace(db, NULL, &err), STATUS_OK);
-	count_check(db, 9, 2, 0);
-	db_free(fresh);
+	assert_int_equal(db_read(db, format_check, &format, &err), STATUS_OK);
+}
+
+static void
+migrate_by_writing(const char *dir)
+{
+	struct db *db = db_new(dir, &schema_2);
+
+	span_write(
+	    db, span_put, (struct span){ .from = 5, .to = 7, .size = 1 });
 	db_free(db);
+}
+
+static void
+test_a_migration_is_all_or_nothing(void **state)
+{
+	struct db *db = db_new(*state, &schema);
+
+	fill(db, 0, 5, 1);
+	db_free(db);
+	ending = STATUS_NETWORK;
+	assert_int_equal(child_run(migrate_by_writing, *state), SIGKILL);
+	ending = STATUS_INVALID;
+	migrate_by_writing(*state);
+	db = db_new(*state, &schema_2);
+	assert_format(db, 1);
+	count_check(db, 9, 1, 5);
+
+	/* This reader has the file open while another process migrates it. */
+	ending = STATUS_OK;
+	assert_int_equal(child_run(migrate_by_writing, *state), 0);
+	assert_format(db, 2);
+	count_check(db, 9, 1, 7);
+	ending = STATUS_INVALID;
+	fill(db, 7, 8, 1);
+	db_free(db);
+}
+
+static void
+test_a_writer_notices_a_later_format(void **state)
+{
+	struct db *db = db_new(*state, &schema);
+
+	fill(db, 0, 5, 1);
+	assert_int_equal(child_run(migrate_by_writing, *state), 0);
+	assert_int_equal(
+	    span_write(db, span_put, (struct span){ .to = 2 }), STATUS_STORAGE);
+	db_free(db);
+}
+
+static void
+write_in_vain(const char *dir)
+{
+	struct db *db = db_new(dir, &schema);
+	struct span span = { .to = 9 };
+	struct error err;
+
+	if (db_try_write(db, span_delete, &span, &err) != STATUS_NOT_CACHED ||
+	    count(db, span_get, 9, 1, &err) != 5)
+		_exit(1);
+}
+
+static enum status
+refill(struct db *fresh, void *dir, struct error *err)
+{
+	fill(fresh, 0, 3, 2);
+	assert_int_equal(child_run(write_in_vain, dir), 0);
+	return ending_give(err);
+}
+
+static void
+rewrite(const char *dir)
+{
+	struct db *db = db_new(dir, &schema);
+	struct error err;
+
+	assert_int_equal(db_rewrite(db, refill, (void *)dir, &err), ending);
+	db_free(db);
+}
+
+static void
+test_a_rewrite_is_all_or_nothing(void **state)
+{
+	struct db *db = db_new(*state, &schema);
+	char *draft = xasprintf("%s-rebuilt", db_path(db));
+	struct error err;
+	struct stat st;
+
+	fill(db, 0, 5, 1);
+	assert_int_equal(chmod(db_path(db), 0660), 0);
+	ending = STATUS_NETWORK;
+	assert_int_equal(child_run(rewrite, *state), SIGKILL);
+	assert_int_equal(access(draft, F_OK), 0);
+	ending = STATUS_INVALID;
+	assert_int_equal(child_run(rewrite, *state), 0);
+	assert_int_equal(access(draft, F_OK), -1);
+	db_recheck(db);
+	count_check(db, 9, 1, 5);
+
+	ending = STATUS_OK;
+	assert_int_equal(child_run(rewrite, *state), 0);
+	fill(db, 3, 4, 2);
+	count_check(db, 9, 2, 4);
+	assert_int_equal(stat(db_path(db), &st), 0);
+	assert_int_equal(st.st_mode & 0777, 0660);
+	assert_int_equal(db_remove(db, &err), STATUS_OK);
+	count_check(db, 9, 2, 0);
+	db_free(db);
+	free(draft);
+}
+
+static enum status
+crash(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct span span = { .to = 1, .size = 1 };
+
+	span_get(txn, &span, err);
+	if (arg == NULL)
+		raise(SIGSEGV);
+	else
+		*(volatile char *)arg = 1;
+	return STATUS_OK;
+}
+
+/* Whatever handles a crash, be it cmocka or a sanitizer, is put aside. */
+static void
+crash_in_a_write(const char *dir, void *address)
+{
+	struct db *db = db_new(dir, &schema);
+	struct error err;
+
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	signal(SIGSEGV, SIG_DFL);
+	signal(SIGBUS, SIG_DFL);
+	fill(db, 0, 1, 1);
+	db_write(db, crash, address, &err);
+}
+
+static void
+crash_by_a_bug(const char *dir)
+{
+	crash_in_a_write(
+	    dir, mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0));
+}
+
+static void
+crash_by_a_signal(const char *dir)
+{
+	crash_in_a_write(dir, NULL);
+}
+
+static void
+test_other_crashes_are_not_blamed_on_the_file(void **state)
+{
+	int signal = child_run(crash_by_a_bug, *state);
+
+	assert_true(signal == SIGSEGV || signal == SIGBUS);
+	assert_int_equal(child_run(crash_by_a_signal, *state), SIGSEGV);
 }
 
 static void
@@ -415,7 +624,10 @@ static const struct CMUnitTest tests[] = {
 	TEST(test_put_delete_and_abort),
 	TEST(test_the_map_grows_under_a_reader),
 	TEST(test_a_later_format_is_left_alone),
-	TEST(test_replace),
+	TEST(test_a_migration_is_all_or_nothing),
+	TEST(test_a_writer_notices_a_later_format),
+	TEST(test_a_rewrite_is_all_or_nothing),
+	TEST(test_other_crashes_are_not_blamed_on_the_file),
 	TEST(test_a_write_follows_a_deleted_file),
 };
 
