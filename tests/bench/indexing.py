@@ -1,15 +1,20 @@
 """The measurements on the computed index: building it, looking up in it, searching it."""
 
+import contextlib
 import functools
+import json
 import random
+import shutil
+import sqlite3
 from pathlib import Path
 
-from .harness import Cost, Harness, disk_use, emptied, require, warm
+from .corpus import Corpus, word
+from .harness import Command, Cost, Harness, disk_use, emptied, require, warm
 from .report import Report, duration, megabytes
-from .workload import Snapshot
+from .workload import Bundles
 
 SPAWNS = 500
-COMMON_WORD = "soliton"     # In about one title in forty, and part of no other word.
+SEARCHES = 20
 _NOT_CACHED = 1             # The exit code when only a computed number is known.
 _JUDGED_FROM = 300000       # A smaller snapshot is over before its sorted runs are merged.
 
@@ -23,13 +28,13 @@ class Indexing:
         self._best: dict[int, Cost] = {}
 
     @functools.cached_property
-    def _snapshot(self) -> Snapshot:
-        return Snapshot(self._data, self._count)
+    def _snapshot(self) -> Corpus:
+        return Corpus(self._data, self._count)
 
-    def _cache(self, snapshot: Snapshot) -> Path:
+    def _cache(self, snapshot: Corpus) -> Path:
         return self._harness.scratch / f"index-{snapshot.count}"
 
-    def _index_pith(self, snapshot: Snapshot, watch_heap: bool) -> Cost:
+    def _index_pith(self, snapshot: Corpus, watch_heap: bool) -> Cost:
         """Builds an index from nothing, then asks it for a sample, by id and by DOI."""
         harness, cache = self._harness, emptied(self._cache(snapshot))
         cost = harness.run(harness.pith(cache, "index", snapshot.lines), watch_heap=watch_heap)
@@ -42,7 +47,13 @@ class Indexing:
                 "pith's index gives wrong numbers, or lacks papers")
         return cost
 
-    def _index_script(self, snapshot: Snapshot, _: bool) -> Cost:
+    def loaded(self) -> Path:
+        """A cache whose index holds the papers of corpus.title_and_authors, from seed 0."""
+        if not self._cache(self._snapshot).is_dir():
+            self._index_pith(self._snapshot, False)
+        return self._cache(self._snapshot)
+
+    def _index_script(self, snapshot: Corpus, _: bool) -> Cost:
         harness, cache = self._harness, emptied(self._harness.scratch / "script")
         cost = harness.run(harness.script(cache, "index", snapshot.lines))
         cost.disk = disk_use(cache)
@@ -62,16 +73,16 @@ class Indexing:
                     met=pith.heap < 256e6)
         report.line("  disk for each paper", f"{pith.disk / count:,.0f} B", "script",
                     f"{script.disk / count:,.0f} B", ratio=pith.disk / script.disk,
-                    target="at most 500 B", met=pith.disk / count <= 500)
+                    target="at most 400 B", met=pith.disk / count <= 400)
 
-    def _seconds_a_paper(self, snapshot: Snapshot) -> float:
+    def _seconds_a_paper(self, snapshot: Corpus) -> float:
         if snapshot.count not in self._best:
             self._best[snapshot.count], = self._harness.contest(
                 functools.partial(self._index_pith, snapshot))
         return self._best[snapshot.count].seconds / snapshot.count
 
     def scale(self) -> None:
-        harness, fewer = self._harness, Snapshot(self._data, self._count // 10)
+        harness, fewer = self._harness, Corpus(self._data, self._count // 10)
         against = f"at {fewer.count:,}"
         large, small = map(self._seconds_a_paper, (self._snapshot, fewer))
         self._report.growth("index, time for each paper", duration(large), against,
@@ -85,27 +96,47 @@ class Indexing:
         self._report.growth("one look-up in the index", duration(large), against, duration(small),
                             large / small, True)
 
-    def _search(self, word: str, found: dict[str, list[str]], who: str, watch_heap: bool) -> Cost:
-        """Searches, and notes in `found` the ids that came out."""
-        harness = self._harness
-        if who == "grep":
-            cost = harness.run(["grep", "-i", word, self._snapshot.text])
-            found[who] = [line.split("\t")[0] for line in harness.output.read_text().splitlines()]
-        else:
-            cost = harness.run(harness.pith(self._cache(self._snapshot), "search", "--json", word),
-                               watch_heap=watch_heap)
-            found[who] = sorted(row["arxiv"] for row in harness.rows())
-        return cost
+    def _full_text(self) -> Path:
+        """A database with the same titles and authors in FTS5, merged into one segment."""
+        path = emptied(self._harness.scratch / "fts") / "papers.db"
+        with contextlib.closing(sqlite3.connect(path)) as db, open(self._snapshot.text) as text:
+            db.execute("create virtual table paper using fts5(id unindexed, title, authors)")
+            db.executemany("insert into paper values (?, ?, ?)", map(json.loads, text))
+            db.execute("insert into paper (paper) values ('optimize')")
+            db.commit()
+        return path
 
-    def search(self) -> None:
-        if self._count not in self._best:
-            self._index_pith(self._snapshot, False)
+    def _search(self, work: str, cache: Path, database: Path, *words: str) -> None:
+        """pith also finds longer words that start alike; sqlite3 is timed without those."""
+        harness = self._harness
+
+        def sqlite(query: str, ending: str) -> Command:
+            return [str(shutil.which("sqlite3")), "-readonly", database,
+                    f"select * from paper where paper match '{query}' {ending}"]
+
+        harness.run(sqlite(" ".join(f"{each}*" for each in words), ""))
+        wanted = {line.partition("|")[0] for line in harness.output.read_text().splitlines()}
+        harness.run(harness.pith(cache, "search", "--json", *words))
+        found = {row["arxiv"] for row in harness.rows()}
+        require(found >= wanted if cache != self.loaded() else found == wanted,
+                f"for {' '.join(words)}, pith found {len(found)} papers and sqlite3 {len(wanted)}")
+        ours, theirs = harness.spawn_medians(SEARCHES * [[
+            harness.pith(cache, "search", "--limit", "20", *words),
+            sqlite(" ".join(words), "order by rank limit 20")]])
+        self._report.line(f"{work}, {len(found):,} found", duration(ours), "sqlite3",
+                          duration(theirs), ratio=ours / theirs, target="at most 1",
+                          met=ours <= theirs)
+
+    def search(self, records: int) -> None:
+        require(shutil.which("sqlite3"), "the sqlite3 program is not installed")
+        harness, cache, database = self._harness, self.loaded(), self._full_text()
+        warm(cache)
         surnames = (paper.authors[0].split()[-1].lower() for paper in self._snapshot.sample)
-        for word in (max(surnames, key=len), COMMON_WORD):
-            found: dict[str, list[str]] = {}
-            pith, grep = self._harness.contest(*(
-                functools.partial(self._search, word, found, who) for who in ("pith", "grep")))
-            require(found["pith"] == found["grep"], f"for {word}, pith found "
-                    f"{len(found['pith'])} papers and grep {len(found['grep'])}")
-            self._report.line(f"search, {len(found['grep']):,} found", duration(pith.seconds),
-                              "grep -i", duration(grep.seconds), ratio=pith.seconds / grep.seconds)
+        rare = max(filter(str.isascii, surnames), key=len)
+        for words in ([rare], [word(30)], [word(0)], [word(1), word(500)]):
+            self._search("search", cache, database, *words)
+        both = emptied(harness.scratch / "both")
+        shutil.copy(cache / "index.mdb", both)
+        harness.run(harness.pith(both, "import", Bundles(self._data, records).root))
+        for words in ([rare], [word(0)]):
+            self._search("  with records", both, database, *words)

@@ -38,8 +38,10 @@ METHODS = {
     "index": "an uncompressed snapshot into an empty index.  The script has one thread.",
     "scale": "indexing, judged only from --papers 3000000, and one whole-process look-up (medians "
              f"of {indexing.SPAWNS}), beside the same for a tenth of the papers.",
-    "search": "a rare surname, then a common word; grep reads a file of the same titles and "
-              "authors, and both must find the same papers.",
+    "search": "the best 20 papers for a rare surname, a common word, the commonest, and two words "
+              f"(medians of {indexing.SEARCHES}); then with the records in the cache too.  The "
+              "sqlite3 program has an FTS5 table of the same titles and authors, which follow "
+              "Zipf's law, and both must find the same papers.",
     "baseline": "the same work by the build given as --baseline, in turn; a ratio is of times.",
 }
 
@@ -106,7 +108,8 @@ def measure(options: argparse.Namespace, scratch: Path) -> bool:
     measurements: dict[str, Callable[[], None]] = {
         "resolve": signed.resolve, "lookups": signed.lookups, "import": signed.importing,
         "fetch": signed.fetch, "late": signed.late, "level": signed.level,
-        "index": computed.index, "scale": computed.scale, "search": computed.search,
+        "index": computed.index, "scale": computed.scale,
+        "search": lambda: computed.search(options.records),
         "baseline": lambda: baseline.compare(
             harness, Harness(options.baseline, emptied(scratch / "baseline"), options.repeats),
             report, data, options.records, options.papers)}

@@ -21,11 +21,11 @@ def varied_paper(seed: int) -> Paper:
     return paper
 
 
-def _batches(count: int) -> list[range]:
+def batches(count: int) -> list[range]:
     return [range(first, min(first + _BATCH, count)) for first in range(0, count, _BATCH)]
 
 
-def _kept(folder: Path, count: int, generate: Callable[[Path, int], None]) -> Path:
+def kept(folder: Path, count: int, generate: Callable[[Path, int], None]) -> Path:
     """Generates the folder unless it exists; one that was left half done is never used."""
     if not folder.is_dir():
         print(f"generating {folder}", file=sys.stderr)
@@ -46,7 +46,7 @@ def _write_bundles(root: Path, seeds: range) -> None:
 
 def _write_tree(root: Path, count: int) -> None:
     with multiprocessing.Pool() as pool:
-        pool.map(functools.partial(_write_bundles, root), _batches(count), chunksize=1)
+        pool.map(functools.partial(_write_bundles, root), batches(count), chunksize=1)
 
 
 class Bundles:
@@ -54,35 +54,22 @@ class Bundles:
 
     def __init__(self, data: Path, count: int) -> None:
         self.count = count
-        self.root = _kept(data / f"bundles-{count}", count, _write_tree)
+        self.root = kept(data / f"bundles-{count}", count, _write_tree)
         self.papers = [varied_paper(seed) for seed in range(count)]
 
 
-def _snapshot_batch(seeds: range) -> tuple[bytes, bytes]:
-    papers = [varied_paper(seed) for seed in seeds]
-    text = (f"{paper.id}\t{paper.title}\t{', '.join(paper.authors)}\n" for paper in papers)
-    return "".join(map(snapshot_line, papers)).encode(), "".join(text).encode()
+def _snapshot_batch(seeds: range) -> str:
+    return "".join(snapshot_line(varied_paper(seed)) for seed in seeds)
 
 
 def _write_snapshot(folder: Path, count: int) -> None:
-    with (multiprocessing.Pool() as pool, open(folder / "snapshot.jsonl", "wb") as snapshot,
-          open(folder / "text.tsv", "wb") as text):
-        for lines, rows in pool.imap(_snapshot_batch, _batches(count)):
-            snapshot.write(lines)
-            text.write(rows)
+    with multiprocessing.Pool() as pool, open(folder / "snapshot.jsonl", "w") as snapshot:
+        snapshot.writelines(pool.imap(_snapshot_batch, batches(count)))
 
 
 class Snapshot:
-    """`count` papers in id order, as snapshot `lines` and as `text`: id, title and authors."""
+    """`count` papers in id order, as snapshot `lines`."""
 
     def __init__(self, data: Path, count: int) -> None:
-        folder = _kept(data / f"snapshot-{count}", count, _write_snapshot)
         self.count = count
-        self.lines = folder / "snapshot.jsonl"
-        self.text = folder / "text.tsv"
-
-    @functools.cached_property
-    def sample(self) -> list[Paper]:
-        """About 5,000 papers from all over the file, the last one included."""
-        seeds = range(self.count - 1, -1, -(self.count // 5000 | 1))
-        return [varied_paper(seed) for seed in seeds]
+        self.lines = kept(data / f"snapshot-{count}", count, _write_snapshot) / "snapshot.jsonl"
