@@ -57,12 +57,15 @@ sources = \
 	src/resolve/fetch.c src/resolve/identify.c src/resolve/lookup.c \
 	src/resolve/plan.c src/resolve/prefetch.c src/resolve/resolver.c \
 	src/resolve/sources.c \
+	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
+	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
 	src/mirror/tree.c \
-	src/cli/batch.c src/cli/card.c src/cli/cmd_cache.c src/cli/cmd_check.c \
-	src/cli/cmd_cite.c src/cli/cmd_doctor.c src/cli/cmd_export.c \
-	src/cli/cmd_fetch.c src/cli/cmd_import.c src/cli/cmd_index.c \
-	src/cli/cmd_keys.c src/cli/cmd_list.c src/cli/cmd_resolve.c \
-	src/cli/cmd_search.c src/cli/cmd_show.c src/cli/cmd_verify.c \
+	src/cli/batch.c src/cli/card.c src/cli/chosen.c src/cli/cmd_cache.c \
+	src/cli/cmd_check.c src/cli/cmd_cite.c src/cli/cmd_doctor.c \
+	src/cli/cmd_export.c src/cli/cmd_fetch.c src/cli/cmd_import.c \
+	src/cli/cmd_index.c src/cli/cmd_keys.c src/cli/cmd_list.c \
+	src/cli/cmd_pack.c src/cli/cmd_resolve.c src/cli/cmd_search.c \
+	src/cli/cmd_show.c src/cli/cmd_sync.c src/cli/cmd_verify.c \
 	src/cli/command.c src/cli/config.c src/cli/detail.c \
 	src/cli/documents.c src/cli/help.c src/cli/inputs.c src/cli/options.c \
 	src/cli/output.c src/cli/progress.c src/cli/row.c src/cli/settings.c \
@@ -90,8 +93,8 @@ headers = \
 	src/net/exchange.h src/net/host.h src/net/libcurl.h src/net/net.h \
 	src/net/url.h \
 	src/db/db.h src/db/private.h src/db/sorter.h \
-	src/cache/cache.h src/cache/compress.h src/cache/import.h \
-	src/cache/private.h src/cache/queue.h \
+	src/cache/cache.h src/cache/compress.h src/cache/private.h \
+	src/cache/queue.h \
 	src/index/format.h src/index/harvest.h src/index/index.h \
 	src/index/links.h src/index/postings.h src/index/private.h \
 	src/index/search.h src/index/snapshot_load.h src/index/terms.h \
@@ -101,9 +104,11 @@ headers = \
 	src/resolve/fetch.h src/resolve/identify.h src/resolve/lookup.h \
 	src/resolve/plan.h src/resolve/prefetch.h src/resolve/resolver.h \
 	src/resolve/sources.h \
+	src/mirror/export.h src/mirror/folder.h src/mirror/index_file.h \
+	src/mirror/manifest.h src/mirror/packfile.h src/mirror/sync.h \
 	src/mirror/tree.h \
-	src/cli/batch.h src/cli/card.h src/cli/command.h src/cli/config.h \
-	src/cli/detail.h src/cli/documents.h src/cli/inputs.h \
+	src/cli/batch.h src/cli/card.h src/cli/chosen.h src/cli/command.h \
+	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/inputs.h \
 	src/cli/options.h src/cli/output.h src/cli/progress.h src/cli/row.h \
 	src/cli/settings.h src/cli/suggest.h
 
@@ -131,10 +136,11 @@ unit_sources = \
 	tests/unit/test_catalog.c tests/unit/test_cite.c \
 	tests/unit/test_compare.c tests/unit/test_config.c \
 	tests/unit/test_db.c tests/unit/test_host.c tests/unit/test_index.c \
-	tests/unit/test_names.c tests/unit/test_ranking.c \
-	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
-	tests/unit/test_reader_table.c tests/unit/test_snapshot_load.c \
-	tests/unit/test_verify.c tests/unit/unit.c
+	tests/unit/test_names.c tests/unit/test_packfile.c \
+	tests/unit/test_ranking.c tests/unit/test_reader.c \
+	tests/unit/test_reader_biblio.c tests/unit/test_reader_table.c \
+	tests/unit/test_snapshot_load.c tests/unit/test_verify.c \
+	tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h
@@ -183,7 +189,8 @@ fuzz_sources = \
 	tests/fuzz/fuzz_alias.c tests/fuzz/fuzz_arxiv.c \
 	tests/fuzz/fuzz_catalog.c tests/fuzz/fuzz_cite.c \
 	tests/fuzz/fuzz_config.c tests/fuzz/fuzz_document.c \
-	tests/fuzz/fuzz_reader.c tests/fuzz/fuzz_stored.c
+	tests/fuzz/fuzz_pack.c tests/fuzz/fuzz_reader.c \
+	tests/fuzz/fuzz_stored.c
 
 # The targets make their documents as the unit tests do.
 fuzz_headers = tests/fuzz/fuzz.h tests/unit/forge.h

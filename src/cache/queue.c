@@ -244,7 +244,7 @@ struct importer {
 	importer_report *report;
 	void *arg;
 	struct import_item *first, **last;
-	size_t count;
+	size_t count, note_bytes; /* of the items not yet reported */
 	int sleep_ms;
 };
 
@@ -255,7 +255,7 @@ importer_new(struct cache *cache, const struct keyring *keys,
 	struct importer *importer = xmalloc(sizeof(*importer));
 
 	*importer = (struct importer){ import_queue_new(cache, keys),
-		cache != NULL, report, arg, NULL, &importer->first, 0,
+		cache != NULL, report, arg, NULL, &importer->first, 0, 0,
 		(int)(SLEEP_MS_ONE_CORE / pool_cores()) };
 	return importer;
 }
@@ -268,6 +268,7 @@ import_item_new(const char *name, unsigned long line)
 	item->name = name != NULL ? xstrdup(name) : NULL;
 	item->line = line;
 	item->job.put.freshness.checked_at = timestamp_now();
+	item->job.put.freshness.latest_at = item->job.put.freshness.checked_at;
 	return item;
 }
 
@@ -306,6 +307,7 @@ finished_report(struct importer *importer)
 		if ((importer->first = item->next) == NULL)
 			importer->last = &importer->first;
 		importer->count--;
+		importer->note_bytes -= item->note.len;
 		importer->report(item, importer->arg);
 		import_item_free(item);
 	}
@@ -319,17 +321,24 @@ importer_step(struct importer *importer, int fd, bool idle)
 }
 
 void
+importer_poll(struct importer *importer)
+{
+	import_queue_poll(importer->queue, false);
+	finished_report(importer);
+}
+
+void
 importer_add(struct importer *importer, struct import_item *item)
 {
 	*importer->last = item;
 	importer->last = &item->next;
 	importer->count++;
+	importer->note_bytes += item->note.len;
 	item->job.owner = importer;
-	item->done = item->job.error.status != STATUS_OK;
+	item->done |= item->job.error.status != STATUS_OK;
 	if (!item->done)
 		import_queue_verify(importer->queue, &item->job, on_verified);
-	import_queue_poll(importer->queue, false);
-	finished_report(importer);
+	importer_poll(importer);
 	if (import_queue_verifying(importer->queue) >= BACKLOG_HIGH)
 		while (import_queue_verifying(importer->queue) > BACKLOG_LOW) {
 			/* Cheaper than being woken for each document. */
@@ -337,7 +346,7 @@ importer_add(struct importer *importer, struct import_item *item)
 			importer_step(importer, -1, false);
 		}
 	while (importer->count >= LIMIT_WINDOW ||
-	    import_queue_weight(importer->queue) >
+	    import_queue_weight(importer->queue) + importer->note_bytes >
 		LIMIT_BYTES_IN_FLIGHT - LIMIT_DOCUMENT_BYTES)
 		importer_step(importer, -1, true);
 }

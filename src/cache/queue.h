@@ -100,10 +100,13 @@ struct import_item *import_item_new(const char *name, unsigned long line);
 void import_item_free(struct import_item *item);
 
 /*
- * Takes an item whose job has either its text or an error.  Waits while too
- * much is under way.
+ * Takes an item whose job has its text, or an error; one that is already done
+ * is only reported.  Waits while too much is under way.
  */
 void importer_add(struct importer *importer, struct import_item *item);
+
+/* Does what is due, without waiting. */
+void importer_poll(struct importer *importer);
 
 /* Carries on until fd is readable, or for a moment. */
 void importer_wait(struct importer *importer, int fd);

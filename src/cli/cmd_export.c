@@ -1,41 +1,49 @@
 /* pith export: writes the cache as a static mirror. */
 #include <inttypes.h>
 
-#include "cli/batch.h"
 #include "cli/card.h"
+#include "cli/chosen.h"
 #include "cli/progress.h"
 #include "mirror/tree.h"
 
-struct export
-{
+struct exporting {
 	const struct call *call;
+	struct folder folder;
 	struct tree tree;
 	struct progress progress;
 	uint64_t count;
-	struct error error;
 	enum status worst;
+	bool failed; /* to write: the next file would fare no better */
 };
 
-/* A failure to write ends the export: the next file would fare no better. */
-static bool
-row_export(struct export *export, struct row *row)
+static void
+progress_show(uint64_t count, void *arg)
 {
-	struct error *err = &export->error;
+	struct exporting *e = arg;
+
+	if (progress_is_due(&e->progress))
+		progress_draw(&e->progress, count, 0, 0);
+}
+
+static bool
+row_export(struct exporting *e, struct row *row)
+{
+	struct error err;
 
 	if (row->record != NULL &&
 	    (row->status = tree_add_record(
-		 &export->tree, &row->record->digest, err)) != STATUS_OK) {
-		say_error(err);
+		 &e->tree, &row->record->digest, &err)) != STATUS_OK) {
+		say_error(&err);
 		row->record = NULL;
-		row->error = err->text;
+		row->error = err.text;
 	}
-	if (export->call->settings->json)
+	if (e->call->settings->json)
 		row_print(row);
-	export->count += row->status == STATUS_OK;
-	export->worst = status_worse(export->worst, row->status);
-	if (progress_is_due(&export->progress))
-		progress_draw(&export->progress, export->count, 0, 0);
-	return row->status != STATUS_STORAGE && !interrupted();
+	e->count += row->status == STATUS_OK;
+	e->worst = status_worse(e->worst, row->status);
+	e->failed = row->status == STATUS_STORAGE;
+	progress_show(e->count, e);
+	return !e->failed && !interrupted();
 }
 
 static bool
@@ -49,68 +57,129 @@ cached_export(const struct cache_entry *cached, void *arg)
 static void
 result_export(const struct result *result, void *arg)
 {
+	struct exporting *e = arg;
 	struct row row = row_from_result(result);
 
+	if (e->failed)
+		return;
 	result_report(result);
-	row_export(arg, &row);
+	row_export(e, &row);
+}
+
+/* NULL if --base-url was not given, and empty if it is off. */
+static const char *
+base_url_given(const struct settings *settings)
+{
+	if (settings->base_url == NULL &&
+	    settings->given >> (option_find(STR("base-url")) - options) & 1)
+		return "";
+	return settings->base_url;
+}
+
+static enum status
+tree_export(struct exporting *e, struct error *err)
+{
+	struct batch batch = {
+		.kind = INPUTS_ALIASES, .visit = result_export, .arg = e
+	};
+	const struct folder *folder = e->tree.folder = &e->folder;
+	enum status status =
+	    tree_start(&e->tree, base_url_given(e->call->settings), err);
+	uint64_t untrusted = 0;
+
+	if (status == STATUS_OK && e->call->count == 1) {
+		tree_sweep(&e->tree);
+		status = cache_scan(
+		    folder->store->cache, cached_export, e, &untrusted, err);
+	} else if (status == STATUS_OK) {
+		chosen_resolve(&batch, e->call);
+	}
+	tree_free(&e->tree);
+	untrusted_note(untrusted);
+	if (status == STATUS_OK)
+		note("%" PRIu64 " record%s in %s: %" PRIu64
+		     " file%s written, %" PRIu64 " removed",
+		    e->count, plural(e->count), folder->dir, folder->written,
+		    plural(folder->written), folder->removed);
+	return status;
 }
 
 static void
-chosen_export(struct export *export)
+totals_print(const struct exporting *e, const struct export_totals *totals)
 {
-	struct batch batch = {
-		.kind = INPUTS_ALIASES, .visit = result_export, .arg = export
-	};
-	struct call aliases = *export->call;
+	/* With aliases, the rows are theirs. */
+	if (e->call->settings->json && e->call->count == 1) {
+		struct json_writer *json = row_begin();
 
-	aliases.args++;
-	aliases.count--;
-	aliases.settings->resolver.sources.offline = true;
-	aliases.settings->resolver.sources.mirror_count = 0;
-	aliases.settings->resolver.advice = "; get it with 'pith fetch' first";
-	batch_run(&batch, &aliases);
+		json_put_cstr(json, "status", status_name(STATUS_OK));
+		json_put_uint(json, "documents", totals->documents);
+		json_put_uint(json, "bytes", totals->bytes);
+		json_put_uint(json, "packs", totals->packs);
+		row_close();
+	}
+	note("%" PRIu64 " document%s added to %s, which has %" PRIu64
+	     " pack%s: %" PRIu64 " file%s written, %" PRIu64 " removed",
+	    totals->documents, plural(totals->documents), e->folder.dir,
+	    totals->packs, plural(totals->packs), e->folder.written,
+	    plural(e->folder.written), e->folder.removed);
+}
+
+static enum status
+packs_export(struct exporting *e, struct error *err)
+{
+	struct export_totals totals = { 0 };
+	enum status status = STATUS_OK;
+	struct selection selection;
+
+	if (e->call->settings->base_url != NULL)
+		note(
+		    "--base-url is ignored: packs do not record where they are served");
+	if (chosen_select(&selection, INPUTS_ALIASES, e->call, &e->worst) &&
+	    (status = export_packs(&e->folder, &selection, &totals, err)) ==
+		STATUS_OK) {
+		untrusted_note(selection.untrusted);
+		totals_print(e, &totals);
+	}
+	chosen_free(&selection);
+	return status;
 }
 
 static int
 run(const struct call *call)
 {
-	struct export export = { .call = call,
-		.tree = { .dir = call->args[0],
+	struct exporting e = { .call = call,
+		.folder = { .dir = call->args[0],
 		    .store = call->store,
-		    .keys = &call->settings->keys } };
-	const char *base_url = call->settings->base_url;
-	uint64_t untrusted = 0;
+		    .keys = &call->settings->keys,
+		    .note = note_text,
+		    .stop = interrupted,
+		    .progress = progress_show,
+		    .arg = &e } };
 	enum status status;
 	struct error err;
 
-	if (export.tree.dir[0] == '\0')
+	if (e.folder.dir[0] == '\0')
 		return command_misused(
 		    &command_export, "the folder's name is empty");
-	progress_start(&export.progress, "records");
-	status = tree_add_manifest(
-	    &export.tree, str_from(base_url != NULL ? base_url : ""), &err);
-	if (status == STATUS_OK && call->count == 1)
-		status = cache_scan(call->store->cache, cached_export, &export,
-		    &untrusted, &err);
-	else if (status == STATUS_OK)
-		chosen_export(&export);
-	tree_free(&export.tree);
-	untrusted_note(untrusted);
-	if (status != STATUS_OK)
+	if (strcmp(e.folder.dir, "-") == 0)
+		return command_misused(&command_export,
+		    "a mirror is a folder; for standard output, run 'pith pack -'");
+	if (folder_open(&e.folder, &err) != STATUS_OK)
 		return say_error(&err);
-	note("%" PRIu64 " record%s in %s: %" PRIu64 " file%s written, %" PRIu64
-	     " removed",
-	    export.count, plural(export.count), export.tree.dir,
-	    export.tree.written, plural(export.tree.written),
-	    export.tree.removed);
-	return status_exit_code(export.worst);
+	progress_start(&e.progress, "records");
+	status = call->settings->packs ? packs_export(&e, &err)
+				       : tree_export(&e, &err);
+	folder_close(&e.folder);
+	return status == STATUS_OK ? status_exit_code(e.worst)
+				   : say_error(&err);
 }
 
 const struct command command_export = {
 	.name = "export",
 	.arguments = "DIR [ALIAS...]",
 	.summary = "write the cache, or part of it, as a static mirror",
-	.examples = "export /srv/pith\nexport for-a-friend 2502.04063",
+	.examples =
+	    "export --packs /srv/pith\nexport /srv/pith\nexport for-a-friend 2502.04063",
 	.least = 1,
 	.most = SIZE_MAX,
 	.run = run,

@@ -24,8 +24,8 @@ struct command {
 
 extern const struct command command_resolve, command_fetch, command_show,
     command_cite, command_check, command_search, command_list, command_verify,
-    command_import, command_export, command_index, command_cache, command_keys,
-    command_doctor;
+    command_import, command_pack, command_export, command_sync, command_index,
+    command_cache, command_keys, command_doctor;
 
 /* Ends in NULL. */
 extern const struct command *const commands[];

@@ -1,6 +1,10 @@
-/* Reads signed documents out of files, folders and pipes. */
+/*
+ * Reads signed documents out of files, packs, folders and pipes, and reports on
+ * those that were imported.
+ */
 #include <errno.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,8 +14,9 @@
 #include "cli/documents.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
+#include "cli/row.h"
+#include "mirror/packfile.h"
 #include "record/splitter.h"
-#include "record/verify.h"
 
 #define CHUNK (32 * KIB)
 
@@ -44,22 +49,37 @@ skip(const char *path)
 	note("%s: skipped, as it is not a Pith document", path);
 }
 
-static int
-splitter_fill(
-    struct documents *d, int fd, bool may_block, struct splitter *splitter)
-{
-	size_t got;
-	int rc;
+/* One file or pipe being read. */
+struct stream {
+	struct documents *documents;
+	const char *path;
+	int fd;
+	bool in_folder;
+	struct splitter splitter; /* its input is what has been read */
+	bool ours, foreign; /* neither, until a document has shown which */
+	int failure;        /* an errno value */
+};
 
-	if (may_block && !file_is_ready(fd, d->idle != NULL ? 0 : 200)) {
+static bool
+stream_is_open(const struct stream *s)
+{
+	return s->failure == 0 && !s->foreign && !interrupted();
+}
+
+static void
+stream_fill(struct stream *s)
+{
+	struct documents *d = s->documents;
+	size_t got;
+
+	if (!s->in_folder && !file_is_ready(s->fd, d->idle != NULL ? 0 : 200)) {
 		if (d->idle != NULL)
-			d->idle(fd, d->arg);
-		return 0;
+			d->idle(s->fd, d->arg);
+		return;
 	}
-	rc = file_read_some(
-	    fd, &splitter->input, CHUNK + splitter->input.len / 2, &got);
-	splitter->ended = got == 0;
-	return rc;
+	s->failure = file_read_some(
+	    s->fd, &s->splitter.input, CHUNK + s->splitter.input.len / 2, &got);
+	s->splitter.ended = got == 0;
 }
 
 static bool
@@ -69,30 +89,81 @@ looks_like_ours(struct str text)
 	    document_is_pith(text);
 }
 
-/* In a folder, a file counts as ours from its first document that looks so. */
+/* In a folder, a file is ours if its first or second document looks so. */
+static void
+stream_visit(struct str text, unsigned long line, void *arg)
+{
+	struct stream *s = arg;
+	struct document document = {
+		.path = s->path, .line = line, .text = text
+	};
+
+	if (!stream_is_open(s))
+		return;
+	if (s->ours || (s->ours = looks_like_ours(text)))
+		s->documents->visit(&document, s->documents->arg);
+	else
+		s->foreign = line != 1 || text.len > LIMIT_DOCUMENT_BYTES;
+}
+
+static void
+plain_read(struct stream *s)
+{
+	unsigned long line;
+	struct str text;
+
+	while (s->splitter.mode != SPLIT_DONE && stream_is_open(s))
+		if (splitter_next(&s->splitter, &text, &line))
+			stream_visit(text, line, s);
+		else if (s->splitter.mode != SPLIT_DONE)
+			stream_fill(s);
+}
+
+static void
+packed_read(struct stream *s)
+{
+	struct packfile_reader *reader = packfile_reader_new(stream_visit, s);
+	struct buf *input = &s->splitter.input;
+	enum status status = STATUS_OK;
+	struct error err;
+	struct document broken = { .path = s->path, .error = &err };
+
+	while (status == STATUS_OK && !s->splitter.ended && stream_is_open(s)) {
+		status = packfile_reader_add(reader, buf_str(input), &err);
+		input->len = 0;
+		if (status == STATUS_OK)
+			stream_fill(s);
+	}
+	if (status == STATUS_OK && stream_is_open(s))
+		status = packfile_reader_end(reader, &err);
+	s->ours |= packfile_reader_is_pack(reader);
+	if (status != STATUS_OK && s->ours)
+		s->documents->visit(&broken, s->documents->arg);
+	s->documents->packs += packfile_reader_is_pack(reader);
+	packfile_reader_free(reader);
+}
+
 static void
 stream_read(struct documents *d, const char *path, int fd, bool in_folder)
 {
-	struct document document = { .path = path };
-	struct splitter splitter = { 0 };
-	bool ours = !in_folder;
-	int rc = 0;
+	struct stream s = { .documents = d,
+		.path = path,
+		.fd = fd,
+		.in_folder = in_folder,
+		.ours = !in_folder };
 
-	while (rc == 0 && splitter.mode != SPLIT_DONE && !interrupted()) {
-		if (!splitter_next(&splitter, &document.text, &document.line))
-			rc = splitter.mode != SPLIT_DONE
-			    ? splitter_fill(d, fd, !in_folder, &splitter)
-			    : 0;
-		else if (ours || (ours = looks_like_ours(document.text)))
-			d->visit(&document, d->arg);
-		else if (document.line != 1 || splitter.skipping)
-			break;
-	}
-	if (rc != 0)
-		fail(d, path, rc);
-	else if (!ours && !interrupted())
+	while (s.splitter.input.len < PACKFILE_MAGIC_SIZE &&
+	    !s.splitter.ended && stream_is_open(&s))
+		stream_fill(&s);
+	if (packfile_detect(buf_str(&s.splitter.input)))
+		packed_read(&s);
+	else
+		plain_read(&s);
+	if (s.failure != 0)
+		fail(d, path, s.failure);
+	else if (!s.ours && !interrupted())
 		skip(path);
-	buf_free(&splitter.input);
+	buf_free(&s.splitter.input);
 }
 
 static void
@@ -112,7 +183,7 @@ file_visit(struct documents *d, const char *path, bool in_folder)
 static bool
 was_seen(struct documents *d, const struct stat *st)
 {
-	uint64_t identity[] = { st->st_dev, st->st_ino };
+	uint64_t identity[] = { (uint64_t)st->st_dev, (uint64_t)st->st_ino };
 
 	return st->st_nlink > 1 &&
 	    strmap_add(&d->seen, str_make(identity, sizeof(identity)), "") !=
@@ -216,4 +287,68 @@ documents_none_found(void)
 	if (!interrupted())
 		say("no document was found; expected bundles, states or records in JSON");
 	return status_exit_code(STATUS_INVALID);
+}
+
+static void
+item_print(const struct import_item *item)
+{
+	static const char *const outcomes[] = {
+		[PUT_ADDED] = "added",
+		[PUT_REPLACED] = "updated",
+		[PUT_SAME] = "unchanged",
+		[PUT_BEHIND] = "superseded",
+	};
+	const struct import_job *job = &item->job;
+	struct row row = { .input = str_from(item->name),
+		.line = item->line,
+		.status = job->error.status };
+	struct json_writer *json;
+
+	if (row.status == STATUS_OK) {
+		row.record = import_job_record(job);
+		row.match = MATCH_RECORD;
+		row.checked_at = job->put.freshness.checked_at;
+		row.origin = row.input;
+	} else {
+		row.error = job->error.text;
+	}
+	json = row_open(&row);
+	if (row.status == STATUS_OK)
+		json_put_cstr(json, "stored", outcomes[job->put.outcome]);
+	row_close();
+}
+
+void
+import_totals_add(struct import_totals *totals, const struct import_item *item)
+{
+	const struct import_job *job = &item->job;
+	bool ok = job->error.status == STATUS_OK;
+	struct buf place = { 0 };
+
+	totals->count++;
+	++*(ok ? &totals->outcomes[job->put.outcome] : &totals->failed);
+	totals->worst = status_worse(totals->worst, job->error.status);
+	if (ok ? import_job_record(job)->title_unhashed
+	       : totals->failures_said == 0 ||
+		    totals->failed <= totals->failures_said) {
+		document_add_place(item->name, item->line, &place);
+		say("%s: %s", buf_cstr(&place),
+		    ok ? "warning: " TITLE_UNHASHED : job->error.text);
+		buf_free(&place);
+	} else if (!ok && totals->failed == totals->failures_said + 1) {
+		say("more documents failed; -v names them all");
+	}
+	if (totals->json)
+		item_print(item);
+}
+
+void
+import_totals_note(const struct import_totals *totals)
+{
+	note("%" PRIu64 " document%s: %" PRIu64 " added, %" PRIu64
+	     " updated, %" PRIu64 " already cached, %" PRIu64 " failed",
+	    totals->count, plural(totals->count), totals->outcomes[PUT_ADDED],
+	    totals->outcomes[PUT_REPLACED],
+	    totals->outcomes[PUT_SAME] + totals->outcomes[PUT_BEHIND],
+	    totals->failed);
 }

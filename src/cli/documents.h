@@ -1,11 +1,14 @@
-/* Reads signed documents out of files, folders and pipes. */
+/*
+ * Reads signed documents out of files, packs, folders and pipes, and reports on
+ * those that were imported.
+ */
 
 #ifndef PITH_CLI_DOCUMENTS_H
 #define PITH_CLI_DOCUMENTS_H
 
-#include "base/buf.h"
-#include "base/error.h"
 #include "base/strmap.h"
+#include "cache/queue.h"
+#include "cli/progress.h"
 
 struct document {
 	const char *path;
@@ -25,6 +28,7 @@ struct documents {
 
 	/* Files with several names, as in an exported mirror. */
 	struct strmap seen;
+	uint64_t packs; /* read so far; an empty one is no mistake */
 };
 
 /* path is a file, a folder, or "-". */
@@ -36,5 +40,21 @@ void document_add_place(const char *path, unsigned long line, struct buf *to);
 
 /* Says that there was nothing to read, and gives the exit code. */
 int documents_none_found(void);
+
+/* Set the first two members, and zero the rest. */
+struct import_totals {
+	bool json;
+	uint64_t
+	    failures_said; /* the most to name on standard error; 0 for all */
+
+	struct progress progress;
+	uint64_t count, failed, outcomes[PUT_BEHIND + 1];
+	enum status worst;
+};
+
+/* Counts an item, says why it failed if it did, and prints its row. */
+void import_totals_add(
+    struct import_totals *totals, const struct import_item *item);
+void import_totals_note(const struct import_totals *totals);
 
 #endif

@@ -10,8 +10,8 @@
 
 #include "alias/arxiv_id.h"
 #include "base/file.h"
+#include "base/json_writer.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "mirror/tree.h"
 #include "record/canon.h"
 #include "record/merge.h"
@@ -31,33 +31,30 @@ tree_free(struct tree *tree)
 	buf_free(&tree->name);
 	buf_free(&tree->cached.bytes);
 	lookup_free(&tree->lookup);
+	strmap_free(&tree->shared_dois);
+	verified_free(tree->better);
 }
 
 static const char *
 path_set(struct tree *tree, const char *pattern, struct str name)
 {
-	buf_set(&tree->path, str_from(tree->dir));
+	buf_set(&tree->path, str_from(tree->folder->dir));
 	path_add(&tree->path, pattern, name);
 	return buf_cstr(&tree->path);
 }
 
 static enum status
-write_status(const struct tree *tree, int rc, struct error *err)
+write_status(struct tree *tree, int rc, struct error *err)
 {
-	if (rc == 0)
-		return STATUS_OK;
-	return error_set(err, STATUS_STORAGE,
-	    "cannot write %.*s: %s; fix that and export again",
-	    STR_ARG(buf_str(&tree->path)),
-	    rc == ELOOP ? "a folder on the way is a symbolic link"
-			: strerror(rc));
+	return folder_status(buf_cstr(&tree->path), rc, err);
 }
 
 /* Whether a folder between the top of the tree and path is a symbolic link. */
 static bool
 leads_outside(const struct tree *tree, const char *path)
 {
-	char *prefix = xstrdup(path), *slash = prefix + strlen(tree->dir);
+	char *prefix = xstrdup(path),
+	     *slash = prefix + strlen(tree->folder->dir);
 	struct stat st = { 0 };
 	bool exists = true;
 
@@ -89,7 +86,7 @@ file_put(struct tree *tree, const char *path, struct str text)
 		return 0;
 	if ((rc = file_make_parent(path)) == 0 &&
 	    (rc = file_replace(path, text)) == 0)
-		tree->written++;
+		tree->folder->written++;
 	return rc;
 }
 
@@ -124,7 +121,7 @@ file_share(struct tree *tree, const char *path)
 		unlink(temp);
 		free(temp);
 	}
-	tree->written += linked;
+	tree->folder->written += linked;
 	return linked ? 0 : file_put(tree, path, buf_str(&tree->text));
 }
 
@@ -143,46 +140,80 @@ file_remove(
 			? 0
 			: errno,
 		    err);
-	tree->removed++;
+	tree->folder->removed++;
 	if (level == LEVEL_BUNDLE)
 		rmdir(path_set(tree, "/pith/%s", name));
 	return STATUS_OK;
 }
 
 static void
-pattern_write(struct buf *out, const char *field, struct str base_url,
+pattern_put(struct json_writer *json, const char *field, struct str base_url,
     const char *pattern)
 {
 	struct buf url = { 0 };
 
 	buf_add(&url, base_url);
 	path_add(&url, pattern, STR("{suffix}"));
-	buf_printf(out, ",\"%s\":", field);
-	text_add_json(out, buf_str(&url));
+	json_put_str(json, field, buf_str(&url));
 	buf_free(&url);
 }
 
-enum status
-tree_add_manifest(struct tree *tree, struct str base_url, struct error *err)
+/* Appends the URL in the manifest that an earlier export left, if any. */
+static void
+base_url_recall(struct tree *tree, struct buf *to)
 {
-	struct buf *out = &tree->text;
+	struct json_doc doc;
+	struct error ignored;
 
-	buf_set(out,
-	    STR("{\"manifest_type\":\"pith_mirror_manifest\","
-		"\"manifest_version\":\"1.0\","
-		"\"merge_version\":\"" MERGE_VERSION "\","
-		"\"mirrors\":[{\"name\":\"pith export\","
-		"\"mirror_type\":\"https\",\"status\":\"mirror\","
-		"\"base_url\":"));
-	text_add_json(out, base_url);
-	pattern_write(out, "bundle_pattern", base_url, PATH_BUNDLE);
-	pattern_write(out, "state_pattern", base_url, PATH_STATE);
-	pattern_write(out, "well_known_pattern", base_url, PATH_WELL_KNOWN);
-	buf_add(out, STR("}]}\n"));
+	if (file_read(path_set(tree, "%s", STR(PATH_MANIFEST)),
+		LIMIT_DOCUMENT_BYTES, &tree->scratch) != 0)
+		return;
+	if (json_doc_parse(&doc, buf_str(&tree->scratch), &ignored) ==
+	    STATUS_OK)
+		buf_add(to,
+		    json_get_str(
+			json_array_get(json_object_get(doc.root, "mirrors"), 0),
+			"base_url"));
+	json_doc_free(&doc);
+}
+
+enum status
+tree_start(struct tree *tree, const char *base_url, struct error *err)
+{
+	struct json_writer json = { .out = &tree->text };
+	struct buf *url = &tree->name;
+
+	buf_set(url, str_from(base_url));
+	if (base_url == NULL)
+		base_url_recall(tree, url);
+	json_open_object(&json, NULL);
+	json_put_cstr(&json, "manifest_type", "pith_mirror_manifest");
+	json_put_cstr(&json, "manifest_version", "1.0");
+	json_put_cstr(&json, "merge_version", MERGE_VERSION);
+	json_open_array(&json, "mirrors");
+	json_open_object(&json, NULL);
+	json_put_cstr(&json, "name", "pith export");
+	json_put_cstr(&json, "mirror_type", "https");
+	json_put_cstr(&json, "status", "mirror");
+	json_put_str(&json, "base_url", buf_str(url));
+	pattern_put(&json, "bundle_pattern", buf_str(url), PATH_BUNDLE);
+	pattern_put(&json, "state_pattern", buf_str(url), PATH_STATE);
+	pattern_put(&json, "well_known_pattern", buf_str(url), PATH_WELL_KNOWN);
+	json_close_object(&json);
+	json_close_array(&json);
+	json_close_object(&json);
+	buf_add_byte(&tree->text, '\n');
 	return write_status(tree,
-	    file_put(
-		tree, path_set(tree, "%s", STR(PATH_MANIFEST)), buf_str(out)),
+	    file_put(tree, path_set(tree, "%s", STR(PATH_MANIFEST)),
+		buf_str(&tree->text)),
 	    err);
+}
+
+void
+tree_sweep(struct tree *tree)
+{
+	folder_sweep(tree->folder, "/pith");
+	folder_sweep(tree->folder, "/.well-known/pith");
 }
 
 /*
@@ -199,26 +230,9 @@ existing_load(
 	if (file_read(path_set(tree, level_paths[level], name),
 		LIMIT_DOCUMENT_BYTES, &tree->scratch) == 0 &&
 	    !str_eq(buf_str(&tree->scratch), text))
-		document_verify(buf_str(&tree->scratch), tree->keys, NULL,
-		    &verdict, &ignored);
+		document_verify(buf_str(&tree->scratch), tree->folder->keys,
+		    NULL, &verdict, &ignored);
 	return verdict.verified;
-}
-
-static bool
-tree_has_better(struct tree *tree, const struct record *record,
-    struct str number, struct str text)
-{
-	struct verified *existing =
-	    existing_load(tree, LEVEL_BUNDLE, number, text);
-	const struct record *theirs =
-	    existing != NULL ? verified_record(existing) : NULL;
-	bool better = theirs != NULL &&
-	    digest_eq(&theirs->digest, &record->digest) &&
-	    theirs->level == LEVEL_BUNDLE &&
-	    record_compare_copies(theirs, record) > 0;
-
-	verified_free(existing);
-	return better;
 }
 
 static enum status
@@ -279,6 +293,77 @@ state_add(struct tree *tree, struct str number, struct error *err)
 	return status;
 }
 
+/* Sets tree->name to an alias as paths spell it.  False if it is too long. */
+static bool
+alias_name(struct tree *tree, struct alias *alias, enum alias_kind kind,
+    struct str value, unsigned version, const char *prefix)
+{
+	if (value.len > LIMIT_ALIAS_BYTES)
+		return false;
+	alias_set(alias, kind, value);
+	alias->version = version;
+	buf_set(&tree->name, str_from(prefix));
+	alias_path_name(alias, &tree->name);
+	return true;
+}
+
+/* Removes the DOIs of an old bundle that the one to replace it does not list.
+ */
+static enum status
+dropped_dois_remove(struct tree *tree, const struct record *old,
+    const struct record *record, struct error *err)
+{
+	enum status status = STATUS_OK;
+	struct str dois = old->dois, doi;
+	struct alias alias;
+
+	while (status == STATUS_OK && str_next_word(&dois, &doi)) {
+		struct verified *existing;
+
+		if (record_lists_doi(record, doi) ||
+		    !alias_name(tree, &alias, ALIAS_DOI, doi, 0, "") ||
+		    !path_name_is_safe(buf_str(&tree->name)))
+			continue;
+		/* The DOI may have passed to another record. */
+		existing = existing_load(
+		    tree, LEVEL_BUNDLE, buf_str(&tree->name), STR_NONE);
+		if (existing != NULL &&
+		    digest_eq(
+			&verified_record(existing)->digest, &record->digest))
+			status = file_remove(
+			    tree, LEVEL_BUNDLE, buf_str(&tree->name), err);
+		verified_free(existing);
+	}
+	return status;
+}
+
+/* Makes the better of text and the tree's own copy the current document. */
+static enum status
+copy_choose(struct tree *tree, const struct record *record, struct str number,
+    struct str text, struct error *err)
+{
+	struct verified *existing =
+	    existing_load(tree, LEVEL_BUNDLE, number, text);
+	const struct record *old =
+	    existing != NULL ? verified_record(existing) : NULL;
+	bool is_copy = old != NULL && old->level == LEVEL_BUNDLE &&
+	    digest_eq(&old->digest, &record->digest);
+	enum status status = STATUS_OK;
+
+	verified_free(tree->better);
+	tree->better =
+	    is_copy && record_compare_copies(old, record) > 0 ? existing : NULL;
+	tree->level = tree->better != NULL ? LEVEL_BUNDLE : record->level;
+	buf_set(
+	    &tree->text, tree->better != NULL ? buf_str(&tree->scratch) : text);
+	if (tree->better != NULL)
+		return STATUS_OK;
+	if (is_copy)
+		status = dropped_dois_remove(tree, old, record, err);
+	verified_free(existing);
+	return status;
+}
+
 /* Writes a document under its number, unless the tree has a better copy. */
 static enum status
 document_add(struct tree *tree, const struct record *record, struct str text,
@@ -287,10 +372,9 @@ document_add(struct tree *tree, const struct record *record, struct str text,
 	char digits[NUMBER_SIZE];
 	struct str number =
 	    str_from(number_from_digest(&record->digest, digits));
-	bool keep = tree_has_better(tree, record, number, text);
 
-	tree->level = keep ? LEVEL_BUNDLE : record->level;
-	buf_set(&tree->text, keep ? buf_str(&tree->scratch) : text);
+	if (copy_choose(tree, record, number, text, err) != STATUS_OK)
+		return err->status;
 	buf_set(&tree->primary,
 	    str_from(path_set(tree, level_paths[tree->level], number)));
 	if (write_status(tree,
@@ -333,7 +417,7 @@ alias_link(struct tree *tree, const struct record *record, struct str name,
 		error_set(err, STATUS_INVALID,
 		    "the alias %.*s cannot be a path, and is left out",
 		    STR_ARG(name));
-		tree->store->warn(err->text);
+		tree->folder->store->warn(err->text);
 		return STATUS_OK;
 	}
 	if (rc != 0)
@@ -353,15 +437,19 @@ alias_export(struct tree *tree, enum alias_kind kind, struct str value,
 	enum status status;
 	struct alias alias;
 
-	if (value.len > LIMIT_ALIAS_BYTES)
+	if (!alias_name(tree, &alias, kind, value, version, prefix))
 		return STATUS_OK;
-	alias_set(&alias, kind, value);
-	alias.version = version;
-	buf_set(&tree->name, str_from(prefix));
-	alias_path_name(&alias, &tree->name);
-	status = lookup_run(&tree->lookup, tree->store, &alias, err);
-	if (status == STATUS_AMBIGUOUS)
+	/* Looking a shared DOI up again for each of its records would be slow.
+	 */
+	if (kind == ALIAS_DOI &&
+	    strmap_get(&tree->shared_dois, value).ptr != NULL)
+		return STATUS_OK;
+	status = lookup_run(&tree->lookup, tree->folder->store, &alias, err);
+	if (status == STATUS_AMBIGUOUS) {
+		if (kind == ALIAS_DOI)
+			strmap_put(&tree->shared_dois, value, STR(""));
 		return alias_remove(tree, buf_str(&tree->name), err);
+	}
 	if (status != STATUS_OK ||
 	    !digest_eq(&tree->lookup.cached->record.digest, &record->digest))
 		return status == STATUS_STORAGE ? status : STATUS_OK;
@@ -383,7 +471,9 @@ aliases_export(struct tree *tree, struct error *err)
 		status = alias_export(tree, ALIAS_NUMBER,
 		    str_make(number, short_lengths[i]), 0, "", err);
 	while (status == STATUS_OK && str_next_word(&dois, &doi))
-		status = alias_export(tree, ALIAS_DOI, doi, 0, "", err);
+		if (tree->better == NULL ||
+		    record_lists_doi(verified_record(tree->better), doi))
+			status = alias_export(tree, ALIAS_DOI, doi, 0, "", err);
 	if (status != STATUS_OK || id.ptr == NULL || !arxiv_id_is_normal(id))
 		return status;
 	if (alias_export(tree, ALIAS_ARXIV, id, 0, "", err) != STATUS_OK ||
@@ -399,7 +489,7 @@ tree_add_record(
 {
 	struct buf text = { 0 };
 	enum status status = cache_document(
-	    tree->store->cache, digest, &tree->cached, &text, err);
+	    tree->folder->store->cache, digest, &tree->cached, &text, err);
 
 	if (status == STATUS_OK)
 		status = document_add(

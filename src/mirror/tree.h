@@ -6,30 +6,35 @@
 #ifndef PITH_MIRROR_TREE_H
 #define PITH_MIRROR_TREE_H
 
-#include "resolve/lookup.h"
+#include "base/strmap.h"
+#include "mirror/folder.h"
 
-/* Set the first three members, and zero the rest. */
+/* Set folder, which must be open, and zero the rest. */
 struct tree {
-	const char *dir;
-	struct store *store;
-	const struct keyring *keys;
-
-	uint64_t written, removed; /* files */
+	struct folder *folder;
 	struct buf path, name, scratch;
 	struct lookup lookup;
+	struct strmap shared_dois; /* found to fit several papers */
 
 	/* The record being added. */
 	struct cache_entry cached;
 	struct buf primary; /* its path */
 	struct buf text;    /* its bytes */
 	enum level level;
+	struct verified *better; /* the tree's copy, if it beats the cache's */
 };
 
 void tree_free(struct tree *tree);
 
-/* Writes the list of mirrors, which names this one.  base_url may be empty. */
-enum status tree_add_manifest(
-    struct tree *tree, struct str base_url, struct error *err);
+/*
+ * Writes the list of mirrors, which names this one.  base_url may be empty; if
+ * it is NULL, the list keeps the URL that it has.
+ */
+enum status tree_start(
+    struct tree *tree, const char *base_url, struct error *err);
+
+/* Removes the temporary files that killed exports have left. */
+void tree_sweep(struct tree *tree);
 
 /*
  * Writes a cached record under its number, and under each alias that resolves

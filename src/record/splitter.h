@@ -1,6 +1,6 @@
 /*
- * Cuts a file into documents: one a line if it is JSON Lines, else the whole of
- * it.  Append to input as bytes arrive.  Zero it first.
+ * Cuts a file into documents: JSON Lines, indented objects one after another,
+ * or else the whole of it.  Append to input as bytes arrive.  Zero it first.
  */
 
 #ifndef PITH_RECORD_SPLITTER_H
@@ -16,11 +16,13 @@ struct splitter {
 		SPLIT_UNDECIDED,
 		SPLIT_WHOLE,
 		SPLIT_LINES,
+		SPLIT_INDENTED, /* within a document of several lines */
 		SPLIT_DONE
 	} mode;
 	size_t used;        /* of input */
 	size_t searched;    /* past used, with no line end found */
 	unsigned long line; /* lines passed */
+	char last;          /* the last byte searched that is not a space */
 	bool skipping;      /* the rest of a line that is too long */
 };
 

@@ -239,3 +239,56 @@ def test_file_mirror_that_is_no_plain_file_does_not_hang(pith, tree, new_pith):
     os.mkfifo(trap)
     client = new_pith().use(mirrors=[(pith.directory / "trap").as_uri(), tree.as_uri()])
     client("resolve", NEW.full_number, timeout=20, code=0)
+
+
+def test_manifest_keeps_its_url_until_another_is_given(pith):
+    def base_url(*options):
+        manifest = json.loads((export(pith, *options) / "pith-mirrors.json").read_bytes())
+        return manifest["mirrors"][0]["base_url"]
+
+    assert base_url("--base-url", "https://a.example") == base_url() == "https://a.example"
+    assert base_url("--base-url", "https://b.example") == "https://b.example"
+    assert base_url("--base-url", "off") == ""
+
+
+def test_alias_that_a_later_bundle_dropped_is_removed_for_good(pith, new_pith):
+    kept, dropped, moved = dois = ["10.1145/kept", "10.1145/dropped", "10.1145/moved"]
+    behind = new_pith()
+    for each in (pith, behind):
+        each.load(make_bundle(NEW, aliases=[("doi", doi) for doi in dois]))
+    export(pith)
+    pith.load(make_bundle(NEW, built_at=LATER, aliases=[("doi", kept)]),
+              make_bundle(LONE, aliases=[("doi", moved)]))
+    tree = export(pith, LONE.id, NEW.id)
+    assert LONE.number.encode() in at(tree, "alias_bundle", moved).read_bytes()
+    behind("export", tree, code=0)
+    assert at(tree, "alias_bundle", kept).exists()
+    assert not at(tree, "alias_bundle", dropped).parent.exists()
+    assert LONE.number.encode() in at(tree, "alias_bundle", moved).read_bytes()
+
+
+def test_doi_of_many_records_is_left_out(pith):
+    pith.load(*(make_bundle(paper, aliases=[("doi", "10.1145/all")]) for paper in papers(30)))
+    tree = export(pith)
+    assert not at(tree, "alias_bundle", "10.1145/all").exists()
+    assert all(at(tree, "alias_bundle", paper).exists() for paper in papers(30))
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_export_stops_at_the_first_write_error(pith, named):
+    aliases = harm.ids(harm.store(pith, papers(5))) * named
+    result = pith("export", "tree", *aliases, wrapper=harm.ulimit("-f", 2048), code=6)
+    assert result.err.count("cannot write") == 1
+
+
+def test_dash_is_no_folder(pith):
+    for options in ([], ["--packs"]):
+        assert "pith pack -" in pith("export", *options, "-", code=2).err
+    assert not (pith.directory / "-").exists()
+
+
+def test_temporary_files_of_a_killed_export_are_removed(pith, tree):
+    before = files(tree)
+    (at(tree, "bundle", NEW).parent / ".pith-123.tmp").write_text("{")
+    (at(tree, "well_known", NEW).parent / ".pith-a1B2c3.tmp").write_text("{")
+    assert files(export(pith)) == before

@@ -177,3 +177,22 @@ def test_cache_remove_does_not_guess(pith):
     pith("cache", "remove", papers[0].number[:8], code=3)
     pith("cache", "remove", "2502.0406", code=2)
     assert pith.held() == numbers(*papers)
+
+
+def test_indented_documents_may_follow_one_another(pith):
+    papers = make_papers(4)
+    texts = [json.dumps(make_bundle(paper), indent=indent).encode()
+             for paper, indent in zip(papers, (0, 2, None, "\t"))]
+    rows = pith.rows("import", "-", stdin=b"\n".join(texts), code=0)
+    assert [row["line"] for row in rows] == [
+        1 + sum(text.count(b"\n") + 1 for text in texts[:at]) for at in range(4)]
+    assert [pith("show", "--bundle", paper.id).stdout.rstrip() for paper in papers] == texts
+
+
+@pytest.mark.parametrize("name", ["saved", "saved/", "link"])
+def test_folder_is_read_in_order_of_name_under_the_name_given(pith, name):
+    for letter, paper in zip("dbeac", make_papers(5)):
+        pith.write(f"saved/{letter}/x.json", make_record(paper))
+    (pith.directory / "link").symlink_to("saved")
+    assert [row["input"] for row in pith.rows("import", name, code=0)] == [
+        f"{name.rstrip('/')}/{letter}/x.json" for letter in "abcde"]

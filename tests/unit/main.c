@@ -24,6 +24,7 @@
 	X(host)          \
 	X(index)         \
 	X(names)         \
+	X(packfile)      \
 	X(ranking)       \
 	X(reader)        \
 	X(reader_biblio) \

@@ -1,2 +1,0 @@
-/* The importer is declared with the import queue. */
-#include "cache/queue.h"

@@ -1,0 +1,735 @@
+/*
+ * Keeps a mirror made of packs.  Files are named by their digest and never
+ * change.  The manifest is replaced last, and a file is deleted only when
+ * neither that manifest nor the one before lists it.
+ *
+ * The cache keeps a cursor for each mirror, so an export reads only what was
+ * stored since the last.  Where the cursor cannot be relied on, every document
+ * is compared with those in the packs.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cache/queue.h"
+#include "mirror/export.h"
+#include "mirror/index_file.h"
+#include "mirror/manifest.h"
+#include "mirror/packfile.h"
+
+/* A large export is cut up, so that a killed sync repeats little. */
+#define EXPORT_PACKS 10
+#define PACK_LEAST_DOCUMENTS 1000
+
+/*
+ * Neighbouring packs are merged MERGE_RUN at a time, if they are small or too
+ * many.  The newest are spared, for the clients that are a few days behind.
+ */
+#define MERGE_RUN 8
+#define MERGE_SMALL_BYTES (2 * MIB)
+#define MERGE_SPARED 4
+#define PACKS_MOST 20
+
+#define INDEX_FILES_MOST 5
+
+#define NAME_DIGITS 32
+#define CHUNK (128 * KIB)
+
+/* What the cache remembers of its last export to a mirror. */
+struct cursor {
+	uint64_t serial, records; /* as cache_mark gave them */
+	uint64_t superseded;      /* copies in the packs, roughly */
+};
+
+/* A file being written. */
+struct output {
+	struct draft draft;
+	struct digester *digester;
+	uint64_t size, documents;
+	struct packfile_writer *writer;
+};
+
+struct exporter {
+	struct folder *folder;
+	struct export_totals *totals;
+	struct manifest before, manifest;
+	struct buf path, scratch;
+	struct buf
+	    present; /* a sorted uint64_t for each document in the packs */
+	struct output output;
+	uint64_t pack_documents; /* the most in a new pack */
+	uint64_t exported; /* the packs have every document up to this serial */
+	struct importer *importer;
+	struct cache_entries found;
+	struct error error; /* the first failure */
+};
+
+struct chosen_scan {
+	struct cache *cache;
+	cache_document_visit *visit;
+	void *arg;
+	struct cache_entry cached;
+	struct buf last, text;
+	bool stopped;
+};
+
+static enum status
+chosen_visit(struct str key, struct str value, void *arg, struct error *err)
+{
+	struct chosen_scan *scan = arg;
+	struct digest digest;
+
+	(void)value;
+	if (scan->stopped || str_eq(key, buf_str(&scan->last)))
+		return STATUS_OK;
+	buf_set(&scan->last, key);
+	memcpy(digest.bytes, key.ptr, DIGEST_SIZE);
+	if (cache_document(scan->cache, &digest, &scan->cached, &scan->text,
+		err) != STATUS_OK)
+		return err->status;
+	scan->stopped = !scan->visit(buf_str(&scan->text), scan->arg);
+	return STATUS_OK;
+}
+
+enum status
+selection_scan(struct selection *selection, cache_document_visit *visit,
+    void *arg, struct error *err)
+{
+	struct chosen_scan scan = {
+		.cache = selection->cache, .visit = visit, .arg = arg
+	};
+	enum status status;
+
+	if (selection->chosen == NULL)
+		return cache_scan_documents(selection->cache, 0, visit, arg,
+		    &selection->untrusted, err);
+	status = sorter_drain(selection->chosen, chosen_visit, &scan, err);
+	buf_free(&scan.cached.bytes);
+	buf_free(&scan.last);
+	buf_free(&scan.text);
+	return status;
+}
+
+/* Whether to go on.  After a failure or an interrupt, every step is skipped. */
+static bool
+going(struct exporter *e)
+{
+	if (e->error.status == STATUS_OK && e->folder->stop())
+		error_set(&e->error, STATUS_STORAGE,
+		    "interrupted; the mirror is as it was");
+	return e->error.status == STATUS_OK;
+}
+
+static void
+fail(struct exporter *e, const struct error *err)
+{
+	if (e->error.status == STATUS_OK)
+		e->error = *err;
+}
+
+static const char *
+path_set(struct exporter *e, const char *name)
+{
+	e->path.len = 0;
+	buf_printf(&e->path, "%s" PATH_PACKS "%s", e->folder->dir, name);
+	return buf_cstr(&e->path);
+}
+
+/* Takes an errno value from writing the file with that name. */
+static void
+write_check(struct exporter *e, const char *name, int rc)
+{
+	if (rc != 0 && e->error.status == STATUS_OK)
+		folder_status(path_set(e, name), rc, &e->error);
+}
+
+static bool
+output_open(struct exporter *e)
+{
+	struct output *output = &e->output;
+	int rc;
+
+	*output = (struct output){ 0 };
+	rc = file_temp(
+	    path_set(e, MANIFEST_NAME), &output->draft.temp, &output->draft.fd);
+	write_check(e, "", rc);
+	if (rc == 0)
+		output->digester = digester_new();
+	return rc == 0;
+}
+
+static void
+output_write(struct str bytes, void *arg)
+{
+	struct exporter *e = arg;
+
+	draft_write(&e->output.draft, bytes);
+	write_check(e, "", e->output.draft.failure);
+	digester_add(e->output.digester, bytes);
+	e->output.size += bytes.len;
+}
+
+/*
+ * Names the file, and describes all but its mark.  False if it failed, or if it
+ * is discarded, which a NULL suffix asks for.
+ */
+static bool
+output_close(struct exporter *e, const char *suffix, struct manifest_file *file)
+{
+	struct output *output = &e->output;
+	struct digest digest;
+
+	digester_finish(output->digester, &digest);
+	file->size = output->size;
+	digest_hex(&digest, file->sha256);
+	if (suffix == NULL || !going(e)) {
+		draft_discard(&output->draft);
+		return false;
+	}
+	snprintf(file->name, sizeof(file->name), "%.*s%s", NAME_DIGITS,
+	    file->sha256, suffix);
+	output->draft.path = path_set(e, file->name);
+	write_check(e, file->name, draft_commit(&output->draft, true));
+	e->folder->written++;
+	e->totals->bytes += file->size;
+	return going(e);
+}
+
+static void
+pack_add(struct exporter *e, struct str text)
+{
+	if (e->output.writer == NULL) {
+		if (!output_open(e))
+			return;
+		e->output.writer = packfile_writer_new(output_write, e);
+	}
+	packfile_writer_add(e->output.writer, text);
+	e->output.documents++;
+}
+
+/* False if it failed, or if no document was added. */
+static bool
+pack_close(struct exporter *e, struct manifest_file *file)
+{
+	if (e->output.writer == NULL)
+		return false;
+	packfile_writer_end(e->output.writer, true);
+	e->output.writer = NULL;
+	return output_close(e, ".pack", file);
+}
+
+/* Closes the pack being written, and puts it at the end of the chain. */
+static void
+pack_append(struct exporter *e)
+{
+	struct manifest_file file;
+	char hex[DIGEST_HEX_SIZE];
+	struct digest digest;
+
+	if (!pack_close(e, &file))
+		return;
+	buf_set(&e->scratch,
+	    str_from(
+		manifest_mark_before(&e->manifest, e->manifest.packs.count)));
+	buf_add_cstr(&e->scratch, file.sha256);
+	digest_compute(buf_str(&e->scratch), &digest);
+	snprintf(file.mark, sizeof(file.mark), "%.*s", MARK_LENGTH,
+	    digest_hex(&digest, hex));
+	manifest_list_add(&e->manifest.packs, &file);
+}
+
+/* Visits the documents of one of the mirror's packs. */
+static void
+pack_read(
+    struct exporter *e, const struct manifest_file *file, packfile_visit *visit)
+{
+	struct packfile_reader *reader = packfile_reader_new(visit, e);
+	int fd = open(path_set(e, file->name), O_RDONLY | O_CLOEXEC);
+	struct error err = { STATUS_OK, "" };
+	struct buf chunk = { 0 };
+	int rc = fd < 0 ? errno : 0;
+	size_t got = 1;
+
+	while (rc == 0 && got > 0 && err.status == STATUS_OK && going(e)) {
+		chunk.len = 0;
+		if ((rc = file_read_some(fd, &chunk, CHUNK, &got)) == 0)
+			err.status = got > 0
+			    ? packfile_reader_add(reader, buf_str(&chunk), &err)
+			    : packfile_reader_end(reader, &err);
+	}
+	if ((rc != 0 || err.status != STATUS_OK) && going(e))
+		error_set(&e->error, STATUS_STORAGE,
+		    "cannot read %s: %s; delete it and export again",
+		    path_set(e, file->name),
+		    rc != 0 ? strerror(rc) : "the pack is damaged");
+	if (fd >= 0)
+		close(fd);
+	buf_free(&chunk);
+	packfile_reader_free(reader);
+}
+
+static uint64_t
+text_fingerprint(struct str text)
+{
+	struct digest digest;
+
+	digest_compute(str_trim(text), &digest);
+	return unpack_be(digest.bytes, sizeof(uint64_t));
+}
+
+static int
+fingerprint_compare(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(uint64_t));
+}
+
+static void
+present_add(struct str text, unsigned long number, void *arg)
+{
+	uint64_t fingerprint = text_fingerprint(text);
+
+	(void)number;
+	buf_add(&((struct exporter *)arg)->present,
+	    str_make(&fingerprint, sizeof(fingerprint)));
+}
+
+static void
+present_load(struct exporter *e)
+{
+	for (size_t i = 0; i < e->manifest.packs.count; i++)
+		pack_read(e, &e->manifest.packs.files[i], present_add);
+	if (e->present.len > 0)
+		qsort(e->present.ptr, e->present.len / sizeof(uint64_t),
+		    sizeof(uint64_t), fingerprint_compare);
+}
+
+static bool
+is_present(const struct exporter *e, struct str text)
+{
+	uint64_t fingerprint;
+
+	if (e->present.len == 0)
+		return false;
+	fingerprint = text_fingerprint(text);
+	return bsearch(&fingerprint, e->present.ptr,
+		   e->present.len / sizeof(uint64_t), sizeof(uint64_t),
+		   fingerprint_compare) != NULL;
+}
+
+static bool
+document_export(struct str text, void *arg)
+{
+	struct exporter *e = arg;
+
+	if (!is_present(e, text)) {
+		pack_add(e, text);
+		e->folder->progress(++e->totals->documents, e->folder->arg);
+		if (e->output.documents == e->pack_documents)
+			pack_append(e);
+	}
+	return going(e);
+}
+
+/* Whether the cache, and so the mirror, has a better copy of a record. */
+static bool
+is_superseded(struct exporter *e, const struct record *record)
+{
+	char number[NUMBER_SIZE];
+	struct error err;
+
+	if (cache_find(e->folder->store->cache, ALIAS_NUMBER,
+		str_from(number_from_digest(&record->digest, number)),
+		&e->found, &err) != STATUS_OK)
+		fail(e, &err);
+	return going(e) && e->found.count == 1 &&
+	    digest_eq(&e->found.items[0].record.digest, &record->digest) &&
+	    e->found.items[0].serial <= e->exported &&
+	    record_compare_copies(&e->found.items[0].record, record) > 0;
+}
+
+/* A document that fails here may be under a key that others trust: it stays. */
+static void
+merge_report(const struct import_item *item, void *arg)
+{
+	struct exporter *e = arg;
+
+	if (going(e) &&
+	    (item->job.error.status != STATUS_OK ||
+		!is_superseded(e, import_job_record(&item->job))))
+		pack_add(e, buf_str(&item->note));
+}
+
+static void
+merge_visit(struct str text, unsigned long number, void *arg)
+{
+	struct import_item *item = import_item_new(NULL, number);
+
+	buf_set(&item->job.text, text);
+	buf_set(&item->note, text);
+	importer_add(((struct exporter *)arg)->importer, item);
+}
+
+/* Replaces a run of packs by one, or by none.  Returns how many fewer it left.
+ */
+static size_t
+packs_merge(struct exporter *e, size_t at, size_t count)
+{
+	struct manifest_list *packs = &e->manifest.packs;
+	struct manifest_file *last = &packs->files[at + count - 1];
+
+	e->importer = importer_new(NULL, e->folder->keys, merge_report, e);
+	for (size_t i = at; i < at + count; i++)
+		pack_read(e, &packs->files[i], merge_visit);
+	importer_free(e->importer);
+	if (pack_close(e, last))
+		count--;
+	manifest_list_remove(packs, at, count);
+	return count;
+}
+
+/* Finds the run to merge among the first count packs.  False if none is due. */
+static bool
+run_choose(const struct manifest_list *packs, size_t count, size_t *at)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (size_t first = 0; first + MERGE_RUN <= count; first++) {
+		uint64_t total = 0, largest = 0;
+
+		for (size_t i = first; i < first + MERGE_RUN; i++) {
+			total += packs->files[i].size;
+			if (packs->files[i].size > largest)
+				largest = packs->files[i].size;
+		}
+		/* Rewriting a large pack to take in small ones gains little. */
+		if (total < least &&
+		    (packs->count > PACKS_MOST ||
+			(total <= MERGE_SMALL_BYTES && largest <= total / 2))) {
+			least = total;
+			*at = first;
+		}
+	}
+	return least != UINT64_MAX;
+}
+
+/*
+ * Only the old packs, which the last manifest listed, are merged: a client that
+ * is up to date has them all, and need not take the result.
+ */
+static void
+packs_tidy(struct exporter *e, size_t old, struct cursor *cursor)
+{
+	size_t at;
+
+	if (old > 0 && cursor->superseded >= cursor->records &&
+	    cursor->superseded >= MERGE_RUN) {
+		packs_merge(e, 0, old);
+		cursor->superseded = 0;
+		return;
+	}
+	while (going(e) && old > MERGE_SPARED &&
+	    run_choose(&e->manifest.packs, old - MERGE_SPARED, &at))
+		old -= packs_merge(e, at, MERGE_RUN);
+}
+
+/* The cursor's name in the cache. */
+static struct str
+cursor_key(const struct exporter *e, char key[DIGEST_HEX_SIZE])
+{
+	char *real = realpath(e->folder->dir, NULL);
+	struct digest digest;
+
+	digest_compute(str_from(real != NULL ? real : e->folder->dir), &digest);
+	free(real);
+	return str_from(digest_hex(&digest, key));
+}
+
+/* A cursor is good only for the same packs and the same trusted keys. */
+static void
+cursor_start(const struct exporter *e, struct buf *note)
+{
+	const struct manifest_list *packs = &e->manifest.packs;
+	const struct keyring *keys = e->folder->keys;
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < packs->count; i++)
+		sum = checksum(str_from(packs->files[i].sha256), sum);
+	for (size_t i = 0; i < keys->count; i++)
+		sum = checksum(str_make(keys->keys[i].bytes, KEY_SIZE), sum);
+	pack_uint(note, sum);
+}
+
+/* Leaves cursor zeroed if there is no good one. */
+static void
+cursor_load(struct exporter *e, struct cursor *cursor)
+{
+	char key[DIGEST_HEX_SIZE];
+	struct buf start = { 0 };
+	struct error err;
+
+	cursor_start(e, &start);
+	if (cache_note_get(e->folder->store->cache, cursor_key(e, key),
+		&e->scratch, &err) != STATUS_OK) {
+		fail(e, &err);
+	} else if (str_starts(buf_str(&e->scratch), buf_str(&start))) {
+		struct unpack in = { str_skip(buf_str(&e->scratch), start.len),
+			false };
+
+		cursor->serial = unpack_uint(&in);
+		cursor->records = unpack_uint(&in);
+		cursor->superseded = unpack_uint(&in);
+	}
+	buf_free(&start);
+}
+
+/* A cache that cannot be written only makes the next export slower. */
+static void
+cursor_save(struct exporter *e, const struct cursor *cursor)
+{
+	char key[DIGEST_HEX_SIZE];
+	struct error ignored;
+
+	e->scratch.len = 0;
+	cursor_start(e, &e->scratch);
+	pack_uint(&e->scratch, cursor->serial);
+	pack_uint(&e->scratch, cursor->records);
+	pack_uint(&e->scratch, cursor->superseded);
+	cache_note_put(e->folder->store->cache, cursor_key(e, key),
+	    buf_str(&e->scratch), &ignored);
+}
+
+/* Returns whether the cursor moved. */
+static bool
+packs_update(
+    struct exporter *e, struct selection *selection, struct cursor *cursor)
+{
+	size_t old = e->manifest.packs.count;
+	struct error err = { STATUS_OK, "" };
+	struct cursor last = { 0 };
+
+	if (selection->chosen == NULL)
+		cursor_load(e, &last);
+	if (last.serial == 0)
+		present_load(e);
+	if (cache_mark(selection->cache, &cursor->serial, &cursor->records,
+		&err) != STATUS_OK)
+		fail(e, &err);
+	if (!going(e) || cursor->serial == last.serial)
+		return false;
+	e->pack_documents =
+	    PACK_LEAST_DOCUMENTS + cursor->records / EXPORT_PACKS;
+	if ((last.serial == 0
+		    ? selection_scan(selection, document_export, e, &err)
+		    : cache_scan_documents(selection->cache, last.serial,
+			  document_export, e, &selection->untrusted, &err)) !=
+	    STATUS_OK)
+		fail(e, &err);
+	pack_append(e);
+	/* Each document that did not add a record replaced one. */
+	cursor->superseded = last.superseded;
+	if (last.serial > 0 &&
+	    last.records + e->totals->documents > cursor->records)
+		cursor->superseded +=
+		    last.records + e->totals->documents - cursor->records;
+	if (selection->chosen == NULL)
+		e->exported = cursor->serial;
+	if (e->totals->documents > 0)
+		packs_tidy(e, old, cursor);
+	return selection->chosen == NULL;
+}
+
+static enum status
+index_write(struct str bytes, void *arg, struct error *err)
+{
+	struct exporter *e = arg;
+
+	output_write(bytes, e);
+	return going(e) ? STATUS_OK : (*err = e->error).status;
+}
+
+static uint64_t
+mark_serial(const struct manifest_file *file)
+{
+	return strtoull(file->mark + MARK_LENGTH / 2, NULL, 16);
+}
+
+/*
+ * The first file of the index is whole, and each other has the changes since
+ * the one before.  Returns how many of them the file for mark can build on.
+ */
+static size_t
+index_files_kept(const struct manifest_list *list, const char *mark)
+{
+	uint64_t changes = 0;
+
+	if (list->count == 0 ||
+	    strncmp(list->files[0].mark, mark, MARK_LENGTH / 2) != 0 ||
+	    strcmp(list->files[list->count - 1].mark, mark) > 0)
+		return 0;
+	for (size_t i = 1; i < list->count; i++)
+		changes += list->files[i].size;
+	if (changes > list->files[0].size / 2)
+		return 0;
+	return list->count < INDEX_FILES_MOST ? list->count : 1;
+}
+
+/* A failure to read the index leaves the rest of the export to go on. */
+static enum status
+index_update(struct exporter *e, struct error *err)
+{
+	struct manifest_list *list = &e->manifest.index;
+	struct index *index = e->folder->store->index;
+	struct manifest_file file;
+	struct index_stamp stamp;
+	enum status status;
+	size_t kept;
+
+	if (index_stamp(index, &stamp, err) != STATUS_OK)
+		return err->status;
+	snprintf(file.mark, sizeof(file.mark), "%016" PRIx64 "%016" PRIx64,
+	    stamp.epoch, stamp.serial);
+	if (stamp.epoch == 0 || !going(e) ||
+	    (list->count > 0 &&
+		strcmp(list->files[list->count - 1].mark, file.mark) == 0) ||
+	    !output_open(e))
+		return STATUS_OK;
+	kept = index_files_kept(list, file.mark);
+	status = index_file_write(index,
+	    kept > 0 ? mark_serial(&list->files[kept - 1]) : 0, index_write, e,
+	    err);
+	if (output_close(e, status == STATUS_OK ? ".index" : NULL, &file)) {
+		list->count = kept;
+		manifest_list_add(list, &file);
+	}
+	return status;
+}
+
+/* Copies the entries whose files are in place.  Returns whether all were. */
+static bool
+list_copy_intact(struct exporter *e, const struct manifest_list *from,
+    struct manifest_list *to)
+{
+	struct error err;
+	struct stat st;
+
+	for (size_t i = 0; i < from->count; i++) {
+		const char *path = path_set(e, from->files[i].name);
+
+		if (stat(path, &st) == 0 &&
+		    (uint64_t)st.st_size == from->files[i].size) {
+			manifest_list_add(to, &from->files[i]);
+			continue;
+		}
+		error_set(&err, STATUS_STORAGE,
+		    "%s is missing or has the wrong size, and is made again from the cache",
+		    path);
+		e->folder->store->warn(err.text);
+	}
+	return to->count == from->count;
+}
+
+static void
+manifest_load(struct exporter *e, struct buf *text)
+{
+	int rc =
+	    file_read(path_set(e, MANIFEST_NAME), LIMIT_MANIFEST_BYTES, text);
+	struct error err;
+
+	if (rc == ENOENT)
+		return;
+	if (rc != 0 ||
+	    manifest_parse(&e->before, buf_str(text), &err) != STATUS_OK) {
+		error_set(&e->error, STATUS_STORAGE,
+		    "cannot add to %s: %s; to start the mirror again, delete that file",
+		    buf_cstr(&e->path), rc != 0 ? strerror(rc) : err.text);
+		return;
+	}
+	list_copy_intact(e, &e->before.packs, &e->manifest.packs);
+	if (!list_copy_intact(e, &e->before.index, &e->manifest.index))
+		e->manifest.index.count = 0;
+}
+
+/* Deletes the files of ours that neither manifest lists. */
+static void
+unlisted_remove(struct exporter *e)
+{
+	DIR *dir = opendir(path_set(e, ""));
+	const struct dirent *member;
+
+	while (dir != NULL && (member = readdir(dir)) != NULL) {
+		const char *name = member->d_name;
+
+		if (strspn(name, "0123456789abcdef") == NAME_DIGITS &&
+		    (strcmp(name + NAME_DIGITS, ".pack") == 0 ||
+			strcmp(name + NAME_DIGITS, ".index") == 0) &&
+		    !manifest_lists(&e->manifest, name) &&
+		    !manifest_lists(&e->before, name))
+			e->folder->removed += unlink(path_set(e, name)) == 0;
+	}
+	if (dir != NULL)
+		closedir(dir);
+}
+
+/* The files reach the disk before the manifest that lists them. */
+static void
+manifest_commit(struct exporter *e, struct str old_text)
+{
+	struct draft draft;
+	int rc;
+
+	e->scratch.len = 0;
+	manifest_write(&e->manifest, &e->scratch);
+	if (!going(e) || str_eq(buf_str(&e->scratch), old_text))
+		return;
+	if ((rc = file_sync_dir(path_set(e, ""))) == 0 &&
+	    (rc = draft_open(&draft, path_set(e, MANIFEST_NAME))) == 0) {
+		draft_write(&draft, buf_str(&e->scratch));
+		rc = draft_commit(&draft, true);
+	}
+	write_check(e, MANIFEST_NAME, rc);
+	if (rc == 0) {
+		e->folder->written++;
+		unlisted_remove(e);
+	}
+}
+
+enum status
+export_packs(struct folder *folder, struct selection *selection,
+    struct export_totals *totals, struct error *err)
+{
+	struct exporter e = { .folder = folder, .totals = totals };
+	struct cursor cursor = { 0 };
+	struct buf old_text = { 0 };
+	bool moved, indexed;
+
+	write_check(&e, "", file_make_dirs(path_set(&e, "")));
+	folder_sweep(folder, PATH_PACKS);
+	if (going(&e))
+		manifest_load(&e, &old_text);
+	moved = packs_update(&e, selection, &cursor);
+	indexed = index_update(&e, err) == STATUS_OK;
+	manifest_commit(&e, buf_str(&old_text));
+	if (moved && e.error.status == STATUS_OK)
+		cursor_save(&e, &cursor);
+	if (!indexed && e.error.status == STATUS_OK) {
+		error_prefix(
+		    err, "the records were exported, but not the index");
+		e.error = *err;
+	}
+	totals->packs = e.manifest.packs.count;
+	manifest_free(&e.before);
+	manifest_free(&e.manifest);
+	cache_entries_free(&e.found);
+	buf_free(&e.path);
+	buf_free(&e.scratch);
+	buf_free(&e.present);
+	buf_free(&old_text);
+	*err = e.error;
+	return err->status;
+}

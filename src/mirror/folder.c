@@ -1,0 +1,86 @@
+/*
+ * An export locks the folder itself, so a mirror has no lock file to serve, and
+ * a killed export leaves no lock behind.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "mirror/folder.h"
+
+#define LOCK_RETRY_MS 50
+#define OPEN_FOLDERS 16
+
+/* The folder being swept.  nftw() passes no argument to its callback. */
+static struct folder *swept;
+
+enum status
+folder_status(const char *path, int rc, struct error *err)
+{
+	if (rc == 0)
+		return STATUS_OK;
+	return error_set(err, STATUS_STORAGE,
+	    "cannot write %.*s: %s; fix that and export again",
+	    STR_ARG(str_from(path)),
+	    rc == ELOOP ? "a folder on the way is a symbolic link"
+			: strerror(rc));
+}
+
+enum status
+folder_open(struct folder *folder, struct error *err)
+{
+	int rc = file_make_dirs(folder->dir);
+	bool noted = false;
+
+	if (rc == 0 &&
+	    (folder->lock =
+		    open(folder->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+		rc = errno;
+	if (rc != 0)
+		return folder_status(folder->dir, rc, err);
+	/* A file system that has no locks still takes one export at a time. */
+	while (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 &&
+	    errno == EWOULDBLOCK) {
+		if (folder->stop()) {
+			folder_close(folder);
+			return folder_status(folder->dir, EINTR, err);
+		}
+		if (!noted)
+			folder->note(
+			    "waiting for another export to this folder");
+		noted = true;
+		poll(NULL, 0, LOCK_RETRY_MS);
+	}
+	return STATUS_OK;
+}
+
+void
+folder_close(struct folder *folder)
+{
+	close(folder->lock);
+}
+
+static int
+sweep_visit(const char *path, const struct stat *st, int type, struct FTW *ftw)
+{
+	(void)st;
+	(void)ftw;
+	if (type == FTW_F && file_is_temp(path) && unlink(path) == 0)
+		swept->removed++;
+	return swept->stop();
+}
+
+void
+folder_sweep(struct folder *folder, const char *below)
+{
+	char *top = xasprintf("%s%s", folder->dir, below);
+
+	swept = folder;
+	nftw(top, sweep_visit, OPEN_FOLDERS, FTW_PHYS);
+	free(top);
+}

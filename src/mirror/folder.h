@@ -1,0 +1,36 @@
+/* What both kinds of export do to their folder: lock it, and tidy it. */
+
+#ifndef PITH_MIRROR_FOLDER_H
+#define PITH_MIRROR_FOLDER_H
+
+#include "base/error.h"
+#include "resolve/lookup.h"
+
+/* One export.  The caller sets the members down to arg, and zeroes the rest. */
+struct folder {
+	const char *dir;
+	struct store *store;
+	const struct keyring *keys;
+	void (*note)(const char *text);
+	bool (*stop)(void);
+	void (*progress)(uint64_t documents, void *arg);
+	void *arg;
+
+	int lock;
+	uint64_t written, removed; /* files */
+};
+
+/*
+ * Makes the folder, and waits until no other export is writing to it.  On
+ * success, end with folder_close.
+ */
+enum status folder_open(struct folder *folder, struct error *err);
+void folder_close(struct folder *folder);
+
+/* Removes the temporary files of killed exports, anywhere under dir + below. */
+void folder_sweep(struct folder *folder, const char *below);
+
+/* The error for an errno value from writing path; STATUS_OK for 0. */
+enum status folder_status(const char *path, int rc, struct error *err);
+
+#endif

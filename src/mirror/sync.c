@@ -1,0 +1,482 @@
+/*
+ * Packs stream from the net through the reader into the importer, on one
+ * thread; the importer blocks the transfer when it has enough to do.
+ *
+ * What has been taken is noted inside records.mdb and index.mdb, so the note is
+ * lost whenever the records are.  For packs it is a list of spans, each a pair
+ * of marks (see manifest.h).  A span is noted only once every document of its
+ * pack has verified and been committed.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/strmap.h"
+#include "base/timestamp.h"
+#include "mirror/index_file.h"
+#include "mirror/manifest.h"
+#include "mirror/packfile.h"
+#include "mirror/sync.h"
+#include "net/url.h"
+
+#define SPAN_SIZE ((size_t)2 * MARK_LENGTH)
+#define POLL_INTERVAL (50 * MILLISECOND)
+
+/* How often to start again, if an export replaces files while we read. */
+#define RESTARTS 3
+
+static const struct policy unpaced;
+
+/* One mirror's sync. */
+struct session {
+	struct sync *sync;
+	const char *base;
+	char key[DIGEST_HEX_SIZE]; /* of this mirror's notes */
+	struct net *net;
+	struct importer *importer;
+	struct manifest manifest;
+	struct buf manifest_text, note;
+	uint64_t refused; /* documents, of the pack being reported */
+	bool halted;      /* the next file would fare no better */
+	/* The first listed file that the mirror lacked, and what it answered.
+	 */
+	struct buf missing;
+	struct error missing_error;
+
+	/* The file being received. */
+	struct transfer transfer;
+	bool receiving;
+	struct buf url; /* without any password */
+	struct digester *digester;
+	uint64_t size;
+	struct packfile_reader *reader; /* for a pack */
+	int fd;                         /* for the index */
+	struct error error;
+};
+
+static bool
+going(const struct session *s)
+{
+	return !s->halted && !s->sync->stop();
+}
+
+static void
+transfer_done(struct transfer *transfer)
+{
+	((struct session *)transfer->owner)->receiving = false;
+}
+
+/* Runs the transfer, while what has been verified goes on being committed. */
+static enum status
+transfer_run(struct session *s, const char *name, struct error *err)
+{
+	struct transfer *t = &s->transfer;
+
+	t->url.len = t->etag.len = s->url.len = 0;
+	buf_printf(&t->url, "%s" PATH_PACKS "%s", s->base, name);
+	url_add_public(&s->url, buf_str(&t->url));
+	t->policy = &unpaced;
+	t->owner = s;
+	t->done = transfer_done;
+	s->receiving = true;
+	net_start(s->net, t);
+	while (s->receiving && !s->sync->stop()) {
+		net_wait(s->net, NULL, 0, POLL_INTERVAL, 0);
+		if (s->importer != NULL)
+			importer_poll(s->importer);
+	}
+	if (s->receiving)
+		return error_set(err, STATUS_NETWORK, "interrupted");
+	if (t->outcome == TRANSFER_BODY)
+		return STATUS_OK;
+	*err = t->error;
+	/* An object store answers 403 for a file that it does not have. */
+	if (t->outcome == TRANSFER_REFUSED && t->code != 401 && t->code != 407)
+		return err->status = STATUS_NOT_FOUND;
+	return err->status = t->outcome == TRANSFER_TOO_LARGE ? STATUS_REJECTED
+							      : STATUS_NETWORK;
+}
+
+static bool
+file_sink(struct transfer *transfer, struct str bytes)
+{
+	struct session *s = transfer->owner;
+	int rc;
+
+	digester_add(s->digester, bytes);
+	s->size += bytes.len;
+	if (s->reader != NULL) {
+		s->sync->bytes += bytes.len;
+		s->error.status =
+		    packfile_reader_add(s->reader, bytes, &s->error);
+	} else if ((rc = file_write_all(s->fd, bytes)) != 0) {
+		error_set(&s->error, STATUS_STORAGE,
+		    "cannot write a temporary file in %s: %s", s->sync->dir,
+		    strerror(rc));
+	}
+	return s->error.status == STATUS_OK && going(s);
+}
+
+/* Receives a listed file, and checks it against the manifest. */
+static enum status
+file_receive(
+    struct session *s, const struct manifest_file *file, struct error *err)
+{
+	struct digest digest;
+	enum status status;
+
+	s->transfer.sink = file_sink;
+	s->transfer.json = false;
+	s->transfer.limit =
+	    file->size < SIZE_MAX ? (size_t)file->size : SIZE_MAX;
+	s->digester = digester_new();
+	s->size = 0;
+	s->error.status = STATUS_OK;
+	status = transfer_run(s, file->name, err);
+	digester_finish(s->digester, &digest);
+	if (s->error.status != STATUS_OK)
+		return (*err = s->error).status;
+	if (status == STATUS_REJECTED)
+		return error_set(err, status,
+		    "it is longer than the %" PRIu64
+		    " bytes that the manifest gives; the mirror's owner should export again",
+		    file->size);
+	if (status == STATUS_OK && s->size < file->size)
+		return error_set(err, STATUS_REJECTED,
+		    "it is cut short, at %" PRIu64 " of %" PRIu64
+		    " bytes; the mirror's owner should export again",
+		    s->size, file->size);
+	if (status == STATUS_OK && !digest_is(&digest, str_from(file->sha256)))
+		return error_set(err, STATUS_REJECTED,
+		    "its SHA-256 digest is not the one in the manifest; the mirror's owner should delete it and export again");
+	return status;
+}
+
+/* Reports how a file went, unless that is the consequence of a halt. */
+static void
+file_failed(struct session *s, const char *url, const struct error *err)
+{
+	if (!going(s))
+		return;
+	if (err->status != STATUS_NOT_FOUND) {
+		s->sync->problem(url, err, s->sync->arg);
+		s->halted = err->status >= STATUS_NETWORK;
+	} else if (s->missing.len == 0) {
+		buf_add_cstr(&s->missing, url);
+		s->missing_error = *err;
+	}
+}
+
+/* The note is read again, in case the cache has been replaced meanwhile. */
+static enum status
+span_note(struct session *s, struct str span, struct error *err)
+{
+	struct cache *cache = s->sync->store->cache;
+
+	cache_recheck(cache);
+	if (cache_note_get(cache, str_from(s->key), &s->note, err) != STATUS_OK)
+		return err->status;
+	buf_add(&s->note, span);
+	return cache_note_put(cache, str_from(s->key), buf_str(&s->note), err);
+}
+
+/* After a pack's documents comes an item with no text, whose note is its span.
+ */
+static void
+item_report(const struct import_item *item, void *arg)
+{
+	struct session *s = arg;
+	struct error err = item->job.error;
+
+	if (item->note.len == 0) {
+		s->refused += err.status != STATUS_OK;
+		s->halted |= err.status == STATUS_STORAGE;
+		s->sync->report(item, s->sync->arg);
+		return;
+	}
+	if (err.status == STATUS_OK && s->refused > 0)
+		error_set(&err, STATUS_REJECTED,
+		    "%" PRIu64
+		    " of its documents did not verify, so the next sync takes it again",
+		    s->refused);
+	s->refused = 0;
+	if (err.status == STATUS_OK &&
+	    span_note(s, buf_str(&item->note), &err) == STATUS_OK)
+		s->sync->packs++;
+	else
+		file_failed(s, item->name, &err);
+}
+
+static void
+document_add(struct str text, unsigned long number, void *arg)
+{
+	struct session *s = arg;
+	struct import_item *item = import_item_new(buf_cstr(&s->url), number);
+
+	buf_set(&item->job.text, text);
+	importer_add(s->importer, item);
+}
+
+static void
+span_add(struct buf *to, const struct manifest *manifest, size_t at)
+{
+	buf_add_cstr(to, manifest_mark_before(manifest, at));
+	buf_add_cstr(to, manifest->packs.files[at].mark);
+}
+
+/* Returns whether the mirror can still be reached. */
+static bool
+pack_take(struct session *s, size_t at)
+{
+	struct error err = { STATUS_OK, "" };
+	struct import_item *end;
+
+	s->reader = packfile_reader_new(document_add, s);
+	if ((err.status = file_receive(
+		 s, &s->manifest.packs.files[at], &err)) == STATUS_OK)
+		err.status = packfile_reader_end(s->reader, &err);
+	packfile_reader_free(s->reader);
+	s->reader = NULL;
+	end = import_item_new(buf_cstr(&s->url), 0);
+	end->job.error = err;
+	end->done = true;
+	span_add(&end->note, &s->manifest, at);
+	importer_add(s->importer, end);
+	return err.status != STATUS_NETWORK;
+}
+
+/* Whether at most steps of the spans in next lead from one mark to the other.
+ */
+static bool
+spans_join(
+    const struct strmap *next, size_t steps, const char *from, const char *to)
+{
+	while (steps-- > 0 &&
+	    (from = strmap_get(next, str_from(from)).ptr) != NULL)
+		if (strcmp(from, to) == 0)
+			return true;
+	return false;
+}
+
+/* Sets wanted[] for each pack, and cuts the note down to the listed ones. */
+static enum status
+packs_choose(struct session *s, bool *wanted, struct error *err)
+{
+	const struct manifest_list *packs = &s->manifest.packs;
+	struct cache *cache = s->sync->store->cache;
+	enum status status =
+	    cache_note_get(cache, str_from(s->key), &s->note, err);
+	size_t spans = status == STATUS_OK && !s->sync->again
+	    ? s->note.len / SPAN_SIZE
+	    : 0;
+	struct strmap next = { 0 };
+	struct buf taken = { 0 };
+
+	for (size_t i = 0; i < spans; i++) {
+		const char *span = s->note.ptr + i * SPAN_SIZE;
+
+		strmap_put(&next, str_make(span, MARK_LENGTH),
+		    str_make(span + MARK_LENGTH, MARK_LENGTH));
+	}
+	for (size_t i = 0; i < packs->count; i++) {
+		wanted[i] = !spans_join(&next, spans,
+		    manifest_mark_before(&s->manifest, i),
+		    packs->files[i].mark);
+		if (wanted[i])
+			s->sync->bytes_wanted += packs->files[i].size;
+		else
+			span_add(&taken, &s->manifest, i);
+	}
+	if (status == STATUS_OK && taken.len != s->note.len)
+		status = cache_note_put(
+		    cache, str_from(s->key), buf_str(&taken), err);
+	strmap_free(&next);
+	buf_free(&taken);
+	return status;
+}
+
+static void
+packs_take(struct session *s)
+{
+	bool *wanted = xcalloc(s->manifest.packs.count + 1, sizeof(*wanted));
+	struct error err;
+
+	if (packs_choose(s, wanted, &err) != STATUS_OK)
+		file_failed(s, buf_cstr(&s->url), &err);
+	s->importer =
+	    importer_new(s->sync->store->cache, s->sync->keys, item_report, s);
+	for (size_t i = 0; i < s->manifest.packs.count && going(s); i++)
+		if (wanted[i] && !pack_take(s, i))
+			break;
+	importer_free(s->importer);
+	s->importer = NULL;
+	free(wanted);
+}
+
+/* Nothing in it is signed, so none of it is used until its digest is checked.
+ */
+static enum status
+index_file_take(struct session *s, const struct manifest_file *file,
+    struct index_load *load, struct error *err)
+{
+	char *beside = xasprintf("%s/index", s->sync->dir), *temp;
+	int rc = file_temp(beside, &temp, &s->fd);
+	enum status status;
+
+	free(beside);
+	if (rc != 0)
+		return error_set(err, STATUS_STORAGE,
+		    "cannot make a temporary file in %s: %s", s->sync->dir,
+		    strerror(rc));
+	unlink(temp);
+	free(temp);
+	if (file->size > LIMIT_INDEX_FILE_BYTES)
+		status = error_set(err, STATUS_REJECTED,
+		    "%s is over the limit of %d GiB for a file of the index",
+		    file->name, (int)(LIMIT_INDEX_FILE_BYTES >> 30));
+	else if ((status = file_receive(s, file, err)) == STATUS_OK) {
+		lseek(s->fd, 0, SEEK_SET);
+		status = index_file_read(s->fd, load, s->sync->stop, err);
+	}
+	close(s->fd);
+	return status;
+}
+
+/*
+ * The index's note lists the digests of the files taken.  It is written after
+ * the load has ended, since only then are the papers found by number and DOI.
+ */
+static enum status
+index_note(struct session *s, struct str taken, struct error *err)
+{
+	struct index_load *load;
+
+	if (index_load_begin(s->sync->store->index, &load, err) != STATUS_OK)
+		return err->status;
+	index_load_checkpoint(load, str_from(s->key), taken, err);
+	return index_load_end(load, NULL, err);
+}
+
+static enum status
+index_load_finish(struct session *s, struct index_load *load, struct error *err)
+{
+	struct index_tally tally, *total = &s->sync->papers;
+
+	if (index_load_end(load, &tally, err) != STATUS_OK)
+		return err->status;
+	total->added += tally.added;
+	total->updated += tally.updated;
+	total->removed += tally.removed;
+	total->unchanged += tally.unchanged + tally.outdated;
+	return STATUS_OK;
+}
+
+static void
+index_take(struct session *s)
+{
+	const struct manifest_list *list = &s->manifest.index;
+	struct index *index = s->sync->store->index;
+	struct index_load *load = NULL;
+	struct buf taken = { 0 };
+	struct error err;
+	enum status status =
+	    index_bookmark(index, str_from(s->key), &s->note, &err);
+
+	if (list->count == 0)
+		s->sync->store->warn("the mirror has no index");
+	for (size_t i = 0; status == STATUS_OK && i < list->count && going(s);
+	     i++) {
+		const struct manifest_file *file = &list->files[i];
+
+		if (s->sync->again ||
+		    str_find(buf_str(&s->note), str_from(file->sha256)) ==
+			s->note.len) {
+			if (load == NULL &&
+			    (status = index_load_begin(index, &load, &err)) !=
+				STATUS_OK)
+				break;
+			if ((status = index_file_take(s, file, load, &err)) !=
+			    STATUS_OK)
+				break;
+			s->sync->index_files++;
+		}
+		buf_add_cstr(&taken, file->sha256);
+	}
+	if (status != STATUS_OK)
+		file_failed(s, buf_cstr(&s->url), &err);
+	if (load != NULL &&
+	    (index_load_finish(s, load, &err) != STATUS_OK ||
+		index_note(s, buf_str(&taken), &err) != STATUS_OK))
+		file_failed(s, buf_cstr(&s->url), &err);
+	buf_free(&taken);
+}
+
+/* Sets *changed to whether it differs from the last one. */
+static enum status
+manifest_get(struct session *s, bool *changed, struct error *err)
+{
+	struct transfer *t = &s->transfer;
+	enum status status;
+
+	t->sink = NULL;
+	t->json = true;
+	t->limit = LIMIT_MANIFEST_BYTES;
+	status = transfer_run(s, MANIFEST_NAME, err);
+	if (status == STATUS_NOT_FOUND)
+		error_append(err,
+		    "; a mirror for sync is made by 'pith export --packs'");
+	if (status == STATUS_REJECTED)
+		error_set(err, status,
+		    "it is over the limit of %zu MiB for a manifest",
+		    LIMIT_MANIFEST_BYTES / MIB);
+	if (status == STATUS_OK) {
+		*changed =
+		    !str_eq(buf_str(&t->body), buf_str(&s->manifest_text));
+		buf_set(&s->manifest_text, buf_str(&t->body));
+		manifest_free(&s->manifest);
+		status = manifest_parse(&s->manifest, buf_str(&t->body), err);
+	}
+	return status == STATUS_OK ? status
+				   : error_prefix(err, "%s", buf_cstr(&s->url));
+}
+
+enum status
+sync_run(struct sync *sync, const char *base, struct error *err)
+{
+	struct session s = {
+		.sync = sync, .base = base, .net = net_new(sync->net)
+	};
+	struct digest digest;
+	enum status status;
+	bool changed = false;
+
+	url_add_public(&s.url, str_from(base));
+	digest_compute(buf_str(&s.url), &digest);
+	digest_hex(&digest, s.key);
+	status = manifest_get(&s, &changed, err);
+	for (int round = 0; status == STATUS_OK && changed && round <= RESTARTS;
+	     round++) {
+		s.missing.len = 0;
+		packs_take(&s);
+		if (sync->index && going(&s))
+			index_take(&s);
+		if (s.missing.len == 0 || !going(&s))
+			break;
+		status = manifest_get(&s, &changed, err);
+	}
+	if (s.missing.len > 0) {
+		error_append(&s.missing_error,
+		    "; the manifest lists it, so the mirror is incomplete");
+		sync->problem(
+		    buf_cstr(&s.missing), &s.missing_error, sync->arg);
+	}
+	net_free(s.net);
+	transfer_free(&s.transfer);
+	manifest_free(&s.manifest);
+	buf_free(&s.manifest_text);
+	buf_free(&s.note);
+	buf_free(&s.missing);
+	buf_free(&s.url);
+	return status;
+}
