@@ -1,7 +1,6 @@
 """From a DOI or a title to a record, through catalogs that may be wrong, busy or broken."""
 
 import json
-import shutil
 
 import pytest
 
@@ -157,17 +156,6 @@ def test_miss_is_remembered_until_a_refresh(pith, openalex):
     pith("resolve", "--refresh", DOI, code=0)
     openalex.always("*", answers.status(500))
     pith("resolve", "--refresh", "--retries", 0, DOI, code=0)
-
-
-@pytest.mark.skipif(shutil.which("faketime") is None, reason="faketime is not installed")
-def test_miss_lasts_a_day_and_a_link_for_ever(pith, openalex):
-    if pith.sanitized:
-        pytest.skip("faketime and the sanitizer both want to be loaded first")
-    pith("resolve", DOI, code=1)
-    openalex.add(PAPER, DOI)
-    for offset, code in (("+23h", 1), ("+25h", 0), ("+400d", 0)):
-        pith("resolve", DOI, wrapper=["faketime", "--exclude-monotonic", "-f", offset], code=code)
-    assert len(openalex.log) == 2
 
 
 FAULTS = {

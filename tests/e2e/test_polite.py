@@ -235,3 +235,9 @@ def test_slow_link_gets_fewer_requests_at_once(pith, mirror):
         mirror.always(route_path("bundle", paper), share_link(harm.encoded(paper)))
     result = pith.json("fetch", "--timeout", 1, "--retries", 0, *numbers(wanted))
     assert answered(result) == numbers(wanted)
+
+
+def test_stalled_first_request_holds_up_no_other(pith, registry):
+    registry.script("*", answers.silence())
+    pith.start("fetch", *numbers(publish(registry, papers(8))))
+    registry.wait_for_requests(8, timeout=10)

@@ -22,6 +22,7 @@
 	X(config)        \
 	X(db)            \
 	X(host)          \
+	X(identify)      \
 	X(index)         \
 	X(names)         \
 	X(packfile)      \
