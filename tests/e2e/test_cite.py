@@ -367,7 +367,7 @@ def test_real_titles_and_authors(pith, samples, form):
 
 ACCENTED = ("Ana García", r"Luis Mart\'{\i}n", "Anaïs Benoît", "Jiří Dvořák", "Łucja Żak",
             "Işıl Çağlar", "Pál Erdős", "Jānis Līcis", "Åsa Sørensen", "Ewa Dąbek",
-            "Ștefan Țara", "Đỗ Nguyễn", "Þór Guðni", "Mỹ «Ba» Trần")
+            "Ștefan Țara", "Đỗ Nguyễn", "Þór Guðni", "Mỹ Trần")
 
 
 def test_plain_bst_shows_the_arxiv_id(pith, paper):
@@ -377,7 +377,7 @@ def test_plain_bst_shows_the_arxiv_id(pith, paper):
 
 
 def test_accents_work_in_bibtex_and_in_biber(pith):
-    papers = [*titled([*TITLES, *HOSTILE_TITLES]), make_paper(99, authors=ACCENTED)]
+    papers = [*titled([*TITLES, *HOSTILE_TITLES]), make_paper(99, title="«A»", authors=ACCENTED)]
     pith.write("marker.tex", r"\message{MARKER WAS READ}")
     text = pith("cite", *cache(pith, *papers), code=0).out
     assert r"Garc{\'i}a, Ana and Mart{\'i}n, Luis" in text
