@@ -22,6 +22,8 @@
 
 #include "base/text.h"
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 struct json_writer {
 	struct buf *out;
 	/* Levels of nesting that get a line for each value; 0 for compact. */
@@ -34,7 +36,7 @@ struct json_writer {
 void json_put_spread_name(struct json_writer *json, const char *name);
 
 /* Starts a value, which the caller then appends to json->out. */
-static inline void
+ALWAYS_INLINE void
 json_put_name(struct json_writer *json, const char *name)
 {
 	size_t len = name != NULL ? strlen(name) : 0;
@@ -57,21 +59,21 @@ json_put_name(struct json_writer *json, const char *name)
 	json->has_value = true;
 }
 
-static inline void
+ALWAYS_INLINE void
 json_put_null(struct json_writer *json, const char *name)
 {
 	json_put_name(json, name);
 	buf_add(json->out, STR("null"));
 }
 
-static inline void
+ALWAYS_INLINE void
 json_put_bool(struct json_writer *json, const char *name, bool value)
 {
 	json_put_name(json, name);
 	buf_add(json->out, value ? STR("true") : STR("false"));
 }
 
-static inline void
+ALWAYS_INLINE void
 json_put_uint(struct json_writer *json, const char *name, uint64_t value)
 {
 	json_put_name(json, name);
@@ -79,7 +81,7 @@ json_put_uint(struct json_writer *json, const char *name, uint64_t value)
 }
 
 /* Takes any bytes.  An absent string, or NULL, is null. */
-static inline void
+ALWAYS_INLINE void
 json_put_str(struct json_writer *json, const char *name, struct str value)
 {
 	json_put_name(json, name);
@@ -89,7 +91,20 @@ json_put_str(struct json_writer *json, const char *name, struct str value)
 		buf_add(json->out, STR("null"));
 }
 
-static inline void
+/* For a value that is present and is known to need no escaping. */
+ALWAYS_INLINE void
+json_put_plain(struct json_writer *json, const char *name, struct str value)
+{
+	char *at;
+
+	json_put_name(json, name);
+	at = buf_reserve(json->out, value.len + 2);
+	at[0] = at[value.len + 1] = '"';
+	memcpy(at + 1, value.ptr, value.len);
+	json->out->len += value.len + 2;
+}
+
+ALWAYS_INLINE void
 json_put_cstr(struct json_writer *json, const char *name, const char *value)
 {
 	json_put_str(json, name, str_from(value));

@@ -13,7 +13,7 @@ enum cite_format {
 	CITE_LATEX
 };
 
-/* Text is as arXiv holds it: UTF-8 with TeX in it.  Most may be absent. */
+/* Text is as arXiv has it: UTF-8 with TeX in it.  Most may be absent. */
 struct citation {
 	struct str number; /* pith:YYYY:N; always present */
 	struct str arxiv;  /* the id, without a version */

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -29,7 +30,8 @@ struct buf out;
 
 static volatile sig_atomic_t caught;
 static int write_error;
-static bool is_quiet, is_terminal, has_colour, line_drawn;
+static bool is_quiet, is_terminal, has_colour;
+static atomic_bool line_drawn;
 
 static void
 on_signal(int number)
@@ -40,9 +42,7 @@ on_signal(int number)
 static void
 on_no_memory(void)
 {
-	file_write_all(STDERR_FILENO,
-	    STR("pith: out of memory; what was stored is kept\n"));
-	_exit(status_exit_code(STATUS_STORAGE));
+	say_and_die("out of memory; what was stored is kept");
 }
 
 static bool
@@ -87,9 +87,8 @@ output_set_quiet(bool quiet)
 static void
 status_line_wipe(void)
 {
-	if (line_drawn)
+	if (atomic_exchange(&line_drawn, false))
 		file_write_all(STDERR_FILENO, STR(WIPE_LINE));
-	line_drawn = false;
 }
 
 /* The whole lines that fit in PIPE_BUF, or else the one that does not. */
@@ -332,6 +331,34 @@ void
 note_text(const char *text)
 {
 	note("%s", text);
+}
+
+/* Without lines_write, whose lock is the whole process's. */
+void
+say_from_thread(const char *text)
+{
+	struct buf line = { 0 };
+
+	status_line_wipe();
+	buf_add(&line, STR("pith: "));
+	text_add_visible(&line, str_from(text));
+	buf_add_byte(&line, '\n');
+	file_write_all(STDERR_FILENO, buf_str(&line));
+	buf_free(&line);
+}
+
+void
+say_and_die(const char *text)
+{
+	char line[PIPE_BUF] = "pith: ";
+	size_t len = strlen(line);
+
+	for (; *text != '\0' && len < sizeof(line) - 1; text++)
+		line[len++] = (char)((unsigned char)*text < ' ' ? '?' : *text);
+	line[len++] = '\n';
+	status_line_wipe();
+	file_write_all(STDERR_FILENO, str_make(line, len));
+	_exit(status_exit_code(STATUS_STORAGE));
 }
 
 int

@@ -50,6 +50,12 @@ void say_text(const char *text);
 void say_warning(const char *text);
 void note_text(const char *text);
 
+/* The same from any thread: it leaves out alone. */
+void say_from_thread(const char *text);
+
+/* Exits with 6, allocating and flushing nothing: the heap may be corrupt. */
+_Noreturn void say_and_die(const char *text);
+
 /* Says err, and returns its exit code. */
 int say_error(const struct error *err);
 

@@ -60,7 +60,7 @@ sink_wants(const struct sink *sink, const char *name)
 	return sink->wanted.ptr != NULL && str_is(sink->wanted, name);
 }
 
-static inline void
+ALWAYS_INLINE void
 field_text(const struct sink *sink, const char *name, struct str text)
 {
 	if (sink->wanted.ptr == NULL)
@@ -69,7 +69,17 @@ field_text(const struct sink *sink, const char *name, struct str text)
 		text_add_visible(&out, text);
 }
 
-static inline void
+/* For text made here, of letters and digits and the like. */
+ALWAYS_INLINE void
+field_plain(const struct sink *sink, const char *name, struct str text)
+{
+	if (sink->wanted.ptr == NULL)
+		json_put_plain(&json, name, text);
+	else if (sink_wants(sink, name))
+		buf_add(&out, text);
+}
+
+ALWAYS_INLINE void
 field_count(const struct sink *sink, const char *name, uint64_t n)
 {
 	if (sink->wanted.ptr == NULL)
@@ -79,7 +89,7 @@ field_count(const struct sink *sink, const char *name, uint64_t n)
 }
 
 /* Zero is no value. */
-static inline void
+ALWAYS_INLINE void
 field_number(const struct sink *sink, const char *name, uint64_t n)
 {
 	if (n == 0)
@@ -88,7 +98,7 @@ field_number(const struct sink *sink, const char *name, uint64_t n)
 		field_count(sink, name, n);
 }
 
-static inline void
+ALWAYS_INLINE void
 field_bool(const struct sink *sink, const char *name, bool value)
 {
 	if (sink->wanted.ptr == NULL)
@@ -114,7 +124,7 @@ item_write(struct str text, void *arg)
 typedef void list_split(
     struct str list, void (*visit)(struct str item, void *arg), void *arg);
 
-static void
+ALWAYS_INLINE void
 field_list(
     struct sink *sink, const char *name, struct str list, list_split *split)
 {
@@ -164,9 +174,9 @@ record_write(struct sink *sink, const struct record *record)
 {
 	char number[NUMBER_FULL_SIZE], hex[DIGEST_HEX_SIZE];
 
-	field_text(sink, "pith_number",
+	field_plain(sink, "pith_number",
 	    str_make(record_number(record, number), sizeof(number) - 1));
-	field_text(sink, "canonical_sha256",
+	field_plain(sink, "canonical_sha256",
 	    str_make(digest_hex(&record->digest, hex), sizeof(hex) - 1));
 	field_text(sink, "arxiv", record_arxiv_id(record));
 	field_number(sink, "version", record->version);
@@ -180,11 +190,11 @@ record_write(struct sink *sink, const struct record *record)
 	field_text(sink, "submitted_at", record->submitted_at);
 	field_text(sink, "license", record->license);
 	field_text(sink, "built_at", record->built_at);
-	field_text(sink, "verified", str_from(level_name(record->level)));
+	field_plain(sink, "verified", str_from(level_name(record->level)));
 	integrity_write(sink, &record->integrity);
 	if (record->level == LEVEL_BUNDLE) {
 		field_count(sink, "corrections", record->corrections);
-		field_text(sink, "bundle_sha256",
+		field_plain(sink, "bundle_sha256",
 		    str_make(digest_hex(&record->bundle_digest, hex),
 			sizeof(hex) - 1));
 	} else {
@@ -193,18 +203,34 @@ record_write(struct sink *sink, const struct record *record)
 	}
 }
 
+/* The calendar would be a tenth of a row's cost, so the last date is kept. */
+static struct str
+time_text(int64_t time)
+{
+	static char text[TIMESTAMP_SIZE];
+	static int64_t day = -1;
+	int64_t left = time % DAY / SECOND;
+
+	if (time / DAY != day)
+		timestamp_format(time, text);
+	day = time / DAY;
+	for (size_t at = strlen("YYYY-MM-DDTHH:MM:"); at > DATE_LENGTH;
+	     at -= 3, left /= 60) {
+		text[at] = (char)('0' + left % 60 / 10);
+		text[at + 1] = (char)('0' + left % 10);
+	}
+	return str_make(text, sizeof(text) - 1);
+}
+
 static void
 answer_write(struct sink *sink, const struct row *row)
 {
-	char time[TIMESTAMP_SIZE];
-
 	record_write(sink, row->record);
 	field_text(sink, "matched_by", str_from(match_name(row->match)));
-	field_text(sink, "checked_at",
-	    row->checked_at > 0
-		? str_make(
-		      timestamp_format(row->checked_at, time), sizeof(time) - 1)
-		: STR_NONE);
+	if (row->checked_at > 0)
+		field_plain(sink, "checked_at", time_text(row->checked_at));
+	else
+		field_text(sink, "checked_at", STR_NONE);
 	field_bool(sink, "stale", row->stale);
 	if (row->latest_version > row->record->version)
 		field_number(sink, "latest_known_version", row->latest_version);
@@ -275,7 +301,7 @@ row_write(struct sink *sink, const struct row *row)
 		field_text(sink, "file", str_from(row->file));
 	if (row->line > 0)
 		field_number(sink, "line", row->line);
-	field_text(sink, "status", str_from(status_name(row->status)));
+	field_plain(sink, "status", str_from(status_name(row->status)));
 	if (row->alias != NULL) {
 		scratch.len = 0;
 		alias_format(row->alias, &scratch);

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 
@@ -248,3 +249,10 @@ def test_card_and_cite_mention_what_a_reader_must_know(pith, paper):
                 ] == [1, True, "J. Soil 3 (2016) 1", ["10.5555/x"]]
     assert pith("resolve", "--field", "corrections,withdrawn,publisher_dois", paper.id).lines == [
         "1\ttrue\t10.5555/x"]
+
+
+def test_checked_at_is_the_time_of_the_import(pith):
+    before = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 1))
+    pith.load(*map(make_bundle, make_papers(2)))
+    after = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 1))
+    assert [before <= row["checked_at"] <= after for row in pith.rows("list")] == [True, True]
