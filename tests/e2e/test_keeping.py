@@ -12,9 +12,9 @@ from support import (OTHER_KEY, TEST_KEY, assert_mentions, make_bundle, make_pap
 def test_rebuild_names_a_record_of_which_only_an_older_copy_survived(pith, paper, older):
     pith.load(older(paper))
     before, path = pith.row("list"), harm.records_file(pith)
-    first = harm.stored_documents(path)
+    header = harm.stored_documents(path)[0][:17]
     pith.load(make_bundle(paper, built_at=harm.LATER))
-    (best,) = set(harm.stored_documents(path)) - set(first)
+    (best,) = (each for each in harm.stored_documents(path) if not each.startswith(header))
     path.write_bytes(path.read_bytes().replace(best, best[:200] + bytes(8) + best[208:]))
     result = pith("cache", "rebuild")
     assert_mentions(result.out + result.err, paper.number, "older copy", "--refresh")
