@@ -136,6 +136,10 @@ trust_print(const struct row *row)
 	    duration_format(timestamp_now() - row->checked_at, age),
 	    str_is(row->origin, "cache") ? "the " : "", STR_ARG(row->origin),
 	    row->stale ? "; stale, as a refresh failed" : "");
+	if (row->change == CHANGE_NEW_VERSION)
+		buf_add(&out, STR("; this version is new"));
+	else if (row->change == CHANGE_UPDATED)
+		buf_add(&out, STR("; the record has changed"));
 	card_end();
 }
 

@@ -256,3 +256,21 @@ def test_checked_at_is_the_time_of_the_import(pith):
     pith.load(*map(make_bundle, make_papers(2)))
     after = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 1))
     assert [before <= row["checked_at"] <= after for row in pith.rows("list")] == [True, True]
+
+
+@pytest.mark.parametrize("odd", [None, 7, 0.5, "\x1b[2J", [], [None, [{}]], {"\x1b": {"a": [1]}}],
+                         ids=repr)
+def test_parts_of_any_shape_are_shown(pith, paper, odd):
+    members = dict.fromkeys(finding(), odd)
+    text = shown(pith, make_bundle(paper, events=[
+        make_event(paper, "pith.integrity.v1", odd),
+        make_event(paper, "pith.integrity.v1", {**members, "evidence_hash": odd})], fields={
+        f"{INTEGRITY}.findings": [odd, members, {**members, "note": "x"}],
+        f"{INTEGRITY}.summary": odd, f"{INTEGRITY}.detectors_run": [odd, {"name": odd}],
+        f"{SNAPSHOT}.claims": {"items": [odd, {"kind": odd, "text": odd, "claim_id": odd}]},
+        f"{SNAPSHOT}.references": {"count": 1, "resolved_work": odd}, "links": odd,
+        f"{SNAPSHOT}.paper.headline": odd, "state.equivocations": [odd],
+        "state.current.corrections": [odd, {"payload": odd, "created_at": odd, "signer": odd}]}))
+    assert "\x1b" not in text and "clean" not in text
+    row = pith.row("show", paper.id)
+    assert (row["links"], row["corrections"]) == (odd, 2) and row["integrity"]["advisory"] > 0

@@ -24,6 +24,7 @@
 	X(host)          \
 	X(identify)      \
 	X(index)         \
+	X(json_writer)   \
 	X(names)         \
 	X(packfile)      \
 	X(ranking)       \
