@@ -63,7 +63,7 @@ struct identifier {
 };
 
 /* A step, as it stands for the present subject. */
-struct attempt {
+struct step_state {
 	struct inquiry inquiry;
 	size_t used; /* how far its answer has been gone through */
 };
@@ -84,7 +84,7 @@ struct identify {
 	enum pass pass;
 	size_t step;
 	bool ended;
-	struct attempt attempts[COUNT(steps)];
+	struct step_state states[COUNT(steps)];
 	struct buf query; /* the subject's title, as it is sent */
 
 	/* The DOI's title and authors, as a catalog gives them. */
@@ -180,11 +180,11 @@ identify_review(struct identifier *identifier,
 }
 
 static void
-attempts_free(struct identify *job)
+states_free(struct identify *job)
 {
 	for (size_t i = 0; i < COUNT(steps); i++) {
-		inquiry_free(&job->attempts[i].inquiry);
-		job->attempts[i].used = 0;
+		inquiry_free(&job->states[i].inquiry);
+		job->states[i].used = 0;
 	}
 }
 
@@ -193,7 +193,7 @@ identify_free(struct identify *job)
 {
 	if (job == NULL)
 		return;
-	attempts_free(job);
+	states_free(job);
 	ranking_free(&job->proposals);
 	ranking_free(&job->similar);
 	buf_free(&job->named_text);
@@ -324,26 +324,26 @@ doi_describe(struct identify *job, const struct inquiry *inquiry)
 }
 
 static bool
-doi_answer_use(struct identify *job, struct attempt *attempt)
+doi_answer_use(struct identify *job, struct step_state *state)
 {
-	const struct listing *listing = &attempt->inquiry.listing;
+	const struct listing *listing = &state->inquiry.listing;
 
-	doi_describe(job, &attempt->inquiry);
-	while (attempt->used < listing->count)
+	doi_describe(job, &state->inquiry);
+	while (state->used < listing->count)
 		if (propose(job, GROUND_NAMED,
-			work_candidate(&listing->works[attempt->used++])))
+			work_candidate(&listing->works[state->used++])))
 			return true;
 	return false;
 }
 
 static bool
-title_answer_use(struct identify *job, struct attempt *attempt)
+title_answer_use(struct identify *job, struct step_state *state)
 {
-	const struct listing *listing = &attempt->inquiry.listing;
+	const struct listing *listing = &state->inquiry.listing;
 	struct candidate listed = { 0 };
 	size_t listed_count = 0;
 
-	if (attempt->used++ > 0)
+	if (state->used++ > 0)
 		return false;
 	ranking_reset(&job->proposals);
 	for (size_t i = 0; i < listing->count; i++) {
@@ -379,10 +379,10 @@ inquiry_is_stale(const struct identify *job, const struct inquiry *inquiry)
 
 /* Brings the present step's answer, from the index or from its catalog. */
 static enum identify_step
-step_ask(struct identify *job, struct attempt *attempt)
+step_ask(struct identify *job, struct step_state *state)
 {
 	struct inquirer *inquirer = &job->identifier->inquirer;
-	struct inquiry *inquiry = &attempt->inquiry;
+	struct inquiry *inquiry = &state->inquiry;
 	enum question question = steps[job->step].question;
 	enum catalog_id id = steps[job->step].catalog;
 	bool wanted;
@@ -405,7 +405,7 @@ step_ask(struct identify *job, struct attempt *attempt)
 	    (inquiry->requests == 0 ||
 		(inquiry->requests == 1 && job->pass == PASS_RETRY &&
 		    inquiry->transient))) {
-		attempt->used = 0;
+		state->used = 0;
 		inquiry_start(inquirer, inquiry);
 		return IDENTIFY_WAIT;
 	}
@@ -418,7 +418,7 @@ step_ask(struct identify *job, struct attempt *attempt)
 		return IDENTIFY_END;
 	job->answered |= 1U << id;
 	return (question == QUESTION_DOI ? doi_answer_use : title_answer_use)(
-		   job, attempt)
+		   job, state)
 	    ? IDENTIFY_CANDIDATE
 	    : IDENTIFY_END;
 }
@@ -427,7 +427,7 @@ step_ask(struct identify *job, struct attempt *attempt)
 static enum identify_step
 step_run(struct identify *job)
 {
-	struct attempt *attempt = &job->attempts[job->step];
+	struct step_state *state = &job->states[job->step];
 
 	/* A review wants only a description of the DOI, and OpenAlex's flag. */
 	if (job->review && job->doi.ptr != NULL && job->described != NULL &&
@@ -437,8 +437,8 @@ step_run(struct identify *job)
 						       : job->query.len) == 0)
 		return IDENTIFY_END;
 	if (steps[job->step].catalog != LOCAL)
-		return step_ask(job, attempt);
-	return job->titles_taken <= 1 && attempt->used++ == 0 && local_use(job)
+		return step_ask(job, state);
+	return job->titles_taken <= 1 && state->used++ == 0 && local_use(job)
 	    ? IDENTIFY_CANDIDATE
 	    : IDENTIFY_END;
 }
@@ -453,7 +453,7 @@ subject_advance(struct identify *job)
 	/* What resembles the DOI's title need not resemble the reference's. */
 	if (job->doi.ptr != NULL)
 		ranking_reset(&job->similar);
-	attempts_free(job);
+	states_free(job);
 	job->doi = STR_NONE;
 	job->pass = PASS_RECALL;
 	query_set(job, job->titles[job->titles_taken++]);

@@ -241,3 +241,14 @@ def test_stalled_first_request_holds_up_no_other(pith, registry):
     registry.script("*", answers.silence())
     pith.start("fetch", *numbers(publish(registry, papers(8))))
     registry.wait_for_requests(8, timeout=10)
+
+
+def test_http2_host_gets_one_connection(pith, new_pith, new_nginx, tmp_path):
+    wanted = papers(40)
+    origin = new_pith()
+    harm.store(origin, wanted)
+    origin("export", tmp_path / "tree", code=0)
+    server = new_nginx(tmp_path / "tree")
+    pith("fetch", "--mirror", server.url, *numbers(wanted), code=0)
+    server.close()
+    assert len({connection for _, _, connection, _ in server.requests()}) == 1
