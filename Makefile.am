@@ -54,9 +54,9 @@ sources = \
 	src/catalog/arxiv_search.c src/catalog/catalog.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
-	src/resolve/fetch.c src/resolve/identify.c src/resolve/lookup.c \
-	src/resolve/plan.c src/resolve/prefetch.c src/resolve/resolver.c \
-	src/resolve/sources.c \
+	src/resolve/fetch.c src/resolve/identify.c \
+	src/resolve/identify_verdict.c src/resolve/lookup.c src/resolve/plan.c \
+	src/resolve/prefetch.c src/resolve/resolver.c src/resolve/sources.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
 	src/mirror/tree.c \
@@ -101,9 +101,9 @@ headers = \
 	src/index/titles.h src/index/transfer.h \
 	src/catalog/catalog.h src/catalog/inquiry.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
-	src/resolve/fetch.h src/resolve/identify.h src/resolve/lookup.h \
-	src/resolve/plan.h src/resolve/prefetch.h src/resolve/resolver.h \
-	src/resolve/sources.h \
+	src/resolve/fetch.h src/resolve/identify.h \
+	src/resolve/identify_private.h src/resolve/lookup.h src/resolve/plan.h \
+	src/resolve/prefetch.h src/resolve/resolver.h src/resolve/sources.h \
 	src/mirror/export.h src/mirror/folder.h src/mirror/index_file.h \
 	src/mirror/manifest.h src/mirror/packfile.h src/mirror/sync.h \
 	src/mirror/tree.h \

@@ -207,7 +207,8 @@ host_is_dead(const struct host *host, enum error_class error_class)
 	if (error_class == ERROR_UNUSABLE)
 		return true;
 	/* One round of time-outs may be our own stall: a suspended laptop. */
-	if (host->timeouts >= 2 && host->failures >= 2)
+	if (host->timeouts >= (host->policy->optional ? 1U : 2U) &&
+	    host->failures >= 2)
 		return true;
 	if (error_class == ERROR_UNREACHABLE)
 		return host->rounds > retries;

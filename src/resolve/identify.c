@@ -12,100 +12,28 @@
  *	PASS_RETRY	comes back to those that failed, now that nobody else
  *			is left to ask.
  *
- * A step only proposes.  identify_accept alone decides, from the signed record.
+ * A step only proposes.  identify_verdict.c decides, from the signed record.
  */
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/timestamp.h"
-#include "catalog/inquiry.h"
-#include "index/titles.h"
 #include "match/words.h"
-#include "resolve/identify.h"
-#include "resolve/lookup.h"
+#include "resolve/identify_private.h"
 
 #define MISS_LIFETIME DAY
-#define MAX_TITLES 2 /* taken from running text */
 #define LOCAL CATALOG_COUNT
 
 /* For a DOI, the title is the one that a catalog has given for it. */
 static const struct {
 	enum question question;
 	enum catalog_id catalog;
-} steps[] = {
+} steps[STEP_COUNT] = {
 	{ QUESTION_DOI, CATALOG_OPENALEX },
 	{ QUESTION_DOI, CATALOG_SEMANTIC_SCHOLAR },
 	{ QUESTION_TITLE, LOCAL },
 	{ QUESTION_TITLE, CATALOG_SEMANTIC_SCHOLAR },
 	{ QUESTION_TITLE, CATALOG_ARXIV_SEARCH },
-};
-
-enum pass {
-	PASS_RECALL,
-	PASS_ASK,
-	PASS_RETRY
-};
-
-/* Why a paper is proposed. */
-enum ground {
-	GROUND_LISTED, /* arXiv's search says that it has the DOI */
-	GROUND_NAMED,  /* a catalog's entry for the DOI names it */
-	GROUND_TITLE
-};
-
-struct identifier {
-	struct inquirer inquirer;
-	struct store *store;
-	struct titles *titles;
-	int64_t started, max_age;
-	bool offline;
-};
-
-/* A step, as it stands for the present subject. */
-struct step_state {
-	struct inquiry inquiry;
-	size_t used; /* how far its answer has been gone through */
-};
-
-struct identify {
-	struct identifier *identifier;
-	const struct reference *reference;
-	struct identity *identity;
-	void (*wake)(void *owner);
-	void *owner;
-	bool review;
-	struct buf reviewed; /* the arXiv id of the record under review */
-
-	/* Where it is. */
-	struct str doi; /* absent once the subject is a title */
-	struct str titles[MAX_TITLES];
-	size_t title_count, titles_taken;
-	enum pass pass;
-	size_t step;
-	bool ended;
-	struct step_state states[COUNT(steps)];
-	struct buf query; /* the subject's title, as it is sent */
-
-	/* The DOI's title and authors, as a catalog gives them. */
-	struct reference *described;
-	struct buf description;
-
-	/* The present proposal. */
-	enum ground ground;
-	const struct catalog *via; /* NULL if it is local */
-	struct candidate candidate;
-	struct ranking proposals;
-	struct buf arxiv;
-	struct buf unavailable; /* ids that gave nothing to judge by */
-
-	/* What there will be to say if none is accepted. */
-	struct ranking similar;
-	struct candidate named; /* a catalog's paper for the DOI, refused */
-	struct buf named_text;
-	char *refusal, *outage;
-	unsigned answered; /* a bit for each catalog */
-	bool ambiguous, title_known;
 };
 
 struct identifier *
@@ -182,7 +110,7 @@ identify_review(struct identifier *identifier,
 static void
 states_free(struct identify *job)
 {
-	for (size_t i = 0; i < COUNT(steps); i++) {
+	for (size_t i = 0; i < STEP_COUNT; i++) {
 		inquiry_free(&job->states[i].inquiry);
 		job->states[i].used = 0;
 	}
@@ -208,26 +136,6 @@ identify_free(struct identify *job)
 	free(job);
 }
 
-/* What titles are compared with.  NULL for a DOI that nobody has described. */
-static const struct reference *
-subject(const struct identify *job)
-{
-	return job->doi.ptr != NULL ? job->described : job->reference;
-}
-
-/* Whether a list, separated by spaces, holds word, in any ASCII case. */
-static bool
-list_holds(struct str list, struct str word)
-{
-	struct str next;
-
-	while (str_next_word(&list, &next))
-		if (next.len == word.len &&
-		    strncasecmp(next.ptr, word.ptr, word.len) == 0)
-			return true;
-	return false;
-}
-
 static struct candidate
 work_candidate(const struct work *work)
 {
@@ -243,7 +151,7 @@ propose(struct identify *job, enum ground ground, struct candidate candidate)
 	enum catalog_id id = steps[job->step].catalog;
 
 	if (job->review || candidate.arxiv.len == 0 ||
-	    list_holds(buf_str(&job->unavailable), candidate.arxiv))
+	    words_include(buf_str(&job->unavailable), candidate.arxiv))
 		return false;
 	job->ground = ground;
 	job->via = id != LOCAL ? catalogs[id] : NULL;
@@ -269,11 +177,11 @@ proposals_settle(struct identify *job)
 		if (i == 0 && found->outcome == RANKING_CERTAIN && !job->review)
 			proposed = propose(job, GROUND_TITLE, candidate);
 		else if (!str_eq(s->arxiv, buf_str(&job->reviewed)))
-			ranking_add(&job->similar, subject(job), &candidate);
+			ranking_add(
+			    &job->similar, identify_subject(job), &candidate);
 	}
 	job->ambiguous = found->outcome == RANKING_AMBIGUOUS;
-	job->ended = job->ambiguous ||
-	    (job->review && found->outcome == RANKING_CERTAIN);
+	job->ended = job->review && found->outcome == RANKING_CERTAIN;
 	return proposed;
 }
 
@@ -283,20 +191,20 @@ local_use(struct identify *job)
 	struct error err;
 
 	ranking_reset(&job->proposals);
-	if (titles_find(job->identifier->titles, subject(job), &job->proposals,
-		&err) != STATUS_OK)
+	if (titles_find(job->identifier->titles, identify_subject(job),
+		&job->proposals, &err) != STATUS_OK)
 		store_index_failed(job->identifier->store, &err);
 	return proposals_settle(job);
 }
 
 static void
-query_set(struct identify *job, struct str title)
+query_set(struct identify *job, struct str title, size_t least_words)
 {
 	struct buf words = { 0 };
 
 	job->query.len = 0;
 	words_fold(&words, title);
-	if (words.len > 0)
+	if (words_count(buf_str(&words)) >= least_words)
 		words_add_plain(&job->query, title);
 	buf_free(&words);
 }
@@ -314,13 +222,15 @@ doi_describe(struct identify *job, const struct inquiry *inquiry)
 		return;
 	reference_init(&given, REFERENCE_TITLE, STR_NONE);
 	given.title = str_from(work->title);
-	given.authors = str_from(work->authors);
+	given.authors = work->authors[0] != '\0' ? str_from(work->authors)
+						 : job->reference->authors;
 	job->described = xmalloc(sizeof(*job->described));
 	reference_copy(job->described, &given, &job->description);
 	job->identity->doi_title = job->described->title;
 	job->identity->doi_via = catalogs[inquiry->catalog]->name;
 	job->title_known = true;
-	query_set(job, given.title);
+	/* Without authors, "Editorial" or "Book review" would fit by chance. */
+	query_set(job, given.title, given.authors.len > 0 ? 1 : 3);
 }
 
 static bool
@@ -349,12 +259,13 @@ title_answer_use(struct identify *job, struct step_state *state)
 	for (size_t i = 0; i < listing->count; i++) {
 		struct candidate hit = work_candidate(&listing->works[i]);
 
-		if (list_holds(str_from(listing->works[i].dois), job->doi)) {
+		if (words_include(str_from(listing->works[i].dois), job->doi)) {
 			listed = hit;
 			listed_count++;
 		}
-		job->title_known |= title_fits(subject(job), hit.title);
-		ranking_add(&job->proposals, subject(job), &hit);
+		job->title_known |=
+		    title_fits(identify_subject(job), hit.title);
+		ranking_add(&job->proposals, identify_subject(job), &hit);
 	}
 	return listed_count == 1 ? propose(job, GROUND_LISTED, listed)
 				 : proposals_settle(job);
@@ -433,8 +344,9 @@ step_run(struct identify *job)
 	if (job->review && job->doi.ptr != NULL && job->described != NULL &&
 	    steps[job->step].catalog != CATALOG_OPENALEX)
 		return IDENTIFY_END;
-	if ((steps[job->step].question == QUESTION_DOI ? job->doi.len
-						       : job->query.len) == 0)
+	if (steps[job->step].question == QUESTION_DOI
+		? job->doi.len == 0
+		: job->query.len == 0 || job->ambiguous)
 		return IDENTIFY_END;
 	if (steps[job->step].catalog != LOCAL)
 		return step_ask(job, state);
@@ -446,7 +358,7 @@ step_run(struct identify *job)
 static void
 subject_advance(struct identify *job)
 {
-	if (job->titles_taken == job->title_count) {
+	if (job->ambiguous || job->titles_taken == job->title_count) {
 		job->ended = true;
 		return;
 	}
@@ -456,7 +368,7 @@ subject_advance(struct identify *job)
 	states_free(job);
 	job->doi = STR_NONE;
 	job->pass = PASS_RECALL;
-	query_set(job, job->titles[job->titles_taken++]);
+	query_set(job, job->titles[job->titles_taken++], 1);
 }
 
 static void
@@ -504,7 +416,7 @@ identify_next(struct identify *job)
 		subject_advance(job);
 	while (!job->ended && (step = step_run(job)) == IDENTIFY_END) {
 		if (job->ended ||
-		    (job->step = (job->step + 1) % COUNT(steps)) > 0)
+		    (job->step = (job->step + 1) % STEP_COUNT) > 0)
 			continue;
 		if (job->pass++ == PASS_RETRY)
 			subject_advance(job);
@@ -518,196 +430,4 @@ identify_next(struct identify *job)
 	if (step == IDENTIFY_END)
 		job_conclude(job);
 	return step;
-}
-
-/* The best account of the candidate: signed if possible, else arXiv's. */
-static struct candidate
-facts_gather(const struct identify *job, const struct record *record,
-    const struct paper *paper)
-{
-	struct candidate facts = { .arxiv = buf_str(&job->arxiv) };
-
-	if (record != NULL) {
-		facts.title = record->title;
-		facts.authors = record->authors;
-		facts.is_signed = record->authors.len > 0;
-	}
-	/* Metadata that gives the record's digest has the record's title. */
-	if (paper != NULL && facts.title.len == 0 &&
-	    (record == NULL ||
-		memcmp(&paper->digest, &record->digest, NUMBER_BYTES) == 0))
-		facts.title = paper->title;
-	if (paper != NULL && facts.authors.len == 0)
-		facts.authors = paper->authors;
-	return facts;
-}
-
-/*
- * A group writes many papers, so the further apart the titles are, the more
- * exactly its members must agree.
- */
-static bool
-authors_are_same(const struct candidate *given, const struct candidate *facts)
-{
-	return authors_compare(given->authors, facts->authors) ==
-	    AUTHORS_AGREE &&
-	    authors_compare(facts->authors, given->authors) == AUTHORS_AGREE &&
-	    (title_compare(given->title, facts->title) != TITLE_UNRELATED ||
-		authors_match(given->authors, facts->authors));
-}
-
-static bool
-candidate_binds(
-    const struct identify *job, const struct candidate *facts, bool has_record)
-{
-	const struct candidate *given = &job->candidate;
-
-	switch (job->ground) {
-	case GROUND_LISTED:
-		return true;
-	case GROUND_NAMED:
-		return (facts->title.len > 0 &&
-			   title_matches(given->title, facts->title)) ||
-		    ((facts->is_signed || !has_record) &&
-			authors_are_same(given, facts));
-	case GROUND_TITLE:
-		break;
-	}
-	/* The index and arXiv's search are arXiv's own word for an id's title.
-	 */
-	if (!has_record && facts->title.len == 0)
-		return job->via != catalogs[CATALOG_SEMANTIC_SCHOLAR];
-	return reference_fits(subject(job), facts->title, facts->authors);
-}
-
-static void
-candidate_refuse(struct identify *job, const struct candidate *facts)
-{
-	const struct candidate *shown =
-	    facts->title.len > 0 ? facts : &job->candidate;
-	struct candidate *named = &job->named;
-
-	if (job->ground == GROUND_TITLE)
-		ranking_add(&job->similar, subject(job), shown);
-	if (job->ground == GROUND_TITLE || job->refusal != NULL)
-		return;
-	job->refusal = xasprintf("%s ties this DOI to arXiv:%.*s, but %s",
-	    job->via->label, STR_ARG(facts->arxiv),
-	    shown == facts ? "that paper's title and authors do not bear it out"
-			   : "no record could be had to confirm it");
-	buf_reserve(&job->named_text,
-	    shown->arxiv.len + shown->title.len + shown->authors.len);
-	named->arxiv = buf_keep(&job->named_text, shown->arxiv);
-	named->title = buf_keep(&job->named_text, shown->title);
-	named->authors = buf_keep(&job->named_text, shown->authors);
-	named->is_signed = shown->is_signed;
-}
-
-bool
-identify_accept(struct identify *job, const struct record *record,
-    const struct paper *paper)
-{
-	struct candidate facts = facts_gather(job, record, paper);
-	struct identity *identity = job->identity;
-	bool by_doi = job->doi.ptr != NULL;
-	bool is_signed =
-	    by_doi && record != NULL && record_lists_doi(record, job->doi);
-
-	if (!is_signed &&
-	    !(by_doi && paper != NULL && list_holds(paper->dois, job->doi)) &&
-	    !candidate_binds(job, &facts, record != NULL)) {
-		if (record == NULL && paper == NULL)
-			buf_printf(
-			    &job->unavailable, "%.*s ", STR_ARG(facts.arxiv));
-		candidate_refuse(job, &facts);
-		return false;
-	}
-	identity->certain = true;
-	identity->match = is_signed ? MATCH_SIGNED_ALIAS
-	    : by_doi                ? MATCH_CATALOG
-				    : MATCH_TITLE;
-	if (!is_signed)
-		identity->via = job->via != NULL ? job->via->name
-		    : by_doi                     ? identity->doi_via
-						 : NULL;
-	return true;
-}
-
-/* Whether any catalog that the job could use is turned on. */
-static bool
-can_ask(const struct identify *job, enum question question)
-{
-	for (size_t i = 0; i < CATALOG_COUNT; i++)
-		if (endpoint_takes(
-			&job->identifier->inquirer.endpoints[i], question))
-			return true;
-	return false;
-}
-
-static void
-miss_explain(
-    const struct identify *job, enum question question, struct error *err)
-{
-	const char *what = question == QUESTION_DOI ? "DOI" : "title";
-	const char *joint = " (asked: ";
-
-	if (job->refusal != NULL)
-		error_append(err, "%s", job->refusal);
-	else if (job->described != NULL)
-		error_append(err,
-		    "this DOI is \"%.*s\", and no arXiv paper was found for it",
-		    STR_ARG(job->described->title));
-	else
-		error_append(err, "no arXiv paper was found with this %s%s",
-		    what,
-		    job->reference->authors.len > 0 &&
-			    question == QUESTION_TITLE
-			? " and these authors"
-			: "");
-	for (size_t i = 0; i < CATALOG_COUNT; i++)
-		if (job->answered & 1U << i) {
-			error_append(err, "%s%s", joint, catalogs[i]->label);
-			joint = ", ";
-		}
-	if (job->answered != 0)
-		error_append(err, ")");
-}
-
-enum status
-identify_failure(const struct identify *job, struct error *err)
-{
-	const struct identifier *identifier = job->identifier;
-	enum question question = job->reference->kind == REFERENCE_ALIAS
-	    ? QUESTION_DOI
-	    : QUESTION_TITLE;
-	bool asked = can_ask(job, question);
-
-	if (job->ambiguous) {
-		error_set(err, STATUS_AMBIGUOUS,
-		    "the title fits several papers equally:");
-		for (size_t i = 0; i < job->proposals.count; i++)
-			if (job->proposals.items[i].fits)
-				error_append(err, "%s arXiv:%.*s",
-				    i > 0 ? "," : "",
-				    STR_ARG(job->proposals.items[i].arxiv));
-		return error_append(err, "; give one of these ids");
-	}
-	if (job->outage != NULL)
-		return error_set(err, STATUS_NETWORK, "%s", job->outage);
-	error_set(err,
-	    identifier->offline || (!asked && question == QUESTION_DOI)
-		? STATUS_NOT_CACHED
-		: STATUS_NOT_FOUND,
-	    "%s", "");
-	miss_explain(job, question, err);
-	if (identifier->offline)
-		return error_append(err, "; run again without --offline");
-	if (asked)
-		return error_append(err,
-		    "; give its arXiv id if it has one, or --refresh to ask again today");
-	return error_append(err,
-	    "; no catalog is enabled: set --semantic-scholar%s",
-	    index_is_loaded(identifier->store->index)
-		? ""
-		: ", or load arXiv's metadata with 'pith index'");
 }

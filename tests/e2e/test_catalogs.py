@@ -113,6 +113,14 @@ def test_same_title_by_other_authors_is_not_the_dois_paper(pith, openalex, searc
     assert pith.row("resolve", DOI, code=1)["status"] == "not_found"
 
 
+def test_doi_of_an_anonymous_editorial_binds_nothing(pith, registry, openalex, search):
+    editorial = make_paper(3, title="Editorial")
+    registry.add(editorial)
+    search.add(editorial)
+    openalex.add(editorial.but(authors=()), DOI, on_arxiv=False)
+    assert "Editorial" in pith.row("resolve", DOI, code=1)["error"]
+
+
 def test_title_is_asked_for_once(pith, new_pith, scholar, search):
     scholar.add(PAPER)
     rows = pith.rows("resolve", "--title", "tidal heating of icy moons.", PAPER.title, code=0)
