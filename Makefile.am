@@ -56,7 +56,7 @@ sources = \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
 	src/resolve/fetch.c src/resolve/identify.c \
 	src/resolve/identify_verdict.c src/resolve/lookup.c src/resolve/plan.c \
-	src/resolve/prefetch.c src/resolve/resolver.c src/resolve/sources.c \
+	src/resolve/resolver.c src/resolve/routes.c src/resolve/sources.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
 	src/mirror/tree.c \
@@ -103,7 +103,7 @@ headers = \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
 	src/resolve/fetch.h src/resolve/identify.h \
 	src/resolve/identify_private.h src/resolve/lookup.h src/resolve/plan.h \
-	src/resolve/prefetch.h src/resolve/resolver.h src/resolve/sources.h \
+	src/resolve/resolver.h src/resolve/routes.h src/resolve/sources.h \
 	src/mirror/export.h src/mirror/folder.h src/mirror/index_file.h \
 	src/mirror/manifest.h src/mirror/packfile.h src/mirror/sync.h \
 	src/mirror/tree.h \
@@ -138,10 +138,10 @@ unit_sources = \
 	tests/unit/test_db.c tests/unit/test_host.c tests/unit/test_identify.c \
 	tests/unit/test_index.c tests/unit/test_json_writer.c \
 	tests/unit/test_names.c tests/unit/test_packfile.c \
-	tests/unit/test_ranking.c tests/unit/test_reader.c \
-	tests/unit/test_reader_biblio.c tests/unit/test_reader_table.c \
-	tests/unit/test_snapshot_load.c tests/unit/test_verify.c \
-	tests/unit/unit.c
+	tests/unit/test_plan.c tests/unit/test_ranking.c \
+	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
+	tests/unit/test_reader_table.c tests/unit/test_snapshot_load.c \
+	tests/unit/test_verify.c tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h

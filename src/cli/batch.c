@@ -1,3 +1,8 @@
+/*
+ * Feeds a command's inputs to the resolver and its results to the command, and
+ * says on standard error what every command says of a result.
+ */
+
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -12,7 +17,13 @@
 /* Entries read before the resolver gets a turn. */
 #define READ_AHEAD 256
 
-struct run {
+/* An entry's further identifiers that are looked up. */
+#define MAX_OTHER_IDS 4
+
+/* As a result's file, it marks one of those. */
+static const char other_id[] = "";
+
+struct batch_state {
 	struct batch *batch;
 	const struct call *call;
 	struct inputs inputs;
@@ -20,10 +31,11 @@ struct run {
 	struct progress progress;
 	uint64_t total; /* 0 if it cannot be known */
 	bool counted, arxiv_noted;
+	bool starved; /* it has waited for input */
 };
 
 static uint64_t
-total_get(struct run *run)
+total_get(struct batch_state *run)
 {
 	if (!run->counted)
 		run->total = inputs_count(&run->inputs);
@@ -32,21 +44,38 @@ total_get(struct run *run)
 }
 
 static void
-results_deliver(struct run *run)
+results_deliver(struct batch_state *run)
 {
 	struct batch *batch = run->batch;
 	const struct result *result;
 
 	while (
 	    !interrupted() && (result = resolver_take(run->resolver)) != NULL) {
+		if (result->file == other_id) {
+			batch->visit_other(result, batch->arg);
+			continue;
+		}
 		batch->count++;
 		batch->worst = status_worse(batch->worst, result->error.status);
 		batch->visit(result, batch->arg);
 	}
 }
 
+/* A refresh asks arXiv whatever the index says. */
+static const char *
+arxiv_wait_advice(const struct call *call)
+{
+	const struct resolver_options *wanted = &call->settings->resolver;
+
+	if (wanted->refresh || wanted->max_age >= 0)
+		return "; with --arxiv off, only the registry is asked";
+	return index_is_loaded(call->store->index)
+	    ? ""
+	    : "; 'pith index' avoids this wait";
+}
+
 static void
-arxiv_wait_note(struct run *run)
+arxiv_wait_note(struct batch_state *run)
 {
 	int64_t interval = run->call->settings->resolver.sources.arxiv_interval;
 	unsigned jobs = run->call->settings->resolver.net.jobs;
@@ -62,44 +91,77 @@ arxiv_wait_note(struct run *run)
 	    ? run->total - run->batch->count
 	    : resolver_pending(run->resolver);
 	if (left >= ARXIV_LIST_NOTED)
-		note("arXiv is asked for each paper's number, once every %g s: "
-		     "the %" PRIu64
-		     " inputs %s may take %s; 'pith index' avoids this wait",
+		note(
+		    "arXiv is asked for each paper's number, once every %g s: the %" PRIu64
+		    " inputs %s may take %s%s",
 		    (double)interval / SECOND, left,
 		    run->total > 0 ? "left" : "read so far",
-		    duration_format((int64_t)left * interval, time));
+		    duration_format((int64_t)left * interval, time),
+		    arxiv_wait_advice(run->call));
+}
+
+static bool
+window_has_room(const struct batch_state *run)
+{
+	return resolver_pending(run->resolver) + MAX_OTHER_IDS < LIMIT_WINDOW;
+}
+
+static void
+other_ids_submit(struct batch_state *run, const struct reference *entry)
+{
+	struct str ids = entry->ids, field;
+	struct reference other;
+	struct alias alias;
+	size_t count = 0;
+
+	while (count < MAX_OTHER_IDS && reference_next_id(&ids, &field, &alias))
+		if (alias.kind != entry->alias.kind ||
+		    !str_eq(alias_value(&alias), alias_value(&entry->alias))) {
+			reference_init(&other, REFERENCE_ALIAS, field);
+			alias_copy(&other.alias, &alias);
+			resolver_submit(run->resolver, &other, other_id);
+			count++;
+		}
 }
 
 /* Submits entries until that would mean waiting.  Returns why it stopped. */
 static enum inputs_step
-entries_submit(struct run *run)
+entries_submit(struct batch_state *run)
 {
 	enum inputs_step step = INPUTS_ENTRY;
 	struct reference entry;
 
-	for (size_t ahead = 0; ahead < READ_AHEAD && step == INPUTS_ENTRY &&
-	     !interrupted() && resolver_pending(run->resolver) < LIMIT_WINDOW;
+	for (size_t ahead = 0;
+	     ahead < READ_AHEAD && !interrupted() && window_has_room(run) &&
+	     (step = inputs_next(&run->inputs, &entry)) == INPUTS_ENTRY;
 	     ahead++) {
-		step = inputs_next(&run->inputs, &entry);
-		if (step == INPUTS_READ)
-			store_recheck(run->call->store);
-		if (step != INPUTS_ENTRY)
-			break;
+		if (run->batch->visit_other != NULL &&
+		    entry.kind == REFERENCE_ALIAS && entry.text.ptr == NULL)
+			other_ids_submit(run, &entry);
 		resolver_submit(run->resolver, &entry, run->inputs.file);
 	}
+	if (step == INPUTS_READ) {
+		store_recheck(run->call->store);
+		if (run->starved)
+			resolver_start_round(run->resolver);
+	}
+	if (step != INPUTS_ENTRY)
+		run->starved = step == INPUTS_STARVED;
 	return step;
 }
 
 void
 batch_run(struct batch *batch, const struct call *call)
 {
-	struct run run = { .batch = batch, .call = call };
+	struct batch_state run = { .batch = batch, .call = call };
 	enum inputs_step step = INPUTS_READ;
 
 	run.inputs = (struct inputs){ .kind = batch->kind,
 		.args = call->args,
 		.count = call->count,
-		.column = call->settings->column };
+		.column = call->settings->column,
+		.encoding = call->settings->encoding,
+		.titles = call->settings->title };
 	run.resolver = resolver_new(
 	    &call->settings->resolver, call->store, &call->settings->keys);
 	if (batch->progress)
@@ -110,7 +172,7 @@ batch_run(struct batch *batch, const struct call *call)
 
 		step = entries_submit(&run);
 		has_input = (step == INPUTS_ENTRY || step == INPUTS_READ) &&
-		    resolver_pending(run.resolver) < LIMIT_WINDOW;
+		    window_has_room(&run);
 		if (step == INPUTS_STARVED ||
 		    resolver_pending(run.resolver) > 0) {
 			/* Whoever feeds us may be waiting for these answers. */
@@ -140,28 +202,53 @@ result_add_place(const struct result *result, struct buf *to)
 		    result->reference.line);
 }
 
+/* Each kind of unsigned link is noted once in a run. */
+static bool
+link_needs_note(enum match match, bool noting)
+{
+	static unsigned noted;
+	bool needed = match_note(match) != NULL && !(noted & 1U << match);
+
+	noted |= (unsigned)noting << match;
+	return needed;
+}
+
 static void
 doubts_say(const struct result *result, const char *who)
 {
-	static bool link_noted;
+	enum match match = result->lookup.match;
+	const char *via = result->identity.via;
 
 	if (result->stale)
-		say("warning: %s: the cached answer is stale, as it could not "
-		    "be refreshed: %s",
+		say("warning: %s: the answer is stale, as it could not be confirmed to be the latest: %s",
 		    who, result->error.text);
 	if (result->bundle_failed)
-		say("warning: %s: only the record is held, as its bundle could "
-		    "not be had: %s",
+		say("warning: %s: only the record is cached, as its bundle could not be had: %s",
 		    who, result->error.text);
 	if (result->lookup.cached->record.title_unhashed)
 		say("warning: %s: " TITLE_UNHASHED, who);
-	if (result->lookup.match == MATCH_ARXIV_METADATA && !link_noted) {
-		note("%s: " LINK_UNSIGNED
-		     "; so is that of any other publisher's DOI found through "
-		     "the index",
+	if (link_needs_note(match, true))
+		note("%s: %s%s%s%s; so is any other link of that kind", who,
+		    match_note(match), via != NULL ? " (via " : "",
+		    via != NULL ? via : "", via != NULL ? ")" : "");
+}
+
+static void
+failure_say(const struct result *result, const char *who)
+{
+	static bool skip_noted;
+	const struct identity *identity = &result->identity;
+
+	if (!result->skipped)
+		say("%s: %s", who, result->error.text);
+	else if (!skip_noted)
+		say("%s: not asked for, as the cache takes no more; nor is any later input that needs a download",
 		    who);
-		link_noted = true;
-	}
+	skip_noted |= result->skipped;
+	for (size_t i = 0; i < identity->suggestion_count; i++)
+		say("%s: did you mean arXiv:%.*s, \"%.*s\"?", who,
+		    STR_ARG(identity->suggestions[i].arxiv),
+		    STR_ARG(identity->suggestions[i].title));
 }
 
 bool
@@ -174,20 +261,20 @@ result_report(const struct result *result)
 
 	if (ok && !repaired && !result->stale && !result->bundle_failed &&
 	    !result->lookup.cached->record.title_unhashed &&
-	    result->lookup.match != MATCH_ARXIV_METADATA)
+	    !link_needs_note(result->lookup.match, false))
 		return true;
 	result_add_place(result, &who);
 	text_add_visible(&who, str_quotable(result->reference.input));
 	if (repaired) {
 		alias_format(&result->reference.alias, &alias);
-		note("%s: repaired characters that came from a PDF, and read "
-		     "it as %s",
+		note(
+		    "%s: repaired characters that came from a PDF, and read it as %s",
 		    buf_cstr(&who), buf_cstr(&alias));
 	}
 	if (ok)
 		doubts_say(result, buf_cstr(&who));
 	else
-		say("%s: %s", buf_cstr(&who), result->error.text);
+		failure_say(result, buf_cstr(&who));
 	buf_free(&who);
 	buf_free(&alias);
 	return ok;

@@ -10,6 +10,11 @@ struct batch {
 	enum inputs_kind kind;
 	bool progress; /* draw a bar, on a terminal */
 	void (*visit)(const struct result *result, void *arg);
+	/*
+	 * If set, an entry's further identifiers are looked up too, and come
+	 * here just before it.  Their input is the name of their field.
+	 */
+	void (*visit_other)(const struct result *result, void *arg);
 	void *arg;
 
 	/* Set by the run. */

@@ -1,145 +1,176 @@
+/* pith doctor: prints each trial as it ends, and then what to change. */
+
 #include "cli/card.h"
 #include "cli/command.h"
 #include "net/url.h"
 #include "resolve/doctor.h"
+#include "resolve/routes.h"
 
-/* A paper that the registry is known to hold. */
+/* A paper that the registry is known to have. */
 #define SAMPLE_ID "2502.04063"
 #define SAMPLE_NUMBER "S7LOMCDFFAOHA62OLKBMD5VKGG"
 
-struct doctor {
+struct diagnosis {
 	bool json;
-	const struct source *last;
-	bool verified, finds_numbers, lacks_number;
-	enum status worst;
+	const char *last_base;
+	bool verified, finds_numbers, lacks_number, catalog_failed;
+	enum status worst; /* among the sources */
 };
 
-static const char *const source_names[] = { [SOURCE_MIRROR] = "mirror",
-	[SOURCE_REGISTRY] = "registry",
-	[SOURCE_ARXIV] = "arxiv" };
-
 static const char *
-outcome_name(const struct probe_result *result)
+outcome_name(const struct trial *trial)
 {
-	static const char *const names[] = { [PROBE_VERIFIED] = "verified",
-		[PROBE_ANSWERED] = "answered",
-		[PROBE_SKIPPED] = "skipped" };
+	static const char *const names[] = { [TRIAL_VERIFIED] = "verified",
+		[TRIAL_ANSWERED] = "answered",
+		[TRIAL_SKIPPED] = "skipped" };
 
-	return result->outcome == PROBE_FAILED
-	    ? status_name(result->error.status)
-	    : names[result->outcome];
+	return trial->outcome == TRIAL_FAILED ? status_name(trial->error.status)
+					      : names[trial->outcome];
+}
+
+static bool
+trial_succeeded(const struct trial *trial)
+{
+	return trial->outcome == TRIAL_VERIFIED ||
+	    trial->outcome == TRIAL_ANSWERED;
 }
 
 static void
-result_print_json(const struct probe_result *result)
+trial_print_json(const struct trial *trial)
 {
-	buf_printf(&out,
-	    "{\"source\":\"%s\",\"route\":\"%s\",\"confirmed\":%s,\"outcome\":"
-	    "\"%s\"",
-	    source_names[result->source->kind], routes[result->route].name,
-	    routes[result->route].confirmed ? "true" : "false",
-	    outcome_name(result));
-	row_add("url", result->url.len > 0 ? result->url : STR_NONE);
-	row_add("detail", str_from(result->error.text));
+	struct json_writer *json = row_begin();
+
+	json_put_cstr(json, "source", trial->source);
+	json_put_cstr(json, "route", trial->route);
+	json_put_bool(json, "confirmed", trial->confirmed);
+	json_put_cstr(json, "outcome", outcome_name(trial));
+	json_put_str(json, "url", trial->url.len > 0 ? trial->url : STR_NONE);
+	json_put_cstr(json, "detail", trial->error.text);
 	row_close();
 }
 
 static void
-result_print(struct doctor *doctor, const struct probe_result *result)
+trial_print(struct diagnosis *diagnosis, const struct trial *trial)
 {
-	const struct route_info *route = &routes[result->route];
 	struct buf base = { 0 };
 
-	url_add_public(&base, result->source->base);
-	if (result->source != doctor->last) {
+	url_add_public(&base, trial->base);
+	if (trial->base.ptr != diagnosis->last_base) {
 		output_style(STYLE_BOLD);
-		output_printf("%s %s", source_names[result->source->kind],
-		    buf_cstr(&base));
+		output_printf("%s %s", trial->source, buf_cstr(&base));
 		output_style(STYLE_PLAIN);
 		card_end();
 	}
-	doctor->last = result->source;
-	output_style(result->outcome <= PROBE_ANSWERED    ? STYLE_GOOD
-		: result->error.status > STATUS_NOT_FOUND ? STYLE_BAD
-							  : STYLE_DIM);
-	buf_printf(&out, "  %-14s", outcome_name(result));
+	diagnosis->last_base = trial->base.ptr;
+	output_style(trial_succeeded(trial)              ? STYLE_GOOD
+		: trial->error.status > STATUS_NOT_FOUND ? STYLE_BAD
+							 : STYLE_DIM);
+	buf_printf(&out, "  %-14s", outcome_name(trial));
 	output_style(STYLE_PLAIN);
-	output_printf("%s (%s)", route->name,
-	    route->confirmed ? "confirmed route" : "inferred route");
-	if (result->url.len > base.len)
+	output_printf("%s", trial->route);
+	if (!trial->is_catalog)
 		output_printf(
-		    " %.*s", STR_ARG(str_skip(result->url, base.len)));
+		    " (%s route)", trial->confirmed ? "confirmed" : "inferred");
+	if (trial->url.len > base.len)
+		output_printf(" %.*s", STR_ARG(str_skip(trial->url, base.len)));
 	buf_printf(&out, "\n  %-14s", "");
-	output_printf("%s", result->error.text);
+	output_printf("%s", trial->error.text);
 	card_end();
 	buf_free(&base);
 }
 
 static void
-result_note(const struct probe_result *result, void *arg)
+trial_note(const struct trial *trial, void *arg)
 {
-	struct doctor *doctor = arg;
+	struct diagnosis *d = arg;
+	enum status status = trial->error.status;
 
-	doctor->verified |= result->outcome == PROBE_VERIFIED;
-	doctor->finds_numbers |= result->outcome <= PROBE_ANSWERED &&
-	    !routes[result->route].by_number;
-	doctor->lacks_number |=
-	    result->outcome == PROBE_SKIPPED && routes[result->route].by_number;
-	if (doctor->worst != STATUS_REJECTED)
-		doctor->worst = result->error.status == STATUS_REJECTED
-		    ? STATUS_REJECTED
-		    : status_worse(doctor->worst, result->error.status);
-	if (doctor->json)
-		result_print_json(result);
+	if (trial->is_catalog) {
+		d->catalog_failed |= status > STATUS_NOT_FOUND;
+	} else {
+		d->verified |= trial->outcome == TRIAL_VERIFIED;
+		d->finds_numbers |= trial_succeeded(trial) && !trial->by_number;
+		d->lacks_number |=
+		    trial->outcome == TRIAL_SKIPPED && trial->by_number;
+		if (failure_outranks(status, d->worst))
+			d->worst = status;
+	}
+	if (d->json)
+		trial_print_json(trial);
 	else
-		result_print(doctor, result);
+		trial_print(d, trial);
 	output_flush();
 }
 
-static const char *
-advice(const struct doctor *doctor, const struct sources *sources)
+/* Appends those of the ways to a number that are not in use yet. */
+static void
+ways_add(struct buf *to, const struct call *call)
 {
-	if (sources->named_count == 0)
-		return "No source can be asked: leave out --offline, or set "
-		       "--registry or --mirror.";
-	if (doctor->verified && doctor->finds_numbers)
-		return "Aliases resolve from here; nothing needs to change.";
-	if (doctor->verified)
-		return "Full numbers resolve, but no route leads to one from "
-		       "an alias: turn --arxiv on, or run 'pith index'.";
-	if (doctor->worst == STATUS_REJECTED)
-		return "Documents arrive, but none verifies: see the reasons "
-		       "above, and try another --mirror.";
-	if (doctor->worst == STATUS_NETWORK)
-		return "No source could be asked: check the network, any "
-		       "proxy, --registry and --cacert, or add a --mirror.";
-	if (doctor->lacks_number)
-		return "Its number could not be found: turn --arxiv on, run "
-		       "'pith index', or give a full number.";
-	return "No source has this paper: try 'pith doctor' with a full number "
-	       "that exists, or check --registry.";
+	buf_add_cstr(to, "give full numbers");
+	if (call->settings->resolver.sources.arxiv == NULL)
+		buf_add_cstr(to, ", or turn --arxiv on");
+	if (!index_is_loaded(call->store->index))
+		buf_add_cstr(to, ", or run 'pith index'");
+	buf_add_byte(to, '.');
+}
+
+static void
+advice_add(struct buf *to, const struct diagnosis *d, const struct call *call)
+{
+	if (d->verified && d->finds_numbers) {
+		buf_printf(to, "Aliases resolve from here%s",
+		    d->catalog_failed ? "." : "; nothing needs to change.");
+	} else if (d->verified) {
+		buf_add_cstr(to,
+		    "Full numbers resolve, but no route leads to one from an alias: ");
+		ways_add(to, call);
+	} else if (d->worst == STATUS_REJECTED) {
+		buf_add_cstr(to,
+		    "Documents arrive, but none verifies: see the reasons above, and try another --mirror.");
+	} else if (d->worst == STATUS_NETWORK) {
+		buf_add_cstr(to,
+		    "No source could be asked: check the network, any proxy, --registry and --cacert, or add a --mirror.");
+	} else if (d->lacks_number) {
+		buf_add_cstr(to, "Its number could not be found: ");
+		ways_add(to, call);
+	} else {
+		buf_add_cstr(to,
+		    "No source has this paper: try 'pith doctor' with a full number that exists, or check --registry.");
+	}
+	if (d->catalog_failed)
+		buf_add_cstr(to,
+		    " A catalog failed, so some titles and publishers' DOIs may not resolve: try later, or turn it off.");
 }
 
 static int
 examine(const struct call *call, const struct alias *alias,
     const struct lookup *lookup)
 {
-	struct sources *sources =
-	    sources_new(&call->settings->resolver.sources);
-	struct doctor doctor = { .json = call->settings->json,
+	struct diagnosis diagnosis = { .json = call->settings->json,
 		.worst = STATUS_NOT_FOUND };
-	struct probe probe = { alias, lookup, &call->settings->keys, "",
-		result_note, interrupted, &doctor };
+	struct doctor doctor = { &call->settings->resolver, alias, lookup,
+		&call->settings->keys, "", trial_note, interrupted,
+		&diagnosis };
+	struct buf advice = { 0 };
 
 	if (call->count == 0)
-		memcpy(probe.number, SAMPLE_NUMBER, NUMBER_SIZE);
-	probe_run(&probe, sources, &call->settings->resolver.net);
-	if (doctor.json)
-		note("%s", advice(&doctor, sources));
+		memcpy(doctor.number, SAMPLE_NUMBER, NUMBER_SIZE);
+	/* With an index, the number that it computes is a route too. */
+	diagnosis.finds_numbers = index_is_loaded(call->store->index) &&
+	    lookup_has_computed(lookup, alias);
+	if (doctor_run(&doctor))
+		advice_add(&advice, &diagnosis, call);
+	else
+		buf_printf(&advice, "No source can be asked: %s.",
+		    call->settings->resolver.sources.offline
+			? "leave out --offline, or add a file:// --mirror"
+			: "set --registry or --mirror");
+	if (diagnosis.json)
+		note("%s", buf_cstr(&advice));
 	else if (!interrupted())
-		buf_printf(&out, "\n%s\n", advice(&doctor, sources));
-	sources_free(sources);
-	return doctor.verified ? 0 : status_exit_code(doctor.worst);
+		buf_printf(&out, "\n%s\n", buf_cstr(&advice));
+	buf_free(&advice);
+	return diagnosis.verified ? 0 : status_exit_code(diagnosis.worst);
 }
 
 static int
@@ -165,7 +196,7 @@ run(const struct call *call)
 const struct command command_doctor = {
 	.name = "doctor",
 	.arguments = "[ALIAS]",
-	.summary = "try each source and route, and say what to change",
+	.summary = "try each source, route and catalog, and say what to change",
 	.examples = "doctor\ndoctor 2301.13062",
 	.most = 1,
 	.run = run,

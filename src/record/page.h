@@ -13,4 +13,10 @@ bool page_next_link(struct str *page, char number[NUMBER_SIZE]);
 /* Finds the number that a saved record page, or its text, is about. */
 bool page_subject(struct str page, char number[NUMBER_SIZE]);
 
+/*
+ * The id in a heading such as "arxiv: ID · v1 · pith:SHORT8", or else the first
+ * with that label.  It borrows from page, and is absent if there is none.
+ */
+struct str page_arxiv_id(struct str page, struct str short_number);
+
 #endif

@@ -1,3 +1,5 @@
+/* Puts a number or an alias into a path, where that is safe. */
+
 #include "record/paths.h"
 
 #define MAX_SEGMENT 240 /* file systems allow 255, and ".json" may follow */
@@ -15,10 +17,9 @@ path_add(struct buf *out, const char *pattern, struct str name)
 }
 
 bool
-path_name_is_safe(struct str name)
+path_name_stays_inside(struct str name)
 {
-	if (name.len == 0 || name.len > MAX_NAME ||
-	    name.ptr[name.len - 1] == '/')
+	if (name.len == 0 || name.len > MAX_NAME)
 		return false;
 	for (size_t i = 0; i < name.len; i++)
 		if ((unsigned char)name.ptr[i] <= ' ' || name.ptr[i] == '\\')
@@ -26,8 +27,21 @@ path_name_is_safe(struct str name)
 	while (name.len > 0) {
 		struct str segment = str_cut(&name, '/');
 
-		if (segment.len == 0 || segment.len > MAX_SEGMENT ||
-		    str_is(segment, ".") || str_is(segment, ".."))
+		if (str_is(segment, ".") || str_is(segment, ".."))
+			return false;
+	}
+	return true;
+}
+
+bool
+path_name_is_safe(struct str name)
+{
+	if (!path_name_stays_inside(name) || name.ptr[name.len - 1] == '/')
+		return false;
+	while (name.len > 0) {
+		size_t len = str_cut(&name, '/').len;
+
+		if (len == 0 || len > MAX_SEGMENT)
 			return false;
 	}
 	return true;

@@ -18,7 +18,10 @@
 /* Appends one of the above with name in it. */
 void path_add(struct buf *out, const char *pattern, struct str name);
 
-/* Whether name can stand in a path and lead nowhere else. */
+/* Whether name can stand in a URL's path and lead nowhere else. */
+bool path_name_stays_inside(struct str name);
+
+/* Whether it can also name a file: no segment is empty, or too long. */
 bool path_name_is_safe(struct str name);
 
 #endif

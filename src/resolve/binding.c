@@ -1,3 +1,5 @@
+/* Binding: a genuine record is an answer only if it is the one asked for. */
+
 #include "resolve/binding.h"
 
 const char *
@@ -65,16 +67,6 @@ binding_error(
 				     : "");
 }
 
-void
-alias_path_name(const struct alias *alias, struct buf *out)
-{
-	buf_add(out, alias_value(alias));
-	if (alias->kind == ALIAS_ARXIV && alias->version > 0) {
-		buf_add_byte(out, 'v');
-		buf_add_uint(out, alias->version);
-	}
-}
-
 const char *
 match_note(enum match match)
 {
@@ -87,5 +79,15 @@ match_note(enum match match)
 		return "the paper was found by its title, and that link is unsigned";
 	default:
 		return NULL;
+	}
+}
+
+void
+alias_path_name(const struct alias *alias, struct buf *out)
+{
+	buf_add(out, alias_value(alias));
+	if (alias->kind == ALIAS_ARXIV && alias->version > 0) {
+		buf_add_byte(out, 'v');
+		buf_add_uint(out, alias->version);
 	}
 }

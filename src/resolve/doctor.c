@@ -1,9 +1,16 @@
-#include "resolve/doctor.h"
+/*
+ * Unlike a fetch, the doctor does not stop at the first answer.  The routes by
+ * alias and those by number each may give what the others are asked with, so
+ * the half that can be asked at once goes first.
+ */
+
+#include <stdlib.h>
+
 #include "alias/arxiv_id.h"
-#include "arxiv/oai.h"
 #include "net/url.h"
-#include "record/page.h"
-#include "record/paths.h"
+#include "record/verify.h"
+#include "resolve/doctor.h"
+#include "resolve/routes.h"
 
 /* How far a number is to be believed. */
 enum evidence {
@@ -15,200 +22,267 @@ enum evidence {
 	EVIDENCE_PROVEN
 };
 
-struct run {
-	struct probe *probe;
+struct examination {
+	struct doctor *doctor;
 	const struct alias *alias; /* that answers must bind to */
+	struct sources *sources;
+	bool *dead; /* for each source: it gave no answer at all */
 	struct net *net;
 	struct transfer transfer;
-	struct probe_result result;
-	enum evidence evidence;
-	char computed[NUMBER_SIZE];
+	struct trial trial;
+	enum evidence evidence; /* for the doctor's number */
 	struct buf name, id, url;
 };
 
 static void
-number_offer(struct run *run, const char *number, enum evidence evidence)
+number_offer(struct examination *e, const char *number, enum evidence evidence)
 {
-	if (evidence > run->evidence) {
-		memcpy(run->probe->number, number, NUMBER_SIZE);
-		run->evidence = evidence;
+	if (evidence > e->evidence) {
+		memcpy(e->doctor->number, number, NUMBER_SIZE);
+		e->evidence = evidence;
 	}
 }
 
 static void
-answered(struct run *run, const char *verb, const char *number,
+trial_answered(struct examination *e, const char *verb, const char *number,
     enum evidence evidence)
 {
-	run->result.outcome = PROBE_ANSWERED;
-	error_set(&run->result.error, STATUS_OK, "%s %s", verb, number);
-	number_offer(run, number, evidence);
+	e->trial.outcome = TRIAL_ANSWERED;
+	error_set(&e->trial.error, STATUS_OK, "%s %s", verb, number);
+	number_offer(e, number, evidence);
 }
 
 static void
-paper_note(const struct paper *paper, void *arg)
+document_judge(struct examination *e)
 {
-	struct run *run = arg;
-	unsigned version = run->probe->alias->version;
-
-	number_from_digest(&paper->digest, run->computed);
-	if (version == 0 || version == paper->version)
-		number_offer(run, run->computed, EVIDENCE_COMPUTED);
-}
-
-static void
-page_judge(struct run *run)
-{
-	struct str page = buf_str(&run->transfer.body);
-	char number[NUMBER_SIZE];
-
-	error_set(&run->result.error, STATUS_NOT_FOUND,
-	    "the page links to no record");
-	while (page_next_link(&page, number))
-		if (run->result.outcome != PROBE_ANSWERED ||
-		    strcmp(number, run->probe->number) == 0)
-			answered(run, "links to", number, EVIDENCE_LINKED);
-}
-
-static void
-document_judge(struct run *run)
-{
-	const struct probe *probe = run->probe;
-	struct error *err = &run->result.error;
+	const struct doctor *doctor = e->doctor;
+	struct error *err = &e->trial.error;
 	const struct record *record;
 	struct verdict verdict;
 	char number[NUMBER_FULL_SIZE];
 
-	if (document_verify(buf_str(&run->transfer.body), probe->keys, NULL,
+	if (document_verify(buf_str(&e->transfer.body), doctor->keys, NULL,
 		&verdict, err) != STATUS_OK) {
 		if (verdict.only_names && verdict.names[0] != '\0')
-			answered(run, "unsigned; names", verdict.names,
+			trial_answered(e, "unsigned; names", verdict.names,
 			    EVIDENCE_NAMED);
 		return;
 	}
 	record = verified_record(verdict.verified);
-	if (binding_check(run->alias, buf_str(&probe->lookup->via), record) ==
+	if (binding_check(e->alias, buf_str(&doctor->lookup->via), record) ==
 	    MATCH_NONE) {
-		binding_error(run->alias, record, err);
+		binding_error(e->alias, record, err);
 	} else {
-		run->result.outcome = PROBE_VERIFIED;
+		e->trial.outcome = TRIAL_VERIFIED;
 		error_set(err, STATUS_OK, "%s %s", level_name(record->level),
 		    record_number(record, number));
-		number_offer(run, number_from_digest(&record->digest, number),
+		number_offer(e, number_from_digest(&record->digest, number),
 		    EVIDENCE_PROVEN);
-		buf_set(&run->id, record_arxiv_id(record));
+		buf_set(&e->id, record_arxiv_id(record));
 	}
 	verified_free(verdict.verified);
 }
 
 static void
-answer_judge(struct run *run, struct str name)
+leads_judge(struct examination *e, const struct route_answer *answer)
 {
-	struct probe_result *result = &run->result;
-
-	result->outcome = PROBE_FAILED;
-	if (route_judge(result->route, result->source, &run->transfer,
-		&result->error) != STATUS_OK)
-		return;
-	if (routes[result->route].json)
-		document_judge(run);
-	else if (result->route == ROUTE_PAPER_PAGE)
-		page_judge(run);
-	else if (oai_read_one(buf_str(&run->transfer.body), name, paper_note,
-		     run, &result->error) == STATUS_OK)
-		answered(run, "computed", run->computed, EVIDENCE_NONE);
-}
-
-static void
-route_try(struct run *run, const struct source *source, enum route route)
-{
-	const struct probe *probe = run->probe;
-	struct str name = buf_str(&run->name);
-
-	if (routes[route].by_number)
-		name = str_from(probe->number);
-	else if (!routes[route].json)
-		name = buf_str(&run->id);
-	run->result = (struct probe_result){
-		.source = source, .route = route, .outcome = PROBE_SKIPPED
-	};
-	run->url.len = 0;
-	if (!path_name_is_safe(name)) {
-		error_set(&run->result.error, STATUS_OK, "no %s to ask with",
-		    routes[route].by_number ? "number" : "id");
-	} else {
-		route_request(route, source, name, &run->transfer);
-		if (!net_get(run->net, &run->transfer, probe->stop))
-			return;
-		url_add_public(&run->url, buf_str(&run->transfer.url));
-		answer_judge(run, name);
-	}
-	run->result.url = buf_str(&run->url);
-	probe->report(&run->result, probe->arg);
-}
-
-static void
-number_seed(struct run *run)
-{
-	const struct probe *probe = run->probe;
-	const struct lookup *lookup = probe->lookup;
+	const struct lookup computed = { .indexed = true,
+		.paper = answer->paper };
 	char number[NUMBER_SIZE];
 
-	run->evidence =
-	    probe->number[0] != '\0' ? EVIDENCE_GIVEN : EVIDENCE_NONE;
-	if (alias_is_full_number(probe->alias))
-		number_offer(run, probe->alias->value, EVIDENCE_PROVEN);
+	if (answer->id.len > 0) {
+		if (e->id.len == 0)
+			buf_set(&e->id, answer->id);
+		e->trial.outcome = TRIAL_ANSWERED;
+		error_set(&e->trial.error, STATUS_OK, "names arXiv:%.*s",
+		    STR_ARG(answer->id));
+	}
+	for (size_t i = 0; i < answer->number_count; i++)
+		if (i == 0 ||
+		    strcmp(answer->numbers[i], e->doctor->number) == 0)
+			trial_answered(
+			    e, "links to", answer->numbers[i], EVIDENCE_LINKED);
+	if (answer->has_paper)
+		trial_answered(e, "computed",
+		    number_from_digest(&answer->paper.digest, number),
+		    lookup_has_computed(&computed, e->doctor->alias)
+			? EVIDENCE_COMPUTED
+			: EVIDENCE_NONE);
+}
+
+static struct str
+route_name(const struct examination *e, const struct route *route)
+{
+	if (route->key == BY_NUMBER)
+		return str_from(e->doctor->number);
+	if (route->key == BY_PAGE && e->alias->kind == ALIAS_NUMBER)
+		return str_head(alias_value(e->alias), NUMBER_SHORTEST);
+	return buf_str(route->key == BY_ALIAS ? &e->name : &e->id);
+}
+
+static void
+route_ask(struct examination *e, const struct route *route,
+    const struct source *source, struct str name)
+{
+	struct transfer *t = &e->transfer;
+	struct route_answer answer = { 0 };
+
+	route_request(route, source, name, t);
+	if (!net_get(e->net, t, e->doctor->stop))
+		return;
+	url_add_public(&e->url, buf_str(&t->url));
+	e->trial.outcome = TRIAL_FAILED;
+	e->dead[source - e->sources->named] = t->outcome == TRANSFER_FAILED &&
+	    !url_is_file(source->base) &&
+	    (t->code == 0 || net_is_down(e->net, source->base, source->policy));
+	if (route_read(route, source, name, t, &answer, &e->trial.error) !=
+	    STATUS_OK)
+		e->dead[source - e->sources->named] |=
+		    url_is_file(source->base) &&
+		    t->outcome == TRANSFER_REFUSED &&
+		    e->trial.error.status == STATUS_NETWORK;
+	else if (answer.is_document)
+		document_judge(e);
+	else
+		leads_judge(e, &answer);
+	buf_free(&answer.bytes);
+}
+
+static void
+route_try(struct examination *e, const struct route *route,
+    const struct source *source)
+{
+	struct str name = route_name(e, route);
+
+	if (source == NULL || !(route->served_by & source->kind) ||
+	    e->dead[source - e->sources->named] || e->doctor->stop())
+		return;
+	e->trial = (struct trial){ .base = source->base,
+		.source = source->kind == SOURCE_MIRROR ? "mirror"
+		    : source->kind == SOURCE_REGISTRY   ? "registry"
+							: "arxiv",
+		.route = route->name,
+		.confirmed = route->confirmed,
+		.by_number = route->key == BY_NUMBER,
+		.outcome = TRIAL_SKIPPED };
+	e->url.len = 0;
+	if (route_can_ask(source, name))
+		route_ask(e, route, source, name);
+	else
+		error_set(&e->trial.error, STATUS_OK, "no %s to ask with",
+		    route->key == BY_NUMBER ? "number" : "id");
+	e->trial.url = buf_str(&e->url);
+	if (!e->doctor->stop())
+		e->doctor->report(&e->trial, e->doctor->arg);
+}
+
+static void
+number_routes_try(struct examination *e)
+{
+	for (size_t i = 0; i < e->sources->named_count; i++)
+		for (size_t r = 0; routes_by_number[r] != NULL; r++)
+			route_try(
+			    e, routes_by_number[r], &e->sources->named[i]);
+}
+
+static void
+alias_routes_try(struct examination *e)
+{
+	bool has_id = e->id.len > 0;
+
+	if (has_id)
+		route_try(e, &routes[ROUTE_ARXIV], e->sources->arxiv);
+	for (size_t i = 0; i < e->sources->named_count; i++) {
+		for (size_t r = 0; routes_by_alias[r] != NULL; r++)
+			route_try(e, routes_by_alias[r], &e->sources->named[i]);
+		route_try(e, &routes[ROUTE_PAPER_PAGE], &e->sources->named[i]);
+	}
+	if (!has_id)
+		route_try(e, &routes[ROUTE_ARXIV], e->sources->arxiv);
+}
+
+static void
+catalogs_try(struct examination *e)
+{
+	const struct doctor *doctor = e->doctor;
+	struct catalog_trial tried;
+
+	for (unsigned i = 0; i < CATALOG_COUNT && !doctor->stop() &&
+	     catalog_try(&doctor->options->catalogs, i, e->net,
+		 &e->sources->arxiv_pace, doctor->stop, &tried);
+	     i++) {
+		if (tried.url == NULL)
+			continue;
+		e->url.len = 0;
+		url_add_public(&e->url, str_from(tried.url));
+		e->trial = (struct trial){ .source = tried.name,
+			.base = str_from(tried.url),
+			.route = "catalog",
+			.confirmed = true,
+			.is_catalog = true,
+			.url = buf_str(&e->url),
+			.outcome = tried.error.status == STATUS_OK
+			    ? TRIAL_ANSWERED
+			    : TRIAL_FAILED,
+			.error = tried.error };
+		doctor->report(&e->trial, doctor->arg);
+	}
+}
+
+static void
+number_seed(struct examination *e)
+{
+	const struct doctor *doctor = e->doctor;
+	const struct lookup *lookup = doctor->lookup;
+	char number[NUMBER_SIZE];
+
+	e->evidence =
+	    doctor->number[0] != '\0' ? EVIDENCE_GIVEN : EVIDENCE_NONE;
+	if (alias_is_full_number(doctor->alias))
+		number_offer(e, doctor->alias->value, EVIDENCE_PROVEN);
 	else if (lookup->cached != NULL)
-		number_offer(run,
+		number_offer(e,
 		    number_from_digest(&lookup->cached->record.digest, number),
 		    EVIDENCE_PROVEN);
-	else if (lookup_has_computed(lookup, probe->alias))
-		number_offer(run,
+	else if (lookup_has_computed(lookup, doctor->alias))
+		number_offer(e,
 		    number_from_digest(&lookup->paper.digest, number),
 		    EVIDENCE_GIVEN);
 }
 
-static void
-sources_try(struct run *run, const struct sources *sources, bool by_number)
+bool
+doctor_run(struct doctor *doctor)
 {
-	if (!by_number && sources->arxiv != NULL && !run->probe->stop())
-		route_try(run, sources->arxiv, ROUTE_ARXIV);
-	for (size_t i = 0; i < sources->named_count; i++)
-		for (enum route route = 0;
-		     route < ROUTE_COUNT && !run->probe->stop(); route++)
-			if (routes[route].by_number == by_number &&
-			    route != ROUTE_ARXIV &&
-			    (route != ROUTE_PAPER_PAGE ||
-				&sources->named[i] == sources->registry))
-				route_try(run, &sources->named[i], route);
-}
-
-/* Each half of the routes may give what the other is asked with. */
-void
-probe_run(struct probe *probe, const struct sources *sources,
-    const struct net_options *options)
-{
-	struct run run = {
-		.probe = probe, .alias = probe->alias, .net = net_new(options)
-	};
-	bool has_number = alias_is_full_number(probe->alias);
+	struct examination e = { .doctor = doctor,
+		.alias = doctor->alias,
+		.sources = sources_new(&doctor->options->sources),
+		.net = net_new(&doctor->options->net) };
+	size_t count = e.sources->named_count;
 	struct alias id;
 
-	buf_set(&run.id, lookup_arxiv_id(probe->lookup, probe->alias));
-	number_seed(&run);
-	if (has_number) {
-		sources_try(&run, sources, true);
-		if (arxiv_id_is_normal(buf_str(&run.id))) {
-			alias_set(&id, ALIAS_ARXIV, buf_str(&run.id));
-			alias_path_name(run.alias = &id, &run.name);
+	/* arXiv lies just after the named sources. */
+	e.dead = xcalloc(count + 1, sizeof(*e.dead));
+	buf_set(&e.id, lookup_arxiv_id(doctor->lookup, doctor->alias));
+	number_seed(&e);
+	if (alias_is_full_number(doctor->alias)) {
+		number_routes_try(&e);
+		if (arxiv_id_is_normal(buf_str(&e.id))) {
+			alias_set(&id, ALIAS_ARXIV, buf_str(&e.id));
+			alias_path_name(e.alias = &id, &e.name);
 		}
+		alias_routes_try(&e);
 	} else {
-		alias_path_name(probe->alias, &run.name);
-		sources_try(&run, sources, false);
+		alias_path_name(doctor->alias, &e.name);
+		alias_routes_try(&e);
+		number_routes_try(&e);
 	}
-	sources_try(&run, sources, !has_number);
-	net_free(run.net);
-	transfer_free(&run.transfer);
-	buf_free(&run.name);
-	buf_free(&run.id);
-	buf_free(&run.url);
+	catalogs_try(&e);
+	net_free(e.net);
+	sources_free(e.sources);
+	transfer_free(&e.transfer);
+	buf_free(&e.name);
+	buf_free(&e.id);
+	buf_free(&e.url);
+	free(e.dead);
+	return count > 0;
 }

@@ -1,37 +1,42 @@
-/* Tries every route of every source with one alias.  Stores nothing. */
+/* The doctor tries every route of every source with one alias, and keeps
+ * nothing. */
 
 #ifndef PITH_RESOLVE_DOCTOR_H
 #define PITH_RESOLVE_DOCTOR_H
 
-#include "resolve/lookup.h"
-#include "resolve/sources.h"
+#include "resolve/resolver.h"
 
-enum probe_outcome {
-	PROBE_VERIFIED,
-	PROBE_ANSWERED, /* it gave a number, which is only a candidate */
-	PROBE_FAILED,   /* the error's status says how */
-	PROBE_SKIPPED
+enum trial_outcome {
+	TRIAL_VERIFIED,
+	TRIAL_ANSWERED, /* with a number or an id, which is only a candidate */
+	TRIAL_FAILED,   /* the error's status says how */
+	TRIAL_SKIPPED
 };
 
-struct probe_result {
-	const struct source *source;
-	enum route route;
+/* One request, to a source or to a catalog. */
+struct trial {
+	const char
+	    *source; /* "mirror", "registry", "arxiv" or a catalog's name */
+	struct str base;
+	const char *route;
+	bool confirmed, by_number, is_catalog;
 	struct str url; /* empty if skipped */
-	enum probe_outcome outcome;
+	enum trial_outcome outcome;
 	struct error error; /* its text describes any outcome */
 };
 
-struct probe {
+struct doctor {
+	const struct resolver_options *options;
 	const struct alias *alias;
 	const struct lookup *lookup; /* of alias */
 	const struct keyring *keys;
 	char number[NUMBER_SIZE]; /* to use if nobody gives one; may be empty */
-	void (*report)(const struct probe_result *result, void *arg);
+	void (*report)(const struct trial *trial, void *arg);
 	bool (*stop)(void);
 	void *arg;
 };
 
-void probe_run(struct probe *probe, const struct sources *sources,
-    const struct net_options *options);
+/* Returns whether there was a mirror or a registry to ask. */
+bool doctor_run(struct doctor *doctor);
 
 #endif

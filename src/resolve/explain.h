@@ -9,7 +9,7 @@
 enum status explain_not_cached(const struct alias *alias,
     const struct lookup *lookup, const char *advice, struct error *err);
 
-/* Why a search that is done found nothing.  Gives the status that applies. */
+/* Why a fetch that is done found nothing.  Gives the status that applies. */
 enum status explain_fetch(const struct fetch *fetch, struct error *err);
 
 #endif

@@ -1,468 +1,605 @@
+/*
+ * One fetch has one step under way at a time, and moves on in callbacks:
+ *
+ *	fetch_advance -> on_answer -> on_verified -> on_committed -> fetch_end
+ *
+ * Whichever of them is left with nothing goes back to fetch_advance.
+ */
+
 #include "resolve/fetch.h"
-#include "arxiv/oai.h"
 #include "base/timestamp.h"
 #include "net/url.h"
-#include "record/page.h"
 
-/*
- * What arXiv said is not asked again so soon, even if its number leads nowhere.
- */
+/* arXiv is not asked again so soon, even if its number leads nowhere. */
 #define ARXIV_MEMORY DAY
 
-static void fetch_advance(struct fetch *s);
+static void fetch_advance(struct fetch *f);
 
 static uint64_t
-url_checksum(const struct fetch *s)
+url_checksum(const struct fetch *f)
 {
-	return checksum(buf_str(&s->transfer.url), 0);
+	return checksum(buf_str(&f->transfer.url), 0);
+}
+
+static void
+error_set_at_url(
+    struct error *err, const struct fetch *f, const struct error *why)
+{
+	struct buf url = { 0 };
+
+	*err = *why;
+	url_add_public(&url, buf_str(&f->transfer.url));
+	error_prefix(err, "%s", buf_cstr(&url));
+	buf_free(&url);
+}
+
+/* The request that led from the alias to the present one; no route if none did.
+ */
+static const struct step *
+finder(const struct fetch *f)
+{
+	return f->step->route->key == BY_NUMBER
+	    ? &plan_candidate(&f->plan)->from
+	    : f->step;
+}
+
+static bool
+found_on_page(const struct fetch *f)
+{
+	return finder(f)->route == &routes[ROUTE_PAPER_PAGE];
+}
+
+/*
+ * Freshness.  A bare id or a DOI asks which version is the latest.  A source
+ * that confirms one number has not answered that, so it is tracked apart.
+ */
+
+static bool
+wants_latest(const struct fetch *f)
+{
+	return f->plan.goal != GOAL_UPGRADE && f->plan.goal != GOAL_AUTHORS &&
+	    alias_leaves_version_open(f->alias);
+}
+
+/* The present step has failed.  Mirrors count only if there is no registry. */
+static void
+latest_note_failure(struct fetch *f, const struct error *why)
+{
+	const struct step *step = f->step;
+	enum source_kind kind = step->attempt->source->kind;
+	bool counts = kind == SOURCE_REGISTRY ||
+	    (kind == SOURCE_MIRROR && f->fetcher->sources->registry == NULL);
+
+	if (kind == SOURCE_ARXIV)
+		f->latest.arxiv_failed = true;
+	else if (counts && step->route->key != BY_NUMBER)
+		f->latest.finder_failed = true;
+	else if (counts && !plan_number_is_cached(&f->plan) &&
+	    (step->route->confirmed || why->status == STATUS_REJECTED))
+		f->latest.unseen |= 1U << step->candidate;
+	else
+		return;
+	error_set_at_url(&f->latest.why, f, why);
+}
+
+/* The present step has brought record, which binds. */
+static void
+latest_note_record(struct fetch *f, const struct record *record)
+{
+	const struct cache_entry *cached = f->lookup->cached;
+	const struct step *from = finder(f);
+	const struct sources *sources = f->fetcher->sources;
+
+	if (from->route == NULL ||
+	    (cached != NULL && record->version < cached->record.version))
+		return;
+	if (from->attempt->source == sources->registry && !found_on_page(f))
+		f->latest.from_registry = true;
+	else
+		f->latest.from_others = true;
+	if (from->attempt->source == sources->registry ||
+	    sources->registry == NULL)
+		f->latest.finder_failed = false;
+}
+
+/* Whether a failure may have hidden a version later than this one. */
+static bool
+latest_is_doubtful(const struct fetch *f, unsigned version)
+{
+	const struct latest *l = &f->latest;
+
+	if (version >= lookup_latest_version(f->lookup) &&
+	    (!f->plan.afresh || l->from_registry || l->from_arxiv))
+		return false;
+	return l->finder_failed || l->arxiv_failed || l->unseen != 0;
+}
+
+/* Whether this version may be recorded as the latest, as of now. */
+static bool
+latest_is_confirmed(const struct fetch *f, unsigned version)
+{
+	const struct latest *l = &f->latest;
+
+	return !latest_is_doubtful(f, version) &&
+	    (!f->plan.afresh || l->from_registry || l->from_arxiv ||
+		l->from_others);
+}
+
+/* Whether the steps that are left could not better the present one's record. */
+static bool
+record_is_conclusive(const struct fetch *f, const struct record *record)
+{
+	const struct plan *plan = &f->plan;
+
+	if (!wants_latest(f))
+		return true;
+	if (record->version < lookup_latest_version(f->lookup))
+		return false;
+	/* A page may link to a later version further down, or not at all. */
+	if (found_on_page(f) &&
+	    (plan->afresh || plan->number_next < plan->number_count))
+		return false;
+	return latest_is_confirmed(f, record->version);
 }
 
 /* Takes note of a step that gave nothing. */
 static void
-setback(struct fetch *s, const struct error *why)
+miss_note(struct fetch *f, const struct error *why)
 {
-	struct contact *contact = s->step->contact;
-	struct buf url = { 0 };
+	struct attempt *attempt = f->step->attempt;
 
-	contact->missed |= 1U << s->step->route;
-	/*
-	 * Network errors rank below rejections here, though their exit code is
-	 * higher.
-	 */
-	if (source_is_hinted(contact->source) ||
-	    s->failure.status == STATUS_REJECTED ||
-	    (why->status != STATUS_REJECTED &&
-		why->status <= s->failure.status))
-		return;
-	s->failure = *why;
-	url_add_public(&url, buf_str(&s->transfer.url));
-	error_prefix(&s->failure, "%s", buf_cstr(&url));
-	buf_free(&url);
+	attempt->missed |= 1U << (f->step->route - routes);
+	if (!(attempt->source->kind & SOURCES_HINTED) &&
+	    failure_outranks(why->status, f->failure.status))
+		error_set_at_url(&f->failure, f, why);
 }
 
-/* The same for a failure, which may have been that of the bundle sought. */
+/* The same for what may be worse than a miss. */
 static void
-failure_note(struct fetch *s, const struct error *why)
+failure_note(struct fetch *f, const struct error *why)
 {
-	const struct step *step = s->step;
-	const struct route_info *route = &routes[step->route];
+	const struct step *step = f->step;
+	const struct route *route = step->route;
 
+	if (why->status != STATUS_NOT_FOUND)
+		latest_note_failure(f, why);
 	if (why->status == STATUS_NETWORK && route->confirmed &&
-	    step->contact->source->kind == SOURCE_REGISTRY)
-		s->plan.registry_down = true;
+	    step->attempt->source->kind == SOURCE_REGISTRY)
+		f->plan.registry_down = true;
 	if (why->status == STATUS_NETWORK &&
-	    plan_postpone(&s->plan, s->fetcher->retries))
+	    plan_postpone(&f->plan, f->fetcher->retries))
 		return;
 	if (why->status != STATUS_NOT_FOUND && route->json && !route->lone &&
 	    (route->confirmed || why->status == STATUS_REJECTED))
-		step->contact->barred |=
-		    route->by_number ? 1U << step->candidate : ~0U;
-	setback(s, why);
+		step->attempt->no_downgrade |=
+		    route->key == BY_NUMBER ? 1U << step->candidate : ~0U;
+	miss_note(f, why);
 }
 
-/*
- * The request that led from the alias to the present one; with no contact if
- * none did.
- */
-static const struct step *
-finder(const struct fetch *s)
+/* Takes no more steps for the number of a record that has been seen. */
+static void
+number_settle(struct fetch *f, const struct record *record)
 {
-	return routes[s->step->route].by_number
-	    ? &plan_candidate(&s->plan)->from
-	    : s->step;
-}
+	char number[NUMBER_SIZE];
+	size_t position = plan_add_number(
+	    &f->plan, number_from_digest(&record->digest, number), f->step);
 
-static bool
-found_on_page(const struct fetch *s)
-{
-	return finder(s)->contact != NULL &&
-	    finder(s)->route == ROUTE_PAPER_PAGE;
+	plan_drop_number(&f->plan, position);
+	f->latest.unseen &= ~(1U << position);
 }
 
 static void
-route_worked(struct fetch *s)
+on_renewed(struct import_job *job)
 {
-	const struct step *step = finder(s);
+	struct fetch *f = job->owner;
 
-	if (step->contact != NULL && step->route < ROUTE_ARXIV)
-		step->contact->source->records[step->route][s->alias->kind]
-		    .works = true;
+	if (job->error.status != STATUS_OK)
+		f->failure = job->error;
+	f->done(f);
 }
 
 static void
-fetch_end(struct fetch *s)
+fetch_end(struct fetch *f)
 {
-	if (s->confirmed)
-		plan_learn(&s->plan);
-	s->done(s);
-}
+	struct import_job *job = &f->job;
+	unsigned version = f->plan.found_version;
+	int64_t now = timestamp_now();
 
-/*
- * Whether the alias leaves the version open, so that a later one is a better
- * answer.
- */
-static bool
-wants_latest(const struct fetch *s)
-{
-	return s->plan.goal != GOAL_UPGRADE && s->alias->kind != ALIAS_NUMBER &&
-	    s->alias->version == 0;
+	if (f->best.rank > 0 && f->failure.status != STATUS_STORAGE) {
+		plan_score_misses(&f->plan);
+		f->stale = wants_latest(f) && latest_is_doubtful(f, version);
+		/* Only now is it known that the best was the latest. */
+		if (wants_latest(f) && !f->conclusive &&
+		    latest_is_confirmed(f, version)) {
+			import_job_clear(job);
+			job->owner = f;
+			job->put.digest = f->best.digest;
+			job->put.confirms = true;
+			job->put.freshness =
+			    (struct freshness){ .checked_at = now,
+				    .latest_at = now,
+				    .etag_url = f->best.etag_url,
+				    .etag = buf_str(&f->best.etag) };
+			import_queue_commit(f->fetcher->queue, job, on_renewed);
+			return;
+		}
+	}
+	f->done(f);
 }
 
 static void
-answer_note(struct fetch *s, const struct record *record)
+best_note(struct fetch *f, const struct put *put, const struct record *record)
 {
+	struct fetched *best = &f->best;
 	uint64_t rank = ((uint64_t)record->version << 1 | record->level) + 1;
 
-	if (rank <= s->best)
+	if (rank < best->rank ||
+	    (rank == best->rank && put->change == CHANGE_UNCHANGED))
 		return;
-	s->best = rank;
-	s->confirmed = true;
-	s->origin.len = 0;
-	url_add_public(&s->origin,
-	    buf_str(s->step != NULL ? &s->transfer.url : &s->reserve_origin));
+	f->plan.found_version = record->version;
+	best->rank = rank;
+	best->digest = record->digest;
+	/* To the user, a paper that this fetch added is added, whatever
+	 * follows. */
+	if (best->change != CHANGE_ADDED)
+		best->change = put->change;
+	best->etag_url = put->freshness.etag_url;
+	buf_set(&best->etag, put->freshness.etag);
+	best->origin.len = 0;
+	url_add_public(&best->origin,
+	    buf_str(f->step != NULL ? &f->transfer.url : &f->fallback_origin));
 }
 
-/*
- * Only what we held before counts: another process may just have stored
- * something better.
- */
+/* Only what was cached before counts: another process may be ahead of both. */
 static bool
-is_behind(const struct fetch *s, const struct import_job *job,
-    const struct record *record)
+copy_is_behind(
+    const struct fetch *f, const struct put *put, const struct record *record)
 {
-	const struct cache_entry *cached = s->lookup->cached;
+	const struct cache_entry *cached = f->lookup->cached;
 
 	return cached != NULL &&
 	    (record->version < cached->record.version ||
-		(job->put.outcome == PUT_BEHIND &&
+		(put->outcome == PUT_BEHIND &&
 		    digest_eq(&record->digest, &cached->record.digest)));
 }
 
 static void
 on_committed(struct import_job *job)
 {
-	struct fetch *s = job->owner;
-	const struct record *record = s->committing;
-	bool stored = job->error.status == STATUS_OK,
-	     behind = is_behind(s, job, record);
+	struct fetch *f = job->owner;
+	const struct record *record = f->committing;
+	bool behind = copy_is_behind(f, &job->put, record);
 	struct error why;
 
-	if (!stored)
-		s->failure = job->error;
+	if (job->error.status != STATUS_OK)
+		f->failure = job->error;
 	else if (!behind)
-		answer_note(s, record);
-	if (!stored || s->step == NULL) {
-		fetch_end(s);
+		best_note(f, &job->put, record);
+	f->conclusive &= !behind;
+	if (job->error.status != STATUS_OK || f->step == NULL ||
+	    f->conclusive) {
+		fetch_end(f);
 		return;
 	}
 	if (behind) {
 		error_set(&why, STATUS_REJECTED,
 		    "its copy is older or weaker than the cached one");
-		setback(s, &why);
-	} else if (wants_latest(s) &&
-	    record->version < lookup_latest_version(s->lookup)) {
-		if (routes[s->step->route].by_number)
-			plan_drop_number(&s->plan);
-	} else if (wants_latest(s) && found_on_page(s)) {
-		/* The page may link to a later version further down. */
-		plan_wind_up(&s->plan);
+		miss_note(f, &why);
 	} else {
-		fetch_end(s);
-		return;
+		if (found_on_page(f) &&
+		    record->version >= lookup_latest_version(f->lookup))
+			plan_finish(&f->plan);
+		number_settle(f, record);
 	}
-	fetch_advance(s);
+	fetch_advance(f);
+}
+
+static void
+record_commit(
+    struct fetch *f, struct import_job *job, const struct record *record)
+{
+	const struct cache_entry *cached = f->lookup->cached;
+	struct freshness *freshness = &job->put.freshness;
+
+	f->committing = record;
+	f->conclusive = f->step != NULL && record_is_conclusive(f, record);
+	/* A time of 0 keeps the old one: an open question resets no age. */
+	if (wants_latest(f) && f->conclusive)
+		freshness->latest_at = freshness->checked_at;
+	else if (wants_latest(f) && cached != NULL &&
+	    digest_eq(&record->digest, &cached->record.digest))
+		freshness->checked_at = 0;
+	f->found(f, record);
+	import_queue_commit(f->fetcher->queue, job, on_committed);
 }
 
 /* A genuine record that is not the one asked for. */
 static void
-stranger_note(struct fetch *s, const struct record *record)
+wrong_record_note(struct fetch *f, const struct record *record)
 {
-	const struct candidate *candidate = plan_candidate(&s->plan);
+	const struct plan_number *candidate = plan_candidate(&f->plan);
 	struct error why;
 
-	if (s->alias->kind == ALIAS_ARXIV &&
-	    str_eq(record_arxiv_id(record), alias_value(s->alias)))
-		s->seen_version = record->version;
-	binding_error(s->alias, record, &why);
-	if (!routes[s->step->route].by_number) {
-		setback(s, &why);
+	if (f->alias->kind == ALIAS_ARXIV &&
+	    str_eq(record_arxiv_id(record), alias_value(f->alias)))
+		f->seen_version = record->version;
+	binding_error(f->alias, record, &why);
+	if (f->step->route->key != BY_NUMBER) {
+		latest_note_failure(f, &why);
+		miss_note(f, &why);
 	} else if (!number_has_prefix(
 		       &record->digest, str_from(candidate->number))) {
-		failure_note(s, &why);
+		failure_note(f, &why);
 	} else {
 		/*
-		 * The source answered truly: it is the candidate that was
-		 * wrong.
+		 * The source answered truly, and the candidate was wrong.  From
+		 * a page or from arXiv's metadata, that is nobody's fault.
 		 */
-		plan_drop_number(&s->plan);
-		if (candidate->from.contact != NULL
-			? !found_on_page(s)
-			: s->alias->kind == ALIAS_NUMBER)
-			setback(s, &why);
+		number_settle(f, record);
+		if (candidate->from.route != NULL
+			? !found_on_page(f)
+			: f->alias->kind == ALIAS_NUMBER)
+			miss_note(f, &why);
 	}
 }
 
 static void
-reserve_keep(struct fetch *s)
+fallback_keep(struct fetch *f)
 {
 	char number[NUMBER_SIZE];
-	size_t candidate = plan_suggest(&s->plan,
-	    number_from_digest(&import_job_record(&s->job)->digest, number),
-	    s->step);
+	size_t candidate = plan_add_number(&f->plan,
+	    number_from_digest(&import_job_record(&f->job)->digest, number),
+	    f->step);
 
-	if (s->reserve_from.contact != NULL ||
-	    s->step->contact->barred & 1U << candidate)
+	if (f->fallback_from.route != NULL ||
+	    f->step->attempt->no_downgrade & 1U << candidate)
 		return;
-	s->reserve = s->job;
-	s->job = (struct import_job){ 0 };
-	s->reserve.put.freshness.etag = STR_NONE;
-	s->reserve_from = *s->step;
-	s->reserve_from.candidate = candidate;
-	buf_set(&s->reserve_origin, buf_str(&s->transfer.url));
+	f->fallback = f->job;
+	f->job = (struct import_job){ 0 };
+	f->fallback.put.freshness.etag = STR_NONE;
+	f->fallback_from = *f->step;
+	f->fallback_from.candidate = candidate;
+	buf_set(&f->fallback_origin, buf_str(&f->transfer.url));
 }
 
 static bool
-reserve_is_usable(const struct fetch *s)
+fallback_is_usable(const struct fetch *f)
 {
-	const struct step *from = &s->reserve_from;
+	const struct step *from = &f->fallback_from;
 
-	return from->contact != NULL &&
-	    !(from->contact->barred & 1U << from->candidate);
-}
-
-static void
-import_job_commit(
-    struct fetch *s, struct import_job *job, const struct record *record)
-{
-	s->committing = record;
-	s->found(s, record);
-	import_queue_commit(s->fetcher->queue, job, on_committed);
+	return from->route != NULL &&
+	    !(from->attempt->no_downgrade & 1U << from->candidate);
 }
 
 static void
 on_verified(struct import_job *job)
 {
-	struct fetch *s = job->owner;
-	enum route route = s->step->route;
+	struct fetch *f = job->owner;
+	const struct route *route = f->step->route;
+	const struct record *record =
+	    job->error.status == STATUS_OK ? import_job_record(job) : NULL;
 
-	if (route == ROUTE_ALIAS_RECORD && job->verdict.only_names &&
+	if (route->key == BY_ALIAS && route->lone && job->verdict.only_names &&
 	    job->verdict.names[0] != '\0') {
-		route_worked(s);
-		plan_suggest(&s->plan, job->verdict.names, s->step);
-	} else if (job->error.status != STATUS_OK) {
-		failure_note(s, &job->error);
-	} else if (binding_check(s->alias, buf_str(&s->lookup->via),
-		       import_job_record(job)) == MATCH_NONE) {
-		stranger_note(s, import_job_record(job));
+		plan_score_hit(&f->plan, f->step);
+		plan_add_number(&f->plan, job->verdict.names, f->step);
+	} else if (record == NULL) {
+		failure_note(f, &job->error);
+	} else if (binding_check(f->alias, buf_str(&f->lookup->via), record) ==
+	    MATCH_NONE) {
+		wrong_record_note(f, record);
 	} else {
-		route_worked(s);
-		/*
-		 * Whatever a route promised, a lone record waits until bundles
-		 * have been sought.
-		 */
-		if (import_job_record(job)->level == LEVEL_BUNDLE ||
-		    (routes[route].lone && routes[route].by_number)) {
-			import_job_commit(s, job, import_job_record(job));
+		plan_score_hit(&f->plan, finder(f));
+		latest_note_record(f, record);
+		/* A lone record waits until bundles have been sought. */
+		if (record->level == LEVEL_BUNDLE ||
+		    (route->lone && route->key == BY_NUMBER)) {
+			record_commit(f, job, record);
 			return;
 		}
-		reserve_keep(s);
+		fallback_keep(f);
 	}
-	fetch_advance(s);
+	fetch_advance(f);
 }
 
 static void
-document_take(struct fetch *s)
+document_take(struct fetch *f)
 {
-	struct transfer *t = &s->transfer;
-	struct import_job *job = &s->job;
+	struct transfer *t = &f->transfer;
+	struct import_job *job = &f->job;
 
 	import_job_clear(job);
-	job->owner = s;
+	job->owner = f;
 	job->put.confirms = true;
-	job->put.freshness = (struct freshness){ timestamp_now(), 0, STR_NONE };
+	job->put.freshness.checked_at = timestamp_now();
 	if (t->etag.len > 0) {
-		job->put.freshness.etag_url = url_checksum(s);
+		job->put.freshness.etag_url = url_checksum(f);
 		job->put.freshness.etag = buf_str(&t->etag);
 	}
 	if (t->outcome == TRANSFER_UNCHANGED) {
-		route_worked(s);
-		job->put.digest = s->lookup->cached->record.digest;
-		import_job_commit(s, job, &s->lookup->cached->record);
+		const struct record *record = &f->lookup->cached->record;
+
+		plan_score_hit(&f->plan, finder(f));
+		latest_note_record(f, record);
+		job->put.digest = record->digest;
+		record_commit(f, job, record);
 		return;
 	}
 	job->text = t->body;
 	t->body = (struct buf){ 0 };
-	import_queue_verify(s->fetcher->queue, job, on_verified);
+	import_queue_verify(f->fetcher->queue, job, on_verified);
 }
 
-static enum status
-page_read(struct fetch *s, struct error *err)
-{
-	struct str page = buf_str(&s->transfer.body);
-	size_t before = s->plan.number_count;
-	char number[NUMBER_SIZE];
-
-	while (s->plan.number_count - before < LIMIT_PAGE_LINKS &&
-	    page_next_link(&page, number))
-		plan_suggest(&s->plan, number, s->step);
-	/*
-	 * Its links may all be other papers', so it counts as a miss until one
-	 * binds.
-	 */
-	return error_set(
-	    err, STATUS_NOT_FOUND, "the page links to no record of this paper");
-}
-
+/* Takes what an answer that is no document has to offer. */
 static void
-paper_keep(const struct paper *paper, void *arg)
+leads_take(struct fetch *f, struct route_answer *answer)
 {
-	struct fetch *s = arg;
-	struct store *store = s->fetcher->store;
-	char number[NUMBER_SIZE];
-	struct paper dated = *paper;
+	struct store *store = f->fetcher->store;
 	struct error err;
 
-	dated.asked = timestamp_now();
-	if (index_put(store->index, &dated, &err) != STATUS_OK)
+	for (size_t i = 0; i < answer->number_count; i++)
+		plan_add_number(&f->plan, answer->numbers[i], f->step);
+	if (answer->id.len > 0 && f->id.len == 0) {
+		buf_set(&f->id, answer->id);
+		plan_score_hit(&f->plan, f->step);
+		plan_add_id(&f->plan);
+	}
+	if (!answer->has_paper) {
+		/* They may all be other papers': it is a miss until one binds.
+		 */
+		error_set(&err, STATUS_NOT_FOUND, "it leads to no such record");
+		miss_note(f, &err);
+		return;
+	}
+	answer->paper.asked = timestamp_now();
+	if (index_put(store->index, &answer->paper, &err) != STATUS_OK)
 		store_index_failed(store, &err);
-	lookup_set_paper(s->lookup, &dated);
-	if (s->plan.goal != GOAL_AUTHORS &&
-	    lookup_has_computed(s->lookup, s->alias))
-		plan_suggest(
-		    &s->plan, number_from_digest(&paper->digest, number), NULL);
+	lookup_set_paper(f->lookup, &answer->paper);
+	f->latest.from_arxiv = true;
+}
+
+/* What the present step is asked with. */
+static struct str
+step_name(const struct fetch *f)
+{
+	enum route_key key = f->step->route->key;
+
+	if (key == BY_NUMBER)
+		return str_from(plan_candidate(&f->plan)->number);
+	if (key == BY_PAGE && f->alias->kind == ALIAS_NUMBER)
+		return str_head(alias_value(f->alias), NUMBER_SHORTEST);
+	return buf_str(key == BY_ALIAS ? &f->name : &f->id);
+}
+
+static bool
+step_asks_arxiv(const struct step *step)
+{
+	return step->attempt->source->kind == SOURCE_ARXIV;
 }
 
 static void
 on_answer(struct transfer *t)
 {
-	struct fetch *s = t->owner;
-	enum route route = s->step->route;
+	struct fetch *f = t->owner;
+	const struct step *step = f->step;
+	struct route_answer answer = { 0 };
 	struct error why;
-	enum status status =
-	    route_judge(route, s->step->contact->source, t, &why);
+	enum status status = route_read(
+	    step->route, step->attempt->source, step_name(f), t, &answer, &why);
 
-	s->fetcher->asking--;
-	s->fetcher->asking_arxiv -= route == ROUTE_ARXIV;
-	if (status == STATUS_OK && routes[route].json) {
-		document_take(s);
+	f->fetcher->asking--;
+	f->fetcher->asking_arxiv -= step_asks_arxiv(step);
+	f->arxiv_lacks |= step_asks_arxiv(step) && status == STATUS_NOT_FOUND;
+	if (answer.is_document) {
+		document_take(f);
 		return;
 	}
-	if (status == STATUS_OK && route == ROUTE_ARXIV) {
-		status = oai_read_one(
-		    buf_str(&t->body), buf_str(&s->id), paper_keep, s, &why);
-		s->arxiv_lacks = status == STATUS_NOT_FOUND;
-	} else if (status == STATUS_OK) {
-		status = page_read(s, &why);
-	}
-	if (status != STATUS_OK)
-		failure_note(s, &why);
+	if (status == STATUS_OK)
+		leads_take(f, &answer);
+	else
+		failure_note(f, &why);
+	buf_free(&answer.bytes);
 	buf_free(&t->body);
-	fetch_advance(s);
+	fetch_advance(f);
 }
 
-/*
- * arXiv is slow to ask, so it is asked only if its answer could be new, and
- * used.
- */
+/* arXiv is slow to ask, so it is asked only if its answer could be new, and
+ * used. */
 static bool
-arxiv_is_worth_asking(const struct fetch *s)
+arxiv_is_worth_asking(const struct fetch *f)
 {
-	const struct lookup *l = s->lookup;
+	const struct lookup *l = f->lookup;
+	int64_t age = timestamp_now() - l->paper.asked;
 
-	if (s->plan.goal == GOAL_AUTHORS)
+	if (f->plan.goal == GOAL_AUTHORS)
 		return true;
-	if (l->indexed && s->alias->version > 0 &&
-	    s->alias->version < l->paper.version)
+	if (l->indexed && f->alias->version > 0 &&
+	    f->alias->version < l->paper.version)
 		return false;
-	if (l->indexed && !s->afresh &&
-	    timestamp_now() - l->paper.asked < ARXIV_MEMORY)
+	if (l->indexed && !f->plan.afresh && age >= 0 && age < ARXIV_MEMORY)
 		return false;
-	for (size_t i = 0; i < s->plan.contact_count; i++) {
-		const struct source *source = s->plan.contacts[i].source;
+	for (size_t i = 0; i < f->plan.attempt_count; i++) {
+		const struct source *source = f->plan.attempts[i].source;
 
-		if (!net_is_down(s->fetcher->net, source->base, source->policy))
+		if (!net_is_down(f->fetcher->net, source->base, source->policy))
 			return true;
 	}
 	return false;
 }
 
 static void
-step_ask(struct fetch *s)
+step_ask(struct fetch *f)
 {
-	const struct step *step = s->step;
-	const struct hint *urls = &step->contact->urls;
-	const struct cache_entry *cached = s->lookup->cached;
-	struct str name = buf_str(
-	    step->route == ROUTE_ARXIV || step->route == ROUTE_PAPER_PAGE
-		? &s->id
-		: &s->name);
-	struct str own = step->route == ROUTE_BUNDLE ? urls->bundle_url
-	    : step->route == ROUTE_WELL_KNOWN        ? urls->well_known_url
-						     : STR_NONE;
+	const struct step *step = f->step;
+	const struct cache_entry *cached = f->lookup->cached;
+	struct str hinted =
+	    route_hinted_url(step->route, step->attempt->source);
+	struct transfer *t = &f->transfer;
 
-	if (routes[step->route].by_number)
-		name = str_from(plan_candidate(&s->plan)->number);
-	route_request(step->route, step->contact->source, name, &s->transfer);
-	if (own.ptr != NULL && plan_number_is_cached(&s->plan))
-		buf_set(&s->transfer.url, own);
-	if (cached != NULL && s->plan.goal == GOAL_REFRESH &&
-	    cached->freshness.etag_url == url_checksum(s))
-		buf_set(&s->transfer.etag, cached->freshness.etag);
-	s->transfer.no_retry = plan_no_retry(&s->plan);
-	s->transfer.tried = step->tried;
-	s->fetcher->asking++;
-	s->fetcher->asking_arxiv += step->route == ROUTE_ARXIV;
-	net_start(s->fetcher->net, &s->transfer);
+	route_request(step->route, step->attempt->source, step_name(f), t);
+	if (hinted.ptr != NULL && plan_number_is_cached(&f->plan))
+		buf_set(&t->url, hinted);
+	if (cached != NULL && f->plan.goal != GOAL_UPGRADE &&
+	    cached->freshness.etag_url == url_checksum(f))
+		buf_set(&t->etag, cached->freshness.etag);
+	t->no_retry = plan_no_retry(&f->plan);
+	t->tried = step->tried;
+	f->fetcher->asking++;
+	f->fetcher->asking_arxiv += step_asks_arxiv(step);
+	net_start(f->fetcher->net, t);
 }
 
 static void
-fetch_advance(struct fetch *s)
+fetch_advance(struct fetch *f)
 {
 	do
-		s->step = plan_next(&s->plan);
-	while (s->step != NULL && s->step->route == ROUTE_ARXIV &&
-	    !arxiv_is_worth_asking(s));
+		f->step = plan_next(&f->plan);
+	while (f->step != NULL && step_asks_arxiv(f->step) &&
+	    !arxiv_is_worth_asking(f));
 
-	if (s->step != NULL)
-		step_ask(s);
-	else if (reserve_is_usable(s))
-		import_job_commit(
-		    s, &s->reserve, import_job_record(&s->reserve));
+	if (f->step != NULL)
+		step_ask(f);
+	else if (fallback_is_usable(f))
+		record_commit(f, &f->fallback, import_job_record(&f->fallback));
 	else
-		fetch_end(s);
+		fetch_end(f);
 }
 
 void
-fetch_start(struct fetch *s, enum goal goal)
+fetch_start(struct fetch *f, enum goal goal, bool afresh)
 {
-	const struct sources *sources = s->fetcher->sources;
-	struct buf learned = { 0 };
+	struct sources *sources = f->fetcher->sources;
 
-	/* Without the hosts there are only fewer to ask. */
+	f->plan.goal = goal;
+	f->plan.alias = f->alias;
+	f->plan.lookup = f->lookup;
+	f->plan.afresh = afresh;
+	/* If this fails, there are only fewer hosts to ask. */
 	if (sources->registry != NULL && sources->options.hints != HINTS_OFF)
-		cache_hosts(s->fetcher->store->cache, &learned, &s->failure);
-	s->failure.status = STATUS_NOT_CACHED;
-	s->transfer.done = on_answer;
-	s->transfer.owner = s;
-	if (s->lookup->via.len > 0)
-		buf_add(&s->name, buf_str(&s->lookup->via));
+		cache_hosts(
+		    f->fetcher->store->cache, &f->plan.learned, &f->failure);
+	f->failure.status = STATUS_NOT_CACHED;
+	f->transfer.done = on_answer;
+	f->transfer.owner = f;
+	if (f->lookup->via.len > 0)
+		buf_add(&f->name, buf_str(&f->lookup->via));
 	else
-		alias_path_name(s->alias, &s->name);
-	buf_set(&s->id, lookup_arxiv_id(s->lookup, s->alias));
-	plan_init(&s->plan, s->fetcher->sources, goal, s->alias, s->lookup,
-	    learned, s->afresh);
-	fetch_advance(s);
+		alias_path_name(f->alias, &f->name);
+	buf_set(&f->id, lookup_arxiv_id(f->lookup, f->alias));
+	plan_start(&f->plan, sources);
+	fetch_advance(f);
 }
 
 void
-fetch_free(struct fetch *s)
+fetch_free(struct fetch *f)
 {
-	plan_free(&s->plan);
-	transfer_free(&s->transfer);
-	import_job_clear(&s->job);
-	import_job_clear(&s->reserve);
-	buf_free(&s->origin);
-	buf_free(&s->reserve_origin);
-	buf_free(&s->name);
-	buf_free(&s->id);
+	plan_free(&f->plan);
+	transfer_free(&f->transfer);
+	import_job_clear(&f->job);
+	import_job_clear(&f->fallback);
+	buf_free(&f->best.origin);
+	buf_free(&f->best.etag);
+	buf_free(&f->fallback_origin);
+	buf_free(&f->name);
+	buf_free(&f->id);
 }

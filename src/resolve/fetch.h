@@ -1,4 +1,7 @@
-/* Asking the sources about one alias, until what is stored is good enough. */
+/*
+ * Asking the sources about one alias, step by step as its plan says, until what
+ * is cached is good enough.
+ */
 
 #ifndef PITH_RESOLVE_FETCH_H
 #define PITH_RESOLVE_FETCH_H
@@ -6,56 +9,77 @@
 #include "cache/queue.h"
 #include "resolve/plan.h"
 
-/* What all searches share. */
+/* What all fetches share. */
 struct fetcher {
 	struct store *store;
 	struct sources *sources;
 	struct net *net;
 	struct import_queue *queue;
 	unsigned retries;
-	size_t asking;       /* searches that wait on a transfer */
+	size_t asking;       /* fetches that wait on a transfer */
 	size_t asking_arxiv; /* those of them that wait on arXiv */
+};
+
+/* The best record that a fetch has cached or confirmed. */
+struct fetched {
+	uint64_t rank; /* by version, then level; 0 if there is none */
+	struct digest digest;
+	enum change change;
+	struct buf origin; /* its URL */
+	struct buf etag;
+	uint64_t etag_url;
+};
+
+/* What a fetch has heard on the question "which version is the latest?". */
+struct latest {
+	bool from_registry; /* a route by alias of the registry has said */
+	bool from_arxiv;
+	bool from_others; /* a mirror, or the links of the paper's page */
+	/* Failures that may hide a later version: */
+	bool finder_failed, arxiv_failed;
+	unsigned unseen;  /* a bit for each candidate that could not be had */
+	struct error why; /* the last of them */
 };
 
 struct fetch {
 	struct fetcher *fetcher;
 	const struct alias *alias;
 	struct lookup *lookup;
-	bool afresh;
-	/* A record that binds has been verified, and is about to be stored. */
+	/* A record that binds has been verified, and is about to be cached. */
 	void (*found)(struct fetch *fetch, const struct record *record);
 	void (*done)(struct fetch *fetch);
 	void *owner;
 
-	/* How it went.  The answer itself is whatever the cache then holds. */
-	bool confirmed;    /* a source gave the record, or vouched for ours */
-	struct buf origin; /* the URL that did */
+	/* How it went.  The answer itself is whatever the cache then has. */
+	struct fetched best;
+	bool stale; /* there is a best, but latest.why may hide a later one */
+	struct latest latest;
 	/* The worst so far; STATUS_NOT_CACHED if nobody was asked. */
 	struct error failure;
 	bool arxiv_lacks; /* arXiv says that there is no such paper */
-	/* Of the right paper, though not the one asked for. */
-	unsigned seen_version;
+	unsigned
+	    seen_version; /* of the right paper, but not the one asked for */
 
-	uint64_t best; /* orders the answers by version, then level */
 	struct plan plan;
-	const struct step *step;
+	const struct step *step; /* NULL once the plan has run out */
 	struct transfer transfer;
 	struct buf name; /* the alias as paths spell it */
-	struct buf id;   /* the arXiv id, if it is known */
+	struct buf id;   /* the arXiv id, once it is known */
 	struct import_job job;
 	const struct record *committing;
+	bool conclusive; /* nothing could better that record */
 
 	/* A lone record found by alias: used only if no bundle turns up. */
-	struct import_job reserve;
-	struct step reserve_from;
-	struct buf reserve_origin;
+	struct import_job fallback;
+	struct step fallback_from;
+	struct buf fallback_origin;
 };
 
 /*
  * Fill in the members up to owner, zero the rest, and call this.  done is
  * called once, perhaps at once.  lookup's paper is updated if arXiv is asked.
  */
-void fetch_start(struct fetch *fetch, enum goal goal);
+void fetch_start(struct fetch *fetch, enum goal goal, bool afresh);
 void fetch_free(struct fetch *fetch);
 
 #endif

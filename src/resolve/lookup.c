@@ -1,4 +1,28 @@
+/* Looking aliases up in the store, one at a time or ahead on a thread. */
+
+#include <stdlib.h>
+
+#include "base/pool.h"
 #include "resolve/lookup.h"
+
+#define BATCH_REQUESTS 256
+
+/* Getting further ahead would only spoil the processor's cache. */
+#define BATCHES_AHEAD 3
+
+struct prefetch_batch {
+	struct job job;
+	struct store store; /* a copy that warns nobody */
+	size_t count;
+	struct prefetch_request requests[BATCH_REQUESTS];
+};
+
+struct prefetch {
+	struct store *store;
+	void (*done)(void *owner);
+	struct pool *pool;
+	struct prefetch_batch *filling;
+};
 
 /* The distinct records or papers that fit a short number or a DOI. */
 struct fits {
@@ -50,17 +74,7 @@ lookup_free(struct lookup *lookup)
 void
 lookup_set_paper(struct lookup *l, const struct paper *paper)
 {
-	struct buf *bytes = &l->paper_bytes;
-
-	bytes->len = 0;
-	buf_reserve(bytes,
-	    paper->id.len + paper->title.len + paper->authors.len +
-		paper->dois.len);
-	l->paper = *paper;
-	l->paper.id = buf_keep(bytes, paper->id);
-	l->paper.title = buf_keep(bytes, paper->title);
-	l->paper.authors = buf_keep(bytes, paper->authors);
-	l->paper.dois = buf_keep(bytes, paper->dois);
+	paper_copy(&l->paper, paper, &l->paper_bytes);
 	l->indexed = true;
 }
 
@@ -117,7 +131,7 @@ fits_from_index(
 		store_index_failed(store, &err);
 }
 
-/* Adds each paper among the holdings once, as its current record. */
+/* Adds each paper among the entries once, as its current record. */
 static void
 fits_from_papers(struct fits *fits)
 {
@@ -155,7 +169,7 @@ fits_of_doi(struct fits *fits, struct store *store, const struct alias *alias,
 	    store->cache, ALIAS_ARXIV, buf_str(&l->via), &l->entries, err);
 }
 
-/* If one held record fits, it is left as the only holding. */
+/* If one cached record fits, it is left as the only entry. */
 static enum status
 fits_of_number(struct fits *fits, struct store *store,
     const struct alias *alias, struct error *err)
@@ -213,6 +227,7 @@ lookup_run(struct lookup *l, struct store *store, const struct alias *alias,
     struct error *err)
 {
 	l->cached = NULL;
+	l->index = store->index;
 	l->indexed = false;
 	l->via.len = l->candidates.len = 0;
 	if (cache_find(store->cache, alias->kind, alias_value(alias),
@@ -247,36 +262,143 @@ lookup_arxiv_id(const struct lookup *l, const struct alias *alias)
 		return alias_value(alias);
 	if (l->cached != NULL)
 		return record_arxiv_id(&l->cached->record);
-	return l->indexed ? l->paper.id : STR_NONE;
+	if (!l->indexed ||
+	    (alias->kind == ALIAS_NUMBER && !lookup_has_computed(l, alias) &&
+		!lookup_computed_fits(l, alias, &l->paper.unlicensed)))
+		return STR_NONE;
+	return l->paper.id;
 }
 
 bool
-lookup_has_computed(const struct lookup *l, const struct alias *alias)
+lookup_computed_fits(const struct lookup *l, const struct alias *alias,
+    const struct digest *digest)
 {
-	if (l->indexed && alias->kind == ALIAS_NUMBER)
-		return number_has_prefix(&l->paper.digest, alias_value(alias));
-	return l->indexed &&
-	    (alias->version == 0 || alias->version == l->paper.version);
+	static const struct digest unknown;
+
+	if (!l->indexed || digest_eq(digest, &unknown))
+		return false;
+	if (alias->kind == ALIAS_NUMBER)
+		return number_has_prefix(digest, alias_value(alias));
+	return alias->version == 0 || alias->version == l->paper.version;
 }
 
 unsigned
 lookup_latest_version(const struct lookup *l)
 {
-	unsigned latest = l->indexed ? l->paper.version : 0;
+	unsigned latest = l->entries.latest_version;
 
+	if (l->indexed && l->paper.version > latest)
+		latest = l->paper.version;
 	for (size_t i = 0; i < l->entries.count; i++)
 		if (l->entries.items[i].record.version > latest)
 			latest = l->entries.items[i].record.version;
 	return latest;
 }
 
-void
-lookup_explain_versions(
-    const struct lookup *l, unsigned asked, struct error *err)
+int64_t
+lookup_answered_at(
+    const struct lookup *l, const struct alias *alias, int64_t now)
 {
-	for (size_t i = 0; i < l->entries.count; i++)
-		error_append(err, "%s v%u", i == 0 ? "; the cache holds" : ",",
-		    l->entries.items[i].record.version);
-	if (l->indexed && l->paper.version != asked)
-		error_append(err, "; arXiv's latest is v%u", l->paper.version);
+	int64_t at = l->cached->freshness.checked_at, latest = 0;
+
+	if (!alias_leaves_version_open(alias))
+		return at <= now ? at : 0;
+	/* The answer is no earlier a version than any that was the latest. */
+	for (size_t i = 0; i < l->entries.count; i++) {
+		at = l->entries.items[i].freshness.latest_at;
+		if (at > latest && at <= now)
+			latest = at;
+	}
+	return latest;
+}
+
+struct prefetch *
+prefetch_new(struct store *store, void (*done)(void *owner))
+{
+	struct prefetch *prefetch = xmalloc(sizeof(*prefetch));
+
+	*prefetch = (struct prefetch){ store, done,
+		pool_new(1, POOL_AS_SUBMITTED), NULL };
+	return prefetch;
+}
+
+void
+prefetch_free(struct prefetch *prefetch)
+{
+	struct job *job;
+
+	while ((job = pool_collect(prefetch->pool, true)) != NULL)
+		free(job);
+	pool_free(prefetch->pool);
+	free(prefetch->filling);
+	free(prefetch);
+}
+
+static void
+batch_look_up(const struct prefetch_batch *batch, struct store *store)
+{
+	for (const struct prefetch_request *r = batch->requests;
+	     r < batch->requests + batch->count; r++)
+		r->error->status =
+		    lookup_run(r->lookup, store, r->alias, r->error);
+}
+
+static void
+batch_work(struct job *job)
+{
+	struct prefetch_batch *batch = (struct prefetch_batch *)job;
+
+	batch_look_up(batch, &batch->store);
+}
+
+static void
+warn_nobody(const char *text)
+{
+	(void)text;
+}
+
+void
+prefetch_add(struct prefetch *prefetch, struct prefetch_request request)
+{
+	struct prefetch_batch *batch = prefetch->filling;
+
+	if (batch == NULL) {
+		batch = prefetch->filling = xmalloc(sizeof(*batch));
+		batch->job.run = batch_work;
+		batch->store = *prefetch->store;
+		batch->store.warn = warn_nobody;
+		batch->count = 0;
+	}
+	batch->requests[batch->count++] = request;
+	if (batch->count == BATCH_REQUESTS) {
+		pool_submit(prefetch->pool, &batch->job);
+		prefetch->filling = NULL;
+	}
+}
+
+void
+prefetch_poll(struct prefetch *prefetch, bool patient)
+{
+	struct prefetch_batch *batch =
+	    (struct prefetch_batch *)pool_collect(prefetch->pool,
+		patient || pool_pending(prefetch->pool) >= BATCHES_AHEAD);
+
+	if (batch == NULL) {
+		if (!patient || (batch = prefetch->filling) == NULL)
+			return;
+		prefetch->filling = NULL;
+		batch_look_up(batch, prefetch->store);
+	} else if (batch->store.warned && !prefetch->store->warned) {
+		/* A warning is this thread's to give, so it looks again. */
+		batch_look_up(batch, prefetch->store);
+	}
+	for (size_t i = 0; i < batch->count; i++)
+		prefetch->done(batch->requests[i].owner);
+	free(batch);
+}
+
+bool
+prefetch_is_idle(const struct prefetch *prefetch)
+{
+	return prefetch->filling == NULL && pool_pending(prefetch->pool) == 0;
 }

@@ -1,7 +1,4 @@
-/*
- * What this machine knows about an alias, from the cache and the index.  No
- * network.
- */
+/* What the cache and the index know about an alias.  No network is used. */
 
 #ifndef PITH_RESOLVE_LOOKUP_H
 #define PITH_RESOLVE_LOOKUP_H
@@ -10,7 +7,7 @@
 #include "index/index.h"
 #include "resolve/binding.h"
 
-/* The two files.  Trouble with the index never fails a look-up. */
+/* Both databases.  A failure of the index never fails a look-up. */
 struct store {
 	struct cache *cache;
 	struct index *index;
@@ -37,7 +34,8 @@ struct lookup {
 	struct buf via; /* the arXiv id that the index gives for a DOI */
 	/* If ambiguous: full numbers, separated by spaces. */
 	struct buf candidates;
-	bool indexed; /* paper is the index's entry for this paper */
+	struct index *index; /* that was asked */
+	bool indexed;        /* paper is the index's entry for this paper */
 	struct paper paper;
 	struct buf paper_bytes;
 };
@@ -45,11 +43,18 @@ struct lookup {
 void lookup_free(struct lookup *lookup);
 
 /*
- * Gives STATUS_OK with held set; STATUS_NOT_CACHED, without a text; or a
+ * Gives STATUS_OK with cached set; STATUS_NOT_CACHED, without a text; or a
  * failure that no source could mend.
  */
 enum status lookup_run(struct lookup *lookup, struct store *store,
     const struct alias *alias, struct error *err);
+
+/* Whether alias asks for the latest version of a paper, whichever that is. */
+static inline bool
+alias_leaves_version_open(const struct alias *alias)
+{
+	return alias->kind != ALIAS_NUMBER && alias->version == 0;
+}
 
 /* Takes a copy of what arXiv has just said, in place of the index's entry. */
 void lookup_set_paper(struct lookup *lookup, const struct paper *paper);
@@ -58,18 +63,46 @@ void lookup_set_paper(struct lookup *lookup, const struct paper *paper);
 struct str lookup_arxiv_id(
     const struct lookup *lookup, const struct alias *alias);
 
-/* Whether the index's number could be the answer to alias. */
-bool lookup_has_computed(
-    const struct lookup *lookup, const struct alias *alias);
+/* Whether digest, one of those computed for the paper, could answer alias. */
+bool lookup_computed_fits(const struct lookup *lookup,
+    const struct alias *alias, const struct digest *digest);
 
-/*
- * The highest version of the paper that the cache or the index knows; 0 if
- * none.
- */
+static inline bool
+lookup_has_computed(const struct lookup *lookup, const struct alias *alias)
+{
+	return lookup_computed_fits(lookup, alias, &lookup->paper.digest);
+}
+
+/* The paper's highest version in the cache or the index; 0 if none. */
 unsigned lookup_latest_version(const struct lookup *lookup);
 
-/* Appends to err the versions that are known, other than the one asked for. */
-void lookup_explain_versions(
-    const struct lookup *lookup, unsigned asked, struct error *err);
+/*
+ * When a source last answered what alias asks: for a bare id or a DOI, which
+ * version is the latest.  0 if none has, or if the time lies in the future.
+ */
+int64_t lookup_answered_at(
+    const struct lookup *lookup, const struct alias *alias, int64_t now);
+
+/*
+ * The prefetch runs the look-ups of a long list on another thread, while this
+ * one reads and prints.  A short list never starts the thread.
+ */
+struct prefetch_request {
+	const struct alias *alias;
+	struct lookup *lookup;
+	struct error *error; /* its status is what lookup_run gave */
+	void *owner;
+};
+
+/* done is called from prefetch_poll, in the order of adding. */
+struct prefetch *prefetch_new(struct store *store, void (*done)(void *owner));
+void prefetch_free(struct prefetch *prefetch);
+
+/* What request points to belongs to the prefetch until it is done. */
+void prefetch_add(struct prefetch *prefetch, struct prefetch_request request);
+
+/* Reports finished requests: if patient, at least one, unless there is none. */
+void prefetch_poll(struct prefetch *prefetch, bool patient);
+bool prefetch_is_idle(const struct prefetch *prefetch);
 
 #endif

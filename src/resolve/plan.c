@@ -1,11 +1,64 @@
+/* Lays out the steps for one alias, and picks the next as answers come in. */
+
 #include <stdlib.h>
 
 #include "net/url.h"
-#include "record/paths.h"
 #include "resolve/plan.h"
 
-/* Places kept for the held number, the indexed one and arXiv's. */
-#define OWN_NUMBERS 3
+/* Places that no source's numbers may take, kept for those known here. */
+#define OWN_NUMBERS 5
+
+#define WASTED_BEFORE_DEFERRAL 8
+#define TURNS_BETWEEN_TRIALS 64
+#define ALIAS_KINDS (ALIAS_NUMBER + 1)
+
+/*
+ * The routes from an alias are inferred, and a host may have none of them.  One
+ * that only ever misses is deferred to the end of later plans: never dropped,
+ * and now and then tried in its place again.
+ */
+struct route_score {
+	unsigned wasted; /* misses, for papers then found another way */
+	unsigned turns;
+	bool works;
+};
+
+static struct route_score *
+score_of(
+    const struct plan *plan, struct source *source, const struct route *route)
+{
+	if (source->scores == NULL)
+		source->scores = xcalloc(
+		    (size_t)ROUTE_COUNT * ALIAS_KINDS, sizeof(*source->scores));
+	return &source->scores[(route - routes) * ALIAS_KINDS +
+	    plan->alias->kind];
+}
+
+void
+plan_score_hit(const struct plan *plan, const struct step *step)
+{
+	if (step->route != NULL && step->attempt->source->kind & SOURCES_NAMED)
+		score_of(plan, step->attempt->source, step->route)->works =
+		    true;
+}
+
+void
+plan_score_misses(const struct plan *plan)
+{
+	for (const struct attempt *a = plan->attempts;
+	     a < plan->attempts + plan->attempt_count; a++)
+		for (size_t i = 0; i < ROUTE_COUNT; i++)
+			if (a->missed & 1U << i &&
+			    a->source->kind & SOURCES_NAMED)
+				score_of(plan, a->source, &routes[i])->wasted++;
+}
+
+static bool
+score_defers(struct route_score *score)
+{
+	return !score->works && score->wasted >= WASTED_BEFORE_DEFERRAL &&
+	    ++score->turns % TURNS_BETWEEN_TRIALS != 0;
+}
 
 static void
 steps_push(struct steps *steps, struct step step)
@@ -15,26 +68,32 @@ steps_push(struct steps *steps, struct step step)
 	steps->items[steps->count++] = step;
 }
 
-static struct contact *
-contact_add(struct plan *plan, struct source *source)
+static bool
+steps_take(struct steps *steps, struct step *step)
 {
-	struct contact *contact = &plan->contacts[plan->contact_count++];
+	if (steps->next == steps->count)
+		return false;
+	*step = steps->items[steps->next++];
+	return true;
+}
 
-	contact->source = source;
-	return contact;
+static void
+attempt_add(struct plan *plan, struct source *source)
+{
+	plan->attempts[plan->attempt_count++].source = source;
 }
 
 static bool
-contact_exists(const struct plan *plan, struct str base)
+attempt_exists(const struct plan *plan, struct str base)
 {
-	for (size_t i = 0; i < plan->contact_count; i++)
-		if (str_eq(plan->contacts[i].source->base, base))
+	for (size_t i = 0; i < plan->attempt_count; i++)
+		if (str_eq(plan->attempts[i].source->base, base))
 			return true;
 	return false;
 }
 
 static void
-contacts_add_hinted(struct plan *plan, const struct sources *sources)
+attempts_add_hinted(struct plan *plan, const struct sources *sources)
 {
 	const struct cache_entry *cached = plan->lookup->cached;
 	struct str hints = cached != NULL ? cached->record.hints : STR_NONE;
@@ -42,147 +101,175 @@ contacts_add_hinted(struct plan *plan, const struct sources *sources)
 	struct source *source = plan->hinted;
 	struct hint hint;
 
-	while (source < plan->hinted + LIMIT_HINTS && hint_next(&hints, &hint))
-		if (sources_hint(sources, SOURCE_HINT,
-			hint.base_url.ptr != NULL ? hint.base_url
-						  : url_origin(hint.bundle_url),
-			source))
-			contact_add(plan, source++)->urls = hint;
+	while (
+	    source < plan->hinted + LIMIT_HINTS && hint_next(&hints, &hint)) {
+		url = hint.base_url.ptr != NULL ? hint.base_url
+						: url_origin(hint.bundle_url);
+		if (sources_hint(sources, SOURCE_HINT, url, source)) {
+			source->urls = hint;
+			attempt_add(plan, source++);
+		}
+	}
 	while (source < plan->hinted + COUNT(plan->hinted) &&
 	    str_next_word(&learned, &url))
-		if (!contact_exists(plan, url) &&
+		if (!attempt_exists(plan, url) &&
 		    sources_hint(sources, SOURCE_LEARNED, url, source))
-			contact_add(plan, source++);
+			attempt_add(plan, source++);
+}
+
+static bool
+alias_is_short_number(const struct alias *alias)
+{
+	return alias->kind == ALIAS_NUMBER && !alias_is_full_number(alias);
 }
 
 static void
-contacts_add(struct plan *plan, struct sources *sources, bool registry_first)
+attempts_add(struct plan *plan, struct sources *sources)
 {
-	plan->contacts = xcalloc(sources->named_count + COUNT(plan->hinted),
-	    sizeof(*plan->contacts));
+	/* Only the registry knows that a copy is old, or a short number shared.
+	 */
+	bool registry_first = plan->afresh ||
+	    (plan->goal == GOAL_FIND && alias_is_short_number(plan->alias));
+
+	plan->attempts = xcalloc(sources->named_count + COUNT(plan->hinted),
+	    sizeof(*plan->attempts));
 	if (registry_first && sources->registry != NULL)
-		contact_add(plan, sources->registry);
+		attempt_add(plan, sources->registry);
 	for (size_t i = 0; i < sources->named_count; i++)
 		if (!registry_first || &sources->named[i] != sources->registry)
-			contact_add(plan, &sources->named[i]);
-	contacts_add_hinted(plan, sources);
+			attempt_add(plan, &sources->named[i]);
+	attempts_add_hinted(plan, sources);
 	plan->arxiv.source = sources->arxiv;
 }
 
-/*
- * A route that keeps missing goes to the end, so it is put off but never lost.
+/* Adds a step to the finding ones, or to deferred if its route keeps missing.
  */
 static void
-finder_add(struct plan *plan, struct steps *deferred, enum route route,
-    struct contact *contact)
+finder_add(struct plan *plan, struct steps *deferred, const struct route *route,
+    struct attempt *attempt)
 {
-	struct source *source = contact->source;
-	bool defer = !url_is_file(source->base) &&
-	    route_is_deferred(&source->records[route][plan->alias->kind]);
+	struct source *source = attempt->source;
 
-	steps_push(defer ? deferred : &plan->finding,
-	    (struct step){ .route = route, .contact = contact });
-}
-
-/* Adds the routes by alias of the sources whose kind is in a set of bits. */
-static void
-alias_routes_add(struct plan *plan, struct steps *deferred, unsigned kinds)
-{
-	if (plan->lookup->via.len == 0 &&
-	    !path_name_is_safe(alias_value(plan->alias)))
-		return;
-	for (size_t i = 0; i < plan->contact_count; i++)
-		if (kinds & 1U << plan->contacts[i].source->kind) {
-			finder_add(plan, deferred, ROUTE_ALIAS_BUNDLE,
-			    &plan->contacts[i]);
-			finder_add(plan, deferred, ROUTE_ALIAS_RECORD,
-			    &plan->contacts[i]);
-		}
+	if (route->served_by & source->kind)
+		steps_push(!url_is_file(source->base) &&
+			    score_defers(score_of(plan, source, route))
+			? deferred
+			: &plan->finding,
+		    (struct step){ .route = route, .attempt = attempt });
 }
 
 static void
-arxiv_routes_add(struct plan *plan, struct steps *deferred)
+alias_steps_add(struct plan *plan, struct steps *deferred, unsigned kinds)
 {
-	if (plan->alias->kind != ALIAS_ARXIV && !plan->lookup->indexed)
-		return;
-	for (size_t i = 0; i < plan->contact_count; i++)
-		if (plan->contacts[i].source->kind == SOURCE_REGISTRY)
-			finder_add(plan, deferred, ROUTE_PAPER_PAGE,
-			    &plan->contacts[i]);
+	for (struct attempt *a = plan->attempts;
+	     a < plan->attempts + plan->attempt_count; a++)
+		if (a->source->kind & kinds &&
+		    (plan->lookup->via.len > 0 ||
+			route_can_ask(a->source, alias_value(plan->alias))))
+			for (size_t i = 0; routes_by_alias[i] != NULL; i++)
+				finder_add(
+				    plan, deferred, routes_by_alias[i], a);
+}
+
+static void
+own_step_add(struct plan *plan, struct step step)
+{
+	step.essential = plan->afresh;
+	steps_push(&plan->finding, step);
+}
+
+static void
+arxiv_step_add(struct plan *plan)
+{
 	if (plan->arxiv.source != NULL)
-		steps_push(&plan->finding,
-		    (struct step){
-			.route = ROUTE_ARXIV, .contact = &plan->arxiv });
+		own_step_add(plan,
+		    (struct step){ .route = &routes[ROUTE_ARXIV],
+			.attempt = &plan->arxiv });
 }
 
 static void
-finding_lay_out(struct plan *plan, bool afresh)
+computed_steps_add(struct plan *plan)
 {
-	static const struct step cached = { .kind = STEP_CACHED_NUMBER },
-				 computed = { .kind = STEP_COMPUTED_NUMBER };
+	own_step_add(plan, (struct step){ .kind = STEP_COMPUTED_NUMBER });
+	own_step_add(plan, (struct step){ .kind = STEP_UNLICENSED_NUMBER });
+}
+
+void
+plan_add_id(struct plan *plan)
+{
+	arxiv_step_add(plan);
+	computed_steps_add(plan);
+}
+
+static bool
+id_is_known(const struct plan *plan)
+{
+	return lookup_arxiv_id(plan->lookup, plan->alias).len > 0;
+}
+
+static void
+page_step_add(struct plan *plan, struct steps *deferred)
+{
+	if (id_is_known(plan) || plan->alias->kind == ALIAS_NUMBER)
+		for (size_t i = 0; i < plan->attempt_count; i++)
+			finder_add(plan, deferred, &routes[ROUTE_PAPER_PAGE],
+			    &plan->attempts[i]);
+}
+
+static void
+finding_lay_out(struct plan *plan)
+{
 	struct steps deferred = { 0 };
 
-	if (afresh) {
-		/*
-		 * A mirror's alias may be as old as our own, so it comes late.
-		 */
-		alias_routes_add(plan, &deferred, 1U << SOURCE_REGISTRY);
-		arxiv_routes_add(plan, &deferred);
-		steps_push(&plan->finding, computed);
-		alias_routes_add(plan, &plan->finding, 1U << SOURCE_MIRROR);
-	} else if (plan->lookup->cached == NULL) {
-		steps_push(&plan->finding, computed);
-		alias_routes_add(plan, &deferred,
-		    1U << SOURCE_MIRROR | 1U << SOURCE_REGISTRY);
-		arxiv_routes_add(plan, &deferred);
+	if (plan->afresh && alias_leaves_version_open(plan->alias)) {
+		/* Those who know the latest version come first. */
+		alias_steps_add(plan, &deferred, SOURCE_REGISTRY);
+		page_step_add(plan, &deferred);
+		if (id_is_known(plan))
+			plan_add_id(plan);
+		alias_steps_add(plan, &plan->finding, SOURCE_MIRROR);
+	} else if (plan->goal == GOAL_FIND || plan->goal == GOAL_LATEST) {
+		/* The cheapest comes first, and arXiv, the slowest, last. */
+		own_step_add(
+		    plan, (struct step){ .kind = STEP_COMPUTED_NUMBER });
+		alias_steps_add(plan, &deferred, SOURCES_NAMED);
+		page_step_add(plan, &deferred);
+		own_step_add(
+		    plan, (struct step){ .kind = STEP_UNLICENSED_NUMBER });
+		if (id_is_known(plan))
+			plan_add_id(plan);
 	}
 	for (size_t i = 0; i < deferred.count; i++)
 		steps_push(&plan->finding, deferred.items[i]);
-	steps_push(&plan->finding, cached);
+	if (plan->goal != GOAL_LATEST)
+		steps_push(&plan->finding,
+		    (struct step){ .kind = STEP_CACHED_NUMBER });
 	free(deferred.items);
 }
 
 void
-plan_init(struct plan *plan, struct sources *sources, enum goal goal,
-    const struct alias *alias, const struct lookup *lookup, struct buf learned,
-    bool afresh)
+plan_start(struct plan *plan, struct sources *sources)
 {
-	bool is_number = alias->kind == ALIAS_NUMBER;
-
-	*plan = (struct plan){ .goal = goal,
-		.alias = alias,
-		.lookup = lookup,
-		.learned = learned,
-		.afresh = afresh };
-	/*
-	 * Only the registry can know that a short number is shared, or a copy
-	 * old.
-	 */
-	contacts_add(plan, sources,
-	    afresh || goal == GOAL_REFRESH ||
-		(goal == GOAL_FIND && is_number && alias->len < NUMBER_LENGTH));
-	for (enum route route = ROUTE_BUNDLE; route < ROUTE_COUNT; route++)
-		for (size_t i = 0; i < plan->contact_count; i++)
+	attempts_add(plan, sources);
+	for (size_t r = 0; routes_by_number[r] != NULL; r++)
+		for (size_t i = 0; i < plan->attempt_count; i++)
 			steps_push(&plan->fetching,
-			    (struct step){ .route = route,
-				.contact = &plan->contacts[i] });
+			    (struct step){ .route = routes_by_number[r],
+				.attempt = &plan->attempts[i] });
 	plan->fetching.next = plan->fetching.count;
 
-	if (goal == GOAL_AUTHORS)
-		steps_push(&plan->finding,
-		    (struct step){
-			.route = ROUTE_ARXIV, .contact = &plan->arxiv });
-	else if (alias_is_full_number(alias))
-		plan_suggest(plan, alias->value, NULL);
+	if (plan->goal == GOAL_AUTHORS)
+		arxiv_step_add(plan);
+	else if (alias_is_full_number(plan->alias))
+		plan_add_number(plan, plan->alias->value, NULL);
 	else
-		finding_lay_out(
-		    plan, afresh && !is_number && alias->version == 0);
+		finding_lay_out(plan);
 }
 
 void
 plan_free(struct plan *plan)
 {
-	free(plan->contacts);
+	free(plan->attempts);
 	free(plan->finding.items);
 	free(plan->fetching.items);
 	free(plan->postponed.items);
@@ -190,9 +277,9 @@ plan_free(struct plan *plan)
 }
 
 size_t
-plan_suggest(struct plan *plan, const char *number, const struct step *from)
+plan_add_number(struct plan *plan, const char *number, const struct step *from)
 {
-	struct candidate *candidate;
+	struct plan_number *candidate;
 
 	for (size_t i = 0; i < plan->number_count; i++)
 		if (strcmp(plan->numbers[i].number, number) == 0)
@@ -207,7 +294,14 @@ plan_suggest(struct plan *plan, const char *number, const struct step *from)
 	return plan->number_count++;
 }
 
-const struct candidate *
+void
+plan_drop_number(struct plan *plan, size_t position)
+{
+	if (position < plan->number_count)
+		plan->numbers[position].dropped = true;
+}
+
+const struct plan_number *
 plan_candidate(const struct plan *plan)
 {
 	return &plan->numbers[plan->step.candidate];
@@ -223,59 +317,48 @@ plan_number_is_cached(const struct plan *plan)
 		&cached->record.digest, str_from(plan_candidate(plan)->number));
 }
 
-void
-plan_drop_number(struct plan *plan)
-{
-	plan->numbers[plan->step.candidate].dropped = true;
-}
-
+/* Whether the present step, by number, could bring something better. */
 static bool
 fetch_is_useful(const struct plan *plan)
 {
 	const struct step *step = &plan->step;
-	enum source_kind kind = step->contact->source->kind;
+	enum source_kind kind = step->attempt->source->kind;
 	bool is_cached = plan_number_is_cached(plan);
 
 	if (plan_candidate(plan)->dropped ||
-	    (plan->winding_up && step->route != ROUTE_BUNDLE))
+	    (plan->finishing && step->route != &routes[ROUTE_BUNDLE]))
 		return false;
+	/* A hint speaks for its own record, unless the registry is down. */
 	if (!plan->registry_down &&
 	    (kind == SOURCE_LEARNED || (kind == SOURCE_HINT && !is_cached)))
 		return false;
-	if (!routes[step->route].lone)
+	if (!step->route->lone)
 		return true;
 	if (is_cached &&
 	    (plan->lookup->cached->record.level == LEVEL_BUNDLE ||
 		plan->goal == GOAL_UPGRADE))
 		return false;
-	return !(step->contact->barred & 1U << step->candidate);
+	return !(step->attempt->no_downgrade & 1U << step->candidate);
 }
 
-static void
-local_step_take(struct plan *plan)
+/* The number that the present step knows without asking; NULL if none. */
+static const struct digest *
+own_number(const struct plan *plan)
 {
-	const struct lookup *lookup = plan->lookup;
-	char number[NUMBER_SIZE];
+	const struct lookup *l = plan->lookup;
+	const struct digest *digest = &l->paper.digest;
 
-	if (plan->step.kind == STEP_CACHED_NUMBER && lookup->cached != NULL)
-		plan_suggest(plan,
-		    number_from_digest(&lookup->cached->record.digest, number),
-		    NULL);
-	else if (plan->step.kind == STEP_COMPUTED_NUMBER &&
-	    lookup_has_computed(lookup, plan->alias))
-		plan_suggest(plan,
-		    number_from_digest(&lookup->paper.digest, number), NULL);
+	if (plan->step.kind == STEP_CACHED_NUMBER)
+		return l->cached != NULL ? &l->cached->record.digest : NULL;
+	if (plan->step.kind == STEP_UNLICENSED_NUMBER) {
+		if (plan->found_version >= l->paper.version)
+			return NULL;
+		digest = &l->paper.unlicensed;
+	}
+	return lookup_computed_fits(l, plan->alias, digest) ? digest : NULL;
 }
 
-static bool
-steps_take(struct steps *steps, struct step *step)
-{
-	if (steps->next == steps->count)
-		return false;
-	*step = steps->items[steps->next++];
-	return true;
-}
-
+/* Candidates come before further finding, and postponed steps last. */
 static bool
 step_advance(struct plan *plan)
 {
@@ -289,60 +372,59 @@ step_advance(struct plan *plan)
 		return true;
 	}
 	while (steps_take(&plan->finding, &plan->step))
-		if (!plan->winding_up ||
-		    (plan->afresh && plan->step.route == ROUTE_ARXIV))
+		if (!plan->finishing || plan->step.essential)
 			return true;
-	if (plan->winding_up)
+	if (plan->finishing)
 		return false;
 	plan->last_round = true;
 	return steps_take(&plan->postponed, &plan->step);
 }
 
-/*
- * Whether another source stands behind the present one, and should not be kept
- * waiting.
- */
+/* Whether another source is waiting behind the present one. */
 static bool
 has_successor(const struct plan *plan)
 {
-	const struct contact *contact = plan->step.contact;
+	const struct attempt *attempt = plan->step.attempt;
 
-	if (plan->last_round || contact == &plan->arxiv ||
-	    contact + 1 == plan->contacts + plan->contact_count)
+	if (plan->last_round || attempt == &plan->arxiv ||
+	    attempt + 1 == plan->attempts + plan->attempt_count)
 		return false;
 	/* A hint is no reason to give up on a source that the user named. */
-	return source_is_hinted(contact->source) ||
-	    !source_is_hinted(contact[1].source);
+	return attempt->source->kind & SOURCES_HINTED ||
+	    attempt[1].source->kind & SOURCES_NAMED;
 }
 
 const struct step *
 plan_next(struct plan *plan)
 {
-	while (step_advance(plan)) {
-		const struct step *step = &plan->step;
+	const struct step *step = &plan->step;
+	const struct digest *digest;
+	char number[NUMBER_SIZE];
 
-		if (step->kind != STEP_ASK)
-			local_step_take(plan);
-		else if (routes[step->route].by_number &&
-		    !fetch_is_useful(plan))
-			continue;
-		else if (step->contact->ailing && has_successor(plan))
+	while (step_advance(plan)) {
+		if (step->kind != STEP_ASK) {
+			if ((digest = own_number(plan)) != NULL)
+				plan_add_number(plan,
+				    number_from_digest(digest, number), NULL);
+		} else if (step->route->key != BY_NUMBER ||
+		    fetch_is_useful(plan)) {
+			if (!step->attempt->failed || !has_successor(plan))
+				return step;
 			steps_push(&plan->postponed, *step);
-		else
-			return step;
+		}
 	}
 	return NULL;
 }
 
-/* Once a contact has failed, only its surest route is still tried patiently. */
+/* Once a source has failed, only its surest route is still retried. */
 bool
 plan_no_retry(const struct plan *plan)
 {
 	const struct step *step = &plan->step;
 
 	return has_successor(plan) ||
-	    (step->contact->ailing && step->tried == 0 &&
-		step->route != ROUTE_BUNDLE);
+	    (step->attempt->failed && step->tried == 0 &&
+		step->route != &routes[ROUTE_BUNDLE]);
 }
 
 bool
@@ -350,7 +432,7 @@ plan_postpone(struct plan *plan, unsigned retries)
 {
 	struct step again = plan->step;
 
-	again.contact->ailing = true;
+	again.attempt->failed = true;
 	if (!has_successor(plan) || again.tried++ >= retries)
 		return false;
 	steps_push(&plan->postponed, again);
@@ -358,19 +440,7 @@ plan_postpone(struct plan *plan, unsigned retries)
 }
 
 void
-plan_wind_up(struct plan *plan)
+plan_finish(struct plan *plan)
 {
-	plan_drop_number(plan);
-	plan->winding_up = true;
-}
-
-void
-plan_learn(const struct plan *plan)
-{
-	for (size_t i = 0; i < plan->contact_count; i++)
-		for (enum route route = 0; route < ROUTE_ARXIV; route++)
-			if (plan->contacts[i].missed & 1U << route)
-				plan->contacts[i]
-				    .source->records[route][plan->alias->kind]
-				    .wasted++;
+	plan->finishing = true;
 }

@@ -1,49 +1,61 @@
-/* The order in which one alias is sought.  It decides, and does no I/O. */
+/*
+ * The order in which one alias is sought.  A plan decides, and does no I/O.
+ *
+ * Finding steps lead from the alias to candidate numbers, or straight to a
+ * document.  As soon as there is a candidate, the fetching steps ask each
+ * source for its bundle, and then for its lone record.  A source that fails has
+ * its steps postponed until the others have had their turn.
+ */
 
 #ifndef PITH_RESOLVE_PLAN_H
 #define PITH_RESOLVE_PLAN_H
 
 #include "resolve/lookup.h"
-#include "resolve/sources.h"
+#include "resolve/routes.h"
 
 #define PLAN_MAX_NUMBERS 16
 
 /* Why sources are being asked. */
 enum goal {
 	GOAL_FIND,    /* the cache lacks it */
+	GOAL_LATEST,  /* some version is cached, but nobody was asked for the
+			 latest */
 	GOAL_REFRESH, /* the cached answer is due to be confirmed */
-	GOAL_UPGRADE, /* only the record is held: look for its bundle */
-	GOAL_AUTHORS  /* only arXiv's account of the paper is wanted */
+	GOAL_UPGRADE, /* only the lone record is cached: look for its bundle */
+	GOAL_AUTHORS  /* only arXiv's metadata is wanted */
 };
 
-/* A source as one search sees it. */
-struct contact {
+/* A source, as one plan has fared with it. */
+struct attempt {
 	struct source *source;
-	struct hint urls; /* where a hint departs from the usual paths */
-	bool ailing;      /* a request to it has failed */
-	unsigned missed;  /* a bit for each route */
+	bool failed;     /* some request to it has */
+	unsigned missed; /* a bit for each route */
 	/*
-	 * A bit for each candidate whose bundle it may have, so that no lone
-	 * record of its own may stand in.
+	 * Downgrade protection: once a source has failed to deliver a bundle
+	 * for a candidate, do not accept its weaker lone record instead.  One
+	 * bit each.
 	 */
-	unsigned barred;
+	unsigned no_downgrade;
 };
 
+/* Either a request, or a number that is already known here. */
 struct step {
 	enum {
 		STEP_ASK,
 		STEP_CACHED_NUMBER,
-		STEP_COMPUTED_NUMBER
+		STEP_COMPUTED_NUMBER,
+		STEP_UNLICENSED_NUMBER /* computed with an empty licence */
 	} kind;
-	enum route route;
-	struct contact *contact;
+	const struct route *route;
+	struct attempt *attempt;
 	size_t candidate; /* for a route by number */
 	unsigned tried;   /* how often it has been sent before */
+	bool essential;   /* it is taken even when the plan is finishing */
 };
 
-struct candidate {
+struct plan_number {
 	char number[NUMBER_SIZE];
-	/* The request that suggested it; with no contact, it is our own. */
+	/* The request that gave it.  With no route, it was known here. */
 	struct step from;
 	bool dropped;
 };
@@ -54,56 +66,53 @@ struct steps {
 };
 
 struct plan {
+	/* The caller sets these, and zeroes the rest. */
 	enum goal goal;
 	const struct alias *alias;
 	const struct lookup *lookup;
-	struct contact *contacts;
-	size_t contact_count;
-	struct contact arxiv;
-	struct source hinted[LIMIT_HINTS + LIMIT_LEARNED_HOSTS];
-	struct buf learned; /* what the learned hosts' URLs borrow from */
-	bool afresh, registry_down;
+	bool afresh;        /* do not rely on a number that is known here */
+	struct buf learned; /* what cache_hosts gave; the plan frees it */
 
-	struct steps finding;   /* that lead from the alias to a number */
-	struct steps fetching;  /* that lead from a number to a document */
-	struct steps postponed; /* those of ailing contacts, which come last */
-	bool last_round;        /* they have been reached */
-	/* There is an answer, which only a bundle could better. */
-	bool winding_up;
+	/* And these, as it goes. */
+	bool registry_down;
+	unsigned found_version; /* of the best answer so far; 0 if none */
+
+	struct attempt *attempts;
+	size_t attempt_count;
+	struct attempt arxiv;
+	struct source hinted[LIMIT_HINTS + LIMIT_LEARNED_HOSTS];
+	struct steps finding, fetching, postponed;
+	bool last_round;  /* the postponed steps have been reached */
+	bool finishing;   /* see plan_finish */
 	struct step step; /* the present one */
-	struct candidate numbers[PLAN_MAX_NUMBERS];
+	struct plan_number numbers[PLAN_MAX_NUMBERS];
 	size_t number_count, number_next;
 };
 
-/*
- * Keeps alias and lookup.  learned is what cache_hosts gave; plan takes it.
- * afresh says not to rely on what is known of a bare id's number.
- */
-void plan_init(struct plan *plan, struct sources *sources, enum goal goal,
-    const struct alias *alias, const struct lookup *lookup, struct buf learned,
-    bool afresh);
+void plan_start(struct plan *plan, struct sources *sources);
 void plan_free(struct plan *plan);
 
 /* The next request, or NULL when nothing is left to try. */
 const struct step *plan_next(struct plan *plan);
 
 /*
- * Adds a candidate, unless it is there; candidates come before further finding.
+ * Adds a candidate, unless it is there.  from is NULL for a number known here.
  * Returns its position, or PLAN_MAX_NUMBERS if there is no room.
  */
-size_t plan_suggest(
+size_t plan_add_number(
     struct plan *plan, const char *number, const struct step *from);
 
-/* The candidate that is being fetched. */
-const struct candidate *plan_candidate(const struct plan *plan);
+/* A step has yielded the arXiv id: adds the steps that compute a number. */
+void plan_add_id(struct plan *plan);
 
-/* Whether that is the number of the cached answer. */
+/* Takes no more steps for the candidate at that position. */
+void plan_drop_number(struct plan *plan, size_t position);
+
+/* The candidate that is being fetched, and whether it is the cached number. */
+const struct plan_number *plan_candidate(const struct plan *plan);
 bool plan_number_is_cached(const struct plan *plan);
 
-/* Gives up the candidate that is being fetched. */
-void plan_drop_number(struct plan *plan);
-
-/* Whether the present request should give up at the first trouble. */
+/* Whether the present request should give up at its first failure. */
 bool plan_no_retry(const struct plan *plan);
 
 /*
@@ -113,14 +122,15 @@ bool plan_no_retry(const struct plan *plan);
 bool plan_postpone(struct plan *plan, unsigned retries);
 
 /*
- * There is an answer: seek only the bundles of the candidates that are left,
- * and if afresh, arXiv's.
+ * There is an answer, which only a later version could better: seek just the
+ * bundles of the other candidates and, if afresh, of arXiv's number.
  */
-void plan_wind_up(struct plan *plan);
+void plan_finish(struct plan *plan);
 
-/*
- * The search has succeeded: holds the misses on the way against their routes.
- */
-void plan_learn(const struct plan *plan);
+/* Scores for later plans: this step's route has led somewhere. */
+void plan_score_hit(const struct plan *plan, const struct step *step);
+
+/* The paper was found, so the misses on the way count against their routes. */
+void plan_score_misses(const struct plan *plan);
 
 #endif

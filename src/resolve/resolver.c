@@ -1,260 +1,487 @@
+/*
+ * The engine.  Each reference becomes an item, and goes through these stages:
+ *
+ *	reference -> arXiv id -> candidate number -> bytes -> record -> cache
+ *	    identify.c       plan.c, routes.c    net/   verifier   queue
+ *
+ * States.  An item is in one of these at a time:
+ *
+ *	prefetching  its first look-up is on the way; a cache hit ends here
+ *	identifying  a DOI or title waits for a catalog, and takes no job's
+ *place queued       it waits for room to fetch, and is then looked up again
+ *	fetching     it has a struct fetch, and a claim on the paper's name
+ *	following    another item has that claim, and will bring the answer
+ *	done         its result waits for those before it to be taken
+ *
+ * An item may pass through them more than once.  Its purpose says what the
+ * present pass is for, and item_conclude picks the next.
+ *
+ * Threads.  Everything in this folder runs on the caller's thread, callbacks
+ * included, but for the prefetch's look-ups.  The import queue verifies on a
+ * thread for each core, and commits on one more.  They share no data with us:
+ * an item's lookup, or a fetch's job, is handed over whole and handed back.
+ *
+ * Owners.  The resolver owns the net, the import queue, the sources, the
+ * identifier and the items, and borrows the store.  An item owns its result,
+ * its fetch and its identify job.  A taken item is kept as a spare, with its
+ * buffers, so that a long list allocates nothing for each reference.
+ */
+
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/strmap.h"
 #include "base/timestamp.h"
-#include "cite/cite.h"
+#include "match/names.h"
+#include "match/ranking.h"
 #include "resolve/explain.h"
-#include "resolve/prefetch.h"
+#include "resolve/identify.h"
 #include "resolve/resolver.h"
 
 #define LONGEST_WAIT (100 * MILLISECOND)
-#define CLAIM_BUCKETS 4096
 #define MAX_VERIFYING 128
 
-/* An item's search is bringing the paper of this name, so others need not. */
-struct claim {
-	uint64_t name;
-	struct item *item; /* NULL if the claim is not in force */
-	struct claim *next;
-};
-
-enum {
-	CLAIM_ASKED,
-	CLAIM_ID,
-	CLAIM_NUMBER,
-	CLAIM_COUNT
+enum purpose {
+	FOR_ALIAS,         /* the reference's own */
+	FOR_OTHER_VERSION, /* its bare id, as that version cannot be had */
+	FOR_DOI, /* its DOI, which a source may list, before the catalogs */
+	FOR_CANDIDATE, /* an id that the identifier has proposed */
+	FOR_AUTHORS,   /* it has its answer, but not their order */
+	FOR_REVIEW     /* it has its answer, and the catalogs have a say */
 };
 
 struct item {
 	struct resolver *resolver;
 	bool done;
 	struct item *next; /* in the queue, among followers, or among spares */
-	struct buf text;   /* what the result's strings borrow from */
-	unsigned version;  /* as asked, while another is being tried */
+	struct buf text;   /* what the reference's strings borrow from */
+	int64_t round;     /* when its round of input began */
 
-	bool settled; /* it has its answer, and only the authors are wanted */
-
+	enum purpose purpose;
+	const struct alias *alias; /* being sought: the reference's, or id */
+	enum goal goal;
 	struct fetch *fetch;
-	struct claim claims[CLAIM_COUNT];
+	struct buf claims; /* the names that it has claimed, packed */
 	struct item *followers;
+	struct identify *identify;
 
 	struct result result;
+
+	/* Large and seldom touched, so last. */
+	struct error failure; /* the worst of the fetches made for identify */
+	struct alias id;
 };
 
 struct resolver {
 	struct resolver_options options;
 	struct fetcher fetcher;
 	struct prefetch *prefetch;
-	int64_t started;
+	struct identifier *identifier; /* made when first needed */
+	int64_t started, round;
+	struct error full; /* why the cache took no more in this round, or ok */
 	struct item **window; /* a ring of LIMIT_WINDOW, in input order */
 	size_t first, count;
 	struct item *queue, **queue_end;
-	struct claim **claims; /* made for the first search */
+	struct strmap
+	    claims; /* a paper's name -> the item that is fetching it */
 	struct item *spares;
 };
 
+static void item_identify(struct item *item);
+
 static void
-item_enqueue(struct item *item)
+item_enqueue(struct item *item, enum purpose purpose)
 {
 	struct resolver *r = item->resolver;
 
-	item->done = false;
+	item->purpose = purpose;
 	item->next = NULL;
 	*r->queue_end = item;
 	r->queue_end = &item->next;
 }
 
+static void
+item_aim_at_id(struct item *item, struct str id)
+{
+	alias_set(&item->id, ALIAS_ARXIV, id);
+	item->alias = &item->id;
+}
+
 static enum status
 item_look_up(struct item *item, struct error *err)
 {
-	struct result *result = &item->result;
-
-	return lookup_run(&result->lookup, item->resolver->fetcher.store,
-	    &result->reference.alias, err);
+	return lookup_run(&item->result.lookup, item->resolver->fetcher.store,
+	    item->alias, err);
 }
 
-/*
- * An answer confirmed since this run began is fresh, however often it is named.
- */
-static bool
-refresh_is_due(const struct resolver *r, const struct cache_entry *cached)
+static void
+result_clear(struct result *result)
 {
-	int64_t checked_at = cached->freshness.checked_at;
-
-	if (r->options.refresh &&
-	    (checked_at < r->started || checked_at > timestamp_now()))
-		return true;
-	return r->options.max_age >= 0 &&
-	    timestamp_now() - checked_at > r->options.max_age &&
-	    (r->options.max_age > 0 || checked_at < r->started);
+	result->origin.len = result->lookup.candidates.len = 0;
+	result->change = CHANGE_NONE;
+	result->stale = result->bundle_failed = false;
+	result->other_version = result->skipped = false;
+	result->lookup.cached = NULL;
+	result->lookup.indexed = false;
+	result->lookup.entries.count = result->lookup.entries.latest_version =
+	    0;
 }
 
+static void
+item_finish(struct item *item)
+{
+	struct result *result = &item->result;
+	struct lookup *lookup = &result->lookup;
+
+	item->done = true;
+	result->latest_version = lookup_latest_version(lookup);
+	result->arxiv = item->alias != NULL
+	    ? lookup_arxiv_id(lookup, item->alias)
+	    : STR_NONE;
+	lookup->indexed &= result->arxiv.len > 0;
+	if (result->error.status != STATUS_OK)
+		return;
+	if (item->alias == &item->id && !result->other_version)
+		lookup->match = result->identity.match;
+	result->checked_at = lookup_answered_at(lookup, item->alias, INT64_MAX);
+	if (result->checked_at == 0)
+		result->checked_at = lookup->cached->freshness.checked_at;
+}
+
+/* Identifying: the stage before the fetch. */
+
+static struct identifier *
+identifier_get(struct resolver *r)
+{
+	if (r->identifier == NULL)
+		r->identifier =
+		    identifier_new(&r->options.catalogs, r->fetcher.store,
+			r->fetcher.net, &r->fetcher.sources->arxiv_pace,
+			r->options.refresh ? 0 : r->options.max_age);
+	return r->identifier;
+}
+
+static void
+on_identify_woken(void *item)
+{
+	item_identify(item);
+}
+
+static void
+item_identify_begin(struct item *item)
+{
+	item->failure.status = STATUS_OK;
+	item->identify = identify_begin(identifier_get(item->resolver),
+	    &item->result.reference, &item->result.identity, on_identify_woken,
+	    item);
+	item_identify(item);
+}
+
+/* An outage is never a miss, so a fetch's failure outranks the identifier's. */
+static void
+item_identify_fail(struct item *item)
+{
+	struct result *result = &item->result;
+	enum status status = identify_failure(item->identify, &result->error);
+	enum status fetched = item->failure.status;
+
+	item->alias = NULL;
+	/* If no catalog had a say, the sources' is the fuller account. */
+	if (fetched > STATUS_NOT_FOUND ||
+	    (fetched >= status && status == STATUS_NOT_CACHED &&
+		result->identity.doi_title.ptr == NULL))
+		result->error = item->failure;
+	else if (status <= STATUS_NOT_FOUND &&
+	    result->reference.kind == REFERENCE_NO_IDENTIFIER)
+		result->error = result->reference.error;
+	else
+		result->error.status = status_worse(status, fetched);
+}
+
+/* Takes the identifier's next step. */
+static void
+item_identify(struct item *item)
+{
+	switch (identify_next(item->identify)) {
+	case IDENTIFY_WAIT:
+		break;
+	case IDENTIFY_SOURCES:
+		item->alias = &item->result.reference.alias;
+		item_enqueue(item, FOR_DOI);
+		break;
+	case IDENTIFY_CANDIDATE:
+		item_aim_at_id(item, item->result.identity.arxiv);
+		item_enqueue(item, FOR_CANDIDATE);
+		break;
+	case IDENTIFY_END:
+		if (item->purpose != FOR_REVIEW)
+			item_identify_fail(item);
+		item_finish(item);
+		break;
+	}
+}
+
+/* Whether a pass for the identifier has settled which paper is meant. */
+static bool
+item_is_identified(struct item *item)
+{
+	struct result *result = &item->result;
+	const struct lookup *lookup = &result->lookup;
+	enum status status = result->error.status;
+	bool ok = status == STATUS_OK, accepted;
+
+	if (item->purpose == FOR_DOI)
+		return ok || status == STATUS_STORAGE;
+	accepted =
+	    identify_accept(item->identify, ok ? &lookup->cached->record : NULL,
+		lookup->indexed ? &lookup->paper : NULL);
+	if (!ok)
+		error_prefix(&result->error, "it %s arXiv:%s",
+		    accepted ? "is" : "may be", item->id.value);
+	return accepted;
+}
+
+static void
+item_identify_again(struct item *item)
+{
+	struct result *result = &item->result;
+	enum status status = result->error.status;
+
+	/* That nobody has a mere candidate is no fact about the reference. */
+	if ((item->purpose == FOR_DOI || status > STATUS_NOT_FOUND) &&
+	    failure_outranks(status, item->failure.status))
+		item->failure = result->error;
+	result_clear(result);
+	item_identify(item);
+}
+
+/* Concluding: what is wanted of an item after each pass. */
+
+static void
+name_count(struct str name, void *count)
+{
+	(void)name;
+	++*(size_t *)count;
+}
+
+/* The registry sorts the authors, and only arXiv knows their order. */
 static bool
 authors_are_wanted(const struct item *item)
 {
 	const struct resolver *r = item->resolver;
 	const struct lookup *lookup = &item->result.lookup;
 	const struct record *record = &lookup->cached->record;
+	size_t count = 0;
 
 	if (!r->options.authors || r->fetcher.sources->arxiv == NULL ||
-	    record_arxiv_id(record).ptr == NULL)
+	    record_arxiv_id(record).ptr == NULL ||
+	    (lookup->indexed &&
+		(lookup->paper.authors.len > 0 || lookup->paper.asked > 0)))
 		return false;
-	if (lookup->indexed &&
-	    (lookup->paper.authors.len > 0 || lookup->paper.asked > 0))
-		return false;
-	return record->authors.ptr == NULL ||
-	    cite_order_matters(record->authors);
+	names_each(record->authors, name_count, &count);
+	return record->authors.ptr == NULL || count > 1;
 }
 
-/*
- * The item has its answer, or its failure; sees whether more is wanted of it.
- */
+static bool
+review_is_wanted(const struct item *item)
+{
+	const struct reference *reference = &item->result.reference;
+
+	return item->resolver->options.review && item->identify == NULL &&
+	    (reference->title.len > 0 || reference->text.len > 0 ||
+		reference->alias.kind == ALIAS_DOI);
+}
+
 static void
 item_conclude(struct item *item)
 {
+	struct resolver *r = item->resolver;
 	struct result *result = &item->result;
 	enum status status = result->error.status;
+	bool ok = status == STATUS_OK;
 
-	item->done = true;
-	result->arxiv =
-	    lookup_arxiv_id(&result->lookup, &result->reference.alias);
-	result->latest_version = lookup_latest_version(&result->lookup);
-	if (status == STATUS_OK)
-		result->checked_at =
-		    result->lookup.cached->freshness.checked_at;
-	if (item->version > 0) {
-		result->reference.alias.version = item->version;
-		result->other_version = status == STATUS_OK;
-	} else if (item->resolver->options.other_version &&
-	    result->reference.alias.version > 0 &&
+	if (item->purpose == FOR_OTHER_VERSION)
+		result->other_version = ok;
+	if ((item->purpose == FOR_DOI || item->purpose == FOR_CANDIDATE) &&
+	    !item_is_identified(item)) {
+		item_identify_again(item);
+	} else if (r->options.other_version && item->alias->version > 0 &&
 	    (status == STATUS_NOT_FOUND || status == STATUS_NOT_CACHED)) {
-		item->version = result->reference.alias.version;
-		result->reference.alias.version = 0;
-		item_enqueue(item);
-	} else if (status == STATUS_OK && !item->settled &&
+		item_aim_at_id(item, alias_value(item->alias));
+		item_enqueue(item, FOR_OTHER_VERSION);
+	} else if (ok && item->purpose != FOR_AUTHORS &&
 	    authors_are_wanted(item)) {
-		item->settled = true;
-		item_enqueue(item);
+		item_enqueue(item, FOR_AUTHORS);
+	} else if (review_is_wanted(item)) {
+		item->purpose = FOR_REVIEW;
+		item->identify =
+		    identify_review(identifier_get(r), &result->reference,
+			ok ? &result->lookup.cached->record : NULL,
+			&result->identity, on_identify_woken, item);
+		item_identify(item);
+	} else {
+		item_finish(item);
 	}
+}
+
+/* Freshness: whether a cached answer will do. */
+
+/* What was confirmed in the item's round is fresh, however often it is named.
+ */
+static bool
+refresh_is_due(const struct item *item)
+{
+	const struct resolver_options *options = &item->resolver->options;
+	int64_t now, at;
+
+	if (!options->refresh && options->max_age < 0)
+		return false;
+	now = timestamp_now();
+	at = lookup_answered_at(&item->result.lookup, item->alias, now);
+	if (options->refresh || options->max_age == 0)
+		return at < item->round;
+	return at == 0 || now - at > options->max_age;
 }
 
 /*
- * Answers from the look-up if it can.  If not, returns true and sets what to
- * search for.
+ * A version that was fetched by name may not be the latest.  It is not let pass
+ * for that where this run fetched it, since the answer would then hang on the
+ * order of the list, nor where the reference gives another title.
  */
 static bool
-item_needs_fetch(struct item *item, enum goal *goal)
+latest_is_wanted(const struct item *item)
 {
 	const struct resolver *r = item->resolver;
-	const struct sources *sources = r->fetcher.sources;
+	const struct lookup *l = &item->result.lookup;
+	const struct cache_entry *cached = l->cached;
+	bool is_new = cached->freshness.checked_at >= r->started;
+
+	if ((!is_new && !r->options.review) ||
+	    !alias_leaves_version_open(item->alias) ||
+	    (l->indexed && l->paper.version <= cached->record.version))
+		return false;
+	if (is_new)
+		return lookup_answered_at(l, item->alias, INT64_MAX) == 0;
+	return (l->indexed ||
+		   lookup_answered_at(l, item->alias, INT64_MAX) == 0) &&
+	    title_differs(&item->result.reference, cached->record.title);
+}
+
+/* Whether the look-up leaves something to ask for; if so, sets the goal. */
+static bool
+item_needs_fetch(struct item *item)
+{
+	const struct resolver *r = item->resolver;
 	struct result *result = &item->result;
-	const struct cache_entry *cached = result->lookup.cached;
-	bool can_ask = sources->named_count > 0;
+	bool can_ask = r->fetcher.sources->named_count > 0;
 
 	if (result->error.status == STATUS_NOT_CACHED && !can_ask)
-		explain_not_cached(&result->reference.alias, &result->lookup,
+		explain_not_cached(item->alias, &result->lookup,
 		    r->options.advice, &result->error);
-	*goal = GOAL_FIND;
+	item->goal = GOAL_FIND;
 	if (result->error.status != STATUS_OK)
 		return result->error.status == STATUS_NOT_CACHED && can_ask;
-	if (item->settled) {
-		*goal = GOAL_AUTHORS;
+	if (item->purpose == FOR_AUTHORS) {
+		item->goal = GOAL_AUTHORS;
 		return authors_are_wanted(item);
 	}
-	*goal = refresh_is_due(r, cached) ? GOAL_REFRESH : GOAL_UPGRADE;
-	return *goal == GOAL_REFRESH ||
-	    (r->options.upgrade && can_ask &&
-		cached->record.level == LEVEL_RECORD);
+	if (refresh_is_due(item))
+		item->goal = GOAL_REFRESH;
+	else if (can_ask && latest_is_wanted(item))
+		item->goal = GOAL_LATEST;
+	else if (can_ask && r->options.upgrade &&
+	    result->lookup.cached->record.level == LEVEL_RECORD)
+		item->goal = GOAL_UPGRADE;
+	return item->goal != GOAL_FIND;
 }
 
-/* Reads the answer out of the cache, in the light of how a search went. */
-static void
-item_settle(struct item *item, const struct fetch *fetch)
-{
-	struct result *result = &item->result;
-	enum goal goal = fetch->plan.goal;
-	struct error err;
-	enum status why, status;
-
-	if (fetch->lookup != &result->lookup && fetch->lookup->indexed)
-		lookup_set_paper(&result->lookup, &fetch->lookup->paper);
-	if (goal == GOAL_AUTHORS)
-		return;
-	why = explain_fetch(fetch, &result->error);
-	if (why == STATUS_STORAGE || (goal == GOAL_FIND && !fetch->confirmed))
-		return;
-	if ((status = item_look_up(item, &err)) == STATUS_OK) {
-		result->error.status = STATUS_OK;
-		result->stale = goal == GOAL_REFRESH && !fetch->confirmed;
-		result->bundle_failed = goal == GOAL_UPGRADE &&
-		    !fetch->confirmed && why > STATUS_NOT_FOUND;
-	} else if (status != STATUS_NOT_CACHED) {
-		result->error = err;
-	}
-}
-
-static bool
-same_alias(const struct alias *a, const struct alias *b)
-{
-	return a->kind == b->kind && a->version == b->version &&
-	    a->year == b->year && str_eq(alias_value(a), alias_value(b));
-}
-
-static struct claim **
-claim_link(struct resolver *r, uint64_t name)
-{
-	struct claim **link;
-
-	if (r->claims == NULL)
-		r->claims = xcalloc(CLAIM_BUCKETS, sizeof(*r->claims));
-	link = &r->claims[name % CLAIM_BUCKETS];
-	while (*link != NULL && (*link)->name != name)
-		link = &(*link)->next;
-	return link;
-}
+/* Fetching: one fetch for each paper, however many items name it. */
 
 /* Returns the item that has the claim on name, which may be another. */
 static struct item *
-claim_make(struct item *item, unsigned which, struct str name)
+claim_make(struct item *item, struct str name)
 {
-	uint64_t hash = checksum(name.len > 0 ? name : STR(""), 0);
-	struct claim **link = claim_link(item->resolver, hash);
+	struct strmap *claims = &item->resolver->claims;
+	struct str holder = strmap_get(claims, name);
 
-	if (*link == NULL && item->claims[which].item == NULL) {
-		item->claims[which] = (struct claim){ hash, item, NULL };
-		*link = &item->claims[which];
+	if (holder.ptr != NULL) {
+		memcpy((void *)&item, holder.ptr, holder.len);
+	} else {
+		strmap_put(
+		    claims, name, str_make((void *)&item, sizeof(void *)));
+		pack_str(&item->claims, name);
 	}
-	return *link != NULL ? (*link)->item : item;
+	return item;
 }
 
 static void
 claims_release(struct item *item)
 {
-	for (struct claim *claim = item->claims;
-	     claim < item->claims + CLAIM_COUNT; claim++)
-		if (claim->item != NULL) {
-			*claim_link(item->resolver, claim->name) = claim->next;
-			claim->item = NULL;
-		}
+	struct unpack in = { buf_str(&item->claims), false };
+
+	while (in.rest.len > 0)
+		strmap_remove(&item->resolver->claims, unpack_str(&in));
+	item->claims.len = 0;
 }
 
-/*
- * Until it is committed, the cache cannot tell that an id and a number are one
- * paper.
- */
+/* Until the commit, the cache cannot tell that an id and a number are one
+ * paper. */
 static void
 on_record_found(struct fetch *fetch, const struct record *record)
 {
 	char number[NUMBER_SIZE];
 
-	claim_make(fetch->owner, CLAIM_ID, record->source_id);
-	claim_make(fetch->owner, CLAIM_NUMBER,
-	    str_make(
-		number_from_digest(&record->digest, number), NUMBER_SHORTEST));
+	number_from_digest(&record->digest, number);
+	claim_make(fetch->owner, record->source_id);
+	claim_make(fetch->owner, str_make(number, NUMBER_SHORTEST));
+}
+
+/* Reads the answer out of the cache, in the light of how a fetch went. */
+static void
+item_settle(struct item *item, const struct fetch *fetch)
+{
+	struct result *result = &item->result;
+	bool answered = fetch->best.rank > 0, failed;
+	struct error err;
+	enum status status;
+
+	if (fetch->lookup != &result->lookup && fetch->lookup->indexed)
+		lookup_set_paper(&result->lookup, &fetch->lookup->paper);
+	if (item->goal == GOAL_AUTHORS)
+		return;
+	if (!answered || fetch->failure.status == STATUS_STORAGE) {
+		if (explain_fetch(fetch, &result->error) == STATUS_STORAGE ||
+		    item->goal == GOAL_FIND)
+			return;
+	} else if (fetch->stale) {
+		result->error = fetch->latest.why;
+	}
+	failed = !answered && result->error.status > STATUS_NOT_FOUND;
+	if ((status = item_look_up(item, &err)) == STATUS_NOT_CACHED)
+		error_set(&err, status, "the record has just been removed");
+	if (status != STATUS_OK) {
+		result->error = err;
+		return;
+	}
+	result->error.status = STATUS_OK;
+	result->stale = fetch->stale ||
+	    (item->goal == GOAL_REFRESH && !answered) ||
+	    (item->goal == GOAL_LATEST && failed);
+	result->bundle_failed = item->goal == GOAL_UPGRADE && failed;
+}
+
+static bool
+items_ask_the_same(const struct item *one, const struct item *other)
+{
+	const struct alias *a = one->alias, *b = other->alias;
+
+	return one->goal == other->goal && a->kind == b->kind &&
+	    a->version == b->version && a->year == b->year &&
+	    str_eq(alias_value(a), alias_value(b));
 }
 
 static void
-fetch_discard(struct item *item)
+item_drop_fetch(struct item *item)
 {
 	if (item->fetch != NULL)
 		fetch_free(item->fetch);
@@ -266,53 +493,61 @@ static void
 on_fetch_done(struct fetch *fetch)
 {
 	struct item *item = fetch->owner;
+	struct resolver *r = item->resolver;
+	struct result *result = &item->result;
 
 	claims_release(item);
-	/*
-	 * Followers go first, since settling the leader changes what its search
-	 * refers to.
-	 */
+	if (fetch->failure.status == STATUS_STORAGE)
+		r->full = fetch->failure;
+	/* Followers first: settling the leader changes what its fetch refers
+	 * to. */
 	for (struct item *follower = item->followers, *next; follower != NULL;
 	     follower = next) {
 		next = follower->next;
-		if (same_alias(&follower->result.reference.alias,
-			&item->result.reference.alias) &&
-		    follower->settled == item->settled) {
+		if (items_ask_the_same(follower, item)) {
 			item_settle(follower, fetch);
 			item_conclude(follower);
 		} else {
-			item_enqueue(follower);
+			item_enqueue(follower, follower->purpose);
 		}
 	}
 	item_settle(item, fetch);
-	if (fetch->confirmed)
-		buf_set(&item->result.origin, buf_str(&fetch->origin));
-	fetch_discard(item);
+	/* Where a later version may have been missed, "unchanged" is not known.
+	 */
+	if (result->error.status == STATUS_OK && fetch->best.rank > 0 &&
+	    !(result->stale && fetch->best.change == CHANGE_UNCHANGED)) {
+		buf_set(&result->origin, buf_str(&fetch->best.origin));
+		result->change = fetch->best.change;
+		if (r->identifier != NULL)
+			identifier_add(
+			    r->identifier, &result->lookup.cached->record);
+	}
+	item_drop_fetch(item);
 	item_conclude(item);
 }
 
 /* Goes by the arXiv id where that is known, so that a paper's aliases meet. */
 static struct str
-paper_name(const struct result *result)
+paper_name(const struct item *item)
 {
-	const struct lookup *lookup = &result->lookup;
-	struct str name = alias_value(&result->reference.alias);
+	const struct lookup *lookup = &item->result.lookup;
+	struct str name = alias_value(item->alias);
 
 	if (lookup->cached != NULL)
 		name = lookup->cached->record.source_id;
 	else if (lookup->indexed)
 		name = lookup->paper.id;
-	else if (result->reference.alias.kind == ALIAS_NUMBER)
+	else if (item->alias->kind == ALIAS_NUMBER)
 		name.len = NUMBER_SHORTEST;
 	return name;
 }
 
 static void
-item_fetch(struct item *item, enum goal goal)
+item_fetch(struct item *item)
 {
 	struct resolver *r = item->resolver;
-	struct result *result = &item->result;
-	struct item *leader = claim_make(item, CLAIM_ASKED, paper_name(result));
+	struct item *leader = claim_make(item, paper_name(item));
+	struct fetch *fetch;
 
 	if (leader != item) {
 		item->next = leader->followers;
@@ -320,22 +555,20 @@ item_fetch(struct item *item, enum goal goal)
 		return;
 	}
 	item->followers = NULL;
-	item->fetch = xcalloc(1, sizeof(*item->fetch));
-	item->fetch->fetcher = &r->fetcher;
-	item->fetch->alias = &result->reference.alias;
-	item->fetch->lookup = &result->lookup;
-	item->fetch->afresh =
-	    goal == GOAL_REFRESH || (goal == GOAL_FIND && r->options.refresh);
-	item->fetch->found = on_record_found;
-	item->fetch->done = on_fetch_done;
-	item->fetch->owner = item;
-	fetch_start(item->fetch, goal);
+	item->fetch = fetch = xcalloc(1, sizeof(*fetch));
+	fetch->fetcher = &r->fetcher;
+	fetch->alias = item->alias;
+	fetch->lookup = &item->result.lookup;
+	fetch->found = on_record_found;
+	fetch->done = on_fetch_done;
+	fetch->owner = item;
+	fetch_start(fetch, item->goal,
+	    item->goal == GOAL_REFRESH ||
+		(item->goal == GOAL_FIND &&
+		    (r->options.refresh || r->options.max_age == 0)));
 }
 
-/*
- * A few more than can be in flight, so that a slot that falls free is filled at
- * once.
- */
+/* A few more than can be in flight, so that a free slot is filled at once. */
 static bool
 has_room(const struct resolver *r)
 {
@@ -347,32 +580,42 @@ has_room(const struct resolver *r)
 	    (jobs > 1 ? MAX_VERIFYING : 1);
 }
 
-/* The cache is asked again: an earlier search may have brought the answer. */
+/* The cache is asked again: an earlier fetch may have brought the answer. */
 static void
 queue_serve(struct resolver *r)
 {
 	struct item *item;
-	enum goal goal;
 
 	while ((item = r->queue) != NULL && has_room(r)) {
+		struct result *result = &item->result;
+
 		if ((r->queue = item->next) == NULL)
 			r->queue_end = &r->queue;
-		item->result.error.status =
-		    item_look_up(item, &item->result.error);
-		if (item_needs_fetch(item, &goal))
-			item_fetch(item, goal);
-		else
+		result->error.status = item_look_up(item, &result->error);
+		if (!item_needs_fetch(item)) {
 			item_conclude(item);
+		} else if (r->full.status == STATUS_OK ||
+		    item->goal == GOAL_AUTHORS) {
+			item_fetch(item);
+		} else {
+			result->error = r->full;
+			result->skipped = true;
+			item_finish(item);
+		}
 	}
 }
 
 static void
-on_prefetched(void *item)
+on_prefetched(void *owner)
 {
-	enum goal goal;
+	struct item *item = owner;
+	const struct result *result = &item->result;
 
-	if (item_needs_fetch(item, &goal))
-		item_enqueue(item);
+	if (result->error.status == STATUS_NOT_CACHED &&
+	    item->alias->kind == ALIAS_DOI && !result->lookup.indexed)
+		item_identify_begin(item);
+	else if (item_needs_fetch(item))
+		item_enqueue(item, FOR_ALIAS);
 	else
 		item_conclude(item);
 }
@@ -395,9 +638,17 @@ resolver_new(const struct resolver_options *options, struct store *store,
 		    : ", and no source is enabled; set --registry or --mirror";
 	r->prefetch = prefetch_new(store, on_prefetched);
 	r->window = xreallocarray(NULL, LIMIT_WINDOW, sizeof(*r->window));
-	r->started = timestamp_now();
+	r->started = r->round = timestamp_now();
 	r->queue_end = &r->queue;
 	return r;
+}
+
+void
+resolver_start_round(struct resolver *r)
+{
+	r->round = timestamp_now();
+	if (r->count == 0)
+		r->full.status = STATUS_OK;
 }
 
 static struct item *
@@ -405,25 +656,24 @@ item_make(
     struct resolver *r, const struct reference *reference, const char *file)
 {
 	struct item *item = r->spares;
-	struct result *result;
 
 	if (item != NULL)
 		r->spares = item->next;
 	else
 		item = xcalloc(1, sizeof(*item));
+	if (item->identify != NULL) {
+		identify_free(item->identify);
+		item->identify = NULL;
+		item->result.identity = (struct identity){ 0 };
+	}
 	item->resolver = r;
-	item->version = 0;
-	item->done = item->settled = false;
-
-	result = &item->result;
-	result->file = file;
-	reference_copy(&result->reference, reference, &item->text);
-	result->origin.len = 0;
-	result->arxiv = STR_NONE;
-	result->latest_version = 0;
-	result->stale = result->bundle_failed = result->other_version = false;
-	result->lookup.cached = NULL;
-	result->lookup.indexed = false;
+	item->done = false;
+	item->round = r->round;
+	item->purpose = FOR_ALIAS;
+	item->alias = NULL;
+	item->result.file = file;
+	reference_copy(&item->result.reference, reference, &item->text);
+	result_clear(&item->result);
 	return item;
 }
 
@@ -432,16 +682,22 @@ resolver_submit(
     struct resolver *r, const struct reference *reference, const char *file)
 {
 	struct item *item = item_make(r, reference, file);
+	struct result *result = &item->result;
 
 	r->window[(r->first + r->count++) % LIMIT_WINDOW] = item;
-	if (reference->kind != REFERENCE_ALIAS) {
-		item->result.error = reference->error;
-		item->done = true;
-		return;
+	if (reference->kind == REFERENCE_ALIAS) {
+		item->alias = &result->reference.alias;
+		prefetch_add(r->prefetch,
+		    (struct prefetch_request){
+			item->alias, &result->lookup, &result->error, item });
+	} else if (reference->kind == REFERENCE_TITLE ||
+	    (reference->kind == REFERENCE_NO_IDENTIFIER &&
+		(reference->title.len > 0 || reference->text.len > 0))) {
+		item_identify_begin(item);
+	} else {
+		result->error = reference->error;
+		item_finish(item);
 	}
-	prefetch_add(r->prefetch,
-	    (struct prefetch_request){ &item->result.reference.alias,
-		&item->result.lookup, &item->result.error, item });
 }
 
 size_t
@@ -507,7 +763,7 @@ resolver_at_arxiv(const struct resolver *r)
 void
 resolver_free(struct resolver *r)
 {
-	/* Searches may queue more requests meanwhile, but none is sent. */
+	/* Fetches may queue more requests meanwhile, but none is sent. */
 	import_queue_drain(r->fetcher.queue);
 	prefetch_free(r->prefetch);
 	net_free(r->fetcher.net);
@@ -516,14 +772,18 @@ resolver_free(struct resolver *r)
 		window_shift(r);
 	for (struct item *item = r->spares, *next; item != NULL; item = next) {
 		next = item->next;
-		fetch_discard(item);
+		item_drop_fetch(item);
+		identify_free(item->identify);
 		lookup_free(&item->result.lookup);
 		buf_free(&item->result.origin);
+		buf_free(&item->claims);
 		buf_free(&item->text);
 		free(item);
 	}
+	if (r->identifier != NULL)
+		identifier_free(r->identifier);
 	sources_free(r->fetcher.sources);
-	free(r->claims);
+	strmap_free(&r->claims);
 	free(r->window);
 	free(r);
 }

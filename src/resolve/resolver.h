@@ -1,7 +1,7 @@
 /*
- * The engine: entries go in, and one result for each comes out, in the same
+ * The engine: references go in, and one result for each comes out, in the same
  * order.  A result is always read from the cache, so "ok" means verified and
- * stored.
+ * stored.  resolver.c opens with how it works.
  */
 
 #ifndef PITH_RESOLVE_RESOLVER_H
@@ -26,6 +26,11 @@ struct resolver_options {
 	bool authors;
 	/* If the version asked for cannot be had, give another. */
 	bool other_version;
+	/*
+	 * Do not take a reference's identifier on trust: if the title differs,
+	 * seek a later version and suggestions; ask the catalogs about a DOI.
+	 */
+	bool review;
 };
 
 /*
@@ -54,30 +59,33 @@ struct result {
 	/* A record-level answer could not be improved, for a fault. */
 	bool bundle_failed;
 	bool other_version;
+	/* Nobody was asked, as the cache has just failed to take a record. */
+	bool skipped;
 };
 
 struct resolver;
 
-/* Keeps library and keys. */
+/* Keeps store and keys. */
 struct resolver *resolver_new(const struct resolver_options *options,
     struct store *store, const struct keyring *keys);
 
 /* Commits what has been verified, and abandons the rest. */
 void resolver_free(struct resolver *resolver);
 
-/*
- * How many entries have been submitted and not yet taken; at most LIMIT_WINDOW.
- */
+/* References submitted and not yet taken.  Keep it to LIMIT_WINDOW. */
 size_t resolver_pending(const struct resolver *resolver);
 
-/* Copies entry.  Keeps file, which may be NULL. */
-void resolver_submit(
-    struct resolver *resolver, const struct reference *entry, const char *file);
+/* Copies reference.  Keeps file, which may be NULL. */
+void resolver_submit(struct resolver *resolver,
+    const struct reference *reference, const char *file);
 
 /*
- * The next result if it is ready, or NULL.  It lasts until the next call of any
- * kind.
+ * Within one round a refresh asks about each paper once, and a full cache stays
+ * full.  Start another for input that had to be waited for.
  */
+void resolver_start_round(struct resolver *resolver);
+
+/* The next result if it is ready, or NULL.  It lasts until the next call. */
 const struct result *resolver_take(struct resolver *resolver);
 
 /*
@@ -86,7 +94,7 @@ const struct result *resolver_take(struct resolver *resolver);
  */
 void resolver_wait(struct resolver *resolver, int fd, bool patient);
 
-/* How many entries are queued for arXiv's pace just now. */
+/* How many references are queued for arXiv's pace just now. */
 size_t resolver_at_arxiv(const struct resolver *resolver);
 
 #endif

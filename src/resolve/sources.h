@@ -1,10 +1,10 @@
-/* Who can be asked, and by which routes. */
+/* Who can be asked for a record: mirrors, the registry, arXiv, hinted hosts. */
 
 #ifndef PITH_RESOLVE_SOURCES_H
 #define PITH_RESOLVE_SOURCES_H
 
-#include "alias/alias.h"
 #include "net/net.h"
+#include "record/record.h"
 
 #define DEFAULT_REGISTRY "https://pith.science"
 #define DEFAULT_ARXIV "https://oaipmh.arxiv.org/oai"
@@ -27,51 +27,25 @@ struct source_options {
 	int64_t interval, arxiv_interval;
 };
 
-enum route {
-	/* From an alias to a document or a number: */
-	ROUTE_ALIAS_BUNDLE,
-	ROUTE_ALIAS_RECORD,
-	ROUTE_PAPER_PAGE,
-	ROUTE_ARXIV,
-	/* From a number to a document: */
-	ROUTE_BUNDLE,
-	ROUTE_WELL_KNOWN,
-	ROUTE_STATE,
-	ROUTE_RECORD,
-	ROUTE_COUNT
-};
-
-extern const struct route_info {
-	const char *name;
-	const char *path; /* NULL for arXiv */
-	bool by_number;
-	bool confirmed; /* seen on the live service, not inferred */
-	bool json;
-	bool lone; /* it gives at best a record-level answer */
-} routes[ROUTE_COUNT];
-
+/* Bits, so that a route can name the kinds that serve it. */
 enum source_kind {
-	SOURCE_MIRROR,
-	SOURCE_REGISTRY,
-	SOURCE_ARXIV,
-	SOURCE_HINT,   /* named by the record's own bundle */
-	SOURCE_LEARNED /* named by other bundles */
+	SOURCE_MIRROR = 1 << 0,
+	SOURCE_REGISTRY = 1 << 1,
+	SOURCE_ARXIV = 1 << 2,
+	SOURCE_HINT = 1 << 3,   /* named by the record's own bundle */
+	SOURCE_LEARNED = 1 << 4 /* named by other bundles */
 };
 
-/* How a route from an alias has done in this run. */
-struct route_record {
-	/* Misses, for papers that were then found another way. */
-	unsigned wasted;
-	unsigned turns;
-	bool works;
-};
+#define SOURCES_NAMED (SOURCE_MIRROR | SOURCE_REGISTRY)
+#define SOURCES_HINTED (SOURCE_HINT | SOURCE_LEARNED)
 
 struct source {
 	enum source_kind kind;
 	struct str base;
 	const struct policy *policy;
-
-	struct route_record records[ROUTE_ARXIV][ALIAS_NUMBER + 1];
+	struct hint urls; /* where a hint departs from the usual paths */
+	/* How its routes from an alias have done in this run; see plan.c. */
+	struct route_score *scores;
 };
 
 struct sources {
@@ -87,37 +61,8 @@ struct sources {
 struct sources *sources_new(const struct source_options *options);
 void sources_free(struct sources *sources);
 
-/*
- * Makes a source of a host that a bundle names.  False if it is not to be
- * asked.
- */
+/* Makes a source of a host that a bundle names.  False if it is off limits. */
 bool sources_hint(const struct sources *sources, enum source_kind kind,
     struct str url, struct source *source);
-
-/*
- * Sets transfer up to ask source about name: a number, or an alias as paths
- * spell it.
- */
-void route_request(enum route route, const struct source *source,
-    struct str name, struct transfer *transfer);
-
-/*
- * What a finished transfer amounts to: STATUS_OK if there is something to read,
- * STATUS_NOT_FOUND for a miss, or a failure.
- */
-enum status route_judge(enum route route, const struct source *source,
-    const struct transfer *transfer, struct error *err);
-
-/*
- * Whether to try a route last, since it has only ever missed.  Now and then it
- * says no.
- */
-bool route_is_deferred(struct route_record *record);
-
-static inline bool
-source_is_hinted(const struct source *source)
-{
-	return source->kind == SOURCE_HINT || source->kind == SOURCE_LEARNED;
-}
 
 #endif

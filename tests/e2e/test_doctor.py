@@ -98,3 +98,11 @@ def test_offline_asks_nobody(pith, registry, arxiv):
 def test_bad_alias_is_refused(pith, registry):
     assert_mentions(pith("doctor", "2502.0406", code=2).err, "2502.04060")
     assert registry.connections == 0
+
+
+def test_dead_host_is_reported_once(pith, registry, mirror, paper):
+    registry.add(paper)
+    mirror.stop()
+    folder = (pith.directory / "absent").as_uri()
+    rows = pith.rows("doctor", "--mirror", mirror.url, "--mirror", folder, paper.id, code=0)
+    assert [row["outcome"] for row in rows if row["source"] == "mirror"] == 2 * ["network_error"]

@@ -15,7 +15,7 @@ import pytest
 import harm
 import support
 from harm import answered, held, ids, lines, numbers, papers, publish
-from support import answers, route_path
+from support import answers, assert_mentions, route_path
 
 
 def test_rows_keep_input_order_whatever_order_answers_come_in(pith, registry):
@@ -231,3 +231,51 @@ def test_terminal_shows_progress_with_rate_and_time_left(pith, registry):
     assert any(re.search(r"left|ETA", bar) for bar in bars), shown
     assert max(map(len, bars)) <= 80, shown
     assert shown.endswith("\n") and harm.mentions(frames[-2], 29), shown
+
+
+@pytest.mark.parametrize("line", [
+    "@misc{x,", "TY  - JOUR", "title,arxiv", '{"id": 1}', "% remark", "<html>"])
+def test_failed_file_reads_back_whatever_its_lines_resemble(pith, registry, line):
+    good, *absent = papers(3)
+    registry.add(good)
+    todo = pith.write("todo.txt", lines([good.id, line, *ids(absent)]))
+    pith("fetch", "--failed", todo, todo, code=2)
+    written = todo.read_text()
+    assert pending(todo) == [line, *ids(absent)]
+    assert pith.json("fetch", "--failed", todo, todo).statuses == ["invalid", *2 * ["not_found"]]
+    assert todo.read_text() == written
+
+
+@pytest.mark.parametrize("name, text", [
+    ("refs.bib", "@misc{a, eprint = {1501.00001}}\n"), ("t.csv", "title,arxiv\nOne,1501.00001\n"),
+    ("thesis.tex", "\\documentclass{book}\nMy life's work, in one file.\n")])
+def test_failed_file_never_replaces_what_is_not_a_list(pith, registry, paper, name, text):
+    path = pith.write(name, text)
+    for item in (name, paper.id):
+        assert_mentions(pith("fetch", "--failed", name, item, code=2).err, name, "list")
+    assert path.read_text() == text and not registry.log
+
+
+def test_failed_inputs_may_go_to_a_pipe(pith, registry, paper):
+    fifo = pith.directory / "fifo"
+    os.mkfifo(fifo)
+    process = pith.start("fetch", "--failed", fifo, paper.id)
+    assert fifo.read_text() == f"{paper.id}\n"
+    assert process.finish().code == 1 and fifo.is_fifo()
+
+
+def test_failed_titles_come_back_as_titles(pith, registry, paper):
+    pith("fetch", "--title", "--failed", "again", paper.title, code=1)
+    harm.store(pith, [paper])
+    assert answered(pith.json("fetch", "again", code=0)) == [paper.full_number]
+
+
+def test_full_cache_stops_the_downloads(pith, registry):
+    cached, *wanted = papers(121)
+    harm.store(pith, [cached])
+    publish(registry, wanted)
+    registry.always("*", answers.delay(0.02))
+    result = pith.json("fetch", "--jobs", 2, *ids(wanted), cached.id, code=6,
+                       wrapper=harm.ulimit("-f", 2 * harm.PAGE))
+    assert result.statuses == ["storage_error"] * len(wanted) + ["ok"]
+    assert len(registry.log) < len(wanted) / 2

@@ -123,8 +123,12 @@ def test_not_found_does_not_withdraw_a_record(pith, registry, paper, fetched):
 
 
 @pytest.mark.parametrize("age", ["90s", "30m", "12h", "7d"])
-def test_max_age_leaves_a_young_record_alone(pith, registry, paper, fetched, age):
-    assert pith.row("resolve", "--max-age", age, paper.id, code=0)["stale"] is False
+def test_max_age_leaves_a_young_record_alone(pith, registry, paper, age):
+    registry.add(paper)
+    pith("fetch", paper.id, code=0)
+    registry.forget()
+    for alias in (paper.id, paper.full_number):
+        assert pith.row("resolve", "--max-age", age, alias, code=0)["stale"] is False
     assert registry.connections == 0
 
 

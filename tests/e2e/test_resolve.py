@@ -33,6 +33,7 @@ def test_cold_resolve_gives_every_field(pith, registry, paper):
 def test_second_look_up_comes_from_the_cache(pith, registry, paper):
     registry.add(paper)
     cold = pith.row("resolve", paper.id, code=0)
+    assert cold.pop("change") == "added"
     registry.forget()
     assert pith.row("resolve", paper.id, code=0) == cold | {"origin": "cache"}
     assert registry.connections == 0

@@ -85,7 +85,8 @@ def test_doi_cannot_climb_out_of_its_route(pith, mirror):
 
 
 @pytest.mark.parametrize("source, code, status", [
-    ("registry", 404, "not_found"), ("registry", 410, "not_found"), ("registry", 400, "not_found"),
+    ("registry", 404, "not_found"), ("registry", 410, "not_found"),
+    ("registry", 400, "network_error"),
     ("registry", 403, "network_error"), ("registry", 429, "network_error"),
     ("registry", 500, "network_error"), ("mirror", 403, "not_found"),
     ("mirror", 502, "network_error")])

@@ -27,6 +27,7 @@
 	X(json_writer)   \
 	X(names)         \
 	X(packfile)      \
+	X(plan)          \
 	X(ranking)       \
 	X(reader)        \
 	X(reader_biblio) \
