@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/settings.h"
@@ -18,30 +16,6 @@ standard_files_ensure(void)
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
 			exit(status_exit_code(STATUS_STORAGE));
-}
-
-/* Unlike say, any thread may call it: it leaves the output buffer alone. */
-static void
-say_in_thread(const char *text)
-{
-	struct buf line = { 0 };
-
-	buf_add_cstr(
-	    &line, status_line_is_shown() ? "\r\033[Kpith: " : "pith: ");
-	text_add_visible(&line, str_from(text));
-	buf_add_byte(&line, '\n');
-	file_write_all(STDERR_FILENO, buf_str(&line));
-	buf_free(&line);
-}
-
-/* The heap may be corrupt, so nothing is allocated or flushed. */
-static void
-say_and_exit(const char *text)
-{
-	file_write_all(STDERR_FILENO, STR("pith: "));
-	file_write_all(STDERR_FILENO, str_from(text));
-	file_write_all(STDERR_FILENO, STR("\n"));
-	_exit(status_exit_code(STATUS_STORAGE));
 }
 
 static int
@@ -65,9 +39,10 @@ command_run(const struct command *command, struct settings *settings,
 	if (settings->verbose)
 		settings->resolver.net.trace = say_text;
 	db_hooks_set(
-	    (struct db_hooks){ say_in_thread, interrupted, say_and_exit });
+	    (struct db_hooks){ say_from_thread, interrupted, say_and_die });
 	store_init(&store, settings->resolver.sources.cache, &settings->keys,
 	    say_warning);
+	index_on_note(store.index, note_text);
 	exit_code = command->run(&call);
 	store_free(&store);
 	return exit_code;

@@ -152,33 +152,63 @@ db_value_is_in_place(const struct db_txn *txn, MDB_val value)
 	return at - db->map_start == page.number * db->page_size;
 }
 
-/* The child of a branch under which key belongs.  The first has no key. */
+/* The least key under a slot of a branch.  The first slot's means nothing. */
+static struct str
+slot_read(const char *start, size_t slot, size_t *child)
+{
+	struct branch_node node;
+	uint16_t offset;
+
+	memcpy(&offset, start + sizeof(struct page) + slot * sizeof(offset),
+	    sizeof(offset));
+	start += PAGE_BASE + offset;
+	memcpy(&node, start, sizeof(node));
+	*child = (size_t)(node.child_low | (uint64_t)node.child_high << 32);
+	return str_make(start + sizeof(node), node.key_size);
+}
+
+/* Whether a slot's key is above the one before it. */
+static bool
+slot_is_in_order(const char *start, size_t slot, size_t count)
+{
+	size_t first, child;
+
+	if (str_compare(slot_read(start, slot - 1, &first),
+		slot_read(start, slot, &child)) < 0)
+		return true;
+	if (slot > 1)
+		return false;
+	/* The first slot may keep any key, but it cannot share its child. */
+	while (slot < count && child != first)
+		slot_read(start, slot++, &child);
+	return child != first;
+}
+
+/*
+ * The child of a branch under which key belongs.  A slot that damage points at
+ * another's node hides its own child, and shows as disorder beside the place
+ * where the search ends; that gives SIZE_MAX.
+ */
 static size_t
 child_find(const char *start, const struct page *page, struct str key)
 {
-	size_t low = 0,
-	       high = (uint16_t)(page->slots_end + PAGE_BASE - sizeof(*page)) /
+	size_t count = (uint16_t)(page->slots_end + PAGE_BASE - sizeof(*page)) /
 	    sizeof(uint16_t);
+	size_t low = 0, high = count, child;
 
-	for (;;) {
+	while (high - low > 1) {
 		size_t middle = (low + high) / 2;
-		struct branch_node node;
-		uint16_t offset;
-		const char *at;
 
-		memcpy(&offset, start + sizeof(*page) + middle * sizeof(offset),
-		    sizeof(offset));
-		at = start + PAGE_BASE + offset;
-		memcpy(&node, at, sizeof(node));
-		if (middle == low)
-			return (size_t)(node.child_low |
-			    (uint64_t)node.child_high << 32);
-		if (str_compare(
-			str_make(at + sizeof(node), node.key_size), key) <= 0)
+		if (str_compare(slot_read(start, middle, &child), key) <= 0)
 			low = middle;
 		else
 			high = middle;
 	}
+	for (size_t i = low > 0 ? low : 1; i <= low + 2 && i < count; i++)
+		if (!slot_is_in_order(start, i, count))
+			return SIZE_MAX;
+	slot_read(start, low, &child);
+	return child;
 }
 
 bool

@@ -249,6 +249,29 @@ test_a_slot_that_leads_to_another_entry(void **state)
 	free(path);
 }
 
+/* The same in the root, where it hides a whole page. */
+static void
+test_a_slot_that_leads_to_another_page(void **state)
+{
+	struct buf image = { 0 };
+	char *path = image_make(*state, &image), *slots = image.ptr, sound[2];
+
+	while (slots[AT_FLAGS] != 1)
+		slots += PAGE;
+	slots += AT_SLOTS;
+	for (size_t slot = 0; slot < 3; slot++) {
+		memcpy(sound, slots + 2 * slot, 2);
+		for (size_t step = 1; step < 3; step++) {
+			memcpy(slots + 2 * slot,
+			    slots + 2 * ((slot + step) % 3), 2);
+			assert_true(is_noticed(*state, path, buf_str(&image)));
+		}
+		memcpy(slots + 2 * slot, sound, 2);
+	}
+	buf_free(&image);
+	free(path);
+}
+
 /* LMDB takes it for two billion empty keys, and would search them for ever. */
 static void
 test_a_blank_page_with_stray_flags(void **state)
@@ -617,6 +640,7 @@ test_a_write_follows_a_deleted_file(void **state)
 static const struct CMUnitTest tests[] = {
 	TEST(test_damaged_pages_give_no_wrong_answer),
 	TEST(test_a_slot_that_leads_to_another_entry),
+	TEST(test_a_slot_that_leads_to_another_page),
 	TEST(test_a_blank_page_with_stray_flags),
 	TEST(test_a_cut_file_is_damage),
 	TEST(test_a_file_cut_while_open),
