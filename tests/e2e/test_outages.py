@@ -10,6 +10,7 @@ import pytest
 import harm
 from harm import answered, ids, numbers, papers, publish
 from support import answers, make_paper, paper_page, route_path
+from support.packs import FolderServer, PackMirror
 
 SIGNALS = pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["INT", "TERM"])
 
@@ -139,3 +140,34 @@ def test_documents_from_a_stalled_named_pipe_are_committed(pith, cleanup):
     pipe.write(harm.json_lines(sent))
     harm.wait_until(lambda: harm.held(pith) == set(numbers(sent)), "they were committed", 10)
     assert_ended_by(process, signal.SIGTERM)
+
+
+@pytest.mark.parametrize("first, second", [("cut", "range"), ("stall", "whole"), ("slow", None)])
+def test_download_goes_on_from_where_it_broke(pith, new_pith, authority, cleanup, first, second):
+    harm.store(pith, papers(5))
+    lab = PackMirror(pith.directory / "lab")
+    pith("export", "--packs", lab.root, code=0)
+    data = lab.paths()[0].read_bytes()
+    half = len(data) // 2
+
+    def begin(exchange):
+        exchange.head(200, {"Content-Length": str(len(data))}, data[:half])
+        exchange.keep_alive = False
+        if first == "stall":
+            exchange.pause(3600)
+        for at in range(4 if first == "slow" else 0):
+            exchange.pause(0.3)
+            exchange.connection.sendall(data[half + at:half + at + 1 if at < 3 else None])
+
+    def rest(exchange):
+        exchange.send(206, data[half:],
+                      headers={"Content-Range": f"bytes {half}-{len(data) - 1}/{len(data)}"})
+
+    server = cleanup.enter_context(FolderServer(authority, lab.root))
+    server.script(f"*/{lab.paths()[0].name}", begin,
+                  rest if second == "range" else answers.body(data))
+    client = new_pith()
+    client("sync", "--timeout", 1, server.url, code=0)
+    assert len(client.rows("list")) == 5
+    assert [request.headers.get("range") for request in server.log[2:]] == (
+        [f"bytes={half}-"] if second else [])
