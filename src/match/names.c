@@ -317,47 +317,60 @@ piece_is_address(struct str piece)
 	return words == 1;
 }
 
+static bool
+has_byte(struct str s, char c)
+{
+	return s.len > 0 && memchr(s.ptr, c, s.len) != NULL;
+}
+
+/* Whether s has "and ".  Each row of a bulk look-up asks, and memmem is slow.
+ */
+static bool
+has_and(struct str s)
+{
+	for (size_t i = str_find_byte(s, 'd'); i + 1 < s.len;
+	     i += 1 + str_find_byte(str_skip(s, i + 1), 'd'))
+		if (s.ptr[i + 1] == ' ' && i >= 2 && s.ptr[i - 1] == 'n' &&
+		    s.ptr[i - 2] == 'a')
+			return true;
+	return false;
+}
+
 /* Removes the next piece of the signed line, with any "Jr." that follows. */
 static struct str
 piece_take(struct str *line)
 {
-	struct str piece = str_trim(str_cut(line, ',')), rest = *line;
-	struct str next = str_trim(str_cut(&rest, ','));
+	struct str piece = str_trim(str_cut(line, ',')), rest = *line, next;
 
-	if (piece.len > 0 && next.len <= strlen("III.") &&
-	    name_is_suffix(next)) {
+	if (piece.len == 0 || rest.len < strlen("Jr") ||
+	    strchr("IJSjs", rest.ptr[rest.ptr[0] == ' ']) == NULL)
+		return piece;
+	next = str_trim(str_cut(&rest, ','));
+	if (next.len <= strlen("III.") && name_is_suffix(next)) {
 		piece.len = (size_t)(next.ptr - piece.ptr) + next.len;
 		*line = rest;
 	}
 	return piece;
 }
 
-static bool
-has_byte(struct str s, char c)
-{
-	return str_find_byte(s, c) < s.len;
-}
-
 void
 names_each_signed(struct str line, name_visit *visit, void *context)
 {
 	bool brackets = has_byte(line, '(') || has_byte(line, ')');
-	bool joined = str_find(line, STR("and ")) < line.len;
-	bool broken = false;
+	bool plain = !brackets && !has_and(line), broken = false;
 
 	for (struct str rest = line; brackets && rest.len > 0;)
 		piece_outside(str_cut(&rest, ','), &broken);
 	while (line.len > 0) {
 		struct str piece = piece_take(&line);
 
-		if (broken && !has_byte(piece, '(') && !has_byte(piece, ')') &&
-		    piece_is_address(piece))
-			continue;
-		if (brackets || joined)
+		if (plain &&
+		    (piece.len > 1 || (piece.len > 0 && piece.ptr[0] != ':')))
+			visit(piece, context);
+		else if (!broken || has_byte(piece, '(') ||
+		    has_byte(piece, ')') || !piece_is_address(piece))
 			names_each(
 			    piece_outside(piece, &broken), visit, context);
-		else if (piece.len > 0 && !str_is(piece, ":"))
-			visit(piece, context);
 	}
 }
 
