@@ -1,0 +1,291 @@
+"""pith check: problems, entries found by title, running text, and what a terminal is shown."""
+
+import json
+import re
+
+import pytest
+
+from bench import citations
+from support import assert_mentions, make_bundle, make_paper, snapshot_line
+from support.catalogs import OpenAlex, SemanticScholar
+
+TITLE = "Sparse Kernels for Large Graphs"
+AUTHORS = "Example, Ada and Sample, Bo"
+DOI = "10.1234/made.up.1"
+
+
+def entry(key="a", title=TITLE, **fields):
+    given = {"title": title, **fields}
+    return f"@misc{{{key},\n" + "".join(f"  {k} = {{{v}}},\n" for k, v in given.items()) + "}\n"
+
+
+def check(pith, *entries, flags=(), code=0, name="refs.bib"):
+    pith.write(name, "".join(entries))
+    return pith.rows("check", *flags, name, code=code)
+
+
+def kinds(row):
+    return [problem["kind"] for problem in row["problems"]]
+
+
+def message(row):
+    [problem] = row["problems"]
+    return problem["message"]
+
+
+@pytest.fixture
+def paper():
+    return make_paper(title=TITLE, authors=("Bo Sample", "Ada Example"))
+
+
+@pytest.fixture
+def other():
+    return make_paper(1, title="Strings on a Bent Lattice", authors=("Cy Placeholder",))
+
+
+@pytest.fixture
+def openalex(pith, authority):
+    server = OpenAlex(authority)
+    pith.use(openalex=server.endpoint)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def scholar(pith, authority):
+    server = SemanticScholar(authority)
+    pith.use(semantic_scholar=server.endpoint)
+    yield server
+    server.close()
+
+
+def test_sound_entry_has_none(pith, paper):
+    pith.load(make_bundle(paper))
+    [row] = check(pith, entry(author=AUTHORS, year=2015, eprint=paper.id, pith=paper.full_number,
+                              doi=paper.doi), flags=["--strict"])
+    assert (row["verdict"], row["arxiv"]) == ("match", paper.id)
+    assert row["problems"] == row["suggestions"] == []
+
+
+def test_invented_authors(pith, paper):
+    pith.load(make_bundle(paper))
+    [row] = check(pith, entry(author="Di Writer and Ed Scribe", eprint=paper.id))
+    assert (row["verdict"], kinds(row)) == ("match", ["authors"])
+    assert row["problems"][0]["level"] == "error"
+    assert_mentions(message(row), "signed", "Ada Example")
+    pith("check", "--strict", "refs.bib", code=1)
+
+
+def test_invented_authors_bind_no_title(pith, paper):
+    pith.index(paper)
+    [row] = check(pith, entry(author="Di Writer and Ed Scribe"))
+    assert (row["verdict"], kinds(row), row.get("arxiv")) == ("no_identifier", ["authors"], None)
+    assert_mentions(message(row), "unsigned", paper.id)
+
+
+def test_short_title_may_be_anyones(pith, paper):
+    pith.index(paper.but(title="Sparse Kernels"))
+    [row] = check(pith, entry(title="Sparse kernels", author="Di Writer"), flags=["--strict"])
+    assert (kinds(row), row.get("arxiv")) == (["similar_title"], None)
+
+
+@pytest.mark.parametrize("fields, wrong", [
+    ({"year": 2014}, True), ({"year": 2015}, False), ({"year": 2016}, False),
+    ({"year": 2019}, True), ({"year": 2019, "journal": "J. Kernels"}, False)])
+def test_year(pith, paper, fields, wrong):
+    pith.load(make_bundle(paper))
+    [row] = check(pith, entry(eprint=paper.id, **fields))
+    assert kinds(row) == ["year"] * wrong
+
+
+@pytest.mark.parametrize("field", ["pith", "doi"])
+def test_identifiers_of_two_papers(pith, registry, paper, other, field):
+    registry.add(paper)
+    registry.add(other)
+    pith.index(other.but(dois=(DOI,)))
+    value = {"pith": other.full_number, "doi": DOI}[field]
+    first, second = check(pith, entry(eprint=paper.id, **{field: value}),
+                          entry("b", other.title, eprint=other.id, journal="J"), code=1)
+    assert (first["verdict"], kinds(first)) == ("unresolved", ["identifier_conflict"])
+    assert_mentions(message(first), field, paper.id, other.id)
+    assert (second["verdict"], kinds(second)) == ("match", [])
+
+
+def test_two_arxiv_ids(pith, paper, other):
+    [row] = check(pith, entry(eprint=paper.id, url=f"https://arxiv.org/abs/{other.id}"), code=2)
+    assert (row["verdict"], kinds(row)) == ("unresolved", ["identifier_conflict"])
+
+
+def test_number_of_another_version_is_no_conflict(pith, paper):
+    pith.load(make_bundle(paper), make_bundle(paper.but(version=2)))
+    [row] = check(pith, entry(eprint=paper.id, pith=paper.full_number))
+    assert (row["verdict"], kinds(row)) == ("match", [])
+
+
+def test_id_of_another_paper_offers_the_right_one(pith, paper, other):
+    pith.load(make_bundle(paper), make_bundle(other))
+    [row] = check(pith, entry(author=AUTHORS, eprint=other.id), code=1)
+    assert (row["verdict"], kinds(row)) == ("title_mismatch", ["similar_title"])
+    assert row["suggestions"] == [{"arxiv": paper.id, "title": TITLE}]
+    assert paper.id in message(row)
+
+
+def test_withdrawn(pith, paper):
+    pith.load(make_bundle(paper))
+    pith("index", "-", stdin=snapshot_line(paper, comments="This paper has been withdrawn"), code=0)
+    [row] = check(pith, entry(eprint=paper.id), flags=["--strict"], code=1)
+    assert (row["verdict"], kinds(row)) == ("match", ["withdrawn"])
+
+
+@pytest.mark.parametrize("with_eprint", [False, True])
+def test_retracted(pith, registry, openalex, paper, with_eprint):
+    registry.add(paper)
+    openalex.add(paper, DOI, retracted=True)
+    fields = {"eprint": paper.id} if with_eprint else {}
+    [row] = check(pith, entry(doi=DOI, **fields))
+    assert (row["verdict"], kinds(row)) == ("match", ["retracted"])
+
+
+def test_doi_of_an_unrelated_work(pith, registry, openalex, other):
+    openalex.add(other, DOI, on_arxiv=False)
+    [row] = check(pith, entry(doi=DOI))
+    assert (row["verdict"], kinds(row)) == ("not_covered", ["doi_title"])
+    assert_mentions(message(row), other.title)
+
+
+@pytest.mark.parametrize("with_eprint", [False, True])
+@pytest.mark.parametrize("title", [TITLE, "A Wholly New Name"])
+def test_retitled_on_publication(pith, registry, openalex, paper, title, with_eprint):
+    registry.add(paper)
+    openalex.add(paper.but(title="A Wholly New Name"), DOI)
+    fields = {"eprint": paper.id} if with_eprint else {}
+    [row] = check(pith, entry(title=title, doi=DOI, **fields))
+    assert (row["verdict"], row["arxiv"], kinds(row)) == ("match", paper.id, [])
+
+
+def test_repeated_key_and_paper(pith, paper, other):
+    pith.load(make_bundle(paper), make_bundle(other))
+    rows = check(pith, entry("Key", eprint=paper.id), entry("key", other.title, eprint=other.id),
+                 entry("again", author=AUTHORS))
+    assert list(map(kinds, rows)) == [[], ["duplicate_key"], ["cited_twice"]]
+    pith.write("more.bib", entry("again", "A Book of Knots"))
+    assert kinds(pith.rows("check", "refs.bib", "more.bib", code=0)[-1]) == []
+
+
+def test_published(pith, paper):
+    pith.load(make_bundle(paper))
+    pith.index(paper.but(dois=(DOI,)))
+    [row] = check(pith, entry(eprint=paper.id), flags=["--strict"])
+    assert kinds(row) == ["published"] and DOI in message(row)
+    assert kinds(check(pith, entry(eprint=paper.id, doi=DOI))[0]) == []
+
+
+def test_found_by_title_is_a_match_once_verified(pith, paper):
+    pith.index(paper)
+    [row] = check(pith, entry(author=AUTHORS))
+    assert (row["verdict"], row["arxiv"], kinds(row)) == ("no_identifier", paper.id, [])
+    pith.load(make_bundle(paper))
+    [row] = check(pith, entry(author=AUTHORS))
+    assert (row["verdict"], row["matched_by"]) == ("match", "title")
+
+
+@pytest.mark.parametrize("known", ["cache", "index"])
+@pytest.mark.parametrize("title", [f"{TITLE} II", f"{TITLE}++", f"{TITLE}: A Survey",
+                                   "Sparse kernel for larger graphs"])
+def test_near_title_is_only_suggested(pith, paper, known, title):
+    if known == "cache":
+        pith.load(make_bundle(paper))
+    else:
+        pith.index(paper)
+    [row] = check(pith, entry(title=title, author=AUTHORS), flags=["--strict"])
+    assert (row["verdict"], row.get("arxiv")) == ("no_identifier", None)
+    assert (kinds(row), row["suggestions"][0]["arxiv"]) == (["similar_title"], paper.id)
+
+
+def test_two_papers_with_one_title(pith, paper, other):
+    pith.index(paper, other.but(title=TITLE))
+    bare, named = check(pith, entry("bare"), entry("named", author="C. Placeholder"))
+    assert (bare.get("arxiv"), len(bare["suggestions"]), named["arxiv"]) == (None, 2, other.id)
+
+
+def test_title_is_unknown_only_if_somebody_was_asked(pith, other):
+    assert kinds(check(pith, entry())[0]) == []
+    pith.index(other)
+    assert kinds(check(pith, entry())[0]) == ["unknown_title"]
+
+
+def test_title_that_a_catalog_knows_is_not_unknown(pith, registry, scholar, paper):
+    scholar.add(paper, on_arxiv=False)
+    rows = check(pith, entry(author=AUTHORS), entry("b", "Knots That Never Were"))
+    assert list(map(kinds, rows)) == [[], ["unknown_title"]]
+
+
+def test_subtitle_may_be_left_off_but_not_added(pith, paper, other):
+    pith.load(make_bundle(paper.but(title=f"{TITLE}: A Survey")), make_bundle(other))
+    rows = check(pith, entry(eprint=paper.id),
+                 entry("b", f"{other.title}: A Survey", eprint=other.id), code=1)
+    assert [row["verdict"] for row in rows] == ["match", "title_mismatch"]
+
+
+def test_running_text(pith, paper, other):
+    pith.load(make_bundle(paper), make_bundle(other))
+    rows = check(pith, f"""References
+[1] A. Example and B. Sample. Sparse kernels for large graphs. In Proc. Graphs, 2015.
+[2] C. Placeholder, Phys. Rev. D 12, 345 (2015), arXiv:{other.id}.
+[3] D. Writer. {other.title}. arXiv:{other.id}, 2015.
+[4] C. Placeholder. Strings on a bent lattice II. arXiv:{other.id}, 2015.
+""", name="paper.txt", code=1)
+    assert [(row["verdict"], row["arxiv"], "authors" in kinds(row)) for row in rows] == [
+        ("match", paper.id, False), ("match", other.id, False), ("match", other.id, True),
+        ("title_mismatch", other.id, False)]
+
+
+@pytest.mark.parametrize("text", ["{id}\n", "id,title\n{id},{title}\n", "year,arxiv\n2015,{id}\n"])
+def test_lists_and_tables(pith, paper, text):
+    pith.load(make_bundle(paper))
+    [row] = check(pith, text.format(id=paper.id, title=TITLE), name="list")
+    assert (row["verdict"], kinds(row)) == ("match", [])
+
+
+def test_mismatch_names_the_encoding(pith, paper):
+    pith.load(make_bundle(paper.but(title="Łódź Kernels")))
+    pith.write("refs.bib", entry(title="Łódź Kernels", eprint=paper.id).encode("iso-8859-2"))
+    assert_mentions(pith("check", "refs.bib", code=1).out, "title_mismatch", "--encoding")
+    pith("check", "--encoding", "iso-8859-2", "refs.bib", code=0)
+
+
+def test_only_problems_are_listed_for_people(pith, paper, other):
+    pith.load(make_bundle(paper), make_bundle(other))
+    pith.write("refs.bib", entry("sound", eprint=paper.id) + entry("book", "A Book")
+               + entry("forged", other.title, author="Di Writer", eprint=other.id))
+
+    def listed(text):
+        return re.findall(r"refs\.bib:\d+: (\w+)", text)
+
+    shown = pith.on_terminal("check", "refs.bib", code=0)
+    assert listed(shown) == listed(pith("check", "--problems", "refs.bib").out) == ["forged"]
+    assert_mentions(shown, "Cy Placeholder", "3 checked", "1 error")
+    assert [row["key"] for row in pith.rows("check", "--problems", "refs.bib")] == ["forged"]
+    assert (listed(pith.on_terminal("check", "-v", "refs.bib")) == ["sound", "book", "forged"]
+            == listed(pith("check", "refs.bib").out))
+
+
+def test_files_seen_in_the_wild(pith, samples):
+    folder = samples / "inputs" / "files"
+    papers = [line.split("\t") for line in (folder / "papers.tsv").read_text().splitlines()]
+    pith.load(*(make_bundle(make_paper(id=id, title=title, submitted_at="2025-01-01T00:00:00Z",
+                                       authors=("Ada Example", "Bo Sample", "Cy Placeholder")),
+                            aliases=[("doi", doi)] if doi else []) for id, title, doi in papers))
+    for line in (folder / "expected.tsv").read_text().splitlines():
+        name, command, expected = line.split("\t")
+        if command == "check":
+            result = pith("check", "--json", folder / name)
+            verdicts = " ".join(row["verdict"] for row in result.rows)
+            assert result.code != 0 if expected == "fails" else verdicts == expected, name
+
+
+def test_real_citations(pith, samples):
+    folder = samples / "citations"
+    pith("index", folder / "corpus.jsonl.gz", code=0)
+    rows = map(json.loads, pith("check", "--offline", "--json", folder / "citations.bib").lines)
+    assert [share for share in citations.score(rows, folder / "answers.tsv") if not share.met] == []
