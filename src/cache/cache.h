@@ -9,9 +9,6 @@
 #include "alias/alias.h"
 #include "record/verify.h"
 
-/* resolve/fetch.c lists only the first members of a struct freshness. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 /* When a source last confirmed a record, and how to ask it cheaply again. */
 struct freshness {
 	int64_t checked_at;
