@@ -279,7 +279,7 @@ authors_are_wanted(const struct item *item)
 		(lookup->paper.authors.len > 0 || lookup->paper.asked > 0)))
 		return false;
 	names_each(record->authors, name_count, &count);
-	return record->authors.ptr == NULL || count > 1;
+	return record->authors.ptr == NULL || count > 1 || r->options.review;
 }
 
 static bool

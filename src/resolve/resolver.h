@@ -22,7 +22,10 @@ struct resolver_options {
 	/* The same for answers older than this; negative for none. */
 	int64_t max_age;
 	bool upgrade; /* seek bundles for record-level answers */
-	/* Ask arXiv for the order of authors, if the index lacks it. */
+	/*
+	 * Ask arXiv about a paper that the index lacks, if the order of its
+	 * authors matters; with review, about any.
+	 */
 	bool authors;
 	/* If the version asked for cannot be had, give another. */
 	bool other_version;

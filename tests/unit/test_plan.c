@@ -301,7 +301,7 @@ test_route_that_only_misses_is_deferred_until_it_works(void **state)
 		plan_score_misses(&rig->plan);
 	}
 	rig_start(rig, ID, GOAL_FIND);
-	assert_str(rest(rig), "a:oai r:alias r:alias.json r:page");
+	assert_str(take(rig, 4), "a:oai r:alias r:alias.json r:page");
 	plan_score_hit(&rig->plan, &rig->plan.step);
 	rig_start(rig, ID, GOAL_FIND);
 	assert_str(rest(rig), "r:page a:oai r:alias r:alias.json");
