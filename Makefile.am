@@ -34,10 +34,11 @@ sources = \
 	src/match/authors.c src/match/name.c src/match/names.c \
 	src/match/phrases.c src/match/ranking.c src/match/title.c \
 	src/match/words.c \
-	src/reflist/bibtex.c src/reflist/csl.c src/reflist/csv_columns.c \
-	src/reflist/csv_dialect.c src/reflist/feed.c src/reflist/fields.c \
-	src/reflist/list.c src/reflist/reader.c src/reflist/ris.c \
-	src/reflist/text_ids.c \
+	src/reflist/bibtex.c src/reflist/bibtex_insert.c \
+	src/reflist/bibtex_syntax.c src/reflist/block.c src/reflist/csl.c \
+	src/reflist/csv_columns.c src/reflist/csv_dialect.c src/reflist/feed.c \
+	src/reflist/fields.c src/reflist/list.c src/reflist/prose.c \
+	src/reflist/reader.c src/reflist/ris.c src/reflist/text_ids.c \
 	src/cite/cite.c \
 	src/net/exchange.c src/net/host.c src/net/libcurl.c src/net/net.c \
 	src/net/url.c \
@@ -87,6 +88,7 @@ headers = \
 	src/tex/markup.h src/tex/private.h src/tex/tex.h \
 	src/match/compare.h src/match/names.h src/match/phrases.h \
 	src/match/ranking.h src/match/words.h \
+	src/reflist/bibtex.h src/reflist/bibtex_syntax.h src/reflist/block.h \
 	src/reflist/csv.h src/reflist/feed.h src/reflist/fields.h \
 	src/reflist/format.h src/reflist/reader.h src/reflist/text_ids.h \
 	src/cite/cite.h \

@@ -5,6 +5,8 @@
  * which is why a normal form always reads back as itself.
  */
 
+#include <utf8proc.h>
+
 #include "alias/alias.h"
 #include "alias/arxiv_id.h"
 #include "alias/doi.h"
@@ -296,6 +298,37 @@ read_layer(
 	return status;
 }
 
+/*
+ * A letter of another alphabet may look just like a digit or a Latin letter.
+ * If refused text has one in a word with digits, that is all there is to say.
+ */
+static void
+explain_look_alike(struct str text, struct error *err)
+{
+	for (struct str word; scan_word(&text, " ", &word);) {
+		struct str rest = word;
+
+		scan_until(&rest, "0123456789");
+		if (rest.len == 0)
+			continue;
+		for (rest = word; rest.len > 0;) {
+			const char *at = rest.ptr;
+			int32_t c = text_next(&rest);
+			const char *category = c >= 0x80 && c < 0x2000
+			    ? utf8proc_category_string(c)
+			    : "";
+
+			if (category[0] != 'L' && strcmp(category, "Nd") != 0)
+				continue;
+			error_set(err, STATUS_INVALID,
+			    "\"%.*s\" holds %.*s (U+%04X), which is not ASCII, though it may look so; type that character again",
+			    STR_ARG(word), (int)(rest.ptr - at), at,
+			    (unsigned)c);
+			return;
+		}
+	}
+}
+
 enum status
 alias_parse(struct str text, struct alias *alias, struct error *err)
 {
@@ -308,8 +341,11 @@ alias_parse(struct str text, struct alias *alias, struct error *err)
 	if (read_plain(text, alias))
 		return STATUS_OK;
 	if (read_layer(text, (struct layer){ .mended = &mended }, alias, err) !=
-	    STATUS_OK)
+	    STATUS_OK) {
+		if (!link_is(text) || str_find_ci(text, "arxiv") < text.len)
+			explain_look_alike(text, err);
 		return STATUS_INVALID;
+	}
 
 	/* Mending the quotes or the caption around a value is no news. */
 	alias->repaired = mended && str_find_ci(text, alias->value) == text.len;

@@ -314,6 +314,14 @@ arxiv_damage_explain(struct str s, struct error *err)
 		return error_set(err, STATUS_INVALID,
 		    "a number %s: if a spreadsheet made it from an arXiv id, digits may be lost; " FROM_SOURCE,
 		    format);
+
+	/* As in 2502.0O063, whose first digits are no clue to the id. */
+	if ((fault == ARXIV_NEW_FORM || fault == ARXIV_OLD_LENGTH) &&
+	    parts.version.len == 0 && parts.rest.len > 0 &&
+	    scan_is_in(parts.rest.ptr[0], "OoIlSB"))
+		return error_set(err, STATUS_INVALID,
+		    "the letter %c stands among the digits of an arXiv id; " FROM_SOURCE,
+		    parts.rest.ptr[0]);
 	return explain_fault(s, fault, &parts, err);
 }
 
@@ -402,12 +410,14 @@ arxiv_id_is_normal(struct str id)
 	    str_eq(alias_value(&alias), id);
 }
 
-bool
-arxiv_id_starts(struct str s)
+size_t
+arxiv_id_length(struct str s)
 {
 	struct arxiv_parts parts;
 
-	return arxiv_parts_split(s, &parts) == ARXIV_SOUND;
+	return arxiv_parts_split(s, &parts) == ARXIV_SOUND
+	    ? s.len - parts.rest.len
+	    : 0;
 }
 
 bool

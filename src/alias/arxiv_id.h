@@ -8,8 +8,14 @@
 /* Whether id is exactly a valid id in normal form, with no version. */
 bool arxiv_id_is_normal(struct str id);
 
-/* Whether s starts with a valid id, whatever follows it. */
-bool arxiv_id_starts(struct str s);
+/* The length of the valid id and version that s starts with, or 0. */
+size_t arxiv_id_length(struct str s);
+
+static inline bool
+arxiv_id_starts(struct str s)
+{
+	return arxiv_id_length(s) > 0;
+}
 
 /* Whether s is near enough to an id that arxiv_id_read can name its damage. */
 bool arxiv_id_is_meant(struct str s);

@@ -19,11 +19,15 @@ static const char *const arxiv_views[] = { "abs", "bibtex", "dvi", "e-print",
 	"format", "html", "overview", "paper", "papers", "pdf", "ps",
 	"resources", "src", "tb" };
 
-static const char *const publisher_views[] = { "/abstract", "/epdf", "/full",
-	"/pdf" };
+/* What a publisher puts after a DOI, as a folder or as a file's type. */
+static const char *const publisher_views[] = { "abs", "abstract", "citedby",
+	"download", "epdf", "epub", "figures", "full", "full-text", "fulltext",
+	"htm", "html", "media", "meta", "metrics", "pdf", "pdfdirect",
+	"references", "summary", "suppinfo", "suppl_file", "svg", "tables",
+	"xml" };
 
 static const char *const registry_files[] = { "/bundle.json", "/state.json",
-	"/integrity.json", ".json" };
+	"/integrity.json", "/graph.json", "/events.json", ".json" };
 
 /* Parameters in which a proxy, a login or a redirect names its goal. */
 static const char *const goal_names[] = { "dest", "destination", "q", "qurl",
@@ -83,25 +87,80 @@ path_biorxiv(struct str *path)
 	    scan_is_in(rest.ptr[0], "v/");
 }
 
-/* .../doi/DOI, with a view such as "pdf" before or after the DOI. */
+/* Whether s starts with a DOI that no mere path would resemble. */
+static bool
+starts_publisher_doi(struct str s)
+{
+	return doi_starts(s) && doi_prefix_length(s) >= strlen("10.1000");
+}
+
+/* A DOI anywhere in the path, less a view such as /full or .pdf after it. */
 static bool
 path_publisher(struct str *path)
 {
-	while (!str_is_ci(str_cut(path, '/'), "doi"))
-		if (path->len == 0)
-			return false;
-	if (!doi_starts(*path))
+	struct str rest;
+
+	while (path->len > 0 && !starts_publisher_doi(*path))
 		str_cut(path, '/');
-	take_any_suffix(path, publisher_views, COUNT(publisher_views));
+	path->len = str_find_ci(*path, ";jsessionid");
+	rest = *path;
+	str_cut(&rest, '/');
+	for (str_cut(&rest, '/'); rest.len > 0; str_cut(&rest, '/')) {
+		struct str folder = rest;
+
+		if (scan_is_listed(scan_until(&folder, "/."), publisher_views,
+			COUNT(publisher_views))) {
+			path->len -= rest.len;
+			break;
+		}
+	}
+	scan_suffix(path, "/");
+	for (size_t i = 0; i < COUNT(publisher_views); i++) {
+		rest = *path;
+		if (scan_suffix(&rest, publisher_views[i]) &&
+		    scan_suffix(&rest, "."))
+			*path = rest;
+	}
 	return doi_starts(*path);
+}
+
+/* Here the DOI is followed by the site's own number for the article. */
+static bool
+path_oxford(struct str *path)
+{
+	struct str rest;
+
+	if (!path_publisher(path))
+		return false;
+	rest = *path;
+	str_cut(&rest, '/');
+	for (str_cut(&rest, '/'); rest.len > 0; str_cut(&rest, '/')) {
+		struct str folder = rest;
+
+		if (scan_digits(&folder).len >= 6 &&
+		    (folder.len == 0 || folder.ptr[0] == '/')) {
+			path->len -= rest.len + 1;
+			break;
+		}
+	}
+	return true;
+}
+
+/* arxiv/ID or arXiv:ID. */
+static bool
+path_labelled(struct str *path)
+{
+	return (str_take_ci(path, "arxiv/") || str_take_ci(path, "arxiv:")) &&
+	    path->len > 0;
 }
 
 static bool
 path_registry(struct str *path)
 {
 	str_take_ci(path, ".well-known/");
-	if (!str_take_ci(path, "pith/") && !str_take_ci(path, "paper/") &&
-	    !str_take_ci(path, "p/"))
+	if (!str_take_ci(path, "pith/") &&
+	    !str_take_ci(path, "api/pith-number/") &&
+	    !str_take_ci(path, "paper/") && !str_take_ci(path, "p/"))
 		return false;
 	if (!take_any_suffix(path, registry_files, COUNT(registry_files)) &&
 	    !doi_starts(*path))
@@ -117,7 +176,9 @@ path_mirror(struct str *path)
 	bool found = false;
 
 	while (rest.len > 0 && !doi_starts(rest)) {
-		if (str_is(str_cut(&rest, '/'), "pith")) {
+		struct str folder = str_cut(&rest, '/');
+
+		if (str_is(folder, "pith") || str_is(folder, "pith-number")) {
 			*path = rest;
 			found = true;
 		}
@@ -142,7 +203,12 @@ static const struct site {
 	{ "xxx.lanl.gov", path_arxiv, LABEL_ARXIV },
 	{ "huggingface.co", path_papers, LABEL_ARXIV },
 	{ "hf.co", path_papers, LABEL_ARXIV },
+	{ "arxiv-vanity.com", path_papers, LABEL_ARXIV },
+	{ "papers.cool", path_labelled, LABEL_ARXIV },
+	{ "scirate.com", path_labelled, LABEL_ARXIV },
+	{ "semanticscholar.org", path_labelled, LABEL_ARXIV },
 	{ "doi.org", path_whole, LABEL_DOI },
+	{ "academic.oup.com", path_oxford, LABEL_DOI },
 	{ "biorxiv.org", path_biorxiv, LABEL_DOI },
 	{ "medrxiv.org", path_biorxiv, LABEL_DOI },
 	{ "pith.science", path_registry, LABEL_REGISTRY },
@@ -238,6 +304,33 @@ link_is(struct str s)
 	    doi_prefix_length(s) == 0;
 }
 
+/* https/HOST/PATH, or web/DATE/https://HOST/PATH. */
+static bool
+unwrap_path(struct str path, struct buf *out)
+{
+	for (; path.len > 0; str_cut(&path, '/')) {
+		struct str rest = path;
+
+		if (site_find(scan_until(&rest, "/:")) != NULL) {
+			buf_add(out, STR("//"));
+			buf_add(out, path);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Whether a known host stands in the path, as a proxy or an archive has it. */
+static bool
+leads_to_site(struct str path)
+{
+	struct buf inner = { 0 };
+	bool found = unwrap_path(path, &inner);
+
+	buf_free(&inner);
+	return found;
+}
+
 static enum status
 find_identifier(
     struct str host, struct str *path, enum label *label, struct error *err)
@@ -260,7 +353,7 @@ find_identifier(
 		return STATUS_OK;
 	*path = whole;
 	*label = LABEL_DOI;
-	if (path_publisher(path))
+	if (!leads_to_site(whole) && path_publisher(path))
 		return STATUS_OK;
 	if (host.len == 0)
 		return error_set(err, STATUS_INVALID,
@@ -290,7 +383,7 @@ link_read(struct str s, bool decode, struct buf *out, enum label *label,
 	return status;
 }
 
-/* login?url=LINK.  With two goals, neither is taken. */
+/* login?url=LINK, or article?id=DOI.  With two goals, neither is taken. */
 static bool
 unwrap_query(struct str query, struct buf *out)
 {
@@ -300,14 +393,16 @@ unwrap_query(struct str query, struct buf *out)
 		struct str value = str_cut(&query, '&');
 		struct str name = str_cut(&value, '=');
 		size_t start = out->len;
+		bool goal = scan_is_listed(name, goal_names, COUNT(goal_names));
 
-		if (!scan_is_listed(name, goal_names, COUNT(goal_names)))
+		if (!goal && !str_is_ci(name, "id") && !str_is_ci(name, "doi"))
 			continue;
 		if (str_find(value, STR("://")) < value.len)
 			buf_add(out, value);
 		else
 			text_add_unpercent(out, value);
-		if (link_is(str_skip(buf_str(out), start)))
+		value = str_skip(buf_str(out), start);
+		if (goal ? link_is(value) : starts_publisher_doi(value))
 			goals++;
 		else
 			out->len = start;
@@ -330,22 +425,6 @@ unwrap_gateway(struct str path, struct buf *out)
 	str_cut(&path, '+');
 	buf_add(out, path);
 	return true;
-}
-
-/* https/HOST/PATH, or web/DATE/https://HOST/PATH. */
-static bool
-unwrap_path(struct str path, struct buf *out)
-{
-	for (; path.len > 0; str_cut(&path, '/')) {
-		struct str rest = path;
-
-		if (site_find(scan_until(&rest, "/:")) != NULL) {
-			buf_add(out, STR("//"));
-			buf_add(out, path);
-			return true;
-		}
-	}
-	return false;
 }
 
 bool

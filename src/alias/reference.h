@@ -53,6 +53,8 @@ struct reference {
 	struct str ids; /* every identifier; read with reference_next_id */
 	unsigned year;  /* 0 if none is given */
 	enum reference_venue venue;
+	/* The text may speak of the paper without giving its title. */
+	bool passing;
 	bool conflict; /* it is broken because it names two papers */
 
 	/* What the file was read as; NULL for UTF-8.  It outlasts the reader.

@@ -44,6 +44,36 @@ input_size(int fd)
 							  : 0;
 }
 
+bool
+input_is_list(const char *path, const char *encoding)
+{
+	struct reader_options options = {
+		.mode = READER_ANY, .encoding = encoding, .whole = true
+	};
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct buf chunk = { 0 };
+	struct reference entry;
+	struct reader *reader;
+	size_t got;
+	bool list;
+
+	if (fd < 0)
+		return errno == ENOENT || errno == ENOTDIR;
+	reader = reader_new(&options);
+	while (reader_next(reader, &entry) == READER_HUNGRY) {
+		chunk.len = 0;
+		if (file_read_some(fd, &chunk, CHUNK, &got) == 0 && got > 0)
+			reader_feed(reader, buf_str(&chunk));
+		else
+			reader_finish(reader);
+	}
+	list = reader_is_list(reader);
+	reader_free(reader);
+	buf_free(&chunk);
+	close(fd);
+	return list;
+}
+
 /* Returns whether arg is a file to read.  If not, it is the entry. */
 static bool
 arg_is_file(struct inputs *inputs, const char *arg, struct reference *entry)
@@ -60,6 +90,11 @@ arg_is_file(struct inputs *inputs, const char *arg, struct reference *entry)
 	    entry, inputs->titles ? REFERENCE_TITLE : REFERENCE_ALIAS, text);
 	if (inputs->titles) {
 		entry->title = text;
+		if (alias_is_blank(text)) {
+			entry->kind = REFERENCE_BROKEN;
+			error_set(&entry->error, STATUS_INVALID,
+			    "the title is empty");
+		}
 		return false;
 	}
 	if (alias_parse(text, &entry->alias, &entry->error) == STATUS_OK)
@@ -69,6 +104,8 @@ arg_is_file(struct inputs *inputs, const char *arg, struct reference *entry)
 		if (access(arg, F_OK) == 0)
 			error_append(&entry->error,
 			    "; to read that file, use 'pith fetch'");
+		else
+			list_suggest_title(entry);
 		return false;
 	}
 	if (access(arg, F_OK) == 0)
@@ -76,6 +113,9 @@ arg_is_file(struct inputs *inputs, const char *arg, struct reference *entry)
 	/* Alone, it is likelier to be a mistyped file than a damaged alias. */
 	inputs->incomplete |= inputs->count == 1;
 	error_prefix(&entry->error, "no such file, and not an alias");
+	if (str_find_byte(text, ' ') < text.len ||
+	    str_find_byte(text, '.') == text.len)
+		list_suggest_title(entry);
 	return false;
 }
 
@@ -104,7 +144,7 @@ arg_take(struct inputs *inputs, struct reference *entry)
 	static const enum reader_mode modes[] = {
 		[INPUTS_ALIASES] = READER_LINES,
 		[INPUTS_ITEMS] = READER_ANY,
-		[INPUTS_BIBLIOGRAPHIES] = READER_BIBLIOGRAPHY,
+		[INPUTS_BIBLIOGRAPHIES] = READER_REFERENCES,
 	};
 	const char *arg = inputs->args[inputs->next++];
 
@@ -113,7 +153,12 @@ arg_take(struct inputs *inputs, struct reference *entry)
 		return INPUTS_ENTRY;
 	if ((inputs->fd = input_open(arg, &entry->error)) < 0)
 		return file_fail(inputs, entry);
-	inputs->reader = reader_new(modes[inputs->kind], inputs->column);
+	inputs->reader = reader_new(&(struct reader_options){
+	    .mode = inputs->titles ? READER_LINES : modes[inputs->kind],
+	    .column = inputs->column,
+	    .encoding = inputs->encoding,
+	    .titles = inputs->titles,
+	    .whole = input_size(inputs->fd) > 0 });
 	return INPUTS_READ;
 }
 
@@ -187,7 +232,9 @@ inputs_count(const struct inputs *inputs)
 	struct inputs again = { .kind = inputs->kind,
 		.args = inputs->args,
 		.count = inputs->count,
-		.column = inputs->column };
+		.column = inputs->column,
+		.encoding = inputs->encoding,
+		.titles = inputs->titles };
 	enum inputs_step step;
 	struct reference entry;
 	uint64_t count = 0;

@@ -44,6 +44,9 @@ void inputs_close(struct inputs *inputs);
 /* Reads everything afresh to count the entries.  0 if some come from a pipe. */
 uint64_t inputs_count(const struct inputs *inputs);
 
+/* Whether the file is a plain list, or is empty or absent. */
+bool input_is_list(const char *path, const char *encoding);
+
 /* Opens a file to read; "-" is standard input.  -1 with err set on failure. */
 int input_open(const char *path, struct error *err);
 void input_close(int fd);

@@ -1,24 +1,30 @@
 /*
- * BibTeX and BibLaTeX.
+ * Reads BibTeX and BibLaTeX into entries.
  *
  * An entry that lacks a brace swallows those after it, so after a fault we go
  * back to the next entry's start.  Text that is being read for the second time
  * is suspect: in it, the start of an entry ends any open value.  That keeps
  * the work linear however many entries are broken.
+ *
+ * An entry inherits from the one that its crossref names, which BibTeX wants
+ * later in the file and biber takes anywhere.  So the first entries are kept,
+ * and the first child whose parent is not among them makes us look ahead.
  */
 
-#include "base/strmap.h"
+#include <stdlib.h>
+
+#include "alias/scan.h"
 #include "base/text.h"
+#include "reflist/bibtex_syntax.h"
 #include "reflist/format.h"
 #include "reflist/text_ids.h"
 
 /* Fields that mean something only together with others. */
 enum kept {
-	KEPT_TITLE,
-	KEPT_SUBTITLE,
 	KEPT_EPRINT,
 	KEPT_TYPE,
 	KEPT_CLASS,
+	KEPT_CROSSREF,
 	KEPT_COUNT
 };
 
@@ -26,36 +32,24 @@ static const struct {
 	const char *name;
 	enum kept slot;
 } kept_fields[] = {
-	{ "title", KEPT_TITLE },
-	{ "subtitle", KEPT_SUBTITLE },
 	{ "eprint", KEPT_EPRINT },
 	{ "eprinttype", KEPT_TYPE },
 	{ "archiveprefix", KEPT_TYPE },
 	{ "primaryclass", KEPT_CLASS },
 	{ "eprintclass", KEPT_CLASS },
+	{ "crossref", KEPT_CROSSREF },
 };
 
 struct bibtex {
 	struct strmap macros; /* what @string defined, by lower-case name */
 	size_t macro_bytes;
-	struct buf folded;
-	struct buf value, kept[KEPT_COUNT];
+	struct strmap entries; /* their text, by lower-case key */
+	struct strmap parents; /* the keys that a crossref has named */
+	bool looked_ahead;
+	struct buf folded, kept[KEPT_COUNT];
 	uint64_t suspect_end; /* an offset in the feed */
-	bool in_comment, recovering;
+	bool recovering;      /* the text at hand is part of a faulty item */
 	bool after_text; /* not at the start of a line, or just after a } */
-};
-
-/* One attempt to read one item. */
-struct parser {
-	struct bibtex *bib;
-	struct fields *fields;
-	struct str rest;
-	bool suspect;
-	char closer;
-	bool closed; /* the closer has been read */
-	size_t expanded;
-	struct str field;  /* the last one that was begun */
-	const char *fault; /* set by whatever returns false */
 };
 
 enum item {
@@ -65,174 +59,13 @@ enum item {
 	ITEM_FAULTY,
 };
 
-static bool
-fail(struct parser *p, const char *fault)
-{
-	p->fault = fault;
-	return false;
-}
-
 static void
-space_skip(struct str *s)
+field_offer(struct reading *r, const struct bibtex_parser *p)
 {
-	while (s->len > 0) {
-		struct str after = *s;
-		int32_t c = text_next(&after);
-
-		if (c == '%')
-			str_cut(&after, '\n');
-		else if (!text_is_space(c))
-			break;
-		*s = after;
-	}
-}
-
-static bool
-byte_take(struct str *s, char c)
-{
-	space_skip(s);
-	if (s->len == 0 || s->ptr[0] != c)
-		return false;
-	*s = str_skip(*s, 1);
-	return true;
-}
-
-static struct str
-name_take(struct str *s)
-{
-	struct str start, after;
-
-	space_skip(s);
-	for (start = after = *s; after.len > 0; *s = after) {
-		int32_t c = text_next(&after);
-
-		if (text_is_space(c) ||
-		    (c < 0x80 && !ascii_is_alnum(c) &&
-			strchr("\"#%(),={}@", c) != NULL))
-			break;
-	}
-	return str_head(start, start.len - s->len);
-}
-
-/* Removes "@misc{" and returns the closer to expect, or 0 if it is not that. */
-static char
-head_take(struct str *s, struct str *type)
-{
-	str_take_ci(s, "@");
-	while (s->len > 0 && s->ptr[0] == ' ')
-		*s = str_skip(*s, 1);
-	*type = str_head(*s, 0);
-	while (type->len < s->len && ascii_is_alpha(s->ptr[type->len]))
-		type->len++;
-	*s = str_skip(*s, type->len);
-	while (s->len > 0 && ascii_is_space(s->ptr[0]))
-		*s = str_skip(*s, 1);
-	if (type->len == 0)
-		return 0;
-	return str_take_ci(s, "{") ? '}' : str_take_ci(s, "(") ? ')' : 0;
-}
-
-bool
-bibtex_opens(struct str text)
-{
-	struct str type;
-
-	return str_starts(text, STR("@")) && head_take(&text, &type) != 0;
-}
-
-static bool
-follows_text(bool after_text, char c)
-{
-	return c == ' ' || c == '\t' ? after_text : c != '\n' && c != '}';
-}
-
-/* Reads up to and over a closer that lies outside all braces. */
-static bool
-group_take(struct parser *p, char closer, struct str *group)
-{
-	struct str s = p->rest;
-	bool after_text = true;
-	size_t depth = 0, i;
-
-	for (i = 0; i < s.len; i++) {
-		char c = s.ptr[i];
-
-		if (c == closer && depth == 0 &&
-		    (c != '"' || i == 0 || s.ptr[i - 1] != '\\')) {
-			*group = str_head(s, i);
-			p->rest = str_skip(s, i + 1);
-			return true;
-		}
-		if ((c == '}' && depth-- == 0) ||
-		    (c == '@' && p->suspect && !after_text &&
-			bibtex_opens(str_skip(s, i))))
-			break;
-		depth += c == '{';
-		after_text = follows_text(after_text, c);
-	}
-	p->rest = str_skip(s, i);
-	return fail(p,
-	    closer == '"' ? "a closing quote is missing"
-			  : "a closing brace is missing");
-}
-
-/* A name in lower case, until the next call. */
-static struct str
-name_fold(struct bibtex *bib, struct str name)
-{
-	buf_set(&bib->folded, name);
-	for (size_t i = 0; i < name.len; i++)
-		bib->folded.ptr[i] = ascii_lower(name.ptr[i]);
-	return buf_str(&bib->folded);
-}
-
-static bool
-piece_take(struct parser *p, struct str *piece)
-{
-	struct str value;
-
-	if (byte_take(&p->rest, '{'))
-		return group_take(p, '}', piece);
-	if (byte_take(&p->rest, '"'))
-		return group_take(p, '"', piece);
-	*piece = name_take(&p->rest);
-	if (piece->len == 0)
-		return fail(p, "a value is missing");
-	value = strmap_get(&p->bib->macros, name_fold(p->bib, *piece));
-	if (value.ptr != NULL)
-		*piece = value;
-	p->expanded += piece->len;
-	return p->expanded <= LIMIT_ENTRY_BYTES ||
-	    fail(p, "its abbreviations expand past the limit for one entry");
-}
-
-/* Reads "name = value" into p->field and the value buffer. */
-static bool
-field_take(struct parser *p)
-{
-	struct str name = name_take(&p->rest), piece;
-
-	if (name.len == 0)
-		return fail(p, "expected a field or the closing brace");
-	p->field = name;
-	if (!byte_take(&p->rest, '='))
-		return fail(p, "expected an equals sign");
-	p->bib->value.len = 0;
-	do {
-		if (!piece_take(p, &piece))
-			return false;
-		buf_add(&p->bib->value, piece);
-	} while (byte_take(&p->rest, '#'));
-	return true;
-}
-
-static void
-field_offer(struct parser *p)
-{
-	struct str value = buf_str(&p->bib->value);
+	struct str value = buf_str(&p->value);
 
 	for (size_t i = 0; i < COUNT(kept_fields); i++) {
-		struct buf *kept = &p->bib->kept[kept_fields[i].slot];
+		struct buf *kept = &r->bibtex->kept[kept_fields[i].slot];
 
 		if (!str_is_ci(p->field, kept_fields[i].name))
 			continue;
@@ -242,7 +75,7 @@ field_offer(struct parser *p)
 			break; /* a second one may contradict the first */
 		return;
 	}
-	fields_offer(p->fields, role_of_field(p->field), value);
+	fields_offer(&r->fields, p->field, role_of_field(p->field), value);
 }
 
 static void
@@ -255,136 +88,217 @@ eprint_offer(struct bibtex *bib, struct fields *fields)
 	/* Mendeley moves the archive of an old id into the class. */
 	if (eprint.len >= 7 && text_digits(str_head(eprint, 7)) == 7 &&
 	    class.len > 0 && text_has(type, "arxiv")) {
-		buf_set(&bib->value, class);
-		buf_add_byte(&bib->value, '/');
-		buf_add(&bib->value, eprint);
-		eprint = buf_str(&bib->value);
+		buf_set(&bib->folded, class);
+		buf_add_byte(&bib->folded, '/');
+		buf_add(&bib->folded, eprint);
+		eprint = buf_str(&bib->folded);
 	}
 	if (type.len == 0)
-		fields_offer(fields, ROLE_EPRINT, eprint);
+		fields_offer(fields, STR("eprint"), ROLE_EPRINT, eprint);
 	else if (text_has(type, "arxiv"))
-		fields_offer(fields, ROLE_ARXIV, eprint);
+		fields_offer(fields, STR("eprint"), ROLE_ARXIV, eprint);
 	else if (str_is_ci(type, "doi"))
-		fields_offer(fields, ROLE_DOI, eprint);
-}
-
-static void
-kept_offer(struct bibtex *bib, struct fields *fields)
-{
-	buf_set(&fields->title, buf_str(&bib->kept[KEPT_TITLE]));
-	if (fields->title.len > 0 && bib->kept[KEPT_SUBTITLE].len > 0) {
-		buf_add(&fields->title, STR(": "));
-		buf_add(&fields->title, buf_str(&bib->kept[KEPT_SUBTITLE]));
-	}
-	eprint_offer(bib, fields);
-}
-
-static void
-key_take(struct parser *p)
-{
-	struct str s;
-	size_t n = 0;
-
-	space_skip(&p->rest);
-	s = p->rest;
-	while (n < s.len && s.ptr[n] != p->closer &&
-	    strchr(",\n={}", s.ptr[n]) == NULL)
-		n++;
-	if (n < s.len && s.ptr[n] == '=')
-		return; /* there is no key, and that was a field's name */
-	text_collapse(&p->fields->key, str_head(s, n));
-	p->rest = str_skip(s, n);
+		fields_offer(fields, STR("eprint"), ROLE_DOI, eprint);
+	bib->kept[KEPT_EPRINT].len = 0;
 }
 
 static bool
-entry_take(struct parser *p)
+entry_take(struct reading *r, struct bibtex_parser *p)
 {
 	for (size_t i = 0; i < KEPT_COUNT; i++)
-		p->bib->kept[i].len = 0;
-	key_take(p);
-	for (;;) {
-		bool separated = p->field.len == 0;
-
-		while (byte_take(&p->rest, ','))
-			separated = true;
-		if (byte_take(&p->rest, p->closer))
-			break;
-		if (!separated)
-			return fail(p, "expected a comma or the closing brace");
-		if (!field_take(p))
-			return false;
-		field_offer(p);
-	}
-	kept_offer(p->bib, p->fields);
-	return true;
+		r->bibtex->kept[i].len = 0;
+	bibtex_key_take(p);
+	text_collapse(&r->fields.key, p->key);
+	while (bibtex_field_next(p))
+		field_offer(r, p);
+	eprint_offer(r->bibtex, &r->fields);
+	return p->closed;
 }
 
 static bool
-string_take(struct parser *p)
+string_take(struct bibtex *bib, struct bibtex_parser *p)
 {
-	struct bibtex *bib = p->bib;
-	size_t size;
+	while (bibtex_field_next(p)) {
+		size_t size = p->field.len + p->value.len;
 
-	if (!field_take(p))
-		return false;
-	byte_take(&p->rest, ',');
-	p->closed = byte_take(&p->rest, p->closer);
-	if (!p->closed)
-		return fail(p, "expected the closing brace");
-	strmap_remove(&bib->macros, name_fold(bib, p->field));
-	size = p->field.len + bib->value.len;
-	if (bib->value.len > LIMIT_ALIAS_BYTES ||
-	    size > LIMIT_ENTRY_BYTES - bib->macro_bytes)
-		return fail(p, "the abbreviations are past their size limit");
-	bib->macro_bytes += size;
-	strmap_put(&bib->macros, buf_str(&bib->folded), buf_str(&bib->value));
-	return true;
+		strmap_remove(
+		    &bib->macros, bibtex_fold(&bib->folded, p->field));
+		if (p->value.len > LIMIT_ALIAS_BYTES ||
+		    size > LIMIT_ENTRY_BYTES - bib->macro_bytes) {
+			p->fault =
+			    "the abbreviations are past their size limit";
+			return false;
+		}
+		bib->macro_bytes += size;
+		strmap_put(
+		    &bib->macros, buf_str(&bib->folded), buf_str(&p->value));
+	}
+	return p->closed;
 }
 
 static enum item
-item_take(struct parser *p)
+item_take(struct reading *r, struct bibtex_parser *p)
 {
-	struct str type, ignored;
-	bool comment;
+	struct bibtex *bib = r->bibtex;
+	bool clear = bibtex_opens_clearly(p->rest), opens = bibtex_head_take(p);
+	bool comment = str_is_ci(p->type, "comment");
+	struct str ignored;
 
-	p->closer = head_take(&p->rest, &type);
-	comment = str_is_ci(type, "comment");
-	if (p->bib->recovering && p->bib->after_text)
+	if ((bib->after_text && (bib->recovering || !opens)) ||
+	    (p->type.len == 0 && !clear) || (comment && !opens))
 		return ITEM_STRAY;
-	if (p->closer == 0) {
+	if (!opens) {
 		p->fault = "expected an opening brace after the entry's type";
-		return p->bib->after_text || comment || type.len == 0
-		    ? ITEM_STRAY
-		    : ITEM_FAULTY;
+		return ITEM_FAULTY;
 	}
-	if (comment || str_is_ci(type, "preamble"))
-		return group_take(p, p->closer, &ignored) ? ITEM_SILENT
-							  : ITEM_FAULTY;
-	if (str_is_ci(type, "string"))
-		return string_take(p) ? ITEM_SILENT : ITEM_FAULTY;
-	return entry_take(p) ? ITEM_ENTRY : ITEM_FAULTY;
+	if (comment || str_is_ci(p->type, "preamble"))
+		return bibtex_group_take(p, p->closer, &ignored) ? ITEM_SILENT
+								 : ITEM_FAULTY;
+	r->has_content = true;
+	if (str_is_ci(p->type, "string"))
+		return string_take(bib, p) ? ITEM_SILENT : ITEM_FAULTY;
+	return entry_take(r, p) ? ITEM_ENTRY : ITEM_FAULTY;
 }
 
-/* Drops what lies between items.  Says whether an @ comes next. */
+static void
+entry_keep(struct bibtex *bib, struct str key, struct str text)
+{
+	key = bibtex_fold(&bib->folded, key);
+	if (strmap_get(&bib->entries, key).ptr == NULL)
+		strmap_put(&bib->entries, key, text);
+}
+
+/* Keeps every entry in text, each up to the start of the next. */
+static void
+entries_keep(struct bibtex *bib, struct str text)
+{
+	struct bibtex_parser p = { 0 };
+	bool after_text = false;
+	size_t start = 0;
+
+	for (size_t i = 0; i <= text.len; i++) {
+		if (i == text.len ||
+		    (text.ptr[i] == '@' && !after_text &&
+			bibtex_opens(str_skip(text, i)))) {
+			p.rest = str_skip(str_head(text, i), start);
+			p.closer = 0;
+			if (bibtex_head_take(&p)) {
+				bibtex_key_take(&p);
+				entry_keep(bib, p.key,
+				    str_skip(str_head(text, i), start));
+			}
+			start = i;
+		}
+		if (i < text.len)
+			after_text =
+			    bibtex_follows_text(after_text, text.ptr[i]);
+	}
+}
+
+/* Whether an entry of this type holds many papers, each with its own title. */
 static bool
-gap_skip(struct bibtex *bib, struct feed *feed)
+is_container(struct str type)
 {
-	struct str s = feed_rest(feed);
-	size_t i;
+	static const char *const parts[] = { "collection", "periodical",
+		"proceedings", "reference" };
 
-	for (i = 0; i < s.len && (s.ptr[i] != '@' || bib->in_comment); i++) {
-		if (s.ptr[i] == '%' || s.ptr[i] == '\n')
-			bib->in_comment = s.ptr[i] == '%';
-		bib->after_text = follows_text(bib->after_text, s.ptr[i]);
-	}
-	feed_take(feed, i);
-	return i < s.len;
+	return !str_starts_ci(type, "in") &&
+	    text_has_any(type, parts, COUNT(parts));
 }
 
-static enum reader_result
-fault_report(const struct parser *p, enum edge edge, struct reference *entry)
+/*
+ * Gives the entry what it lacks.  From a volume, a paper in it takes only the
+ * year: the volume's title and identifiers are those of another work.
+ */
+static void
+parent_inherit(struct reading *r, struct str child_type, struct str text)
 {
-	fields_fail(p->fields, entry, "not valid BibTeX: ");
+	struct bibtex_parser p = { .rest = text, .macros = &r->bibtex->macros };
+	bool has_id = fields_have_id(&r->fields),
+	     has_authors = r->fields.authors.len > 0;
+	bool has_title = r->fields.title.len > 0, part;
+
+	bibtex_head_take(&p);
+	bibtex_key_take(&p);
+	part = is_container(p.type) ||
+	    (str_starts_ci(child_type, "in") && text_has(p.type, "book") &&
+		!str_starts_ci(p.type, "in"));
+	r->fields.published |= part;
+	while (bibtex_field_next(&p)) {
+		enum role role = role_of_field(p.field);
+
+		if (role == ROLE_YEAR ||
+		    (!part &&
+			!(role == ROLE_AUTHORS       ? has_authors
+				: role >= ROLE_TITLE ? has_title
+						     : has_id)))
+			field_offer(r, &p);
+	}
+	eprint_offer(r->bibtex, &r->fields);
+	buf_free(&p.value);
+}
+
+/* The text of the entry's parent, if it has one.  False to wait for more. */
+static bool
+parent_find(struct reading *r, struct str *parent)
+{
+	struct bibtex *bib = r->bibtex;
+	struct str key = buf_str(&bib->kept[KEPT_CROSSREF]);
+	struct window ahead;
+
+	*parent = STR_NONE;
+	if (key.len == 0)
+		return true;
+	strmap_put(&bib->parents, bibtex_fold(&bib->folded, key), STR(""));
+	*parent = strmap_get(&bib->entries, buf_str(&bib->folded));
+	if (parent->ptr != NULL || bib->looked_ahead)
+		return true;
+	ahead = feed_window(&r->feed, LIMIT_CROSSREF_AHEAD_BYTES);
+	if (ahead.edge == EDGE_OPEN) {
+		feed_wait(&r->feed, ahead);
+		return false;
+	}
+	entries_keep(bib, ahead.text);
+	bib->looked_ahead = true;
+	*parent = strmap_get(&bib->entries, bibtex_fold(&bib->folded, key));
+	return true;
+}
+
+static bool
+entry_give(struct reading *r, const struct bibtex_parser *p, struct str text,
+    struct reference *entry)
+{
+	struct bibtex *bib = r->bibtex;
+	struct str parent, crossref;
+
+	if (!parent_find(r, &parent))
+		return false;
+	if (parent.ptr != NULL)
+		parent_inherit(r, p->type, parent);
+	fields_finish(&r->fields, entry);
+	crossref = buf_str(&bib->kept[KEPT_CROSSREF]);
+	if (crossref.len > 0 && parent.ptr == NULL &&
+	    entry->kind == REFERENCE_NO_IDENTIFIER)
+		error_append(&entry->error,
+		    ", and its crossref \"%.*s\" is not in this file",
+		    STR_ARG(crossref));
+
+	/* What a parent gained, its children would inherit. */
+	entry->offset = r->feed.offset;
+	if (p->key.len > 0 && !is_container(p->type) &&
+	    strmap_get(&bib->parents, bibtex_fold(&bib->folded, p->key)).ptr ==
+		NULL)
+		entry->addable = ~p->taken & ((1U << BIB_FIELD_COUNT) - 1);
+	if (r->feed.offset < LIMIT_CROSSREF_BEHIND_BYTES)
+		entry_keep(bib, p->key, text);
+	return true;
+}
+
+static void
+fault_report(struct reading *r, const struct bibtex_parser *p, enum edge edge,
+    struct reference *entry)
+{
+	fields_fail(&r->fields, entry, "not valid BibTeX: ");
 	error_append(&entry->error, "%s", p->fault);
 	if (p->field.len > 0)
 		error_append(&entry->error, ", at the field \"%.*s\"",
@@ -393,7 +307,6 @@ fault_report(const struct parser *p, enum edge edge, struct reference *entry)
 		error_append(&entry->error,
 		    " (looked as far as the limit of %zu MiB)",
 		    LIMIT_ENTRY_BYTES / MIB);
-	return READER_ENTRY;
 }
 
 /* Moves past a whole item, or else past its @ alone. */
@@ -410,48 +323,119 @@ item_leave(struct bibtex *bib, struct feed *feed, enum item item, size_t n)
 	feed_take(feed, whole ? n : 1);
 }
 
+static struct bibtex *
+bibtex_get(struct reading *r)
+{
+	if (r->bibtex == NULL)
+		r->bibtex = xcalloc(1, sizeof(*r->bibtex));
+	return r->bibtex;
+}
+
+static enum bibtex_step
+item_read(struct reading *r, struct reference *entry)
+{
+	struct bibtex *bib = r->bibtex;
+	struct window w = feed_window(&r->feed, LIMIT_ENTRY_BYTES);
+	struct bibtex_parser p = { .rest = w.text,
+		.macros = &bib->macros,
+		.suspect = r->feed.offset < bib->suspect_end };
+	enum item item;
+
+	fields_start(&r->fields, r->feed.line, STR(""));
+	item = item_take(r, &p);
+	buf_free(&p.value);
+	if (w.edge == EDGE_OPEN &&
+	    (item == ITEM_STRAY || item == ITEM_FAULTY) && p.rest.len < KIB) {
+		feed_wait(&r->feed, w);
+		return BIBTEX_HUNGRY;
+	}
+	w.text.len -= p.rest.len;
+	fields_name(&r->fields, w.text);
+	if (item == ITEM_ENTRY && !entry_give(r, &p, w.text, entry))
+		return BIBTEX_HUNGRY;
+	if (item == ITEM_FAULTY)
+		fault_report(r, &p, w.edge, entry);
+	item_leave(bib, &r->feed, item, w.text.len);
+	return item == ITEM_ENTRY || item == ITEM_FAULTY ? BIBTEX_ENTRY
+							 : BIBTEX_SILENT;
+}
+
+enum bibtex_step
+bibtex_item_read(struct reading *r, struct reference *entry)
+{
+	bibtex_get(r)->after_text = false;
+	return item_read(r, entry);
+}
+
+/* The length of what precedes a comment or an @ in a line between items. */
+static size_t
+gap_measure(struct bibtex *bib, struct str line)
+{
+	size_t i;
+
+	for (i = 0; i < line.len && line.ptr[i] != '@'; i++) {
+		/* Within a word, % is part of a link. */
+		if (line.ptr[i] == '%' &&
+		    (i == 0 || !ascii_is_alnum(line.ptr[i - 1])))
+			break;
+		bib->after_text =
+		    bibtex_follows_text(bib->after_text, line.ptr[i]);
+	}
+	return i;
+}
+
+/* BibTeX ignores the text between items, but it may cite papers too. */
 static enum reader_result
 bibtex_next(struct reading *r, struct reference *entry)
 {
-	struct bibtex *bib = r->state;
+	struct bibtex *bib = bibtex_get(r);
 
-	while (gap_skip(bib, &r->feed)) {
-		struct window w = feed_window(&r->feed, LIMIT_ENTRY_BYTES);
-		struct parser p = { .bib = bib,
-			.fields = &r->fields,
-			.rest = w.text,
-			.suspect = r->feed.offset < bib->suspect_end };
-		enum item item;
+	for (;;) {
+		struct str rest = feed_rest(&r->feed), gap;
+		unsigned long number = r->feed.line;
+		enum bibtex_step step;
+		struct window line;
 
-		fields_start(&r->fields, r->feed.line, STR(""));
-		item = item_take(&p);
-		if (p.rest.len == 0 && w.edge == EDGE_OPEN && !p.closed &&
-		    (item == ITEM_STRAY || item == ITEM_FAULTY)) {
-			feed_wait(&r->feed, w);
-			break;
+		if (str_starts(rest, STR("@"))) {
+			if ((step = item_read(r, entry)) == BIBTEX_SILENT)
+				continue;
+			return step == BIBTEX_ENTRY ? READER_ENTRY
+						    : READER_HUNGRY;
 		}
-		w.text.len -= p.rest.len;
-		fields_name(&r->fields, w.text);
-		item_leave(bib, &r->feed, item, w.text.len);
-		if (item == ITEM_ENTRY)
-			return fields_finish(&r->fields, entry);
-		if (item == ITEM_FAULTY)
-			return fault_report(&p, w.edge, entry);
+		line = feed_until(&r->feed, "\n@", LIMIT_ENTRY_BYTES);
+		if (line.edge == EDGE_OPEN)
+			return READER_HUNGRY;
+		gap = str_head(line.text, gap_measure(bib, line.text));
+		if (gap.len == line.text.len && gap.len < rest.len &&
+		    rest.ptr[gap.len] == '@') {
+			feed_take(&r->feed, gap.len);
+		} else {
+			feed_take_line(&r->feed, line);
+			bib->recovering &= line.text.len > 0 ||
+			    bib->after_text ||
+			    r->feed.offset < bib->suspect_end;
+			bib->after_text = false;
+		}
+		if (bib->recovering || str_trim(gap).len == 0)
+			continue;
+		r->has_content = true;
+		if (reading_pass(r, gap, number, entry))
+			return READER_ENTRY;
 	}
-	return READER_HUNGRY;
 }
 
-static void
-bibtex_release(void *state)
+void
+bibtex_free(struct bibtex *bib)
 {
-	struct bibtex *bib = state;
-
+	if (bib == NULL)
+		return;
 	strmap_free(&bib->macros);
+	strmap_free(&bib->entries);
+	strmap_free(&bib->parents);
 	buf_free(&bib->folded);
-	buf_free(&bib->value);
 	for (size_t i = 0; i < KEPT_COUNT; i++)
 		buf_free(&bib->kept[i]);
+	free(bib);
 }
 
-const struct format format_bibtex = { sizeof(struct bibtex), bibtex_next,
-	bibtex_release };
+const struct format format_bibtex = { .next = bibtex_next };

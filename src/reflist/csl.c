@@ -4,10 +4,15 @@
  * alone, so a broken one costs only itself.
  */
 
+#include "alias/scan.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "reflist/format.h"
-#include "tex/markup.h"
+#include "reflist/text_ids.h"
+#include "tex/tex.h"
+
+/* How deep in an item's objects its own fields are sought. */
+#define NESTING 3
 
 struct csl {
 	struct buf item; /* the first LIMIT_ENTRY_BYTES + 1 bytes of it */
@@ -28,15 +33,29 @@ enum step {
 	STEP_END_BEFORE, /* the byte belongs to what follows */
 };
 
+/*
+ * Copies JSON with quotes around each number that has a point.  As a double,
+ * the id 2501.00010 would lose its last digit.
+ */
 static void
-title_set(struct fields *fields, struct str title)
+decimals_quote(struct buf *out, struct str s)
 {
-	struct buf plain = { 0 };
+	while (s.len > 0) {
+		struct str number;
 
-	markup_strip(&plain, title);
-	fields->title.len = 0;
-	text_collapse(&fields->title, buf_str(&plain));
-	buf_free(&plain);
+		buf_add(out, scan_until(&s, "\"-0123456789"));
+		number = scan_while(&s, "0123456789.eE+-");
+		buf_printf(out, text_has(number, ".") ? "\"%.*s\"" : "%.*s",
+		    (int)number.len, number.ptr);
+		if (s.len == 0 || s.ptr[0] != '"')
+			continue;
+		do
+			buf_add(out,
+			    scan_count(
+				&s, s.ptr[0] == '\\' && s.len > 1 ? 2 : 1));
+		while (s.len > 0 && s.ptr[0] != '"');
+		buf_add(out, scan_count(&s, s.len > 0));
+	}
 }
 
 /* Crossref wraps some strings in an array. */
@@ -47,14 +66,85 @@ text_of(const json_t *value)
 	    json_is_array(value) ? json_array_get(value, 0) : value);
 }
 
+/* The year of 2025, "2025-01-02" or {"date-parts": [[2025, 1, 2]]}. */
 static void
-members_offer(struct fields *fields, const json_t *object)
+year_offer(struct fields *fields, const json_t *date)
+{
+	const json_t *parts = json_object_get(date, "date-parts");
+
+	if (json_is_object(date))
+		date = parts != NULL
+		    ? json_array_get(json_array_get(parts, 0), 0)
+		    : json_object_get(date, "raw");
+	if (fields->year == 0 && json_integer_value(date) > 0 &&
+	    json_integer_value(date) <= 9999)
+		fields->year = (unsigned)json_integer_value(date);
+	fields_offer(fields, STR(""), ROLE_YEAR, json_str(date));
+}
+
+static void
+authors_offer(struct fields *fields, const json_t *authors)
+{
+	struct buf name = { 0 };
+
+	fields_offer_names(fields, json_str(authors));
+	for (size_t i = 0; i < json_array_size(authors); i++) {
+		const json_t *author = json_array_get(authors, i);
+		struct str family = json_get_str(author, "family");
+		struct str given = json_get_str(author, "given");
+		struct str particle =
+		    json_get_str(author, "non-dropping-particle");
+
+		buf_set(&name, json_str(author));
+		buf_add(&name, json_get_str(author, "literal"));
+		if (name.len == 0 && family.len == 0)
+			buf_add(&name, json_get_str(author, "name"));
+		else if (name.len == 0)
+			buf_printf(&name, "%.*s %.*s%s%.*s", STR_ARG(particle),
+			    STR_ARG(family), given.len > 0 ? ", " : "",
+			    STR_ARG(given));
+		fields_offer(fields, STR(""), ROLE_AUTHORS, buf_str(&name));
+	}
+	buf_free(&name);
+}
+
+static void
+member_offer(struct fields *fields, struct str name, const json_t *value)
+{
+	enum role role = role_of_field(name);
+	struct buf plain = { 0 };
+
+	if (role == ROLE_YEAR) {
+		year_offer(fields, value);
+	} else if (role == ROLE_AUTHORS) {
+		if (fields->authors.len == 0)
+			authors_offer(fields, value);
+	} else if (role >= ROLE_TITLE) {
+		markup_strip(&plain, text_of(value));
+		fields_offer(fields, name, role, buf_str(&plain));
+		buf_free(&plain);
+	} else {
+		fields_offer(fields, name, role, text_of(value));
+	}
+}
+
+/* Services nest the fields: in "message", "data" or "externalIds", say. */
+static void
+members_offer(struct fields *fields, const json_t *object, unsigned nesting)
 {
 	for (void *it = json_members(object); it != NULL;
 	     it = json_members_next(object, it))
-		fields_offer(fields,
-		    role_of_field(str_from(json_object_iter_key(it))),
-		    text_of(json_object_iter_value(it)));
+		member_offer(fields, str_from(json_object_iter_key(it)),
+		    json_object_iter_value(it));
+	for (void *it = json_members(object); it != NULL && nesting > 0;
+	     it = json_members_next(object, it)) {
+		struct str name = str_from(json_object_iter_key(it));
+
+		if (str_is(name, "custom") ||
+		    (!fields_have_id(fields) && !field_is_foreign(name)))
+			members_offer(
+			    fields, json_object_iter_value(it), nesting - 1);
+	}
 }
 
 static void
@@ -68,15 +158,16 @@ item_offer(struct fields *fields, const json_t *item)
 		buf_printf(&fields->key, "%lld", json_integer_value(key));
 	else
 		text_collapse(&fields->key, json_str(key));
-	title_set(fields, text_of(json_object_get(item, "title")));
-	members_offer(fields, item);
-	members_offer(fields, json_object_get(item, "custom"));
-	fields_offer(fields, ROLE_ALIAS, json_str(item));
+	members_offer(fields, item, NESTING);
+	fields_offer(fields, STR("id"), ROLE_OTHER, json_get_str(item, "id"));
+	fields_offer(fields, STR("id"), ROLE_ALIAS, json_str(item));
 }
 
 static enum reader_result
-item_read(struct csl *csl, struct fields *fields, struct reference *entry)
+item_read(struct csl *csl, struct reading *r, struct reference *entry)
 {
+	struct fields *fields = &r->fields;
+	struct buf text = { 0 };
 	struct json_doc doc;
 	struct error err;
 
@@ -85,7 +176,8 @@ item_read(struct csl *csl, struct fields *fields, struct reference *entry)
 	fields_start(fields, csl->line, buf_str(&csl->item));
 	if (csl->item.len > LIMIT_ENTRY_BYTES)
 		return fields_fail_large(fields, entry);
-	if (json_doc_parse(&doc, buf_str(&csl->item), &err) == STATUS_OK) {
+	decimals_quote(&text, buf_str(&csl->item));
+	if (json_doc_parse(&doc, buf_str(&text), &err) == STATUS_OK) {
 		item_offer(fields, doc.root);
 		fields_finish(fields, entry);
 	} else {
@@ -93,6 +185,12 @@ item_read(struct csl *csl, struct fields *fields, struct reference *entry)
 		error_append(&entry->error, " (in this item)");
 	}
 	json_doc_free(&doc);
+	buf_free(&text);
+
+	/* It is some other JSON, such as a notebook. */
+	if (entry->kind == REFERENCE_NO_IDENTIFIER && entry->title.len == 0 &&
+	    !text_has(buf_str(&csl->item), "\"abstract\""))
+		reading_pass(r, buf_str(&csl->item), csl->line, entry);
 	return READER_ENTRY;
 }
 
@@ -205,7 +303,7 @@ csl_next(struct reading *r, struct reference *entry)
 
 	while (item_collect(csl, &r->feed)) {
 		if (!csl->in_tail)
-			return item_read(csl, &r->fields, entry);
+			return item_read(csl, r, entry);
 		csl->in_tail = false;
 		csl->depth = 0;
 	}
@@ -214,7 +312,7 @@ csl_next(struct reading *r, struct reference *entry)
 		return READER_HUNGRY;
 	csl->arrays = 0;
 	if (csl->depth > 0)
-		return item_read(csl, &r->fields, entry);
+		return item_read(csl, r, entry);
 	fields_start(&r->fields, r->feed.line, STR("end of file"));
 	return fields_fail(&r->fields, entry,
 	    "the array of items is never closed; was the file cut short?");

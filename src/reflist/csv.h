@@ -45,6 +45,8 @@ struct csv_dialect {
 	size_t header_cells;
 	size_t split_rows; /* rows with an identifier in one cell of several */
 	size_t doubtful;   /* those of them that could be a single DOI */
+	size_t width;      /* of the header, or of the first such row */
+	size_t rows, regular_rows; /* below the header; those that fit it */
 	size_t whole_rows; /* rows that are an identifier from end to end */
 };
 
@@ -74,6 +76,8 @@ enum column_kind {
 	COLUMN_VENUE,
 	COLUMN_TITLE,
 	COLUMN_KEY,
+	COLUMN_AUTHORS,
+	COLUMN_YEAR,
 	COLUMN_OTHER, /* known not to hold the row's own identifier */
 };
 
@@ -91,13 +95,16 @@ struct csv_columns {
 	char separator;
 	struct buf header; /* empty if there is none */
 	size_t width;      /* the cells that a row should have */
-	size_t title, key; /* CSV_CELLS if there is no such column */
+	bool markdown;     /* rows start with a bar, and no column was chosen */
+
+	size_t title, key, authors,
+	    year; /* CSV_CELLS if there is no such column */
 	enum role roles[CSV_CELLS];
 };
 
 /*
- * Fills in a zeroed columns.  column is the user's choice, or is absent.  Fails
- * with STATUS_INVALID, listing the columns, if none can be used.
+ * Fills in columns, which is zeroed.  column is the user's choice, or is
+ * absent.  Fails with STATUS_INVALID, listing the columns, if none can be used.
  */
 enum status csv_columns_plan(struct csv_columns *columns, struct window sample,
     const struct csv_dialect *dialect, struct str column, struct error *err);

@@ -3,6 +3,7 @@
  * column is for, then reads one entry a row.
  */
 
+#include "alias/scan.h"
 #include "base/text.h"
 #include "reflist/format.h"
 #include "reflist/text_ids.h"
@@ -46,11 +47,15 @@ static const struct name wholes[] = {
 	{ "citekey", { COLUMN_KEY, ROLE_NONE } },
 	{ "citationkey", { COLUMN_KEY, ROLE_NONE } },
 	{ "bibtexkey", { COLUMN_KEY, ROLE_NONE } },
+	{ "author", { COLUMN_AUTHORS, ROLE_NONE } },
+	{ "authors", { COLUMN_AUTHORS, ROLE_NONE } },
+	{ "year", { COLUMN_YEAR, ROLE_NONE } },
+	{ "publicationyear", { COLUMN_YEAR, ROLE_NONE } },
 	{ "reference", { COLUMN_VAGUE, ROLE_ALIAS } },
-	{ "journal", { COLUMN_VENUE, ROLE_VENUE } },
-	{ "venue", { COLUMN_VENUE, ROLE_VENUE } },
-	{ "publication", { COLUMN_VENUE, ROLE_VENUE } },
-	{ "publicationtitle", { COLUMN_VENUE, ROLE_VENUE } },
+	{ "journal", { COLUMN_VENUE, ROLE_JOURNAL } },
+	{ "venue", { COLUMN_VENUE, ROLE_JOURNAL } },
+	{ "publication", { COLUMN_VENUE, ROLE_JOURNAL } },
+	{ "publicationtitle", { COLUMN_VENUE, ROLE_JOURNAL } },
 	{ "extra", { COLUMN_VENUE, ROLE_NOTE } }, /* Zotero's */
 };
 
@@ -139,6 +144,10 @@ header_read(struct plan *p)
 			p->columns->title = i;
 		if (p->tally[i].use.kind == COLUMN_KEY)
 			p->columns->key = i;
+		if (p->tally[i].use.kind == COLUMN_AUTHORS)
+			p->columns->authors = i;
+		if (p->tally[i].use.kind == COLUMN_YEAR)
+			p->columns->year = i;
 	}
 }
 
@@ -276,6 +285,8 @@ unnamed_assign(struct plan *p, bool (*test)(const struct column *))
 static enum status
 columns_guess(struct plan *p, struct error *err)
 {
+	bool titles = p->columns->title < CSV_CELLS;
+
 	if (named_assign(p) || unnamed_assign(p, holds_identifiers) ||
 	    unnamed_assign(p, holds_damage))
 		return STATUS_OK;
@@ -284,6 +295,12 @@ columns_guess(struct plan *p, struct error *err)
 	for (size_t i = 0; i < p->count; i++)
 		if (p->columns->roles[i] != ROLE_NONE)
 			return STATUS_OK;
+
+	/* Titles will do, unless that would pass identifiers over. */
+	for (size_t i = 0; i < p->count; i++)
+		titles &= p->tally[i].identifiers == 0;
+	if (titles)
+		return STATUS_OK;
 	error_set(err, STATUS_INVALID,
 	    "found no column of arXiv ids, DOIs or Pith Numbers; choose one with --column");
 	return columns_list(p, err);
@@ -297,7 +314,8 @@ csv_columns_plan(struct csv_columns *columns, struct window sample,
 	struct window first;
 
 	columns->separator = dialect->separator;
-	columns->title = columns->key = CSV_CELLS;
+	columns->title = columns->key = columns->authors = columns->year =
+	    CSV_CELLS;
 	buf_set(&columns->header, dialect->header);
 	sample.text = str_skip(sample.text, dialect->start);
 	first.text = columns->header.len > 0 ? dialect->header : sample.text;
@@ -306,6 +324,7 @@ csv_columns_plan(struct csv_columns *columns, struct window sample,
 	p.count = columns->width = p.header.count;
 	p.margin = columns->separator == '|' && p.count > 2 &&
 	    p.header.cells[0].len == 0 && p.header.extent < p.count;
+	columns->markdown = p.margin > 0 && column.ptr == NULL;
 	if (columns->header.len > 0)
 		header_read(&p);
 	cells_count(&p, sample);
@@ -334,6 +353,22 @@ cell_copy(struct buf *out, struct str cell)
 			from++;
 	}
 	out->len = to;
+}
+
+static void
+cell_offer(struct reading *r, size_t column, struct str cell)
+{
+	static const char *const names[] = { [ROLE_ARXIV] = "arxiv",
+		[ROLE_DOI] = "doi",
+		[ROLE_NUMBER] = "pith",
+		[ROLE_ALIAS] = "id",
+		[ROLE_EPRINT] = "eprint",
+		[ROLE_LINK] = "url",
+		[ROLE_JOURNAL] = "journal",
+		[ROLE_NOTE] = "note" };
+	enum role role = r->columns.roles[column];
+
+	fields_offer(&r->fields, str_from(names[role]), role, cell);
 }
 
 /* The cell, joined to the next if a decimal comma cut an id in two. */
@@ -370,7 +405,7 @@ overfull_read(
 		struct str cell = cell_rejoin(row, i);
 
 		if (i == first || cell.len > row->cells[i].len)
-			fields_offer(&r->fields, columns->roles[i], cell);
+			cell_offer(r, i, cell);
 	}
 	fields_finish(&r->fields, entry);
 	if (entry->kind == REFERENCE_BROKEN ||
@@ -392,9 +427,43 @@ cells_offer(
 	cell_copy(&r->fields.title, csv_row_cell(row, columns->title));
 	for (size_t i = 0; i < row->count; i++)
 		if (columns->roles[i] != ROLE_NONE)
-			fields_offer(
-			    &r->fields, columns->roles[i], cell_rejoin(row, i));
-	return fields_finish(&r->fields, entry);
+			cell_offer(r, i, cell_rejoin(row, i));
+	fields_offer_names(&r->fields, csv_row_cell(row, columns->authors));
+	fields_offer(
+	    &r->fields, STR(""), ROLE_YEAR, csv_row_cell(row, columns->year));
+	fields_finish(&r->fields, entry);
+	if (r->references && columns->title == CSV_CELLS)
+		entry->text = STR("");
+	return READER_ENTRY;
+}
+
+/* Whether a row of Markdown has links that its columns would not account for.
+ */
+static bool
+is_prose(const struct csv_columns *columns, const struct csv_row *row)
+{
+	size_t papers = 0;
+
+	for (size_t i = 0; i < row->count && columns->markdown; i++) {
+		struct str cell = row->cells[i];
+
+		if (!text_has_id(cell))
+			continue;
+		if (columns->roles[i] == ROLE_NONE ||
+		    row->extent > columns->width ||
+		    csv_cell_classify(cell) != CONTENT_IDENTIFIER ||
+		    (text_has(cell, "arxiv") && ++papers > 1))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the next line is the first after a table in Markdown. */
+static bool
+is_past_end(const struct csv_columns *columns, struct str text)
+{
+	scan_while(&text, " \t");
+	return columns->markdown && text.len > 0 && text.ptr[0] != '|';
 }
 
 /* Tables that were joined end to end repeat their header. */
@@ -417,10 +486,19 @@ table_next(struct reading *r, struct reference *entry)
 
 		if (w.text.len == 0)
 			return READER_HUNGRY;
+		if (is_past_end(&r->columns, w.text)) {
+			reading_switch(r, &format_prose);
+			r->has_content = r->references;
+			return format_prose.next(r, entry);
+		}
 		if (csv_row_read(w, r->columns.separator, &row)) {
 			feed_take(feed, row.size);
 			if (!is_data(&r->columns, &row))
 				continue;
+			r->bare_cells = true;
+			if (is_prose(&r->columns, &row) &&
+			    reading_pass(r, row.text, line, entry))
+				return READER_ENTRY;
 			fields_start(&r->fields, line, row.text);
 			return cells_offer(r, &row, entry);
 		}

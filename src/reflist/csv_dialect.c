@@ -4,6 +4,7 @@
  */
 
 #include "alias/scan.h"
+#include "reflist/block.h"
 #include "reflist/csv.h"
 #include "reflist/text_ids.h"
 
@@ -123,14 +124,34 @@ cells_read(struct window w, char separator, struct csv_row *row, size_t *at)
 	}
 }
 
+/* Whether a line that starts as a comment is a row, such as "#SAT,2502.04063".
+ */
+static bool
+is_hash_row(struct str line, char separator, struct csv_row *row)
+{
+	size_t end = 0;
+
+	if (line.ptr[0] != '#' || separator == SEPARATOR_NONE)
+		return false;
+	cells_read((struct window){ line, EDGE_END }, separator, row, &end);
+	for (size_t i = 1; i < row->count; i++)
+		if (csv_cell_classify(row->cells[i]) != CONTENT_OTHER)
+			return true;
+	return false;
+}
+
 bool
 csv_row_read(struct window w, char separator, struct csv_row *row)
 {
 	struct str line = str_head(w.text, str_find_byte(w.text, '\n'));
 	size_t end = 0;
+	bool skipped;
 
 	row->count = row->filled = row->extent = 0;
-	if (csv_row_is_comment(line) || is_rule(line))
+	skipped = csv_row_is_comment(line) ? !is_hash_row(line, separator, row)
+					   : is_rule(line);
+	row->count = row->filled = row->extent = 0;
+	if (skipped)
 		end = line.len;
 	else if (!cells_read(w, separator, row, &end))
 		return false;
@@ -177,6 +198,22 @@ csv_sample_next(struct window *sample, char separator, struct csv_row *row)
 	return false;
 }
 
+/* Whether the row is a sentence or a list item that has a link in it. */
+static bool
+is_sentence(const struct csv_dialect *s, const struct csv_row *row)
+{
+	const char spaced[] = { s->separator, ' ', '\0' };
+	struct str gap = str_make(row->cells[0].ptr + row->cells[0].len, 2);
+	enum mark mark = marker_read(row->text).mark;
+
+	if (s->separator == '|' || s->weight >= WEIGHT_SURE)
+		return false;
+	return (mark == MARK_BULLET || mark == MARK_CITATION ||
+		   (gap.ptr + 2 <= row->text.ptr + row->text.len &&
+		       str_is(gap, spaced))) &&
+	    text_has_id(row->text);
+}
+
 /* Counts the row if it holds an identifier, and says whether it does. */
 static bool
 data_count(struct csv_dialect *s, const struct csv_row *row)
@@ -191,6 +228,8 @@ data_count(struct csv_dialect *s, const struct csv_row *row)
 		s->whole_rows += whole;
 		return whole;
 	}
+	if (is_sentence(s, row))
+		return false;
 	for (size_t i = 0; i < row->count && !split; i++)
 		split = csv_cell_classify(row->cells[i]) != CONTENT_OTHER;
 	whole = alias_parse(row->text, &alias, &err) == STATUS_OK &&
@@ -219,7 +258,9 @@ header_weight(const struct csv_row *row, struct str column)
 			weight += CSV_CELLS;
 		else if (kind == COLUMN_IDENTIFIER || kind == COLUMN_VAGUE)
 			weight += kind == COLUMN_VAGUE ? 1 : WEIGHT_SURE;
-		else if (kind != COLUMN_UNKNOWN && row->filled > 1)
+		else if (kind != COLUMN_UNKNOWN &&
+		    (row->filled > 1 || kind == COLUMN_TITLE) &&
+		    text_words(row->cells[i]) <= 4)
 			weight++;
 	}
 	return weight;
@@ -257,6 +298,8 @@ header_consider(
 		s->header = row->text;
 		s->weight = weight;
 		s->header_cells = row->filled;
+		s->width = row->count;
+		s->rows = s->regular_rows = 0;
 	}
 	return better;
 }
@@ -272,7 +315,15 @@ dialect_try(struct window sample, char separator, struct str column)
 	for (size_t n = 0;
 	     n < SAMPLE_ROWS && csv_sample_next(&sample, separator, &row);
 	     n++) {
-		if (data_count(&s, &row) || n == HEADER_ROWS)
+		bool data = data_count(&s, &row);
+
+		if (data && s.width == 0)
+			s.width = row.count;
+		s.rows++;
+		s.regular_rows += data ||
+		    (row.count > 1 && row.count <= s.width &&
+			2 * row.count > s.width);
+		if (data || n == HEADER_ROWS)
 			above_data = false;
 		if (!above_data)
 			continue;
@@ -296,8 +347,9 @@ is_table(const struct csv_dialect *s)
 	bool one_doi =
 	    s->split_rows == 1 && s->doubtful == 1 && s->header.ptr == NULL;
 
-	return sure_weight(s) > 0 ||
-	    (s->split_rows > s->whole_rows && !one_doi);
+	return (sure_weight(s) > 0 ||
+		   (s->split_rows > s->whole_rows && !one_doi)) &&
+	    2 * s->regular_rows >= s->rows;
 }
 
 static bool
@@ -347,5 +399,8 @@ csv_dialect_find(
 	if (found)
 		return true;
 	*best = dialect_try(sample, SEPARATOR_NONE, column);
-	return best->header.ptr != NULL;
+
+	/* A page of prose may well start with "Article". */
+	return best->header.ptr != NULL &&
+	    (2 * best->regular_rows >= best->rows || !text_has_id(sample.text));
 }

@@ -9,6 +9,7 @@
 #include "alias/scan.h"
 #include "base/text.h"
 #include "reflist/feed.h"
+#include "reflist/reader.h"
 
 /* How far into a long first line we look for the zero bytes of UTF-16. */
 #define PROBE_BYTES 128
@@ -113,6 +114,10 @@ decode(struct feed *feed, struct str s, bool last, struct buf *out)
 		else
 			buf_add(out, STR(REPLACEMENT));
 	}
+
+	/* Some converters keep a letter back in case an accent follows. */
+	if (last && feed->converter != NULL)
+		convert(feed->converter, &(struct str){ NULL, 0 }, out);
 	return s;
 }
 
@@ -125,13 +130,19 @@ lines_add(struct feed *feed, struct str text)
 		feed->begun = true;
 	}
 	while (text.len > 0) {
-		if (feed->after_cr)
-			scan_byte(&text, '\n');
-		buf_add(
-		    &feed->text, scan_count(&text, str_find_byte(text, '\r')));
+		struct str run;
+
+		if (feed->after_cr && scan_byte(&text, '\n'))
+			feed->line_end = "\r\n";
+		run = scan_count(&text, str_find_byte(text, '\r'));
+		buf_add(&feed->text, run);
+		if (str_find_byte(run, '\n') < run.len)
+			feed->line_end = "\n";
 		feed->after_cr = scan_byte(&text, '\r');
-		if (feed->after_cr)
+		if (feed->after_cr) {
 			buf_add_byte(&feed->text, '\n');
+			feed->line_end = "\r";
+		}
 	}
 }
 
@@ -142,6 +153,18 @@ bytes_add(struct feed *feed, struct str bytes, bool last)
 
 	buf_add(&feed->pending, bytes);
 	bytes = buf_str(&feed->pending);
+	if (feed->named && !feed->begun && feed->converter == NULL) {
+		/* A list that pith wrote is UTF-8, whatever the other files
+		 * are. */
+		if (str_starts(STR(LIST_MARK), bytes) && !last)
+			return;
+		if (str_starts(bytes, STR(LIST_MARK)))
+			feed->encoding = "UTF-8";
+		/* iconv would hide the byte order, which writing back needs. */
+		else if (str_is_ci(str_from(feed->encoding), "UTF-16") &&
+		    bytes.len > 1 && (uint8_t)bytes.ptr[0] >= 0xfe)
+			feed->encoding = NULL;
+	}
 	if (feed->encoding == NULL &&
 	    (feed->encoding = encoding_choose(bytes, last)) == NULL)
 		return;
@@ -162,9 +185,10 @@ bytes_add(struct feed *feed, struct str bytes, bool last)
 void
 feed_init(struct feed *feed, const char *encoding)
 {
-	*feed = (struct feed){
-		.line = 1, .encoding = encoding, .named = encoding != NULL
-	};
+	*feed = (struct feed){ .line = 1,
+		.line_end = "\n",
+		.encoding = encoding,
+		.named = encoding != NULL };
 }
 
 void
@@ -236,18 +260,26 @@ window_cut(struct str s, size_t max)
 }
 
 struct window
-feed_line(struct feed *feed, size_t max)
+feed_until(struct feed *feed, const char *ends, size_t max)
 {
-	struct str rest = feed_rest(feed);
+	struct str rest = feed_rest(feed),
+		   unseen = str_skip(rest, feed->searched);
 	size_t n = feed->searched;
 
-	n += str_find_byte(str_skip(rest, n), '\n');
+	n += ends[1] == '\0' ? str_find_byte(unseen, ends[0])
+			     : scan_until(&unseen, ends).len;
 	feed->searched = n;
 	if (n > max)
 		return window_cut(rest, max);
 	if (n < rest.len || (feed->finished && n > 0))
 		return (struct window){ str_head(rest, n), EDGE_END };
 	return (struct window){ str_head(rest, 0), EDGE_OPEN };
+}
+
+struct window
+feed_line(struct feed *feed, size_t max)
+{
+	return feed_until(feed, "\n", max);
 }
 
 void

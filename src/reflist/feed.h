@@ -17,6 +17,7 @@ struct feed {
 	bool unknown;         /* iconv does not know it */
 	iconv_t converter;    /* NULL until it is needed */
 	struct buf pending;   /* bytes that cannot be decoded yet */
+	const char *line_end; /* the last one, as it was written */
 	bool begun, after_cr;
 
 	struct buf text;
@@ -71,6 +72,9 @@ void feed_take(struct feed *feed, size_t n);
 
 /* Shows the next line, up to max bytes of it.  EDGE_OPEN if there is none. */
 struct window feed_line(struct feed *feed, size_t max);
+
+/* The same, but any of these bytes ends it.  One must be the line end. */
+struct window feed_until(struct feed *feed, const char *ends, size_t max);
 
 /* Drops the line just shown, with whatever part of it has yet to come. */
 void feed_take_line(struct feed *feed, struct window line);

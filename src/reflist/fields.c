@@ -4,6 +4,7 @@
  */
 
 #include "reflist/fields.h"
+#include "alias/scan.h"
 #include "base/text.h"
 #include "reflist/text_ids.h"
 
@@ -24,12 +25,12 @@ static const struct {
 	{ "ee", ROLE_LINK },
 	{ "link", ROLE_LINK },
 	{ "pdf", ROLE_LINK },
-	{ "journal", ROLE_VENUE },
-	{ "journaltitle", ROLE_VENUE },
-	{ "booktitle", ROLE_VENUE },
-	{ "container-title", ROLE_VENUE },
+	{ "journal", ROLE_JOURNAL },
+	{ "journaltitle", ROLE_JOURNAL },
+	{ "booktitle", ROLE_JOURNAL },
+	{ "container-title", ROLE_JOURNAL },
 	{ "howpublished", ROLE_VENUE },
-	{ "publisher", ROLE_VENUE },
+	{ "publisher", ROLE_JOURNAL },
 	{ "archive", ROLE_VENUE },
 	{ "archive_location", ROLE_VENUE },
 	{ "volume", ROLE_VENUE },
@@ -37,16 +38,44 @@ static const struct {
 	{ "eid", ROLE_VENUE },
 	{ "pages", ROLE_VENUE },
 	{ "page", ROLE_VENUE },
+	{ "school", ROLE_JOURNAL },
+	{ "venue", ROLE_JOURNAL },
 	{ "note", ROLE_NOTE },
+	{ "addendum", ROLE_NOTE },
+	{ "title", ROLE_TITLE },
+	{ "subtitle", ROLE_SUBTITLE },
+	{ "author", ROLE_AUTHORS },
+	{ "authors", ROLE_AUTHORS },
+	{ "year", ROLE_YEAR },
+	{ "date", ROLE_YEAR },
+	{ "issued", ROLE_YEAR },
 };
+
+bool
+field_is_foreign(struct str name)
+{
+	static const char *const parts[] = { "abstract", "annot", "author",
+		"cit", "code", "comment", "container", "data", "errat",
+		"funder", "journal", "licen", "orig", "ref", "relat", "summary",
+		"supp", "update", "venue" };
+
+	return !str_is_ci(name, "data") && !text_has(name, "metadata") &&
+	    text_has_any(name, parts, COUNT(parts));
+}
 
 enum role
 role_of_field(struct str name)
 {
+	static const char *const parts[] = { "arxiv", "doi", "html", "link",
+		"paper", "pdf", "print", "source", "uri", "url" };
+
 	for (size_t i = 0; i < COUNT(field_roles); i++)
 		if (str_is_ci(name, field_roles[i].name))
 			return field_roles[i].role;
-	return ROLE_NONE;
+	return text_has_any(name, parts, COUNT(parts)) &&
+		!field_is_foreign(name)
+	    ? ROLE_OTHER
+	    : ROLE_NONE;
 }
 
 bool
@@ -71,8 +100,9 @@ void
 fields_start(struct fields *fields, unsigned long line, struct str text)
 {
 	fields->line = line;
-	fields->key.len = fields->title.len = 0;
-	fields->venue_is_arxiv = false;
+	fields->key.len = fields->title.len = fields->subtitle.len = 0;
+	fields->authors.len = fields->ids.len = fields->year = 0;
+	fields->venue_is_arxiv = fields->published = false;
 	fields_name(fields, text);
 	for (size_t i = 0; i < RANK_COUNT; i++)
 		fields->findings[i].text.len = fields->findings[i].rival.len =
@@ -86,10 +116,13 @@ fields_free(struct fields *fields)
 	buf_free(&fields->title);
 	buf_free(&fields->opening);
 	buf_free(&fields->value);
-	buf_free(&fields->words);
+	buf_free(&fields->subtitle);
+	buf_free(&fields->authors);
+	buf_free(&fields->ids);
 	for (size_t i = 0; i < RANK_COUNT; i++) {
 		buf_free(&fields->findings[i].text);
 		buf_free(&fields->findings[i].rival);
+		buf_free(&fields->findings[i].field);
 	}
 }
 
@@ -128,12 +161,17 @@ alias_record(struct fields *fields, enum rank rank, enum role role,
 {
 	struct finding *f = &fields->findings[rank];
 
+	if (role < ROLE_NOTE && rank != RANK_ARXIV_BARE) {
+		reference_add_id(&fields->ids, fields->name, alias);
+		fields->published |= alias->kind == ALIAS_DOI;
+	}
 	if (f->text.len > 0 && !same_paper(&f->alias, alias)) {
 		/* Links to a paper's data or errata have DOIs of their own. */
-		if (rank != RANK_DOI_LINKED)
+		if (rank != RANK_DOI_LINKED && rank != RANK_OTHER)
 			buf_set(&f->rival, text);
 	} else if (f->text.len == 0 || improves(f, role, alias)) {
 		buf_set(&f->text, text);
+		buf_set(&f->field, fields->name);
 		f->role = role;
 		f->error.status = STATUS_OK;
 		alias_copy(&f->alias, alias);
@@ -150,44 +188,44 @@ alias_rank(const struct alias *alias, enum role role)
 	return RANK_ARXIV;
 }
 
-static void
-word_offer(struct fields *fields, enum role role, const struct text_id *m)
+/* What comes before a note starts to speak of other papers. */
+static struct str
+note_own_part(struct str note)
 {
-	struct alias alias;
-	struct error err;
-	enum rank rank;
+	static const char *const cues[] = { "admin note", "overlap", "see also",
+		"cf.", "supersede", "extends", "extension of", "builds on",
+		"based on", "comment on", "reply to", "response to",
+		"companion", "follow-up", "sequel", "continuation of",
+		"erratum", "related", "cited by", "cites" };
 
-	if (alias_parse(m->word, &alias, &err) != STATUS_OK) {
-		if (text_claims_arxiv(m->word) ||
-		    (m->as_arxiv && text_is_id_shaped(m->word)))
-			damage_record(
-			    fields, RANK_ARXIV_DAMAGED, m->word, &err);
-		else if (str_starts_ci(m->word, "pith:"))
-			damage_record(fields, RANK_DAMAGED, m->word, &err);
-		return;
-	}
-	if (alias.kind == ALIAS_NUMBER && !alias.labelled && !m->as_pith)
-		return;
-	rank = alias_rank(&alias, role);
-	if (rank == RANK_ARXIV && !m->as_arxiv && !text_has(m->word, "arxiv") &&
-	    !text_has(m->word, "/"))
-		return;
-	if (rank == RANK_ARXIV && role == ROLE_NOTE)
-		rank = RANK_ARXIV_NOTED;
-	alias_record(fields, rank, role, m->word, &alias);
+	for (size_t i = 0; i < COUNT(cues); i++)
+		note.len = str_find_ci(note, cues[i]);
+	return note;
 }
 
 static void
 prose_offer(struct fields *fields, enum role role, struct str text)
 {
-	struct text_id id;
+	struct text_ids ids = { .rest = role == ROLE_NOTE ? note_own_part(text)
+							  : text };
 
-	fields->words.len = 0;
-	text_ids_prepare(
-	    &fields->words, role == ROLE_NOTE ? text_ids_own_part(text) : text);
-	text = buf_str(&fields->words);
-	while (text_ids_next(&text, &id))
-		word_offer(fields, role, &id);
+	while (text_ids_next(&ids)) {
+		struct str word = buf_str(&ids.word);
+		enum rank rank;
+
+		if (ids.kind == TEXT_ID_DAMAGED)
+			damage_record(fields,
+			    text_claims_arxiv(word) || text_is_id_shaped(word)
+				? RANK_ARXIV_DAMAGED
+				: RANK_DAMAGED,
+			    word, &ids.error);
+		if (ids.kind != TEXT_ID_PROVEN)
+			continue;
+		rank = alias_rank(&ids.alias, role);
+		if (rank == RANK_ARXIV && role == ROLE_NOTE)
+			rank = RANK_ARXIV_NOTED;
+		alias_record(fields, rank, role, word, &ids.alias);
+	}
 }
 
 /* Takes a value that is one alias from end to end. */
@@ -207,9 +245,21 @@ whole_offer(struct fields *fields, enum role role, struct str text,
 		damage_record(fields, RANK_DAMAGED, text, &err);
 		return;
 	}
-	if (rank == RANK_ARXIV && role == ROLE_VENUE && text_is_id_shaped(text))
+	if (rank == RANK_ARXIV &&
+	    (role == ROLE_JOURNAL || role == ROLE_VENUE) &&
+	    text_is_id_shaped(text))
 		rank = RANK_ARXIV_BARE;
+	else if (role == ROLE_OTHER)
+		rank = RANK_OTHER;
 	alias_record(fields, rank, role, text, alias);
+}
+
+/* Whether text is a number in any of the forms that a spreadsheet writes. */
+static bool
+is_numeric(struct str text)
+{
+	return text_digits(scan_while(&text, "0123456789.,' Ee+v")) >= 3 &&
+	    text.len == 0;
 }
 
 /* Takes a value that should have been one alias, and was refused with err. */
@@ -218,7 +268,7 @@ refused_offer(struct fields *fields, enum role role, struct str text,
     const struct error *err)
 {
 	size_t digits = text_digits(text);
-	bool numeric = role == ROLE_ARXIV && text_is_numeric(text);
+	bool numeric = role == ROLE_ARXIV && is_numeric(text);
 	bool archive_lost = digits == 7 && text.len == 7;
 
 	if ((numeric && !archive_lost) ||
@@ -234,8 +284,36 @@ refused_offer(struct fields *fields, enum role role, struct str text,
 		damage_record(fields, RANK_DAMAGED, text, err);
 }
 
+static void
+description_offer(struct fields *fields, enum role role, struct str value)
+{
+	if (role == ROLE_TITLE && fields->title.len == 0)
+		buf_set(&fields->title, value);
+	if (role == ROLE_SUBTITLE && fields->subtitle.len == 0)
+		buf_set(&fields->subtitle, value);
+	if (role == ROLE_YEAR && fields->year == 0)
+		fields->year = text_next_year(&value);
+	if (role == ROLE_AUTHORS && value.len > 0) {
+		if (fields->authors.len > 0)
+			buf_add(&fields->authors, STR(" and "));
+		buf_add(&fields->authors, value);
+	}
+}
+
+static void
+venue_note(struct fields *fields, enum role role, struct str value)
+{
+	if (text_has(value, "arxiv") || str_is_ci(value, "corr") ||
+	    text_has(value, "computing research repository"))
+		fields->venue_is_arxiv = true;
+	else if (role == ROLE_JOURNAL && !text_has(value, "preprint") &&
+	    !text_has(value, "cornell"))
+		fields->published = true;
+}
+
 void
-fields_offer(struct fields *fields, enum role role, struct str value)
+fields_offer(
+    struct fields *fields, struct str name, enum role role, struct str value)
 {
 	struct alias alias;
 	struct error err;
@@ -246,22 +324,47 @@ fields_offer(struct fields *fields, enum role role, struct str value)
 	text_collapse(&fields->value, value);
 	value = buf_str(&fields->value);
 
+	if (role >= ROLE_TITLE) {
+		description_offer(fields, role, value);
+		return;
+	}
+
 	/* No list could take back a value that reads as a comment. */
 	while (str_take_ci(&value, "#"))
 		value = str_trim(value);
 	if (value.len == 0)
 		return;
-	if (role == ROLE_VENUE &&
-	    (text_has(value, "arxiv") || str_is_ci(value, "corr")))
-		fields->venue_is_arxiv = true;
+	fields->name = name;
+	if (role == ROLE_JOURNAL || role == ROLE_VENUE)
+		venue_note(fields, role, value);
 	if (alias_parse(value, &alias, &err) == STATUS_OK)
 		whole_offer(fields, role, value, &alias);
 	else if (role < ROLE_LINK)
 		refused_offer(fields, role, value, &err);
 	else if (role == ROLE_LINK && text_is_id_shaped(value))
 		damage_record(fields, RANK_ARXIV_DAMAGED, value, &err);
-	else
+	else if (role != ROLE_OTHER)
 		prose_offer(fields, role, value);
+}
+
+void
+fields_offer_names(struct fields *fields, struct str line)
+{
+	struct str rest = line, first = str_cut(&rest, ',');
+	char separator = ';';
+
+	/* "Ada Example, Bo Sample", but not "van Example, Ada B.". */
+	if (!text_has(line, ";") && text_words(first) > 1 &&
+	    ascii_upper(first.ptr[0]) == first.ptr[0] &&
+	    (text_words(str_cut(&rest, ',')) > 1 || rest.len > 0))
+		separator = ',';
+	while (line.len > 0) {
+		struct str name = str_trim(str_cut(&line, separator));
+
+		if (!str_take_ci(&name, "and "))
+			str_take_ci(&name, "& ");
+		fields_offer(fields, STR(""), ROLE_AUTHORS, name);
+	}
 }
 
 static struct str
@@ -277,7 +380,16 @@ entry_fill(
 	reference_init(entry, kind, STR_NONE);
 	entry->line = fields->line;
 	entry->key = optional(&fields->key);
+	if (fields->title.len > 0 && fields->subtitle.len > 0 &&
+	    !str_ends_ci(
+		buf_str(&fields->title), buf_cstr(&fields->subtitle))) {
+		buf_add(&fields->title, STR(": "));
+		buf_add(&fields->title, buf_str(&fields->subtitle));
+	}
 	entry->title = optional(&fields->title);
+	entry->authors = optional(&fields->authors);
+	entry->ids = optional(&fields->ids);
+	entry->year = fields->year;
 	if (fields->key.len > 0 || fields->title.len > 0)
 		fields_name(
 		    fields, fields->key.len > 0 ? entry->key : entry->title);
@@ -292,16 +404,16 @@ version_adopt(struct fields *fields, enum rank rank)
 	const struct finding *weak = &fields->findings[rank];
 
 	if (own->text.len > 0 && weak->text.len > 0 &&
-	    same_paper(&own->alias, &weak->alias))
+	    same_paper(&own->alias, &weak->alias)) {
+		fields->name = buf_str(&weak->field);
 		alias_record(fields, RANK_ARXIV, weak->role,
 		    buf_str(&weak->text), &weak->alias);
+	}
 }
 
 static const struct finding *
-finding_choose(struct fields *fields)
+finding_choose(const struct fields *fields)
 {
-	version_adopt(fields, RANK_ARXIV_BARE);
-	version_adopt(fields, RANK_ARXIV_NOTED);
 	for (size_t i = 0; i < RANK_COUNT; i++)
 		if (fields->findings[i].text.len > 0 &&
 		    (i != RANK_ARXIV_BARE || fields->venue_is_arxiv))
@@ -309,21 +421,40 @@ finding_choose(struct fields *fields)
 	return NULL;
 }
 
+bool
+fields_have_id(const struct fields *fields)
+{
+	return finding_choose(fields) != NULL;
+}
+
 enum reader_result
 fields_finish(struct fields *fields, struct reference *entry)
 {
-	const struct finding *f = finding_choose(fields);
+	const struct finding *f;
+	bool sound;
 
+	version_adopt(fields, RANK_ARXIV_BARE);
+	version_adopt(fields, RANK_ARXIV_NOTED);
+	f = finding_choose(fields);
+	sound = f != NULL && f->error.status == STATUS_OK;
+	if (sound &&
+	    (f->role >= ROLE_NOTE || f == &fields->findings[RANK_ARXIV_BARE]))
+		reference_add_id(&fields->ids, buf_str(&f->field), &f->alias);
 	entry_fill(fields, entry, REFERENCE_BROKEN);
+	if (fields->published)
+		entry->venue = VENUE_PUBLISHED;
+	else if (fields->venue_is_arxiv ||
+	    (sound && f->alias.kind != ALIAS_DOI))
+		entry->venue = VENUE_PREPRINT;
 	if (f == NULL) {
 		entry->kind = REFERENCE_NO_IDENTIFIER;
-		error_set(&entry->error, STATUS_INVALID,
-		    "no arXiv id, DOI or Pith Number to look up");
+		error_set(&entry->error, STATUS_INVALID, NO_IDENTIFIER);
 	} else if (f->rival.len > 0) {
+		entry->conflict = true;
 		error_set(&entry->error, STATUS_INVALID,
 		    "two different papers are named, %.*s and %.*s; keep the right one",
 		    STR_ARG(buf_str(&f->text)), STR_ARG(buf_str(&f->rival)));
-	} else if (f->error.status != STATUS_OK) {
+	} else if (!sound) {
 		entry->input = buf_str(&f->text);
 		entry->error = f->error;
 	} else {
@@ -345,9 +476,9 @@ fields_fail(struct fields *fields, struct reference *entry, const char *why)
 enum reader_result
 fields_fail_large(struct fields *fields, struct reference *entry)
 {
-	fields_fail(fields, entry, "longer than the limit");
+	fields_fail(fields, entry, "");
 	error_append(&entry->error,
-	    " of %zu MiB for one entry; is a closing quote or brace missing?",
+	    "longer than the limit of %zu MiB for one entry; is a closing quote or brace missing?",
 	    LIMIT_ENTRY_BYTES / MIB);
 	return READER_ENTRY;
 }

@@ -18,8 +18,19 @@ enum role {
 
 	/* Identifiers may stand among other words. */
 	ROLE_LINK,
-	ROLE_VENUE,
-	ROLE_NOTE, /* which may speak of other papers too */
+	ROLE_JOURNAL, /* where it was published */
+	ROLE_VENUE,   /* and where in that: a volume, a number, pages */
+	ROLE_NOTE,    /* which may speak of other papers too */
+
+	/* It is of no standard, and counts if it is an identifier that proves
+	 * itself. */
+	ROLE_OTHER,
+
+	/* These describe the paper, and give no identifier. */
+	ROLE_TITLE,
+	ROLE_SUBTITLE,
+	ROLE_AUTHORS, /* as BibTeX lists them; each value adds to the list */
+	ROLE_YEAR,
 };
 
 /* What the fields can yield.  The first that an entry has decides. */
@@ -33,29 +44,38 @@ enum rank {
 	RANK_DOI,
 	RANK_DOI_LINKED,
 	RANK_DAMAGED,
+	RANK_OTHER,
 	RANK_COUNT
 };
 
 struct finding {
 	struct buf text;    /* as written; empty if there is no finding */
 	struct buf rival;   /* another paper's identifier of the same rank */
-	enum role role;     /* of the field that held text */
+	struct buf field;   /* the name of the field that gave text */
+	enum role role;     /* of that field */
 	struct error error; /* its status is STATUS_OK if alias is set */
 	struct alias alias;
 };
 
-/* An entry being put together.  A zeroed fields is ready for fields_start. */
+/* An entry being put together.  Zeroed, it is ready for fields_start. */
 struct fields {
 	unsigned long line;
-	struct buf key, title;
+	struct buf key, title, subtitle, authors;
+	struct buf ids; /* as in a reference */
+	unsigned year;
 	struct buf opening; /* stands for an entry with no key or title */
-	struct buf value, words;
+	struct str name;    /* of the field at hand */
+	struct buf value;
 	bool venue_is_arxiv;
+	bool published; /* it has a journal or a DOI that is not arXiv's */
 	struct finding findings[RANK_COUNT];
 };
 
 /* The role of a BibTeX field or CSL variable. */
 enum role role_of_field(struct str name);
+
+/* Whether a field of this name speaks of other papers, or says anything. */
+bool field_is_foreign(struct str name);
 
 /* Whether an alias is too like a word or a key to be taken unannounced. */
 bool alias_needs_label(const struct alias *alias);
@@ -67,7 +87,14 @@ void fields_free(struct fields *fields);
 /* Gives that text late, for a format that must first find where it ends. */
 void fields_name(struct fields *fields, struct str text);
 
-void fields_offer(struct fields *fields, enum role role, struct str value);
+void fields_offer(
+    struct fields *fields, struct str name, enum role role, struct str value);
+
+/* Adds authors from one line, where commas or semicolons may separate them. */
+void fields_offer_names(struct fields *fields, struct str line);
+
+/* Whether some field has given an identifier, sound or not. */
+bool fields_have_id(const struct fields *fields);
 
 /* These fill in entry, and return READER_ENTRY. */
 enum reader_result fields_finish(

@@ -1,17 +1,28 @@
-/* What the reader asks of each file format. */
+/* What the reader asks of each file format, and what the formats share. */
 
 #ifndef PITH_REFLIST_FORMAT_H
 #define PITH_REFLIST_FORMAT_H
 
+#include "reflist/block.h"
 #include "reflist/csv.h"
 
 /* One file, being read. */
 struct reading {
+	struct reader_options options;
+	bool references; /* the mode is READER_REFERENCES */
 	struct feed feed;
+	const struct format *format; /* NULL until it is recognised */
+	void *state;                 /* the format's own; zeroed at the start */
+
 	struct fields fields;
+	/* Text that a format passed over.  Its entries come before any others.
+	 */
+	struct block block;
 	struct csv_columns columns; /* if it is a table */
-	bool sampling; /* the first line did not settle the format */
-	void *state;   /* the format's own; zeroed at the start */
+	struct bibtex *bibtex;      /* NULL until a BibTeX item is met */
+	bool marked;                /* it starts with LIST_MARK */
+	bool bare_cells;            /* the last table had a column of ids */
+	bool has_content;           /* it must give an entry, or fail */
 };
 
 struct format {
@@ -21,18 +32,36 @@ struct format {
 	enum reader_result (*next)(
 	    struct reading *reading, struct reference *entry);
 
-	/* Frees what the state points to, if there is a state. */
+	/* Frees what the state points to.  It may be NULL. */
 	void (*release)(void *state);
 };
 
 extern const struct format format_list, format_table, format_bibtex, format_ris,
-    format_csl;
+    format_csl, format_prose;
 
-/* Whether a line of a list is neither blank nor a comment. */
-bool list_is_input(struct str line);
+/* Reads the rest of the file in this format. */
+void reading_switch(struct reading *reading, const struct format *format);
 
-/* Whether text starts as a BibTeX entry does, as in "@misc{". */
+/* Reads text that a format has no use for.  Says whether entry was filled. */
+bool reading_pass(struct reading *reading, struct str text, unsigned long line,
+    struct reference *entry);
+
+/* Whether text starts as a BibTeX item does, as in "@misc{". */
 bool bibtex_opens(struct str text);
+
+/* Whether it goes on with a key and a field, as CSS and "@name (" do not. */
+bool bibtex_opens_clearly(struct str text);
+
+enum bibtex_step {
+	BIBTEX_ENTRY,  /* entry is filled in */
+	BIBTEX_SILENT, /* it was a comment, an abbreviation or a stray @ */
+	BIBTEX_HUNGRY
+};
+
+/* Reads the item whose @ is the next byte of the feed. */
+enum bibtex_step bibtex_item_read(
+    struct reading *reading, struct reference *entry);
+void bibtex_free(struct bibtex *bibtex);
 
 /* Whether line is the first of a RIS record. */
 bool ris_opens(struct str line);

@@ -1,10 +1,16 @@
-/* Plain lists: one alias a line. */
+/* Plain lists, one alias a line: reading them, and writing them. */
 
+#include "alias/doi.h"
+#include "alias/scan.h"
 #include "base/text.h"
 #include "reflist/format.h"
+#include "reflist/text_ids.h"
 
-bool
-list_is_input(struct str line)
+/* What stands before a title in a list that has the mark. */
+#define TITLE_LABEL "title: "
+
+static bool
+is_input(struct str line)
 {
 	if (line.len > 0 && ascii_is_alnum(line.ptr[0]))
 		return true;
@@ -22,19 +28,85 @@ comment_strip(struct str line)
 	return line;
 }
 
-static enum reader_result
-line_read(struct str line, unsigned long number, struct reference *entry)
+/* Whether a line reads as a number only as "Abstract" and "analysis." do. */
+static bool
+is_word(struct str line, const struct alias *alias)
 {
-	reference_init(entry, REFERENCE_ALIAS, STR_NONE);
-	entry->line = number;
+	bool lower = false, other = false;
+
+	if (!alias_needs_label(alias) || text_digits(line) > 0)
+		return false;
+	for (size_t i = 0; i < line.len; i++)
+		*(line.ptr[i] >= 'a' && line.ptr[i] <= 'z' ? &lower : &other) =
+		    true;
+	return lower && other;
+}
+
+static void
+alias_read(const struct reading *r, struct str line, struct reference *entry)
+{
 	entry->input = line;
-	if (alias_parse(line, &entry->alias, &entry->error) == STATUS_OK)
-		return READER_ENTRY;
-	entry->input = comment_strip(line);
-	if (entry->input.len == line.len ||
-	    alias_parse(entry->input, &entry->alias, &entry->error) !=
-		STATUS_OK)
+	if (alias_parse(line, &entry->alias, &entry->error) != STATUS_OK &&
+	    ((entry->input = comment_strip(line)).len == line.len ||
+		alias_parse(entry->input, &entry->alias, &entry->error) !=
+		    STATUS_OK)) {
 		entry->kind = REFERENCE_BROKEN;
+	} else if (r->options.mode != READER_LINES &&
+	    is_word(entry->input, &entry->alias)) {
+		entry->kind = REFERENCE_BROKEN;
+		error_set(&entry->error, STATUS_INVALID,
+		    "this looks like a word; if it is a Pith Number, write pith:%s",
+		    entry->alias.value);
+	}
+}
+
+/*
+ * Makes a block of a line that has text around its identifiers.  Not if that
+ * would drop a bare id, or the end of a DOI that has a space in it, or would
+ * give a program two answers for one line.
+ */
+static bool
+text_read(struct reading *r, struct str line, unsigned long number)
+{
+	struct str rest = line;
+
+	str_take_ci(&rest, "doi");
+	scan_while(&rest, ": ");
+	if (doi_starts(rest) || (!text_has(line, " ") && !text_has(line, "\t")))
+		return false;
+	block_start(&r->block, line, number,
+	    (struct setting){ .references = r->references });
+	if (r->block.has_bare ||
+	    (r->options.mode == READER_LINES && r->block.count > 1))
+		r->block.count = 0;
+	return r->block.count > 0;
+}
+
+static enum reader_result
+line_read(struct reading *r, struct str line, unsigned long number,
+    struct reference *entry)
+{
+	struct reference first;
+
+	reference_init(entry, REFERENCE_ALIAS, line);
+	entry->line = number;
+	if (r->marked ? str_take_ci(&line, TITLE_LABEL) : r->options.titles) {
+		entry->kind = REFERENCE_TITLE;
+		entry->input = entry->title = line;
+		return READER_ENTRY;
+	}
+	alias_read(r, line, entry);
+	if (r->references)
+		entry->text = STR("");
+
+	/* To be checked, [Title](link) must give its caption too. */
+	if ((entry->kind == REFERENCE_BROKEN || r->references) &&
+	    text_read(r, entry->input, number) &&
+	    block_next(&r->block, &first) &&
+	    (first.kind == REFERENCE_ALIAS || r->block.count > 1))
+		*entry = first;
+	else if (entry->kind == REFERENCE_BROKEN && !r->references)
+		list_suggest_title(entry);
 	return READER_ENTRY;
 }
 
@@ -50,15 +122,104 @@ list_next(struct reading *r, struct reference *entry)
 		feed_take_line(&r->feed, line);
 		if (line.edge == EDGE_LIMIT) {
 			fields_start(&r->fields, number, line.text);
-			fields_fail(&r->fields, entry, "longer than the limit");
+			fields_fail(&r->fields, entry, "");
 			error_append(&entry->error,
-			    " of %zu KiB for an alias; give one alias a line",
+			    "longer than the limit of %zu KiB for an alias; give one alias a line",
 			    LIMIT_ALIAS_BYTES / KIB);
 			return READER_ENTRY;
 		}
-		if (list_is_input(line.text))
-			return line_read(str_trim(line.text), number, entry);
+		r->marked |=
+		    number == 1 && str_starts(line.text, STR(LIST_MARK));
+
+		/* "#SAT is hard" is a title; "# to read" is a comment. */
+		if (is_input(line.text) ||
+		    (r->options.titles && !r->marked && line.text.len > 1 &&
+			line.text.ptr[0] == '#' &&
+			ascii_is_alnum(line.text.ptr[1])))
+			return line_read(r, str_trim(line.text), number, entry);
 	}
 }
 
 const struct format format_list = { .next = list_next };
+
+void
+list_suggest_title(struct reference *entry)
+{
+	struct str rest = entry->input, word;
+	size_t words = 0;
+
+	while (str_next_word(&rest, &word))
+		words += text_digits(word) == 0 && word.len > 2;
+	if (words > (text_digits(entry->input) < 7 ? 0 : 2) &&
+	    !text_is_link(entry->input))
+		error_append(&entry->error,
+		    "; to look a paper up by its title, use --title");
+}
+
+/* Whether a line that was refused would be refused again in a list. */
+static bool
+stays_broken(struct str line)
+{
+	struct alias alias;
+	struct error err;
+	struct text_ids ids = { .rest = line };
+	bool found = false;
+
+	if (alias_parse(comment_strip(line), &alias, &err) == STATUS_OK)
+		return is_word(comment_strip(line), &alias);
+	while (text_ids_next(&ids))
+		found |= ids.kind == TEXT_ID_PROVEN ||
+		    (ids.kind == TEXT_ID_BARE && text_has(line, " "));
+	return !found && !str_starts_ci(line, TITLE_LABEL);
+}
+
+void
+list_append(struct buf *list, const struct reference *entry)
+{
+	struct str input = str_trim(entry->input);
+	struct buf line = { 0 };
+
+	if (entry->kind == REFERENCE_TITLE) {
+		buf_add(&line, STR(TITLE_LABEL));
+		text_collapse(&line, input);
+	} else if (entry->kind == REFERENCE_ALIAS &&
+	    (text_plain_span(input) < input.len ||
+		is_word(input, &entry->alias))) {
+		alias_format(&entry->alias, &line);
+	} else {
+		text_add_visible(&line, input);
+	}
+	if (entry->kind == REFERENCE_NO_IDENTIFIER ||
+	    (entry->kind == REFERENCE_BROKEN &&
+		((entry->key.ptr != NULL && !text_has_id(input) &&
+		     !text_is_id_shaped(input)) ||
+		    !stays_broken(buf_str(&line)))))
+		buf_add(list, STR("# "));
+	buf_add(list, buf_str(&line));
+	buf_add_byte(list, '\n');
+	buf_free(&line);
+}
+
+void
+list_finish(struct buf *list, bool force)
+{
+	struct reader_options options = { .mode = READER_ANY, .whole = true };
+	struct reader *reader = reader_new(&options);
+	struct str text = buf_str(list);
+	struct buf marked = { 0 };
+	struct reference entry;
+
+	reader_feed(reader, text);
+	reader_finish(reader);
+	reader_next(reader, &entry);
+	if (text.len > 0 &&
+	    (force || !reader_is_list(reader) ||
+		str_starts(text, STR(TITLE_LABEL)) ||
+		text_has(text, "\n" TITLE_LABEL))) {
+		buf_add(&marked, STR(LIST_MARK "\n"));
+		buf_add(&marked, text);
+		buf_free(list);
+		*list = marked;
+	}
+	reader_free(reader);
+}

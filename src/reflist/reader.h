@@ -1,6 +1,7 @@
 /*
- * Reads references out of lists, tables and bibliographies.  The caller feeds
- * bytes as they arrive, so a reader does no I/O and its memory is bounded.
+ * Reads references out of lists, tables, bibliographies and running text.  The
+ * caller feeds bytes as they arrive, so a reader does no I/O and its memory is
+ * bounded.
  */
 
 #ifndef PITH_REFLIST_READER_H
@@ -8,10 +9,37 @@
 
 #include "alias/reference.h"
 
+/* One paragraph or item of running text; a longer one is read in parts. */
+#define LIMIT_BLOCK_BYTES (64 * KIB)
+
+/* How far into running text a "References" heading is sought. */
+#define LIMIT_BIBLIOGRAPHY_SEARCH_BYTES (2 * MIB)
+
+/* How far before and after a BibTeX entry its crossref parent is sought. */
+#define LIMIT_CROSSREF_BEHIND_BYTES (4 * MIB)
+#define LIMIT_CROSSREF_AHEAD_BYTES (64 * MIB)
+
+#define NO_IDENTIFIER "no arXiv id, DOI or Pith Number to look up"
+
+/* A file whose first line starts so is a list in UTF-8, whatever follows. */
+#define LIST_MARK "# pith list"
+
 enum reader_mode {
-	READER_LINES, /* one alias a line, each given as soon as it ends */
-	READER_ANY,   /* any format, recognised by content */
-	READER_BIBLIOGRAPHY, /* BibTeX, RIS or CSL-JSON */
+	READER_LINES,      /* one alias a line, each given as soon as it ends */
+	READER_ANY,        /* any format, recognised by content */
+	READER_REFERENCES, /* the same, but running text is cut into references
+			    */
+};
+
+/* The strings may be NULL, and must outlast the reader and its entries. */
+struct reader_options {
+	enum reader_mode mode;
+	const char *column;   /* picks a table's by name, or number from 1 */
+	const char *encoding; /* a name for iconv */
+	bool titles;          /* in READER_LINES, each line is a title */
+	/* No writer awaits an answer, so the first line need not settle a list.
+	 */
+	bool whole;
 };
 
 enum reader_result {
@@ -24,8 +52,7 @@ enum reader_result {
 
 struct reader;
 
-/* column picks a table's column by name, or number from 1.  It may be NULL. */
-struct reader *reader_new(enum reader_mode mode, const char *column);
+struct reader *reader_new(const struct reader_options *options);
 void reader_free(struct reader *reader);
 
 void reader_feed(struct reader *reader, struct str bytes);
@@ -35,5 +62,18 @@ void reader_finish(struct reader *reader);
 
 /* The entry's strings last until the reader is next called. */
 enum reader_result reader_next(struct reader *reader, struct reference *entry);
+
+/* Whether the file is a plain list, once reader_next is no longer hungry. */
+bool reader_is_list(const struct reader *reader);
+
+/* Adds advice to the error of a broken input that could be a title. */
+void list_suggest_title(struct reference *entry);
+
+/*
+ * Appends a line that reads back as the same input, or else a comment.  Then
+ * list_finish puts LIST_MARK on top if that is needed, or if force is set.
+ */
+void list_append(struct buf *list, const struct reference *entry);
+void list_finish(struct buf *list, bool force);
 
 #endif

@@ -1,4 +1,4 @@
-/* RIS: tagged lines, from TY to ER. */
+/* RIS: tagged lines.  A record has one TY, mostly first, and ends with ER. */
 
 #include "base/text.h"
 #include "reflist/format.h"
@@ -8,13 +8,20 @@ static const struct {
 	enum role role;
 } tag_roles[] = {
 	{ "DO DI", ROLE_DOI },
-	{ "UR LK L1 L2", ROLE_LINK },
-	{ "JO JF JA J1 J2 T2 PB DB VL IS SP AN M1 M3", ROLE_VENUE },
+	{ "UR LK L1 L2 L3", ROLE_LINK },
+	{ "JO JF JA J1 J2 T2 BT PB", ROLE_JOURNAL },
+	{ "DB VL IS SP AN M1 M3", ROLE_VENUE },
 	{ "N1 C1", ROLE_NOTE },
+	{ "AV C2 C3 C4 C5 C6 C7 C8 CN L4 M2 SN U1 U2 U3 U4 U5", ROLE_OTHER },
+	{ "TI T1", ROLE_TITLE },
+	{ "AU A1", ROLE_AUTHORS },
+	{ "PY Y1 DA", ROLE_YEAR },
 };
 
 struct ris {
 	bool open;   /* a record has begun */
+	bool typed;  /* it has had its TY */
+	bool paused; /* the last line was blank */
 	char tag[3]; /* of the field in value, which more lines may continue */
 	struct buf value;
 	size_t size; /* of the record so far */
@@ -25,6 +32,8 @@ static bool
 line_split(struct str line, struct str *tag, struct str *value)
 {
 	line = str_trim(text_skip_bom(line));
+	if (str_is(line, "ER") || str_is(line, "ER-"))
+		line = STR("ER  -");
 	if (line.len < 4 || line.ptr[0] < 'A' || line.ptr[0] > 'Z' ||
 	    !ascii_is_alnum(line.ptr[1]) ||
 	    line.ptr[1] != ascii_upper(line.ptr[1]) ||
@@ -48,13 +57,11 @@ field_close(struct ris *ris, struct fields *fields)
 {
 	struct str tag = str_from(ris->tag), value = buf_str(&ris->value);
 
-	if ((str_is(tag, "TI") || str_is(tag, "T1")) && fields->title.len == 0)
-		text_collapse(&fields->title, value);
 	if (str_is(tag, "ID") && fields->key.len == 0)
 		text_collapse(&fields->key, value);
 	for (size_t i = 0; i < COUNT(tag_roles) && tag.len > 0; i++)
 		if (strstr(tag_roles[i].tags, ris->tag) != NULL)
-			fields_offer(fields, tag_roles[i].role, value);
+			fields_offer(fields, tag, tag_roles[i].role, value);
 	ris->tag[0] = '\0';
 	ris->value.len = 0;
 }
@@ -84,7 +91,9 @@ line_add(struct ris *ris, struct reading *r, struct window line)
 			fields_start(&r->fields, r->feed.line, line.text);
 			ris->open = true;
 			ris->size = 0;
+			ris->typed = false;
 		}
+		ris->typed |= str_is(tag, "TY");
 		field_close(ris, &r->fields);
 		memcpy(ris->tag, tag.ptr, tag.len);
 	}
@@ -97,6 +106,14 @@ line_add(struct ris *ris, struct reading *r, struct window line)
 	return false;
 }
 
+/* Ends tags that belong to no record.  Says whether they make an entry. */
+static bool
+strays_close(struct ris *ris, struct fields *fields, struct reference *entry)
+{
+	record_close(ris, fields, entry);
+	return entry->kind != REFERENCE_NO_IDENTIFIER || entry->title.len > 0;
+}
+
 static enum reader_result
 ris_next(struct reading *r, struct reference *entry)
 {
@@ -104,20 +121,30 @@ ris_next(struct reading *r, struct reference *entry)
 
 	for (;;) {
 		struct window line = feed_line(&r->feed, LIMIT_ENTRY_BYTES);
+		unsigned long number = r->feed.line;
 		bool ended;
 
 		if (line.edge == EDGE_OPEN)
 			break;
-		if (ris->open && ris_opens(line.text))
-			return record_close(ris, &r->fields, entry);
+		if (ris->open && ris_opens(line.text)) {
+			if (ris->typed)
+				return record_close(ris, &r->fields, entry);
+			if (ris->paused && strays_close(ris, &r->fields, entry))
+				return READER_ENTRY;
+		}
+		ris->paused = str_trim(line.text).len == 0;
 		ended = line_add(ris, r, line);
 		feed_take_line(&r->feed, line);
 		if (ended)
 			return record_close(ris, &r->fields, entry);
+		if (!ris->open && reading_pass(r, line.text, number, entry))
+			return READER_ENTRY;
 	}
-	if (!ris->open || !feed_is_spent(&r->feed))
+	if (!ris->open || !feed_is_spent(&r->feed) ||
+	    (!strays_close(ris, &r->fields, entry) && !ris->typed))
 		return READER_HUNGRY;
-	record_close(ris, &r->fields, entry);
+	if (!ris->typed)
+		return READER_ENTRY;
 	return fields_fail(&r->fields, entry,
 	    "the file ends before this record's \"ER  -\" line; was it cut short?");
 }

@@ -1,128 +1,457 @@
-/* Spots identifiers, whole or damaged, in text that holds other things too. */
+/*
+ * Spots identifiers in running text, be it plain, TeX, Markdown, HTML or XML.
+ *
+ * The markup is never parsed.  At the start of each word we ask whether a link,
+ * a DOI or a labelled id begins there; if so, its characters are copied up to
+ * whatever could not belong to it, and alias_parse has the last word.
+ */
 
 #include "reflist/text_ids.h"
+#include "alias/arxiv_id.h"
+#include "alias/doi.h"
+#include "alias/number.h"
+#include "alias/scan.h"
+#include "base/text.h"
 
-static bool
-is_one_of(char c, const char *set)
-{
-	return c != '\0' && strchr(set, c) != NULL;
-}
+/* Enough of a word to tell what it starts. */
+#define HEAD_BYTES 128
 
-/* Whether the first byte of s, which follows `before`, parts two words. */
-static bool
-is_word_break(char before, struct str s)
-{
-	struct str after = str_skip(s, 1);
-	char next = after.len > 0 ? after.ptr[0] : ' ';
+enum {
+	UNLABELLED,
+	AFTER_EPRINT, /* vouches for a valid arXiv id, and for nothing else */
+	AFTER_ARXIV,
+	AFTER_DOI,
+	AFTER_PITH,
+	AFTER_FILLER /* leaves the label as it was */
+};
 
-	switch (s.ptr[0]) {
-	case '~':
-		return before != '/';
-	case '"':
-		return true;
-	case '}':
-		return next == '{';
-	case ']':
-		return next == '(';
-	case '[':
-		return ascii_is_digit(before);
-	case '<':
-		return next == '/' || ascii_is_alpha(next);
-	case '>':
-		return ascii_is_alpha(before) || before == '"';
-	case ',':
-	case ';':
-		return str_starts_ci(after, "http") ||
-		    str_starts_ci(after, "arxiv");
-	default:
-		return false;
-	}
-}
+static const struct {
+	const char *word;
+	int label;
+} labels[] = {
+	{ "arxiv", AFTER_ARXIV },
+	{ "arxivid", AFTER_ARXIV },
+	{ "corr", AFTER_EPRINT },
+	{ "eprint", AFTER_EPRINT },
+	{ "showeprint", AFTER_EPRINT },
+	{ "doi", AFTER_DOI },
+	{ "pith", AFTER_PITH },
+	{ "pithnumber", AFTER_PITH },
+	{ "e", AFTER_FILLER },
+	{ "eprints", AFTER_FILLER },
+	{ "id", AFTER_FILLER },
+	{ "identifier", AFTER_FILLER },
+	{ "nbsp", AFTER_FILLER },
+	{ "no", AFTER_FILLER },
+	{ "number", AFTER_FILLER },
+	{ "org", AFTER_FILLER },
+	{ "preprint", AFTER_FILLER },
+	{ "print", AFTER_FILLER },
+	{ "prints", AFTER_FILLER },
+};
 
-void
-text_ids_prepare(struct buf *out, struct str text)
-{
-	bool in_command = false;
-
-	for (size_t i = 0; i < text.len; i++) {
-		char c = text.ptr[i];
-
-		/* A command's name stays, as a word: \arxiv is a label. */
-		if (in_command && !ascii_is_alpha(c)) {
-			buf_add_byte(out, ' ');
-			in_command = false;
-		}
-		if (c == '\\')
-			in_command =
-			    i + 1 < text.len && ascii_is_alpha(text.ptr[i + 1]);
-		if ((c == '\\' && in_command) ||
-		    is_word_break(
-			i > 0 ? text.ptr[i - 1] : ' ', str_skip(text, i)))
-			buf_add_byte(out, ' ');
-		else if (!is_one_of(c, "\\{}"))
-			buf_add_byte(out, c);
-	}
-}
+/* What markup writes in place of an identifier's characters. */
+static const struct {
+	const char *written, *meant;
+} escapes[] = {
+	{ "\\textunderscore{}", "_" },
+	{ "\\textunderscore ", "_" },
+	{ "\\textunderscore", "_" },
+	{ "\\allowbreak{}", "" },
+	{ "\\allowbreak ", "" },
+	{ "\\allowbreak", "" },
+	{ "\\textless{}", "<" },
+	{ "\\textgreater{}", ">" },
+	{ "\\\\_", "_" },
+	{ "\\-", "" },
+	{ "%\n", "" },
+	{ "&amp;", "&" },
+	{ "&lt;", "<" },
+	{ "&gt;", ">" },
+	{ "&#x2f;", "/" },
+	{ "&#47;", "/" },
+	{ "&nbsp;", " " },
+	{ "&quot;", " " },
+	{ "&#", " " },
+	{ "<wbr>", "" },
+	{ "<wbr/>", "" },
+};
 
 static struct str
-punctuation_skip(struct str word)
+head_of(struct str s)
 {
-	while (word.len > 0 && !ascii_is_alnum(word.ptr[0]))
-		word = str_skip(word, 1);
-	return word;
+	return str_head(s, s.len < HEAD_BYTES ? s.len : HEAD_BYTES);
 }
 
-/* Whether word may stand between a label and its identifier. */
+/*
+ * Whether c can sit in an identifier: letters that look like Latin ones, and
+ * the dashes, ligatures and invisible characters that alias_parse mends.
+ */
 static bool
-is_filler(struct str word)
+is_inner_char(int32_t c)
 {
-	static const char *const fillers[] = { "", "preprint", "e-print",
-		"e-prints", "eprint", "id", "identifier", "no", "number" };
+	return c == 0xad || (c >= 0xc0 && c < 0x530) || c == 0x200b ||
+	    (c >= 0x2010 && c <= 0x2013) || (c >= 0xfb00 && c <= 0xfb06);
+}
 
-	for (size_t i = 0; i < COUNT(fillers); i++)
-		if (str_is_ci(word, fillers[i]))
+/* Removes one character, or the escape for it, and returns what it means. */
+static struct str
+char_take(struct str *s)
+{
+	struct str start = *s;
+
+	if (scan_is_in(s->ptr[0], "\\%&<"))
+		for (size_t i = 0; i < COUNT(escapes); i++)
+			if (str_take_ci(s, escapes[i].written))
+				return str_from(escapes[i].meant);
+	if (s->len > 1 && s->ptr[0] == '\\' && scan_is_in(s->ptr[1], "_%#&/."))
+		return str_skip(scan_count(s, 2), 1);
+	if ((uint8_t)s->ptr[0] < 0x80)
+		return scan_count(s, 1);
+	return is_inner_char(text_next(s)) ? str_head(start, start.len - s->len)
+					   : STR(" ");
+}
+
+/* Whether a DOI of the SICI kind, full of brackets, has yet to end in s. */
+static bool
+is_in_sici(struct str s)
+{
+	s = head_of(s);
+	return text_has(scan_until(&s, " \n\""), ".co;2");
+}
+
+/* Whether c ends the word so far.  after is what follows c. */
+static bool
+word_ends(struct str word, char c, struct str after)
+{
+	if (scan_is_in(c, "<>[]"))
+		return !is_in_sici(after) || !text_has(word, ")");
+	if (c == ';')
+		return !str_ends_ci(word, ".co");
+	if (c == '~')
+		return !str_ends_ci(word, "/");
+	if (c == '(')
+		return after.len == 0 || !ascii_is_alnum(after.ptr[0]) ||
+		    str_starts_ci(after, "http") ||
+		    str_starts_ci(after, "arxiv");
+	return (uint8_t)c <= ' ' || scan_is_in(c, "\"'`|*^,$\\\x7f");
+}
+
+/* Moves from *s to word what could be a link or an identifier. */
+static void
+word_take(struct str *s, struct buf *word)
+{
+	size_t braces = 0, brackets = 0;
+
+	while (s->len > 0 && word->len < LIMIT_ALIAS_BYTES) {
+		struct str after = *s, c = char_take(&after);
+		char first = c.len > 0 ? c.ptr[0] : '-';
+
+		if (word_ends(buf_str(word), first, after) ||
+		    (first == '}' && braces-- == 0) ||
+		    (first == ')' && brackets-- == 0))
+			break;
+		braces += first == '{';
+		brackets += first == '(';
+		if (first != '{' && first != '}')
+			buf_add(word, c);
+		*s = after;
+	}
+}
+
+/* Cuts the word after an arXiv id, unless what follows could be more of it. */
+static void
+word_cut_at_id(struct buf *word, size_t start)
+{
+	size_t end = start + arxiv_id_length(str_skip(buf_str(word), start));
+	struct str after = str_skip(buf_str(word), end);
+	int32_t c;
+
+	if (end == start || after.len == 0)
+		return;
+	c = text_next(&after);
+	if (c < 0x80 ? !ascii_is_alnum(c) : c >= 0x2000)
+		if (c != '.' || scan_digits(&after).len == 0)
+			word->len = end;
+}
+
+/* Parses the word, less the sentence's punctuation and a page's own path. */
+static bool
+word_parse(struct text_ids *ids)
+{
+	struct buf *word = &ids->word;
+
+	while (word->len > 0 && scan_is_in(word->ptr[word->len - 1], ".:!?_-"))
+		word->len--;
+	if (alias_parse(buf_str(word), &ids->alias, &ids->error) == STATUS_OK)
+		return true;
+	for (size_t i = 0, whole = word->len; i < whole && i < HEAD_BYTES;
+	     i++) {
+		if (i == 0 || scan_is_in(word->ptr[i - 1], "/:."))
+			word_cut_at_id(word, i);
+		if (word->len == whole)
+			continue;
+		if (alias_parse(buf_str(word), &ids->alias, &ids->error) ==
+		    STATUS_OK)
 			return true;
+		word->len = whole;
+		break;
+	}
+	return false;
+}
+
+static bool
+starts_doi(struct str s)
+{
+	struct str rest = s;
+
+	/* No registrant has fewer than four digits; "10.5/20" is a score. */
+	if (!str_take_ci(&rest, "10.") || scan_digits(&rest).len < 4)
+		return false;
+	rest = str_skip(s, doi_prefix_length(s));
+	return rest.len > 0 && char_take(&rest).ptr[0] == '/';
+}
+
+static bool
+starts_link(struct str s)
+{
+	struct str host = scan_letters(&s, "0123456789.-");
+
+	if (str_starts(s, STR("://")))
+		return str_is_ci(host, "https") || str_is_ci(host, "http");
+	return str_starts(s, STR("/")) && host.len > 3 &&
+	    str_find_byte(host, '.') < host.len - 2 &&
+	    ascii_is_alpha(host.ptr[host.len - 1]) &&
+	    (!str_starts_ci(host, "arxiv.") || text_has(host, ".org"));
+}
+
+/* Whether a DOI that stops in last at the end of a line goes on with next. */
+static bool
+doi_continues(char last, struct str next)
+{
+	struct str rest = next;
+	size_t digits = scan_digits(&rest).len;
+
+	if (text_digits(next) == 0 || starts_doi(next) || text_has(next, ":") ||
+	    text_has(next, ".org/"))
+		return false;
+	if (last != '.')
+		return scan_is_in(last, "/-_");
+	if (digits == 0)
+		return next.ptr[0] >= 'a' && next.ptr[0] <= 'z';
+	return rest.len > 0 || digits > 4;
+}
+
+static bool
+is_version(struct str s)
+{
+	return scan_byte(&s, 'v') && scan_digits(&s).len > 0 &&
+	    (s.len == 0 || str_is(s, "."));
+}
+
+/*
+ * Reads the word that starts the text.  A typesetter may have broken it in two,
+ * and the first half alone would be nothing, or worse, another DOI.
+ */
+static bool
+word_read(struct text_ids *ids)
+{
+	struct buf whole = { 0 };
+	struct str after, gap, next;
+	size_t half;
+	bool sound, wrapped, join;
+
+	word_take(&ids->rest, &ids->word);
+	buf_set(&whole, buf_str(&ids->word));
+	half = whole.len;
+	sound = word_parse(ids);
+	after = ids->rest;
+	gap = scan_while(&after, " \t\n");
+	wrapped = str_find_byte(gap, '\n') < gap.len;
+	if (gap.len > 0)
+		word_take(&after, &whole);
+	next = str_skip(buf_str(&whole), half);
+	if (!sound)
+		join = next.len > 0 && !starts_doi(next) && !text_is_link(next);
+	else if (ids->alias.kind == ALIAS_DOI)
+		join = wrapped && doi_continues(whole.ptr[half - 1], next);
+	else
+		join = ids->alias.kind == ALIAS_ARXIV && is_version(next);
+	if (join) {
+		buf_set(&ids->word, buf_str(&whole));
+		if (word_parse(ids) &&
+		    (ids->alias.kind == ALIAS_ARXIV ||
+			(ids->alias.kind == ALIAS_DOI && wrapped &&
+			    (sound ||
+				scan_is_in(whole.ptr[half - 1], "/."))))) {
+			ids->rest = after;
+			sound = true;
+		} else {
+			buf_set(&ids->word, str_head(buf_str(&whole), half));
+			sound = word_parse(ids);
+		}
+	}
+	buf_free(&whole);
+	return sound;
+}
+
+static enum text_id_kind
+link_read(struct text_ids *ids)
+{
+	if (word_read(ids))
+		return TEXT_ID_PROVEN;
+	return text_claims_arxiv(buf_str(&ids->word)) ? TEXT_ID_DAMAGED
+						      : TEXT_ID_LINK;
+}
+
+/* These three say whether they found anything, and then set its kind. */
+static bool
+arxiv_read(struct text_ids *ids, struct str head)
+{
+	bool glued = str_starts_ci(head, "arxiv:");
+	struct str word;
+
+	if ((ids->sound = word_read(ids))) {
+		/* An old id's archive is its label. */
+		ids->kind = glued || ids->label == AFTER_ARXIV ||
+			ids->label == AFTER_EPRINT ||
+			ascii_is_alpha(head.ptr[0])
+		    ? TEXT_ID_PROVEN
+		    : TEXT_ID_BARE;
+		return ids->alias.kind == ALIAS_ARXIV;
+	}
+	word = buf_str(&ids->word);
+	ids->kind =
+	    glued || ids->label == AFTER_ARXIV ? TEXT_ID_DAMAGED : TEXT_ID_BARE;
+
+	/* Reading lists write dates as "arXiv 2012.05". */
+	if (glued)
+		return text_digits(word) >= (text_has(word, ".") ? 4 : 7);
+	return text_digits(word) >= 7 &&
+	    (text_is_id_shaped(word) || !text_is_ascii(word));
+}
+
+static bool
+doi_word_read(struct text_ids *ids)
+{
+	ids->kind = word_read(ids) ? TEXT_ID_PROVEN : TEXT_ID_DAMAGED;
+	return ids->kind == TEXT_ID_PROVEN ||
+	    text_digits(buf_str(&ids->word)) >= 6;
+}
+
+static bool
+number_read(struct text_ids *ids, struct str head)
+{
+	bool glued = str_starts_ci(head, "pith:");
+	struct str rest;
+
+	if (!glued)
+		buf_add(&ids->word, STR("pith:"));
+	word_take(&ids->rest, &ids->word);
+	ids->kind = word_parse(ids) ? TEXT_ID_PROVEN : TEXT_ID_DAMAGED;
+	rest = str_skip(buf_str(&ids->word), strlen("pith"));
+	if (glued)
+		return ids->kind == TEXT_ID_PROVEN ||
+		    (rest.len > NUMBER_SHORTEST && text_digits(rest) > 0);
+
+	/* "The pith analysis" names no number. */
+	return ids->kind == TEXT_ID_PROVEN &&
+	    (ids->alias.len == NUMBER_LENGTH || head.ptr[-1] == '{' ||
+		(text_digits(rest) > 0 &&
+		    str_find(rest, alias_value(&ids->alias)) < rest.len));
+}
+
+/* Tries the word that starts the text as each kind of identifier. */
+static bool
+id_read(struct text_ids *ids)
+{
+	struct str head = head_of(ids->rest), number = head;
+	bool digit = ascii_is_digit(head.ptr[0]);
+
+	ids->word.len = 0;
+	if (starts_doi(head) ||
+	    (ids->label == AFTER_DOI && str_starts(head, STR("10."))))
+		return doi_word_read(ids);
+	if (arxiv_id_length(head) > 0 || str_starts_ci(head, "arxiv:") ||
+	    (digit &&
+		(ids->label == AFTER_ARXIV ||
+		    text_is_id_shaped(scan_while(&number, "0123456789.")))))
+		return arxiv_read(ids, head);
+	if (starts_link(head)) {
+		ids->kind = link_read(ids);
+		return true;
+	}
+	return (str_starts_ci(head, "pith:") || ids->label == AFTER_PITH) &&
+	    number_read(ids, head);
+}
+
+/* Passes over a word.  The name of a tag or a command hides no label. */
+static void
+word_skip(struct text_ids *ids, bool markup)
+{
+	struct str word = scan_letters(&ids->rest, "");
+	int label = markup ? AFTER_FILLER : UNLABELLED;
+
+	if (word.len == 0)
+		scan_letters(&ids->rest, "0123456789");
+	for (size_t i = 0; i < COUNT(labels); i++)
+		if (str_is_ci(word, labels[i].word))
+			label = labels[i].label;
+	if (str_is(word, "abs") && ids->rest.len > 0 &&
+	    scan_is_in(ids->rest.ptr[0], "/\\"))
+		label = AFTER_ARXIV;
+	else if (str_ends_ci(word, "arxiv"))
+		label = AFTER_ARXIV;
+	if (label != AFTER_FILLER &&
+	    (label != AFTER_EPRINT || ids->label != AFTER_ARXIV))
+		ids->label = label;
+}
+
+bool
+text_ids_next(struct text_ids *ids)
+{
+	bool markup = false;
+
+	while (ids->rest.len > 0) {
+		struct str start = ids->rest;
+
+		if (!ascii_is_alnum(start.ptr[0])) {
+			markup = scan_is_in(start.ptr[0], "\\<") ||
+			    (markup && start.ptr[0] == '/');
+			ids->rest = str_skip(start, 1);
+		} else if (id_read(ids)) {
+			ids->span = str_head(start, start.len - ids->rest.len);
+
+			ids->sound = ids->kind == TEXT_ID_BARE
+			    ? ids->sound
+			    : ids->kind == TEXT_ID_PROVEN;
+
+			/* One label serves "arXiv:A, B". */
+			ids->label = ids->kind == TEXT_ID_PROVEN &&
+				ids->alias.kind == ALIAS_ARXIV &&
+				str_starts(ids->rest, STR(","))
+			    ? AFTER_EPRINT
+			    : UNLABELLED;
+			return true;
+		} else {
+			ids->rest = start;
+			word_skip(ids, markup);
+			markup = false;
+		}
+	}
+	buf_free(&ids->word);
 	return false;
 }
 
 bool
-text_ids_next(struct str *text, struct text_id *m)
+text_has_id(struct str text)
 {
-	struct str word;
+	struct text_ids ids = { .rest = text };
+	bool found = false;
 
-	m->as_arxiv = m->as_pith = false;
-	while (str_next_word(text, &word)) {
-		word = punctuation_skip(word);
-		while (
-		    word.len > 0 && is_one_of(word.ptr[word.len - 1], ".,;:"))
-			word.len--;
-		if (text_digits(word) > 0 || str_starts_ci(word, "pith:") ||
-		    text_is_link(word) || (m->as_pith && word.len == 26)) {
-			m->as_arxiv |= str_take_ci(&word, "abs/");
-			m->word = word;
-			return true;
-		}
-		if (is_filler(word))
-			continue;
-		m->as_arxiv = str_is_ci(word, "arxiv");
-		m->as_pith =
-		    str_is_ci(word, "pith") || str_is_ci(word, "pithnumber");
-	}
-	return false;
-}
-
-struct str
-text_ids_own_part(struct str note)
-{
-	static const char *const cues[] = { "admin note", "overlap", "see also",
-		"cf.", "supersede", "extends", "extension of", "builds on",
-		"based on", "comment on", "reply to", "response to",
-		"companion", "follow-up", "sequel", "continuation of",
-		"erratum", "related", "cited by", "cites" };
-
-	for (size_t i = 0; i < COUNT(cues); i++)
-		note.len = str_find_ci(note, cues[i]);
-	return note;
+	while (text_ids_next(&ids))
+		found |= ids.kind <= TEXT_ID_DAMAGED;
+	return found;
 }
 
 size_t
@@ -135,56 +464,72 @@ text_digits(struct str text)
 	return n;
 }
 
-static struct str
-digits_take(struct str *s)
+size_t
+text_words(struct str text)
 {
-	struct str digits = str_head(*s, 0);
+	size_t count = 0;
 
-	while (digits.len < s->len && ascii_is_digit(s->ptr[digits.len]))
-		digits.len++;
-	*s = str_skip(*s, digits.len);
-	return digits;
+	for (struct str word; str_next_word(&text, &word);) {
+		while (word.len > 0 && !ascii_is_alnum(word.ptr[0]) &&
+		    (uint8_t)word.ptr[0] < 0x80)
+			word = str_skip(word, 1);
+		count += word.len > 0;
+	}
+	return count;
 }
 
 bool
 text_is_id_shaped(struct str text)
 {
-	struct str date = digits_take(&text);
-	uint64_t yymm;
+	struct str date = scan_digits(&text);
+	unsigned yymm = date.len <= 4 ? scan_value(date) : 0;
 
-	if (date.len < 3 || date.len > 4 || !str_to_uint(date, 9999, &yymm) ||
-	    yymm < 704 || yymm % 100 < 1 || yymm % 100 > 12)
+	if (yymm < 704 || yymm % 100 < 1 || yymm % 100 > 12 ||
+	    (!scan_byte(&text, '.') && !scan_byte(&text, ',')) ||
+	    scan_digits(&text).len == 0)
 		return false;
-	if (!str_take_ci(&text, ".") && !str_take_ci(&text, ","))
-		return false;
-	if (digits_take(&text).len == 0)
-		return false;
-	if (str_take_ci(&text, "v"))
-		digits_take(&text);
+	if (scan_byte(&text, 'v'))
+		scan_digits(&text);
 	return text.len == 0;
-}
-
-bool
-text_is_numeric(struct str text)
-{
-	for (size_t i = 0; i < text.len; i++)
-		if (!is_one_of(text.ptr[i], "0123456789.,' Ee+v"))
-			return false;
-	return text_digits(text) >= 3;
 }
 
 bool
 text_claims_arxiv(struct str text)
 {
+	static const char *const claims[] = { "arxiv.org/abs/",
+		"arxiv.org/pdf/", "10.48550/arxiv" };
+
 	return text_digits(text) >= 4 &&
 	    (str_starts_ci(text, "arxiv:") ||
-		text_has(text, "arxiv.org/abs/") ||
-		text_has(text, "arxiv.org/pdf/") ||
-		text_has(text, "10.48550/arxiv"));
+		text_has_any(text, claims, COUNT(claims)));
 }
 
 bool
 text_is_link(struct str text)
 {
 	return text_has(text, "://") || str_starts_ci(text, "www.");
+}
+
+unsigned
+text_next_year(struct str *text)
+{
+	while (text->len > 0) {
+		struct str digits;
+
+		scan_until(text, "0123456789");
+		digits = scan_digits(text);
+		if (digits.len == 4 && scan_value(digits) >= 1900 &&
+		    scan_value(digits) <= 2099)
+			return scan_value(digits);
+	}
+	return 0;
+}
+
+bool
+text_has_any(struct str text, const char *const *parts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (text_has(text, parts[i]))
+			return true;
+	return false;
 }

@@ -3,40 +3,58 @@
 #ifndef PITH_REFLIST_TEXT_IDS_H
 #define PITH_REFLIST_TEXT_IDS_H
 
-#include "base/buf.h"
+#include "alias/alias.h"
 
-struct text_id {
-	struct str word;
-	bool as_arxiv; /* the words before it call it an arXiv id */
-	bool as_pith;  /* or a Pith Number */
+enum text_id_kind {
+	TEXT_ID_PROVEN,  /* a link, a label or its own form vouches for it */
+	TEXT_ID_DAMAGED, /* it is called an identifier, and is not one */
+	TEXT_ID_BARE, /* shaped like an arXiv id, but it could be any number */
+	TEXT_ID_LINK, /* a link that leads to no identifier */
 };
 
-/* Appends text without the TeX, HTML and Markdown that glue words together. */
-void text_ids_prepare(struct buf *out, struct str text);
+/* A pass over some text.  Set rest, zero the others, and call text_ids_next. */
+struct text_ids {
+	struct str rest;
+	int label; /* what the last words said that the next one is */
 
-/* Removes from prepared text the next word that could be an identifier. */
-bool text_ids_next(struct str *text, struct text_id *id);
+	/* What was found last. */
+	enum text_id_kind kind;
+	struct str span; /* where it lies in the text */
+	struct buf word; /* without markup and line breaks, for alias_parse */
+	bool sound;      /* alias is set; otherwise error is */
+	struct alias alias;
+	struct error error;
+};
 
-/* What comes before a note starts to speak of other papers. */
-struct str text_ids_own_part(struct str note);
+/* False at the end of the text, when it also frees what the pass took. */
+bool text_ids_next(struct text_ids *ids);
+
+/* Whether any identifier in text is proven or damaged. */
+bool text_has_id(struct str text);
 
 size_t text_digits(struct str text);
 
+/* Counts the words that have a letter or a digit. */
+size_t text_words(struct str text);
+
 /* Whether text has the outline of a new arXiv id, as 704.001 and 2502,04063. */
 bool text_is_id_shaped(struct str text);
-
-/* Whether text is a number in any of the forms that a spreadsheet writes. */
-bool text_is_numeric(struct str text);
 
 /* Whether text, valid or not, says that it is the id of a paper on arXiv. */
 bool text_claims_arxiv(struct str text);
 
 bool text_is_link(struct str text);
 
+/* Removes words from *text until one holds a year, and returns that, or 0. */
+unsigned text_next_year(struct str *text);
+
 static inline bool
 text_has(struct str text, const char *part)
 {
 	return str_find_ci(text, part) < text.len;
 }
+
+/* Whether text holds any of count parts, in either case. */
+bool text_has_any(struct str text, const char *const *parts, size_t count);
 
 #endif

@@ -8,7 +8,8 @@
 static void
 input_check(const struct reference *entry)
 {
-	struct reader *reader = reader_new(READER_LINES, NULL);
+	struct reader *reader =
+	    reader_new(&(struct reader_options){ .mode = READER_LINES });
 	struct reference again;
 
 	reader_feed(reader, STR("#\n"));
@@ -89,9 +90,11 @@ int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const enum reader_mode modes[] = { READER_ANY, READER_ANY,
-		READER_BIBLIOGRAPHY, READER_LINES, READER_ANY };
-	enum reader_mode mode = modes[size % COUNT(modes)];
-	const char *column = size % 7 == 0 ? "2" : NULL;
+		READER_REFERENCES, READER_LINES, READER_ANY };
+	const struct reader_options options = { .mode =
+						    modes[size % COUNT(modes)],
+		.column = size % 7 == 0 ? "2" : NULL,
+		.whole = size % 2 == 0 };
 	struct buf whole = { 0 }, pieces = { 0 }, twice = { 0 };
 	struct str text = str_make(data, size);
 
@@ -99,8 +102,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		text_repeat(&twice, text);
 		text = buf_str(&twice);
 	}
-	read_all(reader_new(mode, column), text, SIZE_MAX, &whole);
-	read_all(reader_new(mode, column), text, 1 + size % 11, &pieces);
+	read_all(reader_new(&options), text, SIZE_MAX, &whole);
+	read_all(reader_new(&options), text, 1 + size % 11, &pieces);
 	REQUIRE(str_eq(buf_str(&whole), buf_str(&pieces)));
 	buf_free(&whole);
 	buf_free(&pieces);

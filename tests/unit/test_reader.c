@@ -9,7 +9,8 @@ lines_are_given_as_they_end(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < COUNT(modes); i++) {
-		struct reader *reader = reader_new(modes[i], NULL);
+		struct reader *reader =
+		    reader_new(&(struct reader_options){ .mode = modes[i] });
 		struct buf out = { 0 };
 
 		reader_feed(reader, STR("# to read\n2502.04063\r"));
@@ -26,7 +27,8 @@ lines_are_given_as_they_end(void **state)
 static void
 a_short_first_line_is_answered(void **state)
 {
-	struct reader *reader = reader_new(READER_LINES, NULL);
+	struct reader *reader =
+	    reader_new(&(struct reader_options){ .mode = READER_LINES });
 	struct reference entry;
 
 	(void)state;
@@ -110,7 +112,8 @@ other_files_are_refused(void **state)
 	assert_says("%PDF-1.7\n", "failed: this is a PDF");
 	assert_says("\x1f\x8b\x08\x08\x01\x02", "gzip");
 	assert_says("\177ELF\2\1\1\3\4", "binary");
-	assert_says("\n<!DOCTYPE html>\n<p>2502.04063", "web page");
+	assert_says(
+	    "\n<!DOCTYPE html>\n<p>2502.04063", "failed: found no entries");
 	unit_read_data("2502.04063.record.json", &record);
 	assert_says(buf_cstr(&record), "pith import");
 	buf_free(&record);
@@ -119,12 +122,12 @@ other_files_are_refused(void **state)
 static void
 a_bibliography_must_have_entries(void **state)
 {
-	static const char *const texts[] = { "", "2502.04063\n", "[]",
-		"@string{a = {b}}", "doi,title\n10.5555/a,b\n" };
+	static const char *const texts[] = { "", "# 2502.04063\n", "[]",
+		"@string{a = {b}}", "doi,title\n", "Nothing is cited here.\n" };
 
 	(void)state;
 	for (size_t i = 0; i < COUNT(texts); i++)
-		assert_contains(transcript(READER_BIBLIOGRAPHY, NULL,
+		assert_contains(transcript(READER_REFERENCES, NULL,
 				    str_from(texts[i]), DETAIL_IDS),
 		    "failed: found no entries; expected BibTeX");
 }

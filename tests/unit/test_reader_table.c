@@ -87,7 +87,8 @@ short_numbers_must_be_announced(void **state)
 	assert_ids("Pith Number,title\nJ2UGH4KG,a\n", "2 pith:J2UGH4KG;");
 	assert_ids("id,title\npith:J2UGH4KG,a\nABCD2345,b\n",
 	    "2 pith:J2UGH4KG;3 broken;");
-	assert_says("Key,title\nABCD2345,keywords\n", "found no column");
+	assert_ids("Key,title\nABCD2345,keywords\n", "2 none;");
+	assert_says("Key,notes\nABCD2345,keywords\n", "found no column");
 }
 
 static void

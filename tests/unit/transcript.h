@@ -55,7 +55,8 @@ transcript(enum reader_mode mode, const char *column, struct str text,
 	struct buf out = { 0 };
 
 	for (size_t i = 0; i < COUNT(chunks); i++) {
-		struct reader *reader = reader_new(mode, column);
+		struct reader *reader = reader_new(
+		    &(struct reader_options){ .mode = mode, .column = column });
 		struct str rest = text;
 
 		for (out.len = 0; transcript_drain(reader, detail, &out);) {

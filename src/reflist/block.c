@@ -1,0 +1,488 @@
+/*
+ * Turns one block of running text into entries.  To fetch, each identifier is
+ * an entry.  To check, the block is a reference: its identifiers go together,
+ * with the words among which the title should be.
+ */
+
+#include "reflist/block.h"
+#include "alias/scan.h"
+#include "base/strmap.h"
+#include "base/text.h"
+#include "reflist/text_ids.h"
+#include "tex/tex.h"
+
+/* A paragraph that is longer than this is not one reference. */
+#define REFERENCE_BYTES 1500
+
+/* An entry that stands for a block with no identifier shows this much of it. */
+#define OPENING_BYTES 60
+
+struct found {
+	unsigned long line;
+	size_t spelling, len; /* in the block's spellings */
+	size_t at;            /* where it stood among the block's words */
+	enum alias_kind kind;
+	bool damaged, versioned;
+};
+
+static struct found *
+found_at(const struct block *block, size_t i)
+{
+	return (struct found *)(void *)block->found.ptr + i;
+}
+
+static size_t
+found_count(const struct block *block)
+{
+	return block->found.len / sizeof(struct found);
+}
+
+static struct str
+found_spelling(const struct block *block, const struct found *found)
+{
+	return str_make(block->spellings.ptr + found->spelling, found->len);
+}
+
+/* Removes a command that only lays a reference out.  False for any other. */
+static bool
+command_skip(struct str *s)
+{
+	static const char *const with_argument[] = { "begin", "bibfield",
+		"bibinfo", "end", "field", "label", "list", "name", "natexlab",
+		"strng", "verb" };
+	struct str rest = str_skip(*s, 1), name = scan_letters(&rest, "@");
+
+	if (name.len == 0 || tex_is_known(name))
+		return false;
+	*s = rest;
+	scan_while(&rest, " \n");
+	if (scan_is_listed(name, with_argument, COUNT(with_argument)) &&
+	    scan_byte(&rest, '{')) {
+		scan_letters(&rest, "");
+		if (scan_byte(&rest, '}'))
+			*s = rest;
+	}
+	return true;
+}
+
+/*
+ * Removes a tag and returns what stands for it, or returns NULL.  A link within
+ * a tag cuts the text in two, so the tag may have no end.
+ */
+static const char *
+tag_skip(struct str *s, bool *in_tag)
+{
+	static const char *const inline_tags[] = { "b", "em", "i", "italic",
+		"math", "mi", "mml", "mn", "mo", "mrow", "msub", "msup", "sc",
+		"span", "strong", "sub", "sup" };
+	struct str rest = str_skip(*s, 1), name;
+
+	scan_while(&rest, "/!?");
+	name = scan_letters(&rest, "");
+	if (name.len == 0)
+		return NULL;
+	scan_until(&rest, "<>$");
+	*in_tag = rest.len == 0;
+	if (!*in_tag && !scan_byte(&rest, '>'))
+		return NULL;
+	*s = rest;
+	return scan_is_listed(name, inline_tags, COUNT(inline_tags)) ? ""
+								     : "\n";
+}
+
+/* Removes the tag that starts a line of a tagged record, if it has one. */
+static bool
+line_tag_skip(struct str *s)
+{
+	struct str rest = *s;
+	bool percent = scan_byte(&rest, '%');
+	size_t len =
+	    scan_while(&rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789").len;
+
+	if ((percent ? len != 1 : len < 2 || len > 4) ||
+	    scan_while(&rest, " -").len == 0)
+		return false;
+	*s = rest;
+	return true;
+}
+
+/* Removes layout from the start of *s and returns what stands for it. */
+static const char *
+layout_skip(const struct block *block, struct str *s, bool *in_tag)
+{
+	static const char *const boundaries[] = { "**", "``", "''", "\"", "|",
+		"](", "“", "”" };
+
+	if (scan_byte(s, '\n')) {
+		if (block->mark == MARK_TAGGED && line_tag_skip(s))
+			return "\n";
+		return str_ends_ci(buf_str(&block->words), "-") ? "" : " ";
+	}
+	if (s->ptr[0] == '<')
+		return tag_skip(s, in_tag);
+	if (s->ptr[0] == '\\')
+		return command_skip(s) ? "\n" : NULL;
+	if (str_take_ci(s, "%\n") || scan_byte(s, '\f'))
+		return "";
+	for (size_t i = 0; i < COUNT(boundaries); i++)
+		if (str_take_ci(s, boundaries[i]))
+			return "\n";
+	return scan_byte(s, '[') ? "\n" : NULL;
+}
+
+/* Adds text that lies between links and identifiers to the words. */
+static void
+words_add(struct block *block, struct str s, bool *in_tag)
+{
+	if (*in_tag) {
+		scan_until(&s, ">");
+		*in_tag = !scan_byte(&s, '>');
+	}
+	while (s.len > 0) {
+		const char *meant = ascii_is_alnum(s.ptr[0]) || s.ptr[0] == ' '
+		    ? NULL
+		    : layout_skip(block, &s, in_tag);
+
+		if (meant != NULL)
+			buf_add_cstr(&block->words, meant);
+		else /* A backslash protects the quote in \"o. */
+			buf_add(&block->words,
+			    scan_count(
+				&s, s.ptr[0] == '\\' && s.len > 1 ? 2 : 1));
+	}
+	buf_add_byte(&block->words, '\n');
+}
+
+/* Sets the entry's text to those pieces of words that say anything. */
+static void
+text_set(struct block *block, struct str words)
+{
+	block->text.len = 0;
+	while (words.len > 0) {
+		struct str piece = str_cut(&words, '\n');
+
+		if (text_words(piece) == 0)
+			continue;
+		if (block->text.len > 0)
+			buf_add_byte(&block->text, '\n');
+		scan_while(&piece, " .,;:)]}");
+		text_collapse(&block->text, piece);
+	}
+}
+
+/* Whether only decoration lies between a bare id and one of these bytes. */
+static bool
+is_alone(struct str text, struct str span, const char *bounds)
+{
+	size_t before = (size_t)(span.ptr - text.ptr), start = before;
+	struct str after = str_skip(text, before + span.len);
+
+	while (start > 0 && scan_is_in(text.ptr[start - 1], " \t`*["))
+		start--;
+	scan_while(&after, " \t`*]");
+	return (start == 0 || scan_is_in(text.ptr[start - 1], bounds)) &&
+	    (after.len == 0 || scan_is_in(after.ptr[0], bounds));
+}
+
+/*
+ * A bare id counts where it is not part of a sentence: at the head of a list
+ * item, as a cell under "arXiv", or in a run of lines that hold nothing else.
+ * The words before it start at last.
+ */
+static bool
+bare_counts(const struct block *block, struct setting setting, struct str text,
+    struct str span, const char *last)
+{
+	struct str lead = str_trim(str_make(last, (size_t)(span.ptr - last)));
+
+	if (block->mark == MARK_ROW)
+		return setting.bare_cells && is_alone(text, span, "|<>");
+	if (block->mark == MARK_BULLET && last == text.ptr &&
+	    text_words(lead) == 0)
+		return true;
+	return !setting.body && is_alone(text, span, "\n") &&
+	    (lead.len == 0 ? last == text.ptr || found_count(block) > 0
+			   : str_ends_ci(lead, ":"));
+}
+
+/* Keeps an identifier, unless the block has given it already. */
+static void
+found_add(struct block *block, const struct text_ids *ids, unsigned long line,
+    struct strmap *seen)
+{
+	bool damaged = !ids->sound;
+	struct found found = { line, block->spellings.len, ids->word.len,
+		block->words.len, damaged ? ALIAS_ARXIV : ids->alias.kind,
+		damaged, !damaged && ids->alias.version > 0 };
+	struct str name =
+	    damaged ? buf_str(&ids->word) : alias_value(&ids->alias);
+	struct str earlier = strmap_get(seen, name);
+	size_t i = found_count(block);
+
+	buf_add(&block->spellings, buf_str(&ids->word));
+	if (earlier.ptr != NULL) {
+		struct found *first;
+		struct alias alias;
+		struct error err;
+
+		memcpy(&i, earlier.ptr, sizeof(i));
+		first = found_at(block, i);
+
+		/* A link and its caption often differ only in the version. */
+		if (found.versioned && !first->versioned) {
+			first->spelling = found.spelling;
+			first->len = found.len;
+			first->versioned = true;
+		}
+		if (!found.versioned ||
+		    alias_parse(found_spelling(block, first), &alias, &err) !=
+			STATUS_OK ||
+		    alias.version == ids->alias.version)
+			return;
+		i = found_count(block);
+	}
+	strmap_put(seen, name, str_make(&i, sizeof(i)));
+	buf_add(&block->found, str_make(&found, sizeof(found)));
+}
+
+static void
+ids_collect(struct block *block, struct str text, unsigned long line,
+    struct setting setting)
+{
+	struct text_ids ids = { .rest = text };
+	struct strmap seen = { 0 };
+	const char *last = text.ptr, *counted = text.ptr, *copied = text.ptr;
+	bool in_tag = false;
+
+	while (text_ids_next(&ids)) {
+		bool passed = ids.kind == TEXT_ID_BARE &&
+		    !bare_counts(block, setting, text, ids.span, last);
+
+		last = ids.span.ptr + ids.span.len;
+		block->has_bare |= passed &&
+		    (!ids.sound ||
+			strmap_get(&seen, alias_value(&ids.alias)).ptr == NULL);
+		if (passed)
+			continue;
+		for (; counted < ids.span.ptr; counted++)
+			line += *counted == '\n';
+		if (block->references)
+			words_add(block,
+			    str_make(copied, (size_t)(ids.span.ptr - copied)),
+			    &in_tag);
+		copied = last;
+		if (ids.kind != TEXT_ID_LINK)
+			found_add(block, &ids, line, &seen);
+	}
+	if (block->references)
+		words_add(block, str_skip(text, (size_t)(copied - text.ptr)),
+		    &in_tag);
+	strmap_free(&seen);
+}
+
+/* Whether most of the first words have capitals, as names and titles do. */
+static bool
+starts_formally(struct str text)
+{
+	size_t count = 0, capitals = 0;
+	struct str word;
+
+	for (; count < 5 && str_next_word(&text, &word); count++)
+		capitals += word.len > 1 && word.ptr[0] >= 'A' &&
+		    word.ptr[0] <= 'Z' &&
+		    !(word.ptr[1] >= 'A' && word.ptr[1] <= 'Z');
+	return capitals >= 2 && 2 * capitals > count;
+}
+
+/* Whether a block that has no identifier is a reference all the same. */
+static bool
+is_reference(const struct block *block, struct str text, struct setting setting)
+{
+	struct str words = buf_str(&block->words), rest = words;
+	size_t count = text_words(words);
+
+	if (!setting.wanted || setting.body || count < 3)
+		return false;
+	if (block->mark >= MARK_CITATION)
+		return true;
+	if (text.len > REFERENCE_BYTES || block->mark == MARK_HEADING)
+		return false;
+	if (block->mark != MARK_NONE)
+		return !text_has(text, "](#") && !text_has(text, "href=\"#");
+	return text_next_year(&rest) != 0 && count >= 6 &&
+	    text_starts_with_names(str_trim(words));
+}
+
+/* Whether the block may speak of a paper without giving its title. */
+static bool
+is_passing(const struct block *block, struct str text, struct setting setting)
+{
+	struct str words = str_trim(buf_str(&block->words));
+
+	if (block->mark > MARK_HEADING && !setting.body)
+		return false;
+	if (block->mark != MARK_BULLET && setting.body)
+		return true;
+	return text.len > REFERENCE_BYTES ||
+	    !(starts_formally(words) || text_starts_with_names(words) ||
+		str_starts(text, STR("[")) || str_starts(text, STR("**")));
+}
+
+/* One arXiv id, one DOI and one number are taken to name one paper. */
+static bool
+is_one_paper(const struct block *block)
+{
+	unsigned kinds = 0;
+
+	for (size_t i = 0; i < found_count(block); i++) {
+		const struct found *found = found_at(block, i);
+
+		if (found->damaged || (kinds & 1U << found->kind) != 0)
+			return false;
+		kinds |= 1U << found->kind;
+	}
+	return true;
+}
+
+void
+block_start(struct block *block, struct str text, unsigned long line,
+    struct setting setting)
+{
+	struct marker marker = marker_read(text);
+	struct str label = scan_count(&text, marker.len);
+
+	block->found.len = block->spellings.len = block->words.len = 0;
+	block->given = 0;
+	block->has_bare = false;
+	block->references = setting.references;
+	block->mark = marker.mark;
+	block->line = line;
+	block->key.len = 0;
+	text_collapse(&block->key, marker.key);
+	for (size_t i = 0; i < label.len; i++)
+		line += label.ptr[i] == '\n';
+	ids_collect(block, text, line, setting);
+	block->count = found_count(block);
+	if (!setting.references)
+		return;
+	block->passing = is_passing(block, str_trim(text), setting);
+	block->grouped =
+	    block->count == 0 || (!block->passing && is_one_paper(block));
+	if (block->grouped)
+		block->count =
+		    block->count > 0 || is_reference(block, text, setting);
+}
+
+static void
+id_give(const struct block *block, const struct found *found,
+    struct reference *entry)
+{
+	entry->input = found_spelling(block, found);
+	entry->kind =
+	    alias_parse(entry->input, &entry->alias, &entry->error) == STATUS_OK
+	    ? REFERENCE_ALIAS
+	    : REFERENCE_BROKEN;
+}
+
+/* Gives the block as one reference, by its best identifier if it has any. */
+static void
+group_give(struct block *block, struct reference *entry)
+{
+	const struct found *best = NULL;
+	struct str rest;
+
+	for (size_t i = 0; i < found_count(block); i++) {
+		const struct found *found = found_at(block, i);
+
+		id_give(block, found, entry);
+		reference_add_id(&block->ids, STR("text"), &entry->alias);
+		if (found->kind == ALIAS_DOI)
+			entry->venue = VENUE_PUBLISHED;
+		if (best == NULL || best->kind == ALIAS_DOI ||
+		    found->kind == ALIAS_ARXIV)
+			best = found;
+	}
+	text_set(block, buf_str(&block->words));
+	if (best != NULL) {
+		id_give(block, best, entry);
+		return;
+	}
+	for (rest = buf_str(&block->text);
+	     rest.len > 0 && block->text.len - rest.len < OPENING_BYTES;)
+		text_next(&rest);
+	text_collapse(&block->spellings,
+	    str_head(buf_str(&block->text), block->text.len - rest.len));
+	entry->input =
+	    block->key.len > 0 ? entry->key : buf_str(&block->spellings);
+	error_set(&entry->error, STATUS_INVALID, NO_IDENTIFIER);
+}
+
+/* Gives one of several identifiers, with the words on either side of it. */
+static void
+part_give(struct block *block, size_t i, struct reference *entry)
+{
+	size_t from = i > 0 ? found_at(block, i - 1)->at : 0;
+	size_t to = i + 1 < block->count ? found_at(block, i + 1)->at
+					 : block->words.len;
+
+	id_give(block, found_at(block, i), entry);
+	entry->line = found_at(block, i)->line;
+	if (!block->references)
+		return;
+	text_set(block, str_skip(str_head(buf_str(&block->words), to), from));
+	entry->passing |= i > 0;
+	if (entry->kind == REFERENCE_ALIAS)
+		reference_add_id(&block->ids, STR("text"), &entry->alias);
+}
+
+/* The year counts only where the text cites the preprint, and has no other. */
+static void
+preprint_note(struct reference *entry)
+{
+	static const char *const cues[] = { "arxiv preprint", "arxiv e-print",
+		"corr," };
+	struct str rest = entry->text;
+	unsigned year = text_next_year(&rest);
+
+	if (entry->passing || entry->venue != VENUE_UNKNOWN ||
+	    !text_has_any(entry->text, cues, COUNT(cues)))
+		return;
+	entry->venue = VENUE_PREPRINT;
+	entry->year = text_next_year(&rest) == 0 ? year : 0;
+}
+
+bool
+block_next(struct block *block, struct reference *entry)
+{
+	if (block->given >= block->count)
+		return false;
+	reference_init(entry, REFERENCE_NO_IDENTIFIER, STR_NONE);
+	entry->line = block->line;
+	entry->key = block->key.len > 0 && block->given == 0
+	    ? buf_str(&block->key)
+	    : STR_NONE;
+	entry->passing = block->references && block->passing;
+	block->ids.len = 0;
+	if (block->references && block->grouped)
+		group_give(block, entry);
+	else
+		part_give(block, block->given, entry);
+	block->given++;
+	if (block->references) {
+		entry->text = buf_str(&block->text);
+		entry->ids = buf_str(&block->ids);
+		preprint_note(entry);
+	}
+	return true;
+}
+
+void
+block_free(struct block *block)
+{
+	buf_free(&block->found);
+	buf_free(&block->key);
+	buf_free(&block->spellings);
+	buf_free(&block->words);
+	buf_free(&block->ids);
+	buf_free(&block->text);
+}

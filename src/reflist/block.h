@@ -1,0 +1,67 @@
+/* One block of running text, such as a list item, turned into entries. */
+
+#ifndef PITH_REFLIST_BLOCK_H
+#define PITH_REFLIST_BLOCK_H
+
+#include "reflist/reader.h"
+
+/* How a block starts, which says how likely it is to be a reference. */
+enum mark {
+	MARK_NONE,     /* a paragraph */
+	MARK_HEADING,  /* "# " */
+	MARK_BULLET,   /* "- ", "12. ", \item, <li> */
+	MARK_ROW,      /* "| ", <tr> */
+	MARK_CITATION, /* "[12] ", \bibitem, <record> */
+	MARK_TAGGED,   /* "%0 ", "PMID- ": a record with a tag on each line */
+};
+
+struct marker {
+	enum mark mark;
+	size_t len;      /* of the marker itself */
+	unsigned number; /* of a numbered item, or 0 */
+	struct str key;  /* of a \bibitem */
+	/* What ends the block, if line ends do not: "\\end{" or "</li". */
+	const char *closer;
+};
+
+/* The marker that a line starts with, after any indentation. */
+struct marker marker_read(struct str line);
+
+/* The same, for the commands and tags that count anywhere in a line. */
+struct marker marker_read_inline(struct str text);
+
+/* Whether text starts with a list of authors. */
+bool text_starts_with_names(struct str text);
+
+/* Where a block stands in its file. */
+struct setting {
+	bool references; /* group its identifiers, and give its words too */
+	bool wanted;     /* with no identifier it may still be a reference */
+	bool body;       /* a bibliography comes later */
+	bool bare_cells; /* it is in a table with a column of arXiv ids */
+};
+
+/* A zeroed block has no entries. */
+struct block {
+	struct buf found;    /* the identifiers, as struct found */
+	size_t count, given; /* of the entries that it makes */
+	bool has_bare;       /* a number was passed over that could be an id */
+	bool references, grouped, passing;
+	enum mark mark;
+	unsigned long line;
+	struct buf key;
+	struct buf spellings; /* of the identifiers */
+	struct buf words;     /* all the rest, without layout */
+	struct buf ids, text; /* of the entry last given */
+};
+
+/* Takes in text that starts on that line.  Nothing is borrowed from it. */
+void block_start(struct block *block, struct str text, unsigned long line,
+    struct setting setting);
+
+/* False when it has no more entries. */
+bool block_next(struct block *block, struct reference *entry);
+
+void block_free(struct block *block);
+
+#endif

@@ -1,0 +1,431 @@
+/*
+ * Running text: .bbl, .tex, Markdown, HTML, the output of pdftotext, and tagged
+ * or XML exports.  No format has a parser.  The text is only cut into blocks,
+ * at blank lines and at the markers that start an item in any of them, and
+ * block.c makes entries of each block.
+ */
+
+#include "alias/scan.h"
+#include "reflist/format.h"
+#include "reflist/text_ids.h"
+
+/* How far a numbered reference may run over page breaks to the next. */
+#define ITEM_BYTES 1500
+
+static const struct {
+	const char *opener, *closer;
+	enum mark mark;
+} inline_markers[] = {
+	{ "\\bibitem", "\\end{thebib", MARK_CITATION },
+	{ "\\harvarditem", "\\end{thebib", MARK_CITATION },
+	{ "\\entry", "\\endentry", MARK_CITATION },
+	{ "\\item", "\\end{", MARK_BULLET },
+	{ "<li", "</li", MARK_BULLET },
+	{ "<dt", "</dl", MARK_BULLET },
+	{ "<tr", "</tr", MARK_ROW },
+	{ "<b:source", "</b:source", MARK_CITATION },
+	{ "<biblstruct", "</biblstruct", MARK_CITATION },
+	{ "<citation", "</citation", MARK_CITATION },
+	{ "<entry", "</entry", MARK_CITATION },
+	{ "<item", "</item", MARK_CITATION },
+	{ "<mods", "</mods", MARK_CITATION },
+	{ "<pubmedarticle", "</pubmedarticle", MARK_CITATION },
+	{ "<record", "</record", MARK_CITATION },
+	{ "<ref", "</ref", MARK_CITATION },
+};
+
+struct prose {
+	bool begun;
+	uint64_t bibliography; /* the offset of its heading, or 0 if none */
+	bool fenced;           /* within a Markdown code block */
+};
+
+/* Whether text starts with the whole name of this command or tag. */
+static bool
+starts_with_name(struct str text, const char *name)
+{
+	return str_take_ci(&text, name) &&
+	    (text.len == 0 || scan_is_in(name[strlen(name) - 1], "{b") ||
+		!(ascii_is_alpha(text.ptr[0]) ||
+		    scan_is_in(text.ptr[0], "-_:")));
+}
+
+/* Removes a short group such as [Ada et~al.(2020)], and returns its inside. */
+static struct str
+group_skip(struct str *s, char opener, char closer)
+{
+	struct str rest = *s;
+	size_t depth = 0;
+
+	scan_while(&rest, " %\n");
+	if (!scan_byte(&rest, opener))
+		return STR_NONE;
+	for (size_t i = 0; i < rest.len && i < LIMIT_ALIAS_BYTES; i++) {
+		if (rest.ptr[i] == closer && depth == 0) {
+			*s = str_skip(rest, i + 1);
+			return str_head(rest, i);
+		}
+		if (rest.ptr[i] == '\\' &&
+		    str_starts(str_skip(rest, i), STR("\\bibitem")))
+			break;
+		depth += rest.ptr[i] == '{';
+		depth -= rest.ptr[i] == '}' && depth > 0;
+	}
+	return STR_NONE;
+}
+
+struct marker
+marker_read_inline(struct str text)
+{
+	struct marker marker = { MARK_NONE };
+	struct str rest = text;
+
+	for (size_t i = 0;
+	     i < COUNT(inline_markers) && marker.mark == MARK_NONE; i++) {
+		if (!starts_with_name(text, inline_markers[i].opener))
+			continue;
+		marker.mark = inline_markers[i].mark;
+		marker.closer = inline_markers[i].closer;
+	}
+
+	/* A tag stays, as its attributes may hold an identifier. */
+	if (marker.mark == MARK_NONE || !scan_byte(&rest, '\\'))
+		return marker;
+	scan_letters(&rest, "");
+	if (marker.mark == MARK_CITATION) {
+		group_skip(&rest, '[', ']');
+		if (str_starts_ci(text, "\\harvarditem")) {
+			group_skip(&rest, '{', '}');
+			group_skip(&rest, '{', '}');
+		}
+		marker.key = group_skip(&rest, '{', '}');
+	}
+	marker.len = text.len - rest.len;
+	return marker;
+}
+
+static bool
+space_take(struct str *s)
+{
+	return s->len == 0 || s->ptr[0] == '\n' || scan_while(s, " \t").len > 0;
+}
+
+/* Removes "[12] ", "[ES20] " or "[^3]: ". */
+static bool
+citation_label_take(struct str *s, unsigned *number)
+{
+	struct str rest = *s, label;
+	uint64_t value;
+
+	if (!scan_byte(&rest, '['))
+		return false;
+	scan_byte(&rest, '^');
+	label = scan_letters(&rest, "0123456789+ ");
+	if (label.len > 12 || text_digits(label) == 0 || text_has_id(label) ||
+	    !scan_byte(&rest, ']'))
+		return false;
+	scan_byte(&rest, ':');
+	if (!space_take(&rest))
+		return false;
+	*number = str_to_uint(label, 999999, &value) ? (unsigned)value : 0;
+	*s = rest;
+	return true;
+}
+
+static enum mark
+mark_take(struct str *s, unsigned *number)
+{
+	static const char *const record_starts[] = { "%0 ", "PMID- ", "PT J",
+		"PT C", "RT Journal" };
+	struct str digits;
+
+	for (size_t i = 0; i < COUNT(record_starts); i++)
+		if (str_starts(*s, str_from(record_starts[i])))
+			return scan_until(s, " "), MARK_TAGGED;
+	if (citation_label_take(s, number))
+		return MARK_CITATION;
+	if (scan_byte(s, '|'))
+		return MARK_ROW;
+	if (scan_while(s, "#").len > 0)
+		return space_take(s) ? MARK_HEADING : MARK_NONE;
+	digits = scan_digits(s);
+	if (digits.len > 0 && digits.len <= 6 &&
+	    (scan_byte(s, '.') || scan_byte(s, ')')))
+		*number = scan_value(digits);
+	else if (digits.len > 0 ||
+	    !(scan_byte(s, '-') || scan_byte(s, '*') || scan_byte(s, '+') ||
+		str_take_ci(s, "•")))
+		return MARK_NONE;
+	return scan_while(s, " \t").len > 0 ? MARK_BULLET : MARK_NONE;
+}
+
+struct marker
+marker_read(struct str line)
+{
+	struct str rest = line;
+	struct marker marker;
+
+	scan_while(&rest, " \t\f>");
+	marker = marker_read_inline(rest);
+	if (marker.mark == MARK_NONE)
+		marker.mark = mark_take(&rest, &marker.number);
+	if (marker.mark == MARK_NONE)
+		return (struct marker){ MARK_NONE };
+	marker.len += line.len - rest.len;
+	return marker;
+}
+
+/* Whether word could be a name or an initial.  "DOI" and "arXiv" could not. */
+static bool
+is_name(struct str word)
+{
+	static const char *const others[] = { "accessed", "available", "figure",
+		"in", "section", "table", "the", "we" };
+	struct str letters = word;
+
+	return ((word.ptr[0] >= 'A' && word.ptr[0] <= 'Z') ||
+		   (uint8_t)word.ptr[0] >= 0x80) &&
+	    text_digits(word) == 0 && !text_has(word, ":") &&
+	    !(word.len > 2 && word.ptr[1] >= 'A' && word.ptr[1] <= 'Z') &&
+	    !scan_is_listed(scan_letters(&letters, ""), others, COUNT(others));
+}
+
+bool
+text_starts_with_names(struct str text)
+{
+	static const char *const particles[] = { "da", "de", "del", "den",
+		"der", "di", "van", "von" };
+	struct str word;
+
+	for (size_t n = 1; n <= 4 && scan_word(&text, " ~\n", &word); n++) {
+		bool ends = str_ends_ci(word, ",") ||
+		    (word.len > 3 && str_ends_ci(word, "."));
+
+		if (n > 1 && str_is(word, "et"))
+			return true;
+		if (n > 1 && (str_is(word, "and") || str_is(word, "&")))
+			ends = true;
+		else if (!is_name(word) &&
+		    !scan_is_listed(word, particles, COUNT(particles)))
+			return false;
+		if (ends)
+			return scan_word(&text, " ~\n(", &word) &&
+			    (n > 1 || word.len <= 5) &&
+			    (is_name(word) || text_next_year(&word) != 0);
+	}
+	return false;
+}
+
+static bool
+is_bibliography_heading(struct str line)
+{
+	static const char *const titles[] = { "bibliography",
+		"literature cited", "references", "references and notes",
+		"works cited" };
+
+	scan_while(&line, " \t\f#*0123456789.");
+	if (str_starts(line, STR("\\begin{thebibliography}")))
+		return true;
+	return scan_is_listed(
+		   str_trim(scan_letters(&line, " ")), titles, COUNT(titles)) &&
+	    scan_while(&line, "*:").len < 4 && line.len == 0;
+}
+
+/* The offset of the first bibliography in text, or 0. */
+static size_t
+bibliography_find(struct str text)
+{
+	for (struct str rest = text; rest.len > 0;) {
+		struct str line = str_cut(&rest, '\n');
+
+		if (is_bibliography_heading(line))
+			return (size_t)(line.ptr - text.ptr);
+	}
+	return 0;
+}
+
+/*
+ * Whether a new reference starts between two lines that have no marker, as in
+ * an author-year list that has lost its hanging indent.
+ */
+static bool
+is_unmarked_start(struct str before, struct str line)
+{
+	struct str rest = before, last = before;
+
+	if (before.len > ITEM_BYTES || !text_starts_with_names(line))
+		return false;
+	while (last.len > 0 && !ascii_is_space(last.ptr[last.len - 1]))
+		last.len--;
+	last = str_skip(before, last.len);
+	return text_next_year(&rest) != 0 &&
+	    ((last.len > 3 && str_ends_ci(last, ".")) || text_has_id(last)) &&
+	    text_starts_with_names(before);
+}
+
+/* Whether the line after a block's text so far starts another block. */
+static bool
+line_starts_block(struct marker own, struct str before, struct str rest)
+{
+	struct str line = str_head(rest, str_find_byte(rest, '\n'));
+	struct marker next = marker_read(line);
+
+	if (own.mark == MARK_HEADING || own.mark == MARK_ROW ||
+	    str_trim(line).len == 0 || str_starts(str_trim(line), STR("```")) ||
+	    bibtex_opens_clearly(rest) || is_bibliography_heading(line))
+		return true;
+	if (own.mark == MARK_TAGGED)
+		return next.mark == MARK_TAGGED;
+
+	/* A wrapped line may well start with "2019. " or "90. ". */
+	if (next.mark == MARK_BULLET && next.number > 1)
+		return own.mark == MARK_BULLET &&
+		    (own.number == 0 ? next.number < 1900 || next.number > 2099
+				     : next.number + 1 >= own.number &&
+				next.number <= own.number + 20);
+	return next.mark != MARK_NONE ||
+	    (own.mark == MARK_NONE && is_unmarked_start(before, line));
+}
+
+/* Where "[13]" follows "[12]" closely, whatever lies between.  Else 0. */
+static size_t
+successor_find(struct str text, struct marker own)
+{
+	struct str rest =
+	    str_head(text, text.len < ITEM_BYTES ? text.len : ITEM_BYTES);
+
+	if (own.mark != MARK_CITATION || own.number == 0)
+		return 0;
+	for (str_cut(&rest, '\n'); rest.len > 0; str_cut(&rest, '\n')) {
+		struct marker next = marker_read(rest);
+
+		if (next.mark == MARK_CITATION)
+			return next.number == own.number + 1
+			    ? (size_t)(rest.ptr - text.ptr)
+			    : 0;
+		if (next.mark != MARK_NONE && next.number == 0)
+			break;
+	}
+	return 0;
+}
+
+/* Whether a command or a tag within a line ends the block. */
+static bool
+markup_starts_block(struct marker own, struct str rest)
+{
+	static const char *const breaks[] = { "<p", "<div", "<h1", "<h2", "<h3",
+		"<h4", "\\begin{thebib", "\\section", "\\subsection" };
+	struct marker next = marker_read_inline(rest);
+
+	if (own.closer != NULL)
+		return starts_with_name(rest, own.closer) ||
+		    (next.mark != MARK_NONE &&
+			(own.mark != MARK_CITATION ||
+			    next.closer == own.closer));
+	for (size_t i = 0; i < COUNT(breaks) && own.mark == MARK_NONE; i++)
+		if (starts_with_name(rest, breaks[i]))
+			return true;
+	return next.mark != MARK_NONE && own.mark != MARK_TAGGED;
+}
+
+/* The length of the block that starts a window. */
+static size_t
+block_measure(struct window w)
+{
+	struct str text = w.text;
+	struct marker own = marker_read(text);
+	size_t end = successor_find(text, own);
+
+	if (end > 0)
+		return end;
+	if (str_starts(text, STR("```")) ||
+	    is_bibliography_heading(str_head(text,
+		str_find_byte(
+		    str_head(text, text.len < 64 ? text.len : 64), '\n'))))
+		own.mark = MARK_HEADING;
+	for (end = own.len > 0 ? own.len : 1; end < text.len; end++) {
+		char c = text.ptr[end];
+
+		if (c == '\n' && own.closer == NULL &&
+		    line_starts_block(
+			own, str_head(text, end), str_skip(text, end + 1)))
+			return end;
+		if ((c == '<' || c == '\\') && end > own.len &&
+		    markup_starts_block(own, str_skip(text, end)))
+			return end;
+	}
+
+	/* It is too long, so cut it where that splits no identifier. */
+	for (size_t i = end; w.edge == EDGE_LIMIT && i > end / 2; i--)
+		if (scan_is_in(text.ptr[i - 1], "\n\",") ||
+		    (i < end - LIMIT_ALIAS_BYTES && text.ptr[i - 1] == ' '))
+			return i;
+	return end;
+}
+
+/* Notes what a table's header says.  Returns whether the block is one. */
+static bool
+header_note(struct reading *r, struct str block, struct str after)
+{
+	static const char *const names[] = { "arxiv", "eprint", " id " };
+
+	scan_byte(&after, '\n');
+	if (marker_read(block).mark != MARK_ROW ||
+	    !(text_has(block, "<th") ||
+		text_has(scan_while(&after, "|:- "), "--")))
+		return false;
+	r->bare_cells = text_has_any(block, names, COUNT(names));
+	return true;
+}
+
+static void
+block_read(struct reading *r, struct prose *prose, struct window w)
+{
+	struct str text = scan_count(&w.text, block_measure(w));
+	struct setting setting = { .references = r->references,
+		.body = r->feed.offset < prose->bibliography };
+
+	prose->fenced ^= str_starts(text, STR("```"));
+	setting.wanted = !header_note(r, text, w.text) && !prose->fenced;
+	setting.bare_cells = r->bare_cells;
+	block_start(&r->block, text, r->feed.line, setting);
+	feed_take(&r->feed, text.len);
+}
+
+static enum reader_result
+prose_next(struct reading *r, struct reference *entry)
+{
+	struct prose *prose = r->state;
+
+	if (!prose->begun) {
+		struct window w =
+		    feed_window(&r->feed, LIMIT_BIBLIOGRAPHY_SEARCH_BYTES);
+
+		if (w.edge == EDGE_OPEN)
+			return READER_HUNGRY;
+		prose->bibliography =
+		    r->feed.offset + bibliography_find(w.text);
+		prose->begun = true;
+	}
+	while (!block_next(&r->block, entry)) {
+		struct window w = feed_window(&r->feed, LIMIT_BLOCK_BYTES);
+		size_t space = scan_while(&w.text, " \t\n\f").len;
+		enum bibtex_step step;
+
+		if (w.edge == EDGE_OPEN || space + w.text.len == 0)
+			return READER_HUNGRY;
+		if (space > 0) {
+			feed_take(&r->feed, space);
+		} else if (!bibtex_opens_clearly(w.text)) {
+			block_read(r, prose, w);
+		} else if ((step = bibtex_item_read(r, entry)) !=
+		    BIBTEX_SILENT) {
+			return step == BIBTEX_ENTRY ? READER_ENTRY
+						    : READER_HUNGRY;
+		}
+	}
+	return READER_ENTRY;
+}
+
+const struct format format_prose = { .state_size = sizeof(struct prose),
+	.next = prose_next };
