@@ -73,7 +73,6 @@ harvest_index(struct indexing *indexing, struct error *err)
 	struct sources *sources = sources_new(&settings->resolver.sources);
 	struct harvest harvest = { .set = settings->set,
 		.from = settings->from,
-		.note = note_text,
 		.progress = harvest_progress,
 		.stop = interrupted,
 		.arg = indexing };
@@ -128,6 +127,7 @@ index_fill(const struct call *call)
 	if (index_load_begin(call->store->index, &indexing.load, &err) !=
 	    STATUS_OK)
 		return say_error(&err);
+	index_on_note(call->store->index, note_text);
 	progress_start(&indexing.progress, "papers");
 	status = call->settings->harvest ? harvest_index(&indexing, &err)
 					 : snapshot_index(&indexing, &err);

@@ -3,6 +3,7 @@
 #include "alias/number.h"
 #include "base/pack.h"
 #include "base/timestamp.h"
+#include "index/terms.h"
 
 #define FLAG_DELETED 1
 #define FLAG_DIRECT 2
@@ -37,7 +38,7 @@ index_entry_make(const struct paper *paper, bool direct,
 	entry->paper.updated = updated;
 
 	entry->rank = (struct rank){ entry->paper.version, updated };
-	if (paper->id.len == 0 || paper->id.len > INDEX_MAX_ID)
+	if (paper->id.len > INDEX_MAX_ID || doc_from_id(paper->id) == 0)
 		return error_set(err, STATUS_INVALID,
 		    "'%.*s' is not an arXiv id", STR_ARG(paper->id));
 	return STATUS_OK;
@@ -217,14 +218,14 @@ enum status
 index_hints_each(const struct paper *paper, index_pair_visit *visit, void *arg,
     struct error *err)
 {
-	char bytes[DB_MAX_KEY];
-	struct str key = str_make(bytes, HINT_PREFIX_SIZE + paper->id.len);
+	char bytes[HINT_PREFIX_SIZE + DOC_SIZE];
+	struct str key = str_make(bytes, sizeof(bytes));
 	struct str dois = paper->dois, doi;
 	enum status status;
 
 	if (paper->deleted)
 		return STATUS_OK;
-	memcpy(bytes + HINT_PREFIX_SIZE, paper->id.ptr, paper->id.len);
+	pack_be(bytes + HINT_PREFIX_SIZE, doc_from_id(paper->id), DOC_SIZE);
 	index_hint_number(&paper->digest, bytes);
 	status = visit(key, STR(""), arg, err);
 	while (status == STATUS_OK && str_next_word(&dois, &doi)) {

@@ -23,7 +23,8 @@
  *            A deleted record stays, so that no older snapshot revives it.
  *
  * hints      Key: 'n' and the first 5 bytes of the paper's digest, or 'd' and
- *            the first 5 of the SHA-256 of one of its DOIs; then its id.  No
+ *            the first 5 of the SHA-256 of one of its DOIs; then the paper's
+ *            document (index/terms.h; 4 bytes), or in format 1 its id.  No
  *            value.  A hint counts only if the paper's entry bears it out, so
  *            stale ones are left until the file is next rewritten.
  *
@@ -39,7 +40,7 @@
  *              flags
  *
  * Format 1 lacks the last two tables, the flags from 4 up, and the totals after
- * the third.  Its values are therefore valid here, and migrating it is only a
+ * the third.  All that it holds is valid here, so migrating it is only a
  * matter of building the words.
  */
 
@@ -88,7 +89,7 @@ struct index_totals {
 };
 
 /*
- * entry borrows from paper.  Fails with STATUS_INVALID if the id fits no key.
+ * entry borrows from paper.  Fails with STATUS_INVALID if the id is none.
  */
 enum status index_entry_make(const struct paper *paper, bool direct,
     struct index_entry *entry, struct error *err);

@@ -1,12 +1,12 @@
 /* Follows an OAI-PMH list page by page, saving a bookmark after each. */
 #include <poll.h>
-#include <stdlib.h>
 
 #include "arxiv/oai.h"
 #include "base/limits.h"
 #include "base/pack.h"
 #include "base/timestamp.h"
 #include "index/harvest.h"
+#include "index/private.h"
 #include "index/snapshot_load.h"
 #include "net/url.h"
 
@@ -32,6 +32,7 @@ struct position {
 
 struct harvesting {
 	struct harvest *harvest;
+	struct index *index;
 	struct index_load *load;
 	struct net_options options;
 	struct net *net;
@@ -44,12 +45,12 @@ struct harvesting {
 };
 
 static enum status
-position_load(struct harvesting *run, struct index *index, struct error *err)
+position_load(struct harvesting *run, struct error *err)
 {
 	struct position *at = &run->at;
 	struct buf value = { 0 };
 	enum status status =
-	    index_bookmark(index, buf_str(&run->name), &value, err);
+	    index_bookmark(run->index, buf_str(&run->name), &value, err);
 	struct unpack in = { buf_str(&value), false };
 
 	buf_set(&at->complete, unpack_str(&in));
@@ -59,15 +60,28 @@ position_load(struct harvesting *run, struct index *index, struct error *err)
 	buf_free(&value);
 	if (at->complete.len != DATE_LENGTH)
 		at->complete.len = 0;
-	/*
-	 * A snapshot may be only a part of arXiv, so it counts as complete only
-	 * when the user, by giving a date, says that the earlier papers are
-	 * here.
-	 */
-	if (status == STATUS_OK && at->complete.len == 0 &&
-	    run->harvest->from != NULL)
-		status = index_bookmark(
-		    index, SNAPSHOT_BOOKMARK, &at->complete, err);
+	return status;
+}
+
+/*
+ * A first harvest from a date follows on from a snapshot, if one was loaded.
+ * Otherwise the older papers are still to come, whatever else is in the index.
+ */
+static enum status
+position_follow(struct harvesting *run, struct error *err)
+{
+	struct str from = str_from(run->harvest->from);
+	struct buf end = { 0 };
+	enum status status =
+	    index_bookmark(run->index, SNAPSHOT_BOOKMARK, &end, err);
+
+	if (end.len > 0)
+		buf_set(&run->at.complete, from);
+	if (end.len > 0 && str_compare(buf_str(&end), from) < 0)
+		index_note(run->index,
+		    "the snapshot has no change after %s; to leave no gap, give that date to --from",
+		    buf_cstr(&end));
+	buf_free(&end);
 	return status;
 }
 
@@ -96,20 +110,16 @@ position_choose(struct harvesting *run)
 
 	if (at->token.len > 0 &&
 	    (from == NULL || str_is(buf_str(&at->from), from))) {
-		run->harvest->note("resuming the last harvest");
+		index_note(run->index, "resuming the last harvest");
 		return;
 	}
 	at->token.len = 0;
 	buf_set(
 	    &at->from, from != NULL ? str_from(from) : buf_str(&at->complete));
-	if (from == NULL && at->from.len > 0) {
-		char *text = xasprintf(
+	if (from == NULL && at->from.len > 0)
+		index_note(run->index,
 		    "asking for changes since %s; give --from to go further back",
 		    buf_cstr(&at->from));
-
-		run->harvest->note(text);
-		free(text);
-	}
 }
 
 static void
@@ -142,7 +152,7 @@ record_visit(const struct paper *paper, const struct error *why, void *arg)
 
 	if (paper == NULL) {
 		run->harvest->skipped++;
-		run->harvest->note(why->text);
+		index_note(run->index, "%s; skipped", why->text);
 	} else if (run->failure.status == STATUS_OK) {
 		run->failure.status =
 		    index_load_add(run->load, paper, &run->failure);
@@ -176,7 +186,7 @@ list_restart(struct harvesting *run, struct error *err)
 	if (run->at.token.len == 0 || ++run->restarts > MAX_RESTARTS)
 		return error_set(err, STATUS_NETWORK,
 		    "arXiv keeps refusing its own resumption token");
-	run->harvest->note(
+	index_note(run->index,
 	    "the resumption token has expired; starting the list again");
 	run->at.token.len = 0;
 	run->papers = 0;
@@ -197,7 +207,6 @@ static bool
 throttling_wait(struct harvesting *run)
 {
 	int64_t wait = run->transfer.retry_after, until;
-	char *text;
 
 	if (run->options.retries == 0 || run->waits == MAX_WAITS ||
 	    wait > LONGEST_WAIT)
@@ -205,11 +214,10 @@ throttling_wait(struct harvesting *run)
 	if (wait <= 0)
 		wait = FIRST_WAIT << run->waits;
 	run->waits++;
-	text = xasprintf("arXiv is throttling requests; waiting %" PRId64
-			 " s before asking again",
+	index_note(run->index,
+	    "arXiv is throttling requests; waiting %" PRId64
+	    " s before asking again",
 	    (wait + SECOND - 1) / SECOND);
-	run->harvest->note(text);
-	free(text);
 	for (until = monotonic_now() + wait;
 	     monotonic_now() < until && !run->harvest->stop();)
 		poll(NULL, 0, 100);
@@ -276,9 +284,10 @@ enum status
 harvest_run(struct harvest *harvest, const struct net_options *options,
     struct index *index, struct index_load *load, struct error *err)
 {
-	struct harvesting run = {
-		.harvest = harvest, .load = load, .options = *options
-	};
+	struct harvesting run = { .harvest = harvest,
+		.index = index,
+		.load = load,
+		.options = *options };
 	bool finished = false;
 	enum status status;
 
@@ -286,7 +295,11 @@ harvest_run(struct harvest *harvest, const struct net_options *options,
 	run.net = net_new(&run.options);
 	buf_printf(
 	    &run.name, "harvest %s", harvest->set != NULL ? harvest->set : "");
-	if ((status = position_load(&run, index, err)) == STATUS_OK)
+	status = position_load(&run, err);
+	if (status == STATUS_OK && harvest->from != NULL &&
+	    run.at.complete.len == 0)
+		status = position_follow(&run, err);
+	if (status == STATUS_OK)
 		position_choose(&run);
 	while (status == STATUS_OK && !finished && !harvest->stop()) {
 		request_make(&run);

@@ -122,6 +122,7 @@ enum status
 index_get(struct index *index, struct str id, struct paper *paper,
     struct buf *hold, struct error *err)
 {
+	static const char unknown[] = "not in the index";
 	char key[INDEX_MAX_ID];
 	struct index_entry entry;
 	size_t size = 0;
@@ -142,7 +143,9 @@ index_get(struct index *index, struct str id, struct paper *paper,
 		if (!paper->deleted)
 			return STATUS_OK;
 	}
-	return error_set(err, STATUS_NOT_CACHED, "not in the index");
+	/* A bulk look-up comes here for every record: error_set is too slow. */
+	memcpy(err->text, unknown, sizeof(unknown));
+	return err->status = STATUS_NOT_CACHED;
 }
 
 enum status
@@ -234,11 +237,15 @@ hint_follow(struct str key, struct str value, void *arg)
 {
 	struct selection *selection = arg;
 	struct paper paper = { 0 };
-	enum status status =
-	    index_get(selection->index, str_skip(key, HINT_PREFIX_SIZE), &paper,
-		&selection->hold, selection->err);
+	struct str id = str_skip(key, HINT_PREFIX_SIZE);
+	char text[DOC_ID_SIZE];
+	enum status status;
 
 	(void)value;
+	if (id.len == DOC_SIZE)
+		id = doc_id((uint32_t)unpack_be(id.ptr, DOC_SIZE), text);
+	status = index_get(
+	    selection->index, id, &paper, &selection->hold, selection->err);
 	if (status == STATUS_NOT_CACHED)
 		return true;
 	selection->status = status;

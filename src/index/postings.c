@@ -13,13 +13,13 @@
 #include "db/sorter.h"
 #include "index/postings.h"
 
-#define DOC_SIZE 4
 #define KEY_MAX (WORD_MAX + 1 + DOC_SIZE)
 
 /* A key and value of this size fill half of a 4 KiB page. */
 #define BLOCK_BYTES 2016
 #define POSTING_MAX_BYTES 6
-#define RUN_HEADER_BYTES 5
+#define RUN_HEADER_BYTES 6
+#define FIRST_TAG 1
 
 #define LOG_EDITS (1U << 20)
 #define LOG_WORDS (1U << 17)
@@ -76,8 +76,14 @@ struct edits {
 	unsigned table;
 
 	/* The block that is being changed. */
-	struct buf old_key, old_block, block, run;
+	struct buf old_key, old_block, old_words, block, run;
 	struct entries old, merged;
+};
+
+struct block_reader {
+	struct unpack in;
+	struct word_run run;
+	char word[WORD_MAX];
 };
 
 struct reading {
@@ -145,17 +151,19 @@ word_run_decode(const struct word_run *run, struct postings *out)
 {
 	const uint8_t *at = (const uint8_t *)run->bytes.ptr;
 	const uint8_t *end = at + run->bytes.len;
-	struct posting *to = postings_reserve(out, run->bytes.len / 2);
-	uint32_t doc = 0;
+	struct posting *to = postings_reserve(out, run->bytes.len);
+	struct posting posting = { 0, FIRST_TAG };
 
-	while (end - at >= 2) {
-		unsigned shift = 0;
+	while (at < end) {
+		uint64_t step = *at & 0x7f;
 
-		for (; *at >= 0x80 && end - at > 2 && shift < 28; shift += 7)
-			doc += (uint32_t)(*at++ & 0x7f) << shift;
-		doc += (uint32_t)at[0] << shift;
-		*to++ = (struct posting){ doc, at[1] };
-		at += 2;
+		for (unsigned shift = 7;
+		     *at++ >= 0x80 && at < end && shift < 35; shift += 7)
+			step |= (uint64_t)(*at & 0x7f) << shift;
+		posting.doc += (uint32_t)(step >> 1);
+		if ((step & 1) != 0 && at < end)
+			posting.value = *at++;
+		*to++ = posting;
 	}
 	out->count = (size_t)(to - out->items);
 }
@@ -167,28 +175,37 @@ word_run_keep(const struct word_run *run, void *arg)
 	return true;
 }
 
+/* Moves r->run on.  False at the end, or with r->in.failed, at a fault. */
 static bool
-word_run_next(struct unpack *in, struct word_run *run)
+block_next(struct block_reader *r)
 {
-	if (in->rest.len == 0)
+	size_t shared;
+	struct str rest;
+
+	if (r->in.rest.len == 0)
 		return false;
-	run->word = unpack_str(in);
-	run->count = (size_t)unpack_uint(in);
-	run->bytes = unpack_str(in);
-	in->failed |= run->word.len > WORD_MAX || run->bytes.len < 2 ||
-	    run->count > run->bytes.len / 2;
-	return !in->failed;
+	shared = (size_t)unpack_uint(&r->in);
+	rest = unpack_str(&r->in);
+	r->run.count = (size_t)unpack_uint(&r->in);
+	r->run.bytes = unpack_str(&r->in);
+	r->in.failed |= shared > r->run.word.len || rest.ptr == NULL ||
+	    rest.len > WORD_MAX - shared || r->run.count == 0 ||
+	    r->run.count > r->run.bytes.len;
+	if (r->in.failed)
+		return false;
+	memcpy(r->word + shared, rest.ptr, rest.len);
+	r->run.word = str_make(r->word, shared + rest.len);
+	return true;
 }
 
 bool
 postings_block_is_sound(struct str block)
 {
-	struct unpack in = { block, false };
-	struct word_run run;
+	struct block_reader reader = { .in.rest = block };
 
-	while (word_run_next(&in, &run))
+	while (block_next(&reader))
 		continue;
-	return block.len > 0 && !in.failed;
+	return block.len > 0 && !reader.in.failed;
 }
 
 static enum status
@@ -207,22 +224,22 @@ static bool
 block_read(struct str key, struct str block, void *arg)
 {
 	struct reading *r = arg;
-	struct unpack in = { block, false };
-	struct word_run run;
+	struct block_reader reader = { .in.rest = block };
+	const struct word_run *run = &reader.run;
 
 	(void)key;
-	while (word_run_next(&in, &run)) {
-		int order = str_compare(run.word, r->word);
+	while (block_next(&reader)) {
+		int order = str_compare(run->word, r->word);
 
 		if (order < 0)
 			continue;
-		if (order > 0 && !(r->prefix && str_starts(run.word, r->word)))
+		if (order > 0 && !(r->prefix && str_starts(run->word, r->word)))
 			return false;
-		if (!r->visit(&run, r->arg))
+		if (!r->visit(run, r->arg))
 			return false;
 	}
-	r->malformed = in.failed;
-	return !in.failed;
+	r->malformed = reader.in.failed;
+	return !r->malformed;
 }
 
 enum status
@@ -276,33 +293,64 @@ entry_key(const struct entry *entry, char key[KEY_MAX])
 	return str_make(key, entry->len + 1U + DOC_SIZE);
 }
 
+/* Encodes the first word's entries, while there is room.  Returns how many. */
+static size_t
+run_encode(
+    struct buf *out, const struct entry *entries, size_t count, size_t room)
+{
+	uint8_t *at = (uint8_t *)buf_reserve(out, room), *start = at;
+	struct entry last = { .tag = FIRST_TAG };
+	size_t i = 0;
+
+	for (; i < count && (size_t)(at - start) + POSTING_MAX_BYTES <= room &&
+	     entry_same_word(entries, &entries[i]);
+	     last = entries[i++]) {
+		bool retag = entries[i].tag != last.tag;
+		uint64_t step =
+		    (uint64_t)(entries[i].doc - last.doc) << 1 | retag;
+
+		for (; step >= 0x80; step >>= 7)
+			*at++ = (uint8_t)(step | 0x80);
+		*at++ = (uint8_t)step;
+		if (retag)
+			*at++ = entries[i].tag;
+	}
+	out->len += (size_t)(at - start);
+	return i;
+}
+
 /* Encodes as many of count entries as fit one block, and returns how many. */
 static size_t
 block_encode(struct edits *e, const struct entry *entries, size_t count)
 {
+	struct str previous = STR("");
 	size_t i = 0;
 
 	e->block.len = 0;
 	while (i < count) {
-		const struct entry *first = &entries[i];
+		struct str word = entry_word(&entries[i]);
 		/* The word may be in the key as well. */
-		size_t used = e->block.len + 2U * first->len +
-		    RUN_HEADER_BYTES + 1 + DOC_SIZE + POSTING_MAX_BYTES;
-		size_t start = i;
+		size_t used = e->block.len + RUN_HEADER_BYTES + 2 * word.len +
+		    1 + DOC_SIZE;
+		size_t shared = 0, taken;
 
-		e->run.len = 0;
-		for (uint32_t doc = 0;
-		     i < count && used + e->run.len <= BLOCK_BYTES &&
-		     entry_same_word(first, &entries[i]);
-		     doc = entries[i++].doc) {
-			pack_uint(&e->run, entries[i].doc - doc);
-			buf_add_byte(&e->run, (char)entries[i].tag);
-		}
-		if (i == start)
+		if (used + POSTING_MAX_BYTES > BLOCK_BYTES)
 			break;
-		pack_str(&e->block, entry_word(first));
-		pack_uint(&e->block, i - start);
+		e->run.len = 0;
+		taken = run_encode(
+		    &e->run, &entries[i], count - i, BLOCK_BYTES - used);
+		while (shared < previous.len && shared < word.len &&
+		    previous.ptr[shared] == word.ptr[shared])
+			shared++;
+		pack_uint(&e->block, shared);
+		pack_str(&e->block, str_skip(word, shared));
+		pack_uint(&e->block, taken);
 		pack_str(&e->block, buf_str(&e->run));
+		previous = word;
+		i += taken;
+		/* A run that was cut short has filled the block. */
+		if (i < count && entry_same_word(&entries[i - 1], &entries[i]))
+			break;
 	}
 	return i;
 }
@@ -352,26 +400,31 @@ block_find(struct edits *e, struct db_txn *txn, const struct entry *edit,
     struct error *err)
 {
 	struct postings postings = { 0 };
-	struct word_run run;
-	struct unpack in;
+	struct block_reader reader = { 0 };
 	char key[KEY_MAX];
 
 	e->old_key.len = e->old_block.len = e->old.count = 0;
 	if (db_scan(txn, e->table, entry_key(edit, key), block_keep, e, err) !=
 	    STATUS_OK)
 		return err->status;
-	in = (struct unpack){ buf_str(&e->old_block), false };
-	for (; word_run_next(&in, &run); postings.count = 0) {
-		word_run_decode(&run, &postings);
+	reader.in.rest = buf_str(&e->old_block);
+	/* Entries point into it, so it must not grow.  A run is 5 bytes or
+	 * more. */
+	e->old_words.len = 0;
+	buf_reserve(&e->old_words, e->old_block.len / 5 * WORD_MAX);
+	for (; block_next(&reader); postings.count = 0) {
+		struct str word = buf_keep(&e->old_words, reader.run.word);
+
+		word_run_decode(&reader.run, &postings);
 		for (size_t i = 0; i < postings.count; i++)
 			entries_add(&e->old,
-			    (struct entry){ run.word.ptr, postings.items[i].doc,
-				(uint8_t)run.word.len,
+			    (struct entry){ word.ptr, postings.items[i].doc,
+				(uint8_t)word.len,
 				(uint8_t)postings.items[i].value });
 	}
 	postings_free(&postings);
 	if (e->old_key.len > 0 &&
-	    (in.failed || e->old.count == 0 ||
+	    (reader.in.failed || e->old.count == 0 ||
 		entry_compare(edit, &e->old.items[e->old.count - 1]) > 0))
 		return block_damaged(txn, err);
 	return STATUS_OK;
@@ -611,6 +664,7 @@ edits_free(struct edits *e)
 	buf_free(&e->batch_text);
 	buf_free(&e->old_key);
 	buf_free(&e->old_block);
+	buf_free(&e->old_words);
 	buf_free(&e->block);
 	buf_free(&e->run);
 	free(e->old.items);

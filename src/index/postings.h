@@ -7,8 +7,11 @@
  *
  * Key:    the block's last word, a zero byte, and its last document (4 bytes,
  *         big-endian).
- * Value:  runs, each a word, a count, and a string of that many postings: the
- *         difference from the previous document, and a byte of tag.
+ * Value:  runs.  Each has a byte for how much of its word the previous run's
+ *         gives, the rest of the word, a count, and a string of that many
+ *         postings.  A posting is twice the step from the previous document,
+ *         plus one if a byte with another tag follows.  A run starts from
+ *         document 0 and tag 1.
  */
 
 #ifndef PITH_INDEX_POSTINGS_H
@@ -16,6 +19,8 @@
 
 #include "base/buf.h"
 #include "db/db.h"
+
+#define DOC_SIZE 4
 
 /* Longer words are cut to this.  A word holds no zero byte. */
 #define WORD_MAX 64

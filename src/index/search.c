@@ -22,7 +22,6 @@
 /* Up to this many new records are added in place, in one transaction. */
 #define ADDED_RECORDS 4000
 
-#define DOC_SIZE 4
 #define COVERAGE_KEY STR("coverage")
 
 enum {
@@ -455,15 +454,5 @@ search_run(struct search *search, struct error *err)
 	buf_free(&s.batch.pairs);
 	cache_entries_free(&s.entries);
 	postings_free(&s.promoted);
-	return status;
-}
-
-enum status
-search_forget(const char *dir, struct error *err)
-{
-	struct db *db = db_new(dir, &search_schema);
-	enum status status = db_size(db) > 0 ? db_remove(db, err) : STATUS_OK;
-
-	db_free(db);
 	return status;
 }

@@ -33,7 +33,4 @@ struct search {
  */
 enum status search_run(struct search *search, struct error *err);
 
-/* Deletes what searches have kept in dir of the cache's words. */
-enum status search_forget(const char *dir, struct error *err);
-
 #endif

@@ -6,11 +6,12 @@
 #include "match/words.h"
 
 /*
- * The document of 2502.04063 is 250204063.  That of hep-th/9901001 is OLD_BASE,
- * plus OLD_SPAN for each archive before its own, plus 9901001.
+ * The document of 2502.04063 is MONTH_SPAN for each month since 2000 began,
+ * plus 4063.  That of hep-th/9901001 is OLD_BASE, plus OLD_SPAN for each
+ * archive before its own, plus 9901001.
  */
 #define MONTH_SPAN 100000U
-#define OLD_BASE 1000000000U
+#define OLD_BASE 120000000U
 #define OLD_SPAN 10000000U
 #define FIRST_LONG_MONTH 1501 /* from which serials have five digits */
 
@@ -52,8 +53,10 @@ doc_from_id(struct str id)
 	if (!str_to_uint(id, (old ? OLD_SPAN : MONTH_SPAN) - 1, &serial))
 		return 0;
 	if (!old)
-		return str_to_uint(head, 9999, &month)
-		    ? (uint32_t)(month * MONTH_SPAN + serial)
+		return str_to_uint(head, 9912, &month) && month % 100 - 1 < 12
+		    ? (uint32_t)((month / 100 * 12 + month % 100 - 1) *
+			      MONTH_SPAN +
+			  serial)
 		    : 0;
 	for (uint32_t i = 0; i < COUNT(archives); i++)
 		if (str_is(head, archives[i]))
@@ -64,7 +67,8 @@ doc_from_id(struct str id)
 struct str
 doc_id(uint32_t doc, char id[DOC_ID_SIZE])
 {
-	unsigned month = doc / MONTH_SPAN;
+	unsigned month =
+	    doc / MONTH_SPAN / 12 * 100 + doc / MONTH_SPAN % 12 + 1;
 
 	id[0] = '\0';
 	if (doc < OLD_BASE)
