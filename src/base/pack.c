@@ -38,7 +38,7 @@ take(struct unpack *in, uint64_t size)
 }
 
 uint64_t
-unpack_uint(struct unpack *in)
+unpack_long_uint(struct unpack *in)
 {
 	uint64_t n = 0;
 

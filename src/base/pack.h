@@ -21,7 +21,18 @@ struct unpack {
 	bool failed;
 };
 
-uint64_t unpack_uint(struct unpack *in);
+uint64_t unpack_long_uint(struct unpack *in);
+
+/* Most take one byte, and a look-up reads dozens. */
+static inline uint64_t
+unpack_uint(struct unpack *in)
+{
+	if (in->rest.len == 0 || (uint8_t)in->rest.ptr[0] >= 0x80)
+		return unpack_long_uint(in);
+	in->rest.len--;
+	return (uint8_t)*in->rest.ptr++;
+}
+
 struct str unpack_str(struct unpack *in);
 void unpack_bytes(struct unpack *in, void *out, size_t size);
 uint64_t unpack_be(const void *in, size_t size);

@@ -243,7 +243,8 @@ read_format(void *field, char *value, struct error *err)
 {
 	return cite_format_parse(value, field)
 	    ? STATUS_OK
-	    : BAD("'%s' is not bibtex, csl-json, ris or latex", value);
+	    : BAD("'%s' is not bibtex, biblatex, csl-json, ris or latex",
+		  value);
 }
 
 #define AT(member) offsetof(struct settings, member)
