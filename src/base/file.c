@@ -66,15 +66,6 @@ last_name(const char *path)
 	return slash != NULL ? slash + 1 : path;
 }
 
-char *
-file_temp_name(const char *path)
-{
-	int dir_len = (int)(last_name(path) - path);
-
-	return xasprintf(
-	    "%.*s" TEMP_START "%ld" TEMP_END, dir_len, path, (long)getpid());
-}
-
 static mode_t new_file_mode;
 
 static void

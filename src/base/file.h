@@ -16,7 +16,6 @@ int file_read(const char *path, size_t limit, struct buf *out);
 
 int file_write_all(int fd, struct str data);
 
-char *file_temp_name(const char *path);
 /*
  * Creates a file with a fresh name in path's folder, with the owner and mode of
  * path if that exists.  *temp is its name, to free.

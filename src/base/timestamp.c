@@ -1,6 +1,5 @@
 /* Clocks, and UTC times as text.  The calendar is the C library's. */
 
-#include <stdio.h>
 #include <time.h>
 
 #include "base/timestamp.h"
@@ -119,14 +118,4 @@ timestamp_format(int64_t timestamp, char text[TIMESTAMP_SIZE])
 	    TIMESTAMP_SIZE - 1)
 		memcpy(text, "0000-00-00T00:00:00Z", TIMESTAMP_SIZE);
 	return text;
-}
-
-bool
-timestamp_from_civil(const struct civil_time *c, int64_t *timestamp)
-{
-	char text[6 * sizeof("-2147483648")];
-
-	snprintf(text, sizeof(text), "%d-%d-%d %d:%d:%d", c->year, c->month,
-	    c->day, c->hour, c->minute, c->second);
-	return timestamp_parse_as(str_from(text), "%Y-%m-%d %T", timestamp);
 }

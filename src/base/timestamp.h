@@ -12,18 +12,10 @@
 #define TIMESTAMP_SIZE sizeof("1970-01-01T00:00:00Z")
 #define DATE_LENGTH (sizeof("1970-01-01") - 1)
 
-struct civil_time {
-	int year, month, day; /* month and day count from 1 */
-	int hour, minute, second;
-};
-
 int64_t timestamp_now(void);
 
 /* Microseconds on a clock that never steps. */
 int64_t monotonic_now(void);
-
-/* False if there is no such moment in the years 0 to 9999. */
-bool timestamp_from_civil(const struct civil_time *civil, int64_t *timestamp);
 
 /* Reads YYYY-MM-DD, alone or with an RFC 3339 time.  No zone means UTC. */
 bool timestamp_parse(struct str s, int64_t *timestamp);
