@@ -85,7 +85,7 @@ headers = \
 	src/record/record.h src/record/snapshot.h src/record/splitter.h \
 	src/record/texthash.h src/record/verify.h src/record/verify_private.h \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h src/arxiv/xml.h \
-	src/tex/markup.h src/tex/private.h src/tex/tex.h \
+	src/tex/private.h src/tex/tex.h \
 	src/match/compare.h src/match/names.h src/match/phrases.h \
 	src/match/ranking.h src/match/words.h \
 	src/reflist/bibtex.h src/reflist/bibtex_syntax.h src/reflist/block.h \

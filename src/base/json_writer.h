@@ -39,7 +39,8 @@ void json_put_spread_name(struct json_writer *json, const char *name);
 ALWAYS_INLINE void
 json_put_name(struct json_writer *json, const char *name)
 {
-	size_t len = name != NULL ? strlen(name) : 0;
+	struct str text = str_from(name);
+	size_t len = text.len;
 	char *at;
 
 	if (json->spread > 0) {
@@ -51,7 +52,7 @@ json_put_name(struct json_writer *json, const char *name)
 	at += json->has_value;
 	if (name != NULL) {
 		at[0] = at[len + 1] = '"';
-		memcpy(at + 1, name, len);
+		memcpy(at + 1, text.ptr, len);
 		at[len + 2] = ':';
 		at += len + 3;
 	}
@@ -98,6 +99,7 @@ json_put_plain(struct json_writer *json, const char *name, struct str value)
 	char *at;
 
 	json_put_name(json, name);
+	assert(value.ptr != NULL);
 	at = buf_reserve(json->out, value.len + 2);
 	at[0] = at[value.len + 1] = '"';
 	memcpy(at + 1, value.ptr, value.len);

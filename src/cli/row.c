@@ -392,16 +392,10 @@ row_open(const struct row *row)
 }
 
 void
-row_add(const char *name, struct str text)
-{
-	json.has_value = true;
-	json_put_str(&json, name, text);
-}
-
-void
 row_close(void)
 {
-	buf_add(&out, STR("}\n"));
+	json_close_object(&json);
+	buf_add_byte(&out, '\n');
 	output_maybe_flush();
 }
 

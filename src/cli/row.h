@@ -42,7 +42,6 @@ struct row row_from_cached(const struct cache_entry *cached);
  */
 struct json_writer *row_begin(void);
 struct json_writer *row_open(const struct row *row);
-void row_add(const char *name, struct str text);
 void row_close(void);
 
 void row_print(const struct row *row);

@@ -108,6 +108,14 @@ finding_get(const struct merger *m, const struct strmap *map, struct str key)
 	return &m->findings->items[position];
 }
 
+/* There is room for one to each report. */
+static struct integrity_finding *
+finding_add(struct merger *m)
+{
+	assert(m->findings->items != NULL);
+	return &m->findings->items[m->findings->count++];
+}
+
 static void
 finding_set(struct integrity_finding *finding, const json_t *report,
     const json_t *event)
@@ -146,7 +154,7 @@ event_apply(struct merger *m, const json_t *event)
 	size_t position;
 
 	if (finding == NULL)
-		finding = &m->findings->items[m->findings->count++];
+		finding = finding_add(m);
 	else if (!finding->rescinded &&
 	    !event_may_replace(m, event, finding->event))
 		return;
@@ -170,7 +178,7 @@ snapshot_apply(struct merger *m, const json_t *report)
 	    finding_get(m, &m->by_description, report_describe(m, report));
 
 	if (finding == NULL) {
-		finding = &m->findings->items[m->findings->count++];
+		finding = finding_add(m);
 		finding_set(finding, report, NULL);
 	} else if (!str_eq(signer_of(finding->event, "signature"),
 		       m->registry_key)) {

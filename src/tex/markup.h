@@ -1,1 +1,0 @@
-#include "tex/tex.h"
