@@ -17,7 +17,7 @@ AC_ARG_ENABLE([archives],
 	[AS_HELP_STRING([--disable-archives],
 		[use the shared LMDB, zstd, Nettle and utf8proc, and start more slowly])])
 AC_ARG_VAR([LIBCURL_NAME], [the name under which libcurl is loaded at run time])
-AC_ARG_VAR([PYTHON], [Python 3.10 or later with PyNaCl, lmdb and pytest, for the tests])
+AC_ARG_VAR([PYTHON], [Python 3.10 or later with PyNaCl and pytest, for the tests])
 
 # The compiler
 
@@ -141,7 +141,7 @@ sys.exit(sys.version_info < (3, 10))' 2>/dev/null],
 	[:], [$PATH$PATH_SEPARATOR/usr/bin])])
 
 AC_MSG_CHECKING([for a Python with PyNaCl])
-PITH_FIND_PYTHON([lmdb, nacl, pytest])
+PITH_FIND_PYTHON([nacl, pytest])
 AS_IF([test -z "$ac_cv_path_PYTHON"], [PITH_FIND_PYTHON([nacl])])
 AC_MSG_RESULT([${ac_cv_path_PYTHON:-none}])
 PYTHON=${ac_cv_path_PYTHON:-python3}

@@ -18,7 +18,7 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
-from bench import baseline, indexing, records  # noqa: E402
+from bench import baseline, citations, indexing, mirroring, records, removal  # noqa: E402
 from bench.harness import Failure, Harness, emptied  # noqa: E402
 from bench.report import Report  # noqa: E402
 
@@ -42,8 +42,21 @@ METHODS = {
               f"(medians of {indexing.SEARCHES}); then with the records in the cache too.  The "
               "sqlite3 program has an FTS5 table of the same titles and authors, which follow "
               "Zipf's law, and both must find the same papers.",
+    "citations": "real and invented citations with their ids taken out, through check --offline "
+                 "with only the index of their corpus loaded.",
+    "titles": "entries with no identifier through check --offline: 60% have a paper's title, 10% "
+              "a reworded one, and 30% are not in the index.",
+    "remove": removal.METHOD,
+    **mirroring.METHODS,
     "baseline": "the same work by the build given as --baseline, in turn; a ratio is of times.",
 }
+
+
+def samples_find() -> Path | None:
+    """The published documents, where tests/run looks for them too."""
+    beside = Path(__file__).resolve().parents[3] / "shared" / "data"
+    folder = Path(os.environ.get("PITH_TEST_SAMPLES", beside))
+    return folder if (folder / "citations").is_dir() else None
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -58,20 +71,29 @@ def parse_arguments() -> argparse.Namespace:
                         help="papers to index and search (default %(default)s)")
     parser.add_argument("--repeats", type=int, default=3, metavar="N",
                         help="timed runs of each contender (default %(default)s)")
-    parser.add_argument("--only", type=lambda text: text.split(","), default=list(METHODS),
-                        metavar="NAMES", help=f"some of {','.join(METHODS)}")
+    parser.add_argument("--only", type=lambda text: text.split(","), metavar="NAMES",
+                        help=f"some of {','.join(METHODS)} (default: all but carry)")
+    parser.add_argument("--samples", type=Path, default=samples_find(),
+                        metavar="DIR", help="the folder that holds citations/")
     parser.add_argument("--data", type=Path, metavar="DIR",
                         help="keep the generated input here, and use it again")
     options = parser.parse_args()
     for program in (options.pith, options.floor, options.baseline):
         if program and not program.is_file():
             parser.error(f"{program}: no such file; build it first")
+    lacking = {name: flag for name, flag, given in (("baseline", "--baseline", options.baseline),
+                                                    ("citations", "--samples", options.samples))
+               if not given}
+    if options.only is None:
+        options.only = [name for name in METHODS if name != "carry" and name not in lacking]
+        for name, flag in lacking.items():
+            print(f"{name}: skipped, as there is no {flag}")
+    if asked := set(options.only) & set(lacking):
+        parser.error(f"--only: {min(asked)} needs {lacking[min(asked)]}")
     if unknown := set(options.only) - set(METHODS):
         parser.error(f"--only: {min(unknown)} is none of {','.join(METHODS)}")
     if options.records < 10 or options.papers < 1000 or options.repeats < 1:
         parser.error("the least sizes are --records 10, --papers 1000 and --repeats 1")
-    if not options.baseline:
-        options.only = [name for name in options.only if name != "baseline"]
     return options
 
 
@@ -105,11 +127,17 @@ def measure(options: argparse.Namespace, scratch: Path) -> bool:
     data = (options.data or scratch / "data").resolve()
     signed = records.Records(harness, report, data, options.records, options.floor)
     computed = indexing.Indexing(harness, report, data, options.papers)
+    mirrored = mirroring.Mirroring(harness, report, data, options.records, options.papers)
     measurements: dict[str, Callable[[], None]] = {
         "resolve": signed.resolve, "lookups": signed.lookups, "import": signed.importing,
         "fetch": signed.fetch, "late": signed.late, "level": signed.level,
         "index": computed.index, "scale": computed.scale,
         "search": lambda: computed.search(options.records),
+        "citations": lambda: citations.accuracy(harness, report, options.samples / "citations"),
+        "titles": lambda: citations.speed(harness, report, computed.loaded(), options.papers),
+        "remove": lambda: removal.measure(harness, report, data, options.records),
+        "mirror": mirrored.mirror, "sync": mirrored.sync, "large": mirrored.large,
+        "carry": mirrored.carry,
         "baseline": lambda: baseline.compare(
             harness, Harness(options.baseline, emptied(scratch / "baseline"), options.repeats),
             report, data, options.records, options.papers)}
