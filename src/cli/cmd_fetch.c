@@ -1,64 +1,143 @@
+/* pith fetch: caches many papers, counts what changed, and lists what failed.
+ */
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "alias/arxiv_id.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/batch.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/row.h"
 
-#define FAILED_FLUSH_AT (32 * KIB)
-
-struct tally {
-	bool json;
-	uint64_t fetched, cached, stale;
-	uint64_t failures[STATUS_STORAGE + 1];
-	struct draft *failed; /* NULL without --failed */
-	struct buf lines;     /* on their way there */
+/* The file that --failed names. */
+struct failed_file {
+	const char *path; /* NULL without the flag */
+	int fd; /* of a device or a pipe; otherwise -1, and draft is open */
+	struct draft draft;
+	struct buf list;
 };
 
-/*
- * One line that reads back as the same input.  What never was an alias is kept
- * for the eye.
- */
-static void
-failure_keep(struct tally *tally, const struct result *result)
+struct fetch_tally {
+	bool json;
+	uint64_t changes[CHANGE_COUNT]; /* of the answers */
+	uint64_t stale;
+	uint64_t failures[STATUS_STORAGE + 1];
+	struct failed_file failed;
+};
+
+/* Follows a link to the file that it stands for, making that if need be. */
+static const char *
+link_follow(const char *path, struct settings *settings)
 {
-	if (result->reference.kind == REFERENCE_NO_IDENTIFIER ||
-	    (result->reference.kind == REFERENCE_BROKEN &&
-		result->reference.key.ptr != NULL))
-		buf_add(&tally->lines, STR("# "));
-	if (result->reference.kind == REFERENCE_ALIAS &&
-	    text_plain_span(result->reference.input) <
-		result->reference.input.len)
-		alias_format(&result->reference.alias, &tally->lines);
-	else
-		text_add_visible(&tally->lines, result->reference.input);
-	buf_add_byte(&tally->lines, '\n');
-	if (tally->lines.len >= FAILED_FLUSH_AT) {
-		draft_write(tally->failed, buf_str(&tally->lines));
-		tally->lines.len = 0;
+	struct stat st;
+	char *real;
+
+	if (lstat(path, &st) != 0 || !S_ISLNK(st.st_mode))
+		return path;
+	if (access(path, F_OK) != 0)
+		input_close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+	real = realpath(path, NULL);
+	return real != NULL ? settings_keep(settings, real) : path;
+}
+
+static enum status
+failed_error(const struct failed_file *failed, int rc, struct error *err)
+{
+	if (rc == 0)
+		return STATUS_OK;
+	return error_set(err, STATUS_STORAGE,
+	    "cannot write %s: %s; give --failed another file", failed->path,
+	    strerror(rc));
+}
+
+/* Only a list is ever replaced.  A device or a pipe is written to instead. */
+static enum status
+failed_open(
+    struct failed_file *failed, struct settings *settings, struct error *err)
+{
+	struct stat st;
+
+	failed->fd = -1;
+	if ((failed->path = settings->failed) == NULL)
+		return STATUS_OK;
+	if (stat(failed->path, &st) == 0 && !S_ISREG(st.st_mode)) {
+		failed->fd = open(failed->path, O_WRONLY | O_CLOEXEC);
+		return failed_error(failed, failed->fd < 0 ? errno : 0, err);
 	}
+	if (access(failed->path, F_OK) == 0 &&
+	    !input_is_list(failed->path, settings->encoding))
+		return error_set(err, STATUS_INVALID,
+		    "%s is not a plain list of aliases, so it will not be replaced; give --failed another file",
+		    failed->path);
+	failed->path = link_follow(failed->path, settings);
+	return failed_error(
+	    failed, draft_open(&failed->draft, failed->path), err);
+}
+
+/* An entry that was found by its title can be asked for again by its id. */
+static void
+failed_add(struct failed_file *failed, const struct result *result)
+{
+	struct reference by_id;
+
+	if (result->reference.kind != REFERENCE_NO_IDENTIFIER ||
+	    result->arxiv.len == 0) {
+		list_append(&failed->list, &result->reference);
+		return;
+	}
+	reference_init(&by_id, REFERENCE_ALIAS, result->arxiv);
+	alias_set(&by_id.alias, ALIAS_ARXIV, result->arxiv);
+	list_append(&failed->list, &by_id);
+}
+
+/* The file may be the input, so it is replaced only once all that is answered.
+ */
+static enum status
+failed_close(struct failed_file *failed, const struct settings *settings,
+    bool complete, struct error *err)
+{
+	int rc = 0;
+
+	if (failed->path == NULL)
+		return STATUS_OK;
+	list_finish(&failed->list,
+	    settings->column != NULL || settings->encoding != NULL ||
+		settings->title);
+	if (failed->fd >= 0) {
+		rc = file_write_all(failed->fd, buf_str(&failed->list));
+		close(failed->fd);
+	} else if (complete) {
+		draft_write(&failed->draft, buf_str(&failed->list));
+		rc = draft_commit(&failed->draft, true);
+	} else {
+		draft_discard(&failed->draft);
+		note(
+		    "%s is left as it was, since not every input was read and answered",
+		    failed->path);
+	}
+	buf_free(&failed->list);
+	return failed_error(failed, rc, err);
 }
 
 static void
 result_count(const struct result *result, void *arg)
 {
-	struct tally *tally = arg;
+	struct fetch_tally *tally = arg;
+	bool ok = result_report(result);
 
-	if (!result_report(result)) {
+	if (ok)
+		tally->changes[result->change]++;
+	else
 		tally->failures[result->error.status]++;
-		if (tally->failed != NULL)
-			failure_keep(tally, result);
-	} else {
-		++*(result->origin.len > 0 ? &tally->fetched : &tally->cached);
-		tally->stale += result->stale;
-	}
+	tally->stale += ok && result->stale;
+	if (tally->failed.path != NULL && (!ok || result->stale))
+		failed_add(&tally->failed, result);
 	if (tally->json) {
 		struct row row = row_from_result(result);
 
@@ -67,96 +146,144 @@ result_count(const struct result *result, void *arg)
 }
 
 static void
-totals_say(const struct tally *tally, uint64_t count, double seconds)
+count_add(struct buf *list, uint64_t count, const char *name)
 {
-	const char *before = " (";
-	struct buf line = { 0 };
+	if (count > 0)
+		buf_printf(list, "%s%" PRIu64 " %s", list->len > 0 ? ", " : "",
+		    count, name);
+}
 
-	buf_printf(&line,
-	    "%" PRIu64 " input%s: %" PRIu64 " fetched, %" PRIu64 " cached",
-	    count, plural(count), tally->fetched, tally->cached);
+static void
+totals_say(const struct fetch_tally *tally, uint64_t count, double seconds)
+{
+	struct buf line = { 0 }, causes = { 0 };
+	uint64_t failed = 0;
+
+	count_add(&line, tally->changes[CHANGE_ADDED], "added");
+	count_add(&line, tally->changes[CHANGE_NEW_VERSION],
+	    tally->changes[CHANGE_NEW_VERSION] == 1 ? "new version"
+						    : "new versions");
+	count_add(&line, tally->changes[CHANGE_UPDATED], "updated");
+	count_add(&line, tally->changes[CHANGE_UNCHANGED], "unchanged");
+	count_add(&line, tally->changes[CHANGE_NONE], "cached");
 	if (tally->stale > 0)
 		buf_printf(&line, " (%" PRIu64 " stale)", tally->stale);
-	buf_printf(&line, ", %" PRIu64 " failed",
-	    count - tally->fetched - tally->cached);
-	for (enum status status = 0; status <= STATUS_STORAGE; status++)
-		if (tally->failures[status] > 0) {
-			buf_printf(&line, "%s%" PRIu64 " %s", before,
-			    tally->failures[status], status_name(status));
-			before = ", ";
-		}
-	note("%s%s in %.1f s%s", buf_cstr(&line), before[0] == ',' ? ")" : "",
-	    seconds,
+	for (enum status status = 0; status <= STATUS_STORAGE; status++) {
+		count_add(
+		    &causes, tally->failures[status], status_name(status));
+		failed += tally->failures[status];
+	}
+	buf_printf(
+	    &line, "%s%" PRIu64 " failed", line.len > 0 ? ", " : "", failed);
+	if (failed > 0)
+		buf_printf(&line, " (%s)", buf_cstr(&causes));
+	note("%" PRIu64 " input%s: %s in %.1f s%s", count, plural(count),
+	    buf_cstr(&line), seconds,
 	    interrupted() ? "; stopped early, and the same command carries on"
 			  : "");
 	buf_free(&line);
+	buf_free(&causes);
 }
 
-/* Follows a link to the file that it stands for, making that if need be. */
-static const char *
-failed_path(struct settings *settings)
+/* A paper of another source than arXiv has only its number. */
+static bool
+paper_name_add(const struct cache_entry *cached, void *arg)
 {
-	const char *path = settings->failed;
-	struct stat st;
-	char *real;
+	struct str id = record_arxiv_id(&cached->record);
+	char number[NUMBER_FULL_SIZE];
 
-	if (path == NULL || lstat(path, &st) != 0 || !S_ISLNK(st.st_mode))
-		return path;
-	if (access(path, F_OK) != 0)
-		input_close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-	real = realpath(path, NULL);
-	return real != NULL ? settings_keep(settings, real) : path;
+	buf_add(arg,
+	    arxiv_id_is_normal(id)
+		? id
+		: str_from(record_number(&cached->record, number)));
+	buf_add_byte(arg, '\0');
+	return !interrupted();
 }
 
 static int
-failed_error(const char *path, int rc)
+names_compare(const void *a, const void *b)
 {
-	say("cannot write %s: %s; give --failed another file", path,
-	    strerror(rc));
-	return status_exit_code(STATUS_STORAGE);
+	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 /*
- * The file may be the input, so it is replaced only once all of that has been
- * answered.
+ * Gives all an argument for each cached paper, in order of id, and then those
+ * of call.  Free all->args and names afterwards.
  */
-static int
-failed_finish(struct tally *tally, const char *path, bool complete)
+static enum status
+args_of_cache(const struct call *call, struct call *all, struct buf *names,
+    struct error *err)
 {
-	draft_write(tally->failed, buf_str(&tally->lines));
-	buf_free(&tally->lines);
-	if (complete)
-		return draft_commit(tally->failed, true);
-	draft_discard(tally->failed);
-	note(
-	    "%s is left as it was, since not every input was read and answered",
-	    path);
-	return 0;
+	size_t count = 0;
+
+	if (cache_scan(call->store->cache, paper_name_add, names, NULL, err) !=
+	    STATUS_OK)
+		return err->status;
+	for (size_t i = 0; i < names->len; i++)
+		count += names->ptr[i] == '\0';
+	all->args = xcalloc(count + call->count + 1, sizeof(*all->args));
+	for (size_t i = 0, at = 0; i < count; i++)
+		at += strlen(all->args[i] = names->ptr + at) + 1;
+	qsort(all->args, count, sizeof(*all->args), names_compare);
+	all->count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (i == 0 ||
+		    strcmp(all->args[i], all->args[all->count - 1]) != 0)
+			all->args[all->count++] = all->args[i];
+	for (size_t i = 0; i < call->count; i++)
+		all->args[all->count++] = call->args[i];
+	return STATUS_OK;
 }
 
 static int
-run(const struct call *call)
+items_fetch(const struct call *call)
 {
-	const char *path = failed_path(call->settings);
-	struct tally tally = { .json = call->settings->json };
+	struct fetch_tally tally = { .json = call->settings->json };
 	struct batch batch = { .kind = INPUTS_ITEMS,
 		.progress = true,
 		.visit = result_count,
 		.arg = &tally };
 	int64_t started = monotonic_now();
-	struct draft draft;
-	int rc;
+	struct error err;
 
-	if (path != NULL && (rc = draft_open(tally.failed = &draft, path)) != 0)
-		return failed_error(path, rc);
+	if (failed_open(&tally.failed, call->settings, &err) != STATUS_OK)
+		return say_error(&err);
 	call->settings->resolver.upgrade = true;
 	batch_run(&batch, call);
 	totals_say(
 	    &tally, batch.count, (double)(monotonic_now() - started) / SECOND);
-	if (path != NULL &&
-	    (rc = failed_finish(&tally, path, batch.complete)) != 0)
-		return failed_error(path, rc);
+	if (failed_close(&tally.failed, call->settings, batch.complete, &err) !=
+	    STATUS_OK)
+		return say_error(&err);
 	return status_exit_code(batch.worst);
+}
+
+static int
+run(const struct call *call)
+{
+	const struct settings *settings = call->settings;
+	struct call all = { call->settings, call->store, NULL, 0 };
+	struct buf names = { 0 };
+	struct error err;
+	int exit_code;
+
+	if (!settings->all && call->count == 0)
+		return command_misused(
+		    &command_fetch, "give an item, or --all");
+	if (!settings->all)
+		return items_fetch(call);
+	if (settings->title)
+		return command_misused(
+		    &command_fetch, "give --all or --title, not both");
+	if (!settings->resolver.refresh && settings->resolver.max_age < 0)
+		note(
+		    "without --refresh or --max-age, --all only seeks missing bundles");
+	exit_code = args_of_cache(call, &all, &names, &err) == STATUS_OK
+	    ? items_fetch(&all)
+	    : say_error(&err);
+	free(all.args);
+	buf_free(&names);
+	return exit_code;
 }
 
 const struct command command_fetch = {
@@ -165,8 +292,7 @@ const struct command command_fetch = {
 	.summary = "cache every paper in lists, tables and bibliographies",
 	.examples = "fetch reading-list.txt refs.bib 2502.04063\n"
 		    "fetch --column eprint --failed failed.txt papers.csv\n"
-		    "fetch --max-age 7d --json - < ids.txt",
-	.least = 1,
+		    "fetch --all --max-age 7d --json",
 	.most = SIZE_MAX,
 	.run = run,
 };
