@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/batch.h"
 #include "cli/card.h"
+#include "cli/fix.h"
 #include "cli/problems.h"
 #include "cli/progress.h"
 #include "match/ranking.h"
@@ -12,7 +13,9 @@
 struct checking {
 	bool json;
 	bool brief; /* list only the entries that need action */
+	struct index *index;
 	struct judge judge;
+	struct fix *fix; /* NULL without --fix */
 	uint64_t entries, verdicts[VERDICTS], errors, notes;
 	enum status worst;
 };
@@ -51,8 +54,9 @@ entry_print_json(const struct judge *judge, const struct reference *reference)
 }
 
 static void
-verdict_print(const struct judge *judge, const struct result *result)
+verdict_print(const struct checking *c, const struct result *result)
 {
+	const struct judge *judge = &c->judge;
 	enum entry_verdict verdict = judge->verdict;
 
 	output_printf("%.*s: ", (int)judge->place.len, judge->place.ptr);
@@ -74,8 +78,9 @@ verdict_print(const struct judge *judge, const struct result *result)
 		    ": it is arXiv:%.*s, whose record could not be had",
 		    STR_ARG(result->arxiv));
 	} else if (verdict == VERDICT_NOT_COVERED) {
-		output_printf(": %s: %s", result->reference.alias.value,
-		    result->error.text);
+		output_printf(": nothing here maps %s to a record%s",
+		    result->reference.alias.value,
+		    index_is_loaded(c->index) ? "" : "; 'pith index' may");
 	}
 	buf_add_byte(&out, '\n');
 }
@@ -87,7 +92,7 @@ entry_print(const struct checking *c, const struct result *result)
 	bool mismatch = judge->verdict == VERDICT_TITLE_MISMATCH;
 	struct str title;
 
-	verdict_print(judge, result);
+	verdict_print(c, result);
 	if ((mismatch || judge->problems[PROBLEM_SIMILAR_TITLE].len > 0 ||
 		judge->problems[PROBLEM_UNKNOWN_TITLE].len > 0 ||
 		judge->problems[PROBLEM_DOI_TITLE].len > 0) &&
@@ -127,6 +132,8 @@ entry_check(const struct result *result, void *arg)
 	if (failed)
 		c->worst = status_worse(c->worst,
 		    status_worse(result->error.status, STATUS_NOT_FOUND));
+	if (c->fix != NULL)
+		fix_add(c->fix, judge, result);
 	/* No line means that the file as a whole is unusable. */
 	if (result->reference.line == 0)
 		result_report(result);
@@ -161,6 +168,7 @@ run(const struct call *call)
 {
 	struct settings *settings = call->settings;
 	struct checking c = { .json = settings->json,
+		.index = call->store->index,
 		.brief = !settings->verbose &&
 		    (settings->problems ||
 			(output_is_terminal() && !settings->json)) };
@@ -169,13 +177,21 @@ run(const struct call *call)
 		.visit = entry_check,
 		.visit_other = other_note,
 		.arg = &c };
+	struct error err;
 
+	if (settings->fix && (c.fix = fix_new(call, &err)) == NULL)
+		return say_error(&err);
 	settings->resolver.other_version = true;
 	settings->resolver.review = true;
+	/* Only arXiv's metadata lists the publisher's DOI. */
+	settings->resolver.authors = settings->fix;
 	batch_run(&batch, call);
 	totals_say(&c);
+	if (c.fix != NULL && !interrupted())
+		c.worst = status_worse(c.worst, fix_write(c.fix));
 	if (settings->strict && c.errors > 0)
 		c.worst = status_worse(c.worst, STATUS_NOT_FOUND);
+	fix_free(c.fix);
 	judge_free(&c.judge);
 	return status_exit_code(c.worst);
 }

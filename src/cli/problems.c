@@ -17,7 +17,7 @@
 #define NAMES_SHOWN 3
 
 /* Unrelated works often share a title of fewer words than this. */
-#define DISTINCT_TITLE_WORDS 4
+#define DISTINCT_TITLE_WORDS 3
 
 #define SIGNED_RECORD "the signed record"
 #define ARXIV_METADATA "arXiv's unsigned metadata"
@@ -578,8 +578,9 @@ judge_entry(struct judge *judge, const struct result *result)
 	cautions_check(judge);
 	if (!judge->title_fits)
 		title_check(judge, result);
-	/* An entry with another title may not mean this paper at all. */
-	if (judge->paper.len > 0 &&
+	/* An entry with another title may not mean this paper, and a mention is
+	 * no citation. */
+	if (judge->paper.len > 0 && !result->reference.passing &&
 	    (judge->title_fits || !gives_title(&result->reference)))
 		paper_check(judge, result);
 	if (judge->row.record != NULL)

@@ -30,7 +30,9 @@ reference_titles(
     const struct reference *reference, struct str *titles, size_t most)
 {
 	if (is_running_text(reference))
-		return phrases_titles(reference->text, titles, most);
+		return reference->passing
+		    ? 0
+		    : phrases_titles(reference->text, titles, most);
 	if (most == 0 || str_trim(reference->title).len == 0)
 		return 0;
 	titles[0] = reference->title;
@@ -66,7 +68,9 @@ title_find(const struct reference *reference, struct str title)
 	bool same;
 
 	if (is_running_text(reference))
-		return phrases_find(reference->text, title);
+		return reference->passing
+		    ? STR_NONE
+		    : phrases_find(reference->text, title);
 	words_fold(&words, title);
 	same = words.len > 0 && title_matches(reference->title, title);
 	buf_free(&words);
@@ -79,7 +83,7 @@ reference_compare_authors(
 {
 	if (!is_running_text(reference) || reference->authors.len > 0)
 		return authors_compare(reference->authors, authors);
-	if (str_trim(authors).len == 0)
+	if (reference->passing || str_trim(authors).len == 0)
 		return AUTHORS_UNKNOWN;
 	return phrases_compare_authors(
 	    reference->text, phrases_find(reference->text, title), authors);

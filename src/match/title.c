@@ -129,11 +129,12 @@ trigram_compare(const void *a, const void *b)
 static bool
 word_is_filler(struct str word)
 {
-	static const char *const fillers[] = { "a", "an", "and", "at", "by",
-		"for", "from", "in", "of", "on", "the", "to", "via", "with" };
+	static const char fillers[][5] = { "a", "an", "and", "at", "by", "for",
+		"from", "in", "of", "on", "the", "to", "via", "with" };
 
-	for (size_t i = 0; i < COUNT(fillers) && word.len <= 4; i++)
-		if (str_is(word, fillers[i]))
+	for (size_t i = 0; i < COUNT(fillers) && word.len < sizeof(*fillers);
+	     i++)
+		if (fillers[i][0] == word.ptr[0] && str_is(word, fillers[i]))
 			return true;
 	return false;
 }

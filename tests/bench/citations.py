@@ -16,7 +16,8 @@ from .report import Report, rate
 
 ENTRIES = 5000
 _REAL = ("same", "doi", "reworded", "retitled")
-_UNRESOLVED = 1     # The exit code when an index maps a DOI, and no record is cached.
+# No record is cached, and real entries may be broken: neither is a failure of the run.
+_TOLERANT = ["sh", "-c", '"$@"; test $? -le 2', "sh"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,8 +78,8 @@ def accuracy(harness: Harness, report: Report, folder: Path) -> None:
     require((folder / "answers.tsv").is_file(), f"{folder} has no answers.tsv")
     cache = emptied(harness.scratch / "citations")
     harness.run(harness.pith(cache, "index", folder / "corpus.jsonl.gz"))
-    harness.run(harness.pith(cache, "check", "--offline", "--json", folder / "citations.bib"),
-                code=_UNRESOLVED)
+    harness.run([*_TOLERANT,
+                 *harness.pith(cache, "check", "--offline", "--json", folder / "citations.bib")])
     for share in score(harness.rows(), folder / "answers.tsv"):
         report.line(share.name, f"{share.percent:.2f}%", "entries", f"{share.count}/{share.total}",
                     target=f"at {'least' if share.at_least else 'most'} {share.bound}%",

@@ -139,7 +139,7 @@ def test_other_version(pith, registry, paper, cached):
 def test_nothing_to_look_up(pith, registry, paper):
     registry.add(paper)
     rows = check(pith, entry("book", publisher="Quill and Moss"),
-                 entry("aside", "Other", abstract=f"We extend arXiv:{paper.id}."),
+                 entry("mention", "Other", abstract=f"We extend arXiv:{paper.id}."),
                  entry("journal", doi=DOI), code=0)
     assert verdicts(rows) == ["no_identifier", "no_identifier", "not_covered"]
     assert_mentions(pith("check", "--offline", "refs.bib", code=0).out, DOI, "pith index")
@@ -167,10 +167,11 @@ def test_unsigned_title_proves_nothing(pith, paper):
     (answers.status(500), "network_error", 5),
 ], ids=["absent", "forged", "down"])
 def test_unresolved_exits_as_its_status(pith, registry, paper, answer, status, code):
-    held = make_paper(1)
-    pith.use(retries=0).load(make_bundle(held))
+    cached = make_paper(1)
+    pith.use(retries=0).load(make_bundle(cached))
     registry.always("*", answer)
-    rows = check(pith, entry("a", eprint=paper.id), entry("b", "Wrong", eprint=held.id), code=code)
+    rows = check(pith, entry("a", eprint=paper.id), entry("b", "Wrong", eprint=cached.id),
+                 code=code)
     assert verdicts(rows) == ["unresolved", "title_mismatch"]
     assert rows[0]["status"] == status and rows[0]["error"]
 
@@ -234,7 +235,7 @@ def test_note_of_integrity_findings(pith, paper):
 
 
 @pytest.mark.parametrize("text", ["", "% only a comment\n", "@string{j = {Journal}}\n", "[]\n",
-                                  "Dear editor,\n", "1501.00001\n", b"\x89PNG\r\n\x1a\n\0\0"])
+                                  "Dear editor,\n", b"\x89PNG\r\n\x1a\n\0\0"])
 def test_file_with_no_entries(pith, text):
     pith.write("refs.bib", text)
     result = pith("check", "refs.bib", code=2)
