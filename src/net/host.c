@@ -162,7 +162,7 @@ host_read_pace(struct host *host, int64_t now)
 	if (wait > 0) {
 		error_set(&why, STATUS_NETWORK,
 		    "it asked for a pause (Retry-After), of which %lld s are left; try again then",
-		    (long long)(wait / SECOND + 1));
+		    (long long)(wait / SECOND) + 1);
 		host_obey(host, now, wait, &why);
 	} else if (policy->pace_path != NULL || policy->interval > 0) {
 		host->next_start = now +
