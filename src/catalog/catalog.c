@@ -221,9 +221,15 @@ catalog_try(const struct catalog_options *options, unsigned which,
 					     : STR(SAMPLE_TITLE),
 		    &transfer);
 		transfer.no_retry = true;
-		if ((finished = net_get(net, &transfer, stop)))
-			endpoint_read(endpoint, question, &transfer, &listing,
-			    &trial->error);
+		finished = net_get(net, &transfer, stop);
+		/* A mistyped URL answers 404 too, so a miss is worth a word. */
+		if (finished &&
+		    endpoint_read(endpoint, question, &transfer, &listing,
+			&trial->error) == STATUS_OK)
+			error_set(&trial->error, STATUS_OK,
+			    "it %s a well-known paper%s",
+			    listing.count > 0 ? "knows" : "does not know",
+			    listing.count > 0 ? "" : "; check the URL");
 	}
 	trial->elapsed = monotonic_now() - started;
 	transfer_free(&transfer);

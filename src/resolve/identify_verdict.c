@@ -211,8 +211,8 @@ identify_failure(const struct identify *job, struct error *err)
 	if (identifier->offline)
 		return error_append(err, "; run again without --offline");
 	if (asked)
-		return error_append(err,
-		    "; give its arXiv id if it has one, or --refresh to ask again today");
+		return error_append(err, "; give its arXiv id if it has one%s",
+		    job->answered != 0 ? ", or ask again with --refresh" : "");
 	return error_append(err,
 	    "; no catalog is enabled: set --semantic-scholar%s",
 	    index_is_loaded(identifier->store->index)
