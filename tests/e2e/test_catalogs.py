@@ -121,7 +121,7 @@ def test_doi_of_an_anonymous_editorial_binds_nothing(pith, registry, openalex, s
     assert "Editorial" in pith.row("resolve", DOI, code=1)["error"]
 
 
-def test_title_is_asked_for_once(pith, new_pith, scholar, search):
+def test_title_is_asked_for_once(pith, scholar, search):
     scholar.add(PAPER)
     rows = pith.rows("resolve", "--title", "tidal heating of icy moons.", PAPER.title, code=0)
     assert [link(row)[:2] for row in rows] == [(PAPER.full_number, "title")] * 2
@@ -258,3 +258,20 @@ def test_doi_and_title_stay_text(pith, registry, openalex, search):
     assert pith.row("resolve", f"doi:{doi}")["pith_number"] == PAPER.full_number
     assert pith.row("resolve", "--title", odd.title)["pith_number"] == odd.full_number
     assert set(search.log[0].query) == {"search_query", "max_results"}
+
+
+def test_check_draws_no_conclusion_from_an_outage(pith, scholar):
+    scholar.always("*", answers.status(500))
+    path = pith.write("a.bib", f"@article{{k, title={{{PAPER.title}}}}}\n")
+    row = pith.row("check", "--retries", 0, path, code=0)
+    assert (row["verdict"], row["problems"]) == ("no_identifier", [])
+
+
+def test_running_text_is_found_by_its_title_and_only_that_is_sent(pith, search):
+    search.add(SEQUEL, PAPER)
+    path = pith.write("a.bbl", "\\begin{thebibliography}{1}\n\\bibitem{k} A.~Example, B.~Sample"
+                      f" and C.~Placeholder.\n\\newblock {PAPER.title}.\n"
+                      "\\newblock {\\em J. Moons}, 2015.\n\\end{thebibliography}\n")
+    row = pith.row("check", path, code=0)
+    assert (row["verdict"], row["arxiv"]) == ("match", PAPER.id)
+    assert [each.query["search_query"] for each in search.log] == [f'ti:"{PAPER.title}"']
