@@ -12,6 +12,7 @@ struct exporting {
 	struct tree tree;
 	struct progress progress;
 	uint64_t count;
+	struct error error;
 	enum status worst;
 	bool failed; /* to write: the next file would fare no better */
 };
@@ -28,14 +29,12 @@ progress_show(uint64_t count, void *arg)
 static bool
 row_export(struct exporting *e, struct row *row)
 {
-	struct error err;
-
 	if (row->record != NULL &&
 	    (row->status = tree_add_record(
-		 &e->tree, &row->record->digest, &err)) != STATUS_OK) {
-		say_error(&err);
+		 &e->tree, &row->record->digest, &e->error)) != STATUS_OK) {
+		say_error(&e->error);
 		row->record = NULL;
-		row->error = err.text;
+		row->error = e->error.text;
 	}
 	if (e->call->settings->json)
 		row_print(row);

@@ -375,8 +375,7 @@ merge_visit(struct str text, unsigned long number, void *arg)
 	importer_add(((struct exporter *)arg)->importer, item);
 }
 
-/* Replaces a run of packs by one, or by none.  Returns how many fewer it left.
- */
+/* Replaces a run of packs by one or none.  Returns how many fewer remain. */
 static size_t
 packs_merge(struct exporter *e, size_t at, size_t count)
 {

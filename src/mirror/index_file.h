@@ -1,5 +1,4 @@
-/* The index as it lies in a mirror: index_export's stream, in one zstd frame.
- */
+/* A mirror's copy of the index: index_export's stream, in one zstd frame. */
 
 #ifndef PITH_MIRROR_INDEX_FILE_H
 #define PITH_MIRROR_INDEX_FILE_H

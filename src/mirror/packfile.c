@@ -147,8 +147,7 @@ void
 packfile_writer_add(struct packfile_writer *writer, struct str document)
 {
 	struct block *block = &writer->blocks[writer->filling];
-	/* A byte order mark in mid-stream would stop jq, so it becomes a flag.
-	 */
+	/* A byte order mark would stop jq, so it becomes a flag. */
 	struct str text = text_skip_bom(document);
 
 	pack_uint(&block->lengths, 2 * text.len + (text.len < document.len));

@@ -37,10 +37,11 @@ struct session {
 	struct importer *importer;
 	struct manifest manifest;
 	struct buf manifest_text, note;
-	uint64_t refused; /* documents, of the pack being reported */
-	bool halted;      /* the next file would fare no better */
-	/* The first listed file that the mirror lacked, and what it answered.
-	 */
+	/* Of the pack being reported: its documents, and the cache they went
+	 * to. */
+	uint64_t stored, refused, identity;
+	bool halted; /* the next file would fare no better */
+	/* The first listed file that the mirror lacked. */
 	struct buf missing;
 	struct error missing_error;
 
@@ -168,21 +169,24 @@ file_failed(struct session *s, const char *url, const struct error *err)
 	}
 }
 
-/* The note is read again, in case the cache has been replaced meanwhile. */
+/* Notes nothing if the cache was replaced while the pack was being stored. */
 static enum status
 span_note(struct session *s, struct str span, struct error *err)
 {
 	struct cache *cache = s->sync->store->cache;
+	uint64_t identity;
 
 	cache_recheck(cache);
-	if (cache_note_get(cache, str_from(s->key), &s->note, err) != STATUS_OK)
+	if (cache_identity(cache, &identity, err) != STATUS_OK ||
+	    cache_note_get(cache, str_from(s->key), &s->note, err) != STATUS_OK)
 		return err->status;
+	if (identity != s->identity)
+		return STATUS_OK;
 	buf_add(&s->note, span);
 	return cache_note_put(cache, str_from(s->key), buf_str(&s->note), err);
 }
 
-/* After a pack's documents comes an item with no text, whose note is its span.
- */
+/* A pack's documents are followed by an item whose note is its span. */
 static void
 item_report(const struct import_item *item, void *arg)
 {
@@ -190,7 +194,11 @@ item_report(const struct import_item *item, void *arg)
 	struct error err = item->job.error;
 
 	if (item->note.len == 0) {
-		s->refused += err.status != STATUS_OK;
+		if (err.status != STATUS_OK)
+			s->refused++;
+		else if (s->stored++ == 0)
+			cache_identity(s->sync->store->cache, &s->identity,
+			    &(struct error){ 0 });
 		s->halted |= err.status == STATUS_STORAGE;
 		s->sync->report(item, s->sync->arg);
 		return;
@@ -200,7 +208,7 @@ item_report(const struct import_item *item, void *arg)
 		    "%" PRIu64
 		    " of its documents did not verify, so the next sync takes it again",
 		    s->refused);
-	s->refused = 0;
+	s->stored = s->refused = 0;
 	if (err.status == STATUS_OK &&
 	    span_note(s, buf_str(&item->note), &err) == STATUS_OK)
 		s->sync->packs++;
@@ -246,8 +254,7 @@ pack_take(struct session *s, size_t at)
 	return err.status != STATUS_NETWORK;
 }
 
-/* Whether at most steps of the spans in next lead from one mark to the other.
- */
+/* Whether the spans in next, at most steps of them, join two marks. */
 static bool
 spans_join(
     const struct strmap *next, size_t steps, const char *from, const char *to)
@@ -314,8 +321,7 @@ packs_take(struct session *s)
 	free(wanted);
 }
 
-/* Nothing in it is signed, so none of it is used until its digest is checked.
- */
+/* It is unsigned, so none of it is used until its digest is checked. */
 static enum status
 index_file_take(struct session *s, const struct manifest_file *file,
     struct index_load *load, struct error *err)
@@ -388,10 +394,10 @@ index_take(struct session *s)
 	for (size_t i = 0; status == STATUS_OK && i < list->count && going(s);
 	     i++) {
 		const struct manifest_file *file = &list->files[i];
+		struct str digest = str_make(file->sha256, DIGEST_HEX_SIZE - 1);
 
 		if (s->sync->again ||
-		    str_find(buf_str(&s->note), str_from(file->sha256)) ==
-			s->note.len) {
+		    str_find(buf_str(&s->note), digest) == s->note.len) {
 			if (load == NULL &&
 			    (status = index_load_begin(index, &load, &err)) !=
 				STATUS_OK)
@@ -401,7 +407,7 @@ index_take(struct session *s)
 				break;
 			s->sync->index_files++;
 		}
-		buf_add_cstr(&taken, file->sha256);
+		buf_add(&taken, digest);
 	}
 	if (status != STATUS_OK)
 		file_failed(s, buf_cstr(&s->url), &err);

@@ -307,8 +307,7 @@ alias_name(struct tree *tree, struct alias *alias, enum alias_kind kind,
 	return true;
 }
 
-/* Removes the DOIs of an old bundle that the one to replace it does not list.
- */
+/* Removes the DOIs of an old bundle that its successor does not list. */
 static enum status
 dropped_dois_remove(struct tree *tree, const struct record *old,
     const struct record *record, struct error *err)
@@ -439,8 +438,7 @@ alias_export(struct tree *tree, enum alias_kind kind, struct str value,
 
 	if (!alias_name(tree, &alias, kind, value, version, prefix))
 		return STATUS_OK;
-	/* Looking a shared DOI up again for each of its records would be slow.
-	 */
+	/* A look-up for each record that shares a DOI would be slow. */
 	if (kind == ALIAS_DOI &&
 	    strmap_get(&tree->shared_dois, value).ptr != NULL)
 		return STATUS_OK;

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from support import Nginx, encode, make_bundle, make_event, nginx
+from support import Json, Nginx, encode, make_bundle, make_event, nginx
 from support.packs import PackMirror
 
 from .harness import Cost, Harness, disk_use, emptied, require
@@ -38,7 +38,8 @@ METHODS = {
 def _large_bundle(seed: int) -> bytes:
     """A bundle with many events, each carrying the text of other papers."""
     paper = varied_paper(seed)
-    events, size = [], len(encode(make_bundle(paper)))
+    events: list[Json] = []
+    size = len(encode(make_bundle(paper)))
     while size < _LARGE_BYTES:
         quoted = [varied_paper(seed + len(events) * 5 + at) for at in range(5)]
         events.append(make_event(paper, "note", {"references": [
