@@ -13,6 +13,9 @@ struct citing {
 	struct strmap numbers; /* each to its first key */
 	struct strmap pinned;  /* the same, for those asked for by number */
 	struct buf who;        /* the input and its place, for messages */
+	/* Of the entry's further identifiers: each one's field, value and
+	 * paper. */
+	struct buf others;
 	struct buf key, doi, scratch;
 	bool used_arxiv;
 };
@@ -65,14 +68,51 @@ alias_is(const struct reference *reference, enum alias_kind kind)
 	    reference->alias.kind == kind;
 }
 
+/* Keeps what one of the next entry's further identifiers led to. */
+static void
+other_keep(const struct result *result, void *arg)
+{
+	struct citing *citing = arg;
+
+	if (result->error.status != STATUS_OK)
+		return;
+	pack_str(&citing->others, result->reference.input);
+	pack_str(&citing->others, alias_value(&result->reference.alias));
+	pack_str(&citing->others, result->lookup.cached->record.source_id);
+}
+
+static void
+others_check(struct citing *citing, const struct record *record)
+{
+	for (struct unpack in = { buf_str(&citing->others), false };
+	     in.rest.len > 0;) {
+		struct str field = unpack_str(&in), value = unpack_str(&in);
+		struct str paper = unpack_str(&in);
+
+		if (!str_eq(paper, record->source_id))
+			say("warning: %s: its %.*s, %.*s, is another paper's (%.*s); see 'pith check'",
+			    buf_cstr(&citing->who), STR_ARG(field),
+			    STR_ARG(value), STR_ARG(paper));
+	}
+}
+
 /* Whether the bundle, arXiv or a catalog says that doi is this paper's. */
 static bool
-doi_is_tied(const struct result *result, struct str doi)
+doi_is_tied(
+    const struct citing *citing, const struct result *result, struct str doi)
 {
 	const struct lookup *lookup = &result->lookup;
 	struct str listed = lookup->indexed ? lookup->paper.dois : STR(""),
 		   word;
 
+	for (struct unpack in = { buf_str(&citing->others), false };
+	     in.rest.len > 0;) {
+		unpack_str(&in);
+		word = unpack_str(&in);
+		if (str_eq(unpack_str(&in), lookup->cached->record.source_id) &&
+		    str_eq(word, doi))
+			return true;
+	}
 	while (str_next_word(&listed, &word))
 		if (str_eq(word, doi))
 			return true;
@@ -97,7 +137,7 @@ doi_choose(struct citing *citing, const struct result *result)
 		if (alias.kind == ALIAS_DOI)
 			buf_set(&citing->doi, alias_value(&alias));
 	if (citing->doi.len > 0 &&
-	    !doi_is_tied(result, buf_str(&citing->doi))) {
+	    !doi_is_tied(citing, result, buf_str(&citing->doi))) {
 		say("warning: %s: the DOI %s is left out, as nothing known here ties it to this paper",
 		    buf_cstr(&citing->who), buf_cstr(&citing->doi));
 		citing->doi.len = 0;
@@ -199,17 +239,14 @@ key_claim(
 }
 
 static void
-result_cite(const struct result *result, void *arg)
+entry_cite(struct citing *citing, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
 	bool by_number = alias_is(reference, ALIAS_NUMBER);
-	struct citing *citing = arg;
 	char number[NUMBER_FULL_SIZE];
 	const struct record *record;
 	struct citation citation;
 
-	if (!result_report(result))
-		return;
 	record = &result->lookup.cached->record;
 	citing->who.len = 0;
 	result_add_place(result, &citing->who);
@@ -227,6 +264,7 @@ result_cite(const struct result *result, void *arg)
 	    (alias_is(reference, ALIAS_ARXIV) && reference->alias.version > 0))
 		citation.version = record->version;
 	title_check(citing, result);
+	others_check(citing, record);
 	if (!key_claim(citing, &citation, by_number))
 		return;
 	cautions_say(citing, result);
@@ -238,6 +276,16 @@ result_cite(const struct result *result, void *arg)
 	output_maybe_flush();
 }
 
+static void
+result_cite(const struct result *result, void *arg)
+{
+	struct citing *citing = arg;
+
+	if (result_report(result))
+		entry_cite(citing, result);
+	citing->others.len = 0;
+}
+
 static int
 run(const struct call *call)
 {
@@ -246,6 +294,7 @@ run(const struct call *call)
 	struct batch batch = { .kind = INPUTS_ITEMS,
 		.progress = true,
 		.visit = result_cite,
+		.visit_other = other_keep,
 		.arg = &citing };
 
 	if (call->settings->json)
@@ -265,6 +314,7 @@ run(const struct call *call)
 	strmap_free(&citing.numbers);
 	strmap_free(&citing.pinned);
 	buf_free(&citing.who);
+	buf_free(&citing.others);
 	buf_free(&citing.scratch);
 	buf_free(&citing.key);
 	buf_free(&citing.doi);

@@ -431,6 +431,16 @@ def test_an_id_of_another_paper_is_warned_of(pith, paper):
             assert_mentions(errors, "warning", "a.bib:1", "another paper", title, paper.title)
 
 
+def test_identifiers_that_disagree_are_warned_of(pith):
+    first, second = make_papers(2)
+    cache(pith, first, second)
+    pith.write("a.bib", "".join(f"@misc{{k{at}, eprint = {{{first.id}}}, pith = {{{number}}}}}\n"
+                                for at, number in enumerate((second.number, first.number))))
+    errors = pith("cite", "--quiet", "--keep-keys", "a.bib", code=0).err
+    assert_mentions(errors, "a.bib:1", "another paper", second.id)
+    assert errors.count("\n") == 1
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_keep_keys(pith, form):
     first, second, third = cache(pith, *make_papers(3))
