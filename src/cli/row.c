@@ -54,10 +54,18 @@ static const char *const field_names[] = {
 static struct json_writer json = { .out = &out };
 static struct buf scratch;
 
-static inline bool
+ALWAYS_INLINE bool
 sink_wants(const struct sink *sink, const char *name)
 {
-	return sink->wanted.ptr != NULL && str_is(sink->wanted, name);
+	return sink->wanted.ptr != NULL &&
+	    str_eq(sink->wanted, str_make(name, strlen(name)));
+}
+
+/* Whether a field is worth working out. */
+ALWAYS_INLINE bool
+sink_takes(const struct sink *sink, const char *name)
+{
+	return sink->wanted.ptr == NULL || sink_wants(sink, name);
 }
 
 ALWAYS_INLINE void
@@ -77,6 +85,20 @@ field_plain(const struct sink *sink, const char *name, struct str text)
 		json_put_plain(&json, name, text);
 	else if (sink_wants(sink, name))
 		buf_add(&out, text);
+}
+
+/* NULL is no value. */
+ALWAYS_INLINE void
+field_digest(
+    const struct sink *sink, const char *name, const struct digest *digest)
+{
+	char hex[DIGEST_HEX_SIZE];
+
+	if (digest == NULL)
+		field_text(sink, name, STR_NONE);
+	else if (sink_takes(sink, name))
+		field_plain(sink, name,
+		    str_make(digest_hex(digest, hex), sizeof(hex) - 1));
 }
 
 ALWAYS_INLINE void
@@ -172,17 +194,21 @@ integrity_write(const struct sink *sink, const struct integrity *integrity)
 static void
 record_write(struct sink *sink, const struct record *record)
 {
-	char number[NUMBER_FULL_SIZE], hex[DIGEST_HEX_SIZE];
+	char number[NUMBER_FULL_SIZE];
+	bool bundled = record->level == LEVEL_BUNDLE;
 
-	field_plain(sink, "pith_number",
-	    str_make(record_number(record, number), sizeof(number) - 1));
-	field_plain(sink, "canonical_sha256",
-	    str_make(digest_hex(&record->digest, hex), sizeof(hex) - 1));
+	if (sink_takes(sink, "pith_number"))
+		field_plain(sink, "pith_number",
+		    str_make(
+			record_number(record, number), sizeof(number) - 1));
+	field_digest(sink, "canonical_sha256", &record->digest);
 	field_text(sink, "arxiv", record_arxiv_id(record));
 	field_number(sink, "version", record->version);
 	scratch.len = 0;
-	field_text(sink, "doi",
-	    record_arxiv_doi(record, &scratch) ? buf_str(&scratch) : STR_NONE);
+	if (sink_takes(sink, "doi"))
+		field_text(sink, "doi",
+		    record_arxiv_doi(record, &scratch) ? buf_str(&scratch)
+						       : STR_NONE);
 	field_text(sink, "title", record->title);
 	field_list(sink, "authors", record->authors, names_each_signed);
 	field_text(sink, "primary_cat", record->primary_cat);
@@ -192,15 +218,12 @@ record_write(struct sink *sink, const struct record *record)
 	field_text(sink, "built_at", record->built_at);
 	field_plain(sink, "verified", str_from(level_name(record->level)));
 	integrity_write(sink, &record->integrity);
-	if (record->level == LEVEL_BUNDLE) {
+	if (bundled)
 		field_count(sink, "corrections", record->corrections);
-		field_plain(sink, "bundle_sha256",
-		    str_make(digest_hex(&record->bundle_digest, hex),
-			sizeof(hex) - 1));
-	} else {
+	else
 		field_text(sink, "corrections", STR_NONE);
-		field_text(sink, "bundle_sha256", STR_NONE);
-	}
+	field_digest(
+	    sink, "bundle_sha256", bundled ? &record->bundle_digest : NULL);
 }
 
 /* The calendar would be a tenth of a row's cost, so the last date is kept. */
@@ -227,7 +250,7 @@ answer_write(struct sink *sink, const struct row *row)
 {
 	record_write(sink, row->record);
 	field_text(sink, "matched_by", str_from(match_name(row->match)));
-	if (row->checked_at > 0)
+	if (row->checked_at > 0 && sink_takes(sink, "checked_at"))
 		field_plain(sink, "checked_at", time_text(row->checked_at));
 	else
 		field_text(sink, "checked_at", STR_NONE);
@@ -302,7 +325,7 @@ row_write(struct sink *sink, const struct row *row)
 	if (row->line > 0)
 		field_number(sink, "line", row->line);
 	field_plain(sink, "status", str_from(status_name(row->status)));
-	if (row->alias != NULL) {
+	if (row->alias != NULL && sink_takes(sink, "alias")) {
 		scratch.len = 0;
 		alias_format(row->alias, &scratch);
 		field_text(sink, "alias", buf_str(&scratch));
