@@ -50,7 +50,7 @@ inquiry_recall(struct inquirer *inquirer, struct inquiry *inquiry)
 		    inquirer->index, buf_str(&key), &link, &hold, &err);
 		if (status == STATUS_STORAGE)
 			inquirer->index_error = err;
-		if (status != STATUS_OK) {
+		if (status != STATUS_OK || link.time == 0) {
 			/* A part of an answer could hide a rival. */
 			listing_free(&inquiry->listing);
 			inquiry->time = 0;

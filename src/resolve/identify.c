@@ -288,50 +288,66 @@ inquiry_is_stale(const struct identify *job, const struct inquiry *inquiry)
 			  : now - inquiry->time > limit;
 }
 
+/* Whether the catalog is on, and has yet to give an answer that will do. */
+static bool
+answer_is_wanted(const struct identify *job, const struct inquiry *inquiry)
+{
+	if (!endpoint_takes(
+		&job->identifier->inquirer.endpoints[inquiry->catalog],
+		inquiry->question))
+		return false;
+	if (inquiry->requests > 0)
+		return inquiry->failure != NULL;
+	return inquiry->time == 0 || inquiry_is_stale(job, inquiry);
+}
+
+static bool
+pass_allows_request(enum pass pass, const struct inquiry *inquiry)
+{
+	if (inquiry->requests == 0)
+		return pass != PASS_RECALL;
+	return pass == PASS_RETRY && inquiry->requests == 1 &&
+	    inquiry->transient;
+}
+
 /* Brings the present step's answer, from the index or from its catalog. */
 static enum identify_step
 step_ask(struct identify *job, struct step_state *state)
 {
 	struct inquirer *inquirer = &job->identifier->inquirer;
 	struct inquiry *inquiry = &state->inquiry;
-	enum question question = steps[job->step].question;
-	enum catalog_id id = steps[job->step].catalog;
-	bool wanted;
+	bool by_doi = steps[job->step].question == QUESTION_DOI;
 
-	if (inquiry->wake == NULL) {
-		*inquiry = (struct inquiry){ .catalog = id,
-			.question = question,
-			.text = question == QUESTION_DOI ? job->doi
-							 : buf_str(&job->query),
-			.wake = job->wake,
-			.owner = job->owner };
-	}
-	if (inquiry->time == 0 && inquiry->requests == 0)
+	if (inquiry->time == 0 && inquiry->requests == 0) {
+		*inquiry =
+		    (struct inquiry){ .catalog = steps[job->step].catalog,
+			    .question = steps[job->step].question,
+			    .text = by_doi ? job->doi : buf_str(&job->query),
+			    .wake = job->wake,
+			    .owner = job->owner };
 		inquiry_recall(inquirer, inquiry);
-	wanted = endpoint_takes(&inquirer->endpoints[id], question) &&
-	    (inquiry->requests > 0
-		    ? inquiry->failure != NULL
-		    : inquiry->time == 0 || inquiry_is_stale(job, inquiry));
-	if (wanted && job->pass != PASS_RECALL &&
-	    (inquiry->requests == 0 ||
-		(inquiry->requests == 1 && job->pass == PASS_RETRY &&
-		    inquiry->transient))) {
-		state->used = 0;
-		inquiry_start(inquirer, inquiry);
-		return IDENTIFY_WAIT;
 	}
-	if (wanted && job->pass != PASS_RETRY)
-		return IDENTIFY_END;
-	if (wanted && job->outage == NULL)
-		job->outage = xasprintf("%s could not be asked: %s",
-		    catalogs[id]->label, inquiry->failure);
+	if (answer_is_wanted(job, inquiry)) {
+		if (pass_allows_request(job->pass, inquiry)) {
+			state->used = 0;
+			inquiry_start(inquirer, inquiry);
+			return IDENTIFY_WAIT;
+		}
+		if (job->pass != PASS_RETRY)
+			return IDENTIFY_END;
+		/* It has failed for good, so an old answer is better than none.
+		 */
+		if (job->outage == NULL)
+			job->outage = xasprintf("%s could not be asked: %s",
+			    catalogs[inquiry->catalog]->label,
+			    inquiry->failure);
+	}
 	if (inquiry->time == 0)
 		return IDENTIFY_END;
-	job->answered |= 1U << id;
-	return (question == QUESTION_DOI ? doi_answer_use : title_answer_use)(
-		   job, state)
-	    ? IDENTIFY_CANDIDATE
-	    : IDENTIFY_END;
+	job->answered |= 1U << inquiry->catalog;
+	if (by_doi ? doi_answer_use(job, state) : title_answer_use(job, state))
+		return IDENTIFY_CANDIDATE;
+	return IDENTIFY_END;
 }
 
 /* IDENTIFY_END means that this step has no more to give in this pass. */
