@@ -379,6 +379,10 @@ row_from_result(const struct result *result)
 		if (row.status == STATUS_AMBIGUOUS)
 			row.candidates = buf_str(&lookup->candidates);
 		row.suggests = true;
+		if (result->identity.certain) {
+			row.arxiv = result->arxiv;
+			row.computed = lookup->indexed ? &lookup->paper : NULL;
+		}
 		if (result->reference.kind == REFERENCE_ALIAS &&
 		    lookup_has_computed(lookup, &result->reference.alias))
 			row.computed = &lookup->paper;

@@ -274,3 +274,10 @@ def test_parts_of_any_shape_are_shown(pith, paper, odd):
     assert "\x1b" not in text and "clean" not in text
     row = pith.row("show", paper.id)
     assert (row["links"], row["corrections"]) == (odd, 2) and row["integrity"]["advisory"] > 0
+
+
+def test_a_title_that_has_no_record_still_names_its_paper(pith, paper):
+    pith.index(paper)
+    row = pith.row("show", "--offline", "--title", paper.title, code=1)
+    assert (row["status"], row["arxiv"], row["computed_number"]) == (
+        "not_cached", paper.id, paper.full_number)
