@@ -134,14 +134,15 @@ $(pith_OBJECTS) $(tests_unit_unit_OBJECTS): .flags
 unit_sources = \
 	tests/unit/forge.c tests/unit/main.c tests/unit/test_address.c \
 	tests/unit/test_alias.c tests/unit/test_arxiv.c tests/unit/test_base.c \
-	tests/unit/test_cache.c tests/unit/test_canon.c \
-	tests/unit/test_catalog.c tests/unit/test_cite.c \
-	tests/unit/test_compare.c tests/unit/test_config.c \
-	tests/unit/test_db.c tests/unit/test_host.c tests/unit/test_identify.c \
-	tests/unit/test_index.c tests/unit/test_json_writer.c \
-	tests/unit/test_names.c tests/unit/test_packfile.c \
-	tests/unit/test_plan.c tests/unit/test_ranking.c \
-	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
+	tests/unit/test_bibtex_insert.c tests/unit/test_cache.c \
+	tests/unit/test_canon.c tests/unit/test_catalog.c \
+	tests/unit/test_cite.c tests/unit/test_compare.c \
+	tests/unit/test_config.c tests/unit/test_db.c tests/unit/test_host.c \
+	tests/unit/test_identify.c tests/unit/test_index.c \
+	tests/unit/test_json_writer.c tests/unit/test_names.c \
+	tests/unit/test_packfile.c tests/unit/test_plan.c \
+	tests/unit/test_ranking.c tests/unit/test_reader.c \
+	tests/unit/test_reader_biblio.c tests/unit/test_reader_prose.c \
 	tests/unit/test_reader_table.c tests/unit/test_snapshot_load.c \
 	tests/unit/test_verify.c tests/unit/unit.c
 
@@ -192,8 +193,8 @@ fuzz_sources = \
 	tests/fuzz/fuzz_alias.c tests/fuzz/fuzz_arxiv.c \
 	tests/fuzz/fuzz_catalog.c tests/fuzz/fuzz_cite.c \
 	tests/fuzz/fuzz_config.c tests/fuzz/fuzz_document.c \
-	tests/fuzz/fuzz_pack.c tests/fuzz/fuzz_reader.c \
-	tests/fuzz/fuzz_stored.c
+	tests/fuzz/fuzz_pack.c tests/fuzz/fuzz_prose.c \
+	tests/fuzz/fuzz_reader.c tests/fuzz/fuzz_stored.c
 
 # The targets make their documents as the unit tests do.
 fuzz_headers = tests/fuzz/fuzz.h tests/unit/forge.h

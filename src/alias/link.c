@@ -48,6 +48,14 @@ path_whole(struct str *path)
 	return path->len > 0;
 }
 
+/* Its paths start with a DOI's prefix, and go on with something else. */
+static bool
+path_none(struct str *path)
+{
+	(void)path;
+	return false;
+}
+
 /* abs/ID, ftp/arxiv/papers/YYMM/ID, or just ID. */
 static bool
 path_arxiv(struct str *path)
@@ -209,6 +217,7 @@ static const struct site {
 	{ "semanticscholar.org", path_labelled, LABEL_ARXIV },
 	{ "doi.org", path_whole, LABEL_DOI },
 	{ "academic.oup.com", path_oxford, LABEL_DOI },
+	{ "delivery.acm.org", path_none, LABEL_DOI },
 	{ "biorxiv.org", path_biorxiv, LABEL_DOI },
 	{ "medrxiv.org", path_biorxiv, LABEL_DOI },
 	{ "pith.science", path_registry, LABEL_REGISTRY },

@@ -75,8 +75,7 @@ bibtex_head_take(struct bibtex_parser *p)
 
 	scan_byte(&p->rest, '@');
 	scan_while(&p->rest, " ");
-	head = str_head(
-	    p->rest, p->rest.len < TYPE_BYTES ? p->rest.len : TYPE_BYTES);
+	head = str_limit(p->rest, TYPE_BYTES);
 	p->type = scan_until(
 	    &head, str_starts(head, STR("[")) ? "{\n@" : " \t\n\"#%'(),={}@");
 	p->rest = str_skip(p->rest, p->type.len);
@@ -100,8 +99,7 @@ bibtex_opens(struct str text)
 bool
 bibtex_opens_clearly(struct str text)
 {
-	struct bibtex_parser p = { .rest = str_head(
-				       text, text.len < KIB ? text.len : KIB) };
+	struct bibtex_parser p = { .rest = str_limit(text, KIB) };
 
 	if (!str_starts(text, STR("@")) || !bibtex_head_take(&p))
 		return false;

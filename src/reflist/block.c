@@ -14,6 +14,9 @@
 /* A paragraph that is longer than this is not one reference. */
 #define REFERENCE_BYTES 1500
 
+/* Nor is an item longer than this, unless it has an identifier or a year. */
+#define TITLE_BYTES 300
+
 /* An entry that stands for a block with no identifier shows this much of it. */
 #define OPENING_BYTES 60
 
@@ -294,11 +297,29 @@ starts_formally(struct str text)
 	return capitals >= 2 && 2 * capitals > count;
 }
 
+/* Whether a paragraph starts with authors, or stands among references. */
+static bool
+is_citation(struct str words, struct setting setting)
+{
+	struct str rest = words;
+
+	if (text_next_year(&rest) == 0)
+		return false;
+	if (text_starts_with_names(words))
+		return true;
+
+	/* "OpenAI. A title. Where, 2025.", but not the end of one. */
+	rest = str_skip(words, str_find(words, STR(". ")));
+	return setting.bibliography && words.len - rest.len < OPENING_BYTES &&
+	    words.ptr[0] != ascii_lower(words.ptr[0]) &&
+	    !str_starts_ci(rest, ". arxiv") && text_ends_with_year(words);
+}
+
 /* Whether a block that has no identifier is a reference all the same. */
 static bool
 is_reference(const struct block *block, struct str text, struct setting setting)
 {
-	struct str words = buf_str(&block->words), rest = words;
+	struct str words = str_trim(buf_str(&block->words)), rest = words;
 	size_t count = text_words(words);
 
 	if (!setting.wanted || setting.body || count < 3)
@@ -307,25 +328,37 @@ is_reference(const struct block *block, struct str text, struct setting setting)
 		return true;
 	if (text.len > REFERENCE_BYTES || block->mark == MARK_HEADING)
 		return false;
-	if (block->mark != MARK_NONE)
-		return !text_has(text, "](#") && !text_has(text, "href=\"#");
-	return text_next_year(&rest) != 0 && count >= 6 &&
-	    text_starts_with_names(str_trim(words));
+	if (block->mark == MARK_NONE)
+		return count >= 6 && is_citation(words, setting);
+	if (text_has(text, "](#") || text_has(text, "href=\"#"))
+		return false;
+
+	/* Reading lists have tools too: "[Name](link) - what it does". */
+	return text_next_year(&rest) != 0 ||
+	    (words.len <= TITLE_BYTES &&
+		(!text_is_link(text) ||
+		    text_words(str_cut(&words, '\n')) >= 3));
 }
 
 /* Whether the block may speak of a paper without giving its title. */
 static bool
 is_passing(const struct block *block, struct str text, struct setting setting)
 {
-	struct str words = str_trim(buf_str(&block->words));
+	struct str words = str_trim(buf_str(&block->words)), rest = words;
+	struct str first = str_cut(&rest, '\n');
 
-	if (block->mark > MARK_HEADING && !setting.body)
-		return false;
-	if (block->mark != MARK_BULLET && setting.body)
+	if (block->mark > MARK_HEADING)
+		return setting.body && block->mark != MARK_BULLET &&
+		    block->mark != MARK_ROW;
+	if (setting.body || text.len > REFERENCE_BYTES)
 		return true;
-	return text.len > REFERENCE_BYTES ||
-	    !(starts_formally(words) || text_starts_with_names(words) ||
-		str_starts(text, STR("[")) || str_starts(text, STR("**")));
+	if (is_citation(words, setting))
+		return false;
+	return (setting.bibliography && block->mark == MARK_NONE &&
+		   !text_is_link(text)) ||
+	    text_words(first) < 4 ||
+	    !(starts_formally(first) || str_starts(text, STR("[")) ||
+		str_starts(text, STR("**")));
 }
 
 /* One arXiv id, one DOI and one number are taken to name one paper. */

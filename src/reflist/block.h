@@ -33,12 +33,16 @@ struct marker marker_read_inline(struct str text);
 /* Whether text starts with a list of authors. */
 bool text_starts_with_names(struct str text);
 
+/* Whether text ends as a reference does, with ", 2025." or "May 2025b.". */
+bool text_ends_with_year(struct str text);
+
 /* Where a block stands in its file. */
 struct setting {
-	bool references; /* group its identifiers, and give its words too */
-	bool wanted;     /* with no identifier it may still be a reference */
-	bool body;       /* a bibliography comes later */
-	bool bare_cells; /* it is in a table with a column of arXiv ids */
+	bool references;   /* group its identifiers, and give its words too */
+	bool wanted;       /* with no identifier it may still be a reference */
+	bool body;         /* a bibliography comes later */
+	bool bibliography; /* its heading has been passed */
+	bool bare_cells;   /* it is in a table with a column of arXiv ids */
 };
 
 /* A zeroed block has no entries. */

@@ -262,6 +262,23 @@ is_numeric(struct str text)
 	    text.len == 0;
 }
 
+/* A DOI field may list a paper and then its errata, as INSPIRE's do. */
+static bool
+first_doi_offer(struct fields *fields, struct str text)
+{
+	struct str first = scan_until(&text, ",; "), second;
+	struct alias alias;
+	struct error err;
+
+	if (!scan_word(&text, ",; ", &second) ||
+	    alias_parse(second, &alias, &err) != STATUS_OK ||
+	    alias.kind != ALIAS_DOI ||
+	    alias_parse(first, &alias, &err) != STATUS_OK)
+		return false;
+	whole_offer(fields, ROLE_DOI, first, &alias);
+	return true;
+}
+
 /* Takes a value that should have been one alias, and was refused with err. */
 static void
 refused_offer(struct fields *fields, enum role role, struct str text,
@@ -271,6 +288,8 @@ refused_offer(struct fields *fields, enum role role, struct str text,
 	bool numeric = role == ROLE_ARXIV && is_numeric(text);
 	bool archive_lost = digits == 7 && text.len == 7;
 
+	if (role == ROLE_DOI && first_doi_offer(fields, text))
+		return;
 	if ((numeric && !archive_lost) ||
 	    (role != ROLE_DOI && role != ROLE_NUMBER &&
 		text_is_id_shaped(text)))

@@ -181,7 +181,9 @@ list_append(struct buf *list, const struct reference *entry)
 
 	if (entry->kind == REFERENCE_TITLE) {
 		buf_add(&line, STR(TITLE_LABEL));
-		text_collapse(&line, input);
+		for (size_t i = 0; i < input.len; i++)
+			buf_add_byte(&line,
+			    ascii_is_space(input.ptr[i]) ? ' ' : input.ptr[i]);
 	} else if (entry->kind == REFERENCE_ALIAS &&
 	    (text_plain_span(input) < input.len ||
 		is_word(input, &entry->alias))) {

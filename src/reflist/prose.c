@@ -36,7 +36,8 @@ static const struct {
 
 struct prose {
 	bool begun;
-	uint64_t bibliography; /* the offset of its heading, or 0 if none */
+	bool has_bibliography;
+	uint64_t bibliography; /* the offset of its heading */
 	bool fenced;           /* within a Markdown code block */
 };
 
@@ -179,14 +180,16 @@ marker_read(struct str line)
 static bool
 is_name(struct str word)
 {
-	static const char *const others[] = { "accessed", "available", "figure",
-		"in", "section", "table", "the", "we" };
+	static const char *const others[] = { "accessed", "available", "doi",
+		"figure", "in", "isbn", "issn", "publisher", "retrieved", "url",
+		"section", "table", "the", "we" };
 	struct str letters = word;
 
-	return ((word.ptr[0] >= 'A' && word.ptr[0] <= 'Z') ||
-		   (uint8_t)word.ptr[0] >= 0x80) &&
+	return word.len > 0 &&
+	    ((word.ptr[0] >= 'A' && word.ptr[0] <= 'Z') ||
+		(uint8_t)word.ptr[0] >= 0x80) &&
 	    text_digits(word) == 0 && !text_has(word, ":") &&
-	    !(word.len > 2 && word.ptr[1] >= 'A' && word.ptr[1] <= 'Z') &&
+
 	    !scan_is_listed(scan_letters(&letters, ""), others, COUNT(others));
 }
 
@@ -216,6 +219,24 @@ text_starts_with_names(struct str text)
 	return false;
 }
 
+bool
+text_ends_with_year(struct str text)
+{
+	struct str year;
+
+	text = str_trim(text);
+	if (!scan_suffix(&text, ".") || text.len < 8)
+		return false;
+	text.len -= ascii_is_alpha(text.ptr[text.len - 1]);
+	year = str_skip(text, text.len - 4);
+	text.len -= 4;
+
+	/* After a full stop, it is the year that follows the authors. */
+	return text_next_year(&year) != 0 &&
+	    ascii_is_space(text.ptr[text.len - 1]) &&
+	    text.ptr[text.len - 2] != '.';
+}
+
 static bool
 is_bibliography_heading(struct str line)
 {
@@ -231,7 +252,7 @@ is_bibliography_heading(struct str line)
 	    scan_while(&line, "*:").len < 4 && line.len == 0;
 }
 
-/* The offset of the first bibliography in text, or 0. */
+/* The offset of the first bibliography's heading, or text.len. */
 static size_t
 bibliography_find(struct str text)
 {
@@ -241,7 +262,7 @@ bibliography_find(struct str text)
 		if (is_bibliography_heading(line))
 			return (size_t)(line.ptr - text.ptr);
 	}
-	return 0;
+	return text.len;
 }
 
 /*
@@ -249,23 +270,32 @@ bibliography_find(struct str text)
  * an author-year list that has lost its hanging indent.
  */
 static bool
-is_unmarked_start(struct str before, struct str line)
+is_unmarked_start(struct str before, struct str line, bool bibliography)
 {
-	struct str rest = before, last = before;
+	struct str rest = before, last = before, first = line;
+	bool linked;
 
-	if (before.len > ITEM_BYTES || !text_starts_with_names(line))
+	if (!is_name(scan_until(&first, " ")))
+		return false;
+	if (bibliography && text_ends_with_year(before))
+		return true;
+	if (before.len > ITEM_BYTES || text_next_year(&rest) == 0)
 		return false;
 	while (last.len > 0 && !ascii_is_space(last.ptr[last.len - 1]))
 		last.len--;
 	last = str_skip(before, last.len);
-	return text_next_year(&rest) != 0 &&
-	    ((last.len > 3 && str_ends_ci(last, ".")) || text_has_id(last)) &&
-	    text_starts_with_names(before);
+	linked = text_is_link(last) || text_has_id(last);
+	if (bibliography && linked && str_ends_ci(last, "."))
+		return true;
+	return (linked || (last.len > 3 && str_ends_ci(last, "."))) &&
+	    text_starts_with_names(line) &&
+	    (bibliography || text_starts_with_names(before));
 }
 
 /* Whether the line after a block's text so far starts another block. */
 static bool
-line_starts_block(struct marker own, struct str before, struct str rest)
+line_starts_block(
+    struct marker own, struct str before, struct str rest, bool bibliography)
 {
 	struct str line = str_head(rest, str_find_byte(rest, '\n'));
 	struct marker next = marker_read(line);
@@ -284,15 +314,15 @@ line_starts_block(struct marker own, struct str before, struct str rest)
 				     : next.number + 1 >= own.number &&
 				next.number <= own.number + 20);
 	return next.mark != MARK_NONE ||
-	    (own.mark == MARK_NONE && is_unmarked_start(before, line));
+	    (own.mark == MARK_NONE &&
+		is_unmarked_start(before, line, bibliography));
 }
 
 /* Where "[13]" follows "[12]" closely, whatever lies between.  Else 0. */
 static size_t
 successor_find(struct str text, struct marker own)
 {
-	struct str rest =
-	    str_head(text, text.len < ITEM_BYTES ? text.len : ITEM_BYTES);
+	struct str rest = str_limit(text, ITEM_BYTES);
 
 	if (own.mark != MARK_CITATION || own.number == 0)
 		return 0;
@@ -330,25 +360,23 @@ markup_starts_block(struct marker own, struct str rest)
 
 /* The length of the block that starts a window. */
 static size_t
-block_measure(struct window w)
+block_measure(struct window w, bool bibliography)
 {
-	struct str text = w.text;
+	struct str text = w.text, head = str_limit(text, ITEM_BYTES);
 	struct marker own = marker_read(text);
 	size_t end = successor_find(text, own);
 
 	if (end > 0)
 		return end;
 	if (str_starts(text, STR("```")) ||
-	    is_bibliography_heading(str_head(text,
-		str_find_byte(
-		    str_head(text, text.len < 64 ? text.len : 64), '\n'))))
+	    is_bibliography_heading(scan_until(&head, "\n")))
 		own.mark = MARK_HEADING;
 	for (end = own.len > 0 ? own.len : 1; end < text.len; end++) {
 		char c = text.ptr[end];
 
 		if (c == '\n' && own.closer == NULL &&
-		    line_starts_block(
-			own, str_head(text, end), str_skip(text, end + 1)))
+		    line_starts_block(own, str_head(text, end),
+			str_skip(text, end + 1), bibliography))
 			return end;
 		if ((c == '<' || c == '\\') && end > own.len &&
 		    markup_starts_block(own, str_skip(text, end)))
@@ -372,7 +400,8 @@ header_note(struct reading *r, struct str block, struct str after)
 	scan_byte(&after, '\n');
 	if (marker_read(block).mark != MARK_ROW ||
 	    !(text_has(block, "<th") ||
-		text_has(scan_while(&after, "|:- "), "--")))
+		(text_has(scan_while(&after, "|:- "), "-") &&
+		    scan_until(&after, "\n").len == 0)))
 		return false;
 	r->bare_cells = text_has_any(block, names, COUNT(names));
 	return true;
@@ -381,9 +410,12 @@ header_note(struct reading *r, struct str block, struct str after)
 static void
 block_read(struct reading *r, struct prose *prose, struct window w)
 {
-	struct str text = scan_count(&w.text, block_measure(w));
+	bool past = r->feed.offset >= prose->bibliography;
 	struct setting setting = { .references = r->references,
-		.body = r->feed.offset < prose->bibliography };
+		.body = prose->has_bibliography && !past,
+		.bibliography = prose->has_bibliography && past };
+	struct str text =
+	    scan_count(&w.text, block_measure(w, setting.bibliography));
 
 	prose->fenced ^= str_starts(text, STR("```"));
 	setting.wanted = !header_note(r, text, w.text) && !prose->fenced;
@@ -403,8 +435,9 @@ prose_next(struct reading *r, struct reference *entry)
 
 		if (w.edge == EDGE_OPEN)
 			return READER_HUNGRY;
-		prose->bibliography =
-		    r->feed.offset + bibliography_find(w.text);
+		prose->bibliography = bibliography_find(w.text);
+		prose->has_bibliography = prose->bibliography < w.text.len;
+		prose->bibliography += r->feed.offset;
 		prose->begun = true;
 	}
 	while (!block_next(&r->block, entry)) {

@@ -195,15 +195,31 @@ line_weigh(struct str line, bool *has_id)
 	return -(text_words(line) >= 3 || scan_is_in(line.ptr[0], "<\\"));
 }
 
+/* Whether what starts a line is in the middle of a sentence. */
+static bool
+is_wrapped(struct str before, struct str text)
+{
+	struct str word;
+
+	str_next_word(&text, &word);
+	return text_words(before) >= 5 && str_next_word(&text, &word) &&
+	    text_digits(word) == 0 && word.ptr[0] >= 'a' && word.ptr[0] <= 'z';
+}
+
 static const struct format *
 list_or_prose(struct reader *reader, struct str text)
 {
 	int for_list = reader->starts_plain ? BARE_WEIGHT : 0, for_prose = 0;
 	bool has_id = false, has_input = false;
+	struct str line = STR("");
 
 	while (text.len > 0) {
-		struct str line = str_trim(str_cut(&text, '\n'));
-		int weight = line_weigh(line, &has_id);
+		bool wrapped = is_wrapped(line, text);
+		int weight =
+		    line_weigh(line = str_trim(str_cut(&text, '\n')), &has_id);
+
+		if (wrapped && weight > 0)
+			weight = -1;
 
 		has_input |= line.len > 0 && line.ptr[0] != '#';
 		*(weight > 0 ? &for_list : &for_prose) += abs(weight);
@@ -246,10 +262,11 @@ table_detect(struct reader *reader, struct window sample)
 	status = csv_columns_plan(&r->columns, sample, &dialect, column, err);
 	above = str_head(sample.text, dialect.start);
 
-	/* Markdown has links in any cell, and around its tables. */
-	if (r->columns.markdown &&
-	    (status != STATUS_OK ? text_has_id(sample.text)
-				 : text_has_id(above))) {
+	/* Markdown has links anywhere, and a sentence can pass for a header. */
+	if (status == STATUS_OK ? r->columns.markdown && text_has_id(above)
+				: column.ptr == NULL &&
+		    (r->columns.markdown || text_has(dialect.header, ", ")) &&
+		    text_has_id(sample.text)) {
 		err->status = STATUS_OK;
 		return &format_prose;
 	}

@@ -77,12 +77,6 @@ static const struct {
 	{ "<wbr/>", "" },
 };
 
-static struct str
-head_of(struct str s)
-{
-	return str_head(s, s.len < HEAD_BYTES ? s.len : HEAD_BYTES);
-}
-
 /*
  * Whether c can sit in an identifier: letters that look like Latin ones, and
  * the dashes, ligatures and invisible characters that alias_parse mends.
@@ -116,7 +110,7 @@ char_take(struct str *s)
 static bool
 is_in_sici(struct str s)
 {
-	s = head_of(s);
+	s = str_limit(s, HEAD_BYTES);
 	return text_has(scan_until(&s, " \n\""), ".co;2");
 }
 
@@ -365,7 +359,7 @@ number_read(struct text_ids *ids, struct str head)
 static bool
 id_read(struct text_ids *ids)
 {
-	struct str head = head_of(ids->rest), number = head;
+	struct str head = str_limit(ids->rest, HEAD_BYTES), number = head;
 	bool digit = ascii_is_digit(head.ptr[0]);
 
 	ids->word.len = 0;
@@ -433,7 +427,9 @@ text_ids_next(struct text_ids *ids)
 			    ? AFTER_EPRINT
 			    : UNLABELLED;
 			return true;
-		} else {
+		} else if (ids->word.len <= HEAD_BYTES) {
+			/* One may start inside a word, if that is short enough
+			 * to retry. */
 			ids->rest = start;
 			word_skip(ids, markup);
 			markup = false;

@@ -48,6 +48,13 @@ bool text_is_link(struct str text);
 /* Removes words from *text until one holds a year, and returns that, or 0. */
 unsigned text_next_year(struct str *text);
 
+/* The first max bytes of s, or all of it. */
+static inline struct str
+str_limit(struct str s, size_t max)
+{
+	return str_head(s, s.len < max ? s.len : max);
+}
+
 static inline bool
 text_has(struct str text, const char *part)
 {

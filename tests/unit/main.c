@@ -14,6 +14,7 @@
 	X(alias)         \
 	X(arxiv)         \
 	X(base)          \
+	X(bibtex_insert) \
 	X(cache)         \
 	X(canon)         \
 	X(catalog)       \
@@ -31,6 +32,7 @@
 	X(ranking)       \
 	X(reader)        \
 	X(reader_biblio) \
+	X(reader_prose)  \
 	X(reader_table)  \
 	X(snapshot_load) \
 	X(verify)

@@ -132,7 +132,112 @@ a_bibliography_must_have_entries(void **state)
 		    "failed: found no entries; expected BibTeX");
 }
 
+static const char *
+read_as(const char *encoding, struct str text)
+{
+	return transcript_with(
+	    (struct reader_options){ .mode = READER_ANY, .encoding = encoding },
+	    text, DETAIL_FIELDS);
+}
+
+static void
+an_encoding_can_be_named(void **state)
+{
+	(void)state;
+	assert_string_equal(read_as("ISO-8859-2",
+				STR("@misc{k, title={\xa3\xf3"
+				    "d\xbc}}")),
+	    "k|k|Łódź;");
+	assert_string_equal(
+	    read_as("SHIFT_JIS", STR("@misc{k, title={\x96\x7b}}")), "k|k|本;");
+	assert_string_equal(read_as("UTF-8", STR("@misc{k, title={\xe9}}")),
+	    "k|k|\xef\xbf\xbd;");
+	assert_string_equal(read_as("UTF-16", STR(LIST_MARK "\né\n")), "é||;");
+	assert_contains(read_as("nonesuch", STR("2502.04063\n")),
+	    "failed: unknown encoding \"nonesuch\"");
+}
+
+static void
+lines_may_be_titles(void **state)
+{
+	const struct reader_options options = { .mode = READER_LINES,
+		.titles = true };
+
+	(void)state;
+	assert_string_equal(
+	    transcript_with(options, STR("# to find\nLearning\n#SAT is hard\n"),
+		DETAIL_FIELDS),
+	    "Learning||Learning;#SAT is hard||#SAT is hard;");
+	assert_says("2502.04063\nAttention is all you need\n", "--title");
+	assert_null(strstr(READ("2502.0406\n", DETAIL_ERRORS), "--title"));
+}
+
+static void
+a_line_may_have_text_around_its_link(void **state)
+{
+	(void)state;
+	assert_ids(
+	    "2502.04063\nsee https://arxiv.org/abs/2301.13062, it is good\n"
+	    "arXiv:2502.04063 v2\narXiv:2502.04063 and doi:10.5555/a\n",
+	    "1 arxiv:2502.04063;2 arxiv:2301.13062;3 arxiv:2502.04063v2;4 arxiv:2502.04063;4 doi:10.5555/a;");
+	assert_ids(
+	    "2502.04063\n10.5555/ab c\n2502.04063 arXiv:2301.13062\nAbstract\n",
+	    "1 arxiv:2502.04063;2 broken;3 broken;4 broken;");
+	assert_string_equal(
+	    transcript(READER_LINES, NULL,
+		STR("at arXiv:2502.04063 today\narXiv:2502.04063 or arXiv:2301.13062\n"),
+		DETAIL_IDS),
+	    "1 arxiv:2502.04063;2 broken;");
+}
+
+/* Whatever failed, in whatever order, the list gives those inputs again. */
+static void
+a_written_list_reads_back(void **state)
+{
+	static const char *const lines[] = { "@misc{k, title={x}}",
+		"TY  - JOUR", "title,arxiv", "%PDF-1.7", "[{\"a\":1}]",
+		"<html>", "\\bibitem{a}", "these are some words", "2502,04063",
+		"2502.04063", "doi:10.5555/a,b",
+		"https://arxiv.org/abs/2301.13062" };
+	uint64_t seed = 7;
+
+	(void)state;
+	for (size_t round = 0; round < 300; round++) {
+		struct buf list = { 0 }, want = { 0 };
+
+		for (size_t n = 1 + round % 5; n > 0; n--) {
+			struct reference entry;
+
+			reference_init(&entry, REFERENCE_ALIAS,
+			    str_from(lines[unit_random(&seed) % COUNT(lines)]));
+			if (alias_parse(entry.input, &entry.alias,
+				&entry.error) != STATUS_OK)
+				entry.kind = REFERENCE_BROKEN;
+			if (unit_random(&seed) % 16 == 0) {
+				entry.kind = REFERENCE_TITLE;
+				entry.title = entry.input;
+			}
+			list_append(&list, &entry);
+			transcript_add(&want, &entry, DETAIL_FIELDS);
+		}
+		list_finish(&list, false);
+		for (int whole = 0; whole < 2; whole++)
+			assert_string_equal(
+			    transcript_with(
+				(struct reader_options){
+				    .mode = READER_ANY, .whole = whole },
+				buf_str(&list), DETAIL_FIELDS),
+			    buf_cstr(&want));
+		buf_free(&list);
+		buf_free(&want);
+	}
+}
+
 static const struct CMUnitTest tests[] = {
+	cmocka_unit_test(an_encoding_can_be_named),
+	cmocka_unit_test(lines_may_be_titles),
+	cmocka_unit_test(a_line_may_have_text_around_its_link),
+	cmocka_unit_test(a_written_list_reads_back),
 	cmocka_unit_test(lines_are_given_as_they_end),
 	cmocka_unit_test(a_short_first_line_is_answered),
 	cmocka_unit_test(lists_skip_what_is_not_input),

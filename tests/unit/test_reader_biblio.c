@@ -73,6 +73,7 @@ own_fields_give_the_identifier(void **state)
 	    "doi:10.5555/a_b");
 	assert_entry("doi={10.5555/a}, url={arxiv.org/pdf/2502.04063}", A);
 	assert_entry("doi={10.5555/ab c}", "broken");
+	assert_entry("doi={10.5555/a, 10.5555/erratum}", "doi:10.5555/a");
 	assert_entry(
 	    "url={https://arxiv.org/abs/2502.0406}, doi={10.5555/a}", "broken");
 	assert_entry("pith={" NUMBER "}", NUMBER);
@@ -161,7 +162,101 @@ csl_faults_cost_one_item(void **state)
 	    "\"},\n{\"arxiv\":\"2502.04063\"}]", "1 broken;2 " A ";");
 }
 
+#define assert_facts(text, want) \
+	assert_string_equal(READ(text, DETAIL_FACTS), want)
+
+static void
+every_format_gives_authors_year_and_venue(void **state)
+{
+	(void)state;
+	assert_facts(
+	    "@article{k, author={Example, Ada and\n Bo Sample}, year=2025, journal={Notes},"
+	    "eprint={2502.04063}, doi={10.5555/A}, pith={pith:J2UGH4KG}}",
+	    "Example, Ada and Bo Sample|2025|published|doi=10.5555/a pith=J2UGH4KG eprint=2502.04063 ;");
+	assert_facts(
+	    "@article{k, date={2024-05}, journal={arXiv preprint arXiv:2502.04063}}",
+	    "|2024|preprint|journal=2502.04063 ;");
+	assert_facts(
+	    "TY  - GEN\nAU  - Example, Ada\nAU  - Sample, Bo\nPY  - 2025/02//\nN1  - arXiv:2502.04063\nER  -",
+	    "Example, Ada and Sample, Bo|2025|preprint|n1=2502.04063 ;");
+	assert_facts(
+	    "{\"author\":[{\"family\":\"Example\",\"given\":\"Ada\",\"non-dropping-particle\":\"van\"},"
+	    "{\"literal\":\"The Team\"}],\"issued\":{\"date-parts\":[[2025,2]]},\"container-title\":[\"Notes\"]}",
+	    "van Example, Ada and The Team|2025|published|;");
+	assert_facts(
+	    "title,authors,year,arxiv\nT,\"Ada Example, Bo Sample\",2025,2502.04063\nT,\"Example, A.; Sample, B.\",,\n",
+	    "Ada Example and Bo Sample|2025|preprint|arxiv=2502.04063 ;Example, A. and Sample, B.|0||;");
+}
+
+static void
+odd_types_and_names_are_read(void **state)
+{
+	(void)state;
+	assert_ids(
+	    "@web_page{a, eprint={2502.04063}}\n@article-journal2{b, a@b.c:d={x}, eprint={2301.13062}}\n"
+	    "@['A', 'B']{c, eprint={2502.04063}}\n@{d, eprint={2301.13062}}",
+	    "1 " A ";2 " B ";3 " A ";4 " B ";");
+	assert_entry("Bdsk-Url-1={https://arxiv.org/abs/2502.04063}", A);
+	assert_entry("code_url={https://doi.org/10.5555/a}", "none");
+}
+
+static void
+text_between_entries_is_read(void **state)
+{
+	(void)state;
+	assert_ids(
+	    "@misc{a, title={x}}\nAdd https://arxiv.org/abs/2502.04063 later\n% not arXiv:2301.13062\n"
+	    "misc{b, url={https://doi.org/10.5555/a}}",
+	    "1 none;2 " A ";4 doi:10.5555/a;");
+	assert_ids(
+	    "@misc{a, title={x} year=1,\n url={arxiv.org/abs/2502.04063}}\n\narXiv:2301.13062",
+	    "1 broken;4 " B ";");
+	assert_ids(
+	    "TY  - GEN\nER  -\narXiv:2502.04063\nUR  - https://doi.org/10.5555/a\n\n"
+	    "TY  - GEN\nER\nDO  - 10.5555/b",
+	    "1 none;3 " A ";4 doi:10.5555/a;6 none;8 doi:10.5555/b;");
+	assert_ids(
+	    "{\"cells\":[{\"source\":[\"see https:\\/\\/arxiv.org\\/abs\\/2502.04063\\n\"]}]}",
+	    "1 " A ";");
+	assert_says("@string{a = {b}}", "failed: found no entries");
+	assert_ids("% nothing yet\n@comment{really}\n", "");
+}
+
+static void
+crossref_parents_are_followed(void **state)
+{
+	(void)state;
+	assert_fields(
+	    "@misc{a, crossref={P}}\n@misc{b, title={Own}, crossref={p}}\n"
+	    "@misc{p, title={T}, eprint={2502.04063}}\n@misc{c, crossref={p}, eprint={2301.13062}}",
+	    "2502.04063|a|T;2502.04063|b|Own;2502.04063|p|T;2301.13062|c|T;");
+	assert_facts(
+	    "@inproceedings{a, title={T}, crossref={v}}\n@proceedings{v, year=2020, doi={10.5555/v}}",
+	    "|2020|published|;|2020|published|doi=10.5555/v ;");
+	assert_says("@misc{a, crossref={gone}}",
+	    "crossref \"gone\" is not in this file");
+	assert_ids("@misc{a, crossref={a}}", "1 none;");
+}
+
+static void
+json_fields_may_be_numbers_or_nested(void **state)
+{
+	(void)state;
+	assert_ids(
+	    "{\"a\\\"1.5\":-1.5e3,\"eprint\":2502.04060}\n{\"eprint\":2502.0406}",
+	    "1 arxiv:2502.04060;2 broken;");
+	assert_ids(
+	    "{\"title\":\"T\",\"externalIds\":{\"ArXiv\":\"2502.04063\"}}\n"
+	    "{\"title\":\"T\",\"relation\":{\"doi\":\"10.5555/a\"}}",
+	    "1 " A ";2 none;");
+}
+
 static const struct CMUnitTest tests[] = {
+	cmocka_unit_test(every_format_gives_authors_year_and_venue),
+	cmocka_unit_test(odd_types_and_names_are_read),
+	cmocka_unit_test(text_between_entries_is_read),
+	cmocka_unit_test(crossref_parents_are_followed),
+	cmocka_unit_test(json_fields_may_be_numbers_or_nested),
 	cmocka_unit_test(bibtex_syntax),
 	cmocka_unit_test(bibtex_faults_cost_one_entry),
 	cmocka_unit_test(eprint_types_are_respected),

@@ -130,7 +130,43 @@ a_column_can_be_chosen(void **state)
 	assert_contains(CHOOSE("3", "a,2502.04063"), "from 1 to 2");
 }
 
+static void
+a_row_may_start_with_a_hash(void **state)
+{
+	(void)state;
+	assert_ids(
+	    "title,arxiv\n#SAT,2502.04063\n# later, maybe\n#1 way,2301.13062\n",
+	    "2 " A ";4 " B ";");
+	assert_ids("#SAT,2502.04063\nB,2301.13062\n", "1 " A ";2 " B ";");
+}
+
+static void
+no_link_around_a_table_is_lost(void **state)
+{
+	(void)state;
+	assert_ids("After arXiv:2301.13062\ntitle,arxiv\nA,2502.04063\n",
+	    "1 " B ";3 " A ";");
+	assert_ids(
+	    "|Title|arXiv|Notes|\n|-|-|-|\n|a|2502.04063|see arXiv:2301.13062|\n\nAnd doi:10.5555/a.\n\n"
+	    "|Year|arXiv|\n|-|-|\n|2023|2301.13062|\n\n|Cost|\n|-|\n|2502.04063|\n",
+	    "3 " A ";3 " B ";5 doi:10.5555/a;9 " B ";");
+	assert_ids(
+	    "|Title|Year|\n|-|-|\n|[a](https://arxiv.org/abs/2502.04063)|2025|\n",
+	    "3 " A ";");
+}
+
+static void
+titles_alone_make_a_table(void **state)
+{
+	(void)state;
+	assert_fields("Title,Year\nOne,2025\n", "One||One;");
+	assert_fields("title\nOne, and two\n", "One, and two||One, and two;");
+}
+
 static const struct CMUnitTest tests[] = {
+	cmocka_unit_test(a_row_may_start_with_a_hash),
+	cmocka_unit_test(no_link_around_a_table_is_lost),
+	cmocka_unit_test(titles_alone_make_a_table),
 	cmocka_unit_test(separators_are_found),
 	cmocka_unit_test(headers_are_found),
 	cmocka_unit_test(a_header_is_not_needed),

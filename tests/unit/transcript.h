@@ -10,6 +10,8 @@ enum detail {
 	DETAIL_IDS,    /* "LINE ALIAS;", with "none" or "broken" for the rest */
 	DETAIL_FIELDS, /* "INPUT|KEY|TITLE;" */
 	DETAIL_ERRORS, /* the messages */
+	DETAIL_FACTS,  /* "AUTHORS|YEAR|VENUE|IDS;" */
+	DETAIL_TEXT,   /* "KEY|TEXT;", with "~" before a passing mention */
 };
 
 static inline void
@@ -18,6 +20,20 @@ transcript_add(struct buf *out, const struct reference *e, enum detail detail)
 	if (detail == DETAIL_FIELDS) {
 		buf_printf(out, "%.*s|%.*s|%.*s", STR_ARG(e->input),
 		    STR_ARG(e->key), STR_ARG(e->title));
+	} else if (detail == DETAIL_FACTS) {
+		struct str ids = e->ids, field;
+		struct alias alias;
+
+		buf_printf(out, "%.*s|%u|%s|", STR_ARG(e->authors), e->year,
+		    e->venue == VENUE_PREPRINT        ? "preprint"
+			: e->venue == VENUE_PUBLISHED ? "published"
+						      : "");
+		while (reference_next_id(&ids, &field, &alias))
+			buf_printf(
+			    out, "%.*s=%s ", STR_ARG(field), alias.value);
+	} else if (detail == DETAIL_TEXT) {
+		buf_printf(out, "%s%.*s|%.*s", e->passing ? "~" : "",
+		    STR_ARG(e->key), STR_ARG(e->text));
 	} else if (detail == DETAIL_ERRORS) {
 		buf_add_cstr(
 		    out, e->kind != REFERENCE_ALIAS ? e->error.text : "");
@@ -47,16 +63,15 @@ transcript_drain(struct reader *reader, enum detail detail, struct buf *out)
 
 /* The result lasts until the next call.  Several chunk sizes must agree. */
 static inline const char *
-transcript(enum reader_mode mode, const char *column, struct str text,
-    enum detail detail)
+transcript_with(
+    struct reader_options options, struct str text, enum detail detail)
 {
 	static const size_t chunks[] = { SIZE_MAX, 1, 7, 4096 };
 	static struct buf first;
 	struct buf out = { 0 };
 
 	for (size_t i = 0; i < COUNT(chunks); i++) {
-		struct reader *reader = reader_new(
-		    &(struct reader_options){ .mode = mode, .column = column });
+		struct reader *reader = reader_new(&options);
 		struct str rest = text;
 
 		for (out.len = 0; transcript_drain(reader, detail, &out);) {
@@ -75,6 +90,15 @@ transcript(enum reader_mode mode, const char *column, struct str text,
 	}
 	buf_free(&out);
 	return buf_cstr(&first);
+}
+
+static inline const char *
+transcript(enum reader_mode mode, const char *column, struct str text,
+    enum detail detail)
+{
+	return transcript_with(
+	    (struct reader_options){ .mode = mode, .column = column }, text,
+	    detail);
 }
 
 #define READ(text, detail) transcript(READER_ANY, NULL, str_from(text), detail)

@@ -1,0 +1,209 @@
+/* Running text: what counts as an identifier, and where a reference ends. */
+
+#include "transcript.h"
+
+#define A "arxiv:2502.04063"
+#define B "arxiv:2301.13062"
+
+/* In the second line of a paragraph. */
+#define assert_found(text, want)                                        \
+	assert_ids("It was shown a while ago,\nand not by us, in " text \
+		   " among others.\n",                                  \
+	    want)
+#define assert_nothing(text)                                             \
+	assert_says("It was shown a while ago,\nand not by us, in " text \
+		    " among others.\n",                                  \
+	    "failed: found no entries")
+
+#define CHECK(text, detail) \
+	transcript(READER_REFERENCES, NULL, STR(text), detail)
+#define assert_cited(text, want) \
+	assert_string_equal(CHECK(text, DETAIL_IDS), want)
+#define assert_texts(text, want) \
+	assert_string_equal(CHECK(text, DETAIL_TEXT), want)
+
+static void
+identifiers_are_seen_through_markup(void **state)
+{
+	(void)state;
+	assert_found("(arXiv:2502.04063).", "2 " A ";");
+	assert_found("{\\em CoRR}, abs/2502.04063,", "2 " A ";");
+	assert_found("\\showeprint[arxiv]{2502.04063}~[cs.LG]", "2 " A ";");
+	assert_found(
+	    "\\verb{eprint}\n\\verb 2502.04063\n\\endverb", "3 " A ";");
+	assert_found(
+	    "\\href{https://arxiv.org/abs/2502.04063}{arXiv:2502.04063v2}",
+	    "2 " A "v2;");
+	assert_found(
+	    "**[[pdf](https://arxiv.org/pdf/2502.04063.pdf)]**", "2 " A ";");
+	assert_found("<a href='//arxiv.org/abs/2502.04063'>it</a>", "2 " A ";");
+	assert_found("<id type=\"arxiv\">2502.04063</id>", "2 " A ";");
+	assert_found("论文https://arxiv.org/abs/2502.04063，很好", "2 " A ";");
+	assert_found(
+	    "https://arxiv.org/html/2502.04063v1/x1.png", "2 " A "v1;");
+	assert_found("arXiv:2502.04063, 2301.13062", "2 " A ";2 " B ";");
+	assert_found("[hep-th/9901001] or math.GT/0309136",
+	    "2 arxiv:hep-th/9901001;2 arxiv:math/0309136;");
+	assert_found("\\doi{10.5555/978{\\_}1\\textunderscore 2}.",
+	    "2 doi:10.5555/978_1_2;");
+	assert_found(
+	    "(doi:10.5555/S0(05)8-6), 2020", "2 doi:10.5555/s0(05)8-6;");
+	assert_found("<d>10.5555/(SICI)1(1999)7:1&lt;2::AID&gt;3.0.CO;2-X</d>",
+	    "2 doi:10.5555/(sici)1(1999)7:1<2::aid>3.0.co;2-x;");
+	assert_found("\\pithnumber{J2UGH4KG} or pith:S7LOMCDF.",
+	    "2 pith:J2UGH4KG;2 pith:S7LOMCDF;");
+}
+
+static void
+words_and_numbers_are_not_identifiers(void **state)
+{
+	(void)state;
+	assert_nothing("2502.04063 seconds");
+	assert_nothing("a run of\n2502.04063\nsteps");
+	assert_nothing("the pith analysis, J2UGH4KG or\nanalysis\n");
+	assert_nothing("10.5/20 points, arXiv 2012.05 and arXiv:XXXX.XXXXX");
+	assert_nothing("https://example.org/abs/2502.04063");
+	assert_nothing(
+	    "http://delivery.acm.org/10.1145/3190000/3186116/p499.pdf");
+}
+
+static void
+damage_is_reported(void **state)
+{
+	(void)state;
+	assert_found("arXiv:2502.0406", "2 broken;");
+	assert_found("https://arxiv.org/abs/2502.040631", "2 broken;");
+	assert_found("arXiv:1412.6980З", "2 broken;");
+	assert_ids(
+	    "Read these papers soon:\n\n- 2502.0406\n- 2301.13062 first\n",
+	    "3 broken;4 " B ";");
+}
+
+static void
+broken_lines_are_joined(void **state)
+{
+	(void)state;
+	assert_found("arXiv:\n2502.04063", "2 " A ";");
+	assert_found("arXiv:2502.\n04063", "2 " A ";");
+	assert_found("https://arxiv.org/abs/ 2502.04063", "2 " A ";");
+	assert_found("\\url{https://arxiv.org/ab%\ns/2502.04063}", "2 " A ";");
+	assert_found("10.18653/v1/\nN19-1423.", "2 doi:10.18653/v1/n19-1423;");
+	assert_found(
+	    "doi: 10.1109/CVPR.2016.\n90.", "2 doi:10.1109/cvpr.2016.90;");
+	assert_found("https://doi.org/10.\n1145/12", "2 doi:10.1145/12;");
+	assert_found("doi:10.5555/a.\nThe 3", "2 doi:10.5555/a;");
+	assert_found(
+	    "doi:10.5555/a.\n10.5555/b", "2 doi:10.5555/a;3 doi:10.5555/b;");
+}
+
+static void
+text_is_not_taken_for_a_list_or_a_table(void **state)
+{
+	const struct reader_options file = { .mode = READER_ANY,
+		.whole = true };
+
+	(void)state;
+	assert_ids(
+	    "arXiv:2502.04063v1 [cs.LG] 6 Feb 2025\n\nA Title of Ours\nAbstract\nWe say some things.\n",
+	    "1 " A "v1;");
+	assert_ids(
+	    "Article\n\nThis has the title, author, year\nand so on, as in\narXiv:2502.04063, which we\nlike very much.\n",
+	    "5 " A ";");
+	assert_ids(
+	    "A. Example, One, arXiv:2502.04063, 2025.\nB. Sample, Two, arXiv:2301.13062, 2023.\n",
+	    "1 " A ";2 " B ";");
+	assert_string_equal(
+	    transcript_with(file,
+		STR("https://doi.org/10.5555/a\nOn a Thing\nby some people\nwho say so\nat some length\nin this paper\nand no other\n"),
+		DETAIL_IDS),
+	    "1 doi:10.5555/a;");
+	assert_ids(
+	    "<html><style>\n@media(x){a{b:c}}\n</style><p>See arXiv:2502.04063",
+	    "3 " A ";");
+	assert_ids("### [One](https://arxiv.org/abs/2502.04063)\n", "1 " A ";");
+}
+
+static void
+references_end_at_markers(void **state)
+{
+	(void)state;
+	assert_texts(
+	    "\\begin{thebibliography}{9}\n\\bibitem[{A et~al.(2025)}]{a} A. Example.\n\n"
+	    "\\newblock \\bibinfo{title}{Schr\\\"{o}dinger at $z\\sim 3$}, arXiv:2502.04063"
+	    "\\bibitem{b} B. Sample, A Book.\n\\end{thebibliography}\n",
+	    "a|A. Example.\n{Schr\\\"{o}dinger at $z\\sim 3$},;b|B. Sample, A Book.;");
+	assert_cited(
+	    "[1] A. Example. One, pages 85-\n90. Press,\n\n7\n\n\farXiv:2502.04063.\n[2] B. Sample. Two books.\n",
+	    "1 " A ";7 none;");
+	assert_cited(
+	    "1. One of them,\n2019. arXiv:2502.04063\n2. Two of them\n",
+	    "1 " A ";3 none;");
+	assert_texts(
+	    "<ol><li><p><a href=\"https://arxiv.org/abs/2502.04063\">RuO<sub>2</sub> films</a></p></li><li>Two of them</li></ol>",
+	    "|RuO2 films;|Two of them;");
+	assert_texts(
+	    "%0 Book\n%T One long\n title\n%U arXiv:2502.04063\n%0 Book\n%T Two of them\n",
+	    "|Book\nOne long title;|Book\nTwo of them;");
+	assert_cited(
+	    "<?xml?><records><record><t>One</t><u>arXiv:2502.04063</u></record><record><t>Two of them</t></record></records>",
+	    "1 " A ";1 none;");
+}
+
+static void
+references_without_markers_end_at_authors(void **state)
+{
+	(void)state;
+	assert_cited(
+	    "Ada Example said in 2020 that this is so, and we agree.\n\nReferences\n"
+	    "Ada Example and Bo Sample. 2020.\nOne Long Title. In Proceedings\nof Notes.\n"
+	    "Example, A. Two. arXiv preprint\narXiv:2502.04063, 2025.\nURL https://arxiv.org/abs/2502.04063.\n"
+	    "ExampleAI. Three of them. Report, 2024.\nExampleAI. Four of them. arXiv:2301.13062, 2023.\n",
+	    "4 none;7 " A ";10 none;11 " B ";");
+}
+
+static void
+a_mention_need_not_give_the_title(void **state)
+{
+	(void)state;
+	assert_texts(
+	    "We build on arXiv:2502.04063 here.\n", "~|We build on\nhere.;");
+	assert_texts(
+	    "- One, arXiv:2502.04063, and its sequel arXiv:2301.13062\n",
+	    "|One,\nand its sequel;~|and its sequel;");
+	assert_texts("2502.04063\n", "|;");
+	assert_string_equal(
+	    CHECK("[1] One. doi:10.5555/a. arXiv:2502.04063\n", DETAIL_FACTS),
+	    "|0|published|text=10.5555/a text=2502.04063 ;");
+	assert_cited(
+	    "- [Contents of this](#c)\n- [Tool](https://example.org) - it does things\n- A Real Title\n",
+	    "3 none;");
+}
+
+static void
+a_long_line_loses_no_identifier(void **state)
+{
+	struct buf text = { 0 }, want = { 0 };
+
+	(void)state;
+	for (unsigned i = 1; text.len < 3 * LIMIT_BLOCK_BYTES; i++) {
+		buf_printf(&text, "and then there is arXiv:2502.%05u ", i);
+		buf_printf(&want, "1 arxiv:2502.%05u;", i);
+	}
+	assert_ids(buf_cstr(&text), buf_cstr(&want));
+	buf_free(&text);
+	buf_free(&want);
+}
+
+static const struct CMUnitTest tests[] = {
+	cmocka_unit_test(identifiers_are_seen_through_markup),
+	cmocka_unit_test(words_and_numbers_are_not_identifiers),
+	cmocka_unit_test(damage_is_reported),
+	cmocka_unit_test(broken_lines_are_joined),
+	cmocka_unit_test(text_is_not_taken_for_a_list_or_a_table),
+	cmocka_unit_test(references_end_at_markers),
+	cmocka_unit_test(references_without_markers_end_at_authors),
+	cmocka_unit_test(a_mention_need_not_give_the_title),
+	cmocka_unit_test(a_long_line_loses_no_identifier),
+};
+
+SUITE(reader_prose, tests);
