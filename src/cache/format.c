@@ -17,6 +17,7 @@ const struct db_schema cache_schema = {
 	.file = "records.mdb",
 	.format = 1,
 	.remedy = "run 'pith cache rebuild'",
+	.remedy_converts = true,
 	.tables = { "summaries", "documents", "aliases", "notes" },
 };
 

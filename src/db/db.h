@@ -30,7 +30,8 @@ struct db_txn;
 struct db_schema {
 	const char *file; /* within the cache folder */
 	unsigned format;
-	const char *remedy; /* what to do about damage: "run 'pith ...'" */
+	const char *remedy;   /* what to do about damage: "run 'pith ...'" */
+	bool remedy_converts; /* it also reads the file of another LMDB */
 	/* Callers name a table by its position in this list. */
 	const char *tables[DB_MAX_TABLES];
 	/* May be NULL.  It must be quick: leave long work to db_rewrite. */

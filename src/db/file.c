@@ -53,12 +53,27 @@ env_open(MDB_env **env, const char *path, size_t map_size, unsigned flags)
 	return mdb_env_open(*env, path, flags | MDB_NOSUBDIR | MDB_NOTLS, 0666);
 }
 
+/* Written out so that compilers make it one load. */
+static inline uint64_t
+prefix_of(const uint8_t *p)
+{
+	return (uint64_t)p[0] << 56 | (uint64_t)p[1] << 48 |
+	    (uint64_t)p[2] << 40 | (uint64_t)p[3] << 32 | (uint64_t)p[4] << 24 |
+	    (uint64_t)p[5] << 16 | (uint64_t)p[6] << 8 | p[7];
+}
+
 /* LMDB's own order.  It can search a damaged page of empty keys for ever. */
 static int
 key_compare(const MDB_val *a, const MDB_val *b)
 {
 	if (b->mv_size == 0)
 		fault_raise();
+	if (a->mv_size >= sizeof(uint64_t) && b->mv_size >= sizeof(uint64_t)) {
+		uint64_t x = prefix_of(a->mv_data), y = prefix_of(b->mv_data);
+
+		if (x != y)
+			return x < y ? -1 : 1;
+	}
 	return str_compare(
 	    str_make(a->mv_data, a->mv_size), str_make(b->mv_data, b->mv_size));
 }
@@ -318,8 +333,9 @@ open_guarded(void *arg)
 
 	if (rc != 0 && db_is_from_other_lmdb(db))
 		o->status = error_set(o->err, STATUS_STORAGE,
-		    "%s was written with another version of the LMDB library, and this one (%d.%d) cannot read it; to convert it, %s",
+		    "%s was written with another version of the LMDB library, and this one (%d.%d) cannot read it; to %s it, %s",
 		    db->path, MDB_VERSION_MAJOR, MDB_VERSION_MINOR,
+		    db->schema->remedy_converts ? "convert" : "replace",
 		    db->schema->remedy);
 	else if (rc != 0 && db->pid_is_taken && db->read_only != 0)
 		o->status = error_set(o->err, STATUS_STORAGE,
