@@ -473,7 +473,10 @@ title_check(struct judge *judge, const struct result *result)
 		buf_add(
 		    message, STR("the title differs in " ARXIV_METADATA ": "));
 		title_quote(message, row->paper->title);
-	} else if (judge->paper.len == 0 && result->identity.title_asked) {
+	} else if (judge->paper.len == 0 && result->identity.title_asked &&
+	    /* An item of a list that has no year may be no reference at all. */
+	    (result->reference.text.ptr == NULL ||
+		result->reference.year > 0)) {
 		PROBLEM(judge, PROBLEM_UNKNOWN_TITLE,
 		    "no paper with this title was found; unless it is not on arXiv, check that it exists");
 	}

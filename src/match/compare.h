@@ -19,7 +19,10 @@ bool title_matches(struct str a, struct str b);
 /* How much two titles share, from 0 to 100, in any order of words. */
 unsigned title_similarity(struct str a, struct str b);
 
-/* Whether cited is title without its subtitle.  "Part II" is no subtitle. */
+/*
+ * Whether cited is title without its subtitle, which "Part II" is not, or else
+ * without the one-word name that it starts with, as in "ELK: A New Detector".
+ */
 bool title_lacks_subtitle(struct str cited, struct str title);
 
 /* Whether title occurs in running text, and no "II" or "++" continues it. */

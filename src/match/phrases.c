@@ -249,9 +249,9 @@ word_is_imprint(struct str word)
 		"al", "annals", "appear", "available", "communications",
 		"collaboration", "conference", "edition", "journal", "lecture",
 		"letters", "newblock", "notices", "phys", "preprint", "press",
-		"proc", "proceedings", "publishing", "rev", "submitted",
-		"symposium", "thesis", "trans", "transactions", "university",
-		"workshop" };
+		"proc", "proceedings", "publishing", "rev", "review",
+		"submitted", "symposium", "thesis", "trans", "transactions",
+		"university", "workshop" };
 
 	for (size_t i = 0; i < COUNT(words); i++)
 		if (str_is(word, words[i]))
@@ -316,41 +316,92 @@ run_follows_names(const struct phrases *list, size_t first, size_t last)
 		name_has_initials_last(at[first - 1].text));
 }
 
+/* Whether a run is all of a link's caption, and names no second person. */
+static bool
+run_is_caption(const struct phrases *list, size_t first, size_t last)
+{
+	const struct phrase *phrase = &list->at[first];
+
+	return last == 0 && (phrase->after == '\n' || phrase->after == '\0') &&
+	    str_find(phrase->text, STR(" and ")) == phrase->text.len;
+}
+
+/* Whether a run is a journal's name, by the volume that ends or follows it. */
+static bool
+run_has_volume(const struct phrases *list, size_t last)
+{
+	struct str text = list->at[last].text;
+	struct str next =
+	    last + 1 < list->count ? list->at[last + 1].text : STR("");
+	size_t digits = 0;
+
+	while (digits < next.len && ascii_is_digit(next.ptr[digits]))
+		digits++;
+	return (digits > 0 && digits < strlen("2020")) ||
+	    (list->at[last].after != '.' &&
+		ascii_is_digit(text.ptr[text.len - 1]));
+}
+
+/*
+ * The number of words in run, or 0 if they show that it is no title.  A long
+ * run that is set off as a title may hold such a word, though not as its first.
+ */
+static size_t
+run_count_words(struct str run, bool set_off)
+{
+	struct buf words = { 0 };
+	struct str word;
+	size_t count = 0, imprint = SIZE_MAX;
+
+	words_fold(&words, run);
+	for (struct str rest = buf_str(&words); str_next_word(&rest, &word);) {
+		if (imprint == SIZE_MAX && word_is_imprint(word))
+			imprint = count;
+		count += word.len > 1 && !ascii_is_digit(word.ptr[0]);
+	}
+	buf_free(&words);
+	return imprint == SIZE_MAX || (set_off && imprint > 0 && count > 4)
+	    ? count
+	    : 0;
+}
+
 /* Higher for a run that is likelier to be the title; 0 if it reads as none. */
 static size_t
 run_weigh(const struct phrases *list, size_t first, size_t last)
 {
 	const struct phrase *head = &list->at[first];
-	struct str run = run_text(list, first, last), word = STR("");
-	struct buf words = { 0 };
+	struct str run = run_text(list, first, last);
 	/* 0xe2 starts a curly quote. */
 	bool quoted = is_one_of(head->before, "[\"`*\xe2");
 	bool placed = run_follows_names(list, first, last);
-	bool imprint = false;
-	size_t count = 0;
+	size_t count = run_count_words(run, quoted || placed);
 
 	if (head->link || (run.ptr[0] >= 'a' && run.ptr[0] <= 'z') ||
-	    (!quoted && !placed && reads_as_names(run)) ||
-	    (!quoted &&
-		(str_starts(run, STR("In ")) || str_starts(run, STR("In:")))))
+	    count + placed < TITLE_WORDS || str_ends_ci(run, " al") ||
+	    str_ends_ci(run, "~al") ||
+	    (count <= 4 && str_ends_ci(run, " paper")))
 		return 0;
-	words_fold(&words, run);
-	for (struct str rest = buf_str(&words); str_next_word(&rest, &word);) {
-		imprint |= word_is_imprint(word) &&
-		    (count == 0 || !(placed || quoted));
-		count += word.len > 1 && !ascii_is_digit(word.ptr[0]);
-	}
-	/* A journal's name runs into its volume, or is followed by it. */
-	imprint |= !quoted &&
-	    ((list->at[last].after != '.' &&
-		 ascii_is_digit(run.ptr[run.len - 1])) ||
-		(last + 1 < list->count && list->at[last + 1].text.len <= 3 &&
-		    ascii_is_digit(list->at[last + 1].text.ptr[0])));
-	buf_free(&words);
-	if (imprint || count + placed < TITLE_WORDS)
+	if (!quoted &&
+	    (run_has_volume(list, last) || str_starts(run, STR("In ")) ||
+		str_starts(run, STR("In:")) ||
+		(!placed && !run_is_caption(list, first, last) &&
+		    reads_as_names(run))))
 		return 0;
-	return quoted || placed ? 2 * MAX_PHRASES - first
-				: (count < MAX_PHRASES ? count : MAX_PHRASES);
+	if (quoted || placed)
+		return 2 * MAX_PHRASES - first;
+	return count < MAX_PHRASES ? count : MAX_PHRASES;
+}
+
+/* Whether a colon or a dash follows the first phrase. */
+static bool
+comment_follows(const struct phrases *list)
+{
+	const char *at = list->at[0].text.ptr + list->at[0].text.len;
+
+	for (; list->count > 1 && at < list->at[1].text.ptr; at++)
+		if (*at == ':' || *at == '-')
+			return true;
+	return false;
 }
 
 /*
@@ -394,6 +445,11 @@ phrases_titles(struct str text, struct str *titles, size_t most)
 		runs[count] = run_text(&list, first, last);
 		weights[count] = run_weigh(&list, first, last);
 		count += weights[count] > 0;
+		/* In "[ELK](link): a fine detector", a comment follows a name.
+		 */
+		if (run_is_caption(&list, first, last) &&
+		    comment_follows(&list) && count == 0)
+			break;
 	}
 	for (found = 0; found < most && found < count; found++) {
 		size_t best = 0;
@@ -438,6 +494,10 @@ lead_names(struct str lead)
 
 	phrases_read(&list, lead);
 	if (!names_people(&list, list.count))
+		return STR_NONE;
+	/* One name and a comma may as well be a laboratory or a topic. */
+	if (list.count == 1 && list.at[0].after == ',' &&
+	    str_find(list.at[0].text, STR(" and ")) == list.at[0].text.len)
 		return STR_NONE;
 	/* A year may follow them. */
 	while (ascii_is_digit(list.at[list.count - 1].text.ptr[0]) &&

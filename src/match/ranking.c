@@ -39,16 +39,33 @@ reference_titles(
 	return 1;
 }
 
+/* Goes on until it meets a shortened form of the title, which it then clears.
+ */
+static bool
+run_is_other(struct str run, void *arg)
+{
+	struct str *title = arg;
+
+	if (title_lacks_subtitle(run, *title))
+		*title = STR_NONE;
+	return title->ptr != NULL;
+}
+
 bool
 title_fits(const struct reference *reference, struct str title)
 {
-	struct str cited;
+	struct str cited = str_trim(reference->title);
 
-	if (is_running_text(reference) && title_occurs(title, reference->text))
+	if (title.ptr == NULL)
+		return false;
+	if (!is_running_text(reference))
+		return cited.len > 0 &&
+		    (title_matches(cited, title) ||
+			title_lacks_subtitle(cited, title));
+	if (title_occurs(title, reference->text))
 		return true;
-	return title.ptr != NULL &&
-	    reference_titles(reference, &cited, 1) > 0 &&
-	    (title_matches(cited, title) || title_lacks_subtitle(cited, title));
+	phrases_each_run(reference->text, run_is_other, &title);
+	return title.ptr == NULL;
 }
 
 bool

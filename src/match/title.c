@@ -210,7 +210,13 @@ title_lacks_subtitle(struct str cited, struct str title)
 		end = str_find(title, STR("? "));
 	if (end == title.len)
 		end = str_find(title, STR(" - "));
-	if (end == title.len || !title_matches(cited, str_head(title, end)))
+	if (end == title.len)
+		return false;
+	if (str_find_byte(title, ' ') > end &&
+	    words_count(str_trim(cited)) > 2 &&
+	    title_matches(cited, str_skip(title, end + 1)))
+		return true;
+	if (!title_matches(cited, str_head(title, end)))
 		return false;
 	words_fold(&subtitle, str_skip(title, end));
 	lacks = !title_is_sequel(buf_str(&subtitle));

@@ -164,6 +164,8 @@ titles_are_graded(void **state)
 		{ "Tidal pricing.", "Tidal Pricing", TITLE_SAME, false },
 		{ "Tides", "Tides: Charging by the Hour", TITLE_SIMILAR, true },
 		{ "Is it fast?", "Is It Fast? A Study", TITLE_SIMILAR, true },
+		{ "A new detector", "ELK: A New Detector", TITLE_SIMILAR,
+		    true },
 		{ "Knots", "Knots: Part II", TITLE_SIMILAR, false },
 		{ "Knots", "Knots: II. Links", TITLE_SIMILAR, false },
 		{ "Sparse kernel for a graph", "Sparse Kernels for Graphs",

@@ -77,6 +77,9 @@ titles_are_told_from_names_and_venues(void **state)
 		    "" },
 		{ "A. Ash et al. (ELK Collaboration), Nature 1, 2 (2020)", "" },
 		{ "the code for this paper", "" },
+		{ "Dense Graph Kernels\n", "Dense Graph Kernels" },
+		{ "ELK\n: The detector that started it all", "" },
+		{ "Read the paper", "" },
 		{ "PDF", "" },
 		{ "", "" },
 	};
