@@ -65,11 +65,11 @@ struct item {
 	struct item *followers;
 	struct identify *identify;
 
-	struct result result;
+	/* These are large and seldom needed, so they are made on first use. */
+	struct alias *id;
+	struct error *failure; /* the worst of the fetches made for identify */
 
-	/* Large and seldom touched, so last. */
-	struct error failure; /* the worst of the fetches made for identify */
-	struct alias id;
+	struct result result;
 };
 
 struct resolver {
@@ -103,8 +103,10 @@ item_enqueue(struct item *item, enum purpose purpose)
 static void
 item_aim_at_id(struct item *item, struct str id)
 {
-	alias_set(&item->id, ALIAS_ARXIV, id);
-	item->alias = &item->id;
+	if (item->id == NULL)
+		item->id = xmalloc(sizeof(*item->id));
+	alias_set(item->id, ALIAS_ARXIV, id);
+	item->alias = item->id;
 }
 
 static enum status
@@ -141,7 +143,7 @@ item_finish(struct item *item)
 	lookup->indexed &= result->arxiv.len > 0;
 	if (result->error.status != STATUS_OK)
 		return;
-	if (item->alias == &item->id && !result->other_version)
+	if (item->alias == item->id && !result->other_version)
 		lookup->match = result->identity.match;
 	result->checked_at = lookup_answered_at(lookup, item->alias, INT64_MAX);
 	if (result->checked_at == 0)
@@ -170,7 +172,9 @@ on_identify_woken(void *item)
 static void
 item_identify_begin(struct item *item)
 {
-	item->failure.status = STATUS_OK;
+	if (item->failure == NULL)
+		item->failure = xmalloc(sizeof(*item->failure));
+	item->failure->status = STATUS_OK;
 	item->identify = identify_begin(identifier_get(item->resolver),
 	    &item->result.reference, &item->result.identity, on_identify_woken,
 	    item);
@@ -183,14 +187,14 @@ item_identify_fail(struct item *item)
 {
 	struct result *result = &item->result;
 	enum status status = identify_failure(item->identify, &result->error);
-	enum status fetched = item->failure.status;
+	enum status fetched = item->failure->status;
 
 	item->alias = NULL;
 	/* If no catalog had a say, the sources' is the fuller account. */
 	if (fetched > STATUS_NOT_FOUND ||
 	    (fetched >= status && status == STATUS_NOT_CACHED &&
 		result->identity.doi_title.ptr == NULL))
-		result->error = item->failure;
+		result->error = *item->failure;
 	else if (status <= STATUS_NOT_FOUND &&
 	    result->reference.kind == REFERENCE_NO_IDENTIFIER)
 		result->error = result->reference.error;
@@ -237,7 +241,7 @@ item_is_identified(struct item *item)
 		lookup->indexed ? &lookup->paper : NULL);
 	if (!ok)
 		error_prefix(&result->error, "it %s arXiv:%s",
-		    accepted ? "is" : "may be", item->id.value);
+		    accepted ? "is" : "may be", item->id->value);
 	return accepted;
 }
 
@@ -249,8 +253,8 @@ item_identify_again(struct item *item)
 
 	/* That nobody has a mere candidate is no fact about the reference. */
 	if ((item->purpose == FOR_DOI || status > STATUS_NOT_FOUND) &&
-	    failure_outranks(status, item->failure.status))
-		item->failure = result->error;
+	    failure_outranks(status, item->failure->status))
+		*item->failure = result->error;
 	result_clear(result);
 	item_identify(item);
 }
@@ -778,6 +782,8 @@ resolver_free(struct resolver *r)
 		buf_free(&item->result.origin);
 		buf_free(&item->claims);
 		buf_free(&item->text);
+		free(item->id);
+		free(item->failure);
 		free(item);
 	}
 	if (r->identifier != NULL)
