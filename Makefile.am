@@ -55,7 +55,7 @@ sources = \
 	src/catalog/arxiv_search.c src/catalog/catalog.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
-	src/resolve/fetch.c src/resolve/identify.c \
+	src/resolve/fetch.c src/resolve/freshness.c src/resolve/identify.c \
 	src/resolve/identify_verdict.c src/resolve/lookup.c src/resolve/plan.c \
 	src/resolve/resolver.c src/resolve/routes.c src/resolve/sources.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
@@ -103,7 +103,7 @@ headers = \
 	src/index/titles.h src/index/transfer.h \
 	src/catalog/catalog.h src/catalog/inquiry.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
-	src/resolve/fetch.h src/resolve/identify.h \
+	src/resolve/fetch.h src/resolve/freshness.h src/resolve/identify.h \
 	src/resolve/identify_private.h src/resolve/lookup.h src/resolve/plan.h \
 	src/resolve/resolver.h src/resolve/routes.h src/resolve/sources.h \
 	src/mirror/export.h src/mirror/folder.h src/mirror/index_file.h \

@@ -220,7 +220,7 @@ doubts_say(const struct result *result, const char *who)
 	const char *via = result->identity.via;
 
 	if (result->stale)
-		say("warning: %s: the answer is stale, as it could not be confirmed to be the latest: %s",
+		say("warning: %s: the answer is stale, as it could not be confirmed: %s",
 		    who, result->error.text);
 	if (result->bundle_failed)
 		say("warning: %s: only the record is cached, as its bundle could not be had: %s",
@@ -228,9 +228,9 @@ doubts_say(const struct result *result, const char *who)
 	if (result->lookup.cached->record.title_unhashed)
 		say("warning: %s: " TITLE_UNHASHED, who);
 	if (link_needs_note(match, true))
-		note("%s: %s%s%s%s; so is any other link of that kind", who,
-		    match_note(match), via != NULL ? " (via " : "",
-		    via != NULL ? via : "", via != NULL ? ")" : "");
+		note("%s: %s%s%s%s", who, match_note(match),
+		    via != NULL ? " (via " : "", via != NULL ? via : "",
+		    via != NULL ? ")" : "");
 }
 
 static void

@@ -1,5 +1,4 @@
-/* pith fetch: caches many papers, counts what changed, and lists what failed.
- */
+/* pith fetch: caches many papers, and says what changed and what failed. */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -96,8 +95,7 @@ failed_add(struct failed_file *failed, const struct result *result)
 	list_append(&failed->list, &by_id);
 }
 
-/* The file may be the input, so it is replaced only once all that is answered.
- */
+/* The file may be the input, so all of that must have been answered. */
 static enum status
 failed_close(struct failed_file *failed, const struct settings *settings,
     bool complete, struct error *err)
@@ -159,12 +157,10 @@ totals_say(const struct fetch_tally *tally, uint64_t count, double seconds)
 	struct buf line = { 0 }, causes = { 0 };
 	uint64_t failed = 0;
 
-	count_add(&line, tally->changes[CHANGE_ADDED], "added");
-	count_add(&line, tally->changes[CHANGE_NEW_VERSION],
-	    tally->changes[CHANGE_NEW_VERSION] == 1 ? "new version"
-						    : "new versions");
-	count_add(&line, tally->changes[CHANGE_UPDATED], "updated");
-	count_add(&line, tally->changes[CHANGE_UNCHANGED], "unchanged");
+	for (enum change change = 0; change < CHANGE_COUNT; change++)
+		if (change != CHANGE_NONE)
+			count_add(
+			    &line, tally->changes[change], change_name(change));
 	count_add(&line, tally->changes[CHANGE_NONE], "cached");
 	if (tally->stale > 0)
 		buf_printf(&line, " (%" PRIu64 " stale)", tally->stale);

@@ -1,5 +1,4 @@
-/* Picks numbers and ids out of the registry's web pages, with no HTML parser.
- */
+/* Picks numbers and ids out of the registry's web pages. */
 
 #include "record/page.h"
 #include "alias/arxiv_id.h"

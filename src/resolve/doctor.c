@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "alias/arxiv_id.h"
+#include "base/timestamp.h"
 #include "net/url.h"
 #include "record/verify.h"
 #include "resolve/doctor.h"
@@ -225,6 +226,10 @@ catalogs_try(struct examination *e)
 			    ? TRIAL_ANSWERED
 			    : TRIAL_FAILED,
 			.error = tried.error };
+		if (tried.error.status == STATUS_OK)
+			error_set(&e->trial.error, STATUS_OK,
+			    "a well-known paper was asked about; %.1f s",
+			    (double)tried.elapsed / SECOND);
 		doctor->report(&e->trial, doctor->arg);
 	}
 }

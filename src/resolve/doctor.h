@@ -15,8 +15,7 @@ enum trial_outcome {
 
 /* One request, to a source or to a catalog. */
 struct trial {
-	const char
-	    *source; /* "mirror", "registry", "arxiv" or a catalog's name */
+	const char *source; /* its kind, or a catalog's name */
 	struct str base;
 	const char *route;
 	bool confirmed, by_number, is_catalog;

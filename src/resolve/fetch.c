@@ -6,9 +6,9 @@
  * Whichever of them is left with nothing goes back to fetch_advance.
  */
 
-#include "resolve/fetch.h"
 #include "base/timestamp.h"
 #include "net/url.h"
+#include "resolve/freshness.h"
 
 /* arXiv is not asked again so soon, even if its number leads nowhere. */
 #define ARXIV_MEMORY DAY
@@ -33,115 +33,6 @@ error_set_at_url(
 	buf_free(&url);
 }
 
-/* The request that led from the alias to the present one; no route if none did.
- */
-static const struct step *
-finder(const struct fetch *f)
-{
-	return f->step->route->key == BY_NUMBER
-	    ? &plan_candidate(&f->plan)->from
-	    : f->step;
-}
-
-static bool
-found_on_page(const struct fetch *f)
-{
-	return finder(f)->route == &routes[ROUTE_PAPER_PAGE];
-}
-
-/*
- * Freshness.  A bare id or a DOI asks which version is the latest.  A source
- * that confirms one number has not answered that, so it is tracked apart.
- */
-
-static bool
-wants_latest(const struct fetch *f)
-{
-	return f->plan.goal != GOAL_UPGRADE && f->plan.goal != GOAL_AUTHORS &&
-	    alias_leaves_version_open(f->alias);
-}
-
-/* The present step has failed.  Mirrors count only if there is no registry. */
-static void
-latest_note_failure(struct fetch *f, const struct error *why)
-{
-	const struct step *step = f->step;
-	enum source_kind kind = step->attempt->source->kind;
-	bool counts = kind == SOURCE_REGISTRY ||
-	    (kind == SOURCE_MIRROR && f->fetcher->sources->registry == NULL);
-
-	if (kind == SOURCE_ARXIV)
-		f->latest.arxiv_failed = true;
-	else if (counts && step->route->key != BY_NUMBER)
-		f->latest.finder_failed = true;
-	else if (counts && !plan_number_is_cached(&f->plan) &&
-	    (step->route->confirmed || why->status == STATUS_REJECTED))
-		f->latest.unseen |= 1U << step->candidate;
-	else
-		return;
-	error_set_at_url(&f->latest.why, f, why);
-}
-
-/* The present step has brought record, which binds. */
-static void
-latest_note_record(struct fetch *f, const struct record *record)
-{
-	const struct cache_entry *cached = f->lookup->cached;
-	const struct step *from = finder(f);
-	const struct sources *sources = f->fetcher->sources;
-
-	if (from->route == NULL ||
-	    (cached != NULL && record->version < cached->record.version))
-		return;
-	if (from->attempt->source == sources->registry && !found_on_page(f))
-		f->latest.from_registry = true;
-	else
-		f->latest.from_others = true;
-	if (from->attempt->source == sources->registry ||
-	    sources->registry == NULL)
-		f->latest.finder_failed = false;
-}
-
-/* Whether a failure may have hidden a version later than this one. */
-static bool
-latest_is_doubtful(const struct fetch *f, unsigned version)
-{
-	const struct latest *l = &f->latest;
-
-	if (version >= lookup_latest_version(f->lookup) &&
-	    (!f->plan.afresh || l->from_registry || l->from_arxiv))
-		return false;
-	return l->finder_failed || l->arxiv_failed || l->unseen != 0;
-}
-
-/* Whether this version may be recorded as the latest, as of now. */
-static bool
-latest_is_confirmed(const struct fetch *f, unsigned version)
-{
-	const struct latest *l = &f->latest;
-
-	return !latest_is_doubtful(f, version) &&
-	    (!f->plan.afresh || l->from_registry || l->from_arxiv ||
-		l->from_others);
-}
-
-/* Whether the steps that are left could not better the present one's record. */
-static bool
-record_is_conclusive(const struct fetch *f, const struct record *record)
-{
-	const struct plan *plan = &f->plan;
-
-	if (!wants_latest(f))
-		return true;
-	if (record->version < lookup_latest_version(f->lookup))
-		return false;
-	/* A page may link to a later version further down, or not at all. */
-	if (found_on_page(f) &&
-	    (plan->afresh || plan->number_next < plan->number_count))
-		return false;
-	return latest_is_confirmed(f, record->version);
-}
-
 /* Takes note of a step that gave nothing. */
 static void
 miss_note(struct fetch *f, const struct error *why)
@@ -161,8 +52,8 @@ failure_note(struct fetch *f, const struct error *why)
 	const struct step *step = f->step;
 	const struct route *route = step->route;
 
-	if (why->status != STATUS_NOT_FOUND)
-		latest_note_failure(f, why);
+	if (why->status != STATUS_NOT_FOUND && latest_note_failure(f, why))
+		error_set_at_url(&f->latest.why, f, why);
 	if (why->status == STATUS_NETWORK && route->confirmed &&
 	    step->attempt->source->kind == SOURCE_REGISTRY)
 		f->plan.registry_down = true;
@@ -207,9 +98,10 @@ fetch_end(struct fetch *f)
 
 	if (f->best.rank > 0 && f->failure.status != STATUS_STORAGE) {
 		plan_score_misses(&f->plan);
-		f->stale = wants_latest(f) && latest_is_doubtful(f, version);
+		f->stale = plan_wants_latest(&f->plan) &&
+		    latest_is_doubtful(f, version);
 		/* Only now is it known that the best was the latest. */
-		if (wants_latest(f) && !f->conclusive &&
+		if (plan_wants_latest(&f->plan) && !f->conclusive &&
 		    latest_is_confirmed(f, version)) {
 			import_job_clear(job);
 			job->owner = f;
@@ -286,7 +178,7 @@ on_committed(struct import_job *job)
 		    "its copy is older or weaker than the cached one");
 		miss_note(f, &why);
 	} else {
-		if (found_on_page(f) &&
+		if (plan_found_on_page(&f->plan) &&
 		    record->version >= lookup_latest_version(f->lookup))
 			plan_finish(&f->plan);
 		number_settle(f, record);
@@ -304,9 +196,9 @@ record_commit(
 	f->committing = record;
 	f->conclusive = f->step != NULL && record_is_conclusive(f, record);
 	/* A time of 0 keeps the old one: an open question resets no age. */
-	if (wants_latest(f) && f->conclusive)
+	if (plan_wants_latest(&f->plan) && f->conclusive)
 		freshness->latest_at = freshness->checked_at;
-	else if (wants_latest(f) && cached != NULL &&
+	else if (plan_wants_latest(&f->plan) && cached != NULL &&
 	    digest_eq(&record->digest, &cached->record.digest))
 		freshness->checked_at = 0;
 	f->found(f, record);
@@ -325,7 +217,8 @@ wrong_record_note(struct fetch *f, const struct record *record)
 		f->seen_version = record->version;
 	binding_error(f->alias, record, &why);
 	if (f->step->route->key != BY_NUMBER) {
-		latest_note_failure(f, &why);
+		if (latest_note_failure(f, &why))
+			error_set_at_url(&f->latest.why, f, &why);
 		miss_note(f, &why);
 	} else if (!number_has_prefix(
 		       &record->digest, str_from(candidate->number))) {
@@ -337,7 +230,7 @@ wrong_record_note(struct fetch *f, const struct record *record)
 		 */
 		number_settle(f, record);
 		if (candidate->from.route != NULL
-			? !found_on_page(f)
+			? !plan_found_on_page(&f->plan)
 			: f->alias->kind == ALIAS_NUMBER)
 			miss_note(f, &why);
 	}
@@ -389,7 +282,7 @@ on_verified(struct import_job *job)
 	    MATCH_NONE) {
 		wrong_record_note(f, record);
 	} else {
-		plan_score_hit(&f->plan, finder(f));
+		plan_score_hit(&f->plan, plan_finder(&f->plan));
 		latest_note_record(f, record);
 		/* A lone record waits until bundles have been sought. */
 		if (record->level == LEVEL_BUNDLE ||
@@ -419,7 +312,7 @@ document_take(struct fetch *f)
 	if (t->outcome == TRANSFER_UNCHANGED) {
 		const struct record *record = &f->lookup->cached->record;
 
-		plan_score_hit(&f->plan, finder(f));
+		plan_score_hit(&f->plan, plan_finder(&f->plan));
 		latest_note_record(f, record);
 		job->put.digest = record->digest;
 		record_commit(f, job, record);
@@ -445,8 +338,7 @@ leads_take(struct fetch *f, struct route_answer *answer)
 		plan_add_id(&f->plan);
 	}
 	if (!answer->has_paper) {
-		/* They may all be other papers': it is a miss until one binds.
-		 */
+		/* Its links may be other papers': a miss until one binds. */
 		error_set(&err, STATUS_NOT_FOUND, "it leads to no such record");
 		miss_note(f, &err);
 		return;

@@ -56,9 +56,8 @@ struct fetch {
 	struct latest latest;
 	/* The worst so far; STATUS_NOT_CACHED if nobody was asked. */
 	struct error failure;
-	bool arxiv_lacks; /* arXiv says that there is no such paper */
-	unsigned
-	    seen_version; /* of the right paper, but not the one asked for */
+	bool arxiv_lacks;      /* arXiv says that there is no such paper */
+	unsigned seen_version; /* another than the one asked for */
 
 	struct plan plan;
 	const struct step *step; /* NULL once the plan has run out */

@@ -126,8 +126,7 @@ alias_is_short_number(const struct alias *alias)
 static void
 attempts_add(struct plan *plan, struct sources *sources)
 {
-	/* Only the registry knows that a copy is old, or a short number shared.
-	 */
+	/* Only the registry knows a copy to be old, or a prefix shared. */
 	bool registry_first = plan->afresh ||
 	    (plan->goal == GOAL_FIND && alias_is_short_number(plan->alias));
 
@@ -142,8 +141,7 @@ attempts_add(struct plan *plan, struct sources *sources)
 	plan->arxiv.source = sources->arxiv;
 }
 
-/* Adds a step to the finding ones, or to deferred if its route keeps missing.
- */
+/* Adds a finding step, to deferred if its route keeps missing. */
 static void
 finder_add(struct plan *plan, struct steps *deferred, const struct route *route,
     struct attempt *attempt)

@@ -18,8 +18,7 @@
 /* Why sources are being asked. */
 enum goal {
 	GOAL_FIND,    /* the cache lacks it */
-	GOAL_LATEST,  /* some version is cached, but nobody was asked for the
-			 latest */
+	GOAL_LATEST,  /* the cached version may not be the latest */
 	GOAL_REFRESH, /* the cached answer is due to be confirmed */
 	GOAL_UPGRADE, /* only the lone record is cached: look for its bundle */
 	GOAL_AUTHORS  /* only arXiv's metadata is wanted */
@@ -111,6 +110,28 @@ void plan_drop_number(struct plan *plan, size_t position);
 /* The candidate that is being fetched, and whether it is the cached number. */
 const struct plan_number *plan_candidate(const struct plan *plan);
 bool plan_number_is_cached(const struct plan *plan);
+
+/* The request that led from the alias to this one; it may have no route. */
+static inline const struct step *
+plan_finder(const struct plan *plan)
+{
+	return plan->step.route->key == BY_NUMBER ? &plan_candidate(plan)->from
+						  : &plan->step;
+}
+
+static inline bool
+plan_found_on_page(const struct plan *plan)
+{
+	return plan_finder(plan)->route == &routes[ROUTE_PAPER_PAGE];
+}
+
+/* Whether a later version would be a better answer. */
+static inline bool
+plan_wants_latest(const struct plan *plan)
+{
+	return plan->goal != GOAL_UPGRADE && plan->goal != GOAL_AUTHORS &&
+	    alias_leaves_version_open(plan->alias);
+}
 
 /* Whether the present request should give up at its first failure. */
 bool plan_no_retry(const struct plan *plan);

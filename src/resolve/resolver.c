@@ -32,9 +32,8 @@
 #include "base/file.h"
 #include "base/strmap.h"
 #include "base/timestamp.h"
-#include "match/names.h"
-#include "match/ranking.h"
 #include "resolve/explain.h"
+#include "resolve/freshness.h"
 #include "resolve/identify.h"
 #include "resolve/resolver.h"
 
@@ -77,13 +76,13 @@ struct resolver {
 	struct fetcher fetcher;
 	struct prefetch *prefetch;
 	struct identifier *identifier; /* made when first needed */
-	int64_t started, round;
+	struct needs needs;
+	int64_t round;     /* when the present round of input began */
 	struct error full; /* why the cache took no more in this round, or ok */
 	struct item **window; /* a ring of LIMIT_WINDOW, in input order */
 	size_t first, count;
 	struct item *queue, **queue_end;
-	struct strmap
-	    claims; /* a paper's name -> the item that is fetching it */
+	struct strmap claims; /* from a paper's name to an item */
 	struct item *spares;
 };
 
@@ -197,7 +196,9 @@ item_identify_fail(struct item *item)
 		result->error = *item->failure;
 	else if (status <= STATUS_NOT_FOUND &&
 	    result->reference.kind == REFERENCE_NO_IDENTIFIER)
-		result->error = result->reference.error;
+		error_set(&result->error, result->reference.error.status,
+		    "%s, and no paper was found by its title",
+		    result->reference.error.text);
 	else
 		result->error.status = status_worse(status, fetched);
 }
@@ -261,31 +262,6 @@ item_identify_again(struct item *item)
 
 /* Concluding: what is wanted of an item after each pass. */
 
-static void
-name_count(struct str name, void *count)
-{
-	(void)name;
-	++*(size_t *)count;
-}
-
-/* The registry sorts the authors, and only arXiv knows their order. */
-static bool
-authors_are_wanted(const struct item *item)
-{
-	const struct resolver *r = item->resolver;
-	const struct lookup *lookup = &item->result.lookup;
-	const struct record *record = &lookup->cached->record;
-	size_t count = 0;
-
-	if (!r->options.authors || r->fetcher.sources->arxiv == NULL ||
-	    record_arxiv_id(record).ptr == NULL ||
-	    (lookup->indexed &&
-		(lookup->paper.authors.len > 0 || lookup->paper.asked > 0)))
-		return false;
-	names_each(record->authors, name_count, &count);
-	return record->authors.ptr == NULL || count > 1 || r->options.review;
-}
-
 static bool
 review_is_wanted(const struct item *item)
 {
@@ -314,7 +290,7 @@ item_conclude(struct item *item)
 		item_aim_at_id(item, alias_value(item->alias));
 		item_enqueue(item, FOR_OTHER_VERSION);
 	} else if (ok && item->purpose != FOR_AUTHORS &&
-	    authors_are_wanted(item)) {
+	    authors_are_wanted(&r->needs, &result->lookup)) {
 		item_enqueue(item, FOR_AUTHORS);
 	} else if (review_is_wanted(item)) {
 		item->purpose = FOR_REVIEW;
@@ -326,49 +302,6 @@ item_conclude(struct item *item)
 	} else {
 		item_finish(item);
 	}
-}
-
-/* Freshness: whether a cached answer will do. */
-
-/* What was confirmed in the item's round is fresh, however often it is named.
- */
-static bool
-refresh_is_due(const struct item *item)
-{
-	const struct resolver_options *options = &item->resolver->options;
-	int64_t now, at;
-
-	if (!options->refresh && options->max_age < 0)
-		return false;
-	now = timestamp_now();
-	at = lookup_answered_at(&item->result.lookup, item->alias, now);
-	if (options->refresh || options->max_age == 0)
-		return at < item->round;
-	return at == 0 || now - at > options->max_age;
-}
-
-/*
- * A version that was fetched by name may not be the latest.  It is not let pass
- * for that where this run fetched it, since the answer would then hang on the
- * order of the list, nor where the reference gives another title.
- */
-static bool
-latest_is_wanted(const struct item *item)
-{
-	const struct resolver *r = item->resolver;
-	const struct lookup *l = &item->result.lookup;
-	const struct cache_entry *cached = l->cached;
-	bool is_new = cached->freshness.checked_at >= r->started;
-
-	if ((!is_new && !r->options.review) ||
-	    !alias_leaves_version_open(item->alias) ||
-	    (l->indexed && l->paper.version <= cached->record.version))
-		return false;
-	if (is_new)
-		return lookup_answered_at(l, item->alias, INT64_MAX) == 0;
-	return (l->indexed ||
-		   lookup_answered_at(l, item->alias, INT64_MAX) == 0) &&
-	    title_differs(&item->result.reference, cached->record.title);
 }
 
 /* Whether the look-up leaves something to ask for; if so, sets the goal. */
@@ -385,18 +318,11 @@ item_needs_fetch(struct item *item)
 	item->goal = GOAL_FIND;
 	if (result->error.status != STATUS_OK)
 		return result->error.status == STATUS_NOT_CACHED && can_ask;
-	if (item->purpose == FOR_AUTHORS) {
-		item->goal = GOAL_AUTHORS;
-		return authors_are_wanted(item);
-	}
-	if (refresh_is_due(item))
-		item->goal = GOAL_REFRESH;
-	else if (can_ask && latest_is_wanted(item))
-		item->goal = GOAL_LATEST;
-	else if (can_ask && r->options.upgrade &&
-	    result->lookup.cached->record.level == LEVEL_RECORD)
-		item->goal = GOAL_UPGRADE;
-	return item->goal != GOAL_FIND;
+	if (item->purpose != FOR_AUTHORS)
+		return goal_choose(
+		    &r->needs, result, item->alias, item->round, &item->goal);
+	item->goal = GOAL_AUTHORS;
+	return authors_are_wanted(&r->needs, &result->lookup);
 }
 
 /* Fetching: one fetch for each paper, however many items name it. */
@@ -516,8 +442,7 @@ on_fetch_done(struct fetch *fetch)
 		}
 	}
 	item_settle(item, fetch);
-	/* Where a later version may have been missed, "unchanged" is not known.
-	 */
+	/* A stale answer is not known to be unchanged. */
 	if (result->error.status == STATUS_OK && fetch->best.rank > 0 &&
 	    !(result->stale && fetch->best.change == CHANGE_UNCHANGED)) {
 		buf_set(&result->origin, buf_str(&fetch->best.origin));
@@ -642,7 +567,8 @@ resolver_new(const struct resolver_options *options, struct store *store,
 		    : ", and no source is enabled; set --registry or --mirror";
 	r->prefetch = prefetch_new(store, on_prefetched);
 	r->window = xreallocarray(NULL, LIMIT_WINDOW, sizeof(*r->window));
-	r->started = r->round = timestamp_now();
+	r->round = timestamp_now();
+	r->needs = (struct needs){ &r->options, r->fetcher.sources, r->round };
 	r->queue_end = &r->queue;
 	return r;
 }

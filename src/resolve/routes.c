@@ -55,8 +55,7 @@ answer_has_number(const struct route_answer *answer, const char *number)
 	return false;
 }
 
-/* Some of a page's links lead to other papers; a short number weeds those out.
- */
+/* Some links lead to other papers; a short number weeds those out. */
 static enum status
 page_read(const struct route *route, struct str body, struct str name,
     struct route_answer *answer, struct error *err)
@@ -225,8 +224,7 @@ route_read(const struct route *route, const struct source *source,
 {
 	if (transfer->outcome == TRANSFER_REFUSED)
 		return refusal_read(route, source, transfer, err);
-	/* Only a document can be rejected; a page too large is a host's fault.
-	 */
+	/* Only a document can be rejected for its size. */
 	if (transfer->outcome == TRANSFER_TOO_LARGE ||
 	    transfer->outcome == TRANSFER_FAILED)
 		return error_set(err,

@@ -6,6 +6,7 @@ import pytest
 
 from support import (OTHER_KEY, ROUTES, answers, assert_mentions, make_bundle, make_paper,
                      route_path)
+from support.catalogs import OpenAlex, SemanticScholar
 
 
 @pytest.fixture(autouse=True)
@@ -106,3 +107,15 @@ def test_dead_host_is_reported_once(pith, registry, mirror, paper):
     folder = (pith.directory / "absent").as_uri()
     rows = pith.rows("doctor", "--mirror", mirror.url, "--mirror", folder, paper.id, code=0)
     assert [row["outcome"] for row in rows if row["source"] == "mirror"] == 2 * ["network_error"]
+
+
+def test_catalogs_are_tried_and_do_not_set_the_exit_code(pith, registry, authority, cleanup, paper):
+    registry.add(paper)
+    openalex, scholar = (cleanup.enter_context(kind(authority))
+                         for kind in (OpenAlex, SemanticScholar))
+    scholar.always("*", answers.status(500))
+    pith.use(openalex=openalex.endpoint, semantic_scholar=scholar.endpoint)
+    result = pith.json("doctor", paper.id, code=0)
+    assert {row["source"]: row["outcome"] for row in result.rows if row["route"] == "catalog"} == {
+        "openalex": "answered", "semantic-scholar": "network_error"}
+    assert_mentions(result.err, "catalog failed")

@@ -279,3 +279,17 @@ def test_full_cache_stops_the_downloads(pith, registry):
                        wrapper=harm.ulimit("-f", 2 * harm.PAGE))
     assert result.statuses == ["storage_error"] * len(wanted) + ["ok"]
     assert len(registry.log) < len(wanted) / 2
+
+
+def test_entry_with_no_identifier_is_fetched_by_title_or_keeps_its_status(pith, registry):
+    registered, unregistered = papers(2)
+    registry.add(registered)
+    pith.index(registered, unregistered)
+    titles = [registered.title, unregistered.title, "Nothing of the Kind", registered.title + " II"]
+    pith.write("r.bib", "".join(f"@misc{{k{i}, title = {{{title}}}}}\n"
+                                for i, title in enumerate(titles)))
+    result = pith.json("fetch", "--failed", "again", "r.bib", code=2)
+    assert result.statuses == ["ok", "not_found", "invalid", "invalid"]
+    assert (result.rows[0]["matched_by"], result.rows[0]["change"]) == ("title", "added")
+    assert_mentions(result.err, "unsigned", f"did you mean arXiv:{registered.id}")
+    assert pending(pith.directory / "again") == [unregistered.id]

@@ -186,7 +186,7 @@ def test_all_says_what_changed(pith, registry):
     assert {row["arxiv"]: row["change"] for row in result.rows} == {
         revised.id: "new_version", renumbered.id: "updated", edited.id: "updated",
         resigned.id: "unchanged", **dict.fromkeys(ids(same), "unchanged")}
-    assert "9 inputs: 1 new version, 2 updated, 6 unchanged, 0 failed" in result.err
+    assert "9 inputs: 1 new_version, 2 updated, 6 unchanged, 0 failed" in result.err
     registry.forget()
     rows = pith.rows("fetch", "--all", "--max-age", "1h", code=0)
     assert len(rows) == 9 and not any("change" in row for row in rows) and not registry.log
