@@ -168,7 +168,7 @@ text_set(struct block *block, struct str words)
 			continue;
 		if (block->text.len > 0)
 			buf_add_byte(&block->text, '\n');
-		scan_while(&piece, " .,;:)]}");
+		scan_while(&piece, " .,;)]}");
 		text_collapse(&block->text, piece);
 	}
 }

@@ -47,6 +47,9 @@ struct csv_dialect {
 	size_t doubtful;   /* those of them that could be a single DOI */
 	size_t width;      /* of the header, or of the first such row */
 	size_t rows, regular_rows; /* below the header; those that fit it */
+	size_t exact_rows;         /* those that have just its width */
+	size_t
+	    spaced_rows; /* those with a space after a separator, as in prose */
 	size_t whole_rows; /* rows that are an identifier from end to end */
 };
 

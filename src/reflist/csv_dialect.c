@@ -164,6 +164,9 @@ csv_row_read(struct window w, char separator, struct csv_row *row)
 #define HEADER_ROWS 30
 #define SAMPLE_ROWS 200
 
+/* From so many rows on, commas that have spaces after them must be regular. */
+#define PROSE_ROWS 4
+
 /* A header needs this weight to be believed whatever lies below it. */
 #define WEIGHT_SURE 2
 
@@ -198,19 +201,26 @@ csv_sample_next(struct window *sample, char separator, struct csv_row *row)
 	return false;
 }
 
+/* Whether the row's first comma or semicolon is set as in a sentence. */
+static bool
+is_spaced(const struct csv_row *row, char separator)
+{
+	struct str rest = row->text;
+
+	str_cut(&rest, separator);
+	return scan_is_in(separator, ",;") && row->text.ptr[0] != '"' &&
+	    str_starts(rest, STR(" "));
+}
+
 /* Whether the row is a sentence or a list item that has a link in it. */
 static bool
 is_sentence(const struct csv_dialect *s, const struct csv_row *row)
 {
-	const char spaced[] = { s->separator, ' ', '\0' };
-	struct str gap = str_make(row->cells[0].ptr + row->cells[0].len, 2);
 	enum mark mark = marker_read(row->text).mark;
 
-	if (s->separator == '|' || s->weight >= WEIGHT_SURE)
-		return false;
-	return (mark == MARK_BULLET || mark == MARK_CITATION ||
-		   (gap.ptr + 2 <= row->text.ptr + row->text.len &&
-		       str_is(gap, spaced))) &&
+	return s->separator != '|' && s->weight < WEIGHT_SURE &&
+	    (mark == MARK_BULLET || mark == MARK_CITATION ||
+		is_spaced(row, s->separator)) &&
 	    text_has_id(row->text);
 }
 
@@ -299,7 +309,7 @@ header_consider(
 		s->weight = weight;
 		s->header_cells = row->filled;
 		s->width = row->count;
-		s->rows = s->regular_rows = 0;
+		s->rows = s->regular_rows = s->exact_rows = s->spaced_rows = 0;
 	}
 	return better;
 }
@@ -320,6 +330,8 @@ dialect_try(struct window sample, char separator, struct str column)
 		if (data && s.width == 0)
 			s.width = row.count;
 		s.rows++;
+		s.exact_rows += row.count == s.width;
+		s.spaced_rows += is_spaced(&row, separator);
 		s.regular_rows += data ||
 		    (row.count > 1 && row.count <= s.width &&
 			2 * row.count > s.width);
@@ -349,7 +361,9 @@ is_table(const struct csv_dialect *s)
 
 	return (sure_weight(s) > 0 ||
 		   (s->split_rows > s->whole_rows && !one_doi)) &&
-	    2 * s->regular_rows >= s->rows;
+	    2 * s->regular_rows >= s->rows &&
+	    (s->rows < PROSE_ROWS || 4 * s->spaced_rows < s->rows ||
+		5 * s->exact_rows >= 4 * s->rows);
 }
 
 static bool

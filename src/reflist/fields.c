@@ -285,7 +285,10 @@ refused_offer(struct fields *fields, enum role role, struct str text,
     const struct error *err)
 {
 	size_t digits = text_digits(text);
-	bool numeric = role == ROLE_ARXIV && is_numeric(text);
+	bool numeric = is_numeric(text) &&
+	    (role == ROLE_ARXIV ||
+		(role == ROLE_EPRINT && text_has(text, "e") &&
+		    text_has(text, ".")));
 	bool archive_lost = digits == 7 && text.len == 7;
 
 	if (role == ROLE_DOI && first_doi_offer(fields, text))

@@ -12,6 +12,9 @@
 /* How far a numbered reference may run over page breaks to the next. */
 #define ITEM_BYTES 1500
 
+/* The longest label in square brackets. */
+#define LABEL_BYTES 60
+
 static const struct {
 	const char *opener, *closer;
 	enum mark mark;
@@ -111,7 +114,7 @@ space_take(struct str *s)
 	return s->len == 0 || s->ptr[0] == '\n' || scan_while(s, " \t").len > 0;
 }
 
-/* Removes "[12] ", "[ES20] " or "[^3]: ". */
+/* Removes "[12] ", "[ES20] ", "[Example et al., 2020] " or "[^3]: ". */
 static bool
 citation_label_take(struct str *s, unsigned *number)
 {
@@ -121,9 +124,12 @@ citation_label_take(struct str *s, unsigned *number)
 	if (!scan_byte(&rest, '['))
 		return false;
 	scan_byte(&rest, '^');
-	label = scan_letters(&rest, "0123456789+ ");
-	if (label.len > 12 || text_digits(label) == 0 || text_has_id(label) ||
-	    !scan_byte(&rest, ']'))
+	label = str_limit(rest, LABEL_BYTES);
+	label = scan_until(&label, "[]");
+	rest = str_skip(rest, label.len);
+	if ((label.len > 12 && !text_has(label, ", ")) ||
+	    text_digits(label) == 0 || text_digits(label) > 6 ||
+	    text_has_id(label) || !scan_byte(&rest, ']'))
 		return false;
 	scan_byte(&rest, ':');
 	if (!space_take(&rest))
@@ -213,7 +219,8 @@ text_starts_with_names(struct str text)
 			return false;
 		if (ends)
 			return scan_word(&text, " ~\n(", &word) &&
-			    (n > 1 || word.len <= 5) &&
+			    (n > 1 || word.len <= 5 ||
+				scan_is_in(word.ptr[word.len - 1], ".,")) &&
 			    (is_name(word) || text_next_year(&word) != 0);
 	}
 	return false;
@@ -298,7 +305,7 @@ line_starts_block(
     struct marker own, struct str before, struct str rest, bool bibliography)
 {
 	struct str line = str_head(rest, str_find_byte(rest, '\n'));
-	struct marker next = marker_read(line);
+	struct marker next = marker_read(rest);
 
 	if (own.mark == MARK_HEADING || own.mark == MARK_ROW ||
 	    str_trim(line).len == 0 || str_starts(str_trim(line), STR("```")) ||

@@ -105,7 +105,7 @@ sample_check(struct str text, struct error *err)
 {
 	if (str_starts(text, STR("%PDF-")))
 		return error_set(err, STATUS_INVALID,
-		    "this is a PDF file; take out its text first, with 'pdftotext FILE.pdf', and give the .txt file");
+		    "this is a PDF file; take out its text first, with 'pdftotext -raw FILE.pdf', and give the .txt file");
 	if (is_binary(text))
 		return error_set(err, STATUS_INVALID,
 		    "this is binary data, not plain text; unpack a zip or gzip file, save a spreadsheet as CSV, or name the text's encoding with --encoding");

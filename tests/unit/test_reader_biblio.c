@@ -245,6 +245,7 @@ json_fields_may_be_numbers_or_nested(void **state)
 	assert_ids(
 	    "{\"a\\\"1.5\":-1.5e3,\"eprint\":2502.04060}\n{\"eprint\":2502.0406}",
 	    "1 arxiv:2502.04060;2 broken;");
+	assert_ids("{\"eprint\":2.50204063e3}", "1 broken;");
 	assert_ids(
 	    "{\"title\":\"T\",\"externalIds\":{\"ArXiv\":\"2502.04063\"}}\n"
 	    "{\"title\":\"T\",\"relation\":{\"doi\":\"10.5555/a\"}}",

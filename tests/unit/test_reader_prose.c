@@ -118,6 +118,9 @@ text_is_not_taken_for_a_list_or_a_table(void **state)
 		DETAIL_IDS),
 	    "1 doi:10.5555/a;");
 	assert_ids(
+	    "A. Example, arXiv\nwords, more words\n(2025), arXiv:2502.04063.\nB. Sample, Two\nand so on\n",
+	    "3 " A ";");
+	assert_ids(
 	    "<html><style>\n@media(x){a{b:c}}\n</style><p>See arXiv:2502.04063",
 	    "3 " A ";");
 	assert_ids("### [One](https://arxiv.org/abs/2502.04063)\n", "1 " A ";");
@@ -135,6 +138,9 @@ references_end_at_markers(void **state)
 	assert_cited(
 	    "[1] A. Example. One, pages 85-\n90. Press,\n\n7\n\n\farXiv:2502.04063.\n[2] B. Sample. Two books.\n",
 	    "1 " A ";7 none;");
+	assert_cited(
+	    "[ES+\n25] One. arXiv:2502.04063\n[Example et al., 2023] Two of them\n",
+	    "1 " A ";3 none;");
 	assert_cited(
 	    "1. One of them,\n2019. arXiv:2502.04063\n2. Two of them\n",
 	    "1 " A ";3 none;");
