@@ -139,12 +139,13 @@ unit_sources = \
 	tests/unit/test_cite.c tests/unit/test_compare.c \
 	tests/unit/test_config.c tests/unit/test_db.c tests/unit/test_host.c \
 	tests/unit/test_identify.c tests/unit/test_index.c \
-	tests/unit/test_json_writer.c tests/unit/test_names.c \
-	tests/unit/test_packfile.c tests/unit/test_plan.c \
-	tests/unit/test_ranking.c tests/unit/test_reader.c \
-	tests/unit/test_reader_biblio.c tests/unit/test_reader_prose.c \
-	tests/unit/test_reader_table.c tests/unit/test_snapshot_load.c \
-	tests/unit/test_verify.c tests/unit/unit.c
+	tests/unit/test_index_words.c tests/unit/test_json_writer.c \
+	tests/unit/test_names.c tests/unit/test_packfile.c \
+	tests/unit/test_plan.c tests/unit/test_ranking.c \
+	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
+	tests/unit/test_reader_prose.c tests/unit/test_reader_table.c \
+	tests/unit/test_snapshot_load.c tests/unit/test_verify.c \
+	tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h

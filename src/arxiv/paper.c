@@ -210,7 +210,7 @@ clause_withdraws(struct str clause)
 		about_paper = about_paper &&
 		    word_is_among(word,
 			PAPER_WORDS
-			" this the our it has have been is was being now temporarily");
+			" version this the our it has have been is was being now temporarily");
 	}
 	return false;
 }

@@ -171,3 +171,59 @@ def test_harvest_needs_arxiv(pith, arxiv, options, fact):
 def test_verbose_traces_the_harvest(pith, arxiv):
     errors = harvest(pith, "--verbose").err
     assert all(arxiv.url + request.target in errors for request in arxiv.log)
+
+
+@pytest.mark.parametrize("junk", ["\x01", "\x0b", "\uffff"])
+def test_record_that_spoils_its_page_costs_only_itself(pith, arxiv, junk):
+    arxiv.add(PAPERS[4].but(abstract=f"Before{junk}after"))
+    result = pith.json("index", "--harvest", code=0)
+    assert PAPERS[4].id in result.err and (result.row["added"], result.row["skipped"]) == (9, 1)
+    assert indexed(pith) == PAPERS[:4] + PAPERS[5:]
+
+
+@pytest.mark.parametrize("answer", [
+    answers.status(429), answers.status(503), answers.status(403), answers.status(406),
+    answers.body(b"Rate exceeded.", "text/plain")], ids=["429", "503", "403", "406", "200"])
+def test_lasting_throttling_is_met_with_a_long_wait_that_a_signal_ends(pith, arxiv, answer):
+    arxiv.script("/oai", answers.normal())
+    arxiv.always("/oai", answer)
+    process = pith.start("index", "--harvest", "--retries", 1)
+    process.wait_for_error("waiting 60 s")
+    assert process.kill(signal.SIGINT).code != 0
+    assert indexed(pith) == PAPERS[:3]
+
+
+def test_harvest_goes_on_when_throttling_outlasts_the_retries(pith, arxiv):
+    arxiv.script("/oai", answers.normal(), *2 * [answers.status(503, {"Retry-After": "1"})])
+    assert "throttling" in harvest(pith, "--retries", 1).err
+    assert indexed(pith) == PAPERS
+
+
+@pytest.mark.parametrize("options", [["--set", "cs.AI"], ["--from", "1999-01-01"]])
+def test_refused_set_or_date_is_a_usage_error(pith, arxiv, options):
+    arxiv.always("/oai", oai_error("badArgument"))
+    result = harvest(pith, *options, code=2)
+    assert_mentions(result.err, options[0], "physics:hep-th", "2005-09-16")
+    assert len(arxiv.log) == 1 and "carries on" not in result.err
+
+
+@pytest.mark.parametrize("before", [["resolve", PAPERS[0].id],
+                                    ["index", "--harvest", "--set", "physics:hep-lat"]])
+def test_other_papers_in_the_index_do_not_pass_for_a_snapshot(pith, arxiv, registry, before):
+    arxiv.add(make_paper(50, categories=("hep-lat",)))
+    pith(*before)
+    assert pith.row("cache", "stats")["index_papers"] == 1
+    harvest(pith, "--from", "2026-01-01")
+    harvest(pith)
+    assert indexed(pith) == PAPERS
+
+
+def test_gap_after_a_snapshot_is_named(pith, arxiv):
+    pith.index(PAPERS[0])
+    assert PAPERS[0].updated in harvest(pith, "--from", "2026-01-01").err
+
+
+def test_search_completes_a_killed_harvest(pith, arxiv):
+    interrupt_at_third_page(pith, arxiv)
+    assert pith.rows("search", PAPERS[5].title, code=0)[0]["arxiv"] == PAPERS[5].id
+    assert pith.computed(PAPERS[5].number[:8]) == [PAPERS[5].full_number]

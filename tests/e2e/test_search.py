@@ -2,7 +2,9 @@
 
 import pytest
 
-from support import OTHER_KEY, assert_mentions, make_bundle, make_paper, make_papers
+import harm
+from support import (OTHER_KEY, TEST_KEY, assert_mentions, make_bundle, make_paper, make_papers,
+                     make_record)
 
 PAPERS = [
     make_paper(0, title="A Compiler Backend for Sparse Kernels", authors=("Zora Quill",)),
@@ -37,17 +39,17 @@ def test_words(pith, where):
 
 
 def test_verified_and_computed_are_told_apart(pith):
-    held, computed = PAPERS[:2]
-    pith.load(make_bundle(held))
-    pith.index(held, computed)
+    cached, computed = PAPERS[:2]
+    pith.load(make_bundle(cached))
+    pith.index(cached, computed)
     first, second = pith.rows("search", "kernels", code=0)
     assert (first["status"], first["verified"]) == ("ok", "bundle")
-    assert (first["pith_number"], first["title"]) == (held.full_number, held.title)
+    assert (first["pith_number"], first["title"]) == (cached.full_number, cached.title)
     assert (second["status"], second["verified"]) == ("not_cached", None)
     assert second["computed_number"] == computed.full_number and not second.get("pith_number")
     assert (second["title"], second["authors"]) == (computed.title, list(computed.authors))
     first, second = pith("search", "kernels", code=0).lines
-    assert_mentions(first, held.id, held.title, "bundle")
+    assert_mentions(first, cached.id, cached.title, "bundle")
     assert_mentions(second, computed.id, "computed")
     assert "computed" not in first and "bundle" not in second
 
@@ -86,3 +88,87 @@ def test_control_characters_are_escaped(pith):
     pith.index(hostile[1])
     result = pith("search", "clear", code=0)
     assert len(result.lines) == 2 and "\x1b" not in result.out
+
+
+def ranked(pith, *words, **options):
+    return [row["arxiv"] for row in pith.json("search", *words, **options).rows]
+
+
+@pytest.mark.parametrize("where", ["records", "index"])
+def test_best_match_comes_first(pith, where):
+    best_first = [make_paper(seed, title=title, authors=(author,)) for seed, title, author in [
+        (4, "BERT", "Ada Example"), (2, "Probing BERT.", "Ada Example"),
+        (5, "What a long title about BERT can tell us", "Ada Example"),
+        (0, "On Kernels", "Bert Sample"), (3, "BERTology", "Ada Example"),
+        (1, "On Solitons", "Robert Sample")]]
+    if where == "records":
+        pith.load(*map(make_bundle, best_first))
+    else:
+        pith.index(*best_first)
+    assert ranked(pith, "bert") == ranked(pith, "BERT.") == harm.ids(best_first[:5])
+    assert ranked(pith, "--substring", "bert") == harm.ids(best_first)
+    assert ranked(pith, "--limit", 2, "bert") == harm.ids(best_first[:2])
+
+
+def test_whole_title_beats_the_same_words_in_another_order(pith):
+    papers = [make_paper(0, title="Is Tea All You Need?"),
+              make_paper(1, title="Tea is all you need")]
+    pith.index(*papers)
+    assert ranked(pith, "Tea Is All You Need.") == harm.ids(papers[::-1])
+
+
+def test_verified_records_come_first_even_if_only_the_index_has_the_word(pith):
+    papers = [make_paper(seed, authors=("Zora Quill",)) for seed in range(3)]
+    pith.index(*papers)
+    pith.load(make_record(papers[2]), make_bundle(papers[1]))
+    rows = pith.rows("search", "quill", code=0)
+    assert [(row["arxiv"], row["verified"]) for row in rows] == [
+        (papers[1].id, "bundle"), (papers[2].id, "record"), (papers[0].id, None)]
+
+
+def test_terminal_gets_twenty_and_a_count_of_the_rest(pith):
+    papers = [paper.but(title="Needle") for paper in make_papers(33)]
+    pith.index(*papers)
+    pith.load(make_bundle(papers[30]))
+    shown = pith.on_terminal("search", "needle", code=0)
+    assert shown.count("Needle") == 20 and "13 more" in shown
+    assert pith.on_terminal("search", "--limit", 33, "needle").count("Needle") == 33
+    result = pith("search", "needle", code=0)
+    assert len(result.lines) == 33 and result.err == ""
+
+
+def test_words_follow_the_paper(pith, arxiv, registry):
+    paper = make_paper(title="Alpha Draft")
+    pith.index(paper)
+    arxiv.add(paper.but(title="Beta Draft", version=2, updated="2026-01-01"))
+    pith("index", "--harvest", code=0)
+    assert (found(pith, "alpha"), found(pith, "beta")) == ([], [paper.id])
+    arxiv.add(make_paper(1, title="Gamma Draft"))
+    pith("resolve", make_paper(1).id, code=1)
+    assert len(found(pith, "draft")) == 2
+
+
+def test_index_is_not_advised_once_it_is_loaded(pith):
+    pith.index(*PAPERS)
+    errors = pith("search", "ernels", code=1).err
+    assert "pith index" not in errors and "--substring" in errors
+
+
+def test_large_cache_is_searched_through_a_file_that_follows_it(pith):
+    papers = [make_paper(seed, title=f"Straw {'needle' * (seed % 500 == 0)}", abstract="A")
+              for seed in range(2002)]
+    needles, words = papers[::500], pith.cache / "search.mdb"
+    pith.use(trust_keys=[TEST_KEY.base64, OTHER_KEY.base64])
+    pith.load(*map(make_record, papers))
+    assert found(pith, "needle") == harm.ids(needles) and words.exists()
+    inode = words.stat().st_ino
+    pith.load(make_bundle(added := make_paper(3000, title="Needle"), key=OTHER_KEY))
+    assert ranked(pith, "needle") == harm.ids([added, *needles]) and words.stat().st_ino == inode
+    pith("cache", "remove", needles[-1].id, code=0)
+    pith.load(make_bundle(needles[0].but(authors=("Zora Quill",))))
+    assert found(pith, "quill") == [needles[0].id]
+    assert "4 more" in pith("search", "--limit", 1, "needle").err
+    result = pith.use(trust_keys=TEST_KEY.base64)("search", "--limit", 1, "needle")
+    assert_mentions(result.err, "3 more", "1 record left out")
+    words.write_bytes(words.read_bytes()[:9000])
+    assert found(pith, "needle") == harm.ids(needles[:-1])

@@ -1,4 +1,4 @@
-/* The input as an OAI-PMH answer, a snapshot's line, and an index entry. */
+/* The input as an OAI-PMH answer, a snapshot's line, and the index's values. */
 #include "alias/arxiv_id.h"
 #include "alias/number.h"
 #include "arxiv/oai.h"
@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "fuzz.h"
 #include "index/format.h"
+#include "index/postings.h"
 
 static void
 text_check(struct str text)
@@ -31,6 +32,9 @@ round_trip(const struct index_entry *entry)
 	REQUIRE(memcmp(a->digest.bytes, b->digest.bytes, NUMBER_BYTES) == 0);
 	REQUIRE(str_eq(a->title, b->title) && str_eq(a->authors, b->authors) &&
 	    str_eq(a->dois, b->dois));
+	REQUIRE(a->detailed == b->detailed && a->withdrawn == b->withdrawn &&
+	    a->submitted == b->submitted &&
+	    str_eq(a->journal_ref, b->journal_ref));
 	buf_free(&packed);
 }
 
@@ -50,6 +54,7 @@ paper_check(const struct paper *paper, const struct error *why, void *arg)
 	text_check(paper->title);
 	text_check(paper->authors);
 	text_check(paper->dois);
+	text_check(paper->journal_ref);
 	REQUIRE(index_entry_make(paper, false, &entry, &err) == STATUS_OK);
 	round_trip(&entry);
 }
@@ -60,6 +65,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct str input = str_make(data, size);
 	struct index_entry entry;
 	struct buf hold = { 0 };
+	struct postings postings = { 0 };
 	struct oai_page page;
 	struct paper paper;
 	struct error err;
@@ -70,7 +76,16 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	status = snapshot_read_line(input, &paper, &hold, &err);
 	paper_check(status == STATUS_OK ? &paper : NULL, &err, NULL);
+
+	buf_set(&hold, input);
+	oai_drop_malformed(&hold, paper_check, NULL);
+	REQUIRE(hold.len <= size);
 	buf_free(&hold);
+
+	postings_block_is_sound(input);
+	word_run_decode(&(struct word_run){ .bytes = input }, &postings);
+	REQUIRE(postings.count <= size);
+	postings_free(&postings);
 
 	if (index_entry_unpack(STR("2101.00001"), input, &entry))
 		round_trip(&entry);

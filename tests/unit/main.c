@@ -25,6 +25,7 @@
 	X(host)          \
 	X(identify)      \
 	X(index)         \
+	X(index_words)   \
 	X(json_writer)   \
 	X(names)         \
 	X(packfile)      \

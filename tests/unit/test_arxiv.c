@@ -217,6 +217,124 @@ both_sources_give_one_number(void **state)
 	buf_free(&got);
 }
 
+/* Reads a line with one more field.  The paper lasts until the next call. */
+static const struct paper *
+paper_with(const char *name, const char *value)
+{
+	static struct buf hold;
+	static struct paper paper;
+	char *line =
+	    xasprintf("{" ID TEXTS CATS GOOD_V1 ",\"%s\":\"%s\"}", name, value);
+	struct error err;
+
+	assert_int_equal(
+	    snapshot_read_line(str_from(line), &paper, &hold, &err), STATUS_OK);
+	free(line);
+	return &paper;
+}
+
+static void
+dois_are_read_as_aliases(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "10.1000/A,10.1000/b;10.1000/c, 10.1000/d.",
+		    "10.1000/a 10.1000/b 10.1000/c 10.1000/d" },
+		{ "(10.1000/a) [10.1000/b(2)]", "10.1000/a 10.1000/b(2)" },
+		{ "doi:10.1000/a DOI: 10.1000/ b", "10.1000/a 10.1000/b" },
+		{ "https://doi.org/10.1000/a%28b%29", "10.1000/a(b)" },
+		{ "10.1002/(SICI)1-2(1)3:4<5::AID-A6>3.0.CO;2-7",
+		    "10.1002/(sici)1-2(1)3:4<5::aid-a6>3.0.co;2-7" },
+		{ "10.48550/arXiv.2101.00002 none 10.1000", "" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(cases); i++)
+		assert_str(paper_with("doi", cases[i][0])->dois, cases[i][1]);
+}
+
+static void
+comments_tell_of_withdrawal(void **state)
+{
+	static const char *const withdrawn[] = {
+		"This paper has been\\n  withdrawn by the author due to an error",
+		"5 pages. Withdrawn", "WITHDRAWN: Lemma 2 is false",
+		"arXiv admin note: This submission has been withdrawn by arXiv administrators",
+		"This version has been withdrawn by arXiv administrators",
+		"The authors have decided to withdraw this manuscript",
+		"paper withdrawn from arXiv"
+	};
+	static const char *const standing[] = { "",
+		"Replaces the withdrawn paper arXiv:2001.00001",
+		"Theorem 3 has been withdrawn", "v2 was withdrawn by mistake",
+		"This paper was withdrawn from the conference",
+		"We withdraw the claim of Section 2", "On alcohol withdrawal" };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(withdrawn); i++)
+		assert_true(paper_with("comments", withdrawn[i])->withdrawn);
+	for (size_t i = 0; i < COUNT(standing); i++)
+		assert_false(paper_with("comments", standing[i])->withdrawn);
+}
+
+static void
+the_number_without_a_licence_is_computed(void **state)
+{
+	struct digest bare = paper_with("license", "")->digest;
+	const struct paper *paper =
+	    paper_with("license", "http://example.org/");
+
+	(void)state;
+	assert_true(digest_eq(&paper->unlicensed, &bare));
+	assert_false(digest_eq(&paper->digest, &bare));
+}
+
+static void
+details_describe(const struct paper *paper, const struct error *why, void *out)
+{
+	char first[TIMESTAMP_SIZE], latest[TIMESTAMP_SIZE];
+
+	assert_null(why);
+	buf_printf(out, "%.10s %.10s %d %.*s\n",
+	    timestamp_format(paper->submitted, first),
+	    timestamp_format(paper->revised, latest), paper->withdrawn,
+	    STR_ARG(paper->journal_ref));
+}
+
+#define VERSION(n, type)                          \
+	"<version version='v" n "'><date>Mon, " n \
+	" Feb 2021 00:00:00 GMT</date>" type "</version>"
+#define GONE "<source_type>I</source_type>"
+
+static void
+only_the_latest_version_withdraws(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "<journal-ref> J.\n 1</journal-ref>",
+		    "2020-12-31 2020-12-31 0 J. 1\n" },
+		{ VERSION("2", GONE), "2020-12-31 2021-02-02 1 \n" },
+		{ VERSION("2", GONE) VERSION("3", ""),
+		    "2020-12-31 2021-02-03 0 \n" },
+		{ VERSION("3", GONE) VERSION("2", ""),
+		    "2020-12-31 2021-02-03 1 \n" },
+	};
+	struct buf xml = { 0 }, got = { 0 };
+	struct oai_page page;
+	struct error err;
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		xml.len = got.len = 0;
+		buf_printf(
+		    &xml, LIST(RECORD("2101.00001", PLAIN "%s")), cases[i][0]);
+		assert_int_equal(oai_read(buf_str(&xml), &page,
+				     details_describe, &got, &err),
+		    STATUS_OK);
+		assert_str(buf_str(&got), cases[i][1]);
+	}
+	buf_free(&xml);
+	buf_free(&got);
+}
+
 static void
 bad_lines_say_why(void **state)
 {
@@ -396,6 +514,10 @@ static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(real_snapshot_is_read),
 	cmocka_unit_test(real_answers_are_read),
 	cmocka_unit_test(both_sources_give_one_number),
+	cmocka_unit_test(dois_are_read_as_aliases),
+	cmocka_unit_test(comments_tell_of_withdrawal),
+	cmocka_unit_test(the_number_without_a_licence_is_computed),
+	cmocka_unit_test(only_the_latest_version_withdraws),
 	cmocka_unit_test(bad_lines_say_why),
 	cmocka_unit_test(a_bad_record_costs_only_itself),
 	cmocka_unit_test(protocol_errors_are_outcomes),
