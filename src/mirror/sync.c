@@ -209,10 +209,8 @@ item_report(const struct import_item *item, void *arg)
 		    " of its documents did not verify, so the next sync takes it again",
 		    s->refused);
 	s->stored = s->refused = 0;
-	if (err.status == STATUS_OK &&
-	    span_note(s, buf_str(&item->note), &err) == STATUS_OK)
-		s->sync->packs++;
-	else
+	if (err.status != STATUS_OK ||
+	    span_note(s, buf_str(&item->note), &err) != STATUS_OK)
 		file_failed(s, item->name, &err);
 }
 

@@ -28,7 +28,6 @@ struct sync {
 	bool (*stop)(void);
 	void *arg;
 
-	uint64_t packs;               /* taken whole */
 	uint64_t bytes, bytes_wanted; /* of packs */
 	uint64_t index_files;         /* taken whole */
 	struct index_tally papers;

@@ -10,6 +10,7 @@ import pytest
 import harm
 from harm import LATER, numbers, papers
 from support import answers, assert_mentions, damage, encode, make_bundle, make_paper
+from support.catalogs import OpenAlex
 from support.keys import TEST_KEY, Key
 from support.packs import FolderServer, PackMirror, compress
 
@@ -331,6 +332,19 @@ def test_index_travels_only_when_asked_for_and_then_only_its_changes(pith, lab, 
     assert client.computed(*harm.ids(known[1:])) == numbers(known[1:])
     client("index", "--clear", code=0)
     assert taken(client, server, "--index") == [whole.name, change.name]
+
+
+def test_learned_link_travels_with_the_index(pith, client, authority):
+    [paper], doi = harm.store(pith, papers(1)), "10.5555/learned"
+    with OpenAlex(authority) as catalog:
+        catalog.add(paper, doi)
+        pith("resolve", "--openalex", catalog.endpoint, doi, code=0)
+    export(pith)
+    client("sync", code=0)
+    client("resolve", "--offline", doi, code=1)
+    client("sync", "--index", code=0)
+    row = client.row("resolve", "--offline", doi, code=0)
+    assert (row["pith_number"], row["matched_by"]) == (paper.full_number, "catalog")
 
 
 def test_index_stays_in_a_few_files(pith, lab, client):
