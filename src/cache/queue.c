@@ -14,6 +14,15 @@
 #define BATCH_COUNT (LIMIT_WINDOW / 2)
 #define BATCH_BYTES (LIMIT_BYTES_IN_FLIGHT / 4)
 
+/*
+ * In a large cache each job dirties pages of its own, and a commit can take as
+ * long as verifying the next.  So the importer runs more than two commits
+ * ahead, and what piles up behind a slow one is committed in parts, to bound
+ * memory.
+ */
+#define IMPORTER_WINDOW (3 * BATCH_COUNT + BACKLOG_HIGH)
+#define BATCH_MOST (BATCH_COUNT + BATCH_COUNT / 4)
+
 /* The importer's backlog: enough to keep the verifiers busy while it sleeps. */
 #define BACKLOG_HIGH 256
 #define BACKLOG_LOW 128
@@ -133,12 +142,36 @@ commit_write(struct job *work)
 	    cache_put(commit->cache, commit->first, &commit->error);
 }
 
+static struct import_job *
+put_job(struct put *put)
+{
+	return (void *)((char *)put - offsetof(struct import_job, put));
+}
+
+/* Hands the oldest jobs that await a commit to the writer thread. */
+static void
+commit_start(struct import_queue *queue)
+{
+	struct commit *filling = &queue->filling, *writing = &queue->writing;
+	size_t taken = 0;
+
+	*writing = (struct commit){ .work.run = commit_write,
+		.cache = queue->cache,
+		.first = filling->first };
+	do {
+		writing->last = filling->first;
+		filling->first = writing->last->next;
+		filling->weight -= put_job(writing->last)->weight;
+	} while (--filling->count > 0 && ++taken < BATCH_MOST);
+	writing->last->next = NULL;
+	pool_submit(queue->writer, &writing->work);
+}
+
 static void
 commit_report(const struct commit *commit)
 {
 	for (struct put *put = commit->first, *next; put != NULL; put = next) {
-		struct import_job *job =
-		    (void *)((char *)put - offsetof(struct import_job, put));
+		struct import_job *job = put_job(put);
 
 		next = put->next;
 		if ((job->error.status = commit->error.status) != STATUS_OK)
@@ -181,11 +214,7 @@ import_queue_poll(struct import_queue *queue, bool idle)
 	left = commit_time_left(queue);
 	if (left == 0 ||
 	    (left > 0 && idle && !ran && import_queue_verifying(queue) == 0)) {
-		queue->writing = queue->filling;
-		queue->writing.cache = queue->cache;
-		queue->writing.work.run = commit_write;
-		queue->filling = (struct commit){ 0 };
-		pool_submit(queue->writer, &queue->writing.work);
+		commit_start(queue);
 		/* The caller is to poll again before it sleeps. */
 		ran = true;
 	}
@@ -345,7 +374,7 @@ importer_add(struct importer *importer, struct import_item *item)
 			poll(NULL, 0, importer->sleep_ms);
 			importer_step(importer, -1, false);
 		}
-	while (importer->count >= LIMIT_WINDOW ||
+	while (importer->count >= IMPORTER_WINDOW ||
 	    import_queue_weight(importer->queue) + importer->note_bytes >
 		LIMIT_BYTES_IN_FLIGHT - LIMIT_DOCUMENT_BYTES)
 		importer_step(importer, -1, true);
