@@ -6,9 +6,9 @@
 #include "cli/progress.h"
 #include "mirror/tree.h"
 
-struct exporting {
+struct export_call {
 	const struct call *call;
-	struct folder folder;
+	struct export_folder folder;
 	struct tree tree;
 	struct progress progress;
 	uint64_t count;
@@ -20,14 +20,14 @@ struct exporting {
 static void
 progress_show(uint64_t count, void *arg)
 {
-	struct exporting *e = arg;
+	struct export_call *e = arg;
 
 	if (progress_is_due(&e->progress))
 		progress_draw(&e->progress, count, 0, 0);
 }
 
 static bool
-row_export(struct exporting *e, struct row *row)
+row_export(struct export_call *e, struct row *row)
 {
 	if (row->record != NULL &&
 	    (row->status = tree_add_record(
@@ -56,7 +56,7 @@ cached_export(const struct cache_entry *cached, void *arg)
 static void
 result_export(const struct result *result, void *arg)
 {
-	struct exporting *e = arg;
+	struct export_call *e = arg;
 	struct row row = row_from_result(result);
 
 	if (e->failed)
@@ -76,12 +76,12 @@ base_url_given(const struct settings *settings)
 }
 
 static enum status
-tree_export(struct exporting *e, struct error *err)
+tree_export(struct export_call *e, struct error *err)
 {
 	struct batch batch = {
 		.kind = INPUTS_ALIASES, .visit = result_export, .arg = e
 	};
-	const struct folder *folder = e->tree.folder = &e->folder;
+	const struct export_folder *folder = e->tree.folder = &e->folder;
 	enum status status =
 	    tree_start(&e->tree, base_url_given(e->call->settings), err);
 	uint64_t untrusted = 0;
@@ -104,7 +104,7 @@ tree_export(struct exporting *e, struct error *err)
 }
 
 static void
-totals_print(const struct exporting *e, const struct export_totals *totals)
+totals_print(const struct export_call *e, const struct export_totals *totals)
 {
 	/* With aliases, the rows are theirs. */
 	if (e->call->settings->json && e->call->count == 1) {
@@ -124,11 +124,11 @@ totals_print(const struct exporting *e, const struct export_totals *totals)
 }
 
 static enum status
-packs_export(struct exporting *e, struct error *err)
+packs_export(struct export_call *e, struct error *err)
 {
 	struct export_totals totals = { 0 };
 	enum status status = STATUS_OK;
-	struct selection selection;
+	struct export_selection selection;
 
 	if (e->call->settings->base_url != NULL)
 		note(
@@ -146,7 +146,7 @@ packs_export(struct exporting *e, struct error *err)
 static int
 run(const struct call *call)
 {
-	struct exporting e = { .call = call,
+	struct export_call e = { .call = call,
 		.folder = { .dir = call->args[0],
 		    .store = call->store,
 		    .keys = &call->settings->keys,

@@ -45,7 +45,7 @@ document_pack(struct str text, void *arg)
 
 /* A file is replaced only by a whole pack. */
 static enum status
-pack_write(struct packing *packing, struct selection *selection,
+pack_write(struct packing *packing, struct export_selection *selection,
     const char *path, struct error *err)
 {
 	int rc = packing->to_stdout ? 0 : draft_open(&packing->draft, path);
@@ -110,7 +110,7 @@ run(const struct call *call)
 {
 	const char *path = call->args[0];
 	struct packing packing = { .to_stdout = strcmp(path, "-") == 0 };
-	struct selection selection;
+	struct export_selection selection;
 	enum status worst;
 	struct error err;
 

@@ -56,7 +56,7 @@ struct output {
 };
 
 struct exporter {
-	struct folder *folder;
+	struct export_folder *folder;
 	struct export_totals *totals;
 	struct manifest before, manifest;
 	struct buf path, scratch;
@@ -98,7 +98,7 @@ chosen_visit(struct str key, struct str value, void *arg, struct error *err)
 }
 
 enum status
-selection_scan(struct selection *selection, cache_document_visit *visit,
+selection_scan(struct export_selection *selection, cache_document_visit *visit,
     void *arg, struct error *err)
 {
 	struct chosen_scan scan = {
@@ -505,8 +505,8 @@ cursor_save(struct exporter *e, const struct cursor *cursor)
 
 /* Returns whether the cursor moved. */
 static bool
-packs_update(
-    struct exporter *e, struct selection *selection, struct cursor *cursor)
+packs_update(struct exporter *e, struct export_selection *selection,
+    struct cursor *cursor)
 {
 	size_t old = e->manifest.packs.count;
 	struct error err = { STATUS_OK, "" };
@@ -699,7 +699,7 @@ manifest_commit(struct exporter *e, struct str old_text)
 }
 
 enum status
-export_packs(struct folder *folder, struct selection *selection,
+export_packs(struct export_folder *folder, struct export_selection *selection,
     struct export_totals *totals, struct error *err)
 {
 	struct exporter e = { .folder = folder, .totals = totals };

@@ -7,14 +7,14 @@
 #include "mirror/folder.h"
 
 /* Which records to write. */
-struct selection {
+struct export_selection {
 	struct cache *cache;
 	struct sorter *chosen; /* its keys are digests; NULL for every record */
 	uint64_t untrusted;    /* counts those left out for want of a key */
 };
 
 /* Visits each document once, in order of digest.  It empties chosen. */
-enum status selection_scan(struct selection *selection,
+enum status selection_scan(struct export_selection *selection,
     cache_document_visit *visit, void *arg, struct error *err);
 
 struct export_totals {
@@ -27,7 +27,8 @@ struct export_totals {
  * Adds to an open folder's packs what they lack, and brings its copy of the
  * index up to date.  Readers see all of the change, or after a failure, none.
  */
-enum status export_packs(struct folder *folder, struct selection *selection,
-    struct export_totals *totals, struct error *err);
+enum status export_packs(struct export_folder *folder,
+    struct export_selection *selection, struct export_totals *totals,
+    struct error *err);
 
 #endif

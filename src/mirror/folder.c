@@ -17,7 +17,7 @@
 #define OPEN_FOLDERS 16
 
 /* The folder being swept.  nftw() passes no argument to its callback. */
-static struct folder *swept;
+static struct export_folder *swept;
 
 enum status
 folder_status(const char *path, int rc, struct error *err)
@@ -32,7 +32,7 @@ folder_status(const char *path, int rc, struct error *err)
 }
 
 enum status
-folder_open(struct folder *folder, struct error *err)
+folder_open(struct export_folder *folder, struct error *err)
 {
 	int rc = file_make_dirs(folder->dir);
 	bool noted = false;
@@ -60,7 +60,7 @@ folder_open(struct folder *folder, struct error *err)
 }
 
 void
-folder_close(struct folder *folder)
+folder_close(struct export_folder *folder)
 {
 	close(folder->lock);
 }
@@ -76,7 +76,7 @@ sweep_visit(const char *path, const struct stat *st, int type, struct FTW *ftw)
 }
 
 void
-folder_sweep(struct folder *folder, const char *below)
+folder_sweep(struct export_folder *folder, const char *below)
 {
 	char *top = xasprintf("%s%s", folder->dir, below);
 

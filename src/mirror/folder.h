@@ -7,7 +7,7 @@
 #include "resolve/lookup.h"
 
 /* One export.  The caller sets the members down to arg, and zeroes the rest. */
-struct folder {
+struct export_folder {
 	const char *dir;
 	struct store *store;
 	const struct keyring *keys;
@@ -24,11 +24,11 @@ struct folder {
  * Makes the folder, and waits until no other export is writing to it.  On
  * success, end with folder_close.
  */
-enum status folder_open(struct folder *folder, struct error *err);
-void folder_close(struct folder *folder);
+enum status folder_open(struct export_folder *folder, struct error *err);
+void folder_close(struct export_folder *folder);
 
 /* Removes the temporary files of killed exports, anywhere under dir + below. */
-void folder_sweep(struct folder *folder, const char *below);
+void folder_sweep(struct export_folder *folder, const char *below);
 
 /* The error for an errno value from writing path; STATUS_OK for 0. */
 enum status folder_status(const char *path, int rc, struct error *err);

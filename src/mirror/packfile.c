@@ -28,7 +28,7 @@
 #define MAX_THREADS 4
 #define CHUNK (128 * KIB)
 
-struct block {
+struct packfile_block {
 	struct job job;
 	ZSTD_CCtx *context;
 	struct buf lengths, text, frame;
@@ -40,7 +40,7 @@ struct packfile_writer {
 	void *arg;
 	struct pool *pool;
 	/* A ring: one block is being filled, and the others compressed. */
-	struct block blocks[MAX_THREADS + 1];
+	struct packfile_block blocks[MAX_THREADS + 1];
 	size_t threads, filling;
 };
 
@@ -63,7 +63,7 @@ struct packfile_reader {
 static void
 block_compress(struct job *job)
 {
-	struct block *block = (struct block *)job;
+	struct packfile_block *block = (struct packfile_block *)job;
 	size_t room = ZSTD_compressBound(block->text.len), size;
 
 	if (block->context == NULL &&
@@ -81,7 +81,7 @@ block_compress(struct job *job)
 }
 
 static void
-table_write(struct packfile_writer *writer, const struct block *block)
+table_write(struct packfile_writer *writer, const struct packfile_block *block)
 {
 	size_t least =
 	    (block->text.len + block->count * LIMIT_PACK_DOCUMENT_OVERHEAD) /
@@ -108,8 +108,8 @@ static void
 blocks_write(struct packfile_writer *writer, size_t pending)
 {
 	while (pool_pending(writer->pool) > pending) {
-		struct block *block =
-		    (struct block *)pool_collect(writer->pool, true);
+		struct packfile_block *block =
+		    (struct packfile_block *)pool_collect(writer->pool, true);
 
 		table_write(writer, block);
 		writer->sink(buf_str(&block->frame), writer->arg);
@@ -120,7 +120,7 @@ blocks_write(struct packfile_writer *writer, size_t pending)
 static void
 block_submit(struct packfile_writer *writer)
 {
-	struct block *block = &writer->blocks[writer->filling];
+	struct packfile_block *block = &writer->blocks[writer->filling];
 
 	block->job.run = block_compress;
 	pool_submit(writer->pool, &block->job);
@@ -146,7 +146,7 @@ packfile_writer_new(packfile_sink *sink, void *arg)
 void
 packfile_writer_add(struct packfile_writer *writer, struct str document)
 {
-	struct block *block = &writer->blocks[writer->filling];
+	struct packfile_block *block = &writer->blocks[writer->filling];
 	/* A byte order mark would stop jq, so it becomes a flag. */
 	struct str text = text_skip_bom(document);
 
@@ -164,7 +164,7 @@ packfile_writer_end(struct packfile_writer *writer, bool complete)
 		block_submit(writer);
 	blocks_write(writer, 0);
 	if (complete)
-		table_write(writer, &(struct block){ 0 });
+		table_write(writer, &(struct packfile_block){ 0 });
 	pool_free(writer->pool);
 	for (size_t i = 0; i < COUNT(writer->blocks); i++) {
 		ZSTD_freeCCtx(writer->blocks[i].context);

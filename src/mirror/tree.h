@@ -11,7 +11,7 @@
 
 /* Set folder, which must be open, and zero the rest. */
 struct tree {
-	struct folder *folder;
+	struct export_folder *folder;
 	struct buf path, name, scratch;
 	struct lookup lookup;
 	struct strmap shared_dois; /* found to fit several papers */

@@ -143,7 +143,7 @@ def test_list_gives_the_rows_of_resolve(pith, paper):
         assert_mentions(line, each.number[:8], each.title, level)
 
 
-def test_cache_stats_counts_what_is_held(pith):
+def test_cache_stats_counts_what_is_cached(pith):
     pith("cache", "stats", code=0)
     papers = make_papers(29)
     pith.load(*map(make_bundle, papers[:11]), *map(make_record, papers[11:18]))
