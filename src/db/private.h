@@ -66,8 +66,8 @@ void db_warn(const char *fmt, ...) PRINTF_LIKE(1, 2);
 /* Sets the message for an LMDB or errno code. */
 enum status db_failure(const struct db *db, int code, struct error *err);
 
-/* Closes the cursors of a struct db_txn, and aborts it. */
-void db_txn_abort(void *txn);
+/* Closes the cursors of the struct db_txn at arg, and aborts it. */
+void db_txn_abort(void *arg);
 
 /* fault.c */
 

@@ -178,11 +178,11 @@ sorter_add(
     struct sorter *sorter, struct str key, struct str value, struct error *err)
 {
 	char header[HEADER_SIZE];
-	size_t cached =
+	size_t used =
 	    sorter->fresh.len + sorter->fresh_count * sizeof(struct item);
 
-	if (cached > 0 &&
-	    cached + HEADER_SIZE + key.len + value.len > sorter->run_bytes &&
+	if (used > 0 &&
+	    used + HEADER_SIZE + key.len + value.len > sorter->run_bytes &&
 	    file_status(sorter, run_spill(sorter, run_make(sorter)), err) !=
 		STATUS_OK)
 		return err->status;
