@@ -85,8 +85,8 @@ failed_add(struct failed_file *failed, const struct result *result)
 {
 	struct reference by_id;
 
-	if (result->reference.kind != REFERENCE_NO_IDENTIFIER ||
-	    result->arxiv.len == 0) {
+	if (result->reference.kind == REFERENCE_TITLE ||
+	    result->identity.match != MATCH_TITLE) {
 		list_append(&failed->list, &result->reference);
 		return;
 	}

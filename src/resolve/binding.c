@@ -72,7 +72,7 @@ match_note(enum match match)
 {
 	switch (match) {
 	case MATCH_ARXIV_METADATA:
-		return LINK_UNSIGNED;
+		return "the link from this DOI to the paper is arXiv's, and unsigned";
 	case MATCH_CATALOG:
 		return "the link from this DOI to the paper is a catalog's, and unsigned";
 	case MATCH_TITLE:

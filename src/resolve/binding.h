@@ -49,9 +49,6 @@ struct identity {
 	size_t suggestion_count;
 };
 
-#define LINK_UNSIGNED \
-	"the link from this DOI to the paper is arXiv's, and unsigned"
-
 const char *match_name(enum match match);
 
 /* The sentence that says that such a link is unsigned; NULL if it is signed. */

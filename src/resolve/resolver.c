@@ -140,7 +140,7 @@ item_finish(struct item *item)
 	    ? lookup_arxiv_id(lookup, item->alias)
 	    : STR_NONE;
 	lookup->indexed &= result->arxiv.len > 0;
-	if (result->error.status != STATUS_OK)
+	if (result->error.status != STATUS_OK || lookup->cached == NULL)
 		return;
 	if (item->alias == item->id && !result->other_version)
 		lookup->match = result->identity.match;

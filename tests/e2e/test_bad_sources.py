@@ -7,7 +7,7 @@ import support
 from harm import EARLIER, LATER, answered, numbers, papers
 from support import answers
 
-HELD, WANTED = papers(2)
+CACHED, WANTED = papers(2)
 FAULTS = {
     "endless": answers.endless,
     "drip": answers.drip,
@@ -28,7 +28,7 @@ NETWORK_ERRORS = {"drip", "redirect loop", "huge Retry-After", "login page", "cu
 
 @pytest.fixture(autouse=True)
 def cached(pith):
-    harm.store(pith.use(retries=0), [HELD])
+    harm.store(pith.use(retries=0), [CACHED])
 
 
 def bounded(pith, *arguments, code=None):
@@ -41,11 +41,11 @@ def assert_harmless(pith, bad_url, good, statuses=("network_error",)):
     """Returns the error that the bad source gives when it is the only one."""
     before = pith.rows("list")
     pith.use(registry=bad_url)
-    new, old = bounded(pith, "fetch", "--refresh", *numbers([WANTED, HELD])).rows
+    new, old = bounded(pith, "fetch", "--refresh", *numbers([WANTED, CACHED])).rows
     assert new["status"] in statuses, new
     assert (old["status"], old["stale"]) == ("ok", True), old
     assert pith.rows("list") == before
-    assert harm.stored_bytes(pith, HELD) == harm.encoded(HELD)
+    assert harm.stored_bytes(pith, CACHED) == harm.encoded(CACHED)
     harm.publish(good, [WANTED])
     pith.use(mirrors=bad_url, registry=good.url)
     assert bounded(pith, "fetch", WANTED.full_number, code=0).row["origin"].startswith(good.url)
@@ -105,7 +105,7 @@ def test_bad_certificate(pith, registry, new_registry, authority, untrusted_auth
         issuer = support.Authority(pith.directory / "issuer", "DNS:elsewhere.invalid")
         pith.use(cacert=pith.write("roots.pem", authority.ca.read_text() + issuer.ca.read_text()))
     bad = new_registry(authority=issuer)
-    harm.publish(bad, [HELD, WANTED])
+    harm.publish(bad, [CACHED, WANTED])
     assert "certificate" in assert_harmless(pith, bad.url, registry)
     assert not bad.log
 
@@ -113,17 +113,17 @@ def test_bad_certificate(pith, registry, new_registry, authority, untrusted_auth
 @pytest.mark.parametrize("offer", ["older bundle", "state", "record", "state as bundle"])
 def test_source_cannot_take_a_record_back(pith, registry, mirror, offer):
     if offer == "older bundle":
-        registry.add(HELD, built_at=EARLIER)
+        registry.add(CACHED, built_at=EARLIER)
     elif offer == "state as bundle":
-        registry.put("bundle", HELD, support.make_state(HELD))
+        registry.put("bundle", CACHED, support.make_state(CACHED))
     else:
-        registry.add(HELD, built_at=LATER)
+        registry.add(CACHED, built_at=LATER)
         registry.routes = {offer}
-    row = bounded(pith, "fetch", "--refresh", HELD.full_number, code=0).row
+    row = bounded(pith, "fetch", "--refresh", CACHED.full_number, code=0).row
     assert (row["verified"], row["built_at"]) == ("bundle", support.BUILT_AT)
-    assert harm.stored_bytes(pith, HELD) == harm.encoded(HELD)
-    mirror.add(HELD, built_at=LATER)
-    assert bounded(pith, "fetch", "--refresh", HELD.full_number, code=0).row["built_at"] == LATER
+    assert harm.stored_bytes(pith, CACHED) == harm.encoded(CACHED)
+    mirror.add(CACHED, built_at=LATER)
+    assert bounded(pith, "fetch", "--refresh", CACHED.full_number, code=0).row["built_at"] == LATER
 
 
 @pytest.mark.parametrize("route", ["state", "bundle"])

@@ -29,7 +29,7 @@ def test_bare_id_gets_the_latest_version_that_the_page_links(pith, registry, pap
     assert row["origin"] == registry.url + route_path("bundle", paper.but(version=3))
 
 
-def test_refresh_reads_past_the_held_version_on_the_page(pith, registry, paper):
+def test_refresh_reads_past_the_cached_version_on_the_page(pith, registry, paper):
     harm.store(pith, [paper])
     publish_versions(registry, paper, (1, 2), (1, 2))
     assert pith.row("resolve", "--refresh", paper.id, code=0)["version"] == 2
