@@ -156,7 +156,7 @@ dois_add(struct buf *out, struct str list)
 	buf_free(&joined);
 }
 
-/* Removes the next run of letters. */
+/* Removes the next run of letters and digits. */
 static struct str
 word_take(struct str *s)
 {

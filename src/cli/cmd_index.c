@@ -127,7 +127,6 @@ index_fill(const struct call *call)
 	if (index_load_begin(call->store->index, &indexing.load, &err) !=
 	    STATUS_OK)
 		return say_error(&err);
-	index_on_note(call->store->index, note_text);
 	progress_start(&indexing.progress, "papers");
 	status = call->settings->harvest ? harvest_index(&indexing, &err)
 					 : snapshot_index(&indexing, &err);

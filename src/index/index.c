@@ -77,6 +77,12 @@ index_on_note(struct index *index, void (*note)(const char *text))
 }
 
 void
+index_on_stop(struct index *index, bool (*stop)(void))
+{
+	index->stop = stop;
+}
+
+void
 index_note(const struct index *index, const char *fmt, ...)
 {
 	char text[1024];

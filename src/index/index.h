@@ -1,5 +1,5 @@
 /*
- * The computed index: what arXiv says of each paper, with the number that this
+ * The index: what arXiv says of each paper, with the number that this
  * gives.  It suggests where to look and proves nothing.  It has a file of its
  * own, so that damage to it never costs a verified record.
  */
@@ -21,9 +21,10 @@ void index_free(struct index *index);
 
 /*
  * The first search by words in an index that lacks them builds them, if it may
- * write.  That takes a while, and note is told of it.
+ * write.  That takes a while, so note is told, and stop can cut it short.
  */
 void index_on_note(struct index *index, void (*note)(const char *text));
+void index_on_stop(struct index *index, bool (*stop)(void));
 
 /* As db_recheck. */
 void index_recheck(struct index *index);

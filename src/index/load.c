@@ -133,7 +133,7 @@ words_build(struct index *index)
 		index_note(index,
 		    "indexing the words of %" PRIu64 " papers, once",
 		    totals.papers);
-		if (index_rewrite(index, &err) != STATUS_OK)
+		if (index_rewrite(index, index->stop, &err) != STATUS_OK)
 			index_note(index, "%s", err.text);
 		else if (totals.detailed < totals.papers)
 			index_note(index, INDEX_RELOAD_ADVICE,
@@ -380,7 +380,7 @@ load_complete(struct index_load *load, struct error *err)
 	struct index_totals totals;
 
 	if (load->rewrite)
-		return index_rewrite(index, err);
+		return index_rewrite(index, NULL, err);
 	if (index_totals_read(index->db, &totals, err) != STATUS_OK)
 		return err->status;
 	/* These first, as the disk may have no room for a second file. */
@@ -389,7 +389,7 @@ load_complete(struct index_load *load, struct error *err)
 		db_write(index->db, completed_work, &totals, err) != STATUS_OK))
 		return err->status;
 	return totals.wordless || is_bloated(index, &totals)
-	    ? index_rewrite(index, err)
+	    ? index_rewrite(index, NULL, err)
 	    : STATUS_OK;
 }
 

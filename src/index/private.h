@@ -15,6 +15,7 @@ struct index {
 	char *dir;
 	struct db *db;
 	void (*note)(const char *text); /* may be NULL */
+	bool (*stop)(void);             /* likewise */
 	bool repair_tried;              /* by index_words_prepare */
 
 	/*
@@ -138,9 +139,11 @@ enum status index_load_link(struct index_load *load, struct str key,
 
 /*
  * Replaces the file by one with full pages, and exactly the right hints and
- * words.  Other processes can read meanwhile.  Hold the load's lock.
+ * words.  Other processes can read meanwhile.  Hold the load's lock.  If stop,
+ * which may be NULL, says so, it gives up with STATUS_NOT_CACHED.
  */
-enum status index_rewrite(struct index *index, struct error *err);
+enum status index_rewrite(
+    struct index *index, bool (*stop)(void), struct error *err);
 
 enum words_state {
 	WORDS_UNUSABLE,

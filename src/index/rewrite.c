@@ -12,6 +12,7 @@
 
 struct copy {
 	struct index *index;
+	bool (*stop)(void);
 	struct index_batch batch;
 	struct derived derived;
 	struct index_totals totals;
@@ -149,7 +150,10 @@ pair_copy(struct str key, struct str value, void *arg)
 {
 	struct copy *copy = arg;
 
-	copy->status = index_batch_add(key, value, &copy->batch, copy->err);
+	copy->status = copy->stop != NULL && copy->stop()
+	    ? error_set(copy->err, STATUS_NOT_CACHED,
+		  "stopped; the index is as it was")
+	    : index_batch_add(key, value, &copy->batch, copy->err);
 	if (copy->status == STATUS_OK && copy->batch.table == TABLE_PAPERS)
 		copy->status = entry_derive(copy, key, value);
 	return copy->status == STATUS_OK;
@@ -186,9 +190,9 @@ file_fill(struct db *fresh, void *arg, struct error *err)
 }
 
 enum status
-index_rewrite(struct index *index, struct error *err)
+index_rewrite(struct index *index, bool (*stop)(void), struct error *err)
 {
-	struct copy copy = { .index = index };
+	struct copy copy = { .index = index, .stop = stop };
 	enum status status;
 
 	derived_init(&copy.derived, index->dir);

@@ -318,6 +318,12 @@ assert_link(struct index *index, const char *key, const char *ids)
 	buf_free(&hold);
 }
 
+static bool
+stop_at_once(void)
+{
+	return true;
+}
+
 static void
 single_writes_wait_for_no_writer(void **state)
 {
@@ -342,7 +348,9 @@ single_writes_wait_for_no_writer(void **state)
 	assert_false(index_is_loaded(the_index));
 	load_range(2, 3, 1);
 	assert_true(index_is_loaded(the_index));
-	OK(index_rewrite(the_index, &err));
+	assert_int_equal(
+	    index_rewrite(the_index, stop_at_once, &err), STATUS_NOT_CACHED);
+	OK(index_rewrite(the_index, NULL, &err));
 	assert_link(the_index, "first", "");
 	buf_free(&hold);
 }
@@ -394,7 +402,7 @@ a_stream_carries_all_and_then_the_changes(void **state)
 	assert_true(str_eq(buf_str(&sent), buf_str(&back)));
 
 	load_range(1, 5000, 1);
-	OK(index_rewrite(the_index, &err));
+	OK(index_rewrite(the_index, NULL, &err));
 	OK(index_stamp(the_index, &after, &err));
 	assert_memory_equal(&before, &after, sizeof(after));
 	load_range(8, 9, 2);
