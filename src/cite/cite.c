@@ -80,7 +80,10 @@ cite_key(
 		}
 	} else if (citation->arxiv.len > 0) {
 		buf_add(out, STR("arxiv:"));
-		add_eprint(out, citation);
+		if (citation->bare_key)
+			add_identifier(out, citation->arxiv);
+		else
+			add_eprint(out, citation);
 	} else {
 		add_identifier(out, citation->number);
 	}

@@ -18,6 +18,7 @@ struct citation {
 	struct str number; /* pith:YYYY:N; always present */
 	struct str arxiv;  /* the id, without a version */
 	unsigned version;  /* written unless it is 0 */
+	bool bare_key;     /* the key leaves the version out all the same */
 	struct str doi;    /* a publisher's, or arXiv's */
 	struct str key; /* the user's own, in place of one made from the id */
 	struct str title;

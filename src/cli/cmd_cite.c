@@ -9,12 +9,9 @@ struct citing {
 	enum cite_format format;
 	bool keep_keys;
 	size_t count;
-	struct strmap keys;    /* in lower case, each to its record's number */
-	struct strmap numbers; /* each to its first key */
-	struct strmap pinned;  /* the same, for those asked for by number */
-	struct buf who;        /* the input and its place, for messages */
-	/* Of the entry's further identifiers: each one's field, value and
-	 * paper. */
+	struct strmap keys; /* in lower case, each to its record's number */
+	struct buf who;     /* the input and its place, for messages */
+	/* The field, value and paper of each further identifier. */
 	struct buf others;
 	struct buf key, doi, scratch;
 	bool used_arxiv;
@@ -154,8 +151,7 @@ title_fits(struct str cited, struct str title)
 	    (title_matches(cited, title) || title_lacks_subtitle(cited, title));
 }
 
-/* Titles change between versions and on publication, so any known one will do.
- */
+/* Titles change between versions and in print, so any known one will do. */
 static void
 title_check(struct citing *citing, const struct result *result)
 {
@@ -194,48 +190,43 @@ cautions_say(struct citing *citing, const struct result *result)
 }
 
 /*
- * Whether the entry is to be written.  BibTeX refuses a key that it has seen,
- * in any letter case.  A number has no key of its own to keep, so it repeats
- * any other entry for its record.
+ * Makes the key, and gives the number of the record that has it already, if
+ * any.  BibTeX refuses a key that it has seen, in any letter case.
  */
-static bool
-key_claim(
-    struct citing *citing, const struct citation *citation, bool by_number)
+static const char *
+key_try(struct citing *citing, const struct citation *citation)
 {
-	const char *who = buf_cstr(&citing->who), *key, *first = NULL;
-	struct str owner;
-
 	citing->key.len = 0;
 	cite_key(citing->format, citation, &citing->key);
-	key = buf_cstr(&citing->key);
 	buf_set(&citing->scratch, buf_str(&citing->key));
 	for (size_t i = 0; i < citing->scratch.len; i++)
 		citing->scratch.ptr[i] = ascii_lower(citing->scratch.ptr[i]);
-	owner = strmap_get(&citing->keys, buf_str(&citing->scratch));
-	if (owner.ptr != NULL && !str_eq(owner, citation->number)) {
+	return strmap_add(
+	    &citing->keys, buf_str(&citing->scratch), citation->number.ptr);
+}
+
+/* Whether the entry is to be written.  Two versions are told apart by vN. */
+static bool
+key_claim(struct citing *citing, struct citation *citation, unsigned version)
+{
+	const char *who = buf_cstr(&citing->who), *key;
+	const char *owner = key_try(citing, citation);
+
+	if (owner != NULL && !str_is(citation->number, owner)) {
+		citation->version = version;
+		citation->bare_key = false;
+		owner = key_try(citing, citation);
+	}
+	key = buf_cstr(&citing->key);
+	if (owner != NULL && str_is(citation->number, owner))
+		note("%s: already cited, as %s", who, key);
+	else if (owner != NULL)
 		say("warning: %s: left out, as its key %s is already that of %s",
-		    who, key, owner.ptr);
-		return false;
-	}
-	if (owner.ptr != NULL)
-		first = key;
-	else if (citation->key.len == 0)
-		first =
-		    strmap_get(by_number ? &citing->numbers : &citing->pinned,
-			citation->number)
-			.ptr;
-	if (first != NULL) {
-		note("%s: already cited, as %s", who, first);
-		return false;
-	}
-	strmap_put(&citing->keys, buf_str(&citing->scratch), citation->number);
-	strmap_add(&citing->numbers, citation->number, key);
-	if (by_number)
-		strmap_add(&citing->pinned, citation->number, key);
-	if (citation->key.len > 0 && !str_is(citation->key, key))
+		    who, key, owner);
+	else if (citation->key.len > 0 && !str_is(citation->key, key))
 		say("warning: %s: the format cannot have the key '%.*s', so it is %s",
 		    who, STR_ARG(citation->key), key);
-	return true;
+	return owner == NULL;
 }
 
 static void
@@ -255,6 +246,7 @@ entry_cite(struct citing *citing, const struct result *result)
 		.number = str_from(record_number(record, number)),
 		.arxiv = record_arxiv_id(record),
 		.key = citing->keep_keys ? reference->key : STR_NONE,
+		.bare_key = by_number,
 		.title = record->title,
 		.primary_cat = record->primary_cat,
 		.submitted_at = record->submitted_at,
@@ -265,7 +257,7 @@ entry_cite(struct citing *citing, const struct result *result)
 		citation.version = record->version;
 	title_check(citing, result);
 	others_check(citing, record);
-	if (!key_claim(citing, &citation, by_number))
+	if (!key_claim(citing, &citation, record->version))
 		return;
 	cautions_say(citing, result);
 	if (citing->format != CITE_LATEX) {
@@ -311,8 +303,6 @@ run(const struct call *call)
 		note(
 		    "pith.sty is the registry's package, not part of this program; get it from pith.science");
 	strmap_free(&citing.keys);
-	strmap_free(&citing.numbers);
-	strmap_free(&citing.pinned);
 	buf_free(&citing.who);
 	buf_free(&citing.others);
 	buf_free(&citing.scratch);

@@ -299,7 +299,16 @@ def test_version_only_if_asked_for(pith, paper, form):
         assert wanted.title in text and wanted.full_number in text
         assert f"arxiv:{wanted.versioned_id}" in text and f"abs/{wanted.versioned_id}" in text
         for number in (wanted.full_number, wanted.number[:8]):
-            assert pith("cite", "--format", form, number, code=0).out == text
+            assert pith("cite", "--format", form, number, code=0).out == text.replace(
+                f"arxiv:{wanted.versioned_id}", f"arxiv:{wanted.id}")
+
+
+def test_two_versions_by_number_get_two_keys(pith, paper):
+    paper, revised = paper.but(version=1), paper.but(version=2, title="Revised")
+    cache(pith, paper, revised)
+    text = pith("cite", paper.full_number, revised.full_number, paper.number, code=0).out
+    assert keys(text) == [f"arxiv:{paper.id}", f"arxiv:{paper.id}v2"]
+    assert f"abs/{paper.id}v1" in text and f"abs/{paper.id}v2" in text
 
 
 def test_key_outlasts_a_new_version(pith, paper):
