@@ -74,7 +74,7 @@ bibtex_head_take(struct bibtex_parser *p)
 	struct str head;
 
 	scan_byte(&p->rest, '@');
-	scan_while(&p->rest, " ");
+	scan_while(&p->rest, " \t\n");
 	head = str_limit(p->rest, TYPE_BYTES);
 	p->type = scan_until(
 	    &head, str_starts(head, STR("[")) ? "{\n@" : " \t\n\"#%'(),={}@");
@@ -177,6 +177,21 @@ value_take(struct bibtex_parser *p)
 	return true;
 }
 
+/* Whether s starts with one word and a comma, and its brackets all close. */
+static bool
+key_is_bracketed(struct str s)
+{
+	struct str key = scan_until(&s, ", \n=@");
+	size_t depth = 0;
+
+	for (size_t i = 0; i < key.len; i++) {
+		depth += scan_is_in(key.ptr[i], "{(");
+		if (scan_is_in(key.ptr[i], "})") && depth-- == 0)
+			return false;
+	}
+	return depth == 0 && str_starts(s, STR(","));
+}
+
 void
 bibtex_key_take(struct bibtex_parser *p)
 {
@@ -184,8 +199,10 @@ bibtex_key_take(struct bibtex_parser *p)
 
 	space_skip(&p->rest);
 	s = p->rest;
-	p->key =
-	    str_trim(scan_until(&s, p->closer == ')' ? ",\n={})" : ",\n={}"));
+	p->key = str_trim(scan_until(&s,
+	    key_is_bracketed(s)    ? ","
+		: p->closer == ')' ? ",\n={})"
+				   : ",\n={}"));
 	if (str_starts(s, STR("=")))
 		p->key.len =
 		    0; /* there is no key, and that was a field's name */

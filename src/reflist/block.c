@@ -197,6 +197,8 @@ bare_counts(const struct block *block, struct setting setting, struct str text,
     struct str span, const char *last)
 {
 	struct str lead = str_trim(str_make(last, (size_t)(span.ptr - last)));
+	struct str after =
+	    str_trim(str_skip(text, (size_t)(span.ptr - text.ptr) + span.len));
 
 	if (block->mark == MARK_ROW)
 		return setting.bare_cells && is_alone(text, span, "|<>");
@@ -205,7 +207,8 @@ bare_counts(const struct block *block, struct setting setting, struct str text,
 		return true;
 	return !setting.body && is_alone(text, span, "\n") &&
 	    (lead.len == 0 ? last == text.ptr || found_count(block) > 0
-			   : str_ends_ci(lead, ":"));
+			   : str_ends_ci(lead, ":") ||
+			text_is_id_shaped(str_trim(str_cut(&after, '\n'))));
 }
 
 /* Keeps an identifier, unless the block has given it already. */

@@ -1,7 +1,7 @@
 /*
  * CSL-JSON: an array of items, items one after another, or an object with an
- * array named "items".  The text is cut into items here, and each is parsed
- * alone, so a broken one costs only itself.
+ * array named "items" or the like.  The text is cut into items here, and each
+ * is parsed alone, so a broken one costs only itself.
  */
 
 #include "alias/scan.h"
@@ -22,9 +22,10 @@ struct csl {
 	char last;     /* the last byte outside strings and space */
 	bool in_string, escaped;
 	bool lone_string; /* the item is a string, as in an array of aliases */
+	bool lone_number; /* or a number */
 	bool seen_object;
-	bool wrapped; /* the array is a member of an object */
-	bool in_tail; /* what is being read is the rest of that object */
+	size_t wrapped; /* how deep in objects the array lies */
+	bool in_tail;   /* what is being read is the rest of that object */
 };
 
 enum step {
@@ -128,6 +129,21 @@ member_offer(struct fields *fields, struct str name, const json_t *value)
 	}
 }
 
+/* Takes the values of "identifiers": [{"type": "doi", "value": "..."}]. */
+static void
+array_offer(struct fields *fields, struct str name, const json_t *array)
+{
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		const json_t *item = json_array_get(array, i);
+
+		fields_offer(fields, name, ROLE_OTHER, json_str(item));
+		for (void *it = json_members(item); it != NULL;
+		     it = json_members_next(item, it))
+			fields_offer(fields, name, ROLE_OTHER,
+			    json_str(json_object_iter_value(it)));
+	}
+}
+
 /* Services nest the fields: in "message", "data" or "externalIds", say. */
 static void
 members_offer(struct fields *fields, const json_t *object, unsigned nesting)
@@ -140,6 +156,10 @@ members_offer(struct fields *fields, const json_t *object, unsigned nesting)
 	     it = json_members_next(object, it)) {
 		struct str name = str_from(json_object_iter_key(it));
 
+		if (!field_is_foreign(name) &&
+		    (text_has(name, "identifier") ||
+			role_of_field(name) == ROLE_OTHER))
+			array_offer(fields, name, json_object_iter_value(it));
 		if (str_is(name, "custom") ||
 		    (!fields_have_id(fields) && !field_is_foreign(name)))
 			members_offer(
@@ -194,16 +214,25 @@ item_read(struct csl *csl, struct reading *r, struct reference *entry)
 	return READER_ENTRY;
 }
 
-/* Whether the item so far is an object that has reached its "items". */
+/* Whether the item so far is an object that has reached its array of items. */
 static bool
 is_wrapper(const struct csl *csl)
 {
+	static const char *const names[] = { "\"items\"", "\"data\"", "\"ids\"",
+		"\"papers\"", "\"results\"" };
 	struct str text = str_trim(buf_str(&csl->item));
 
-	if (csl->arrays > 0 || csl->depth != 1 || csl->last != ':' ||
+	if (csl->arrays > 0 || csl->depth > 2 || csl->last != ':' ||
 	    csl->in_tail || text.len == 0 || csl->item.len > LIMIT_ENTRY_BYTES)
 		return false;
-	return str_ends_ci(str_trim(str_head(text, text.len - 1)), "\"items\"");
+	text = str_trim(str_head(text, text.len - 1));
+	if (csl->depth == 1 && str_ends_ci(text, names[0]))
+		return true;
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (str_ends_ci(text, names[i]))
+			return text.len < KIB && !text_has(text, "\"title\"") &&
+			    !text_has(text, "[");
+	return false;
 }
 
 /* Takes a byte between items.  Says whether it starts one. */
@@ -214,11 +243,11 @@ gap_step(struct csl *csl, char c)
 		csl->arrays++;
 	} else if (c == ']') {
 		csl->arrays -= csl->arrays > 0;
-		if (csl->arrays == 0 && csl->wrapped) {
-			csl->wrapped = false;
+		if (csl->arrays == 0 && csl->wrapped > 0) {
 			csl->in_tail = true;
-			csl->lone_string = false;
-			csl->depth = 1;
+			csl->lone_string = csl->lone_number = false;
+			csl->depth = csl->wrapped;
+			csl->wrapped = 0;
 		}
 	} else if (c != ',' && c != '`' && !ascii_is_space(c) &&
 	    (uint8_t)c < 0x80) {
@@ -227,6 +256,7 @@ gap_step(struct csl *csl, char c)
 		csl->last = c;
 		csl->in_string = c == '"';
 		csl->lone_string = csl->in_string && !csl->seen_object;
+		csl->lone_number = ascii_is_digit(c) && !csl->seen_object;
 		csl->seen_object |= c == '{';
 		return true;
 	}
@@ -248,6 +278,8 @@ item_step(struct csl *csl, char c)
 {
 	if (csl->in_string)
 		return string_step(csl, c);
+	if (csl->lone_number && c == ',')
+		return STEP_END_BEFORE;
 	if (ascii_is_space(c))
 		return STEP_ON;
 
@@ -255,7 +287,7 @@ item_step(struct csl *csl, char c)
 	if (csl->depth == 1 && (c == ']' || (c == '{' && csl->last != ':')))
 		return STEP_END_BEFORE;
 	if (c == '[' && is_wrapper(csl)) {
-		csl->wrapped = true;
+		csl->wrapped = csl->depth;
 		csl->seen_object = false;
 		csl->arrays = 1;
 		csl->depth = 0;

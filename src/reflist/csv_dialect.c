@@ -124,6 +124,17 @@ cells_read(struct window w, char separator, struct csv_row *row, size_t *at)
 	}
 }
 
+/* Whether the row's first comma or semicolon is set as in a sentence. */
+static bool
+is_spaced(const struct csv_row *row, char separator)
+{
+	struct str rest = row->text;
+
+	str_cut(&rest, separator);
+	return scan_is_in(separator, ",;") && row->text.ptr[0] != '"' &&
+	    str_starts(rest, STR(" "));
+}
+
 /* Whether a line that starts as a comment is a row, such as "#SAT,2502.04063".
  */
 static bool
@@ -137,7 +148,9 @@ is_hash_row(struct str line, char separator, struct csv_row *row)
 	for (size_t i = 1; i < row->count; i++)
 		if (csv_cell_classify(row->cells[i]) != CONTENT_OTHER)
 			return true;
-	return false;
+	row->text = line;
+	return row->count > 1 && ascii_is_alnum(line.ptr[1]) &&
+	    !is_spaced(row, separator);
 }
 
 bool
@@ -191,7 +204,8 @@ csv_sample_next(struct window *sample, char separator, struct csv_row *row)
 		/* A quote that is never closed must not hide the rest. */
 		struct window closed = { sample->text, EDGE_END };
 
-		csv_row_read(closed, separator, row);
+		if (!csv_row_read(closed, separator, row))
+			break;
 		sample->text = str_skip(sample->text, row->size);
 		if (sample->text.len == 0 && sample->edge != EDGE_END)
 			break;
@@ -199,17 +213,6 @@ csv_sample_next(struct window *sample, char separator, struct csv_row *row)
 			return true;
 	}
 	return false;
-}
-
-/* Whether the row's first comma or semicolon is set as in a sentence. */
-static bool
-is_spaced(const struct csv_row *row, char separator)
-{
-	struct str rest = row->text;
-
-	str_cut(&rest, separator);
-	return scan_is_in(separator, ",;") && row->text.ptr[0] != '"' &&
-	    str_starts(rest, STR(" "));
 }
 
 /* Whether the row is a sentence or a list item that has a link in it. */

@@ -21,6 +21,7 @@ struct reading {
 	struct csv_columns columns; /* if it is a table */
 	struct bibtex *bibtex;      /* NULL until a BibTeX item is met */
 	bool marked;                /* it starts with LIST_MARK */
+	bool no_aliases;            /* it is a list only for want of better */
 	bool bare_cells;            /* the last table had a column of ids */
 	bool has_content;           /* it must give an entry, or fail */
 };
@@ -63,7 +64,7 @@ enum bibtex_step bibtex_item_read(
     struct reading *reading, struct reference *entry);
 void bibtex_free(struct bibtex *bibtex);
 
-/* Whether line is the first of a RIS record. */
-bool ris_opens(struct str line);
+/* Whether line is one that only RIS has: a record's TY or ER. */
+bool ris_is_line(struct str line);
 
 #endif

@@ -52,7 +52,8 @@ alias_read(const struct reading *r, struct str line, struct reference *entry)
 		    STATUS_OK)) {
 		entry->kind = REFERENCE_BROKEN;
 	} else if (r->options.mode != READER_LINES &&
-	    is_word(entry->input, &entry->alias)) {
+	    (is_word(entry->input, &entry->alias) ||
+		(r->no_aliases && alias_needs_label(&entry->alias)))) {
 		entry->kind = REFERENCE_BROKEN;
 		error_set(&entry->error, STATUS_INVALID,
 		    "this looks like a word; if it is a Pith Number, write pith:%s",
@@ -160,17 +161,19 @@ list_suggest_title(struct reference *entry)
 static bool
 stays_broken(struct str line)
 {
-	struct alias alias;
-	struct error err;
-	struct text_ids ids = { .rest = line };
-	bool found = false;
+	struct reader *reader =
+	    reader_new(&(struct reader_options){ .mode = READER_ANY });
+	struct reference entry;
+	bool broken;
 
-	if (alias_parse(comment_strip(line), &alias, &err) == STATUS_OK)
-		return is_word(comment_strip(line), &alias);
-	while (text_ids_next(&ids))
-		found |= ids.kind == TEXT_ID_PROVEN ||
-		    (ids.kind == TEXT_ID_BARE && text_has(line, " "));
-	return !found && !str_starts_ci(line, TITLE_LABEL);
+	reader_feed(reader, STR(LIST_MARK "\n"));
+	reader_feed(reader, line);
+	reader_finish(reader);
+	broken = reader_next(reader, &entry) == READER_ENTRY &&
+	    entry.kind == REFERENCE_BROKEN &&
+	    reader_next(reader, &entry) == READER_END;
+	reader_free(reader);
+	return broken;
 }
 
 void

@@ -163,7 +163,11 @@ mark_take(struct str *s, unsigned *number)
 	    !(scan_byte(s, '-') || scan_byte(s, '*') || scan_byte(s, '+') ||
 		str_take_ci(s, "•")))
 		return MARK_NONE;
-	return scan_while(s, " \t").len > 0 ? MARK_BULLET : MARK_NONE;
+	if (scan_while(s, " \t").len == 0)
+		return MARK_NONE;
+	if (!str_take_ci(s, "[ ] "))
+		str_take_ci(s, "[x] ");
+	return MARK_BULLET;
 }
 
 struct marker
@@ -286,12 +290,19 @@ is_unmarked_start(struct str before, struct str line, bool bibliography)
 		return false;
 	if (bibliography && text_ends_with_year(before))
 		return true;
-	if (before.len > ITEM_BYTES || text_next_year(&rest) == 0)
+	if (before.len > ITEM_BYTES)
 		return false;
 	while (last.len > 0 && !ascii_is_space(last.ptr[last.len - 1]))
 		last.len--;
 	last = str_skip(before, last.len);
 	linked = text_is_link(last) || text_has_id(last);
+
+	/* A paper a line: each has some words, and ends with its link. */
+	if (linked && !text_has(before, "\n") && text_words(before) > 3 &&
+	    text_words(line) > 3 && text_has_id(line))
+		return true;
+	if (text_next_year(&rest) == 0)
+		return false;
 	if (bibliography && linked && str_ends_ci(last, "."))
 		return true;
 	return (linked || (last.len > 3 && str_ends_ci(last, "."))) &&

@@ -24,8 +24,6 @@ struct reader {
 	struct reading reading;
 	bool sampling;     /* the first line did not settle the format */
 	bool starts_plain; /* that line is an alias and nothing more */
-	bool no_aliases;   /* the sample has none, so it is a list only for want
-			      of better */
 	bool has_entries;
 	struct error failure; /* its status is STATUS_OK until there is one */
 };
@@ -96,8 +94,14 @@ is_json(struct str text)
 	if (str_starts(text, STR("{")))
 		return str_starts(inside, STR("\"")) ||
 		    str_starts(inside, STR("}"));
-	return str_starts(text, STR("[")) &&
-	    (inside.len == 0 || str_find_byte(STR("{\"]"), inside.ptr[0]) < 3);
+	if (!str_starts(text, STR("[")))
+		return false;
+	if (inside.len == 0 || scan_is_in(inside.ptr[0], "{\"]"))
+		return true;
+
+	/* An array of numbers, and not "[2502.04063] A title". */
+	return text_is_id_shaped(scan_while(&inside, "0123456789.")) &&
+	    (str_starts(inside, STR(",")) || str_is(str_trim(inside), "]"));
 }
 
 static enum status
@@ -148,7 +152,7 @@ announced_format(struct str text)
 		    (only_comments ? bibtex_opens(from)
 				   : bibtex_opens_clearly(from)))
 			return &format_bibtex;
-		if (!quoted && ris_opens(line))
+		if (!quoted && ris_is_line(line))
 			return &format_ris;
 		for (size_t i = 0; i < COUNT(markup) && !quoted; i++)
 			if (str_starts_ci(line, markup[i]) &&
@@ -192,7 +196,9 @@ line_weigh(struct str line, bool *has_id)
 		*has_id = true;
 		return 0;
 	}
-	return -(text_words(line) >= 3 || scan_is_in(line.ptr[0], "<\\"));
+	return -(text_words(line) >= 3 ||
+	    (rest.len > 0 && str_ends_ci(first, ":")) ||
+	    scan_is_in(line.ptr[0], "<\\"));
 }
 
 /* Whether what starts a line is in the middle of a sentence. */
@@ -224,8 +230,9 @@ list_or_prose(struct reader *reader, struct str text)
 		has_input |= line.len > 0 && line.ptr[0] != '#';
 		*(weight > 0 ? &for_list : &for_prose) += abs(weight);
 	}
-	reader->no_aliases = for_list == 0 && has_input;
-	if (reader->no_aliases && (has_id || reader->reading.references))
+	reader->reading.no_aliases = for_list == 0 && has_input;
+	if (reader->reading.no_aliases &&
+	    (has_id || reader->reading.references))
 		return &format_prose;
 	return for_list >= for_prose ? &format_list : &format_prose;
 }
@@ -406,5 +413,6 @@ reader_next(struct reader *reader, struct reference *entry)
 bool
 reader_is_list(const struct reader *reader)
 {
-	return reader->reading.format == &format_list && !reader->no_aliases;
+	return reader->reading.format == &format_list &&
+	    !reader->reading.no_aliases;
 }

@@ -19,9 +19,11 @@ static const struct {
 };
 
 struct ris {
-	bool open;   /* a record has begun */
-	bool typed;  /* it has had its TY */
-	bool paused; /* the last line was blank */
+	bool open;       /* a record has begun */
+	bool typed;      /* it has had its TY */
+	bool paused;     /* the last line was blank */
+	bool type_first; /* the last record began with its TY */
+	bool trailing;   /* what is open came straight after such a record */
 	char tag[3]; /* of the field in value, which more lines may continue */
 	struct buf value;
 	size_t size; /* of the record so far */
@@ -45,6 +47,16 @@ line_split(struct str line, struct str *tag, struct str *value)
 }
 
 bool
+ris_is_line(struct str line)
+{
+	struct str tag, value;
+
+	return line_split(line, &tag, &value) &&
+	    (str_is(tag, "TY") ||
+		(str_is(tag, "ER") && str_find_byte(line, '-') < line.len));
+}
+
+static bool
 ris_opens(struct str line)
 {
 	struct str tag, value;
@@ -92,6 +104,8 @@ line_add(struct ris *ris, struct reading *r, struct window line)
 			ris->open = true;
 			ris->size = 0;
 			ris->typed = false;
+			ris->trailing = ris->type_first && !ris->paused;
+			ris->type_first = str_is(tag, "TY");
 		}
 		ris->typed |= str_is(tag, "TY");
 		field_close(ris, &r->fields);
@@ -129,11 +143,12 @@ ris_next(struct reading *r, struct reference *entry)
 		if (ris->open && ris_opens(line.text)) {
 			if (ris->typed)
 				return record_close(ris, &r->fields, entry);
-			if (ris->paused && strays_close(ris, &r->fields, entry))
+			if ((ris->paused || ris->trailing) &&
+			    strays_close(ris, &r->fields, entry))
 				return READER_ENTRY;
 		}
-		ris->paused = str_trim(line.text).len == 0;
 		ended = line_add(ris, r, line);
+		ris->paused = str_trim(line.text).len == 0;
 		feed_take_line(&r->feed, line);
 		if (ended)
 			return record_close(ris, &r->fields, entry);

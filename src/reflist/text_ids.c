@@ -203,7 +203,7 @@ starts_doi(struct str s)
 	if (!str_take_ci(&rest, "10.") || scan_digits(&rest).len < 4)
 		return false;
 	rest = str_skip(s, doi_prefix_length(s));
-	return rest.len > 0 && char_take(&rest).ptr[0] == '/';
+	return rest.len > 0 && str_is(char_take(&rest), "/");
 }
 
 static bool
@@ -391,10 +391,9 @@ word_skip(struct text_ids *ids, bool markup)
 	for (size_t i = 0; i < COUNT(labels); i++)
 		if (str_is_ci(word, labels[i].word))
 			label = labels[i].label;
-	if (str_is(word, "abs") && ids->rest.len > 0 &&
-	    scan_is_in(ids->rest.ptr[0], "/\\"))
-		label = AFTER_ARXIV;
-	else if (str_ends_ci(word, "arxiv"))
+	if (str_ends_ci(word, "arxiv") ||
+	    (str_is(word, "abs") && ids->rest.len > 0 &&
+		scan_is_in(ids->rest.ptr[0], "/\\")))
 		label = AFTER_ARXIV;
 	if (label != AFTER_FILLER &&
 	    (label != AFTER_EPRINT || ids->label != AFTER_ARXIV))

@@ -196,9 +196,9 @@ a_written_list_reads_back(void **state)
 {
 	static const char *const lines[] = { "@misc{k, title={x}}",
 		"TY  - JOUR", "title,arxiv", "%PDF-1.7", "[{\"a\":1}]",
-		"<html>", "\\bibitem{a}", "these are some words", "2502,04063",
-		"2502.04063", "doi:10.5555/a,b",
-		"https://arxiv.org/abs/2301.13062" };
+		"<html>", "\\bibitem{a}", "these are some words",
+		"2502.04063 and words", "2502,04063", "2502.04063",
+		"doi:10.5555/a,b", "https://arxiv.org/abs/2301.13062" };
 	uint64_t seed = 7;
 
 	(void)state;

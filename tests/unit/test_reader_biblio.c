@@ -196,6 +196,8 @@ odd_types_and_names_are_read(void **state)
 	    "@web_page{a, eprint={2502.04063}}\n@article-journal2{b, a@b.c:d={x}, eprint={2301.13062}}\n"
 	    "@['A', 'B']{c, eprint={2502.04063}}\n@{d, eprint={2301.13062}}",
 	    "1 " A ";2 " B ";3 " A ";4 " B ";");
+	assert_fields("@misc{M{\\\"u}ller,}@misc(k(1), title={T})",
+	    "M{\\\"u}ller|M{\\\"u}ller|;k(1)|k(1)|T;");
 	assert_entry("Bdsk-Url-1={https://arxiv.org/abs/2502.04063}", A);
 	assert_entry("code_url={https://doi.org/10.5555/a}", "none");
 }
@@ -218,6 +220,9 @@ text_between_entries_is_read(void **state)
 	assert_ids(
 	    "{\"cells\":[{\"source\":[\"see https:\\/\\/arxiv.org\\/abs\\/2502.04063\\n\"]}]}",
 	    "1 " A ";");
+	assert_ids("TY  - GEN\nER  -\nUR  - arXiv:2502.04063\nTY  - GEN\nER  -",
+	    "1 none;3 " A ";4 none;");
+	assert_fields("TI  - T\nDO  - 10.5555/a\nER  -\n", "10.5555/a||T;");
 	assert_says("@string{a = {b}}", "failed: found no entries");
 	assert_ids("% nothing yet\n@comment{really}\n", "");
 }
@@ -245,6 +250,13 @@ json_fields_may_be_numbers_or_nested(void **state)
 	assert_ids(
 	    "{\"a\\\"1.5\":-1.5e3,\"eprint\":2502.04060}\n{\"eprint\":2502.0406}",
 	    "1 arxiv:2502.04060;2 broken;");
+	assert_ids("[2502.04060,\n2301.13062]", "1 arxiv:2502.04060;2 " B ";");
+	assert_fields(
+	    "{\"ok\":1,\"message\":{\"items\":[{\"DOI\":\"10.5555/a\",\"title\":[\"T\"]}],\"n\":[1]}}",
+	    "10.5555/a||T;");
+	assert_ids(
+	    "{\"title\":\"T\",\"identifiers\":[{\"value\":\"arXiv:2502.04063\"}]}",
+	    "1 " A ";");
 	assert_ids("{\"eprint\":2.50204063e3}", "1 broken;");
 	assert_ids(
 	    "{\"title\":\"T\",\"externalIds\":{\"ArXiv\":\"2502.04063\"}}\n"

@@ -50,6 +50,7 @@ identifiers_are_seen_through_markup(void **state)
 	    "(doi:10.5555/S0(05)8-6), 2020", "2 doi:10.5555/s0(05)8-6;");
 	assert_found("<d>10.5555/(SICI)1(1999)7:1&lt;2::AID&gt;3.0.CO;2-X</d>",
 	    "2 doi:10.5555/(sici)1(1999)7:1<2::aid>3.0.co;2-x;");
+	assert_ids("- [x] 2502.04063 read\n- some more words\n", "1 " A ";");
 	assert_found("\\pithnumber{J2UGH4KG} or pith:S7LOMCDF.",
 	    "2 pith:J2UGH4KG;2 pith:S7LOMCDF;");
 }
@@ -58,6 +59,7 @@ static void
 words_and_numbers_are_not_identifiers(void **state)
 {
 	(void)state;
+	assert_ids("analysis\nKeywords\n", "1 broken;2 broken;");
 	assert_nothing("2502.04063 seconds");
 	assert_nothing("a run of\n2502.04063\nsteps");
 	assert_nothing("the pith analysis, J2UGH4KG or\nanalysis\n");
@@ -177,6 +179,9 @@ a_mention_need_not_give_the_title(void **state)
 	    "- One, arXiv:2502.04063, and its sequel arXiv:2301.13062\n",
 	    "|One,\nand its sequel;~|and its sequel;");
 	assert_texts("2502.04063\n", "|;");
+	assert_texts(
+	    "One Title Of Ours arXiv:2502.04063\nAnother Title Of Ours arXiv:2301.13062\n",
+	    "|One Title Of Ours;|Another Title Of Ours;");
 	assert_string_equal(
 	    CHECK("[1] One. doi:10.5555/a. arXiv:2502.04063\n", DETAIL_FACTS),
 	    "|0|published|text=10.5555/a text=2502.04063 ;");

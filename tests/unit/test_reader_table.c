@@ -137,6 +137,7 @@ a_row_may_start_with_a_hash(void **state)
 	assert_ids(
 	    "title,arxiv\n#SAT,2502.04063\n# later, maybe\n#1 way,2301.13062\n",
 	    "2 " A ";4 " B ";");
+	assert_ids("title,arxiv\n#P,\n#not, this\n", "2 none;");
 	assert_ids("#SAT,2502.04063\nB,2301.13062\n", "1 " A ";2 " B ";");
 }
 
