@@ -43,6 +43,7 @@ command_run(const struct command *command, struct settings *settings,
 	store_init(&store, settings->resolver.sources.cache, &settings->keys,
 	    say_warning);
 	index_on_note(store.index, note_text);
+	index_on_stop(store.index, interrupted);
 	exit_code = command->run(&call);
 	store_free(&store);
 	return exit_code;
