@@ -157,14 +157,14 @@ rarity_compare(const void *left, const void *right)
 	return str_compare(a->word, b->word);
 }
 
-/* About four times the binary logarithm of how many papers lack a word. */
+/* About four times the binary logarithm of papers over count. */
 static uint32_t
 rarity_weight(uint64_t papers, size_t count)
 {
 	uint32_t weight = 1;
 
-	for (double odds = (double)papers / (double)count; odds > 1;
-	     odds /= 1.19)
+	for (uint64_t odds = 16 * papers / count; odds > 16;
+	     odds = odds * 84 / 100)
 		weight++;
 	return weight;
 }
