@@ -176,15 +176,20 @@ fits_of_number(struct fits *fits, struct store *store,
 {
 	struct cache_entries *entries = &fits->lookup->entries;
 
+	/* A full number fits one record, so only its year can be wrong. */
+	if (alias_is_full_number(alias) && entries->count > 0) {
+		const struct record *record = &entries->items[0].record;
+
+		return alias->year == 0 || alias->year == record->year
+		    ? STATUS_OK
+		    : binding_error(alias, record, err);
+	}
 	for (size_t i = 0; i < entries->count; i++) {
 		struct cache_entry *cached = &entries->items[i];
 
-		if (!fit_add(
-			fits, &cached->record.digest, cached->record.year)) {
-			if (alias->len == NUMBER_LENGTH)
-				return binding_error(
-				    alias, &cached->record, err);
-		} else if (i > 0) {
+		if (fit_add(
+			fits, &cached->record.digest, cached->record.year) &&
+		    i > 0) {
 			struct cache_entry first = entries->items[0];
 
 			entries->items[0] = *cached;
@@ -192,8 +197,7 @@ fits_of_number(struct fits *fits, struct store *store,
 		}
 	}
 	entries->count = fits->count > 0;
-	if (alias->len < NUMBER_LENGTH || fits->count == 0)
-		fits_from_index(fits, store, alias);
+	fits_from_index(fits, store, alias);
 	return STATUS_OK;
 }
 
