@@ -18,16 +18,16 @@
 #include "reflist/bibtex.h"
 
 struct fix_file {
-	const char *name;  /* as given */
-	char *path;        /* with links followed, so that they stay links */
-	uint64_t checksum; /* of its bytes before it was checked */
-	struct buf
-	    additions; /* of struct bibtex_addition, which own their values */
+	const char *name;     /* as given */
+	char *path;           /* with links followed, so that they stay links */
+	uint64_t checksum;    /* of its bytes before it was checked */
+	struct buf additions; /* of struct bibtex_addition */
 	size_t fields;
 };
 
 struct fix {
 	const char *encoding;
+	struct list values; /* that the additions borrow */
 	size_t count;
 	struct fix_file files[];
 };
@@ -90,30 +90,28 @@ fix_new(const struct call *call, struct error *err)
 	return fix;
 }
 
-static struct bibtex_addition *
-file_additions(const struct fix_file *file, size_t *count)
-{
-	*count = file->additions.len / sizeof(struct bibtex_addition);
-	return (void *)file->additions.ptr;
-}
-
 void
 fix_free(struct fix *fix)
 {
-	for (size_t i = 0; fix != NULL && i < fix->count; i++) {
-		size_t count;
-		struct bibtex_addition *additions =
-		    file_additions(&fix->files[i], &count);
-
-		while (count-- > 0)
-			for (size_t j = 0; j < BIB_FIELD_COUNT; j++)
-				free((void *)(uintptr_t)additions[count]
-					 .values[j]
-					 .ptr);
+	if (fix == NULL)
+		return;
+	for (size_t i = 0; i < fix->count; i++) {
 		buf_free(&fix->files[i].additions);
 		free(fix->files[i].path);
 	}
+	for (size_t i = 0; i < fix->values.count; i++)
+		free(fix->values.items[i]);
+	free(fix->values.items);
 	free(fix);
+}
+
+static struct str
+value_keep(struct fix *fix, struct str value)
+{
+	char *copy = str_dup(value);
+
+	list_add(&fix->values, copy);
+	return str_make(copy, value.len);
 }
 
 /* The entry keeps the version that it cites, by its id or by its number. */
@@ -177,8 +175,7 @@ fix_add(struct fix *fix, const struct judge *judge, const struct result *result)
 		bool wanted = (result->reference.addable & 1u << i) != 0 &&
 		    value->len > 0 && bibtex_can_insert(*value);
 
-		*value =
-		    wanted ? str_make(str_dup(*value), value->len) : STR_NONE;
+		*value = wanted ? value_keep(fix, *value) : STR_NONE;
 		fields += wanted;
 	}
 	if (fields > 0)
@@ -209,8 +206,8 @@ static enum status
 file_mend(const struct fix_file *file, const char *encoding, struct error *err)
 {
 	struct buf bytes = { 0 }, mended = { 0 };
-	size_t count;
-	const struct bibtex_addition *additions = file_additions(file, &count);
+	const struct bibtex_addition *additions = (void *)file->additions.ptr;
+	size_t count = file->additions.len / sizeof(*additions);
 	enum status status = file_load(file, &bytes, err);
 
 	if (status != STATUS_OK)

@@ -1,4 +1,10 @@
-/* Cuts a reference in running text into phrases, and tells what each is. */
+/*
+ * Cuts a reference in running text into phrases, and guesses which are its
+ * title and its authors.  The reader has taken out links and identifiers, and
+ * put a line end wherever markup showed a boundary.  A wrong guess at the title
+ * can cost a suggestion or raise a mismatch, but binds nothing: that takes a
+ * run of phrases that is a known paper's whole title.
+ */
 
 #include "match/phrases.h"
 #include "match/names.h"
@@ -14,7 +20,7 @@
 struct phrase {
 	struct str text;
 	char before, after; /* the punctuation beside it; 0 at either end */
-	bool link;          /* a link or an identifier */
+	bool starred;       /* Markdown's emphasis opens before it */
 };
 
 struct phrases {
@@ -37,37 +43,20 @@ starts_any(struct str text, const char *const *list, size_t count)
 	return false;
 }
 
-/* The length of the link or identifier that s starts with, or 0. */
-static size_t
-link_length(struct str s)
-{
-	static const char *const starts[] = { "http://", "https://", "www.",
-		"arxiv", "doi:", "doi.org", "pith:", "abs/", "\\url", "\\href",
-		"\\doi", "\\eprint" };
-	size_t n = 0;
-
-	if (!starts_any(s, starts, COUNT(starts)))
-		return 0;
-	while (n < s.len && strchr(" )]}>\"", s.ptr[n]) == NULL)
-		n++;
-	return n;
-}
-
-/* The length of the punctuation or markup at the start of s that ends a phrase.
- */
+/* The length of the punctuation that s starts with, if it ends a phrase. */
 static size_t
 break_length(struct str s)
 {
-	static const char *const breaks[] = { "\\newblock", "``", "''", "}{",
-		":}", "**", "- ", "\u2013 ", "\u2014", "\u201c", "\u201d",
-		"\u2018", "\u00ab", "\u00bb", "</a>", "<br>", "<li>", "</li>" };
-	bool last = s.len == 1 || !ascii_is_alnum(s.ptr[1]);
+	static const char *const breaks[] = { "}{", ":}", "- ", "\u2013 ",
+		"\u2014", "\u201c", "\u201d", "\u2018", "\u00ab", "\u00bb" };
 
 	for (size_t i = 0; i < COUNT(breaks); i++)
 		if (s.ptr[0] == breaks[i][0] && str_starts_ci(s, breaks[i]))
 			return strlen(breaks[i]);
-	return strchr(last ? ".,;:?!\"()[]|\t\n" : "\"()[]|\t\n", s.ptr[0]) !=
-	    NULL;
+	/* Not those of "2.5" and "1,000". */
+	return is_one_of(s.ptr[0], "\"()[]\t\n") ||
+	    (is_one_of(s.ptr[0], ".,;:?!") &&
+		(s.len == 1 || !ascii_is_alnum(s.ptr[1])));
 }
 
 /* The length of what s starts with and no break can be inside of. */
@@ -98,11 +87,7 @@ phrase_add(struct phrases *list, struct phrase phrase)
 
 	while (str_take_ci(&text, "}"))
 		text = str_trim(text);
-	/* Markdown's emphasis, unlike the star of "A*", opens as well. */
-	while (text.len > 1 && strchr("*_", text.ptr[0]) != NULL) {
-		text.len -= text.ptr[text.len - 1] == text.ptr[0];
-		text = str_skip(text, 1);
-	}
+	phrase.starred = str_take_ci(&text, "*");
 	for (size_t i = 0; i < text.len; i++)
 		worded |= ascii_is_alnum(text.ptr[i]) || (text.ptr[i] & 0x80);
 	phrase.text = text;
@@ -116,8 +101,7 @@ phrases_read(struct phrases *list, struct str text)
 	struct phrase phrase = { .text = str_head(text, 0) };
 
 	for (list->count = 0; text.len > 0 && list->count < MAX_PHRASES;) {
-		size_t link = link_length(text);
-		size_t n = link > 0 ? link : break_length(text);
+		size_t n = break_length(text);
 
 		if (n == 0) {
 			n = unit_length(text);
@@ -125,11 +109,8 @@ phrases_read(struct phrases *list, struct str text)
 			text = str_skip(text, n);
 			continue;
 		}
-		phrase.after = link > 0 ? ' ' : text.ptr[0];
+		phrase.after = text.ptr[0];
 		phrase_add(list, phrase);
-		if (link > 0)
-			phrase_add(list,
-			    (struct phrase){ str_head(text, n), .link = true });
 		text = str_skip(text, n);
 		phrase = (struct phrase){ str_head(text, 0),
 			.before = phrase.after };
@@ -137,28 +118,29 @@ phrases_read(struct phrases *list, struct str text)
 	phrase_add(list, phrase);
 }
 
-/* Whether a phrase goes on with the title before it, so that none ends there.
- */
+/* Whether next goes on from last, so that no title ends between them. */
 static bool
 phrase_continues(const struct phrase *last, const struct phrase *next)
 {
-	static const char *const sequels[] = { "in ", "in:", "by ", "vol", "pp",
-		"preprint", "to appear", "submitted", "accepted" };
+	static const char *const imprints[] = { "in ", "in:", "by ", "vol",
+		"pp", "arxiv", "preprint", "to appear", "submitted",
+		"accepted" };
 	struct buf words = { 0 };
 	bool continues;
 
-	if (last->link || next->link)
-		return false;
-	/* A colon after initials ends the authors; any other starts a subtitle.
-	 */
+	/* As in: Comment on "Knots". */
+	if (!is_one_of(last->after, ".,?") &&
+	    (str_ends_ci(last->text, " on") || str_ends_ci(last->text, " to")))
+		return true;
+	/* A colon starts a subtitle, unless it ends the authors. */
 	if (last->after == ':')
 		return !name_has_initials_last(last->text) ||
 		    words_count(last->text) > 2;
 	if (last->after == ',' && next->before == ',' &&
 	    next->text.ptr[0] >= 'a' && next->text.ptr[0] <= 'z')
-		return !starts_any(next->text, sequels, COUNT(sequels));
+		return !starts_any(next->text, imprints, COUNT(imprints));
 	if (next->text.len > strlen("Part VIII") ||
-	    strchr(".,(-", last->after) == NULL ||
+	    !is_one_of(last->after, ".,(-") ||
 	    ascii_is_digit(next->text.ptr[0]))
 		return false;
 	words_fold(&words, next->text);
@@ -173,6 +155,8 @@ run_text(const struct phrases *list, size_t first, size_t last)
 	const char *start = list->at[first].text.ptr;
 	struct str end = list->at[last].text;
 
+	/* A star that nothing opened is that of "A*". */
+	end.len -= list->at[first].starred && str_ends_ci(end, "*");
 	return str_make(start, (size_t)(end.ptr - start) + end.len);
 }
 
@@ -195,9 +179,8 @@ phrases_each_run(struct str text, run_visit *visit, void *arg)
 	for (size_t first = 0; first < list.count; first++) {
 		if (first > 0 && !ends[first - 1])
 			continue;
-		for (size_t last = first; last < list.count &&
-		     last < first + MAX_RUN && !list.at[last].link;
-		     last++)
+		for (size_t last = first;
+		     last < list.count && last < first + MAX_RUN; last++)
 			if (ends[last] &&
 			    !visit(run_text(&list, first, last), arg))
 				return;
@@ -246,10 +229,10 @@ static bool
 word_is_imprint(struct str word)
 {
 	static const char *const words[] = { "accepted", "accessed", "advances",
-		"al", "annals", "appear", "available", "communications",
-		"collaboration", "conference", "edition", "journal", "lecture",
-		"letters", "newblock", "notices", "phys", "preprint", "press",
-		"proc", "proceedings", "publishing", "rev", "review",
+		"al", "annals", "appear", "arxiv", "available",
+		"communications", "collaboration", "conference", "edition",
+		"journal", "lecture", "letters", "notices", "phys", "preprint",
+		"press", "proc", "proceedings", "publishing", "rev", "review",
 		"submitted", "symposium", "thesis", "trans", "transactions",
 		"university", "workshop" };
 
@@ -259,8 +242,7 @@ word_is_imprint(struct str word)
 	return false;
 }
 
-/* Whether text is "Ann van Ash and Bo Birch": no more than names, by its case.
- */
+/* Whether, by its case, text is no more than "Ann van Ash and Bo Birch". */
 static bool
 reads_as_names(struct str text)
 {
@@ -268,14 +250,13 @@ reads_as_names(struct str text)
 	struct str word;
 	size_t length = 0;
 
-	if (starts_any(text, articles, COUNT(articles)))
+	if (starts_any(text, articles, COUNT(articles)) ||
+	    str_find_byte(text, ':') < text.len)
 		return false;
 	while (str_next_word(&text, &word)) {
 		if (str_is(word, "and") || str_is(word, "&") ||
 		    (str_ends_ci(word, ",") && length < 3))
 			length = 0;
-		else if (str_find_byte(word, ':') < word.len)
-			return false;
 		else if (name_is_particle(word) || str_is(word, "by"))
 			continue;
 		else if ((word.ptr[0] >= 'a' && word.ptr[0] <= 'z') ||
@@ -298,7 +279,7 @@ names_people(const struct phrases *list, size_t count)
 			str_ends_ci(at[i].text, " al") ||
 			str_ends_ci(at[i].text, "~al")))
 			return true;
-	return count > 0 && words_count(at[0].text) > 1 && !at[0].link &&
+	return count > 0 && words_count(at[0].text) > 1 &&
 	    reads_as_names(at[0].text) && at[0].before == '\0' &&
 	    is_one_of(at[0].after, ".,");
 }
@@ -365,6 +346,15 @@ run_count_words(struct str run, bool set_off)
 	    : 0;
 }
 
+/* "In Findings of" starts a venue, but "In situ" a title. */
+static bool
+starts_venue(struct str run)
+{
+	return str_starts(run, STR("In:")) ||
+	    (str_starts(run, STR("In ")) &&
+		(run.ptr[3] < 'a' || run.ptr[3] > 'z'));
+}
+
 /* Higher for a run that is likelier to be the title; 0 if it reads as none. */
 static size_t
 run_weigh(const struct phrases *list, size_t first, size_t last)
@@ -372,18 +362,17 @@ run_weigh(const struct phrases *list, size_t first, size_t last)
 	const struct phrase *head = &list->at[first];
 	struct str run = run_text(list, first, last);
 	/* 0xe2 starts a curly quote. */
-	bool quoted = is_one_of(head->before, "[\"`*\xe2");
+	bool quoted = is_one_of(head->before, "[\"\xe2");
 	bool placed = run_follows_names(list, first, last);
 	size_t count = run_count_words(run, quoted || placed);
 
-	if (head->link || (run.ptr[0] >= 'a' && run.ptr[0] <= 'z') ||
+	if ((run.ptr[0] >= 'a' && run.ptr[0] <= 'z') ||
 	    count + placed < TITLE_WORDS || str_ends_ci(run, " al") ||
 	    str_ends_ci(run, "~al") ||
 	    (count <= 4 && str_ends_ci(run, " paper")))
 		return 0;
 	if (!quoted &&
-	    (run_has_volume(list, last) || str_starts(run, STR("In ")) ||
-		str_starts(run, STR("In:")) ||
+	    (run_has_volume(list, last) || starts_venue(run) ||
 		(!placed && !run_is_caption(list, first, last) &&
 		    reads_as_names(run))))
 		return 0;
@@ -420,7 +409,7 @@ title_last(const struct phrases *list, size_t first)
 	    (first > 0 && at[first].before == '.' &&
 		name_has_initials_last(at[first - 1].text)))
 		return last;
-	for (end = last; end + 1 < list->count && !at[end + 1].link &&
+	for (end = last; end + 1 < list->count &&
 	     (!run_can_end(list, end) ||
 		 (is_one_of(at[end].after, ",()") &&
 		     is_one_of(at[end + 1].before, ",()")));
@@ -463,7 +452,7 @@ phrases_titles(struct str text, struct str *titles, size_t most)
 	return found;
 }
 
-/* Appends what text says besides its links, and returns its longest phrase. */
+/* Appends the phrases of text, and returns the most words that one has. */
 static size_t
 remainder_add(struct buf *out, struct str text)
 {
@@ -475,8 +464,6 @@ remainder_add(struct buf *out, struct str text)
 		struct str word, rest = list.at[i].text;
 		size_t words = 0;
 
-		if (list.at[i].link)
-			continue;
 		buf_add(out, rest);
 		buf_add_byte(out, ' ');
 		while (str_next_word(&rest, &word))

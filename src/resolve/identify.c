@@ -87,6 +87,10 @@ identify_begin(struct identifier *identifier, const struct reference *reference,
 	    reference->alias.kind == ALIAS_DOI)
 		job->doi = alias_value(&reference->alias);
 	job->title_count = reference_titles(reference, job->titles, MAX_TITLES);
+	/* Text with no likely title is sent nowhere, but is tried locally. */
+	if (job->title_count == 0 && reference->text.len > 0 &&
+	    !reference->passing)
+		job->title_count = 1;
 	return job;
 }
 
@@ -360,9 +364,11 @@ step_run(struct identify *job)
 	if (job->review && job->doi.ptr != NULL && job->described != NULL &&
 	    steps[job->step].catalog != CATALOG_OPENALEX)
 		return IDENTIFY_END;
-	if (steps[job->step].question == QUESTION_DOI
-		? job->doi.len == 0
-		: job->query.len == 0 || job->ambiguous)
+	if (steps[job->step].question == QUESTION_DOI ? job->doi.len == 0
+						      : job->ambiguous ||
+		    (job->query.len == 0 &&
+			(steps[job->step].catalog != LOCAL ||
+			    job->doi.ptr != NULL)))
 		return IDENTIFY_END;
 	if (steps[job->step].catalog != LOCAL)
 		return step_ask(job, state);

@@ -137,6 +137,17 @@ def test_withdrawn(pith, paper):
     assert (row["verdict"], kinds(row)) == ("match", ["withdrawn"])
 
 
+def test_correction_and_findings(pith, paper, other):
+    integrity = "events.1.payload.graph_snapshot.integrity.findings"
+    pith.load(make_bundle(paper, fields={integrity: [{"severity": "critical", "detector": "a"}],
+                                         "state.current.corrections": [{"note": "made up"}]}),
+              make_bundle(other, fields={integrity: [{"severity": "advisory", "detector": "a"}]}))
+    grave, slight = check(pith, entry(eprint=paper.id), entry("b", other.title, eprint=other.id),
+                          flags=["--strict"])
+    assert (kinds(grave), kinds(slight)) == (["correction", "integrity"], [])
+    assert_mentions(" ".join(slight["notes"]), "1 integrity finding")
+
+
 @pytest.mark.parametrize("with_eprint", [False, True])
 def test_retracted(pith, registry, openalex, paper, with_eprint):
     registry.add(paper)
@@ -238,6 +249,22 @@ def test_running_text(pith, paper, other):
     assert [(row["verdict"], row["arxiv"], "authors" in kinds(row)) for row in rows] == [
         ("match", paper.id, False), ("match", other.id, False), ("match", other.id, True),
         ("title_mismatch", other.id, False)]
+
+
+def test_title_that_reads_as_a_name_is_found_locally(pith, scholar, paper):
+    pith.load(make_bundle(paper.but(title="Segment Graphs")))
+    rows = check(pith, "[1] A. Example, Segment Graphs, J. Knots 3 (2015), 1-20.\n"
+                 "[2] A. Example, J. Knots 4 (2016), 1-20.\n", name="paper.txt")
+    assert [(row["verdict"], kinds(row)) for row in rows] == [("match", []), ("no_identifier", [])]
+    assert scholar.log == []
+
+
+def test_mention_is_no_mismatch(pith, paper):
+    pith.load(make_bundle(paper))
+    rows = check(pith, f"We build on the method of arXiv:{paper.id}, which is slow.\n\n"
+                 f"- [Kernels](https://arxiv.org/abs/{paper.id}): The paper that began it all\n",
+                 name="notes.md")
+    assert [(row["verdict"], kinds(row)) for row in rows] == 2 * [("match", [])]
 
 
 @pytest.mark.parametrize("text", ["{id}\n", "id,title\n{id},{title}\n", "year,arxiv\n2015,{id}\n"])
