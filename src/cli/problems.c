@@ -146,8 +146,7 @@ identifiers_check(struct judge *judge, const struct result *result)
 	}
 }
 
-/* Where no version was cited, or it cannot be had, any version's title will do.
- */
+/* Unless the version that is cited was had, any version will do. */
 static const struct record *
 version_choose(const struct result *result)
 {

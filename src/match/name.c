@@ -1,4 +1,4 @@
-/* Takes one name apart into given name, particle, family name and suffix. */
+/* Takes one name apart, into given name, particle, family name and suffix. */
 
 #include "match/names.h"
 #include "tex/tex.h"

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "tex/tex.h"
 
-struct splitter {
+struct name_splitter {
 	name_visit *visit;
 	void *context;
 	struct buf last;  /* the last name, which a suffix may yet follow */
@@ -32,7 +32,7 @@ has_letter(struct str written)
 }
 
 static void
-last_visit(struct splitter *s)
+last_visit(struct name_splitter *s)
 {
 	if (s->last.len > 0)
 		s->visit(buf_str(&s->last), s->context);
@@ -70,7 +70,7 @@ is_inverted(struct str first, struct str second)
 
 /* Puts given names before the family name that came last. */
 static void
-last_invert(struct splitter *s, struct str given)
+last_invert(struct name_splitter *s, struct str given)
 {
 	struct buf name = { 0 };
 
@@ -83,7 +83,7 @@ last_invert(struct splitter *s, struct str given)
 }
 
 static void
-field_end(struct splitter *s)
+field_end(struct name_splitter *s)
 {
 	struct str field = str_trim(buf_str(&s->field));
 	bool inverted = s->inverts && s->after_comma && s->last.len > 0 &&
@@ -119,7 +119,7 @@ phrase_take(struct str *rest, const char *phrase)
 
 /* Reads the words that end a name, if *rest starts with such. */
 static bool
-joiner_take(struct splitter *s, struct str *rest)
+joiner_take(struct name_splitter *s, struct str *rest)
 {
 	static const char *const joiners[] = { "and", "&", "\\&", "&amp;",
 		"for the", "on behalf of the", "on behalf of" };
@@ -150,7 +150,7 @@ joiner_take(struct splitter *s, struct str *rest)
  * never closed reaches only to the next comma, so that later names are kept.
  */
 static size_t
-bracket_length(struct splitter *s, struct str rest, char closer)
+bracket_length(struct name_splitter *s, struct str rest, char closer)
 {
 	size_t depth = 1, i;
 
@@ -190,7 +190,7 @@ starts_full_name(struct str text)
 
 /* Skips an affiliation, a nickname or a footnote mark. */
 static void
-remark_skip(struct splitter *s, struct str *rest, char closer)
+remark_skip(struct name_splitter *s, struct str *rest, char closer)
 {
 	*rest = str_skip(*rest, bracket_length(s, *rest, closer));
 	/* Between two full names, it stands where a comma was forgotten. */
@@ -200,7 +200,7 @@ remark_skip(struct splitter *s, struct str *rest, char closer)
 
 /* The length of what rest starts with and no separator can be inside of. */
 static size_t
-unit_length(struct splitter *s, struct str rest)
+unit_length(struct name_splitter *s, struct str rest)
 {
 	size_t n = 1;
 
@@ -217,7 +217,7 @@ unit_length(struct splitter *s, struct str rest)
 }
 
 static void
-splitter_step(struct splitter *s, struct str *rest)
+splitter_step(struct name_splitter *s, struct str *rest)
 {
 	char c = rest->ptr[0];
 
@@ -249,7 +249,7 @@ splitter_step(struct splitter *s, struct str *rest)
 static void
 line_split(struct str line, bool inverts, name_visit *visit, void *context)
 {
-	struct splitter s = {
+	struct name_splitter s = {
 		.visit = visit, .context = context, .inverts = inverts
 	};
 	struct buf collapsed = { 0 };
@@ -323,8 +323,7 @@ has_byte(struct str s, char c)
 	return s.len > 0 && memchr(s.ptr, c, s.len) != NULL;
 }
 
-/* Whether s has "and ".  Each row of a bulk look-up asks, and memmem is slow.
- */
+/* Whether s has "and ".  memmem would slow every row of a bulk look-up. */
 static bool
 has_and(struct str s)
 {

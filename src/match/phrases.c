@@ -434,8 +434,7 @@ phrases_titles(struct str text, struct str *titles, size_t most)
 		runs[count] = run_text(&list, first, last);
 		weights[count] = run_weigh(&list, first, last);
 		count += weights[count] > 0;
-		/* In "[ELK](link): a fine detector", a comment follows a name.
-		 */
+		/* A name and a comment, as in "[ELK](link): a detector". */
 		if (run_is_caption(&list, first, last) &&
 		    comment_follows(&list) && count == 0)
 			break;

@@ -39,8 +39,7 @@ reference_titles(
 	return 1;
 }
 
-/* Goes on until it meets a shortened form of the title, which it then clears.
- */
+/* Stops at a shortened form of the title, and clears the title. */
 static bool
 run_is_other(struct str run, void *arg)
 {
