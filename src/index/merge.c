@@ -24,6 +24,11 @@ struct flush {
 	struct folded folded;
 };
 
+struct hinting {
+	struct db_txn *txn;
+	struct str id;
+};
+
 static bool
 same_number(const struct digest *a, const struct digest *b)
 {
@@ -209,10 +214,19 @@ merge_free(struct merge *merge)
 	buf_free(&merge->packed);
 }
 
+/* Format 1's form of the hint goes, or the paper would be found twice. */
 static enum status
-hint_put(struct str key, struct str value, void *txn, struct error *err)
+hint_put(struct str key, struct str value, void *arg, struct error *err)
 {
-	return db_put(txn, TABLE_HINTS, key, value, err);
+	const struct hinting *h = arg;
+	char old[DB_MAX_KEY];
+
+	memcpy(old, key.ptr, HINT_PREFIX_SIZE);
+	memcpy(old + HINT_PREFIX_SIZE, h->id.ptr, h->id.len);
+	if (db_delete(h->txn, TABLE_HINTS,
+		str_make(old, HINT_PREFIX_SIZE + h->id.len), err) != STATUS_OK)
+		return err->status;
+	return db_put(h->txn, TABLE_HINTS, key, value, err);
 }
 
 static enum status
@@ -234,7 +248,8 @@ paper_write(struct flush *flush, struct db_txn *txn, struct str id,
 		totals->wordless = true;
 	if (!totals->wordless)
 		words_replace(flush->edits, &entry.paper, &old, &flush->folded);
-	return index_hints_each(&entry.paper, hint_put, txn, err);
+	return index_hints_each(
+	    &entry.paper, hint_put, &(struct hinting){ txn, id }, err);
 }
 
 static enum status

@@ -271,6 +271,24 @@ shared_prefixes_and_dois_give_all(void **state)
 }
 
 static void
+a_hint_of_format_1_counts_once(void **state)
+{
+	const struct paper *paper = paper_of(1, 1, 1);
+	struct index_batch batch = { .db = the_index->db,
+		.table = TABLE_HINTS };
+	char key[] = "prefix2101.00001";
+
+	(void)state;
+	load_one(paper);
+	index_hint_doi(paper->dois, key);
+	index_batch_push(&batch, str_make(key, sizeof(key) - 1), STR(""));
+	OK(index_batch_flush(&batch, &err));
+	OK(index_put(the_index, paper, &err));
+	assert_findable(1, 1, 1);
+	buf_free(&batch.pairs);
+}
+
+static void
 long_fields_are_kept(void **state)
 {
 	struct buf authors = { 0 }, dois = { 0 }, hold = { 0 };
@@ -503,6 +521,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(newer_wins),
 	TEST(dates_order_one_version),
 	TEST(shared_prefixes_and_dois_give_all),
+	TEST(a_hint_of_format_1_counts_once),
 	TEST(long_fields_are_kept),
 	TEST(scan_is_ordered_and_may_write),
 	TEST(the_file_stays_small),
