@@ -20,6 +20,7 @@
 
 #define MAGIC 0xbeefc0de
 #define PAGE_BRANCH 1
+#define PAGE_LEAF 2
 #define MAX_DEPTH 32
 
 /* Where the offsets within a page count from. */
@@ -116,20 +117,21 @@ db_map_locate(struct db *db, const void *within)
 	MDB_envinfo info;
 	struct page page;
 	uintptr_t at = (uintptr_t)within;
+	const char *start;
 
 	mdb_env_info(db->env, &info);
+	db->map = NULL;
 	/* Larger pages need not be aligned in memory. */
-	db->map_is_exact =
-	    LAYOUT != 0 && db->page_size <= (size_t)sysconf(_SC_PAGESIZE);
-	if (!db->map_is_exact) {
+	if (LAYOUT == 0 || db->page_size > (size_t)sysconf(_SC_PAGESIZE)) {
 		db->map_start = at > info.me_mapsize ? at - info.me_mapsize : 0;
 		db->map_end = at + info.me_mapsize;
 		return true;
 	}
-	at = (uintptr_t)page_of(db, within, &page);
+	start = page_of(db, within, &page);
 	if (page.number >= info.me_mapsize / db->page_size)
 		return false;
-	db->map_start = at - page.number * db->page_size;
+	db->map = start - page.number * db->page_size;
+	db->map_start = (uintptr_t)db->map;
 	db->map_end = db->map_start + info.me_mapsize;
 	return true;
 }
@@ -146,7 +148,7 @@ db_value_is_in_place(const struct db_txn *txn, MDB_val value)
 		return txn->write;
 	if (value.mv_size > db->map_end - at)
 		return false;
-	if (!db->map_is_exact)
+	if (db->map == NULL)
 		return true;
 	at = (uintptr_t)page_of(db, value.mv_data, &page);
 	return at - db->map_start == page.number * db->page_size;
@@ -192,8 +194,8 @@ slot_is_in_order(const char *start, size_t slot, size_t count)
 static size_t
 child_find(const char *start, const struct page *page, struct str key)
 {
-	size_t count = (uint16_t)(page->slots_end + PAGE_BASE - sizeof(*page)) /
-	    sizeof(uint16_t);
+	size_t count =
+	    (page->slots_end + PAGE_BASE - sizeof(*page)) / sizeof(uint16_t);
 	size_t low = 0, high = count, child;
 
 	while (high - low > 1) {
@@ -211,24 +213,27 @@ child_find(const char *start, const struct page *page, struct str key)
 	return child;
 }
 
+/*
+ * In a write this follows the tree as last committed, whose pages stay as they
+ * are until the next commit.  So it sees each before LMDB copies it to the
+ * heap.
+ */
 bool
 db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key)
 {
 	const struct db *db = txn->db;
-	const char *name = db->schema->tables[table], *map;
+	const char *name = db->schema->tables[table];
 	/* Layout 3 stores a table's name with its NUL. */
 	MDB_val wanted = { strlen(name) + (LAYOUT == 3), (void *)name }, found;
 	struct table tree;
 	size_t number;
 
-	if (txn->write || !db->map_is_exact)
+	if (db->map == NULL)
 		return true;
 	if (mdb_get(txn->mdb, db->unnamed, &wanted, &found) != 0 ||
 	    found.mv_size != sizeof(tree))
 		return false;
 	memcpy(&tree, found.mv_data, sizeof(tree));
-	map = (const char *)found.mv_data -
-	    ((uintptr_t)found.mv_data - db->map_start);
 	number = tree.root;
 	for (unsigned level = tree.depth; level > 0; level--) {
 		struct page page;
@@ -237,9 +242,12 @@ db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key)
 		if (level > MAX_DEPTH ||
 		    number >= (db->map_end - db->map_start) / db->page_size)
 			return false;
-		start = page_of(db, map + number * db->page_size, &page);
+		start = page_of(db, db->map + number * db->page_size, &page);
 		if (page.number != number ||
-		    (page.flags & PAGE_BRANCH) != (level > 1))
+		    page.flags != (level > 1 ? PAGE_BRANCH : PAGE_LEAF) ||
+		    page.slots_end + PAGE_BASE <= sizeof(page) ||
+		    page.slots_end > page.nodes_start ||
+		    page.nodes_start + PAGE_BASE > db->page_size)
 			return false;
 		if (level > 1)
 			number = child_find(start, &page, key);

@@ -25,9 +25,8 @@ struct db {
 	unsigned format, table_count;    /* of the open file */
 	struct stat opened, opened_lock; /* st_ino is 0 if there is none */
 	size_t page_size;
-	/* Contains the map.  If map_is_exact, it is nothing more. */
-	uintptr_t map_start, map_end;
-	bool map_is_exact;
+	const char *map;              /* NULL if its exact place is not known */
+	uintptr_t map_start, map_end; /* addresses that include it */
 	bool for_writing; /* not until need be, since it makes opening slower */
 	int read_only; /* why the file cannot be written, as an errno; or 0 */
 	bool too_new;  /* its format is why it would not open */
@@ -50,6 +49,8 @@ struct db_txn {
 	MDB_txn *mdb; /* NULL when there is no file */
 	unsigned table_count;
 	bool write;
+	/* If the last put went past the end of a table: that table, plus 1. */
+	unsigned appending;
 	volatile bool in_lmdb;
 	int failure; /* LMDB's last error, which may call for another try */
 	/* Kept here so that they can be closed after a fault. */
@@ -129,7 +130,7 @@ bool db_map_locate(struct db *db, const void *within);
 /* Whether a value lies on a page that is in its place, and ends in the map. */
 bool db_value_is_in_place(const struct db_txn *txn, MDB_val value);
 
-/* Whether the pages on the way to a key are in their places. */
+/* Whether the pages on the way to a key are sound and in their places. */
 bool db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key);
 
 #endif

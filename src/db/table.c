@@ -88,9 +88,11 @@ place_seek(
     struct db_txn *txn, struct place *at, struct str key, struct error *err)
 {
 	MDB_cursor_op seek = key.len > 0 ? MDB_SET_RANGE : MDB_FIRST;
+	/* A run of appends follows one path, which the first has checked. */
+	bool check_path = txn->appending != at->table + 1;
 	struct place before = *at;
 
-	if (!IN_LMDB(txn, db_path_is_sound(txn, at->table, key)))
+	if (check_path && !IN_LMDB(txn, db_path_is_sound(txn, at->table, key)))
 		return db_damaged(txn, "a page is out of place", err);
 
 	if (place_move(txn, at, seek, key, err) != STATUS_OK ||
@@ -228,6 +230,7 @@ db_put(struct db_txn *txn, unsigned table, struct str key, struct str value,
 	struct place at;
 	enum status status = place_open(txn, &at, table, key, err);
 
+	txn->appending = at.key.ptr == NULL ? table + 1 : 0;
 	if (status == STATUS_OK)
 		status = lmdb_status(
 		    txn, IN_LMDB(txn, place_write(&at, key, value)), err);

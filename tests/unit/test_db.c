@@ -272,6 +272,24 @@ test_a_slot_that_leads_to_another_page(void **state)
 	free(path);
 }
 
+/* LMDB would copy such a page, by those sizes, over the heap. */
+static void
+test_a_write_refuses_a_page_with_bad_sizes(void **state)
+{
+	struct span span = { .from = 200, .to = 201, .size = 100 };
+	struct buf image = { 0 };
+	char *path = image_make(*state, &image);
+	struct db *db = db_new(*state, &schema);
+
+	memset(leaf_find(&image) + AT_COUNT + 2, 0x7f, 2);
+	assert_int_equal(file_replace(path, buf_str(&image)), 0);
+	assert_int_equal(span_write(db, span_put, span), STATUS_STORAGE);
+	assert_int_equal(span_write(db, span_delete, span), STATUS_STORAGE);
+	db_free(db);
+	buf_free(&image);
+	free(path);
+}
+
 /* LMDB takes it for two billion empty keys, and would search them for ever. */
 static void
 test_a_blank_page_with_stray_flags(void **state)
@@ -641,6 +659,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(test_damaged_pages_give_no_wrong_answer),
 	TEST(test_a_slot_that_leads_to_another_entry),
 	TEST(test_a_slot_that_leads_to_another_page),
+	TEST(test_a_write_refuses_a_page_with_bad_sizes),
 	TEST(test_a_blank_page_with_stray_flags),
 	TEST(test_a_cut_file_is_damage),
 	TEST(test_a_file_cut_while_open),
