@@ -20,7 +20,6 @@
 #define TABLE_TAG STR("pith")
 #define TABLE_HEADER_SIZE 8 /* the magic, and a little-endian length */
 #define TABLE_MAX_SIZE (256 * KIB)
-#define BOM STR("\xef\xbb\xbf")
 
 #define ZSTD_LEVEL 6
 #define BLOCK_BYTES (2 * MIB)
@@ -275,7 +274,7 @@ listed_give(struct packfile_reader *r, struct error *err)
 		rest = str_skip(rest, text.len + 1);
 		r->lengths = next;
 		if (entry % 2 == 1) {
-			buf_set(&r->scratch, BOM);
+			buf_set(&r->scratch, STR(BYTE_ORDER_MARK));
 			buf_add(&r->scratch, text);
 			text = buf_str(&r->scratch);
 		}

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "record/verify.h"
 
+/* Keeps the search for a brace from running far past the end of a line. */
+#define SEARCH_STEP 1024
+
 /* How many newlines text starts with. */
 static size_t
 empty_lines(struct str text)
@@ -41,6 +44,61 @@ is_whole_object(struct str line)
 	return opens_object(line) && !json_is_truncated(line);
 }
 
+/* What comes before the brace at at, less a byte order mark. */
+static struct str
+brace_before(struct str text, size_t at)
+{
+	text = str_head(text, at);
+	if (str_ends_ci(text, BYTE_ORDER_MARK))
+		text.len -= STR(BYTE_ORDER_MARK).len;
+	return text;
+}
+
+/* The last byte that is not a space; NUL if there is none. */
+static char
+last_byte(struct str text)
+{
+	while (text.len > 0 && ascii_is_space(text.ptr[text.len - 1]))
+		text.len--;
+	return text.len > 0 ? text.ptr[text.len - 1] : '\0';
+}
+
+enum seam {
+	SEAM_NO,
+	SEAM_YES,
+	SEAM_UNKNOWN /* until more has come */
+};
+
+/*
+ * Whether the brace at at opens a document that follows another with no line
+ * end between, as cat(1) joins them.  JSON has }{ only inside a string, and
+ * then a quote after it ends the string, so that no name can come next.
+ */
+static enum seam
+seam_at(struct str text, size_t at)
+{
+	if (last_byte(brace_before(text, at)) != '}')
+		return SEAM_NO;
+	while (++at < text.len && ascii_is_space(text.ptr[at]))
+		continue;
+	if (at + 1 >= text.len)
+		return SEAM_UNKNOWN;
+	return text.ptr[at] == '"' && !ascii_is_space(text.ptr[at + 1]) &&
+		strchr(",:]}", text.ptr[at + 1]) == NULL
+	    ? SEAM_YES
+	    : SEAM_NO;
+}
+
+static bool
+has_seam(struct str text)
+{
+	for (size_t at = 0;
+	     (at += str_find_byte(str_skip(text, at), '{')) < text.len; at++)
+		if (seam_at(text, at) == SEAM_YES)
+			return true;
+	return false;
+}
+
 /* Two lines settle it; the second speaks for a file whose first is damaged. */
 static void
 mode_decide(struct splitter *s)
@@ -54,6 +112,8 @@ mode_decide(struct splitter *s)
 		    ? SPLIT_LINES
 		    : opens_object(first) ? SPLIT_INDENTED
 					  : SPLIT_WHOLE;
+	else if (has_seam(has_first ? first : rest))
+		s->mode = SPLIT_LINES;
 	else if (s->ended)
 		s->mode = SPLIT_WHOLE;
 	else if (s->input.len > LIMIT_DOCUMENT_BYTES &&
@@ -61,41 +121,60 @@ mode_decide(struct splitter *s)
 		s->mode = SPLIT_LINES;
 }
 
-/*
- * Finds the newline that ends a document of several lines: one that is followed
- * by a brace where JSON allows no value.  Returns rest.len if there is none
- * yet.
- */
-static size_t
-indented_end(struct splitter *s, struct str rest)
+/* A brace that starts a line, where JSON allows no value, starts a document. */
+static bool
+indented_ends(struct str before)
 {
-	for (size_t at = s->searched; at < rest.len; at++) {
-		char c = rest.ptr[at];
-
-		if (c == '\n' && at + 1 < rest.len && rest.ptr[at + 1] == '{' &&
-		    strchr(":[,", s->last) == NULL)
-			return at;
-		if (!ascii_is_space(c))
-			s->last = c;
-	}
-	return rest.len;
+	return str_ends_ci(before, "\n") &&
+	    strchr(":[,", last_byte(before)) == NULL;
 }
 
-/* Where the document at the start of rest ends; rest.len if it has not. */
+/* Moves searched to the next brace, or in JSON Lines, newline. */
+static bool
+stop_find(struct splitter *s, struct str rest)
+{
+	while (s->searched < rest.len) {
+		struct str step = str_skip(rest, s->searched);
+		size_t at;
+
+		if (step.len > SEARCH_STEP)
+			step.len = SEARCH_STEP;
+		at = str_find_byte(step, '{');
+		if (s->mode == SPLIT_LINES)
+			at = str_find_byte(str_head(step, at), '\n');
+		s->searched += at;
+		if (at < step.len)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Where the document at the start of rest ends: at a newline, or at the first
+ * byte of the next.  rest.len if it has not ended.
+ */
 static size_t
 document_end(struct splitter *s, struct str rest)
 {
-	size_t end;
+	for (; stop_find(s, rest); s->searched++) {
+		struct str before = str_head(rest, s->searched);
+		enum seam seam;
 
-	if (s->mode == SPLIT_INDENTED)
-		return indented_end(s, rest);
-	end = s->searched + str_find_byte(str_skip(rest, s->searched), '\n');
-	if (end == rest.len || s->skipping ||
-	    !str_is(str_trim(str_head(rest, end)), "{"))
-		return end;
-	s->mode = SPLIT_INDENTED;
-	s->searched = 0;
-	return indented_end(s, rest);
+		if (rest.ptr[s->searched] == '\n') {
+			if (s->skipping ||
+			    !str_is(str_trim(text_skip_bom(before)), "{"))
+				return before.len;
+			s->mode = SPLIT_INDENTED;
+			continue;
+		}
+		before = brace_before(rest, s->searched);
+		if (s->mode == SPLIT_INDENTED && indented_ends(before))
+			return before.len - 1;
+		if ((seam = seam_at(rest, s->searched)) != SEAM_NO)
+			return seam == SEAM_YES || s->ended ? before.len
+							    : rest.len;
+	}
+	return rest.len;
 }
 
 static unsigned long
@@ -118,7 +197,8 @@ lines_next(struct splitter *s, struct str *document, unsigned long *line)
 		    : 0;
 		size_t end = document_end(s, rest = str_skip(rest, empty));
 		bool complete = end < rest.len || s->ended,
-		     was_skipping = s->skipping;
+		     was_skipping = s->skipping,
+		     at_newline = end < rest.len && rest.ptr[end] == '\n';
 
 		s->used += empty;
 		s->line += empty;
@@ -129,8 +209,6 @@ lines_next(struct splitter *s, struct str *document, unsigned long *line)
 			end <= LIMIT_DOCUMENT_BYTES)) {
 			buf_drop(&s->input, s->used);
 			s->used = 0;
-			/* What follows the last byte may make it an end. */
-			s->searched = end - (end > 0);
 			return false;
 		}
 		*document = str_head(rest, end);
@@ -141,9 +219,9 @@ lines_next(struct splitter *s, struct str *document, unsigned long *line)
 			s->line += newlines_count(*document);
 			s->mode = complete ? SPLIT_LINES : SPLIT_INDENTED;
 		}
-		s->used += end + (end < rest.len);
+		s->used += end + at_newline;
 		s->searched = 0;
-		s->line += complete;
+		s->line += at_newline;
 		s->skipping = !complete;
 		if (!was_skipping && str_trim(*document).len > 0)
 			return true;

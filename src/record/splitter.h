@@ -1,12 +1,15 @@
 /*
- * Cuts a file into documents: JSON Lines, indented objects one after another,
- * or else the whole of it.  Append to input as bytes arrive.  Zero it first.
+ * Cuts a file into documents: JSON Lines, objects one after another however
+ * they are laid out, or else the whole of it.  Append to input as bytes arrive.
+ * Zero it first.
  */
 
 #ifndef PITH_RECORD_SPLITTER_H
 #define PITH_RECORD_SPLITTER_H
 
 #include "base/buf.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct splitter {
 	struct buf input;
@@ -20,9 +23,8 @@ struct splitter {
 		SPLIT_DONE
 	} mode;
 	size_t used;        /* of input */
-	size_t searched;    /* past used, with no line end found */
+	size_t searched;    /* past used, with no end found */
 	unsigned long line; /* lines passed */
-	char last;          /* the last byte searched that is not a space */
 	bool skipping;      /* the rest of a line that is too long */
 };
 
