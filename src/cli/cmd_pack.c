@@ -85,19 +85,20 @@ totals_print(const struct packing *packing, const struct call *call)
 	    packing->to_stdout ? "the pack" : call->args[0], packing->size);
 }
 
-/* Guards against 'pith pack refs.bib', with the pack's name forgotten. */
+/*
+ * Guards against 'pith pack refs.bib', with the pack's name forgotten: only a
+ * pack, an empty file, or a file that is named as a pack may be replaced.
+ */
 static bool
 is_an_input(const char *path)
 {
-	static const char *const endings[] = { ".bib", ".ris", ".json", ".txt",
-		".csv", ".tsv", ".tex", ".md" };
 	struct buf start = { 0 };
-	bool input = false;
 	struct stat st;
+	bool input;
 
-	for (size_t i = 0; i < COUNT(endings); i++)
-		input |= str_ends_ci(str_from(path), endings[i]);
-	if (!input || stat(path, &st) != 0 || !S_ISREG(st.st_mode))
+	if (str_ends_ci(str_from(path), ".pack") ||
+	    str_ends_ci(str_from(path), ".zst") || stat(path, &st) != 0 ||
+	    !S_ISREG(st.st_mode))
 		return false;
 	file_read(path, PACKFILE_MAGIC_SIZE, &start);
 	input = start.len > 0 && !packfile_detect(buf_str(&start));
@@ -124,7 +125,7 @@ run(const struct call *call)
 			? "--json and the pack cannot share standard output"
 			: "a pack is not text: name a file, or use a pipe");
 	if (!packing.to_stdout && is_an_input(path)) {
-		say("%s is not a pack, and would be overwritten; to pack the papers that it names, run 'pith pack FILE %s'",
+		say("%s is not a pack, and would be overwritten; to pack the papers that it names, run 'pith pack FILE %s'; to replace it, delete it first",
 		    path, path);
 		return status_exit_code(STATUS_INVALID);
 	}

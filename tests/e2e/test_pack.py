@@ -161,3 +161,28 @@ def test_older_copy_in_a_pack_does_not_replace_a_newer(pith, new_pith):
     other = new_pith()
     other.load(make_bundle(paper, built_at=harm.LATER))
     assert other.row("import", "-", stdin=packed(pith), code=0)["stored"] == "superseded"
+
+
+@pytest.mark.parametrize("indents", [[None] * 5, [2] * 5, [None, 2, None, 0, 1], [1, None] * 2])
+@pytest.mark.parametrize("between", [b"", b" ", b"\n", BOM, b"\r\n" + BOM])
+def test_documents_joined_by_cat_are_told_apart(pith, indents, between):
+    chosen = [paper.but(title='On \\frac{a}{"b"} and }{') for paper in papers(len(indents))]
+    joined = between.join(json.dumps(make_bundle(paper), indent=indent).encode()
+                          for paper, indent in zip(chosen, indents))
+    rows = pith.rows("import", pith.write("plain", joined), "-", stdin=compress(joined), code=0)
+    assert [row["pith_number"] for row in rows] == numbers(chosen) * 2
+
+
+def test_joined_documents_may_pass_the_limit_for_one_and_fail_alone(pith):
+    good, bad, last = papers(3)
+    forged = encode(damage(harm.bundle(bad), "built_at"))
+    joined = harm.encoded(good) * 800 + forged + harm.encoded(last) + forged[:999]
+    rows = pith.rows("import", pith.write("joined", joined), code=4)
+    assert [row["status"] for row in rows] == ["ok"] * 800 + ["rejected", "ok", "rejected"]
+
+
+@pytest.mark.parametrize("name", ["refs.bbl", "library.xml", "ids"])
+def test_no_kind_of_input_is_overwritten(pith, name):
+    pith.write(name, "2502.04063\n")
+    assert "overwritten" in pith("pack", name, code=2).err
+    assert (pith.directory / name).read_text() == "2502.04063\n"
