@@ -2,11 +2,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/documents.h"
 #include "cli/output.h"
 #include "cli/row.h"
+#include "mirror/manifest.h"
 #include "mirror/sync.h"
 #include "net/url.h"
 
@@ -58,30 +60,49 @@ problem_report(const char *url, const struct error *err, void *arg)
 	failure_report(arg, url, &named);
 }
 
+/* A mirror's folder as a URL.  Its packs folder stands for the mirror too. */
+static void
+folder_url_add(struct buf *url, const char *real)
+{
+	char *inner = xasprintf("%s" PATH_PACKS, real);
+	struct str path = str_from(real);
+
+	if (str_ends_ci(path, "/packs") && access(inner, F_OK) != 0)
+		path.len -= strlen("packs");
+	buf_add(url, STR("file://"));
+	for (size_t i = 0; i < path.len; i++)
+		buf_printf(url,
+		    strchr("%?#", path.ptr[i]) != NULL ? "%%%02X" : "%c",
+		    path.ptr[i]);
+	free(inner);
+}
+
 /* Makes the argument, a URL or a folder, the only mirror. */
 static enum status
 mirror_choose(
     struct settings *settings, const char *argument, struct error *err)
 {
+	char *real = realpath(argument, NULL);
+	enum status status = STATUS_OK;
 	struct buf url = { 0 };
-	enum status status;
 	struct stat st;
-	char *real;
 
-	if (stat(argument, &st) == 0 && S_ISDIR(st.st_mode) &&
-	    (real = realpath(argument, NULL)) != NULL) {
-		buf_add(&url, STR("file://"));
-		for (const char *c = real; *c != '\0'; c++)
-			buf_printf(&url,
-			    strchr("%?#", *c) != NULL ? "%%%02X" : "%c", *c);
-		free(real);
-	} else {
+	if (real != NULL && stat(real, &st) == 0 && S_ISDIR(st.st_mode))
+		folder_url_add(&url, real);
+	else if (strstr(argument, "://") != NULL)
 		buf_add_cstr(&url, argument);
-	}
+	else
+		status = error_set(err, STATUS_INVALID,
+		    "'%.*s' is neither a folder nor an https:// or file:// URL%s",
+		    STR_ARG(str_from(argument)),
+		    real != NULL ? "; to read one pack, use 'pith import'"
+				 : "");
 	settings->mirrors.count = 0;
-	status = option_apply(
-	    option_find(STR("mirror")), settings, buf_str(&url), err);
+	if (status == STATUS_OK)
+		status = option_apply(
+		    option_find(STR("mirror")), settings, buf_str(&url), err);
 	buf_free(&url);
+	free(real);
 	return status;
 }
 
@@ -91,7 +112,7 @@ mirror_sync(struct syncing *syncing, const struct settings *settings,
 {
 	if (settings->resolver.sources.offline && !url_is_file(str_from(url)))
 		return error_set(err, STATUS_NOT_CACHED,
-		    "%.*s is not asked with --offline; only a file:// mirror is",
+		    "%.*s is not asked with --offline; drop --offline (or PITH_OFFLINE), or sync from a folder",
 		    STR_ARG(url_host(str_from(url))));
 	return sync_run(&syncing->sync, url, err);
 }
@@ -138,16 +159,15 @@ run(const struct call *call)
 		return say_error(&err);
 	if (mirrors->count == 0)
 		return command_misused(&command_sync,
-		    "no mirror is configured; give its URL, or set --mirror");
+		    "no mirror is configured; give its URL or folder, or set PITH_MIRRORS");
 	progress_start(&syncing.totals.progress, "documents");
 	for (size_t i = 0; i < mirrors->count && !interrupted(); i++) {
 		enum status status =
 		    mirror_sync(&syncing, settings, mirrors->items[i], &err);
 
-		/* A mirror with no packs is no failure, so long as another has
-		 * some. */
 		if (status == STATUS_OK || interrupted())
 			continue;
+		/* A mirror with no packs is no failure if another has some. */
 		if (status <= STATUS_NOT_FOUND &&
 		    ++passed_over < mirrors->count)
 			note("%s", err.text);

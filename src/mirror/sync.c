@@ -37,8 +37,7 @@ struct session {
 	struct importer *importer;
 	struct manifest manifest;
 	struct buf manifest_text, note;
-	/* Of the pack being reported: its documents, and the cache they went
-	 * to. */
+	/* Of the pack being reported: its documents, and their cache. */
 	uint64_t stored, refused, identity;
 	bool halted; /* the next file would fare no better */
 	/* The first listed file that the mirror lacked. */
@@ -388,7 +387,8 @@ index_take(struct session *s)
 	    index_bookmark(index, str_from(s->key), &s->note, &err);
 
 	if (list->count == 0)
-		s->sync->store->warn("the mirror has no index");
+		s->sync->store->warn(
+		    "the mirror has no index; its owner can run 'pith index', and export again");
 	for (size_t i = 0; status == STATUS_OK && i < list->count && going(s);
 	     i++) {
 		const struct manifest_file *file = &list->files[i];
@@ -429,7 +429,7 @@ manifest_get(struct session *s, bool *changed, struct error *err)
 	status = transfer_run(s, MANIFEST_NAME, err);
 	if (status == STATUS_NOT_FOUND)
 		error_append(err,
-		    "; a mirror for sync is made by 'pith export --packs'");
+		    "; check the address, or have the mirror's owner run 'pith export --packs'; a mirror with no packs serves only 'pith fetch --mirror' and 'pith import'");
 	if (status == STATUS_REJECTED)
 		error_set(err, status,
 		    "it is over the limit of %zu MiB for a manifest",

@@ -22,8 +22,7 @@ struct sync {
 	bool index;      /* take the index too */
 	bool again;      /* take even what has been taken before */
 	importer_report *report;
-	/* For a file that could not be taken whole.  The next sync tries it
-	 * again. */
+	/* For a file that was not taken whole, which the next sync retries. */
 	void (*problem)(const char *url, const struct error *err, void *arg);
 	bool (*stop)(void);
 	void *arg;

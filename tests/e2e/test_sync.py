@@ -306,6 +306,18 @@ def test_mirrors_without_packs_matter_only_if_none_has_any(pith, lab, server, cl
     assert listed(client) == listed(pith)
 
 
+def test_what_is_no_mirror_is_answered_with_what_to_do(pith, lab, new_pith):
+    export(pith, *papers(1))
+    pith("export", "tree", code=0)
+    pith("pack", "one.pack", code=0)
+    assert_mentions(pith("sync", "tree", code=1).err, "export --packs", "fetch --mirror", "import")
+    assert "pith import" in pith("sync", "one.pack", code=2).err
+    assert "folder" in pith("sync", "nowhere", code=2).err
+    other = new_pith()
+    assert "pith index" in other("sync", "--index", lab.folder, code=0).err
+    assert listed(other) == listed(pith)
+
+
 def test_password_in_a_url_is_not_printed(pith, server, client):
     export(pith, *papers(1))
     for path, code in (("", 0), ("/absent", 1)):
