@@ -4,7 +4,7 @@
 #define PITH_CLI_CHOSEN_H
 
 #include "cli/batch.h"
-#include "mirror/export.h"
+#include "mirror/selection.h"
 
 /* Runs the arguments after the first through batch, asking only the cache. */
 void chosen_resolve(struct batch *batch, const struct call *call);

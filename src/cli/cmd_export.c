@@ -4,6 +4,7 @@
 #include "cli/card.h"
 #include "cli/chosen.h"
 #include "cli/progress.h"
+#include "mirror/export.h"
 #include "mirror/tree.h"
 
 struct export_call {
@@ -87,9 +88,9 @@ tree_export(struct export_call *e, struct error *err)
 	uint64_t untrusted = 0;
 
 	if (status == STATUS_OK && e->call->count == 1) {
-		tree_sweep(&e->tree);
-		status = cache_scan(
-		    folder->store->cache, cached_export, e, &untrusted, err);
+		if ((status = tree_sweep(&e->tree, err)) == STATUS_OK)
+			status = cache_scan(folder->store->cache, cached_export,
+			    e, &untrusted, err);
 	} else if (status == STATUS_OK) {
 		chosen_resolve(&batch, e->call);
 	}

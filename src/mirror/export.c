@@ -60,8 +60,7 @@ struct exporter {
 	struct export_totals *totals;
 	struct manifest before, manifest;
 	struct buf path, scratch;
-	struct buf
-	    present; /* a sorted uint64_t for each document in the packs */
+	struct buf present; /* sorted fingerprints of the packs' documents */
 	struct output output;
 	uint64_t pack_documents; /* the most in a new pack */
 	uint64_t exported; /* the packs have every document up to this serial */
@@ -69,52 +68,6 @@ struct exporter {
 	struct cache_entries found;
 	struct error error; /* the first failure */
 };
-
-struct chosen_scan {
-	struct cache *cache;
-	cache_document_visit *visit;
-	void *arg;
-	struct cache_entry cached;
-	struct buf last, text;
-	bool stopped;
-};
-
-static enum status
-chosen_visit(struct str key, struct str value, void *arg, struct error *err)
-{
-	struct chosen_scan *scan = arg;
-	struct digest digest;
-
-	(void)value;
-	if (scan->stopped || str_eq(key, buf_str(&scan->last)))
-		return STATUS_OK;
-	buf_set(&scan->last, key);
-	memcpy(digest.bytes, key.ptr, DIGEST_SIZE);
-	if (cache_document(scan->cache, &digest, &scan->cached, &scan->text,
-		err) != STATUS_OK)
-		return err->status;
-	scan->stopped = !scan->visit(buf_str(&scan->text), scan->arg);
-	return STATUS_OK;
-}
-
-enum status
-selection_scan(struct export_selection *selection, cache_document_visit *visit,
-    void *arg, struct error *err)
-{
-	struct chosen_scan scan = {
-		.cache = selection->cache, .visit = visit, .arg = arg
-	};
-	enum status status;
-
-	if (selection->chosen == NULL)
-		return cache_scan_documents(selection->cache, 0, visit, arg,
-		    &selection->untrusted, err);
-	status = sorter_drain(selection->chosen, chosen_visit, &scan, err);
-	buf_free(&scan.cached.bytes);
-	buf_free(&scan.last);
-	buf_free(&scan.text);
-	return status;
-}
 
 /* Whether to go on.  After a failure or an interrupt, every step is skipped. */
 static bool
@@ -708,7 +661,7 @@ export_packs(struct export_folder *folder, struct export_selection *selection,
 	bool moved, indexed;
 
 	write_check(&e, "", file_make_dirs(path_set(&e, "")));
-	folder_sweep(folder, PATH_PACKS);
+	folder_sweep(folder, PATH_PACKS, NULL, NULL);
 	if (going(&e))
 		manifest_load(&e, &old_text);
 	moved = packs_update(&e, selection, &cursor);

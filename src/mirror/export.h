@@ -1,21 +1,10 @@
-/* Writes cached documents as one pack, or as a mirror made of packs. */
+/* Writes cached documents as a mirror made of packs. */
 
 #ifndef PITH_MIRROR_EXPORT_H
 #define PITH_MIRROR_EXPORT_H
 
-#include "db/sorter.h"
 #include "mirror/folder.h"
-
-/* Which records to write. */
-struct export_selection {
-	struct cache *cache;
-	struct sorter *chosen; /* its keys are digests; NULL for every record */
-	uint64_t untrusted;    /* counts those left out for want of a key */
-};
-
-/* Visits each document once, in order of digest.  It empties chosen. */
-enum status selection_scan(struct export_selection *selection,
-    cache_document_visit *visit, void *arg, struct error *err);
+#include "mirror/selection.h"
 
 struct export_totals {
 	uint64_t documents; /* that the mirror did not have */

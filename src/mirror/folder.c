@@ -17,7 +17,11 @@
 #define OPEN_FOLDERS 16
 
 /* The folder being swept.  nftw() passes no argument to its callback. */
-static struct export_folder *swept;
+static struct {
+	struct export_folder *folder;
+	folder_visit *visit;
+	void *arg;
+} sweep;
 
 enum status
 folder_status(const char *path, int rc, struct error *err)
@@ -70,17 +74,23 @@ sweep_visit(const char *path, const struct stat *st, int type, struct FTW *ftw)
 {
 	(void)st;
 	(void)ftw;
-	if (type == FTW_F && file_is_temp(path) && unlink(path) == 0)
-		swept->removed++;
-	return swept->stop();
+	if (type == FTW_F && file_is_temp(path))
+		sweep.folder->removed += unlink(path) == 0;
+	else if (type == FTW_F && sweep.visit != NULL &&
+	    !sweep.visit(path + strlen(sweep.folder->dir), sweep.arg))
+		return 1;
+	return sweep.folder->stop();
 }
 
 void
-folder_sweep(struct export_folder *folder, const char *below)
+folder_sweep(struct export_folder *folder, const char *below,
+    folder_visit *visit, void *arg)
 {
 	char *top = xasprintf("%s%s", folder->dir, below);
 
-	swept = folder;
+	sweep.folder = folder;
+	sweep.visit = visit;
+	sweep.arg = arg;
 	nftw(top, sweep_visit, OPEN_FOLDERS, FTW_PHYS);
 	free(top);
 }

@@ -27,8 +27,15 @@ struct export_folder {
 enum status folder_open(struct export_folder *folder, struct error *err);
 void folder_close(struct export_folder *folder);
 
-/* Removes the temporary files of killed exports, anywhere under dir + below. */
-void folder_sweep(struct export_folder *folder, const char *below);
+/* path is what follows the folder's name.  Returns whether to go on. */
+typedef bool folder_visit(const char *path, void *arg);
+
+/*
+ * Removes the temporary files of killed exports, anywhere under dir + below.
+ * visit, if it is not NULL, is given each other file.
+ */
+void folder_sweep(struct export_folder *folder, const char *below,
+    folder_visit *visit, void *arg);
 
 /* The error for an errno value from writing path; STATUS_OK for 0. */
 enum status folder_status(const char *path, int rc, struct error *err);

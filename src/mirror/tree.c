@@ -209,13 +209,6 @@ tree_start(struct tree *tree, const char *base_url, struct error *err)
 	    err);
 }
 
-void
-tree_sweep(struct tree *tree)
-{
-	folder_sweep(tree->folder, "/pith");
-	folder_sweep(tree->folder, "/.well-known/pith");
-}
-
 /*
  * Reads the file at a name into scratch, and verifies it.  NULL if it is
  * missing, equals text, or does not verify.
@@ -334,6 +327,56 @@ dropped_dois_remove(struct tree *tree, const struct record *old,
 		verified_free(existing);
 	}
 	return status;
+}
+
+struct tree_sweep {
+	struct tree *tree;
+	struct error *err;
+};
+
+/*
+ * Compares the bundle under a publisher's DOI with the one under its number.
+ * pith 0.1.0 replaced the second without removing the first.
+ */
+static bool
+doi_file_check(const char *path, void *arg)
+{
+	struct tree_sweep *sweep = arg;
+	struct tree *tree = sweep->tree;
+	struct str name = str_skip(str_from(path), STR("/pith/").len);
+	struct verified *old, *current;
+	char number[NUMBER_SIZE];
+
+	if (!str_starts(name, STR("10.")) ||
+	    str_starts_ci(name, ARXIV_DOI_PREFIX) ||
+	    !str_ends_ci(name, "/bundle.json"))
+		return true;
+	name.len -= STR("/bundle.json").len;
+	if ((old = existing_load(tree, LEVEL_BUNDLE, name, STR_NONE)) == NULL)
+		return true;
+	buf_set(&tree->text, buf_str(&tree->scratch));
+	number_from_digest(&verified_record(old)->digest, number);
+	current = existing_load(
+	    tree, LEVEL_BUNDLE, str_from(number), buf_str(&tree->text));
+	if (current != NULL &&
+	    record_compare_copies(
+		verified_record(current), verified_record(old)) >= 0)
+		sweep->err->status = dropped_dois_remove(tree,
+		    verified_record(old), verified_record(current), sweep->err);
+	verified_free(current);
+	verified_free(old);
+	return sweep->err->status == STATUS_OK;
+}
+
+enum status
+tree_sweep(struct tree *tree, struct error *err)
+{
+	struct tree_sweep sweep = { tree, err };
+
+	err->status = STATUS_OK;
+	folder_sweep(tree->folder, "/.well-known/pith", NULL, NULL);
+	folder_sweep(tree->folder, "/pith", doi_file_check, &sweep);
+	return err->status;
 }
 
 /* Makes the better of text and the tree's own copy the current document. */

@@ -33,8 +33,11 @@ void tree_free(struct tree *tree);
 enum status tree_start(
     struct tree *tree, const char *base_url, struct error *err);
 
-/* Removes the temporary files that killed exports have left. */
-void tree_sweep(struct tree *tree);
+/*
+ * Removes what earlier exports have left: temporary files, and DOIs that the
+ * tree's bundles do not list.
+ */
+enum status tree_sweep(struct tree *tree, struct error *err);
 
 /*
  * Writes a cached record under its number, and under each alias that resolves

@@ -8,7 +8,7 @@ import pytest
 import harm
 import support
 from harm import LATER, answered, held, numbers, papers
-from support import make_bundle, make_paper, route_path
+from support import encode, make_bundle, make_paper, route_path
 
 NEW = papers(1)[0]
 OLD = make_paper(1, id="hep-th/9901001", submitted_at="1999-01-04T10:00:00Z")
@@ -265,6 +265,18 @@ def test_alias_that_a_later_bundle_dropped_is_removed_for_good(pith, new_pith):
     assert at(tree, "alias_bundle", kept).exists()
     assert not at(tree, "alias_bundle", dropped).parent.exists()
     assert LONE.number.encode() in at(tree, "alias_bundle", moved).read_bytes()
+
+
+def test_dropped_alias_that_an_earlier_release_left_is_removed(pith):
+    kept, dropped = dois = ["10.1145/kept", "10.1145/a/dropped"]
+    first = make_bundle(NEW, aliases=[("doi", doi) for doi in dois])
+    pith.load(make_bundle(NEW, built_at=LATER, aliases=[("doi", kept)]))
+    tree = export(pith)
+    left = at(tree, "alias_bundle", dropped)
+    left.parent.mkdir(parents=True)
+    left.write_bytes(encode(first))
+    export(pith)
+    assert at(tree, "alias_bundle", kept).exists() and not left.parent.exists()
 
 
 def test_doi_of_many_records_is_left_out(pith):
