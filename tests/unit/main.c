@@ -36,6 +36,7 @@
 	X(reader_prose)  \
 	X(reader_table)  \
 	X(snapshot_load) \
+	X(splitter)      \
 	X(verify)
 
 #define DECLARE(name) extern const struct suite suite_##name;
