@@ -1,5 +1,4 @@
-/* arXiv's search API: the papers whose title holds a phrase, as an Atom feed.
- */
+/* arXiv's search: the papers whose title holds a phrase, as an Atom feed. */
 
 #include "arxiv/xml.h"
 #include "base/text.h"

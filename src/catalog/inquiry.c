@@ -114,8 +114,7 @@ inquiry_settle(const struct inquirer *inquirer, struct inquiry *inquiry,
 		inquiry->question, transfer, &listing, &err) != STATUS_OK) {
 		inquiry->failure = xstrdup(err.text);
 		inquiry->tries = transfer->failures;
-		inquiry->transient =
-		    transfer->retryable && transfer->timeouts == 0;
+		inquiry->transient = transfer->retryable;
 		return false;
 	}
 	listing_free(&inquiry->listing);
@@ -152,6 +151,15 @@ on_answer(struct transfer *transfer)
 	request_free(request);
 }
 
+static bool
+catalog_has_successor(const struct inquirer *inquirer, enum catalog_id id)
+{
+	while (++id < CATALOG_COUNT)
+		if (inquirer->endpoints[id].url != NULL)
+			return true;
+	return false;
+}
+
 static struct request *
 request_start(
     struct inquirer *inquirer, const struct inquiry *inquiry, struct str key)
@@ -170,6 +178,8 @@ request_start(
 	endpoint_request(&inquirer->endpoints[inquiry->catalog],
 	    inquiry->question, inquiry->text, transfer);
 	transfer->no_retry = inquiry->requests == 0;
+	transfer->hasty = transfer->no_retry &&
+	    catalog_has_successor(inquirer, inquiry->catalog);
 	transfer->tried = inquiry->tries;
 	transfer->done = on_answer;
 	transfer->owner = request;

@@ -29,8 +29,7 @@ authorships_read(const json_t *list, struct buf *authors)
 	}
 }
 
-/* A preprint is often a separate work, so a title with no id is still of use.
- */
+/* A preprint is often a separate work, so a title with no id is of use. */
 static bool
 work_read(const json_t *work, struct listing *listing)
 {

@@ -464,6 +464,13 @@ exchange_is_stalled(const struct exchange *x, int64_t now)
 	    now - x->last_byte > x->options->timeout;
 }
 
+enum exchange_step
+exchange_give_up(struct exchange *x)
+{
+	return FAIL(x, ERROR_LATE, "no answer within %d s; try again later",
+	    LIMIT_HASTE_SECONDS);
+}
+
 static enum exchange_step
 redirect_follow(struct exchange *x)
 {

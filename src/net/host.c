@@ -18,6 +18,7 @@
 #define FIRST_BACKOFF (250 * MILLISECOND)
 #define MAX_BACKOFF (16 * SECOND)
 #define MAX_PAUSE (LIMIT_RETRY_AFTER_SECONDS * SECOND)
+#define HASTE (LIMIT_HASTE_SECONDS * SECOND)
 #define FIRST_COOLDOWN (60 * SECOND)
 #define MAX_COOLDOWN (900 * SECOND)
 
@@ -25,8 +26,6 @@
 #define FAILURES_FOR_COOLDOWN 5
 /* How often in a row an optional service may throttle before it is left out. */
 #define OPTIONAL_ROUNDS 3
-/* The longest Retry-After of such a service that is waited for. */
-#define OPTIONAL_PAUSE (3 * SECOND)
 
 /*
  * A pace file holds two timestamps, before which no run may ask: the next turn
@@ -148,7 +147,7 @@ host_obey(
     struct host *host, int64_t now, int64_t delay, const struct error *why)
 {
 	host_pause(host, now + delay, why);
-	if (delay > (host->policy->optional ? OPTIONAL_PAUSE : MAX_PAUSE))
+	if (delay > (host->policy->optional ? HASTE : MAX_PAUSE))
 		host->cooldown_until = later(host->cooldown_until, now + delay);
 }
 
@@ -185,6 +184,16 @@ host_claim(struct host *host, int64_t now, int64_t *wake)
 		return false;
 	}
 	host->next_start = now + host->policy->interval;
+	return true;
+}
+
+bool
+host_is_late(struct host *host, int64_t started, int64_t now)
+{
+	if (now - started <= HASTE)
+		return false;
+	if (host->answered < started)
+		host->silent_until = now + FIRST_COOLDOWN;
 	return true;
 }
 
@@ -266,15 +275,17 @@ window_narrow(struct host *host, const struct report *report, int64_t now)
 }
 
 static void
-host_count_success(
-    struct host *host, const struct transfer *transfer, int64_t took)
+host_count_success(struct host *host, const struct transfer *transfer,
+    int64_t started, int64_t now)
 {
+	host->answered = now;
+	host->silent_until = 0;
 	host->rounds = host->failures = host->timeouts = 0;
 	host->next_cooldown = FIRST_COOLDOWN;
 	/* A quick miss says nothing of the link's speed. */
 	if (host->window < widest_window(host) &&
 	    transfer->outcome == TRANSFER_BODY &&
-	    took < host->options->timeout / 4)
+	    now - started < host->options->timeout / 4)
 		host->window++;
 }
 
@@ -286,8 +297,10 @@ host_learn(struct host *host, struct transfer *transfer,
 	bool again;
 
 	if (error_class == ERROR_NONE)
-		host_count_success(host, transfer, now - report->started);
-	if (error_class == ERROR_NONE || error_class == ERROR_FINAL)
+		host_count_success(host, transfer, report->started, now);
+	transfer->retryable = error_class == ERROR_LATE;
+	if (error_class == ERROR_NONE || error_class == ERROR_FINAL ||
+	    error_class == ERROR_LATE)
 		return false;
 	if (error_class == ERROR_TIMEOUT && window_narrow(host, report, now))
 		return true;
@@ -299,10 +312,10 @@ host_learn(struct host *host, struct transfer *transfer,
 	if (!transfer->guessed || transfer->code < 500 ||
 	    error_class != ERROR_TRANSIENT)
 		host_count_failure(host, transfer, report, now);
-	/* A time-out is dear, so it gets one more try at most. */
+	/* A time-out is dear: one more try, or none if others can stand in. */
 	again = now >= host->cooldown_until &&
 	    transfer->failures <= host->options->retries &&
-	    transfer->timeouts <= 1;
+	    transfer->timeouts <= (host->policy->optional ? 0U : 1U);
 	transfer->retryable = again && transfer->no_retry;
 	return again && !transfer->no_retry;
 }

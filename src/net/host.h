@@ -15,7 +15,8 @@ enum error_class {
 	ERROR_FINAL,     /* this request will never work */
 	ERROR_TRANSIENT, /* a 5xx, a reset, a cut body */
 	ERROR_TIMEOUT,
-	ERROR_THROTTLED,   /* 429, 503 or the like */
+	ERROR_LATE,      /* a hasty one was given up, which is nobody's fault */
+	ERROR_THROTTLED, /* 429, 503 or the like */
 	ERROR_UNREACHABLE, /* no connection could be made */
 	/* A bad certificate, or an address that is not allowed. */
 	ERROR_UNUSABLE
@@ -47,6 +48,7 @@ struct host {
 	unsigned active, window; /* requests in flight, and the most allowed */
 	int64_t narrowed;        /* when the window was last made smaller */
 	bool contacted; /* its first connection has been made, or has failed */
+	int64_t answered; /* when it last gave a proper answer */
 	bool multiplexes; /* it has answered over HTTP/2 */
 
 	/* Since its last proper answer: */
@@ -57,8 +59,9 @@ struct host {
 
 	/* Transfers wait for a pause to end.  During a cooldown they fail. */
 	int64_t paused_until, cooldown_until, next_cooldown;
-	int64_t announced; /* the end of the last pause that was shown */
-	struct error why;  /* it is paused or in a cooldown */
+	int64_t silent_until; /* before which hasty transfers fail */
+	int64_t announced;    /* the end of the last pause that was shown */
+	struct error why;     /* it is paused or in a cooldown */
 };
 
 /* Keeps policy and options. */
@@ -71,6 +74,12 @@ void host_free(struct host *host);
  * may.  This is also where a pause that another run was asked for is learned.
  */
 bool host_claim(struct host *host, int64_t now, int64_t *wake);
+
+/*
+ * Whether an attempt that is still running has outlasted a hasty one.  If the
+ * host has answered nothing meanwhile, it counts as silent until it does.
+ */
+bool host_is_late(struct host *host, int64_t started, int64_t now);
 
 /*
  * Learns from an attempt, which no longer counts as active.  Returns whether

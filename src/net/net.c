@@ -275,10 +275,21 @@ transfer_is_ready(
 static void
 host_fail_waiting(struct net *net, struct host *host, int64_t now)
 {
+	static const struct error silent = { STATUS_NETWORK,
+		"it does not answer; try again later" };
+	bool down = now < host->cooldown_until;
+	bool paused = now < host->paused_until;
+	bool is_silent = now < host->silent_until;
+
+	if (!down && !paused && !is_silent)
+		return;
 	for (struct transfer **at = &host->waiting.first; *at != NULL;)
-		if (now < host->cooldown_until || (*at)->no_retry)
+		if (down || (paused && (*at)->no_retry))
 			transfer_fail(
 			    net, queue_remove(&host->waiting, at), &host->why);
+		else if (is_silent && (*at)->hasty)
+			transfer_fail(
+			    net, queue_remove(&host->waiting, at), &silent);
 		else
 			at = &(*at)->next;
 }
@@ -325,7 +336,8 @@ host_serve(struct net *net, struct host *host, int64_t now, int64_t *wake)
 {
 	struct transfer **at = &host->waiting.first;
 
-	if (now >= host->cooldown_until && host_has_slot(net, host)) {
+	host_fail_waiting(net, host, now);
+	if (host_has_slot(net, host)) {
 		while (*at != NULL && !transfer_is_ready(net, *at, now, wake))
 			at = &(*at)->next;
 		if (*at != NULL && host_claim(host, now, wake)) {
@@ -334,8 +346,8 @@ host_serve(struct net *net, struct host *host, int64_t now, int64_t *wake)
 			return true;
 		}
 	}
-	if (now < host->cooldown_until || now < host->paused_until)
-		host_fail_waiting(net, host, now);
+	/* host_claim may have learned of a pause. */
+	host_fail_waiting(net, host, now);
 	if (host->waiting.first != NULL)
 		pause_announce(net, host, now);
 	return false;
@@ -383,7 +395,7 @@ exchange_finish(struct net *net, struct exchange *x, CURLcode result)
 	exchange_settle(net, x, exchange_resume(x, result));
 }
 
-/* Notices what libcurl does not report: a first connection, and a stall. */
+/* Notices what libcurl does not report: a first connection, and a delay. */
 static void
 exchange_watch(struct net *net, struct exchange *x, int64_t now)
 {
@@ -395,8 +407,12 @@ exchange_watch(struct net *net, struct exchange *x, int64_t now)
 		    x->easy, CURLINFO_PRETRANSFER_TIME_T, &connected);
 		host->contacted = connected > 0;
 	}
-	if (exchange_is_stalled(x, now))
+	if (host_is_late(host, x->report.started, now) && x->transfer->hasty) {
+		curl.multi_remove_handle(net->multi, x->easy);
+		exchange_settle(net, x, exchange_give_up(x));
+	} else if (exchange_is_stalled(x, now)) {
 		exchange_finish(net, x, CURLE_OPERATION_TIMEDOUT);
+	}
 }
 
 static void

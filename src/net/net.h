@@ -11,6 +11,9 @@
 
 #define NET_MAX_WATCHED 4
 
+/* How long one host is waited for while another could answer instead. */
+#define LIMIT_HASTE_SECONDS 3
+
 struct net_options {
 	const char *cacert; /* NULL for the system's roots */
 	int64_t timeout;    /* for a whole request, with its redirects */
@@ -33,8 +36,7 @@ struct policy {
 	const char *pace_path;
 	const char *name; /* tells apart services on one host; may be NULL */
 	bool forbidden_throttles; /* its 403 means "too many requests" */
-	/* Others can stand in: it gets few of the jobs, and is soon left out.
-	 */
+	/* Others can stand in: it gets few jobs, and is soon left out. */
 	bool optional;
 };
 
@@ -59,6 +61,11 @@ struct transfer {
 	bool guessed;   /* the server may not know such a path */
 	bool no_retry;  /* one try, and no waiting for a host that is paused */
 	unsigned tried; /* tries that were spent on it before */
+	/*
+	 * With no_retry: it fails, as retryable and at the cost of no try, if
+	 * it takes over LIMIT_HASTE_SECONDS or its host has fallen silent.
+	 */
+	bool hasty;
 	const struct policy *policy;
 	/* Called from net_wait; may be NULL. */
 	void (*done)(struct transfer *transfer);
@@ -74,8 +81,8 @@ struct transfer {
 	enum transfer_outcome outcome;
 	long code;
 	int64_t retry_after; /* that a throttling host asked for, or negative */
-	bool retryable; /* it failed, and only no_retry kept it from more tries
-			 */
+	/* It failed, and only no_retry kept it from more tries. */
+	bool retryable;
 	struct buf body;
 	struct error error; /* unless there is a body or it is unchanged */
 

@@ -197,6 +197,28 @@ test_optional_host_gets_few_jobs_and_little_patience(void **state)
 }
 
 static void
+test_host_is_silent_only_if_it_answers_nothing(void **state)
+{
+	struct transfer hasty = { .no_retry = true, .hasty = true };
+	struct bench b;
+
+	(void)state;
+	bench_open(&b, NULL, (struct policy){ .optional = true });
+	b.now += LIMIT_HASTE_SECONDS * SECOND;
+	assert_false(host_is_late(b.host, START, b.now));
+	assert_true(host_is_late(b.host, START, ++b.now));
+	assert_true(b.now < b.host->silent_until);
+	assert_false(attempt(&b, &hasty, ERROR_LATE, -1));
+	assert_true(hasty.retryable);
+	assert_int_equal(hasty.failures, 0);
+	attempt_new(&b, ERROR_NONE, -1);
+	assert_true(host_is_late(b.host, START, b.now));
+	assert_false(b.now < b.host->silent_until);
+	assert_false(attempt_new(&b, ERROR_TIMEOUT, -1));
+	host_free(b.host);
+}
+
+static void
 test_pace_and_pause_reach_other_runs(void **state)
 {
 	struct policy paced = { .interval = 50 * SECOND };
@@ -267,6 +289,7 @@ static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(test_guessed_paths_do_not_count_against_the_host),
 	cmocka_unit_test(test_retry_after_is_waited_for_unless_long),
 	cmocka_unit_test(test_optional_host_gets_few_jobs_and_little_patience),
+	cmocka_unit_test(test_host_is_silent_only_if_it_answers_nothing),
 	cmocka_unit_test_setup_teardown(test_pace_and_pause_reach_other_runs,
 	    unit_dir_make, unit_dir_remove),
 	cmocka_unit_test(test_window_narrows_on_a_slow_link_and_widens_again),
