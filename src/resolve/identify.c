@@ -8,7 +8,8 @@
  *	PASS_RECALL	uses what is on this machine, however old, so that a
  *			link which holds is asked for only once;
  *	PASS_ASK	gives each catalog one try, unless it answered within
- *			a day, and moves on at once from one that fails;
+ *			a day, and moves on at once from one that fails or is
+ *			slow;
  *	PASS_RETRY	comes back to those that failed, now that nobody else
  *			is left to ask.
  *
@@ -165,12 +166,48 @@ propose(struct identify *job, enum ground ground, struct candidate candidate)
 	return true;
 }
 
-/* Proposes the best of the proposals if it is certain.  The rest are similar.
+/*
+ * Adds what the catalogs have ever said of this title to the proposals, as the
+ * one that is certain may have a twin, or authors that its record lacks.  Only
+ * arXiv is believed about other papers.  Returns whether it is still certain.
  */
+static bool
+proposals_challenge(struct identify *job)
+{
+	struct ranking *found = &job->proposals;
+	char *best = str_dup(found->items[0].arxiv);
+	bool stands;
+
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		struct inquiry kept = { .catalog = id,
+			.question = QUESTION_TITLE,
+			.text = buf_str(&job->query) };
+
+		if (catalogs[id]->questions[QUESTION_TITLE].path != NULL)
+			inquiry_recall(&job->identifier->inquirer, &kept);
+		for (size_t i = 0; i < kept.listing.count; i++) {
+			struct candidate hit =
+			    work_candidate(&kept.listing.works[i]);
+
+			if (id == CATALOG_ARXIV_SEARCH ||
+			    str_is(hit.arxiv, best))
+				ranking_add(found, identify_subject(job), &hit);
+		}
+		inquiry_free(&kept);
+	}
+	stands = found->outcome == RANKING_CERTAIN &&
+	    str_is(found->items[0].arxiv, best);
+	free(best);
+	return stands;
+}
+
+/* Proposes the best proposal if it is certain.  The rest are similar. */
 static bool
 proposals_settle(struct identify *job)
 {
 	const struct ranking *found = &job->proposals;
+	bool certain =
+	    found->outcome == RANKING_CERTAIN && proposals_challenge(job);
 	bool proposed = false;
 
 	for (size_t i = 0; i < found->count; i++) {
@@ -178,14 +215,14 @@ proposals_settle(struct identify *job)
 		struct candidate candidate = { s->arxiv, s->title, s->authors,
 			s->is_signed };
 
-		if (i == 0 && found->outcome == RANKING_CERTAIN && !job->review)
+		if (i == 0 && certain && !job->review)
 			proposed = propose(job, GROUND_TITLE, candidate);
 		else if (!str_eq(s->arxiv, buf_str(&job->reviewed)))
 			ranking_add(
 			    &job->similar, identify_subject(job), &candidate);
 	}
 	job->ambiguous = found->outcome == RANKING_AMBIGUOUS;
-	job->ended = job->review && found->outcome == RANKING_CERTAIN;
+	job->ended = job->review && certain;
 	return proposed;
 }
 
@@ -339,8 +376,7 @@ step_ask(struct identify *job, struct step_state *state)
 		}
 		if (job->pass != PASS_RETRY)
 			return IDENTIFY_END;
-		/* It has failed for good, so an old answer is better than none.
-		 */
+		/* It has failed for good: an old answer is better than none. */
 		if (job->outage == NULL)
 			job->outage = xasprintf("%s could not be asked: %s",
 			    catalogs[inquiry->catalog]->label,
