@@ -96,8 +96,9 @@ fetch_end(struct fetch *f)
 	unsigned version = f->plan.found_version;
 	int64_t now = timestamp_now();
 
-	if (f->best.rank > 0 && f->failure.status != STATUS_STORAGE) {
+	if (f->best.rank > 0 || f->plan.provisional)
 		plan_score_misses(&f->plan);
+	if (f->best.rank > 0 && f->failure.status != STATUS_STORAGE) {
 		f->stale = plan_wants_latest(&f->plan) &&
 		    latest_is_doubtful(f, version);
 		/* Only now is it known that the best was the latest. */
@@ -435,6 +436,7 @@ step_ask(struct fetch *f)
 	    cached->freshness.etag_url == url_checksum(f))
 		buf_set(&t->etag, cached->freshness.etag);
 	t->no_retry = plan_no_retry(&f->plan);
+	t->hasty = plan_is_hasty(&f->plan);
 	t->tried = step->tried;
 	f->fetcher->asking++;
 	f->fetcher->asking_arxiv += step_asks_arxiv(step);

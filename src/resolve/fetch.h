@@ -75,8 +75,9 @@ struct fetch {
 };
 
 /*
- * Fill in the members up to owner, zero the rest, and call this.  done is
- * called once, perhaps at once.  lookup's paper is updated if arXiv is asked.
+ * Fill in the members up to owner and plan.provisional, zero the rest, and call
+ * this.  done is called once, perhaps at once.  lookup's paper is updated if
+ * arXiv is asked.
  */
 void fetch_start(struct fetch *fetch, enum goal goal, bool afresh);
 void fetch_free(struct fetch *fetch);

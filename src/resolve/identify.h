@@ -70,6 +70,9 @@ struct identify *identify_review(struct identifier *identifier,
 
 enum identify_step identify_next(struct identify *job);
 
+/* Whether any catalog that takes such a question is turned on. */
+bool identify_can_ask(const struct identify *job, enum question question);
+
 /*
  * Whether the candidate is the paper.  record is its verified record, or NULL
  * if that could not be had; paper is arXiv's metadata, or NULL.  With no record

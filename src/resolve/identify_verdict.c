@@ -1,7 +1,7 @@
 /*
  * Whether a proposed paper is the one meant, and what to say if none is.  A
- *good signature on the wrong paper is the worst of all results, so a DOI binds
- *only if one of these holds:
+ * good signature on the wrong paper is the worst of all results, so a DOI binds
+ * only if one of these holds:
  *
  *	the signed bundle, or arXiv's own metadata, lists it for the paper;
  *	the title that a catalog gives for it is the signed title;
@@ -79,8 +79,7 @@ candidate_binds(
 	case GROUND_TITLE:
 		break;
 	}
-	/* The index and arXiv's search are arXiv's own word for an id's title.
-	 */
+	/* The index and arXiv's search give an id's title on arXiv's word. */
 	if (!has_record && facts->title.len == 0)
 		return job->via != catalogs[CATALOG_SEMANTIC_SCHOLAR];
 	return reference_fits(
@@ -141,9 +140,8 @@ identify_accept(struct identify *job, const struct record *record,
 	return true;
 }
 
-/* Whether any catalog that the job could use is turned on. */
-static bool
-can_ask(const struct identify *job, enum question question)
+bool
+identify_can_ask(const struct identify *job, enum question question)
 {
 	for (size_t i = 0; i < CATALOG_COUNT; i++)
 		if (endpoint_takes(
@@ -188,7 +186,7 @@ identify_failure(const struct identify *job, struct error *err)
 	enum question question = job->reference->kind == REFERENCE_ALIAS
 	    ? QUESTION_DOI
 	    : QUESTION_TITLE;
-	bool asked = can_ask(job, question);
+	bool asked = identify_can_ask(job, question);
 
 	if (job->ambiguous) {
 		error_set(err, STATUS_AMBIGUOUS,

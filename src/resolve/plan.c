@@ -27,11 +27,14 @@ static struct route_score *
 score_of(
     const struct plan *plan, struct source *source, const struct route *route)
 {
+	/* A DOI that the index knows is asked for as its arXiv id. */
+	enum alias_kind kind =
+	    plan->lookup->via.len > 0 ? ALIAS_ARXIV : plan->alias->kind;
+
 	if (source->scores == NULL)
 		source->scores = xcalloc(
 		    (size_t)ROUTE_COUNT * ALIAS_KINDS, sizeof(*source->scores));
-	return &source->scores[(route - routes) * ALIAS_KINDS +
-	    plan->alias->kind];
+	return &source->scores[(route - routes) * ALIAS_KINDS + kind];
 }
 
 void
@@ -237,7 +240,8 @@ finding_lay_out(struct plan *plan)
 		if (id_is_known(plan))
 			plan_add_id(plan);
 	}
-	for (size_t i = 0; i < deferred.count; i++)
+	plan->cut_short = plan->provisional && deferred.count > 0;
+	for (size_t i = 0; i < deferred.count && !plan->cut_short; i++)
 		steps_push(&plan->finding, deferred.items[i]);
 	if (plan->goal != GOAL_LATEST)
 		steps_push(&plan->finding,
@@ -406,6 +410,8 @@ plan_next(struct plan *plan)
 				    number_from_digest(digest, number), NULL);
 		} else if (step->route->key != BY_NUMBER ||
 		    fetch_is_useful(plan)) {
+			if (step->attempt->failed && plan_is_hasty(plan))
+				continue;
 			if (!step->attempt->failed || !has_successor(plan))
 				return step;
 			steps_push(&plan->postponed, *step);
@@ -420,7 +426,7 @@ plan_no_retry(const struct plan *plan)
 {
 	const struct step *step = &plan->step;
 
-	return has_successor(plan) ||
+	return plan_is_hasty(plan) || has_successor(plan) ||
 	    (step->attempt->failed && step->tried == 0 &&
 		step->route != &routes[ROUTE_BUNDLE]);
 }
@@ -431,7 +437,9 @@ plan_postpone(struct plan *plan, unsigned retries)
 	struct step again = plan->step;
 
 	again.attempt->failed = true;
-	if (!has_successor(plan) || again.tried++ >= retries)
+	plan->cut_short |= plan_is_hasty(plan);
+	if (plan_is_hasty(plan) || !has_successor(plan) ||
+	    again.tried++ >= retries)
 		return false;
 	steps_push(&plan->postponed, again);
 	return true;

@@ -69,7 +69,12 @@ struct plan {
 	enum goal goal;
 	const struct alias *alias;
 	const struct lookup *lookup;
-	bool afresh;        /* do not rely on a number that is known here */
+	bool afresh; /* do not rely on a number that is known here */
+	/*
+	 * The catalogs are waiting their turn: leave out the routes that keep
+	 * missing, and wait for no source unless afresh.
+	 */
+	bool provisional;
 	struct buf learned; /* what cache_hosts gave; the plan frees it */
 
 	/* And these, as it goes. */
@@ -81,6 +86,7 @@ struct plan {
 	struct attempt arxiv;
 	struct source hinted[LIMIT_HINTS + LIMIT_LEARNED_HOSTS];
 	struct steps finding, fetching, postponed;
+	bool cut_short;   /* being provisional, it has left a step unanswered */
 	bool last_round;  /* the postponed steps have been reached */
 	bool finishing;   /* see plan_finish */
 	struct step step; /* the present one */
@@ -133,6 +139,12 @@ plan_wants_latest(const struct plan *plan)
 	    alias_leaves_version_open(plan->alias);
 }
 
+static inline bool
+plan_is_hasty(const struct plan *plan)
+{
+	return plan->provisional && !plan->afresh;
+}
+
 /* Whether the present request should give up at its first failure. */
 bool plan_no_retry(const struct plan *plan);
 
@@ -151,7 +163,7 @@ void plan_finish(struct plan *plan);
 /* Scores for later plans: this step's route has led somewhere. */
 void plan_score_hit(const struct plan *plan, const struct step *step);
 
-/* The paper was found, so the misses on the way count against their routes. */
+/* Another way was found or is waiting, so the misses count against routes. */
 void plan_score_misses(const struct plan *plan);
 
 #endif

@@ -7,8 +7,8 @@
  * States.  An item is in one of these at a time:
  *
  *	prefetching  its first look-up is on the way; a cache hit ends here
- *	identifying  a DOI or title waits for a catalog, and takes no job's
- *place queued       it waits for room to fetch, and is then looked up again
+ *	identifying  a DOI or title waits for a catalog, and takes no job
+ *	queued       it waits for room to fetch, and is then looked up again
  *	fetching     it has a struct fetch, and a claim on the paper's name
  *	following    another item has that claim, and will bring the answer
  *	done         its result waits for those before it to be taken
@@ -43,10 +43,11 @@
 enum purpose {
 	FOR_ALIAS,         /* the reference's own */
 	FOR_OTHER_VERSION, /* its bare id, as that version cannot be had */
-	FOR_DOI, /* its DOI, which a source may list, before the catalogs */
-	FOR_CANDIDATE, /* an id that the identifier has proposed */
-	FOR_AUTHORS,   /* it has its answer, but not their order */
-	FOR_REVIEW     /* it has its answer, and the catalogs have a say */
+	FOR_DOI_FIRST,     /* its DOI, briefly, as the catalogs are waiting */
+	FOR_DOI,           /* its DOI, which may be a signed alias */
+	FOR_CANDIDATE,     /* an id that the identifier has proposed */
+	FOR_AUTHORS,       /* it has its answer, but not their order */
+	FOR_REVIEW         /* it has its answer, and the catalogs have a say */
 };
 
 struct item {
@@ -63,6 +64,7 @@ struct item {
 	struct buf claims; /* the names that it has claimed, packed */
 	struct item *followers;
 	struct identify *identify;
+	bool doi_owed; /* FOR_DOI_FIRST was cut short */
 
 	/* These are large and seldom needed, so they are made on first use. */
 	struct alias *id;
@@ -203,6 +205,29 @@ item_identify_fail(struct item *item)
 		result->error.status = status_worse(status, fetched);
 }
 
+static void
+item_seek_doi(struct item *item, enum purpose purpose)
+{
+	item->alias = &item->result.reference.alias;
+	item->doi_owed = false;
+	item_enqueue(item, purpose);
+}
+
+static bool
+item_seeks_doi(const struct item *item)
+{
+	return item->purpose == FOR_DOI_FIRST || item->purpose == FOR_DOI;
+}
+
+static void
+item_identify_drop(struct item *item)
+{
+	identify_free(item->identify);
+	item->identify = NULL;
+	item->doi_owed = false;
+	item->result.identity = (struct identity){ 0 };
+}
+
 /* Takes the identifier's next step. */
 static void
 item_identify(struct item *item)
@@ -211,14 +236,20 @@ item_identify(struct item *item)
 	case IDENTIFY_WAIT:
 		break;
 	case IDENTIFY_SOURCES:
-		item->alias = &item->result.reference.alias;
-		item_enqueue(item, FOR_DOI);
+		item_seek_doi(item,
+		    identify_can_ask(item->identify, QUESTION_DOI)
+			? FOR_DOI_FIRST
+			: FOR_DOI);
 		break;
 	case IDENTIFY_CANDIDATE:
 		item_aim_at_id(item, item->result.identity.arxiv);
 		item_enqueue(item, FOR_CANDIDATE);
 		break;
 	case IDENTIFY_END:
+		if (item->doi_owed) {
+			item_seek_doi(item, FOR_DOI);
+			break;
+		}
 		if (item->purpose != FOR_REVIEW)
 			item_identify_fail(item);
 		item_finish(item);
@@ -235,7 +266,10 @@ item_is_identified(struct item *item)
 	enum status status = result->error.status;
 	bool ok = status == STATUS_OK, accepted;
 
-	if (item->purpose == FOR_DOI)
+	/* A signed alias goes on as if it had been cached, review and all. */
+	if (item_seeks_doi(item) && ok)
+		item_identify_drop(item);
+	if (item_seeks_doi(item))
 		return ok || status == STATUS_STORAGE;
 	accepted =
 	    identify_accept(item->identify, ok ? &lookup->cached->record : NULL,
@@ -252,8 +286,9 @@ item_identify_again(struct item *item)
 	struct result *result = &item->result;
 	enum status status = result->error.status;
 
-	/* That nobody has a mere candidate is no fact about the reference. */
-	if ((item->purpose == FOR_DOI || status > STATUS_NOT_FOUND) &&
+	/* A search cut short proves nothing, nor does a candidate's miss. */
+	if ((item_seeks_doi(item) ? !item->doi_owed
+				  : status > STATUS_NOT_FOUND) &&
 	    failure_outranks(status, item->failure->status))
 		*item->failure = result->error;
 	result_clear(result);
@@ -282,7 +317,7 @@ item_conclude(struct item *item)
 
 	if (item->purpose == FOR_OTHER_VERSION)
 		result->other_version = ok;
-	if ((item->purpose == FOR_DOI || item->purpose == FOR_CANDIDATE) &&
+	if ((item_seeks_doi(item) || item->purpose == FOR_CANDIDATE) &&
 	    !item_is_identified(item)) {
 		item_identify_again(item);
 	} else if (r->options.other_version && item->alias->version > 0 &&
@@ -377,6 +412,7 @@ item_settle(struct item *item, const struct fetch *fetch)
 
 	if (fetch->lookup != &result->lookup && fetch->lookup->indexed)
 		lookup_set_paper(&result->lookup, &fetch->lookup->paper);
+	item->doi_owed |= fetch->plan.cut_short && item_seeks_doi(item);
 	if (item->goal == GOAL_AUTHORS)
 		return;
 	if (!answered || fetch->failure.status == STATUS_STORAGE) {
@@ -491,6 +527,8 @@ item_fetch(struct item *item)
 	fetch->found = on_record_found;
 	fetch->done = on_fetch_done;
 	fetch->owner = item;
+	fetch->plan.provisional =
+	    item->purpose == FOR_DOI_FIRST && item->goal == GOAL_FIND;
 	fetch_start(fetch, item->goal,
 	    item->goal == GOAL_REFRESH ||
 		(item->goal == GOAL_FIND &&
@@ -591,11 +629,8 @@ item_make(
 		r->spares = item->next;
 	else
 		item = xcalloc(1, sizeof(*item));
-	if (item->identify != NULL) {
-		identify_free(item->identify);
-		item->identify = NULL;
-		item->result.identity = (struct identity){ 0 };
-	}
+	if (item->identify != NULL)
+		item_identify_drop(item);
 	item->resolver = r;
 	item->done = false;
 	item->round = r->round;

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harm import answered, numbers
-from support import answers, assert_mentions, make_paper
+from support import answers, assert_mentions, make_paper, make_papers
 from support.catalogs import ArxivSearch, OpenAlex, SemanticScholar
 
 DOI = "10.5555/journal.1"
@@ -40,6 +40,11 @@ def link(row):
     return row.get("pith_number"), row.get("matched_by"), row.get("via")
 
 
+def entry(pith, paper):
+    return pith.write("a.bib", f"@article{{k, title={{{paper.title}}},"
+                               f" author={{{' and '.join(paper.authors)}}}}}\n")
+
+
 def suggested(row):
     assert row["status"] != "ok", row
     return [each["arxiv"] for each in row.get("suggestions") or []]
@@ -50,6 +55,7 @@ def test_link_is_asked_for_once_and_works_offline(pith, registry, openalex, scho
     wanted = (PAPER.full_number, "catalog", "openalex")
     assert [link(row) for row in pith.rows("resolve", DOI, DOI.upper(), code=0)] == [wanted] * 2
     registry.forget()
+    pith.index(OTHER)
     assert link(pith.row("resolve", DOI, code=0)) == wanted
     assert link(pith.row("resolve", "--offline", DOI, code=0)) == wanted
     assert (len(openalex.log), scholar.log, registry.log) == (1, [], [])
@@ -149,6 +155,25 @@ def test_authors_settle_a_shared_title(pith, registry, search):
     assert pith.row("fetch", path, code=0)["pith_number"] == twin.full_number
 
 
+def test_shared_title_stays_ambiguous_once_one_paper_is_cached(pith, registry, search):
+    twin = make_paper(3, title=PAPER.title, authors=OTHER.authors)
+    search.add(PAPER, twin)
+    assert pith.row("fetch", entry(pith, PAPER), code=0)["pith_number"] == PAPER.full_number
+    for options in ([], ["--offline"]):
+        assert pith.row("resolve", *options, "--title", PAPER.title)["status"] == "ambiguous"
+
+
+@pytest.mark.parametrize("routes", [None, {"alias_record", "record"}], ids=["bundle", "record"])
+def test_title_link_does_not_answer_for_other_authors(pith, registry, scholar, routes):
+    registry.routes = routes or registry.routes
+    scholar.add(PAPER)
+    pith("fetch", entry(pith, PAPER), code=0)
+    for options in ([], ["--offline"]):
+        row = pith.row("fetch", *options, entry(pith, PAPER.but(authors=OTHER.authors)))
+        assert suggested(row) == [PAPER.id]
+    assert len(scholar.log) == 1
+
+
 def test_entry_whose_doi_leads_nowhere_is_found_by_title(pith, openalex, search):
     search.add(PAPER)
     path = pith.write("a.bib", f"@article{{k, title={{{PAPER.title}}}, doi={{{DOI}}}}}\n")
@@ -177,18 +202,88 @@ FAULTS = {
 def test_outage_is_never_a_miss(pith, openalex, search, fault):
     openalex.add(OTHER, DOI)
     search.add(PAPER)
-    for server, label, words in ((openalex, "OpenAlex", [DOI]),
-                                 (search, "arXiv", ["--title", PAPER.title])):
+    path = pith.write("a.bib", f"@misc{{a, doi={{{DOI}}}}} @misc{{b, title={{{PAPER.title}}}}}")
+    for server in (openalex, search):
         server.always("*", fault)
-        assert label in pith.row("resolve", "--retries", 0, *words, code=5)["error"]
+    rows = pith.rows("fetch", "--retries", 0, path, code=5)
+    assert [row["status"] for row in rows] == ["network_error"] * 2
+    assert "OpenAlex" in rows[0]["error"] and "arXiv's search" in rows[1]["error"]
+    for server in (openalex, search):
         server.forget()
-        pith("resolve", *words, code=0)
+    assert answered(pith.json("fetch", path, code=0)) == numbers([OTHER, PAPER])
 
 
 def test_outage_at_the_registry_is_no_miss_either(pith, registry, openalex):
     openalex.add(PAPER, DOI)
     registry.always(f"*{PAPER.id}*", answers.status(500))
     pith("resolve", "--retries", 0, DOI, code=5)
+
+
+@pytest.mark.parametrize("fault", [answers.status(500), answers.status(429, {"Retry-After": "50"})],
+                         ids=["500", "retry-after"])
+def test_failing_registry_does_not_stop_a_mirror(pith, registry, mirror, openalex, fault):
+    openalex.add(PAPER, DOI)
+    mirror.add(PAPER)
+    registry.always("*", fault)
+    assert link(pith.row("resolve", DOI, timeout=20)) == (PAPER.full_number, "catalog", "openalex")
+    assert len(registry.log) == 1
+
+
+def test_sources_get_their_retries_once_the_catalogs_have_missed(pith, registry, openalex):
+    registry.add(PAPER, aliases=[("doi", DOI)])
+    registry.script("*", answers.status(500))
+    assert pith.row("resolve", DOI)["matched_by"] == "signed_alias"
+    assert registry.log[0].time < openalex.log[0].time < registry.log[1].time
+    registry.script("*", answers.status(500))
+    assert pith.row("resolve", "10.5555/none")["status"] == "not_found"
+    registry.always("*", answers.status(500))
+    assert pith.row("resolve", "--retries", 0, "10.5555/none")["status"] == "network_error"
+
+
+def test_route_that_keeps_missing_is_asked_only_after_the_catalogs(pith, registry, openalex):
+    wanted = make_papers(12, 10)
+    dois = [f"10.5555/{paper.id}" for paper in wanted]
+    for paper, doi in zip(wanted, dois):
+        registry.add(paper)
+        openalex.add(paper, doi)
+    registry.add(PAPER, aliases=[("doi", DOI)])
+    assert answered(pith.json("resolve", "-j", 1, *dois, DOI)) == numbers([*wanted, PAPER])
+    assert [doi for doi in dois if doi in str(registry.paths)] == dois[:8]
+
+
+def test_signed_alias_is_reviewed_at_first_sight(pith, registry, openalex):
+    registry.add(PAPER, aliases=[("doi", DOI)])
+    openalex.add(PAPER, DOI, retracted=True)
+    row = pith.row("check", pith.write("a.bib", f"@misc{{k, doi={{{DOI}}}}}"))
+    assert [problem["kind"] for problem in row["problems"]] == ["retracted"]
+
+
+def test_host_that_hangs_holds_up_nothing(new_pith, new_registry, registry, openalex, scholar,
+                                          search):
+    """Each case has to wait a little, so they run side by side."""
+    def start(*words, **settings):
+        runner = new_pith().use(**{"registry": registry.url, "timeout": 600} | settings)
+        return runner.start("resolve", "--json", *words)
+
+    wanted = make_papers(20, 10)
+    for paper in wanted:
+        registry.add(paper)
+    search.add(*wanted)
+    openalex.add(PAPER, DOI)
+    scholar.add(PAPER, DOI)
+    hung, slow = new_registry(), new_registry()
+    hung.always("*", answers.silence())
+    slow.add(PAPER, aliases=[("doi", "10.5555/slow")])
+    slow.script("*", answers.silence())
+    runs = [
+        (wanted, start("-j", 1, "--title", *[paper.title for paper in wanted],
+                       semantic_scholar=hung.url, arxiv_search=search.endpoint)),
+        ([PAPER], start(DOI, openalex=hung.url, semantic_scholar=scholar.endpoint)),
+        ([PAPER], start(DOI, registry=hung.url, mirrors=registry.url, openalex=openalex.url)),
+        ([PAPER], start("10.5555/slow", registry=slow.url, retries=0, openalex=openalex.url))]
+    for papers, run in runs:
+        assert answered(run.finish(timeout=30)) == numbers(papers)
+    assert len(hung.log) == 3
 
 
 def test_nulls_are_a_miss(pith, openalex, scholar):
