@@ -11,7 +11,7 @@ column_print(size_t start, const char *text)
 	size_t width = out.len - start;
 
 	buf_printf(&out, "%*s%s\n",
-	    width < HELP_COLUMN ? (int)(HELP_COLUMN - width) : 1, "", text);
+	    width + 2 < HELP_COLUMN ? (int)(HELP_COLUMN - width) : 2, "", text);
 }
 
 /* Those of one command alone, or if it is NULL, those of all. */

@@ -330,7 +330,7 @@ const struct option_spec options[] = {
 	{ "openalex", "URL|off", "OpenAlex, asked about publishers' DOIs",
 	    read_url_or_off, AT(resolver.catalogs.openalex),
 	    .environment = "PITH_OPENALEX" },
-	{ "semantic-scholar", "URL|off", "Semantic Scholar, for DOIs and titles",
+	{ "semantic-scholar", "URL|off", "asked about DOIs and titles",
 	    read_url_or_off, AT(resolver.catalogs.semantic_scholar),
 	    .environment = "PITH_SEMANTIC_SCHOLAR" },
 	{ "arxiv-search", "URL|off", "arXiv's search API, asked about titles",

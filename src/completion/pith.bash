@@ -36,7 +36,9 @@ _pith_offer_fields() {
 	local fields=(input file line status alias pith_number canonical_sha256
 		arxiv version doi title authors primary_cat submitted_at license
 		built_at verified matched_by checked_at stale
-		latest_known_version origin error candidates computed_number)
+		latest_known_version origin error candidates computed_number
+		cross_cats integrity corrections bundle_sha256 change via
+		suggestions publisher_dois journal_ref withdrawn)
 	local chosen=${current%"${current##*,}"}
 
 	compopt -o nospace

@@ -33,7 +33,9 @@ function __pith_fields
         "$chosen"{canonical_sha256,arxiv,version,doi,title,authors} \
         "$chosen"{primary_cat,submitted_at,license,built_at,verified} \
         "$chosen"{matched_by,checked_at,stale,latest_known_version,origin} \
-        "$chosen"{error,candidates,computed_number}
+        "$chosen"{error,candidates,computed_number,cross_cats,integrity} \
+        "$chosen"{corrections,bundle_sha256,change,via,suggestions} \
+        "$chosen"{publisher_dois,journal_ref,withdrawn}
 end
 
 complete -c pith -f

@@ -8,8 +8,8 @@ import pytest
 from support import assert_mentions
 
 SOURCE = Path(__file__).resolve().parents[2]
-COMMANDS = """resolve fetch show cite check search list verify import export index cache keys
-doctor""".split()
+COMMANDS = """resolve fetch show cite check search list verify import pack export sync index cache
+keys doctor""".split()
 CACHE_ACTIONS = ["path", "stats", "check", "rebuild", "remove"]
 STATUSES = """ok not_found not_cached invalid ambiguous rejected network_error
 storage_error""".split()
@@ -48,6 +48,7 @@ def test_help_lists_the_commands_and_settings(pith):
     assert [line.split()[0] for line in help_section(result.out, "Commands")] == COMMANDS
     assert set(help_flags(result.out)) >= set(
         """--json --cache --config --offline --registry --mirror --hints --arxiv --arxiv-delay
+        --arxiv-search --openalex --semantic-scholar
         --trust-key --cacert --timeout --retries --rate --jobs -j --verbose""".split())
     assert "pith resolve 2502.04063" in help_section(result.out, "Examples")
     assert max(map(len, result.lines)) <= 80
@@ -68,6 +69,8 @@ def test_help_of_a_command(pith, command):
 @pytest.mark.parametrize("command, flags", [
     ("resolve", "--field --refresh --max-age"), ("fetch", "--refresh --max-age --failed --column"),
     ("show", "--bundle --state"), ("cite", "--format"), ("index", "--harvest --set --from --clear"),
+    ("check", "--strict --problems --fix --encoding"), ("search", "--limit --substring"),
+    ("export", "--packs"), ("sync", "--index"),
 ])
 def test_help_gives_a_command_its_own_flags(pith, command, flags):
     assert set(help_flags(pith(command, "--help").out)) >= set(flags.split())
@@ -134,21 +137,21 @@ def test_help_of_a_mistyped_command(pith):
     ("list --cache", ["--cache", "needs a value", "DIR"]),
     ("list -j", ["--jobs", "needs a value"]),
     ("list --format ris", ["list", "--format", "pith list --help"]),
-    ("--refresh show 1501.00001", ["show", "--refresh"]),
+    ("--refresh list", ["list", "--refresh"]),
     ("cite --format bib 1501.00001", ["'bib'", "bibtex", "csl-json", "ris", "latex"]),
     ("resolve --field titel 1501.00001", ["titel", "did you mean title"]),
     ("cache stast", ["stast", "pith cache stats"]),
     ("cache purge", ["purge", *CACHE_ACTIONS]),
     ("cache remove", ["missing", "pith cache"]),
     ("cache path x", ["too many", "pith cache"]),
-    ("show 1501.00001 1501.00002", ["too many", "pith show"]),
+    ("doctor 1501.00001 1501.00002", ["too many", "pith doctor"]),
     ("keys x", ["too many", "pith keys"]),
 ])
 def test_bad_usage(pith, arguments, facts):
     assert_mentions(refusal(pith, *arguments.split()), *facts)
 
 
-@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"list", "keys", "doctor"}))
+@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"list", "keys", "doctor", "sync"}))
 def test_missing_argument(pith, command):
     assert_mentions(refusal(pith, command), f"pith {command}")
 

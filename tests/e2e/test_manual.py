@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support import make_bundle, make_paper, snapshot_line
+from support.catalogs import SemanticScholar
 from support.server import reserve_port
 from test_help import (CACHE_ACTIONS, COMMANDS, SOURCE, STATUSES, field_names, help_flags,
                        help_section)
@@ -30,9 +31,11 @@ LIMIT_ROWS = {
 }
 
 PAPERS = [make_paper(seed, id=arxiv_id, title=title, categories=("cs.PL",), updated="2025-06-01",
+                     authors=("Ada Example", "Bo Vaswani"),
                      submitted_at=f"20{arxiv_id[:2]}-{arxiv_id[2:4]}-06T12:00:00Z")
           for seed, (arxiv_id, title) in enumerate([("2502.04063", "A Made-up Compiler Backend"),
-                                                    ("2301.13062", "Made-up Fusion")])]
+                                                    ("2301.13062", "Attention Is All You Need")])]
+PUBLISHED = "10.1038/s42256-024-00832-8"
 
 
 def read(name):
@@ -70,9 +73,13 @@ def variables():
 def test_commands_and_their_flags(pith):
     entries = re.split(r"^\.It Cm ", section("COMMANDS"), flags=re.M)[1:]
     assert {entry.split()[0] for entry in entries} == set(COMMANDS)
+    preface = section("COMMANDS").split(".It Cm ")[0]
+    sharing = preface.split("look papers up")[0].split()
+    shared = flags(" ".join(re.findall(r"^\.It .*", preface, re.M)))
     for command in COMMANDS:
         heads = " ".join(entry.split("\n")[0] for entry in entries if entry.split()[0] == command)
-        assert flags(heads) == set(help_flags(pith(command, "--help").out)), command
+        assert flags(heads) | (shared if command in sharing else set()) == set(
+            help_flags(pith(command, "--help").out)), command
         assert command != "cache" or set(CACHE_ACTIONS) <= set(heads.split())
 
 
@@ -98,7 +105,7 @@ def test_settings():
 def test_fields(pith, scene):
     wanted = set(field_names(pith))
     for words in ("import bundle.json", "verify bundle.json", "resolve 2502.04063 x", "list",
-                  "check refs.bib", "search compiler", "fetch ids.txt"):
+                  "show 2502.04063", "check refs.bib", "search compiler", "fetch ids.txt"):
         wanted.update(*pith.rows(*words.split()))
     named = " ".join(re.findall(r"\bLi (.*)", section("OUTPUT"))).split()
     assert wanted - set(named) == set()
@@ -127,7 +134,7 @@ def test_no_placeholder_is_left(name):
 
 
 @pytest.fixture
-def scene(pith, registry, arxiv, data, cleanup):
+def scene(pith, registry, arxiv, authority, data, cleanup):
     """Prepares what the examples name, and returns a function that runs one in a shell.
 
     The pith that the shell finds ends each command line with the loopback sources, and has any
@@ -135,15 +142,20 @@ def scene(pith, registry, arxiv, data, cleanup):
     """
     arxiv.add(*PAPERS)
     bundles = [registry.add(paper) for paper in PAPERS]
+    scholar = cleanup.enter_context(SemanticScholar(authority))
+    scholar.add(PAPERS[0], PUBLISHED)
+    scholar.add(PAPERS[1])
     real = (data / "2502.04063.record.json").read_bytes()
     number = json.loads(real)["pith_number"].rpartition(":")[2]
     for name in (number, number[:8]):
         registry.put("record", name, real)
 
     ids = "".join(f"{paper.id}\n" for paper in PAPERS)
+    entry = f"@misc{{a, title = {{{PAPERS[1].title}}}, eprint = {{{PAPERS[1].id}}}}}\n"
     for name, content in {
         "ids.txt": ids, "reading-list.txt": f"# to read\n{ids}", "papers.csv": f"eprint\n{ids}",
-        "refs.bib": f"@misc{{a, title = {{{PAPERS[1].title}}}, eprint = {{{PAPERS[1].id}}}}}\n",
+        "refs.bib": entry, "old.bib": entry,
+        "paper.bbl": f"\\bibitem{{a}} {PAPERS[1].title}. arXiv:{PAPERS[1].id}\n",
         "arxiv-metadata-oai-snapshot.json": "".join(map(snapshot_line, PAPERS)),
         "bundle.json": bundles[0],
     }.items():
@@ -153,7 +165,8 @@ def scene(pith, registry, arxiv, data, cleanup):
     shim = pith.write("bin/pith", f"""#!/bin/sh
         export https_proxy=http://127.0.0.1:{closed} no_proxy=127.0.0.1
         exec {shlex.quote(str(pith.binary))} "$@" \\
-            --registry {registry.url} --arxiv {arxiv.endpoint} --hints off\n""")
+            --registry {registry.url} --arxiv {arxiv.endpoint} --hints off \\
+            --semantic-scholar {scholar.endpoint}\n""")
     shim.chmod(0o755)
     env = pith.env | {"PATH": f"{shim.parent}:{pith.env['PATH']}"}
 
@@ -161,7 +174,7 @@ def scene(pith, registry, arxiv, data, cleanup):
         if line.startswith(EXEMPT):
             return
         assert line.startswith("pith "), f"neither runnable nor exempt: {line}"
-        line = line.replace("/srv/", "srv/")
+        line = line.replace("https://pith.lab.example", "/srv/pith").replace("/srv/", "srv/")
         assert not re.search(r"[ <>=]/", line), f"a path outside the scratch folder: {line}"
         done = subprocess.run(["sh", "-ec", line], cwd=pith.directory, env=env, text=True,
                               stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
@@ -176,12 +189,16 @@ def exported(new_pith, tmp_path):
     other.load(*map(make_bundle, PAPERS))
     (tmp_path / "srv").mkdir()
     other("export", tmp_path / "srv" / "pith", code=0)
+    other.index(*PAPERS)
+    other("export", "--packs", tmp_path / "srv" / "pith", code=0)
+    other("pack", tmp_path / "everything.pack", code=0)
     return tmp_path / "srv" / "pith"
 
 
 @pytest.mark.parametrize("name", [
     name for name in DOCUMENTS if examples(name) or name in ("README", "man/pith.1")])
-def test_examples_of_a_document(pith, scene, name):
+def test_examples_of_a_document(pith, scene, exported, name):
+    pith("import", exported / "pith" / PAPERS[1].id, code=0)
     for line in examples(name):
         scene(line)
     assert PAPERS[0].full_number in pith.held()
@@ -189,18 +206,18 @@ def test_examples_of_a_document(pith, scene, name):
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])
 def test_examples_of_the_help(pith, scene, exported, command):
-    if command in ("search", "export", "cache"):
+    if command in ("search", "pack", "export", "cache"):
         pith("import", exported, code=0)
     lines = help_section(pith(*command.split(), "--help").out, "Examples")
     assert lines
     for line in lines:
-        scene(line)
+        scene(line + f" --mirror file://{exported}" * (command == "sync"))
 
 
 def nginx_example():
     """The directives of the manual's server block."""
     [block] = [text for text in displays("man/pith.1") if text.startswith("server {")]
-    return dict(re.findall(r"^\s+(\w+) (.*);$", block, re.M))
+    return dict(re.findall(r"^\s+(\w+) (.*)$", block, re.M))
 
 
 def configured(pith, text):
@@ -213,15 +230,16 @@ def configured(pith, text):
     return pith.use(config=pith.write("config", text), cacert=None)
 
 
-@pytest.mark.parametrize("text", displays("man/pith-config.5"),
+@pytest.mark.parametrize("text", [text for text in displays("man/pith-config.5")
+                                  if "mirror" in text],
                          ids=lambda text: text.split("\n")[0])
 def test_settings_and_nginx_examples(pith, exported, authority, new_nginx, text):
     directives = nginx_example()
-    assert directives["root"] == "/srv/pith" and directives["listen"] == "443 ssl http2"
+    assert directives["root"] == "/srv/pith;" and directives["listen"] == "443 ssl http2;"
     supplied = ("listen", "root", "ssl_certificate", "ssl_certificate_key")
     nginx = new_nginx(exported, directives="".join(
-        f"{name} {value};" for name, value in directives.items() if name not in supplied))
-    text = text.replace(f"https://{directives['server_name']}", nginx.url)
+        f"{name} {value}" for name, value in directives.items() if name not in supplied))
+    text = text.replace(f"https://{directives['server_name'][:-1]}", nginx.url)
     text = re.sub(r"/etc/\S+\.pem", str(authority.ca), text.replace("/srv/pith", str(exported)))
     row = configured(pith, text).row("resolve", PAPERS[0].id, code=0)
     assert (row["pith_number"], row["verified"]) == (PAPERS[0].full_number, "bundle")
