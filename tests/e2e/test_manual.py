@@ -168,7 +168,6 @@ def scene(pith, registry, arxiv, authority, data, cleanup):
             --registry {registry.url} --arxiv {arxiv.endpoint} --hints off \\
             --semantic-scholar {scholar.endpoint}\n""")
     shim.chmod(0o755)
-    env = pith.env | {"PATH": f"{shim.parent}:{pith.env['PATH']}"}
 
     def run(line):
         if line.startswith(EXEMPT):
@@ -176,6 +175,7 @@ def scene(pith, registry, arxiv, authority, data, cleanup):
         assert line.startswith("pith "), f"neither runnable nor exempt: {line}"
         line = line.replace("https://pith.lab.example", "/srv/pith").replace("/srv/", "srv/")
         assert not re.search(r"[ <>=]/", line), f"a path outside the scratch folder: {line}"
+        env = pith.env | {"PATH": f"{shim.parent}:{pith.env['PATH']}"}
         done = subprocess.run(["sh", "-ec", line], cwd=pith.directory, env=env, text=True,
                               stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
         assert done.returncode == 0 and "warning" not in done.stderr, f"{line}\n{done.stderr}"
@@ -206,12 +206,14 @@ def test_examples_of_a_document(pith, scene, exported, name):
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])
 def test_examples_of_the_help(pith, scene, exported, command):
-    if command in ("search", "pack", "export", "cache"):
-        pith("import", exported, code=0)
+    if command == "sync":
+        pith.use(mirrors=f"file://{exported}")
     lines = help_section(pith(*command.split(), "--help").out, "Examples")
     assert lines
     for line in lines:
-        scene(line + f" --mirror file://{exported}" * (command == "sync"))
+        if command in ("search", "pack", "export", "cache"):
+            pith("import", exported / "pith", code=0)
+        scene(line)
 
 
 def nginx_example():
