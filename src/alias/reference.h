@@ -20,8 +20,7 @@ enum reference_kind {
 /* Which form of the paper is cited. */
 enum reference_venue {
 	VENUE_UNKNOWN,
-	VENUE_PREPRINT, /* arXiv, and no journal, conference or publisher's DOI
-			 */
+	VENUE_PREPRINT, /* arXiv, with no journal or publisher's DOI */
 	VENUE_PUBLISHED
 };
 
@@ -57,8 +56,7 @@ struct reference {
 	bool passing;
 	bool conflict; /* it is broken because it names two papers */
 
-	/* What the file was read as; NULL for UTF-8.  It outlasts the reader.
-	 */
+	/* What the file was read as, or NULL for UTF-8.  Never freed. */
 	const char *encoding;
 
 	/* Of a BibTeX entry, for bibtex_insert; otherwise 0. */

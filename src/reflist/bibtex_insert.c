@@ -129,8 +129,7 @@ entry_measure(struct layout *layout, struct str text)
 	return p.closed && p.key.len > 0;
 }
 
-/* The gap that the entry stretches to keep its columns straight, or GAP_COUNT.
- */
+/* The gap that stretches to keep the columns straight, or GAP_COUNT. */
 static size_t
 elastic_gap(const struct layout *layout)
 {

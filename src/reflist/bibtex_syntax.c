@@ -1,5 +1,4 @@
-/* Takes BibTeX items apart into type, key and fields, as leniently as BibTeX.
- */
+/* Takes BibTeX items apart into type, key and fields, leniently. */
 
 #include "reflist/bibtex_syntax.h"
 #include "alias/scan.h"

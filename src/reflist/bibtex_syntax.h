@@ -1,5 +1,4 @@
-/* BibTeX's syntax, for the code that reads entries and the code that edits
- * them. */
+/* BibTeX's syntax, shared by the code that reads and that edits entries. */
 
 #ifndef PITH_REFLIST_BIBTEX_SYNTAX_H
 #define PITH_REFLIST_BIBTEX_SYNTAX_H

@@ -437,8 +437,7 @@ cells_offer(
 	return READER_ENTRY;
 }
 
-/* Whether a row of Markdown has links that its columns would not account for.
- */
+/* Whether a row of Markdown has links that its columns would miss. */
 static bool
 is_prose(const struct csv_columns *columns, const struct csv_row *row)
 {

@@ -135,8 +135,7 @@ is_spaced(const struct csv_row *row, char separator)
 	    str_starts(rest, STR(" "));
 }
 
-/* Whether a line that starts as a comment is a row, such as "#SAT,2502.04063".
- */
+/* Whether what starts as a comment is a row, such as "#SAT,2502.04063". */
 static bool
 is_hash_row(struct str line, char separator, struct csv_row *row)
 {

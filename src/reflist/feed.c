@@ -146,6 +146,32 @@ lines_add(struct feed *feed, struct str text)
 	}
 }
 
+/* Opens the converter, if the first bytes are enough to choose it. */
+static bool
+encoding_settle(struct feed *feed, struct str head, bool last)
+{
+	struct str name = str_from(feed->encoding);
+
+	if (feed->named && !last &&
+	    (head.len < 2 || str_starts(STR(LIST_MARK), head)))
+		return false;
+
+	/* iconv would hide UTF-16's byte order, which editing needs. */
+	if (str_starts(head, STR(LIST_MARK)) || str_is_ci(name, "UTF8"))
+		feed->encoding = "UTF-8";
+	else if (name.ptr == NULL ||
+	    (str_is_ci(name, "UTF-16") && head.len > 1 &&
+		(uint8_t)head.ptr[0] >= 0xfe))
+		feed->encoding = encoding_choose(head, last);
+	feed->settled = feed->encoding != NULL;
+	if (feed->settled && !str_is_ci(str_from(feed->encoding), "UTF-8")) {
+		feed->converter = iconv_open("UTF-8", feed->encoding);
+		feed->unknown = (intptr_t)feed->converter == -1;
+		feed->foreign = feed->encoding;
+	}
+	return feed->settled;
+}
+
 static void
 bytes_add(struct feed *feed, struct str bytes, bool last)
 {
@@ -153,28 +179,8 @@ bytes_add(struct feed *feed, struct str bytes, bool last)
 
 	buf_add(&feed->pending, bytes);
 	bytes = buf_str(&feed->pending);
-	if (feed->named && !feed->begun && feed->converter == NULL) {
-		/* A list that pith wrote is UTF-8, whatever the other files
-		 * are. */
-		if (str_starts(STR(LIST_MARK), bytes) && !last)
-			return;
-		if (str_starts(bytes, STR(LIST_MARK)))
-			feed->encoding = "UTF-8";
-		/* iconv would hide the byte order, which writing back needs. */
-		else if (str_is_ci(str_from(feed->encoding), "UTF-16") &&
-		    bytes.len > 1 && (uint8_t)bytes.ptr[0] >= 0xfe)
-			feed->encoding = NULL;
-	}
-	if (feed->encoding == NULL &&
-	    (feed->encoding = encoding_choose(bytes, last)) == NULL)
-		return;
-	if (feed->converter == NULL &&
-	    !str_is_ci(str_from(feed->encoding), "UTF-8")) {
-		feed->converter = iconv_open("UTF-8", feed->encoding);
-		feed->foreign = feed->encoding;
-	}
-	feed->unknown = (intptr_t)feed->converter == -1;
-	if (feed->unknown)
+	if ((!feed->settled && !encoding_settle(feed, bytes, last)) ||
+	    feed->unknown)
 		return;
 	buf_drop(
 	    &feed->pending, bytes.len - decode(feed, bytes, last, &text).len);

@@ -18,7 +18,7 @@ struct feed {
 	iconv_t converter;    /* NULL until it is needed */
 	struct buf pending;   /* bytes that cannot be decoded yet */
 	const char *line_end; /* the last one, as it was written */
-	bool begun, after_cr;
+	bool settled, begun, after_cr;
 
 	struct buf text;
 	size_t at;          /* where in text the unread part starts */

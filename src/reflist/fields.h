@@ -22,8 +22,7 @@ enum role {
 	ROLE_VENUE,   /* and where in that: a volume, a number, pages */
 	ROLE_NOTE,    /* which may speak of other papers too */
 
-	/* It is of no standard, and counts if it is an identifier that proves
-	 * itself. */
+	/* A field of no standard: it counts only if all of it is an alias. */
 	ROLE_OTHER,
 
 	/* These describe the paper, and give no identifier. */

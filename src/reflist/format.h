@@ -15,8 +15,7 @@ struct reading {
 	void *state;                 /* the format's own; zeroed at the start */
 
 	struct fields fields;
-	/* Text that a format passed over.  Its entries come before any others.
-	 */
+	/* Text that a format passed over, whose entries come first. */
 	struct block block;
 	struct csv_columns columns; /* if it is a table */
 	struct bibtex *bibtex;      /* NULL until a BibTeX item is met */

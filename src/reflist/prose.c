@@ -146,9 +146,12 @@ mark_take(struct str *s, unsigned *number)
 		"PT C", "RT Journal" };
 	struct str digits;
 
-	for (size_t i = 0; i < COUNT(record_starts); i++)
-		if (str_starts(*s, str_from(record_starts[i])))
-			return scan_until(s, " "), MARK_TAGGED;
+	for (size_t i = 0; i < COUNT(record_starts); i++) {
+		if (str_starts(*s, str_from(record_starts[i]))) {
+			scan_until(s, " ");
+			return MARK_TAGGED;
+		}
+	}
 	if (citation_label_take(s, number))
 		return MARK_CITATION;
 	if (scan_byte(s, '|'))

@@ -28,8 +28,7 @@ struct reader {
 	struct error failure; /* its status is STATUS_OK until there is one */
 };
 
-/* Whether line is an alias that is not part of a table, a list item or a PDF.
- */
+/* Whether line is an alias, and no table row, list item or PDF stamp. */
 static bool
 is_plain_alias(struct str line)
 {

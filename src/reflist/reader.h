@@ -27,8 +27,7 @@
 enum reader_mode {
 	READER_LINES,      /* one alias a line, each given as soon as it ends */
 	READER_ANY,        /* any format, recognised by content */
-	READER_REFERENCES, /* the same, but running text is cut into references
-			    */
+	READER_REFERENCES, /* the same, with text cut into references */
 };
 
 /* The strings may be NULL, and must outlast the reader and its entries. */
@@ -37,8 +36,7 @@ struct reader_options {
 	const char *column;   /* picks a table's by name, or number from 1 */
 	const char *encoding; /* a name for iconv */
 	bool titles;          /* in READER_LINES, each line is a title */
-	/* No writer awaits an answer, so the first line need not settle a list.
-	 */
+	/* No writer awaits an answer, so a list is judged by a sample. */
 	bool whole;
 };
 

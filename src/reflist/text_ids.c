@@ -427,8 +427,7 @@ text_ids_next(struct text_ids *ids)
 			    : UNLABELLED;
 			return true;
 		} else if (ids->word.len <= HEAD_BYTES) {
-			/* One may start inside a word, if that is short enough
-			 * to retry. */
+			/* One may start inside a short word. */
 			ids->rest = start;
 			word_skip(ids, markup);
 			markup = false;

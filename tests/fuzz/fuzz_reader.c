@@ -26,7 +26,8 @@ input_check(const struct reference *entry)
 static void
 entry_record(const struct reference *entry, struct buf *log)
 {
-	const struct str texts[] = { entry->input, entry->key, entry->title };
+	const struct str texts[] = { entry->input, entry->key, entry->title,
+		entry->authors, entry->text, entry->ids };
 
 	buf_printf(log, "%d %lu ", (int)entry->kind, entry->line);
 	for (size_t i = 0; i < COUNT(texts); i++) {
@@ -36,7 +37,7 @@ entry_record(const struct reference *entry, struct buf *log)
 	if (entry->kind == REFERENCE_ALIAS) {
 		alias_format(&entry->alias, log);
 		input_check(entry);
-	} else {
+	} else if (entry->kind != REFERENCE_TITLE) {
 		REQUIRE(entry->error.status == STATUS_INVALID);
 		buf_add_cstr(log, entry->error.text);
 	}
