@@ -138,12 +138,6 @@ db_size(const struct db *db)
 	return stat(db->path, &st) == 0 ? (uint64_t)st.st_size : 0;
 }
 
-unsigned
-db_format(const struct db_txn *txn)
-{
-	return txn->mdb != NULL ? txn->db->format : txn->db->schema->format;
-}
-
 /*
  * LMDB builds on the commit that its lock file names.  If that file was made
  * while a commit was under way, doing so would undo the commit.
@@ -198,15 +192,10 @@ db_txn_abort(void *arg)
 static enum status
 migration_run(struct db_txn *txn, struct error *err)
 {
-	const struct db *db = txn->db;
-
 	if ((txn->failure = db_tables_open(txn, MDB_CREATE)) != 0 ||
 	    (txn->failure = db_format_put(txn)) != 0)
-		return db_failure(db, txn->failure, err);
-	txn->in_lmdb = false;
-	return db->schema->migrate != NULL
-	    ? db->schema->migrate(txn, db->format, err)
-	    : STATUS_OK;
+		return db_failure(txn->db, txn->failure, err);
+	return STATUS_OK;
 }
 
 static void

@@ -25,7 +25,8 @@ struct db_txn;
  * What one kind of file holds.  A file of a later format is refused untouched.
  * One of an earlier format is read as it is: the tables that it lacks, which
  * must be the last in the list, are empty.  Before the first write to it, one
- * transaction adds those tables, calls migrate and records the new format.
+ * transaction adds those tables and records the new format.  The values stay as
+ * they were, so each must show its own format; db_rewrite can convert them all.
  */
 struct db_schema {
 	const char *file; /* within the cache folder */
@@ -34,9 +35,6 @@ struct db_schema {
 	bool remedy_converts; /* it also reads the file of another LMDB */
 	/* Callers name a table by its position in this list. */
 	const char *tables[DB_MAX_TABLES];
-	/* May be NULL.  It must be quick: leave long work to db_rewrite. */
-	enum status (*migrate)(
-	    struct db_txn *txn, unsigned from, struct error *err);
 };
 
 /* How this layer reaches the user.  Any thread may call these. */
@@ -84,9 +82,6 @@ enum status db_write(
 /* The same, but gives STATUS_NOT_CACHED at once if another is writing. */
 enum status db_try_write(
     struct db *db, db_work *work, void *arg, struct error *err);
-
-/* The format of the file that is being read. */
-unsigned db_format(const struct db_txn *txn);
 
 /* Sets *value to STR_NONE if key is absent. */
 enum status db_get(struct db_txn *txn, unsigned table, struct str key,

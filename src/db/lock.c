@@ -242,6 +242,20 @@ file_swap(struct db *db, const struct db *fresh, struct error *err)
 	return status;
 }
 
+/* The file in which db_rewrite works.  A run that was killed leaves it. */
+#define FRESH_SUFFIX "-rebuilt"
+
+static void
+leftover_remove(const struct db *db)
+{
+	char *path = xasprintf("%s" FRESH_SUFFIX "-lock", db->path);
+
+	unlink(path);
+	path[strlen(path) - strlen("-lock")] = '\0';
+	unlink(path);
+	free(path);
+}
+
 enum status
 db_remove(struct db *db, struct error *err)
 {
@@ -250,8 +264,10 @@ db_remove(struct db *db, struct error *err)
 
 	if (access(db->path, F_OK) != 0 && errno == ENOENT)
 		return STATUS_OK;
-	if ((status = file_seize(db, &fd, err)) == STATUS_OK)
+	if ((status = file_seize(db, &fd, err)) == STATUS_OK) {
+		leftover_remove(db);
 		status = file_swap(db, NULL, err);
+	}
 	db_unlock(fd);
 	return status;
 }
@@ -259,7 +275,7 @@ db_remove(struct db *db, struct error *err)
 enum status
 db_rewrite(struct db *db, db_fill *fill, void *arg, struct error *err)
 {
-	char *name = xasprintf("%s-rebuilt", db->schema->file);
+	char *name = xasprintf("%s" FRESH_SUFFIX, db->schema->file);
 	struct db_schema schema = *db->schema;
 	struct db *fresh;
 	enum status status;
@@ -269,14 +285,14 @@ db_rewrite(struct db *db, db_fill *fill, void *arg, struct error *err)
 	fresh = db_new(db->dir, &schema);
 	if ((status = file_seize(db, &fd, err)) != STATUS_OK)
 		goto out;
-	file_remove(fresh); /* a run that was killed may have left one */
+	leftover_remove(db);
 	if ((status = db_file_create(fresh, err)) == STATUS_OK)
 		status = fill(fresh, arg, err);
 	db_file_close(fresh);
 	if (status == STATUS_OK)
 		status = file_swap(db, fresh, err);
 	if (status != STATUS_OK)
-		file_remove(fresh);
+		leftover_remove(db);
 out:
 	db_unlock(fd);
 	db_free(fresh);

@@ -416,7 +416,7 @@ test_a_later_format_is_left_alone(void **state)
 	buf_free(&after);
 }
 
-/* How migrate and refill end; STATUS_NETWORK stands for a kill. */
+/* How third_put and refill end; STATUS_NETWORK stands for a kill. */
 static enum status ending;
 
 static enum status
@@ -442,78 +442,72 @@ child_run(void (*body)(const char *dir), const char *dir)
 	return WIFSIGNALED(status) ? WTERMSIG(status) : -WEXITSTATUS(status);
 }
 
-/* Format 2 has a third table, which says what the file was migrated from. */
-static enum status
-migrate(struct db_txn *txn, unsigned from, struct error *err)
-{
-	char key[4];
+static const struct db_schema schema_2 = { .file = "test.mdb",
+	.format = 2,
+	.remedy = "start again",
+	.tables = { "first", "second", "third" } };
 
-	if (db_put(txn, 2, key_make(key, from), STR("x"), err) != STATUS_OK)
+static enum status
+third_put(struct db_txn *txn, void *arg, struct error *err)
+{
+	(void)arg;
+	if (db_put(txn, 2, STR("key"), STR("x"), err) != STATUS_OK)
 		return STATUS_STORAGE;
 	return ending_give(err);
 }
 
-static const struct db_schema schema_2 = { .file = "test.mdb",
-	.format = 2,
-	.remedy = "start again",
-	.tables = { "first", "second", "third" },
-	.migrate = migrate };
-
 static enum status
-format_check(struct db_txn *txn, void *arg, struct error *err)
+third_check(struct db_txn *txn, void *arg, struct error *err)
 {
-	unsigned format = *(unsigned *)arg;
+	unsigned count = *(unsigned *)arg;
 	struct str value;
-	char key[4];
 
-	assert_int_equal(db_format(txn), format);
-	assert_int_equal(db_count(txn, 2), format - 1);
-	assert_int_equal(
-	    db_get(txn, 2, key_make(key, 1), &value, err), STATUS_OK);
-	assert_int_equal(value.len, format - 1);
+	assert_int_equal(db_count(txn, 2), count);
+	assert_int_equal(db_get(txn, 2, STR("key"), &value, err), STATUS_OK);
+	assert_int_equal(value.len, count);
 	return STATUS_OK;
 }
 
 static void
-assert_format(struct db *db, unsigned format)
+assert_third(struct db *db, unsigned count)
 {
 	struct error err;
 
-	assert_int_equal(db_read(db, format_check, &format, &err), STATUS_OK);
+	assert_int_equal(db_read(db, third_check, &count, &err), STATUS_OK);
 }
 
 static void
 migrate_by_writing(const char *dir)
 {
 	struct db *db = db_new(dir, &schema_2);
+	struct error err;
 
-	span_write(
-	    db, span_put, (struct span){ .from = 5, .to = 7, .size = 1 });
+	db_write(db, third_put, NULL, &err);
 	db_free(db);
 }
 
 static void
-test_a_migration_is_all_or_nothing(void **state)
+test_a_migration_loses_nothing(void **state)
 {
 	struct db *db = db_new(*state, &schema);
 
 	fill(db, 0, 5, 1);
 	db_free(db);
+	db = db_new(*state, &schema_2);
+	assert_third(db, 0);
+
+	/* This reader has the file open while other processes migrate it. */
 	ending = STATUS_NETWORK;
 	assert_int_equal(child_run(migrate_by_writing, *state), SIGKILL);
 	ending = STATUS_INVALID;
-	migrate_by_writing(*state);
-	db = db_new(*state, &schema_2);
-	assert_format(db, 1);
+	assert_int_equal(child_run(migrate_by_writing, *state), 0);
+	assert_third(db, 0);
 	count_check(db, 9, 1, 5);
-
-	/* This reader has the file open while another process migrates it. */
 	ending = STATUS_OK;
 	assert_int_equal(child_run(migrate_by_writing, *state), 0);
-	assert_format(db, 2);
+	assert_third(db, 1);
+	fill(db, 5, 7, 1);
 	count_check(db, 9, 1, 7);
-	ending = STATUS_INVALID;
-	fill(db, 7, 8, 1);
 	db_free(db);
 }
 
@@ -667,7 +661,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(test_put_delete_and_abort),
 	TEST(test_the_map_grows_under_a_reader),
 	TEST(test_a_later_format_is_left_alone),
-	TEST(test_a_migration_is_all_or_nothing),
+	TEST(test_a_migration_loses_nothing),
 	TEST(test_a_writer_notices_a_later_format),
 	TEST(test_a_rewrite_is_all_or_nothing),
 	TEST(test_other_crashes_are_not_blamed_on_the_file),
