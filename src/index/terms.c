@@ -88,12 +88,65 @@ title_term_make(uint64_t hash)
 		(uint8_t)((hash >> 14) % UINT8_MAX + 1) };
 }
 
+static void
+words_append(struct buf *words, struct str more)
+{
+	if (words->len > 0 && more.len > 0)
+		buf_add_byte(words, ' ');
+	buf_add(words, more);
+}
+
+/* Whether text has a sign, or TeX or Unicode that may stand for one. */
+static bool
+may_have_sign(struct str text)
+{
+	bool may = false;
+
+	for (size_t i = 0; i < text.len; i++)
+		may |= text.ptr[i] == '+' || text.ptr[i] == '#' ||
+		    text.ptr[i] == '*' || text.ptr[i] == '\\' ||
+		    text.ptr[i] == '\xe2';
+	return may;
+}
+
+/*
+ * Appends the words whose sign is part of their name: any with "++" after it,
+ * and one letter with "#" or "*".  Without it, C++ is anyone's initial.
+ */
+static void
+marked_fold(struct buf *out, struct str text)
+{
+	struct buf folded = { 0 }, word = { 0 };
+
+	if (may_have_sign(text))
+		words_fold_signs(&folded, text, true);
+	for (struct str rest = buf_str(&folded); rest.len > 0;
+	     rest = str_skip(rest, 1)) {
+		char c = rest.ptr[0];
+		size_t sign = str_starts(rest, STR("++")) ? 2
+							  : word.len == 1 &&
+			ascii_is_alpha(word.ptr[0]) && (c == '#' || c == '*');
+
+		if (sign > 0 && word.len > 0) {
+			words_append(out, buf_str(&word));
+			buf_add(out, str_head(rest, sign));
+		}
+		if (ascii_is_alnum(c) || (unsigned char)c >= 0x80)
+			buf_add_byte(&word, c);
+		else if (c != '^' && c != '_')
+			word.len = 0;
+	}
+	buf_free(&folded);
+	buf_free(&word);
+}
+
 void
 folded_set(struct folded *folded, struct str title, struct str authors)
 {
-	folded->title.len = folded->authors.len = 0;
+	folded->title.len = folded->authors.len = folded->marked.len = 0;
 	words_fold(&folded->title, title);
 	words_fold(&folded->authors, authors);
+	marked_fold(&folded->marked, title);
 }
 
 void
@@ -101,6 +154,7 @@ folded_free(struct folded *folded)
 {
 	buf_free(&folded->title);
 	buf_free(&folded->authors);
+	buf_free(&folded->marked);
 }
 
 static uint8_t
@@ -125,10 +179,12 @@ folded_edit(
 {
 	struct str title = buf_str(&folded->title);
 	struct title_term whole = title_term_make(words_hash(title));
+	uint8_t tag = remove ? TAG_REMOVE : title_tag(title);
 
 	words_edit(buf_str(&folded->authors), doc,
 	    remove ? TAG_REMOVE : TAG_AUTHOR, edits);
-	words_edit(title, doc, remove ? TAG_REMOVE : title_tag(title), edits);
+	words_edit(title, doc, tag, edits);
+	words_edit(buf_str(&folded->marked), doc, tag, edits);
 	edits_add(edits, str_make(whole.word, sizeof(whole.word)), doc,
 	    remove ? TAG_REMOVE : whole.tag);
 }
@@ -142,43 +198,33 @@ words_contain(struct str folded, struct str word)
 	return false;
 }
 
-static void
-words_append(struct buf *words, struct str more)
-{
-	if (words->len > 0 && more.len > 0)
-		buf_add_byte(words, ' ');
-	buf_add(words, more);
-}
-
+/* A marked word stands in for the plain one that it starts with. */
 void
 query_add(struct query *query, struct str text)
 {
-	struct buf folded = { 0 };
+	struct folded folded = { 0 };
+	struct str words, marked, word;
 
-	words_fold(&folded, text);
-	words_append(&query->words, buf_str(&folded));
-	for (struct str word; str_next_word(&text, &word);) {
-		if (word.ptr[word.len - 1] != '+' &&
-		    word.ptr[word.len - 1] != '#')
-			continue;
-		folded.len = 0;
-		words_fold(&folded, word);
-		words_append(&query->whole, buf_str(&folded));
+	folded_set(&folded, text, STR(""));
+	words = buf_str(&folded.title);
+	marked = buf_str(&folded.marked);
+	words_append(&query->words, words);
+	words_append(&query->terms, marked);
+	while (str_next_word(&words, &word)) {
+		if (str_starts(marked, word) && marked.len > word.len &&
+		    strchr("+#*", marked.ptr[word.len]) != NULL)
+			str_cut(&marked, ' ');
+		else
+			words_append(&query->terms, word);
 	}
-	buf_free(&folded);
-}
-
-static bool
-query_may_begin(const struct query *query, struct str word)
-{
-	return !words_contain(buf_str(&query->whole), word);
+	folded_free(&folded);
 }
 
 void
 query_free(struct query *query)
 {
 	buf_free(&query->words);
-	buf_free(&query->whole);
+	buf_free(&query->terms);
 	postings_free(&query->run);
 	postings_free(&query->best);
 }
@@ -201,8 +247,6 @@ text_score(
 		return 0;
 	if (words_contain(text, wanted))
 		return word_score(FIT_WHOLE, tag);
-	if (!query_may_begin(query, wanted))
-		return 0;
 	for (struct str word; str_next_word(&text, &word);)
 		if (str_starts(word, wanted))
 			return word_score(FIT_START, tag);
@@ -212,7 +256,7 @@ text_score(
 uint32_t
 query_score(const struct query *query, const struct folded *folded)
 {
-	struct str words = buf_str(&query->words), word;
+	struct str words = buf_str(&query->terms), word;
 	struct str title = buf_str(&folded->title);
 	uint8_t tag = title_tag(title);
 	uint32_t score = 0;
@@ -222,6 +266,8 @@ query_score(const struct query *query, const struct folded *folded)
 		uint32_t in_authors = text_score(
 		    query, buf_str(&folded->authors), word, TAG_AUTHOR);
 
+		if (words_contain(buf_str(&folded->marked), word))
+			in_title = word_score(FIT_WHOLE, tag);
 		if (in_title + in_authors == 0)
 			return 0;
 		score += in_title > in_authors ? in_title : in_authors;
@@ -234,8 +280,8 @@ query_score(const struct query *query, const struct folded *folded)
 static enum status
 pass_run(struct pass *pass, word_run_visit *visit, struct error *err)
 {
-	return postings_read(pass->txn, pass->table, pass->word,
-	    query_may_begin(pass->query, pass->word), visit, pass, err);
+	return postings_read(
+	    pass->txn, pass->table, pass->word, true, visit, pass, err);
 }
 
 static bool
@@ -384,7 +430,7 @@ query_run(struct query *query, struct db_txn *txn, unsigned table,
     struct postings *hits, struct error *err)
 {
 	struct pass pass = { query, txn, table, .hits = hits }, rarest = pass;
-	struct str words = buf_str(&query->words);
+	struct str words = buf_str(&query->terms);
 
 	hits->count = 0;
 	for (rarest.count = SIZE_MAX; str_next_word(&words, &pass.word);) {
@@ -400,7 +446,7 @@ query_run(struct query *query, struct db_txn *txn, unsigned table,
 	if (pass_run(&rarest, run_collect, err) != STATUS_OK)
 		return err->status;
 	hits_unite(hits);
-	for (words = buf_str(&query->words);
+	for (words = buf_str(&query->terms);
 	     hits->count > 0 && str_next_word(&words, &pass.word);)
 		if (pass.word.ptr != rarest.word.ptr &&
 		    hits_narrow(&pass, err) != STATUS_OK)

@@ -32,6 +32,7 @@ struct title_term title_term_make(uint64_t hash);
 /* A title and its authors, folded.  Zero it first; it may be used again. */
 struct folded {
 	struct buf title, authors;
+	struct buf marked; /* the title's words that keep a sign, as c++ */
 };
 
 void folded_set(struct folded *folded, struct str title, struct str authors);
@@ -45,10 +46,9 @@ void folded_edit(const struct folded *folded, uint32_t doc, bool remove,
 
 /* Words that must all be found.  Zero it, then call query_add. */
 struct query {
-	struct buf words; /* folded */
-	struct buf whole; /* those that are no beginning, as the C of C++ */
-	bool
-	    substring; /* they may lie inside words; then only a scan will do */
+	struct buf words; /* folded, for comparing with a whole title */
+	struct buf terms; /* the same, but those like c++ keep their sign */
+	bool substring;   /* they may lie inside words, which takes a scan */
 	/* Scratch space for query_run. */
 	struct postings run, best;
 };

@@ -110,6 +110,22 @@ def test_best_match_comes_first(pith, where):
     assert ranked(pith, "--limit", 2, "bert") == harm.ids(best_first[:2])
 
 
+@pytest.mark.parametrize("where", ["records", "index"])
+def test_sign_that_is_part_of_a_name_is_matched(pith, where):
+    papers = [make_paper(n, title=title, authors=("Ada C. Example",)) for n, title in enumerate(
+        ["Safe C/C++11 Code", r"Safe C\# Code", r"Simple $C^\ast$-algebras", "Safe C Code",
+         "UNet++: Code", "UNet Code", "A* Search"])]
+    if where == "records":
+        pith.load(*map(make_bundle, papers))
+    else:
+        pith.index(*papers)
+    wanted = {"C++": [0], "code (c++).": [0], "C#": [1], "C*-algebras": [2], "safe c": [0, 1, 3],
+              "unet++": [4], "unet": [4, 5], "A*": [6], "unet*": [4, 5], "c++ c#": []}
+    for options in ([], ["--substring"]):
+        assert {query: found(pith, *options, query) for query in wanted} == {
+            query: [papers[each].id for each in seeds] for query, seeds in wanted.items()}
+
+
 def test_whole_title_beats_the_same_words_in_another_order(pith):
     papers = [make_paper(0, title="Is Tea All You Need?"),
               make_paper(1, title="Tea is all you need")]
