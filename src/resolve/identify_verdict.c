@@ -5,13 +5,15 @@
  *
  *	the signed bundle, or arXiv's own metadata, lists it for the paper;
  *	the title that a catalog gives for it is the signed title;
- *	a catalog names the paper for it, with the signed authors.
+ *	a catalog names the paper for it, with the signed authors, and its
+ *	title is not that of another paper in the series.
  *
  * A title binds only if it is the signed title, and any authors given agree.
  */
 
 #include <strings.h>
 
+#include "match/words.h"
 #include "resolve/identify_private.h"
 
 bool
@@ -48,6 +50,47 @@ facts_gather(const struct identify *job, const struct record *record,
 	return facts;
 }
 
+/* Whether folded words start with "II" or "Part 2"; "I" is often left out. */
+static bool
+part_is_later(struct str words)
+{
+	bool numbered = title_is_sequel(words);
+	struct str word = STR("");
+
+	while (str_next_word(&words, &word) &&
+	    (str_is(word, "part") || str_is(word, "paper")))
+		continue;
+	return numbered && !str_is(word, "i") && !str_is(word, "1");
+}
+
+/* Whether two titles run alike until one says "II" or "++". */
+static bool
+titles_are_of_a_series(struct str a, struct str b)
+{
+	struct buf keys[2] = { { 0 }, { 0 } };
+	size_t same = 0, word = 0;
+	bool series = false;
+
+	for (size_t i = 0; i < COUNT(keys); i++) {
+		words_fold_signs(&keys[i], i == 0 ? a : b, true);
+		buf_add_byte(&keys[i], ' ');
+	}
+	for (; same < keys[0].len && same < keys[1].len &&
+	     keys[0].ptr[same] == keys[1].ptr[same];
+	     same++)
+		if (keys[0].ptr[same] == ' ')
+			word = same;
+	for (size_t i = 0; i < COUNT(keys); i++) {
+		struct str key = buf_str(&keys[i]);
+
+		series |= same > 0 &&
+		    (str_starts(str_trim(str_skip(key, same)), STR("+")) ||
+			part_is_later(str_skip(key, word)));
+		buf_free(&keys[i]);
+	}
+	return series;
+}
+
 /*
  * A group writes many papers, so the further apart the titles are, the more
  * exactly its members must agree.
@@ -58,6 +101,7 @@ authors_are_same(const struct candidate *given, const struct candidate *facts)
 	return authors_compare(given->authors, facts->authors) ==
 	    AUTHORS_AGREE &&
 	    authors_compare(facts->authors, given->authors) == AUTHORS_AGREE &&
+	    !titles_are_of_a_series(given->title, facts->title) &&
 	    (title_compare(given->title, facts->title) != TITLE_UNRELATED ||
 		authors_match(given->authors, facts->authors));
 }

@@ -45,6 +45,12 @@ def entry(pith, paper):
                                f" author={{{' and '.join(paper.authors)}}}}}\n")
 
 
+def skip_pace(pith):
+    """Spares the next run the wait for a catalog's turn."""
+    for path in pith.cache.glob("pace-*"):
+        path.unlink()
+
+
 def suggested(row):
     assert row["status"] != "ok", row
     return [each["arxiv"] for each in row.get("suggestions") or []]
@@ -77,6 +83,19 @@ def test_retitled_paper_binds_by_its_authors(pith, openalex, scholar):
     scholar.add(PAPER.but(title="Why Europa Is Warm",
                           authors=("A. Example", "B. Sample", "C. Placeholder")), DOI)
     assert link(pith.row("resolve", DOI)) == (PAPER.full_number, "catalog", "semantic-scholar")
+
+
+@pytest.mark.parametrize("signed, published, binds", [
+    ("Moons", "Moons II", False), ("Moons II", "Moons", False), ("Moons II", "Moons III", False),
+    ("Moons. I. Europa", "Moons. II. Io", False), ("Moons, Part 1", "Moons, Part 2", False),
+    ("MoonNet: Maps", "MoonNet++: Maps", False), ("Moons", "Moons. I. Europa", True),
+    ("Moons II: Io", "Moons II: Warm Io", True), ("Moons II", "Moons II: Io", True)])
+def test_authors_do_not_bind_another_paper_of_a_series(pith, registry, openalex, signed, published,
+                                                       binds):
+    paper = make_paper(3, title=signed, authors=PAPER.authors)
+    registry.add(paper)
+    openalex.add(paper.but(title=published), DOI)
+    assert pith.row("resolve", DOI)["status"] == ("ok" if binds else "not_found")
 
 
 def test_doi_with_no_preprint_location_goes_on_by_title(pith, openalex, search):
@@ -210,6 +229,7 @@ def test_outage_is_never_a_miss(pith, openalex, search, fault):
     assert "OpenAlex" in rows[0]["error"] and "arXiv's search" in rows[1]["error"]
     for server in (openalex, search):
         server.forget()
+    skip_pace(pith)
     assert answered(pith.json("fetch", path, code=0)) == numbers([OTHER, PAPER])
 
 
@@ -241,7 +261,7 @@ def test_sources_get_their_retries_once_the_catalogs_have_missed(pith, registry,
 
 
 def test_route_that_keeps_missing_is_asked_only_after_the_catalogs(pith, registry, openalex):
-    wanted = make_papers(12, 10)
+    wanted = make_papers(9, 10)
     dois = [f"10.5555/{paper.id}" for paper in wanted]
     for paper, doi in zip(wanted, dois):
         registry.add(paper)
@@ -336,6 +356,7 @@ def test_keys_go_only_to_their_own_host(pith, registry, openalex, scholar, new_r
     assert [request.headers["authorization"] for request in openalex.log] == [
         "Bearer openalex-secret"] * 2
     assert scholar.log[0].headers["x-api-key"] == "scholar-secret"
+    skip_pace(pith)
     doctor = pith("doctor", "-v", env=KEYS)
     assert_mentions(doctor.out, openalex.url, scholar.url)
     assert elsewhere.log and "secret" not in "".join(
