@@ -20,6 +20,8 @@ struct catalog_options {
 	const char *openalex, *semantic_scholar, *arxiv_search;
 	const char *openalex_key, *semantic_scholar_key; /* may be NULL */
 	bool offline;
+	/* Ask OpenAlex, which alone knows of them, despite another's link. */
+	bool retractions;
 };
 
 /* In the order in which they are asked. */

@@ -53,6 +53,7 @@ identifier_new(const struct catalog_options *options, struct store *store,
 	identifier->started = timestamp_now();
 	identifier->max_age = max_age;
 	identifier->offline = options->offline;
+	identifier->retractions = options->retractions;
 	return identifier;
 }
 
@@ -390,21 +391,34 @@ step_ask(struct identify *job, struct step_state *state)
 	return IDENTIFY_END;
 }
 
+static bool
+step_applies(const struct identify *job)
+{
+	enum catalog_id id = steps[job->step].catalog;
+
+	if (job->doi.ptr != NULL && id != CATALOG_OPENALEX) {
+		/* A review wants only a description, and OpenAlex's flag. */
+		if (job->review && job->described != NULL)
+			return false;
+		/* A link recalled from another would leave OpenAlex unasked. */
+		if (job->identifier->retractions && job->pass == PASS_RECALL &&
+		    answer_is_wanted(job, &job->states[0].inquiry))
+			return false;
+	}
+	if (steps[job->step].question == QUESTION_DOI)
+		return job->doi.len > 0;
+	/* Running text is sought here even if it gives no title to send. */
+	return !job->ambiguous &&
+	    (job->query.len > 0 || (id == LOCAL && job->doi.ptr == NULL));
+}
+
 /* IDENTIFY_END means that this step has no more to give in this pass. */
 static enum identify_step
 step_run(struct identify *job)
 {
 	struct step_state *state = &job->states[job->step];
 
-	/* A review wants only a description of the DOI, and OpenAlex's flag. */
-	if (job->review && job->doi.ptr != NULL && job->described != NULL &&
-	    steps[job->step].catalog != CATALOG_OPENALEX)
-		return IDENTIFY_END;
-	if (steps[job->step].question == QUESTION_DOI ? job->doi.len == 0
-						      : job->ambiguous ||
-		    (job->query.len == 0 &&
-			(steps[job->step].catalog != LOCAL ||
-			    job->doi.ptr != NULL)))
+	if (!step_applies(job))
 		return IDENTIFY_END;
 	if (steps[job->step].catalog != LOCAL)
 		return step_ask(job, state);

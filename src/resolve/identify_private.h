@@ -29,7 +29,7 @@ struct identifier {
 	struct store *store;
 	struct titles *titles;
 	int64_t started, max_age;
-	bool offline;
+	bool offline, retractions;
 };
 
 /* A step, as it stands for the present subject. */
