@@ -21,7 +21,13 @@
 #define TABLE_HEADER_SIZE 8 /* the magic, and a little-endian length */
 #define TABLE_MAX_SIZE (256 * KIB)
 
+/*
+ * A pack of less than one block has only one core to compress it, so it gets
+ * the quick level: half the time, for 6% more bytes.
+ */
 #define ZSTD_LEVEL 6
+#define ZSTD_LEVEL_QUICK 3
+
 #define BLOCK_BYTES (2 * MIB)
 #define BLOCK_DOCUMENTS 1024
 #define MAX_THREADS 4
@@ -32,6 +38,7 @@ struct packfile_block {
 	ZSTD_CCtx *context;
 	struct buf lengths, text, frame;
 	size_t count;
+	int level;
 };
 
 struct packfile_writer {
@@ -41,6 +48,7 @@ struct packfile_writer {
 	/* A ring: one block is being filled, and the others compressed. */
 	struct packfile_block blocks[MAX_THREADS + 1];
 	size_t threads, filling;
+	int level; /* for the next block */
 };
 
 struct packfile_reader {
@@ -69,7 +77,7 @@ block_compress(struct job *job)
 	    (block->context = ZSTD_createCCtx()) == NULL)
 		alloc_fail();
 	ZSTD_CCtx_setParameter(
-	    block->context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+	    block->context, ZSTD_c_compressionLevel, block->level);
 	ZSTD_CCtx_setParameter(block->context, ZSTD_c_checksumFlag, 1);
 	block->frame.len = 0;
 	size = ZSTD_compress2(block->context, buf_reserve(&block->frame, room),
@@ -122,6 +130,7 @@ block_submit(struct packfile_writer *writer)
 	struct packfile_block *block = &writer->blocks[writer->filling];
 
 	block->job.run = block_compress;
+	block->level = writer->level;
 	pool_submit(writer->pool, &block->job);
 	writer->filling = (writer->filling + 1) % (writer->threads + 1);
 	blocks_write(writer, writer->threads);
@@ -135,6 +144,7 @@ packfile_writer_new(packfile_sink *sink, void *arg)
 
 	writer->sink = sink;
 	writer->arg = arg;
+	writer->level = writer->blocks[0].level = ZSTD_LEVEL_QUICK;
 	writer->threads = cores < MAX_THREADS ? cores : MAX_THREADS;
 	writer->pool = pool_new((unsigned)writer->threads, POOL_AS_SUBMITTED);
 	block_compress(&writer->blocks[0].job);
@@ -152,8 +162,11 @@ packfile_writer_add(struct packfile_writer *writer, struct str document)
 	pack_uint(&block->lengths, 2 * text.len + (text.len < document.len));
 	buf_add(&block->text, text);
 	buf_add_byte(&block->text, '\n');
-	if (++block->count == BLOCK_DOCUMENTS || block->text.len >= BLOCK_BYTES)
+	if (++block->count == BLOCK_DOCUMENTS ||
+	    block->text.len >= BLOCK_BYTES) {
+		writer->level = ZSTD_LEVEL;
 		block_submit(writer);
+	}
 }
 
 void
