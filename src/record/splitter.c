@@ -112,13 +112,13 @@ mode_decide(struct splitter *s)
 		    ? SPLIT_LINES
 		    : opens_object(first) ? SPLIT_INDENTED
 					  : SPLIT_WHOLE;
-	else if (has_seam(has_first ? first : rest))
+	else if (has_seam(has_first ? first : rest) ||
+	    (has_first && opens_object(rest) && is_whole_object(first)) ||
+	    (!s->ended &&
+		(has_first ? rest.len : s->input.len) > LIMIT_DOCUMENT_BYTES))
 		s->mode = SPLIT_LINES;
 	else if (s->ended)
 		s->mode = SPLIT_WHOLE;
-	else if (s->input.len > LIMIT_DOCUMENT_BYTES &&
-	    (!has_first || rest.len > LIMIT_DOCUMENT_BYTES))
-		s->mode = SPLIT_LINES;
 }
 
 /* A brace that starts a line, where JSON allows no value, starts a document. */

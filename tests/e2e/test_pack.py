@@ -186,3 +186,10 @@ def test_no_kind_of_input_is_overwritten(pith, name):
     pith.write(name, "2502.04063\n")
     assert "overwritten" in pith("pack", name, code=2).err
     assert (pith.directory / name).read_text() == "2502.04063\n"
+
+
+def test_cut_zstd_file_keeps_its_only_whole_line(pith):
+    a, b = papers(2)
+    text = harm.json_lines([a, b])
+    cut = compress(text[:-99]) + compress(text[-99:])[:-20]
+    assert pith.json("import", "-", stdin=cut, code=4).statuses == ["ok", "rejected"]
