@@ -17,7 +17,7 @@
 /* The file that --failed names. */
 struct failed_file {
 	const char *path; /* NULL without the flag */
-	int fd; /* of a device or a pipe; otherwise -1, and draft is open */
+	int fd;           /* of a stream; otherwise -1, and draft is open */
 	struct draft draft;
 	struct buf list;
 };
@@ -25,7 +25,7 @@ struct failed_file {
 struct fetch_tally {
 	bool json;
 	uint64_t changes[CHANGE_COUNT]; /* of the answers */
-	uint64_t stale;
+	uint64_t stale[CHANGE_COUNT];
 	uint64_t failures[STATUS_STORAGE + 1];
 	struct failed_file failed;
 };
@@ -55,22 +55,43 @@ failed_error(const struct failed_file *failed, int rc, struct error *err)
 	    strerror(rc));
 }
 
-/* Only a list is ever replaced.  A device or a pipe is written to instead. */
+/* Our standard output or error, if st is the file behind it; otherwise -1. */
+static int
+own_output_find(const struct stat *st)
+{
+	struct stat own;
+
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fstat(fd, &own) == 0 && own.st_dev == st->st_dev &&
+		    own.st_ino == st->st_ino)
+			return fd;
+	return -1;
+}
+
+/*
+ * Only a list is ever replaced.  A device, a pipe or our own output is written
+ * to instead.
+ */
 static enum status
 failed_open(
     struct failed_file *failed, struct settings *settings, struct error *err)
 {
 	struct stat st;
+	bool exists;
+	int own;
 
 	failed->fd = -1;
 	if ((failed->path = settings->failed) == NULL)
 		return STATUS_OK;
-	if (stat(failed->path, &st) == 0 && !S_ISREG(st.st_mode)) {
-		failed->fd = open(failed->path, O_WRONLY | O_CLOEXEC);
+	exists = stat(failed->path, &st) == 0;
+	own = exists ? own_output_find(&st) : -1;
+	if (own >= 0 || (exists && !S_ISREG(st.st_mode))) {
+		failed->fd = own >= 0
+		    ? fcntl(own, F_DUPFD_CLOEXEC, 0)
+		    : open(failed->path, O_WRONLY | O_CLOEXEC);
 		return failed_error(failed, failed->fd < 0 ? errno : 0, err);
 	}
-	if (access(failed->path, F_OK) == 0 &&
-	    !input_is_list(failed->path, settings->encoding))
+	if (exists && !input_is_list(failed->path, settings->encoding))
 		return error_set(err, STATUS_INVALID,
 		    "%s is not a plain list of aliases, so it will not be replaced; give --failed another file",
 		    failed->path);
@@ -133,7 +154,7 @@ result_count(const struct result *result, void *arg)
 		tally->changes[result->change]++;
 	else
 		tally->failures[result->error.status]++;
-	tally->stale += ok && result->stale;
+	tally->stale[result->change] += ok && result->stale;
 	if (tally->failed.path != NULL && (!ok || result->stale))
 		failed_add(&tally->failed, result);
 	if (tally->json) {
@@ -151,34 +172,50 @@ count_add(struct buf *list, uint64_t count, const char *name)
 		    count, name);
 }
 
+/* Appends how many answers brought news, or how many did not. */
+static void
+answers_add(struct buf *line, const struct fetch_tally *tally, bool news)
+{
+	uint64_t count = 0, stale = 0;
+
+	for (enum change i = 0; i < CHANGE_COUNT; i++)
+		if (news == (i != CHANGE_NONE && i != CHANGE_UNCHANGED)) {
+			count += tally->changes[i];
+			stale += tally->stale[i];
+		}
+	buf_printf(line, "%" PRIu64 " %s", count, news ? "fetched" : "cached");
+	if (stale > 0)
+		buf_printf(line, " (%" PRIu64 " stale)", stale);
+	buf_add(line, STR(", "));
+}
+
+/* "9 inputs: 2 fetched, 7 cached, 0 failed in 0.1 s; 2 updated, 7 unchanged" */
 static void
 totals_say(const struct fetch_tally *tally, uint64_t count, double seconds)
 {
-	struct buf line = { 0 }, causes = { 0 };
+	struct buf line = { 0 }, causes = { 0 }, changes = { 0 };
 	uint64_t failed = 0;
 
-	for (enum change change = 0; change < CHANGE_COUNT; change++)
-		if (change != CHANGE_NONE)
-			count_add(
-			    &line, tally->changes[change], change_name(change));
-	count_add(&line, tally->changes[CHANGE_NONE], "cached");
-	if (tally->stale > 0)
-		buf_printf(&line, " (%" PRIu64 " stale)", tally->stale);
+	answers_add(&line, tally, true);
+	answers_add(&line, tally, false);
 	for (enum status status = 0; status <= STATUS_STORAGE; status++) {
 		count_add(
 		    &causes, tally->failures[status], status_name(status));
 		failed += tally->failures[status];
 	}
-	buf_printf(
-	    &line, "%s%" PRIu64 " failed", line.len > 0 ? ", " : "", failed);
+	buf_printf(&line, "%" PRIu64 " failed", failed);
 	if (failed > 0)
 		buf_printf(&line, " (%s)", buf_cstr(&causes));
-	note("%" PRIu64 " input%s: %s in %.1f s%s", count, plural(count),
-	    buf_cstr(&line), seconds,
+	for (enum change i = CHANGE_ADDED; i < CHANGE_COUNT; i++)
+		count_add(&changes, tally->changes[i], change_name(i));
+	note("%" PRIu64 " input%s: %s in %.1f s%s%s%s", count, plural(count),
+	    buf_cstr(&line), seconds, changes.len > 0 ? "; " : "",
+	    buf_cstr(&changes),
 	    interrupted() ? "; stopped early, and the same command carries on"
 			  : "");
 	buf_free(&line);
 	buf_free(&causes);
+	buf_free(&changes);
 }
 
 /* A paper of another source than arXiv has only its number. */
