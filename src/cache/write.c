@@ -199,9 +199,13 @@ outcome_decide(const struct writer *w, const struct put *put, bool found)
 	return order > 0 ? PUT_REPLACED : order == 0 ? PUT_SAME : PUT_BEHIND;
 }
 
-/* Compares a record that is not cached with the paper's that are. */
+/*
+ * Compares a record that is not cached with the paper's that are.  An import
+ * that is no later than those says nothing of which version is the latest.
+ */
 static enum status
-change_of_paper(struct writer *w, struct put *put, struct error *err)
+change_of_paper(struct writer *w, struct put *put, struct freshness *freshness,
+    struct error *err)
 {
 	const struct record *record = verified_record(put->verified);
 	struct str id = record_arxiv_id(record), digests = STR_NONE;
@@ -227,6 +231,8 @@ change_of_paper(struct writer *w, struct put *put, struct error *err)
 	put->change = same  ? CHANGE_UPDATED
 	    : any && !later ? CHANGE_NEW_VERSION
 			    : CHANGE_ADDED;
+	if (!put->confirms && (same || later))
+		freshness->latest_at = 0;
 	return STATUS_OK;
 }
 
@@ -279,7 +285,7 @@ put_apply(struct writer *w, struct put *put, struct error *err)
 		    : STATUS_STORAGE;
 	if (put->outcome == PUT_REPLACED)
 		put->change = change_of_copy(w, verified_record(put->verified));
-	else if (change_of_paper(w, put, err) != STATUS_OK)
+	else if (change_of_paper(w, put, &freshness, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	if (found && old_drop(w, err) != STATUS_OK)
 		return STATUS_STORAGE;

@@ -195,6 +195,8 @@ record_commit(
 	struct freshness *freshness = &job->put.freshness;
 
 	f->committing = record;
+	if (f->step != NULL && f->step->route->key == BY_ALIAS)
+		f->step->attempt->answered = true;
 	f->conclusive = f->step != NULL && record_is_conclusive(f, record);
 	/* A time of 0 keeps the old one: an open question resets no age. */
 	if (plan_wants_latest(&f->plan) && f->conclusive)

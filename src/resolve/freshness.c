@@ -92,14 +92,15 @@ authors_are_wanted(const struct needs *needs, const struct lookup *lookup)
 	    needs->options->review;
 }
 
-/* A mirror's failure counts only if there is no registry. */
+/* A mirror's failure counts only with no registry, and no other's answer. */
 bool
 latest_note_failure(struct fetch *f, const struct error *why)
 {
 	const struct step *step = f->step;
 	enum source_kind kind = step->attempt->source->kind;
 	bool counts = kind == SOURCE_REGISTRY ||
-	    (kind == SOURCE_MIRROR && f->fetcher->sources->registry == NULL);
+	    (kind == SOURCE_MIRROR && f->fetcher->sources->registry == NULL &&
+		!f->latest.from_others);
 
 	if (kind == SOURCE_ARXIV)
 		f->latest.arxiv_failed = true;
@@ -166,6 +167,9 @@ record_is_conclusive(const struct fetch *f, const struct record *record)
 	/* A page may link to a later version further down, or not at all. */
 	if (plan_found_on_page(&f->plan) &&
 	    (plan->afresh || plan->number_next < plan->number_count))
+		return false;
+	/* Any mirror may lag, so one does not speak for the rest. */
+	if (plan->afresh && plan_mirror_follows(plan))
 		return false;
 	return latest_is_confirmed(f, record->version);
 }

@@ -218,6 +218,12 @@ page_step_add(struct plan *plan, struct steps *deferred)
 }
 
 static void
+cached_step_add(struct plan *plan)
+{
+	steps_push(&plan->finding, (struct step){ .kind = STEP_CACHED_NUMBER });
+}
+
+static void
 finding_lay_out(struct plan *plan)
 {
 	struct steps deferred = { 0 };
@@ -228,6 +234,10 @@ finding_lay_out(struct plan *plan)
 		page_step_add(plan, &deferred);
 		if (id_is_known(plan))
 			plan_add_id(plan);
+		/* The registry may have a later build, if only by number. */
+		if (plan->attempts[0].source != NULL &&
+		    plan->attempts[0].source->kind == SOURCE_REGISTRY)
+			cached_step_add(plan);
 		alias_steps_add(plan, &plan->finding, SOURCE_MIRROR);
 	} else if (plan->goal == GOAL_FIND || plan->goal == GOAL_LATEST) {
 		/* The cheapest comes first, and arXiv, the slowest, last. */
@@ -244,8 +254,7 @@ finding_lay_out(struct plan *plan)
 	for (size_t i = 0; i < deferred.count && !plan->cut_short; i++)
 		steps_push(&plan->finding, deferred.items[i]);
 	if (plan->goal != GOAL_LATEST)
-		steps_push(&plan->finding,
-		    (struct step){ .kind = STEP_CACHED_NUMBER });
+		cached_step_add(plan);
 	free(deferred.items);
 }
 
@@ -319,14 +328,17 @@ plan_number_is_cached(const struct plan *plan)
 		&cached->record.digest, str_from(plan_candidate(plan)->number));
 }
 
-/* Whether the present step, by number, could bring something better. */
+/* Whether the present request could bring something better. */
 static bool
-fetch_is_useful(const struct plan *plan)
+request_is_useful(const struct plan *plan)
 {
 	const struct step *step = &plan->step;
 	enum source_kind kind = step->attempt->source->kind;
-	bool is_cached = plan_number_is_cached(plan);
+	bool is_cached;
 
+	if (step->route->key != BY_NUMBER)
+		return step->route->key != BY_ALIAS || !step->attempt->answered;
+	is_cached = plan_number_is_cached(plan);
 	if (plan_candidate(plan)->dropped ||
 	    (plan->finishing && step->route != &routes[ROUTE_BUNDLE]))
 		return false;
@@ -408,8 +420,7 @@ plan_next(struct plan *plan)
 			if ((digest = own_number(plan)) != NULL)
 				plan_add_number(plan,
 				    number_from_digest(digest, number), NULL);
-		} else if (step->route->key != BY_NUMBER ||
-		    fetch_is_useful(plan)) {
+		} else if (request_is_useful(plan)) {
 			if (step->attempt->failed && plan_is_hasty(plan))
 				continue;
 			if (!step->attempt->failed || !has_successor(plan))
@@ -418,6 +429,16 @@ plan_next(struct plan *plan)
 		}
 	}
 	return NULL;
+}
+
+bool
+plan_mirror_follows(const struct plan *plan)
+{
+	const struct attempt *attempt = plan_finder(plan)->attempt;
+
+	return attempt != NULL && attempt->source->kind == SOURCE_MIRROR &&
+	    attempt + 1 < plan->attempts + plan->attempt_count &&
+	    attempt[1].source->kind == SOURCE_MIRROR;
 }
 
 /* Once a source has failed, only its surest route is still retried. */

@@ -28,6 +28,7 @@ enum goal {
 struct attempt {
 	struct source *source;
 	bool failed;     /* some request to it has */
+	bool answered;   /* it has given a bundle for the alias */
 	unsigned missed; /* a bit for each route */
 	/*
 	 * Downgrade protection: once a source has failed to deliver a bundle
@@ -144,6 +145,9 @@ plan_is_hasty(const struct plan *plan)
 {
 	return plan->provisional && !plan->afresh;
 }
+
+/* Whether a mirror led to this request, and there is another after it. */
+bool plan_mirror_follows(const struct plan *plan);
 
 /* Whether the present request should give up at its first failure. */
 bool plan_no_retry(const struct plan *plan);

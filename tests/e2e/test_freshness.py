@@ -105,6 +105,45 @@ def test_old_index_does_not_hide_a_mirrors_new_version(pith, mirror, paper):
     assert pith.row("resolve", "--refresh", paper.id, code=0)["version"] == 2
 
 
+@pytest.mark.parametrize("cached_by", ["id", "full_number"])
+def test_lagging_mirror_does_not_hide_the_registrys_new_events(pith, registry, mirror, paper,
+                                                               cached_by):
+    registry.routes = {"bundle"}
+    mirror.add(paper)
+    pith("resolve", getattr(paper, cached_by), code=0)
+    registry.add(paper, built_at=LATER,
+                 fields={"events.1.payload.graph_snapshot.paper.headline": "New."})
+    row = pith.row("resolve", "--refresh", paper.id, code=0)
+    assert (row["built_at"], row["change"], row["stale"]) == (LATER, "updated", False)
+    assert pith.row("resolve", "--offline", "--max-age", "1h", paper.id)["stale"] is False
+    mirror.add(paper.but(version=2))
+    assert pith.row("resolve", "--refresh", paper.id, code=0)["change"] == "new_version"
+
+
+def test_lagging_mirror_does_not_hide_another_mirrors_new_version(pith, new_registry, paper):
+    lagging, current = new_registry(), new_registry()
+    pith.use(mirrors=[lagging.url, current.url])
+    pith.load(lagging.add(paper))
+    current.add(paper.but(version=2))
+    row = pith.row("resolve", "--refresh", paper.id, code=0)
+    assert (row["version"], row["change"], row["stale"]) == (2, "new_version", False)
+    row = pith.row("resolve", "--refresh", paper.id, code=0)
+    assert (row["version"], row["change"], row["stale"]) == (2, "unchanged", False)
+    lagging.add(paper.but(version=2))
+    lagging.forget()
+    current.always("*", answers.status(500))
+    assert pith.row("resolve", "--refresh", paper.id, code=0)["stale"] is False
+    assert len(lagging.log) == 1
+
+
+def test_importing_no_later_version_does_not_renew_the_bare_id(pith, paper):
+    later = paper.but(version=2)
+    pith.load(make_bundle(later))
+    time.sleep(1.05)
+    pith.load(make_bundle(paper), make_bundle(later.but(categories=("q-fin.GN",))))
+    assert is_due(pith, paper.id)
+
+
 def test_confirming_a_version_or_a_number_does_not_renew_the_bare_id(pith, registry, paper):
     registry.add(paper)
     pith("resolve", paper.id, code=0)
@@ -175,7 +214,9 @@ def test_number_gives_the_latest_known_version(pith, paper):
 
 def test_all_says_what_changed(pith, registry):
     revised, renumbered, edited, resigned, *same = wanted = publish(registry, papers(9))
-    assert {row["change"] for row in pith.rows("fetch", *ids(wanted))} == {"added"}
+    result = pith.json("fetch", *ids(wanted))
+    assert {row["change"] for row in result.rows} == {"added"}
+    assert_mentions(result.err, "9 inputs: 9 fetched, 0 cached, 0 failed in ", "; 9 added")
     registry.add(revised.but(version=2))
     registry.add(renumbered.but(categories=(*renumbered.categories, "q-fin.GN")), created_at=LATER)
     registry.add(edited, built_at=LATER,
@@ -186,7 +227,8 @@ def test_all_says_what_changed(pith, registry):
     assert {row["arxiv"]: row["change"] for row in result.rows} == {
         revised.id: "new_version", renumbered.id: "updated", edited.id: "updated",
         resigned.id: "unchanged", **dict.fromkeys(ids(same), "unchanged")}
-    assert "9 inputs: 1 new_version, 2 updated, 6 unchanged, 0 failed" in result.err
+    assert_mentions(result.err, "9 inputs: 3 fetched, 6 cached, 0 failed in ",
+                    "; 1 new_version, 2 updated, 6 unchanged")
     registry.forget()
     rows = pith.rows("fetch", "--all", "--max-age", "1h", code=0)
     assert len(rows) == 9 and not any("change" in row for row in rows) and not registry.log

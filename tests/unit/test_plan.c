@@ -178,7 +178,7 @@ test_refresh_asks_those_who_know_the_latest_first(void **state)
 	rig_cache(*state, LEVEL_BUNDLE);
 	rig_start(*state, ID, GOAL_REFRESH);
 	assert_str(rest(*state),
-	    "r:alias r:alias.json r:page a:oai m:alias m:alias.json r:bundle:C m:bundle:C r:known:C m:known:C");
+	    "r:alias r:alias.json r:page a:oai r:bundle:C m:bundle:C r:known:C m:known:C m:alias m:alias.json");
 	rig_start(*state, ID "v1", GOAL_REFRESH);
 	assert_str(rest(*state), "r:bundle:C m:bundle:C r:known:C m:known:C");
 }
