@@ -14,7 +14,8 @@
  *	done         its result waits for those before it to be taken
  *
  * An item may pass through them more than once.  Its purpose says what the
- * present pass is for, and item_conclude picks the next.
+ * present pass is for, and item.c picks the next.  This file keeps the window
+ * and the queue, and shares the fetches out.
  *
  * Threads.  Everything in this folder runs on the caller's thread, callbacks
  * included, but for the prefetch's look-ups.  The import queue verifies on a
@@ -33,332 +34,10 @@
 #include "base/strmap.h"
 #include "base/timestamp.h"
 #include "resolve/explain.h"
-#include "resolve/freshness.h"
-#include "resolve/identify.h"
-#include "resolve/resolver.h"
+#include "resolve/item.h"
 
 #define LONGEST_WAIT (100 * MILLISECOND)
 #define MAX_VERIFYING 128
-
-enum purpose {
-	FOR_ALIAS,         /* the reference's own */
-	FOR_OTHER_VERSION, /* its bare id, as that version cannot be had */
-	FOR_DOI_FIRST,     /* its DOI, briefly, as the catalogs are waiting */
-	FOR_DOI,           /* its DOI, which may be a signed alias */
-	FOR_CANDIDATE,     /* an id that the identifier has proposed */
-	FOR_AUTHORS,       /* it has its answer, but not their order */
-	FOR_REVIEW         /* it has its answer, and the catalogs have a say */
-};
-
-struct item {
-	struct resolver *resolver;
-	bool done;
-	struct item *next; /* in the queue, among followers, or among spares */
-	struct buf text;   /* what the reference's strings borrow from */
-	int64_t round;     /* when its round of input began */
-
-	enum purpose purpose;
-	const struct alias *alias; /* being sought: the reference's, or id */
-	enum goal goal;
-	struct fetch *fetch;
-	struct buf claims; /* the names that it has claimed, packed */
-	struct item *followers;
-	struct identify *identify;
-	bool doi_owed; /* FOR_DOI_FIRST was cut short */
-
-	/* These are large and seldom needed, so they are made on first use. */
-	struct alias *id;
-	struct error *failure; /* the worst of the fetches made for identify */
-
-	struct result result;
-};
-
-struct resolver {
-	struct resolver_options options;
-	struct fetcher fetcher;
-	struct prefetch *prefetch;
-	struct identifier *identifier; /* made when first needed */
-	struct needs needs;
-	int64_t round;     /* when the present round of input began */
-	struct error full; /* why the cache took no more in this round, or ok */
-	struct item **window; /* a ring of LIMIT_WINDOW, in input order */
-	size_t first, count;
-	struct item *queue, **queue_end;
-	struct strmap claims; /* from a paper's name to an item */
-	struct item *spares;
-};
-
-static void item_identify(struct item *item);
-
-static void
-item_enqueue(struct item *item, enum purpose purpose)
-{
-	struct resolver *r = item->resolver;
-
-	item->purpose = purpose;
-	item->next = NULL;
-	*r->queue_end = item;
-	r->queue_end = &item->next;
-}
-
-static void
-item_aim_at_id(struct item *item, struct str id)
-{
-	if (item->id == NULL)
-		item->id = xmalloc(sizeof(*item->id));
-	alias_set(item->id, ALIAS_ARXIV, id);
-	item->alias = item->id;
-}
-
-static enum status
-item_look_up(struct item *item, struct error *err)
-{
-	return lookup_run(&item->result.lookup, item->resolver->fetcher.store,
-	    item->alias, err);
-}
-
-static void
-result_clear(struct result *result)
-{
-	result->origin.len = result->lookup.candidates.len = 0;
-	result->change = CHANGE_NONE;
-	result->stale = result->bundle_failed = false;
-	result->other_version = result->skipped = false;
-	result->lookup.cached = NULL;
-	result->lookup.indexed = false;
-	result->lookup.entries.count = result->lookup.entries.latest_version =
-	    0;
-}
-
-static void
-item_finish(struct item *item)
-{
-	struct result *result = &item->result;
-	struct lookup *lookup = &result->lookup;
-
-	item->done = true;
-	result->latest_version = lookup_latest_version(lookup);
-	result->arxiv = item->alias != NULL
-	    ? lookup_arxiv_id(lookup, item->alias)
-	    : STR_NONE;
-	lookup->indexed &= result->arxiv.len > 0;
-	if (result->error.status != STATUS_OK || lookup->cached == NULL)
-		return;
-	if (item->alias == item->id && !result->other_version)
-		lookup->match = result->identity.match;
-	result->checked_at = lookup_answered_at(lookup, item->alias, INT64_MAX);
-	if (result->checked_at == 0)
-		result->checked_at = lookup->cached->freshness.checked_at;
-}
-
-/* Identifying: the stage before the fetch. */
-
-static struct identifier *
-identifier_get(struct resolver *r)
-{
-	if (r->identifier == NULL)
-		r->identifier =
-		    identifier_new(&r->options.catalogs, r->fetcher.store,
-			r->fetcher.net, &r->fetcher.sources->arxiv_pace,
-			r->options.refresh ? 0 : r->options.max_age);
-	return r->identifier;
-}
-
-static void
-on_identify_woken(void *item)
-{
-	item_identify(item);
-}
-
-static void
-item_identify_begin(struct item *item)
-{
-	if (item->failure == NULL)
-		item->failure = xmalloc(sizeof(*item->failure));
-	item->failure->status = STATUS_OK;
-	item->identify = identify_begin(identifier_get(item->resolver),
-	    &item->result.reference, &item->result.identity, on_identify_woken,
-	    item);
-	item_identify(item);
-}
-
-/* An outage is never a miss, so a fetch's failure outranks the identifier's. */
-static void
-item_identify_fail(struct item *item)
-{
-	struct result *result = &item->result;
-	enum status status = identify_failure(item->identify, &result->error);
-	enum status fetched = item->failure->status;
-
-	item->alias = NULL;
-	/* If no catalog had a say, the sources' is the fuller account. */
-	if (fetched > STATUS_NOT_FOUND ||
-	    (fetched >= status && status == STATUS_NOT_CACHED &&
-		result->identity.doi_title.ptr == NULL))
-		result->error = *item->failure;
-	else if (status <= STATUS_NOT_FOUND &&
-	    result->reference.kind == REFERENCE_NO_IDENTIFIER)
-		error_set(&result->error, result->reference.error.status,
-		    "%s, and no paper was found by its title",
-		    result->reference.error.text);
-	else
-		result->error.status = status_worse(status, fetched);
-}
-
-static void
-item_seek_doi(struct item *item, enum purpose purpose)
-{
-	item->alias = &item->result.reference.alias;
-	item->doi_owed = false;
-	item_enqueue(item, purpose);
-}
-
-static bool
-item_seeks_doi(const struct item *item)
-{
-	return item->purpose == FOR_DOI_FIRST || item->purpose == FOR_DOI;
-}
-
-static void
-item_identify_drop(struct item *item)
-{
-	identify_free(item->identify);
-	item->identify = NULL;
-	item->doi_owed = false;
-	item->result.identity = (struct identity){ 0 };
-}
-
-/* Takes the identifier's next step. */
-static void
-item_identify(struct item *item)
-{
-	switch (identify_next(item->identify)) {
-	case IDENTIFY_WAIT:
-		break;
-	case IDENTIFY_SOURCES:
-		item_seek_doi(item,
-		    identify_can_ask(item->identify, QUESTION_DOI)
-			? FOR_DOI_FIRST
-			: FOR_DOI);
-		break;
-	case IDENTIFY_CANDIDATE:
-		item_aim_at_id(item, item->result.identity.arxiv);
-		item_enqueue(item, FOR_CANDIDATE);
-		break;
-	case IDENTIFY_END:
-		if (item->doi_owed) {
-			item_seek_doi(item, FOR_DOI);
-			break;
-		}
-		if (item->purpose != FOR_REVIEW)
-			item_identify_fail(item);
-		item_finish(item);
-		break;
-	}
-}
-
-/* Whether a pass for the identifier has settled which paper is meant. */
-static bool
-item_is_identified(struct item *item)
-{
-	struct result *result = &item->result;
-	const struct lookup *lookup = &result->lookup;
-	enum status status = result->error.status;
-	bool ok = status == STATUS_OK, accepted;
-
-	/* A signed alias goes on as if it had been cached, review and all. */
-	if (item_seeks_doi(item) && ok)
-		item_identify_drop(item);
-	if (item_seeks_doi(item))
-		return ok || status == STATUS_STORAGE;
-	accepted =
-	    identify_accept(item->identify, ok ? &lookup->cached->record : NULL,
-		lookup->indexed ? &lookup->paper : NULL);
-	if (!ok)
-		error_prefix(&result->error, "it %s arXiv:%s",
-		    accepted ? "is" : "may be", item->id->value);
-	return accepted;
-}
-
-static void
-item_identify_again(struct item *item)
-{
-	struct result *result = &item->result;
-	enum status status = result->error.status;
-
-	/* A search cut short proves nothing, nor does a candidate's miss. */
-	if ((item_seeks_doi(item) ? !item->doi_owed
-				  : status > STATUS_NOT_FOUND) &&
-	    failure_outranks(status, item->failure->status))
-		*item->failure = result->error;
-	result_clear(result);
-	item_identify(item);
-}
-
-/* Concluding: what is wanted of an item after each pass. */
-
-static bool
-review_is_wanted(const struct item *item)
-{
-	const struct reference *reference = &item->result.reference;
-
-	return item->resolver->options.review && item->identify == NULL &&
-	    (reference->title.len > 0 || reference->text.len > 0 ||
-		reference->alias.kind == ALIAS_DOI);
-}
-
-static void
-item_conclude(struct item *item)
-{
-	struct resolver *r = item->resolver;
-	struct result *result = &item->result;
-	enum status status = result->error.status;
-	bool ok = status == STATUS_OK;
-
-	if (item->purpose == FOR_OTHER_VERSION)
-		result->other_version = ok;
-	if ((item_seeks_doi(item) || item->purpose == FOR_CANDIDATE) &&
-	    !item_is_identified(item)) {
-		item_identify_again(item);
-	} else if (r->options.other_version && item->alias->version > 0 &&
-	    (status == STATUS_NOT_FOUND || status == STATUS_NOT_CACHED)) {
-		item_aim_at_id(item, alias_value(item->alias));
-		item_enqueue(item, FOR_OTHER_VERSION);
-	} else if (ok && item->purpose != FOR_AUTHORS &&
-	    authors_are_wanted(&r->needs, &result->lookup)) {
-		item_enqueue(item, FOR_AUTHORS);
-	} else if (review_is_wanted(item)) {
-		item->purpose = FOR_REVIEW;
-		item->identify =
-		    identify_review(identifier_get(r), &result->reference,
-			ok ? &result->lookup.cached->record : NULL,
-			&result->identity, on_identify_woken, item);
-		item_identify(item);
-	} else {
-		item_finish(item);
-	}
-}
-
-/* Whether the look-up leaves something to ask for; if so, sets the goal. */
-static bool
-item_needs_fetch(struct item *item)
-{
-	const struct resolver *r = item->resolver;
-	struct result *result = &item->result;
-	bool can_ask = r->fetcher.sources->named_count > 0;
-
-	if (result->error.status == STATUS_NOT_CACHED && !can_ask)
-		explain_not_cached(item->alias, &result->lookup,
-		    r->options.advice, &result->error);
-	item->goal = GOAL_FIND;
-	if (result->error.status != STATUS_OK)
-		return result->error.status == STATUS_NOT_CACHED && can_ask;
-	if (item->purpose != FOR_AUTHORS)
-		return goal_choose(
-		    &r->needs, result, item->alias, item->round, &item->goal);
-	item->goal = GOAL_AUTHORS;
-	return authors_are_wanted(&r->needs, &result->lookup);
-}
 
 /* Fetching: one fetch for each paper, however many items name it. */
 
@@ -444,15 +123,6 @@ items_ask_the_same(const struct item *one, const struct item *other)
 	return one->goal == other->goal && a->kind == b->kind &&
 	    a->version == b->version && a->year == b->year &&
 	    str_eq(alias_value(a), alias_value(b));
-}
-
-static void
-item_drop_fetch(struct item *item)
-{
-	if (item->fetch != NULL)
-		fetch_free(item->fetch);
-	free(item->fetch);
-	item->fetch = NULL;
 }
 
 static void
@@ -572,21 +242,6 @@ queue_serve(struct resolver *r)
 	}
 }
 
-static void
-on_prefetched(void *owner)
-{
-	struct item *item = owner;
-	const struct result *result = &item->result;
-
-	if (result->error.status == STATUS_NOT_CACHED &&
-	    item->alias->kind == ALIAS_DOI && !result->lookup.indexed)
-		item_identify_begin(item);
-	else if (item_needs_fetch(item))
-		item_enqueue(item, FOR_ALIAS);
-	else
-		item_conclude(item);
-}
-
 struct resolver *
 resolver_new(const struct resolver_options *options, struct store *store,
     const struct keyring *keys)
@@ -603,7 +258,7 @@ resolver_new(const struct resolver_options *options, struct store *store,
 		r->options.advice = options->sources.offline
 		    ? "; run again without --offline"
 		    : ", and no source is enabled; set --registry or --mirror";
-	r->prefetch = prefetch_new(store, on_prefetched);
+	r->prefetch = prefetch_new(store, item_prefetched);
 	r->window = xreallocarray(NULL, LIMIT_WINDOW, sizeof(*r->window));
 	r->round = timestamp_now();
 	r->needs = (struct needs){ &r->options, r->fetcher.sources, r->round };
@@ -619,50 +274,14 @@ resolver_start_round(struct resolver *r)
 		r->full.status = STATUS_OK;
 }
 
-static struct item *
-item_make(
-    struct resolver *r, const struct reference *reference, const char *file)
-{
-	struct item *item = r->spares;
-
-	if (item != NULL)
-		r->spares = item->next;
-	else
-		item = xcalloc(1, sizeof(*item));
-	if (item->identify != NULL)
-		item_identify_drop(item);
-	item->resolver = r;
-	item->done = false;
-	item->round = r->round;
-	item->purpose = FOR_ALIAS;
-	item->alias = NULL;
-	item->result.file = file;
-	reference_copy(&item->result.reference, reference, &item->text);
-	result_clear(&item->result);
-	return item;
-}
-
 void
 resolver_submit(
     struct resolver *r, const struct reference *reference, const char *file)
 {
 	struct item *item = item_make(r, reference, file);
-	struct result *result = &item->result;
 
 	r->window[(r->first + r->count++) % LIMIT_WINDOW] = item;
-	if (reference->kind == REFERENCE_ALIAS) {
-		item->alias = &result->reference.alias;
-		prefetch_add(r->prefetch,
-		    (struct prefetch_request){
-			item->alias, &result->lookup, &result->error, item });
-	} else if (reference->kind == REFERENCE_TITLE ||
-	    (reference->kind == REFERENCE_NO_IDENTIFIER &&
-		(reference->title.len > 0 || reference->text.len > 0))) {
-		item_identify_begin(item);
-	} else {
-		result->error = reference->error;
-		item_finish(item);
-	}
+	item_start(item);
 }
 
 size_t
@@ -737,15 +356,7 @@ resolver_free(struct resolver *r)
 		window_shift(r);
 	for (struct item *item = r->spares, *next; item != NULL; item = next) {
 		next = item->next;
-		item_drop_fetch(item);
-		identify_free(item->identify);
-		lookup_free(&item->result.lookup);
-		buf_free(&item->result.origin);
-		buf_free(&item->claims);
-		buf_free(&item->text);
-		free(item->id);
-		free(item->failure);
-		free(item);
+		item_free(item);
 	}
 	if (r->identifier != NULL)
 		identifier_free(r->identifier);
