@@ -227,8 +227,7 @@ catalogs_try(struct examination *e)
 			    : TRIAL_FAILED,
 			.error = tried.error };
 		if (tried.error.status == STATUS_OK)
-			error_set(&e->trial.error, STATUS_OK,
-			    "a well-known paper was asked about; %.1f s",
+			error_append(&e->trial.error, "; %.1f s",
 			    (double)tried.elapsed / SECOND);
 		doctor->report(&e->trial, doctor->arg);
 	}

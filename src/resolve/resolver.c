@@ -249,6 +249,7 @@ resolver_new(const struct resolver_options *options, struct store *store,
 	struct resolver *r = xcalloc(1, sizeof(*r));
 
 	r->options = *options;
+	r->options.catalogs.retractions = options->review;
 	r->fetcher = (struct fetcher){ .store = store,
 		.retries = options->net.retries,
 		.sources = sources_new(&options->sources),

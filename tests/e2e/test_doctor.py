@@ -119,3 +119,4 @@ def test_catalogs_are_tried_and_do_not_set_the_exit_code(pith, registry, authori
     assert {row["source"]: row["outcome"] for row in result.rows if row["route"] == "catalog"} == {
         "openalex": "answered", "semantic-scholar": "network_error"}
     assert_mentions(result.err, "catalog failed")
+    assert_mentions(result.out, "does not know a well-known paper; check the URL")
