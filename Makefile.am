@@ -56,8 +56,9 @@ sources = \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
 	src/resolve/fetch.c src/resolve/freshness.c src/resolve/identify.c \
-	src/resolve/identify_verdict.c src/resolve/lookup.c src/resolve/plan.c \
-	src/resolve/resolver.c src/resolve/routes.c src/resolve/sources.c \
+	src/resolve/identify_verdict.c src/resolve/item.c src/resolve/lookup.c \
+	src/resolve/plan.c src/resolve/resolver.c src/resolve/routes.c \
+	src/resolve/sources.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/selection.c \
 	src/mirror/sync.c src/mirror/tree.c \
@@ -104,8 +105,9 @@ headers = \
 	src/catalog/catalog.h src/catalog/inquiry.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
 	src/resolve/fetch.h src/resolve/freshness.h src/resolve/identify.h \
-	src/resolve/identify_private.h src/resolve/lookup.h src/resolve/plan.h \
-	src/resolve/resolver.h src/resolve/routes.h src/resolve/sources.h \
+	src/resolve/identify_private.h src/resolve/item.h src/resolve/lookup.h \
+	src/resolve/plan.h src/resolve/resolver.h src/resolve/routes.h \
+	src/resolve/sources.h \
 	src/mirror/export.h src/mirror/folder.h src/mirror/index_file.h \
 	src/mirror/manifest.h src/mirror/packfile.h src/mirror/selection.h \
 	src/mirror/sync.h src/mirror/tree.h \

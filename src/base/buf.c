@@ -39,6 +39,10 @@ buf_add_uint(struct buf *buf, uint64_t n)
 	char digits[20];
 	size_t at = sizeof(digits);
 
+	if (n < 10) {
+		buf_add_byte(buf, (char)('0' + n));
+		return;
+	}
 	do
 		digits[--at] = (char)('0' + n % 10);
 	while ((n /= 10) > 0);

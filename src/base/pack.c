@@ -80,6 +80,7 @@ unpack_be(const void *in, size_t size)
 	const uint8_t *bytes = in;
 	uint64_t n = 0;
 
+#pragma GCC unroll 8
 	for (size_t i = 0; i < size; i++)
 		n = n << 8 | bytes[i];
 	return n;

@@ -221,16 +221,23 @@ text_add_unpercent(struct buf *out, struct str s)
 	}
 }
 
+#define HEX_ROW(h)                                                          \
+	h "0" h "1" h "2" h "3" h "4" h "5" h "6" h "7" h "8" h "9" h "a" h \
+	  "b" h "c" h "d" h "e" h "f"
+
+/* A byte at a time, as every row of a bulk look-up has two digests. */
 void
 text_hex(char *hex, const void *bytes, size_t len)
 {
-	static const char digits[] = "0123456789abcdef";
+	static const char pairs[] = HEX_ROW("0") HEX_ROW("1") HEX_ROW("2")
+	    HEX_ROW("3") HEX_ROW("4") HEX_ROW("5") HEX_ROW("6") HEX_ROW("7")
+		HEX_ROW("8") HEX_ROW("9") HEX_ROW("a") HEX_ROW("b") HEX_ROW("c")
+		    HEX_ROW("d") HEX_ROW("e") HEX_ROW("f");
 	const uint8_t *byte = bytes;
 
-	for (size_t i = 0; i < len; i++) {
-		hex[2 * i] = digits[byte[i] >> 4];
-		hex[2 * i + 1] = digits[byte[i] & 15];
-	}
+#pragma GCC unroll 8
+	for (size_t i = 0; i < len; i++)
+		memcpy(hex + 2 * i, pairs + 2 * (size_t)byte[i], 2);
 }
 
 int
