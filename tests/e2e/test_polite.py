@@ -182,9 +182,11 @@ def test_scattered_failures_start_no_cooldown(pith, registry):
 
 def test_rate_holds_across_runs(pith, registry):
     wanted = numbers(publish(registry, papers(16)))
+    # A first request may arrive long after its turn, so the count starts before any run does.
+    started = time.monotonic()
     for process in [pith.start("fetch", "--rate", 20, *wanted[at::4]) for at in range(4)]:
         assert process.finish().code == 0
-    assert span(registry) >= 15 / 20 - SLACK
+    assert registry.log[-1].time - started >= 15 / 20
 
 
 @pytest.mark.parametrize("code", [429, 403])
