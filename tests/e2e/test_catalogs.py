@@ -278,6 +278,17 @@ def test_signed_alias_is_reviewed_at_first_sight(pith, registry, openalex):
     assert [problem["kind"] for problem in row["problems"]] == ["retracted"]
 
 
+def test_check_learns_of_a_retraction_despite_another_catalogs_link(pith, openalex, scholar):
+    openalex.add(PAPER, DOI, retracted=True)
+    openalex.script("*", answers.status(500))
+    scholar.add(PAPER, DOI)
+    for _ in range(2):
+        assert pith.row("resolve", DOI)["via"] == "semantic-scholar"
+    row = pith.row("check", pith.write("a.bib", f"@misc{{k, doi={{{DOI}}}}}"))
+    assert [problem["kind"] for problem in row["problems"]] == ["retracted"]
+    assert (len(openalex.log), len(scholar.log)) == (2, 1)
+
+
 def test_host_that_hangs_holds_up_nothing(new_pith, new_registry, registry, openalex, scholar,
                                           search):
     """Each case has to wait a little, so they run side by side."""
