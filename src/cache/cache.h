@@ -22,8 +22,7 @@ struct freshness {
 struct cache_entry {
 	struct record record;
 	struct freshness freshness;
-	uint64_t
-	    serial; /* of its document: each one stored gets a higher one */
+	uint64_t serial; /* rises with each document that is stored */
 	struct buf bytes;
 };
 

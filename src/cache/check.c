@@ -103,8 +103,7 @@ facts_write(const struct record *record, struct buf *out)
 	record_pack(record, out);
 }
 
-/* The item's note has the stored facts; only the digest if they are outdated.
- */
+/* The item's note has the stored facts; if outdated, only the digest. */
 static void
 on_verified(const struct import_item *item, void *arg)
 {

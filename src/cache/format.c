@@ -9,9 +9,7 @@
 
 #define FRAME_MAX_SIZE (3 * LIMIT_DOCUMENT_BYTES)
 #define TIME_SIZE 8
-#define TIME_MASK                                                  \
-	(UINT64_MAX >> 2) /* so that sums of times cannot overflow \
-			   */
+#define TIME_MASK (UINT64_MAX >> 2) /* so that sums cannot overflow */
 
 const struct db_schema cache_schema = {
 	.file = "records.mdb",

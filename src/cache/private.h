@@ -30,9 +30,8 @@ struct cache {
 
 	/* Summaries that were made again, and are yet to be written back. */
 	pthread_mutex_t remade_lock;
-	struct buf remade; /* their frames, as packed strings */
-	_Atomic bool
-	    unwritable; /* writing back has failed, so it is not tried */
+	struct buf remade;       /* their frames, as packed strings */
+	_Atomic bool unwritable; /* writing back has failed */
 };
 
 /* format.c */

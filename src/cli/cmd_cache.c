@@ -23,8 +23,7 @@ struct stats {
 struct removal {
 	struct reference reference; /* its error says how it went */
 	struct buf storage;
-	/* The records that it removes, or those that it is ambiguous between.
-	 */
+	/* The records that it removes, or is ambiguous between. */
 	struct buf numbers;
 };
 

@@ -67,7 +67,6 @@ run(const struct call *call)
 		search.limit = settings->limit;
 	for (size_t i = 0; i < call->count; i++)
 		query_add(&search.query, str_from(call->args[i]));
-	index_on_stop(search.index, interrupted);
 	if (search.query.words.len == 0)
 		exit_code = command_misused(
 		    &command_search, "there is no word to search for");

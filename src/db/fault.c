@@ -4,8 +4,7 @@
  *  - at an address in the map, or while LMDB is only reading it, nothing has
  *    been harmed, and the transaction fails;
  *  - elsewhere while LMDB is writing, it has trusted a size on its copy of a
- *    bad page and may have overrun the heap, so the process ends with a
- * message;
+ *    bad page and may have overrun the heap, so the process says so and ends;
  *  - anything else is not the file's doing, and takes its usual course.
  */
 #include <setjmp.h>

@@ -261,8 +261,7 @@ schema_check(struct db_txn *txn, struct error *err)
 		    db->path, db->format, db->schema->format);
 	rc = db_tables_open(txn, 0);
 	db->table_count = txn->table_count;
-	/* An earlier format has fewer tables, and nothing else in their place.
-	 */
+	/* An earlier format has fewer tables, and no others. */
 	if (rc == MDB_NOTFOUND && db->format < db->schema->format &&
 	    mdb_stat(txn->mdb, db->unnamed, &unnamed) == 0 &&
 	    unnamed.ms_entries == db->table_count + 1)

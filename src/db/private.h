@@ -17,8 +17,7 @@ struct db {
 	const struct db_schema *schema;
 	char *dir, *path, *lock_path;
 
-	/* Transactions share it.  Opening and closing the file take it alone.
-	 */
+	/* Shared by transactions; taken alone to open or close the file. */
 	pthread_rwlock_t lock;
 	MDB_env *env; /* NULL while closed, or if there is no file */
 	MDB_dbi unnamed, tables[DB_MAX_TABLES];

@@ -82,8 +82,7 @@ file_status(const struct sorter *sorter, int rc, struct error *err)
 	if (rc == 0)
 		return STATUS_OK;
 	return error_set(err, STATUS_STORAGE,
-	    "cannot use a temporary file in %s: %s; if the disk is full, free "
-	    "some space and run the command again",
+	    "cannot use a temporary file in %s: %s; if the disk is full, free some space and run the command again",
 	    sorter->dir, strerror(rc));
 }
 

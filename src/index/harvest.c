@@ -201,8 +201,7 @@ is_throttled(const struct transfer *t)
 		t->code == 406);
 }
 
-/* Outlasts throttling that the net's own retries have not.  False to give up.
- */
+/* Waits once the net's own retries have failed.  False to give up. */
 static bool
 throttling_wait(struct harvesting *run)
 {

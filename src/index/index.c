@@ -370,7 +370,7 @@ index_stats(struct index *index, struct index_stats *stats, struct error *err)
 	enum status status = index_totals_read(index->db, &totals, err);
 
 	*stats = (struct index_stats){ totals.papers, db_size(index->db),
-		totals.papers - totals.detailed, index_is_loaded(index) };
+		totals.papers - totals.detailed };
 	return status;
 }
 

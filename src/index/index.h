@@ -77,9 +77,7 @@ enum status index_put(
 
 struct index_stats {
 	uint64_t papers, bytes;
-	uint64_t
-	    undetailed; /* papers that have not been loaded since format 1 */
-	bool loaded;    /* as index_is_loaded */
+	uint64_t undetailed; /* papers not loaded since format 1 */
 };
 
 /* What to tell the user of those papers.  It takes their count. */

@@ -408,8 +408,7 @@ block_find(struct edits *e, struct db_txn *txn, const struct entry *edit,
 	    STATUS_OK)
 		return err->status;
 	reader.in.rest = buf_str(&e->old_block);
-	/* Entries point into it, so it must not grow.  A run is 5 bytes or
-	 * more. */
+	/* Entries point into it, so it must not grow.  Runs exceed 4 bytes. */
 	e->old_words.len = 0;
 	buf_reserve(&e->old_words, e->old_block.len / 5 * WORD_MAX);
 	for (; block_next(&reader); postings.count = 0) {

@@ -108,8 +108,7 @@ enum merge_outcome {
 struct merge {
 	struct index_totals totals;
 	bool wrote, changed; /* anything; more than a date */
-	/* Of the last paper: what became of it, and the value that was there.
-	 */
+	/* What became of the last paper, and the value that it met. */
 	enum merge_outcome outcome;
 	struct buf old;
 	struct buf packed;

@@ -5,8 +5,7 @@
 
 #include "index/index.h"
 
-/* The latest date, YYYY-MM-DD, in the last snapshot that was read to its end.
- */
+/* The latest date, YYYY-MM-DD, in the last snapshot that was read whole. */
 #define SNAPSHOT_BOOKMARK STR("snapshot")
 
 struct snapshot_observer {

@@ -38,6 +38,18 @@ def test_first_search_migrates_and_names_what_needs_a_reload(pith, data, arxiv):
     pith("cache", "check", code=0)
 
 
+@pytest.mark.parametrize("command", [("search", PAPER.title), ("index", "--clear")])
+def test_what_a_killed_migration_left_is_removed(pith, data, command):
+    unpack(pith, data)
+    left = [pith.cache / name for name in ("index.busy", "index.mdb-rebuilt",
+                                           "index.mdb-rebuilt-lock")]
+    for path in left:
+        path.write_bytes(bytes(5000))
+    pith(*command, code=0)
+    assert not any(path.exists() for path in left)
+    pith("cache", "check", code=0)
+
+
 def test_reload_adds_the_facts(pith, data):
     unpack(pith, data)
     assert "withdrawn" not in pith.rows("search", PAPER.title)[0]
