@@ -225,7 +225,7 @@ c_files = src/cli/main.c $(sources) $(unit_sources) $(fuzz_sources) \
 	$(tests_bench_floor_SOURCES)
 h_files = $(headers) $(unit_headers) tests/fuzz/fuzz.h
 scripts = bootstrap .ci/run tests/run tests/run-fuzz
-linters = lint-lists lint-format lint-shell lint-flake8 lint-mypy lint-man \
+linters = lint-lists lint-layers lint-format lint-shell lint-flake8 lint-mypy lint-man \
 	lint-tidy
 
 lint: $(linters)
@@ -239,6 +239,14 @@ lint-lists:
 		grep -q "X($$suite)" tests/unit/main.c || \
 		    echo "suite $$suite: not in tests/unit/main.c"; \
 	    done; } | grep .
+
+# The README lists the folders; each includes only those below it there.
+lint-layers:
+	@cd $(srcdir) && above= && ! for dir in $$(sed -n \
+	    '/^Each folder of src/,/^A request/s/^    \([a-z]*\) .*/\1/p' README); do \
+		grep -nE "^#include \"($${above}none)/" src/$$dir/*.[ch]; \
+		above="$$dir|$$above"; \
+	done | grep .
 
 lint-format:
 	$(AM_V_GEN)cd $(srcdir) && \
