@@ -87,7 +87,7 @@ lock_take(struct index *index, struct lock *lock, struct error *err)
 		rc = lock_try(lock);
 	if (rc == EWOULDBLOCK || rc == ESTALE)
 		return error_set(err, STATUS_STORAGE,
-		    "another 'pith index' is at work in %s; wait for it to end",
+		    "another 'pith index', or a sync or a first search, is at work on the index in %s; wait for it to end",
 		    index->dir);
 	if (rc != 0)
 		return error_set(err, STATUS_STORAGE,
