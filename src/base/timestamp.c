@@ -56,8 +56,7 @@ timestamp_parse_as(struct str s, const char *format, int64_t *timestamp)
 	return time_take(&s, format, timestamp) && s.len == 0;
 }
 
-/* Adds what follows the seconds: strptime has no fraction, nor a portable zone.
- */
+/* Adds what follows the seconds, which strptime cannot read portably. */
 static bool
 fraction_and_zone_add(struct str s, int64_t *timestamp)
 {

@@ -1,5 +1,4 @@
-/* Compressing stored documents, one by one, with zstd and a fixed dictionary.
- */
+/* Compressing stored documents with zstd and a fixed dictionary. */
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -163,8 +162,7 @@ compress_add(struct buf *out, struct str document)
 		checked(ZSTD_CCtx_loadDictionary(
 		    c->compress, dictionary, sizeof(dictionary) - 1));
 	}
-	/* Not straight into out, which may be kept, and would keep the slack.
-	 */
+	/* Not straight into out, which would keep the slack. */
 	packed.len = checked(ZSTD_compress2(c->compress,
 	    buf_reserve(&packed, room), room, document.ptr, document.len));
 	buf_add(out, buf_str(&packed));

@@ -10,8 +10,7 @@
 #include "record/record.h"
 
 struct integrity_finding {
-	/* As signed: the last report that did not rescind it, if there is one.
-	 */
+	/* As signed: the last report that did not rescind it, if any. */
 	const json_t *json;
 	const json_t *event; /* whose payload json is; NULL for a snapshot's */
 	enum severity severity; /* one that is unknown counts as advisory */

@@ -66,8 +66,7 @@ enum status lone_state_verify(struct verifier *v, const json_t *state);
 /* Takes the cross-lists from a canonical record's metadata. */
 void cross_cats_take(struct verifier *v, const json_t *metadata);
 
-/* Takes the title, findings, aliases and so on from a bundle that has passed.
- */
+/* Takes the title, findings, aliases and so on from a verified bundle. */
 void bundle_facts(struct verifier *v, const json_t *bundle);
 
 #endif
