@@ -54,6 +54,8 @@ struct reference {
 	enum reference_venue venue;
 	/* The text may speak of the paper without giving its title. */
 	bool passing;
+	/* It gives a link to follow, or is a book, a thesis or a program. */
+	bool elsewhere;
 	bool conflict; /* it is broken because it names two papers */
 
 	/* What the file was read as, or NULL for UTF-8.  Never freed. */

@@ -9,6 +9,7 @@
 #include "cli/problems.h"
 #include "cli/progress.h"
 #include "match/ranking.h"
+#include "match/words.h"
 
 struct checking {
 	bool json;
@@ -68,8 +69,10 @@ verdict_print(const struct checking *c, const struct result *result)
 	if (judge->problems[PROBLEM_IDENTIFIER_CONFLICT].len > 0) {
 		/* The problem's own line says why. */
 	} else if (verdict == VERDICT_UNRESOLVED) {
-		output_printf(": %.*s: %s", STR_ARG(result->reference.input),
-		    judge->row.error);
+		/* With no key, the input has named the entry already. */
+		if (result->reference.key.len > 0)
+			output_printf(": %.*s", STR_ARG(result->reference.input));
+		output_printf(": %s", judge->row.error);
 	} else if (judge->row.record != NULL) {
 		buf_add(&out, STR(", compared with "));
 		card_add_source(judge->row.record);
@@ -85,6 +88,17 @@ verdict_print(const struct checking *c, const struct result *result)
 	buf_add_byte(&out, '\n');
 }
 
+/* Beside the signed title it is left as written, as markup may be the fault. */
+static void
+cited_print(struct str title, bool as_written)
+{
+	struct buf plain = { 0 };
+
+	words_add_plain(&plain, title);
+	card_line("cited", as_written ? title : buf_str(&plain));
+	buf_free(&plain);
+}
+
 static void
 entry_print(const struct checking *c, const struct result *result)
 {
@@ -97,7 +111,7 @@ entry_print(const struct checking *c, const struct result *result)
 		judge->problems[PROBLEM_UNKNOWN_TITLE].len > 0 ||
 		judge->problems[PROBLEM_DOI_TITLE].len > 0) &&
 	    reference_titles(&result->reference, &title, 1) > 0)
-		card_line("cited", title);
+		cited_print(title, mismatch);
 	if (mismatch)
 		card_line("verified", judge->row.record->title);
 	for (enum problem i = 0; i < PROBLEMS; i++)

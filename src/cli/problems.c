@@ -12,6 +12,7 @@
 #include "match/names.h"
 #include "match/ranking.h"
 #include "match/words.h"
+#include "reflist/text_ids.h"
 
 /* Names in one message. */
 #define NAMES_SHOWN 3
@@ -450,6 +451,11 @@ suggestions_check(struct judge *judge, const struct result *result)
 	    identity->doi_title.len == 0 && title_is_distinct(best->title)) {
 		authors_report(
 		    judge, buf_str(&paper), best->authors, best->is_signed);
+	} else if (ranking.count > 0 && ranking.items[0].same_title &&
+	    str_eq(ranking.items[0].arxiv, best->arxiv)) {
+		buf_printf(message,
+		    "%s has this title, but perhaps other authors; if it is the one, add its id",
+		    buf_cstr(&paper));
 	} else {
 		buf_printf(message, "it may be %s, ", buf_cstr(&paper));
 		title_quote(message, best->title);
@@ -458,13 +464,30 @@ suggestions_check(struct judge *judge, const struct result *result)
 	buf_free(&paper);
 }
 
+/* Whether the entry's title is likelier a reworded one of the paper it names. */
+static bool
+own_paper_is_closer(const struct judge *judge, const struct result *result)
+{
+	const struct row *row = &judge->row;
+	struct str cited, other = result->identity.suggestions[0].title;
+
+	return (row->record != NULL || row->paper != NULL) &&
+	    !title_fits(&result->reference, other) &&
+	    reference_titles(&result->reference, &cited, 1) > 0 &&
+	    title_similarity(cited,
+		row->record != NULL ? row->record->title : row->paper->title) >
+	    title_similarity(cited, other);
+}
+
 static void
 title_check(struct judge *judge, const struct result *result)
 {
 	const struct row *row = &judge->row;
 	struct buf *message = &judge->problems[PROBLEM_SIMILAR_TITLE];
+	struct str text = result->reference.text;
 
-	if (result->identity.suggestion_count > 0) {
+	if (result->identity.suggestion_count > 0 &&
+	    !own_paper_is_closer(judge, result)) {
 		suggestions_check(judge, result);
 	} else if (!gives_title(&result->reference)) {
 		return;
@@ -474,11 +497,23 @@ title_check(struct judge *judge, const struct result *result)
 		title_quote(message, row->paper->title);
 	} else if (judge->paper.len == 0 && result->identity.title_asked &&
 	    /* An item of a list that has no year may be no reference at all. */
-	    (result->reference.text.ptr == NULL ||
-		result->reference.year > 0)) {
+	    (text.ptr == NULL || text_next_year(&text) != 0)) {
 		PROBLEM(judge, PROBLEM_UNKNOWN_TITLE,
-		    "no paper with this title was found; unless it is not on arXiv, check that it exists");
+		    "no paper was found by this title; check that it exists");
 	}
+}
+
+/*
+ * A web page or a book is not expected among papers, and offline nobody was
+ * asked who could know a publisher's DOI.
+ */
+static bool
+absence_is_expected(const struct result *result)
+{
+	if (cites(&result->reference, ALIAS_DOI))
+		return result->error.status == STATUS_NOT_CACHED;
+	return result->reference.elsewhere &&
+	    result->reference.venue != VENUE_PREPRINT;
 }
 
 /* BibTeX ignores the case of keys, and drops the second entry to have one. */
@@ -554,7 +589,7 @@ judge_begin(struct judge *judge, const struct result *result)
 }
 
 static void
-judge_end(struct judge *judge)
+judge_end(struct judge *judge, const struct result *result)
 {
 	struct buf *conflict = &judge->problems[PROBLEM_IDENTIFIER_CONFLICT];
 
@@ -565,6 +600,9 @@ judge_end(struct judge *judge)
 	for (size_t i = 0; i < PROBLEMS; i++)
 		*(i < PROBLEM_FIRST_NOTE ? &judge->errors : &judge->notes) +=
 		    judge->problems[i].len > 0;
+	if (judge->problems[PROBLEM_UNKNOWN_TITLE].len > 0 &&
+	    absence_is_expected(result))
+		judge->notes--;
 	judge->others.len = judge->doi.title.len = judge->doi.paper.len = 0;
 	judge->doi.retracted = false;
 }
@@ -587,7 +625,7 @@ judge_entry(struct judge *judge, const struct result *result)
 		paper_check(judge, result);
 	if (judge->row.record != NULL)
 		remarks_add(judge, result);
-	judge_end(judge);
+	judge_end(judge, result);
 }
 
 void

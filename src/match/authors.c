@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "alias/scan.h"
 #include "base/digest.h"
 #include "match/compare.h"
 #include "match/names.h"
@@ -18,8 +19,8 @@
 #define MANY_AUTHORS 10
 
 struct author {
-	size_t start, family,
-	    end; /* offsets in words: given names, then family */
+	/* Offsets in words, which has the given names and then the family. */
+	size_t start, family, end;
 	bool collective;
 };
 
@@ -47,6 +48,26 @@ words_add(struct buf *out, struct str text)
 		buf_add_byte(out, ' ');
 }
 
+/* Whether a literal name is really a list of people, in one pair of braces. */
+static bool
+is_braced_list(struct str written, struct str literal)
+{
+	struct str word;
+	bool joined = false;
+
+	if (!str_starts(written, STR("{")) ||
+	    str_find_byte(literal, '{') < literal.len)
+		return false;
+	while (scan_word(&literal, " ", &word)) {
+		bool joins = scan_suffix(&word, ",") || str_is(word, "and");
+
+		if (!str_is(word, "and") && name_is_collective(word))
+			return false;
+		joined |= joins;
+	}
+	return joined;
+}
+
 static void
 author_add(struct str written, void *arg)
 {
@@ -58,6 +79,11 @@ author_add(struct str written, void *arg)
 		return;
 	name_parse(&name, written);
 	author.collective = name.kind == NAME_LITERAL;
+	if (author.collective && is_braced_list(written, name.family)) {
+		names_each_cited(name.family, author_add, list);
+		name_free(&name);
+		return;
+	}
 	words_add(&list->words, name.given);
 	author.family = list->words.len;
 	words_add(&list->words, name.family);

@@ -1,5 +1,6 @@
 /* Takes one name apart, into given name, particle, family name and suffix. */
 
+#include "alias/scan.h"
 #include "match/names.h"
 #include "tex/tex.h"
 
@@ -10,15 +11,6 @@ struct words {
 	struct str at[MAX_WORDS];
 	size_t count;
 };
-
-static bool
-is_listed(struct str word, const char *const *list, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (str_is_ci(word, list[i]))
-			return true;
-	return false;
-}
 
 bool
 name_is_suffix(struct str word)
@@ -49,8 +41,8 @@ name_is_particle(struct str word)
 		"bin", "das", "des", "do", "het", "ibn", "in", "las", "lo",
 		"los", "op", "te", "ten", "v.", "vom", "zu", "zum", "zur" };
 
-	return is_listed(word, any_case, COUNT(any_case)) ||
-	    (is_lower(word) && is_listed(word, lower_case, COUNT(lower_case)));
+	return scan_is_listed(word, any_case, COUNT(any_case)) ||
+	    (is_lower(word) && scan_is_listed(word, lower_case, COUNT(lower_case)));
 }
 
 bool
@@ -63,7 +55,7 @@ name_is_collective(struct str word)
 		"laboratory", "network", "observatory", "project", "survey",
 		"team", "university" };
 
-	return is_listed(word, words, COUNT(words)) ||
+	return scan_is_listed(word, words, COUNT(words)) ||
 	    str_ends_ci(word, "-collaboration") ||
 	    str_find_byte(word, ',') < word.len;
 }

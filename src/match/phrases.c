@@ -7,6 +7,7 @@
  */
 
 #include "match/phrases.h"
+#include "alias/scan.h"
 #include "match/names.h"
 #include "match/words.h"
 
@@ -29,12 +30,6 @@ struct phrases {
 };
 
 static bool
-is_one_of(char c, const char *set)
-{
-	return c != '\0' && strchr(set, c) != NULL;
-}
-
-static bool
 starts_any(struct str text, const char *const *list, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -54,8 +49,8 @@ break_length(struct str s)
 		if (s.ptr[0] == breaks[i][0] && str_starts_ci(s, breaks[i]))
 			return strlen(breaks[i]);
 	/* Not those of "2.5" and "1,000". */
-	return is_one_of(s.ptr[0], "\"()[]\t\n") ||
-	    (is_one_of(s.ptr[0], ".,;:?!") &&
+	return scan_is_in(s.ptr[0], "\"()[]\t\n") ||
+	    (scan_is_in(s.ptr[0], ".,;:?!") &&
 		(s.len == 1 || !ascii_is_alnum(s.ptr[1])));
 }
 
@@ -129,7 +124,7 @@ phrase_continues(const struct phrase *last, const struct phrase *next)
 	bool continues;
 
 	/* As in: Comment on "Knots". */
-	if (!is_one_of(last->after, ".,?") &&
+	if (!scan_is_in(last->after, ".,?") &&
 	    (str_ends_ci(last->text, " on") || str_ends_ci(last->text, " to")))
 		return true;
 	/* A colon starts a subtitle, unless it ends the authors. */
@@ -140,7 +135,7 @@ phrase_continues(const struct phrase *last, const struct phrase *next)
 	    next->text.ptr[0] >= 'a' && next->text.ptr[0] <= 'z')
 		return !starts_any(next->text, imprints, COUNT(imprints));
 	if (next->text.len > strlen("Part VIII") ||
-	    !is_one_of(last->after, ".,(-") ||
+	    !scan_is_in(last->after, ".,(-") ||
 	    ascii_is_digit(next->text.ptr[0]))
 		return false;
 	words_fold(&words, next->text);
@@ -236,10 +231,7 @@ word_is_imprint(struct str word)
 		"submitted", "symposium", "thesis", "trans", "transactions",
 		"university", "workshop" };
 
-	for (size_t i = 0; i < COUNT(words); i++)
-		if (str_is(word, words[i]))
-			return true;
-	return false;
+	return scan_is_listed(word, words, COUNT(words));
 }
 
 /* Whether, by its case, text is no more than "Ann van Ash and Bo Birch". */
@@ -279,9 +271,17 @@ names_people(const struct phrases *list, size_t count)
 			str_ends_ci(at[i].text, " al") ||
 			str_ends_ci(at[i].text, "~al")))
 			return true;
-	return count > 0 && words_count(at[0].text) > 1 &&
-	    reads_as_names(at[0].text) && at[0].before == '\0' &&
-	    is_one_of(at[0].after, ".,");
+	if (count == 0 || at[0].before != '\0' ||
+	    !scan_is_in(at[0].after, ".,") || !reads_as_names(at[0].text))
+		return false;
+	/* As in "Ash, Ann, Bo Birch, and Cy Cedar". */
+	for (size_t i = 1; i < count && at[i - 1].after == ',' &&
+	     reads_as_names(at[i].text);
+	     i++)
+		if (str_starts(at[i].text, STR("and ")) ||
+		    str_find(at[i].text, STR(" and ")) < at[i].text.len)
+			return true;
+	return words_count(at[0].text) > 1;
 }
 
 /* Whether a run is a sentence of its own, after the authors. */
@@ -291,8 +291,8 @@ run_follows_names(const struct phrases *list, size_t first, size_t last)
 	const struct phrase *at = list->at;
 
 	return names_people(list, first) &&
-	    is_one_of(at[first].before, ".:\n") &&
-	    is_one_of(at[last].after, ".?\n") &&
+	    scan_is_in(at[first].before, ".:\n") &&
+	    scan_is_in(at[last].after, ".?\n") &&
 	    !(at[first].before == '.' &&
 		name_has_initials_last(at[first - 1].text));
 }
@@ -362,7 +362,7 @@ run_weigh(const struct phrases *list, size_t first, size_t last)
 	const struct phrase *head = &list->at[first];
 	struct str run = run_text(list, first, last);
 	/* 0xe2 starts a curly quote. */
-	bool quoted = is_one_of(head->before, "[\"\xe2");
+	bool quoted = scan_is_in(head->before, "[\"\xe2");
 	bool placed = run_follows_names(list, first, last);
 	size_t count = run_count_words(run, quoted || placed);
 
@@ -411,8 +411,8 @@ title_last(const struct phrases *list, size_t first)
 		return last;
 	for (end = last; end + 1 < list->count &&
 	     (!run_can_end(list, end) ||
-		 (is_one_of(at[end].after, ",()") &&
-		     is_one_of(at[end + 1].before, ",()")));
+		 (scan_is_in(at[end].after, ",()") &&
+		     scan_is_in(at[end + 1].before, ",()")));
 	     end++)
 		if (name_has_initials_last(at[end + 1].text) &&
 		    at[end + 1].after == '.')
@@ -499,7 +499,7 @@ lead_names(struct str lead)
 enum authors_likeness
 phrases_compare_authors(struct str text, struct str title, struct str authors)
 {
-	struct buf rest = { 0 };
+	struct buf rest = { 0 }, plain = { 0 };
 	struct str before = text, after = STR(""), names = STR_NONE;
 	enum authors_likeness likeness;
 	size_t longest;
@@ -514,14 +514,18 @@ phrases_compare_authors(struct str text, struct str title, struct str authors)
 	longest = 2 * remainder_add(&rest, before);
 	longest += remainder_add(&rest, after);
 	occur = authors_occur(authors, buf_str(&rest));
-	if (names.ptr != NULL)
-		likeness = authors_compare(names, authors);
-	else if (occur)
+	if (names.ptr != NULL) {
+		/* Here braces only choose a font, and hold no name together. */
+		words_add_plain(&plain, names);
+		likeness = authors_compare(buf_str(&plain), authors);
+	} else if (occur) {
 		likeness = AUTHORS_AGREE;
-	else
+	} else {
 		likeness = longest <= 1 ? AUTHORS_UNKNOWN : AUTHORS_DOUBTFUL;
+	}
 	if (occur && likeness == AUTHORS_DISAGREE)
 		likeness = AUTHORS_DOUBTFUL;
 	buf_free(&rest);
+	buf_free(&plain);
 	return likeness;
 }

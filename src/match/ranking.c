@@ -97,12 +97,17 @@ enum authors_likeness
 reference_compare_authors(
     const struct reference *reference, struct str title, struct str authors)
 {
+	struct str cited;
+
 	if (!is_running_text(reference) || reference->authors.len > 0)
 		return authors_compare(reference->authors, authors);
 	if (reference->passing || str_trim(authors).len == 0)
 		return AUTHORS_UNKNOWN;
-	return phrases_compare_authors(
-	    reference->text, phrases_find(reference->text, title), authors);
+	/* The authors stand before the reference's title, whatever that is. */
+	cited = phrases_find(reference->text, title);
+	if (cited.ptr == NULL)
+		phrases_titles(reference->text, &cited, 1);
+	return phrases_compare_authors(reference->text, cited, authors);
 }
 
 bool

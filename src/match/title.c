@@ -129,8 +129,8 @@ trigram_compare(const void *a, const void *b)
 static bool
 word_is_filler(struct str word)
 {
-	static const char fillers[][5] = { "a", "an", "and", "at", "by", "for",
-		"from", "in", "of", "on", "the", "to", "via", "with" };
+	static const char fillers[][10] = { "a", "an", "and", "at", "by", "for",
+		"from", "in", "of", "on", "report", "technical", "the", "to", "via", "with" };
 
 	for (size_t i = 0; i < COUNT(fillers) && word.len < sizeof(*fillers);
 	     i++)

@@ -268,6 +268,8 @@ static bool
 entry_give(struct reading *r, const struct bibtex_parser *p, struct str text,
     struct reference *entry)
 {
+	static const char *const no_papers[] = { "book", "manual", "online",
+		"proceedings", "software", "thesis" };
 	struct bibtex *bib = r->bibtex;
 	struct str parent, crossref;
 
@@ -275,6 +277,8 @@ entry_give(struct reading *r, const struct bibtex_parser *p, struct str text,
 		return false;
 	if (parent.ptr != NULL)
 		parent_inherit(r, p->type, parent);
+	r->fields.elsewhere |= !str_is_ci(p->type, "inproceedings") &&
+	    text_has_any(p->type, no_papers, COUNT(no_papers));
 	fields_finish(&r->fields, entry);
 	crossref = buf_str(&bib->kept[KEPT_CROSSREF]);
 	if (crossref.len > 0 && parent.ptr == NULL &&

@@ -17,9 +17,6 @@
 /* Nor is an item longer than this, unless it has an identifier or a year. */
 #define TITLE_BYTES 300
 
-/* An entry that stands for a block with no identifier shows this much of it. */
-#define OPENING_BYTES 60
-
 struct found {
 	unsigned long line;
 	size_t spelling, len; /* in the block's spellings */
@@ -46,26 +43,50 @@ found_spelling(const struct block *block, const struct found *found)
 	return str_make(block->spellings.ptr + found->spelling, found->len);
 }
 
-/* Removes a command that only lays a reference out.  False for any other. */
-static bool
+struct str
+group_take(struct str *s, char opener, char closer)
+{
+	struct str rest = *s;
+	size_t depth = 0;
+
+	scan_while(&rest, " %\n");
+	if (!scan_byte(&rest, opener))
+		return STR_NONE;
+	for (size_t i = 0; i < rest.len && i < LIMIT_ALIAS_BYTES; i++) {
+		if (rest.ptr[i] == closer && depth == 0) {
+			*s = str_skip(rest, i + 1);
+			return str_head(rest, i);
+		}
+		if (rest.ptr[i] == '\\' &&
+		    str_starts(str_skip(rest, i), STR("\\bibitem")))
+			break;
+		depth += rest.ptr[i] == '{';
+		depth -= rest.ptr[i] == '}' && depth > 0;
+	}
+	return STR_NONE;
+}
+
+/*
+ * Removes a command that only lays a reference out, and returns what stands for
+ * it.  NULL for any other.
+ */
+static const char *
 command_skip(struct str *s)
 {
-	static const char *const with_argument[] = { "begin", "bibfield",
+	/* Their first argument is a label, or a second copy of the title. */
+	static const char *const with_argument[] = { "apacinsertmetastar",
+		"apacrefatitle", "apacrefbtitle", "begin", "bibfield",
 		"bibinfo", "end", "field", "label", "list", "name", "natexlab",
 		"strng", "verb" };
 	struct str rest = str_skip(*s, 1), name = scan_letters(&rest, "@");
 
 	if (name.len == 0 || tex_is_known(name))
-		return false;
+		return NULL;
 	*s = rest;
-	scan_while(&rest, " \n");
-	if (scan_is_listed(name, with_argument, COUNT(with_argument)) &&
-	    scan_byte(&rest, '{')) {
-		scan_letters(&rest, "");
-		if (scan_byte(&rest, '}'))
-			*s = rest;
-	}
-	return true;
+	if (scan_is_listed(name, with_argument, COUNT(with_argument)))
+		group_take(s, '{', '}');
+	return str_is(name, "harvardand") || str_is(name, "BBA") ? " and "
+								 : "\n";
 }
 
 /*
@@ -109,6 +130,19 @@ line_tag_skip(struct str *s)
 	return true;
 }
 
+/* Removes the likes of "}, title={", which parts the fields of amsrefs. */
+static bool
+field_gap_skip(struct str *s)
+{
+	struct str rest = *s;
+
+	if (!str_take_ci(&rest, "},") || scan_while(&rest, " \n").len == 0 ||
+	    scan_letters(&rest, "").len == 0 || !str_take_ci(&rest, "={"))
+		return false;
+	*s = rest;
+	return true;
+}
+
 /* Removes layout from the start of *s and returns what stands for it. */
 static const char *
 layout_skip(const struct block *block, struct str *s, bool *in_tag)
@@ -124,13 +158,13 @@ layout_skip(const struct block *block, struct str *s, bool *in_tag)
 	if (s->ptr[0] == '<')
 		return tag_skip(s, in_tag);
 	if (s->ptr[0] == '\\')
-		return command_skip(s) ? "\n" : NULL;
+		return command_skip(s);
 	if (str_take_ci(s, "%\n") || scan_byte(s, '\f'))
 		return "";
 	for (size_t i = 0; i < COUNT(boundaries); i++)
 		if (str_take_ci(s, boundaries[i]))
 			return "\n";
-	return scan_byte(s, '[') ? "\n" : NULL;
+	return scan_byte(s, '[') || field_gap_skip(s) ? "\n" : NULL;
 }
 
 /* Adds text that lies between links and identifiers to the words. */
@@ -390,6 +424,7 @@ block_start(struct block *block, struct str text, unsigned long line,
 	block->found.len = block->spellings.len = block->words.len = 0;
 	block->given = 0;
 	block->has_bare = false;
+	block->linked = text_is_link(text);
 	block->references = setting.references;
 	block->mark = marker.mark;
 	block->line = line;
@@ -425,7 +460,6 @@ static void
 group_give(struct block *block, struct reference *entry)
 {
 	const struct found *best = NULL;
-	struct str rest;
 
 	for (size_t i = 0; i < found_count(block); i++) {
 		const struct found *found = found_at(block, i);
@@ -443,11 +477,7 @@ group_give(struct block *block, struct reference *entry)
 		id_give(block, best, entry);
 		return;
 	}
-	for (rest = buf_str(&block->text);
-	     rest.len > 0 && block->text.len - rest.len < OPENING_BYTES;)
-		text_next(&rest);
-	text_collapse(&block->spellings,
-	    str_head(buf_str(&block->text), block->text.len - rest.len));
+	text_add_opening(&block->spellings, buf_str(&block->text));
 	entry->input =
 	    block->key.len > 0 ? entry->key : buf_str(&block->spellings);
 	error_set(&entry->error, STATUS_INVALID, NO_IDENTIFIER);
@@ -506,6 +536,7 @@ block_next(struct block *block, struct reference *entry)
 	block->given++;
 	if (block->references) {
 		entry->text = buf_str(&block->text);
+		entry->elsewhere = block->linked;
 		entry->ids = buf_str(&block->ids);
 		preprint_note(entry);
 	}

@@ -27,8 +27,8 @@ struct marker {
 /* The marker that a line starts with, after any indentation. */
 struct marker marker_read(struct str line);
 
-/* The same, for the commands and tags that count anywhere in a line. */
-struct marker marker_read_inline(struct str text);
+/* Removes a short group such as [Ada et~al.(2020)], and returns its inside. */
+struct str group_take(struct str *s, char opener, char closer);
 
 /* Whether text starts with a list of authors. */
 bool text_starts_with_names(struct str text);
@@ -50,7 +50,7 @@ struct block {
 	struct buf found;    /* the identifiers, as struct found */
 	size_t count, given; /* of the entries that it makes */
 	bool has_bare;       /* a number was passed over that could be an id */
-	bool references, grouped, passing;
+	bool references, grouped, passing, linked;
 	enum mark mark;
 	unsigned long line;
 	struct buf key;

@@ -8,8 +8,6 @@
 #include "base/text.h"
 #include "reflist/text_ids.h"
 
-#define OPENING_BYTES 60
-
 static const struct {
 	const char *name;
 	enum role role;
@@ -88,12 +86,8 @@ alias_needs_label(const struct alias *alias)
 void
 fields_name(struct fields *fields, struct str text)
 {
-	struct str rest = text;
-
-	while (rest.len > 0 && text.len - rest.len < OPENING_BYTES)
-		text_next(&rest);
 	fields->opening.len = 0;
-	text_collapse(&fields->opening, str_head(text, text.len - rest.len));
+	text_add_opening(&fields->opening, text);
 }
 
 void
@@ -102,7 +96,7 @@ fields_start(struct fields *fields, unsigned long line, struct str text)
 	fields->line = line;
 	fields->key.len = fields->title.len = fields->subtitle.len = 0;
 	fields->authors.len = fields->ids.len = fields->year = 0;
-	fields->venue_is_arxiv = fields->published = false;
+	fields->venue_is_arxiv = fields->published = fields->elsewhere = false;
 	fields_name(fields, text);
 	for (size_t i = 0; i < RANK_COUNT; i++)
 		fields->findings[i].text.len = fields->findings[i].rival.len =
@@ -357,6 +351,7 @@ fields_offer(
 	if (value.len == 0)
 		return;
 	fields->name = name;
+	fields->elsewhere |= text_is_link(value);
 	if (role == ROLE_JOURNAL || role == ROLE_VENUE)
 		venue_note(fields, role, value);
 	if (alias_parse(value, &alias, &err) == STATUS_OK)
@@ -412,6 +407,7 @@ entry_fill(
 	entry->authors = optional(&fields->authors);
 	entry->ids = optional(&fields->ids);
 	entry->year = fields->year;
+	entry->elsewhere = fields->elsewhere;
 	if (fields->key.len > 0 || fields->title.len > 0)
 		fields_name(
 		    fields, fields->key.len > 0 ? entry->key : entry->title);

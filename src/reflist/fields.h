@@ -67,6 +67,7 @@ struct fields {
 	struct buf value;
 	bool venue_is_arxiv;
 	bool published; /* it has a journal or a DOI that is not arXiv's */
+	bool elsewhere; /* as in a reference */
 	struct finding findings[RANK_COUNT];
 };
 

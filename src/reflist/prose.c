@@ -20,6 +20,7 @@ static const struct {
 	enum mark mark;
 } inline_markers[] = {
 	{ "\\bibitem", "\\end{thebib", MARK_CITATION },
+	{ "\\bib{", "\\end{bib", MARK_CITATION },
 	{ "\\harvarditem", "\\end{thebib", MARK_CITATION },
 	{ "\\entry", "\\endentry", MARK_CITATION },
 	{ "\\item", "\\end{", MARK_BULLET },
@@ -54,31 +55,8 @@ starts_with_name(struct str text, const char *name)
 		    scan_is_in(text.ptr[0], "-_:")));
 }
 
-/* Removes a short group such as [Ada et~al.(2020)], and returns its inside. */
-static struct str
-group_skip(struct str *s, char opener, char closer)
-{
-	struct str rest = *s;
-	size_t depth = 0;
-
-	scan_while(&rest, " %\n");
-	if (!scan_byte(&rest, opener))
-		return STR_NONE;
-	for (size_t i = 0; i < rest.len && i < LIMIT_ALIAS_BYTES; i++) {
-		if (rest.ptr[i] == closer && depth == 0) {
-			*s = str_skip(rest, i + 1);
-			return str_head(rest, i);
-		}
-		if (rest.ptr[i] == '\\' &&
-		    str_starts(str_skip(rest, i), STR("\\bibitem")))
-			break;
-		depth += rest.ptr[i] == '{';
-		depth -= rest.ptr[i] == '}' && depth > 0;
-	}
-	return STR_NONE;
-}
-
-struct marker
+/* The marker of a command or a tag, which counts anywhere in a line. */
+static struct marker
 marker_read_inline(struct str text)
 {
 	struct marker marker = { MARK_NONE };
@@ -97,12 +75,13 @@ marker_read_inline(struct str text)
 		return marker;
 	scan_letters(&rest, "");
 	if (marker.mark == MARK_CITATION) {
-		group_skip(&rest, '[', ']');
+		group_take(&rest, '[', ']');
 		if (str_starts_ci(text, "\\harvarditem")) {
-			group_skip(&rest, '{', '}');
-			group_skip(&rest, '{', '}');
+			group_take(&rest, '{', '}');
+			group_take(&rest, '{', '}');
 		}
-		marker.key = group_skip(&rest, '{', '}');
+		marker.key = group_take(&rest, '{', '}');
+		scan_while(&marker.key, "%\n");
 	}
 	marker.len = text.len - rest.len;
 	return marker;
@@ -202,7 +181,6 @@ is_name(struct str word)
 	    ((word.ptr[0] >= 'A' && word.ptr[0] <= 'Z') ||
 		(uint8_t)word.ptr[0] >= 0x80) &&
 	    text_digits(word) == 0 && !text_has(word, ":") &&
-
 	    !scan_is_listed(scan_letters(&letters, ""), others, COUNT(others));
 }
 

@@ -504,6 +504,16 @@ text_is_link(struct str text)
 	return text_has(text, "://") || str_starts_ci(text, "www.");
 }
 
+void
+text_add_opening(struct buf *out, struct str text)
+{
+	struct str rest = text;
+
+	while (rest.len > 0 && text.len - rest.len < OPENING_BYTES)
+		text_next(&rest);
+	text_collapse(out, str_head(text, text.len - rest.len));
+}
+
 unsigned
 text_next_year(struct str *text)
 {

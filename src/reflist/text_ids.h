@@ -45,6 +45,10 @@ bool text_claims_arxiv(struct str text);
 
 bool text_is_link(struct str text);
 
+/* Appends the first words of text, to stand for an entry that has no key. */
+#define OPENING_BYTES 60
+void text_add_opening(struct buf *out, struct str text);
+
 /* Removes words from *text until one holds a year, and returns that, or 0. */
 unsigned text_next_year(struct str *text);
 

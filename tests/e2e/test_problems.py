@@ -316,3 +316,70 @@ def test_real_citations(pith, samples):
     pith("index", folder / "corpus.jsonl.gz", code=0)
     rows = map(json.loads, pith("check", "--offline", "--json", folder / "citations.bib").lines)
     assert [share for share in citations.score(rows, folder / "answers.tsv") if not share.met] == []
+
+
+@pytest.mark.parametrize("style", [
+    r"\bibitem{k} {\sc %s and %s}, {\em %s}, (2015).",
+    r"\bibitem{k} %s {\em and} %s, ``%s,'' 2015.",
+    r"\harvarditem{X}{2015}{k} %s \harvardand\ %s \harvardyearleft 2015\harvardyearright , `%s'.",
+    "\\bibitem [{X}]{%%\nk}\n\\APACinsertmetastar {%%\nk}%%\n%s \\BBA {} %s\n\\newblock\n"
+    "\\APACrefatitle {Any Copy} {%s}.",
+])
+def test_styles_of_bibtex(pith, paper, style):
+    pith.index(paper)
+    real, invented = (check(pith, style % (*authors, TITLE) + "\n", name="paper.bbl")[0] for authors
+                      in (("A.~Example", "B.~Sample"), ("Z.~Example", "D.~Writer")))
+    assert (real["key"], real["arxiv"], kinds(real)) == ("k", paper.id, [])
+    assert (invented.get("arxiv"), kinds(invented)) == (None, ["similar_title"])
+
+
+def test_amsrefs(pith, paper):
+    pith.index(paper)
+    text = "".join(f"\\bib{{{key}}}{{article}}{{\n  author={{Example, Ada}},\n  title={{{title}}},\n"
+                   "  date={2015},\n}\n" for key, title in (("a", TITLE), ("b", "Knots That Never Were")))
+    rows = check(pith, text, name="paper.bbl")
+    assert [(row["key"], row.get("arxiv")) for row in rows] == [("a", paper.id), ("b", None)]
+
+
+@pytest.mark.parametrize("name, text", [
+    ("refs.bib", entry(author="{Z. Example, D. Writer and E. Scribe}")),
+    ("paper.txt", f'[1] Example, Zed, Di Writer, and Ed Scribe (2015) "{TITLE}."\n'),
+])
+def test_one_family_name_among_others_binds_no_title(pith, paper, name, text):
+    pith.index(paper)
+    assert "arxiv" not in check(pith, text, name=name)[0]
+
+
+def test_list_of_people_in_braces_is_no_collaboration(pith, paper):
+    pith.index(paper)
+    assert check(pith, entry(author="{Ada Example and Bo Sample}"))[0]["arxiv"] == paper.id
+
+
+def test_invented_reference_in_running_text(pith, paper):
+    pith.index(paper)
+    rows = check(pith, "\\bibitem{a} Di Writer. \\newblock Knots that never were. \\newblock 2015.\n"
+                 "\\bibitem{b} Zed Example, Di Writer, and Ed Scribe. \\newblock"
+                 " Sparse kernels for small trees. \\newblock 2015.\n", name="paper.bbl")
+    assert list(map(kinds, rows)) == [["unknown_title"]] * 2
+
+
+def test_unknown_title_needs_no_action_where_it_is_expected(pith, other):
+    pith.index(other)
+    entries = [entry("page", url="https://example.org/"), entry("doi", doi=DOI),
+               entry("book").replace("@misc", "@book"), entry("paper", journal="Nature"),
+               entry("preprint", journal="arXiv preprint", url="https://example.org/")]
+    assert list(map(kinds, check(pith, *entries, flags=["--offline"]))) == [["unknown_title"]] * 5
+    rows = check(pith, *entries, flags=["--offline", "--problems"])
+    assert [row["key"] for row in rows] == ["paper", "preprint"]
+
+
+def test_reworded_title_is_not_offered_a_less_likely_paper(pith, paper, other):
+    pith.load(make_bundle(paper.but(title=f"Fast {TITLE}")))
+    pith.index(other.but(title="Sparse Kernels for Graphs", authors=paper.authors))
+    [row] = check(pith, entry(author=AUTHORS, eprint=paper.id), code=1)
+    assert (row["verdict"], kinds(row)) == ("title_mismatch", [])
+
+
+def test_entry_without_a_key_is_named_once(pith, paper):
+    pith.write("list.md", f"- [{TITLE}](https://arxiv.org/abs/{paper.id})\n")
+    assert pith("check", "--offline", "list.md", code=None).out.count(paper.id) == 1
