@@ -71,7 +71,8 @@ verdict_print(const struct checking *c, const struct result *result)
 	} else if (verdict == VERDICT_UNRESOLVED) {
 		/* With no key, the input has named the entry already. */
 		if (result->reference.key.len > 0)
-			output_printf(": %.*s", STR_ARG(result->reference.input));
+			output_printf(
+			    ": %.*s", STR_ARG(result->reference.input));
 		output_printf(": %s", judge->row.error);
 	} else if (judge->row.record != NULL) {
 		buf_add(&out, STR(", compared with "));

@@ -57,7 +57,7 @@ struct judge {
 	enum entry_verdict verdict;
 	struct row row; /* its record is the version that was compared */
 	struct buf problems[PROBLEMS]; /* a message, or empty */
-	unsigned errors, notes; /* those that need action */
+	unsigned errors, notes;        /* those that need action */
 	struct buf remarks; /* that need no action; each ends in NUL */
 	struct buf place;   /* FILE:LINE: KEY */
 	struct buf paper;   /* "arXiv:ID", or empty if it is not identified */

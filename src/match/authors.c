@@ -303,25 +303,28 @@ authors_compare(struct str cited, struct str known)
 	return likeness;
 }
 
-bool
+enum authors_likeness
 authors_occur(struct str known, struct str text)
 {
 	struct authors list;
 	struct buf words = { 0 };
-	bool found = false;
+	size_t found = 0, enough;
 
 	authors_read(&list, known, SIZE_MAX);
 	words_add(&words, text);
-	for (size_t i = 0; i < list.count && !found; i++) {
+	enough = list.count > 1 ? 2 : 1;
+	for (size_t i = 0; i < list.count && found < enough; i++) {
 		struct bag bag = bag_of(&list, i);
 
-		found = bag.collective
-		    ? collectives_fit(bag.family, buf_str(&words))
+		found += bag.collective
+		    ? enough * collectives_fit(bag.family, buf_str(&words))
 		    : has_word(buf_str(&words), last_word(bag.family));
 	}
 	authors_free(&list);
 	buf_free(&words);
-	return found;
+	return found == 0    ? AUTHORS_DISAGREE
+	    : found < enough ? AUTHORS_DOUBTFUL
+			     : AUTHORS_AGREE;
 }
 
 struct families {

@@ -45,8 +45,11 @@ enum authors_likeness {
  */
 enum authors_likeness authors_compare(struct str cited, struct str known);
 
-/* Whether running text has the family name of one of the known authors. */
-bool authors_occur(struct str known, struct str text);
+/*
+ * Looks for the family names of the known authors in running text.  None is
+ * AUTHORS_DISAGREE, and a single one of several is AUTHORS_DOUBTFUL.
+ */
+enum authors_likeness authors_occur(struct str known, struct str text);
 
 /* Appends a space and a folded family name for each of the first few. */
 void authors_add_families(struct buf *out, struct str line, size_t most);

@@ -42,7 +42,8 @@ name_is_particle(struct str word)
 		"los", "op", "te", "ten", "v.", "vom", "zu", "zum", "zur" };
 
 	return scan_is_listed(word, any_case, COUNT(any_case)) ||
-	    (is_lower(word) && scan_is_listed(word, lower_case, COUNT(lower_case)));
+	    (is_lower(word) &&
+		scan_is_listed(word, lower_case, COUNT(lower_case)));
 }
 
 bool

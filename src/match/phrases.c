@@ -18,6 +18,9 @@
 /* Fewer words than this are as likely a name or a venue as a title. */
 #define TITLE_WORDS 3
 
+/* So many words are one name and a venue, not a list of people. */
+#define LONE_AUTHOR_WORDS 4
+
 struct phrase {
 	struct str text;
 	char before, after; /* the punctuation beside it; 0 at either end */
@@ -275,8 +278,8 @@ names_people(const struct phrases *list, size_t count)
 	    !scan_is_in(at[0].after, ".,") || !reads_as_names(at[0].text))
 		return false;
 	/* As in "Ash, Ann, Bo Birch, and Cy Cedar". */
-	for (size_t i = 1; i < count && at[i - 1].after == ',' &&
-	     reads_as_names(at[i].text);
+	for (size_t i = 1;
+	     i < count && at[i - 1].after == ',' && reads_as_names(at[i].text);
 	     i++)
 		if (str_starts(at[i].text, STR("and ")) ||
 		    str_find(at[i].text, STR(" and ")) < at[i].text.len)
@@ -492,6 +495,21 @@ lead_names(struct str lead)
 	return run_text(&list, 0, list.count - 1);
 }
 
+/* Whether text gives a single author, as in "Ash et al." or "Ash, 2020". */
+static bool
+names_only_one(struct str text)
+{
+	struct str word;
+	size_t words = 0;
+
+	while (scan_word(&text, " ~", &word)) {
+		if (str_is(word, "al") || str_is(word, "others"))
+			return true;
+		words += word.len > 1 && !ascii_is_digit(word.ptr[0]);
+	}
+	return words <= LONE_AUTHOR_WORDS;
+}
+
 /*
  * Names cannot be told from other words for certain.  So they disagree only if
  * a list of people precedes the title, and no author is anywhere in the text.
@@ -501,9 +519,8 @@ phrases_compare_authors(struct str text, struct str title, struct str authors)
 {
 	struct buf rest = { 0 }, plain = { 0 };
 	struct str before = text, after = STR(""), names = STR_NONE;
-	enum authors_likeness likeness;
+	enum authors_likeness likeness, occur;
 	size_t longest;
-	bool occur;
 
 	if (title.ptr != NULL) {
 		before = str_head(text, (size_t)(title.ptr - text.ptr));
@@ -518,12 +535,13 @@ phrases_compare_authors(struct str text, struct str title, struct str authors)
 		/* Here braces only choose a font, and hold no name together. */
 		words_add_plain(&plain, names);
 		likeness = authors_compare(buf_str(&plain), authors);
-	} else if (occur) {
-		likeness = AUTHORS_AGREE;
+	} else if (occur != AUTHORS_DISAGREE) {
+		likeness =
+		    names_only_one(buf_str(&rest)) ? AUTHORS_AGREE : occur;
 	} else {
 		likeness = longest <= 1 ? AUTHORS_UNKNOWN : AUTHORS_DOUBTFUL;
 	}
-	if (occur && likeness == AUTHORS_DISAGREE)
+	if (occur != AUTHORS_DISAGREE && likeness == AUTHORS_DISAGREE)
 		likeness = AUTHORS_DOUBTFUL;
 	buf_free(&rest);
 	buf_free(&plain);

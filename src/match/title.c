@@ -130,7 +130,8 @@ static bool
 word_is_filler(struct str word)
 {
 	static const char fillers[][10] = { "a", "an", "and", "at", "by", "for",
-		"from", "in", "of", "on", "report", "technical", "the", "to", "via", "with" };
+		"from", "in", "of", "on", "report", "technical", "the", "to",
+		"via", "with" };
 
 	for (size_t i = 0; i < COUNT(fillers) && word.len < sizeof(*fillers);
 	     i++)

@@ -143,6 +143,22 @@ field_gap_skip(struct str *s)
 	return true;
 }
 
+const char *
+glyph_spelling(char c)
+{
+	static const char *const cork[' '] = { [0x10] = "\n",
+		"\n",
+		[0x15] = "\u2013",
+		"\u2014",
+		[0x1b] = "ff",
+		"fi",
+		"fl",
+		"ffi",
+		"ffl" };
+
+	return (uint8_t)c < COUNT(cork) ? cork[(uint8_t)c] : NULL;
+}
+
 /* Removes layout from the start of *s and returns what stands for it. */
 static const char *
 layout_skip(const struct block *block, struct str *s, bool *in_tag)
@@ -155,6 +171,8 @@ layout_skip(const struct block *block, struct str *s, bool *in_tag)
 			return "\n";
 		return str_ends_ci(buf_str(&block->words), "-") ? "" : " ";
 	}
+	if (glyph_spelling(s->ptr[0]) != NULL)
+		return glyph_spelling(scan_count(s, 1).ptr[0]);
 	if (s->ptr[0] == '<')
 		return tag_skip(s, in_tag);
 	if (s->ptr[0] == '\\')

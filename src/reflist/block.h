@@ -30,6 +30,12 @@ struct marker marker_read(struct str line);
 /* Removes a short group such as [Ada et~al.(2020)], and returns its inside. */
 struct str group_take(struct str *s, char opener, char closer);
 
+/*
+ * From TeX's bitmap fonts, pdftotext gives quotes, dashes and ligatures as
+ * control characters.  This is the text that c stands for, or NULL.
+ */
+const char *glyph_spelling(char c);
+
 /* Whether text starts with a list of authors. */
 bool text_starts_with_names(struct str text);
 

@@ -80,7 +80,8 @@ is_binary(struct str text)
 
 	for (size_t i = 0; i < text.len; i++)
 		controls += ((uint8_t)text.ptr[i] < ' ' &&
-				!ascii_is_space(text.ptr[i])) ||
+				!ascii_is_space(text.ptr[i]) &&
+				glyph_spelling(text.ptr[i]) == NULL) ||
 		    str_starts(str_skip(text, i), STR(REPLACEMENT));
 	return controls >= 4 && controls > text.len / 128;
 }

@@ -335,15 +335,16 @@ def test_styles_of_bibtex(pith, paper, style):
 
 def test_amsrefs(pith, paper):
     pith.index(paper)
-    text = "".join(f"\\bib{{{key}}}{{article}}{{\n  author={{Example, Ada}},\n  title={{{title}}},\n"
-                   "  date={2015},\n}\n" for key, title in (("a", TITLE), ("b", "Knots That Never Were")))
-    rows = check(pith, text, name="paper.bbl")
+    item = "\\bib{%s}{article}{\n  author={Example, Ada},\n  author={Sample, Bo},\n" \
+        "  title={%s},\n  date={2015},\n}\n"
+    rows = check(pith, item % ("a", TITLE), item % ("b", "Knots That Never Were"), name="a.bbl")
     assert [(row["key"], row.get("arxiv")) for row in rows] == [("a", paper.id), ("b", None)]
 
 
 @pytest.mark.parametrize("name, text", [
     ("refs.bib", entry(author="{Z. Example, D. Writer and E. Scribe}")),
     ("paper.txt", f'[1] Example, Zed, Di Writer, and Ed Scribe (2015) "{TITLE}."\n'),
+    ("list.md", f"- **{TITLE}.** _Zed Example, Di Writer, Ed Scribe._ 2015.\n"),
 ])
 def test_one_family_name_among_others_binds_no_title(pith, paper, name, text):
     pith.index(paper)
@@ -357,7 +358,7 @@ def test_list_of_people_in_braces_is_no_collaboration(pith, paper):
 
 def test_invented_reference_in_running_text(pith, paper):
     pith.index(paper)
-    rows = check(pith, "\\bibitem{a} Di Writer. \\newblock Knots that never were. \\newblock 2015.\n"
+    rows = check(pith, "\\bibitem{a} Di Writer. \\newblock Knots that never were, 2015.\n"
                  "\\bibitem{b} Zed Example, Di Writer, and Ed Scribe. \\newblock"
                  " Sparse kernels for small trees. \\newblock 2015.\n", name="paper.bbl")
     assert list(map(kinds, rows)) == [["unknown_title"]] * 2
@@ -383,3 +384,18 @@ def test_reworded_title_is_not_offered_a_less_likely_paper(pith, paper, other):
 def test_entry_without_a_key_is_named_once(pith, paper):
     pith.write("list.md", f"- [{TITLE}](https://arxiv.org/abs/{paper.id})\n")
     assert pith("check", "--offline", "list.md", code=None).out.count(paper.id) == 1
+
+
+@pytest.mark.parametrize("names", ["Example, 2015", "Example et al., at the Graph Days of 2015",
+                                   "_Ada Example, Bo Sample._ Graph Days 2015"])
+def test_authors_after_the_title(pith, paper, names):
+    pith.index(paper)
+    assert check(pith, f"- **{TITLE}.** {names}\n", name="list.md")[0]["arxiv"] == paper.id
+
+
+def test_pdftotext_of_bitmap_fonts(pith, paper):
+    pith.load(make_bundle(paper.but(title="Efficient Flows for Classification")))
+    [row] = check(pith, "[1] A. Example and B. Sample, \x10E\x1ecient \x1dows for classi\x1ccation,"
+                  f"\x11 pp. 1\x159, arXiv:{paper.id}.\n", name="paper.txt")
+    assert (row["verdict"], row["problems"]) == ("match", [])
+    assert not any("no title" in note for note in row["notes"])
