@@ -14,13 +14,6 @@ fold(char *to, struct str from)
 		to[i] = ascii_lower(from.ptr[i]);
 }
 
-void
-doi_add_folded(struct buf *out, struct str doi)
-{
-	fold(buf_reserve(out, doi.len), doi);
-	out->len += doi.len;
-}
-
 size_t
 doi_prefix_length(struct str s)
 {

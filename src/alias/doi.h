@@ -7,9 +7,6 @@
 
 #define DOI_ARXIV_PREFIX "10.48550"
 
-/* Appends doi with its ASCII letters, and no others, in lower case. */
-void doi_add_folded(struct buf *out, struct str doi);
-
 /* The length of the "10.1145" that s starts with, or 0. */
 size_t doi_prefix_length(struct str s);
 

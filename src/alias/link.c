@@ -6,7 +6,7 @@
 #include "alias/scan.h"
 #include "base/text.h"
 
-struct link {
+struct link_parts {
 	struct str host;
 	struct str path; /* without its first slash */
 	struct str query;
@@ -277,10 +277,10 @@ take_scheme(struct str *s)
 	return true;
 }
 
-static struct link
+static struct link_parts
 link_split(struct str s)
 {
-	struct link link;
+	struct link_parts link;
 
 	take_scheme(&s);
 
@@ -376,7 +376,7 @@ enum status
 link_read(struct str s, bool decode, struct buf *out, enum label *label,
     struct error *err)
 {
-	struct link link = link_split(s);
+	struct link_parts link = link_split(s);
 	struct buf decoded = { 0 };
 	enum status status;
 
@@ -439,7 +439,7 @@ unwrap_gateway(struct str path, struct buf *out)
 bool
 link_unwrap(struct str s, struct buf *out)
 {
-	struct link link = link_split(s);
+	struct link_parts link = link_split(s);
 
 	return unwrap_gateway(link.path, out) || unwrap_path(link.path, out) ||
 	    unwrap_query(link.query, out);

@@ -55,3 +55,12 @@ reference_next_id(struct str *ids, struct str *field, struct alias *alias)
 	*field = str_cut(ids, '\t');
 	return alias_parse(str_cut(ids, '\n'), alias, &ignored) == STATUS_OK;
 }
+
+struct str
+reference_fold_key(struct buf *out, struct str key)
+{
+	buf_set(out, key);
+	for (size_t i = 0; i < key.len; i++)
+		out->ptr[i] = ascii_lower(key.ptr[i]);
+	return buf_str(out);
+}

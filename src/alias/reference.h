@@ -77,6 +77,17 @@ bool reference_next_id(struct str *ids, struct str *field, struct alias *alias);
 void reference_add_id(
     struct buf *ids, struct str field, const struct alias *alias);
 
+/* Whether its chosen identifier is of that kind. */
+static inline bool
+reference_cites(const struct reference *reference, enum alias_kind kind)
+{
+	return reference->kind == REFERENCE_ALIAS &&
+	    reference->alias.kind == kind;
+}
+
+/* BibTeX ignores the case of keys.  Sets out to key in lower case. */
+struct str reference_fold_key(struct buf *out, struct str key);
+
 /* Starts a reference that is no more than a word of the command line. */
 void reference_init(
     struct reference *reference, enum reference_kind kind, struct str input);

@@ -150,8 +150,7 @@ fields_fill(struct cite_fields *fields, enum cite_format format,
 	cite_key(format, citation, &fields->key);
 	add_identifier(&fields->number, citation->number);
 	add_eprint(&fields->eprint, citation);
-	/* What TeX would act on in a DOI is spelled as in a
-	 * URL. */
+	/* What TeX would act on in a DOI is spelled as in a URL. */
 	text_add_percent(&fields->doi, citation->doi, "/:;()<>[]+=*#&@,!'?|$");
 	add_identifier(&fields->category, citation->primary_cat);
 	if (citation->arxiv.len > 0) {

@@ -3,7 +3,7 @@
 #include "base/strmap.h"
 #include "cli/batch.h"
 #include "cli/card.h"
-#include "match/compare.h"
+#include "match/ranking.h"
 
 struct citing {
 	enum cite_format format;
@@ -58,13 +58,6 @@ authors_choose(struct citing *citing, const struct lookup *lookup,
 		    who);
 }
 
-static bool
-alias_is(const struct reference *reference, enum alias_kind kind)
-{
-	return reference->kind == REFERENCE_ALIAS &&
-	    reference->alias.kind == kind;
-}
-
 /* Keeps what one of the next entry's further identifiers led to. */
 static void
 other_keep(const struct result *result, void *arg)
@@ -114,7 +107,7 @@ doi_is_tied(
 		if (str_eq(word, doi))
 			return true;
 	return record_lists_doi(&lookup->cached->record, doi) ||
-	    (alias_is(&result->reference, ALIAS_DOI) &&
+	    (reference_cites(&result->reference, ALIAS_DOI) &&
 		lookup->match != MATCH_TITLE &&
 		str_eq(alias_value(&result->reference.alias), doi));
 }
@@ -128,7 +121,7 @@ doi_choose(struct citing *citing, const struct result *result)
 	struct alias alias;
 
 	citing->doi.len = 0;
-	if (alias_is(reference, ALIAS_DOI))
+	if (reference_cites(reference, ALIAS_DOI))
 		buf_set(&citing->doi, alias_value(&reference->alias));
 	while (citing->doi.len == 0 && reference_next_id(&ids, &field, &alias))
 		if (alias.kind == ALIAS_DOI)
@@ -144,31 +137,27 @@ doi_choose(struct citing *citing, const struct result *result)
 	return buf_str(&citing->doi);
 }
 
-static bool
-title_fits(struct str cited, struct str title)
-{
-	return title.len > 0 &&
-	    (title_matches(cited, title) || title_lacks_subtitle(cited, title));
-}
-
 /* Titles change between versions and in print, so any known one will do. */
 static void
 title_check(struct citing *citing, const struct result *result)
 {
 	const struct lookup *lookup = &result->lookup;
 	const struct record *record = &lookup->cached->record;
-	struct str cited = result->reference.title;
+	const struct reference *reference = &result->reference;
+	struct str cited = reference->title;
 
 	if (cited.len == 0 || record->title.len == 0 ||
-	    lookup->match == MATCH_TITLE || title_fits(cited, record->title) ||
-	    (alias_is(&result->reference, ALIAS_DOI) &&
-		title_fits(cited, result->identity.doi_title)) ||
-	    (lookup->indexed && title_fits(cited, lookup->paper.title)))
+	    lookup->match == MATCH_TITLE ||
+	    title_fits(reference, record->title) ||
+	    (reference_cites(&result->reference, ALIAS_DOI) &&
+		title_fits(reference, result->identity.doi_title)) ||
+	    (lookup->indexed && title_fits(reference, lookup->paper.title)))
 		return;
 	for (size_t i = 0; i < lookup->entries.count; i++)
 		if (record_same_paper(
 			&lookup->entries.items[i].record, record) &&
-		    title_fits(cited, lookup->entries.items[i].record.title))
+		    title_fits(
+			reference, lookup->entries.items[i].record.title))
 			return;
 	citing->scratch.len = 0;
 	text_collapse(&citing->scratch, record->title);
@@ -198,11 +187,9 @@ key_try(struct citing *citing, const struct citation *citation)
 {
 	citing->key.len = 0;
 	cite_key(citing->format, citation, &citing->key);
-	buf_set(&citing->scratch, buf_str(&citing->key));
-	for (size_t i = 0; i < citing->scratch.len; i++)
-		citing->scratch.ptr[i] = ascii_lower(citing->scratch.ptr[i]);
-	return strmap_add(
-	    &citing->keys, buf_str(&citing->scratch), citation->number.ptr);
+	return strmap_add(&citing->keys,
+	    reference_fold_key(&citing->scratch, buf_str(&citing->key)),
+	    citation->number.ptr);
 }
 
 /* Whether the entry is to be written.  Two versions are told apart by vN. */
@@ -233,7 +220,7 @@ static void
 entry_cite(struct citing *citing, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
-	bool by_number = alias_is(reference, ALIAS_NUMBER);
+	bool by_number = reference_cites(reference, ALIAS_NUMBER);
 	char number[NUMBER_FULL_SIZE];
 	const struct record *record;
 	struct citation citation;
@@ -253,7 +240,8 @@ entry_cite(struct citing *citing, const struct result *result)
 	};
 	/* A number names one version as surely as "v1" does. */
 	if (by_number ||
-	    (alias_is(reference, ALIAS_ARXIV) && reference->alias.version > 0))
+	    (reference_cites(reference, ALIAS_ARXIV) &&
+		reference->alias.version > 0))
 		citation.version = record->version;
 	title_check(citing, result);
 	others_check(citing, record);

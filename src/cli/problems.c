@@ -64,13 +64,6 @@ gives_title(const struct reference *reference)
 	return reference_titles(reference, &title, 1) > 0;
 }
 
-static bool
-cites(const struct reference *reference, enum alias_kind kind)
-{
-	return reference->kind == REFERENCE_ALIAS &&
-	    reference->alias.kind == kind;
-}
-
 /* Appends a name for the paper of result, the same for all its versions. */
 static void
 paper_add_name(struct buf *to, const struct result *result)
@@ -86,7 +79,7 @@ paper_add_name(struct buf *to, const struct result *result)
 		buf_printf(to, "arXiv:%.*s", STR_ARG(cached->record.source_id));
 	else if (result->arxiv.len > 0)
 		buf_printf(to, "arXiv:%.*s", STR_ARG(result->arxiv));
-	else if (cites(reference, ALIAS_ARXIV))
+	else if (reference_cites(reference, ALIAS_ARXIV))
 		buf_printf(to, "arXiv:%s", reference->alias.value);
 }
 
@@ -95,7 +88,7 @@ doi_note(struct doi_facts *doi, const struct result *result)
 {
 	const struct identity *identity = &result->identity;
 
-	if (!cites(&result->reference, ALIAS_DOI))
+	if (!reference_cites(&result->reference, ALIAS_DOI))
 		return;
 	doi->paper.len = 0;
 	if (identity->match != MATCH_TITLE)
@@ -155,9 +148,9 @@ version_choose(const struct result *result)
 	const struct lookup *lookup = &result->lookup;
 	const struct cache_entries *versions = &lookup->entries;
 
-	if (versions->count <= 1 || cites(reference, ALIAS_NUMBER) ||
-	    (cites(reference, ALIAS_ARXIV) && reference->alias.version > 0 &&
-		!result->other_version) ||
+	if (versions->count <= 1 || reference_cites(reference, ALIAS_NUMBER) ||
+	    (reference_cites(reference, ALIAS_ARXIV) &&
+		reference->alias.version > 0 && !result->other_version) ||
 	    title_fits(reference, lookup->cached->record.title))
 		return &lookup->cached->record;
 	for (size_t i = 0; i < versions->count; i++)
@@ -177,7 +170,7 @@ verdict_without_record(const struct result *result)
 		return VERDICT_UNRESOLVED;
 	if (result->reference.kind == REFERENCE_NO_IDENTIFIER)
 		return VERDICT_NO_IDENTIFIER;
-	if (cites(&result->reference, ALIAS_DOI) &&
+	if (reference_cites(&result->reference, ALIAS_DOI) &&
 	    (link == MATCH_TITLE ||
 		((!result->lookup.indexed || link == MATCH_CATALOG) &&
 		    (status == STATUS_NOT_FOUND ||
@@ -511,7 +504,7 @@ title_check(struct judge *judge, const struct result *result)
 static bool
 absence_is_expected(const struct result *result)
 {
-	if (cites(&result->reference, ALIAS_DOI))
+	if (reference_cites(&result->reference, ALIAS_DOI))
 		return result->error.status == STATUS_NOT_CACHED;
 	return result->reference.elsewhere &&
 	    result->reference.venue != VENUE_PREPRINT;
@@ -532,10 +525,8 @@ key_check(struct judge *judge, const struct result *result)
 	if (key.len == 0 ||
 	    (result->reference.text.ptr != NULL && ascii_is_digit(key.ptr[0])))
 		return;
-	for (size_t i = 0; i < key.len; i++)
-		buf_add_byte(&folded, ascii_lower(key.ptr[i]));
-	first =
-	    strmap_add(&judge->keys, buf_str(&folded), buf_cstr(&judge->place));
+	first = strmap_add(&judge->keys, reference_fold_key(&folded, key),
+	    buf_cstr(&judge->place));
 	/* One reference in running text comes once for each paper it names. */
 	if (first != NULL &&
 	    (result->reference.text.ptr == NULL ||

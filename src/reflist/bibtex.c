@@ -122,7 +122,7 @@ string_take(struct bibtex *bib, struct bibtex_parser *p)
 		size_t size = p->field.len + p->value.len;
 
 		strmap_remove(
-		    &bib->macros, bibtex_fold(&bib->folded, p->field));
+		    &bib->macros, reference_fold_key(&bib->folded, p->field));
 		if (p->value.len > LIMIT_ALIAS_BYTES ||
 		    size > LIMIT_ENTRY_BYTES - bib->macro_bytes) {
 			p->fault =
@@ -163,7 +163,7 @@ item_take(struct reading *r, struct bibtex_parser *p)
 static void
 entry_keep(struct bibtex *bib, struct str key, struct str text)
 {
-	key = bibtex_fold(&bib->folded, key);
+	key = reference_fold_key(&bib->folded, key);
 	if (strmap_get(&bib->entries, key).ptr == NULL)
 		strmap_put(&bib->entries, key, text);
 }
@@ -249,7 +249,8 @@ parent_find(struct reading *r, struct str *parent)
 	*parent = STR_NONE;
 	if (key.len == 0)
 		return true;
-	strmap_put(&bib->parents, bibtex_fold(&bib->folded, key), STR(""));
+	strmap_put(
+	    &bib->parents, reference_fold_key(&bib->folded, key), STR(""));
 	*parent = strmap_get(&bib->entries, buf_str(&bib->folded));
 	if (parent->ptr != NULL || bib->looked_ahead)
 		return true;
@@ -260,7 +261,8 @@ parent_find(struct reading *r, struct str *parent)
 	}
 	entries_keep(bib, ahead.text);
 	bib->looked_ahead = true;
-	*parent = strmap_get(&bib->entries, bibtex_fold(&bib->folded, key));
+	*parent =
+	    strmap_get(&bib->entries, reference_fold_key(&bib->folded, key));
 	return true;
 }
 
@@ -290,8 +292,8 @@ entry_give(struct reading *r, const struct bibtex_parser *p, struct str text,
 	/* What a parent gained, its children would inherit. */
 	entry->offset = r->feed.offset;
 	if (p->key.len > 0 && !is_container(p->type) &&
-	    strmap_get(&bib->parents, bibtex_fold(&bib->folded, p->key)).ptr ==
-		NULL)
+	    strmap_get(&bib->parents, reference_fold_key(&bib->folded, p->key))
+		    .ptr == NULL)
 		entry->addable = ~p->taken & ((1U << BIB_FIELD_COUNT) - 1);
 	if (r->feed.offset < LIMIT_CROSSREF_BEHIND_BYTES)
 		entry_keep(bib, p->key, text);

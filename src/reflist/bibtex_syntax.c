@@ -58,15 +58,6 @@ name_take(struct str *s)
 	return str_head(start, start.len - s->len);
 }
 
-struct str
-bibtex_fold(struct buf *out, struct str name)
-{
-	buf_set(out, name);
-	for (size_t i = 0; i < name.len; i++)
-		out->ptr[i] = ascii_lower(name.ptr[i]);
-	return buf_str(out);
-}
-
 bool
 bibtex_head_take(struct bibtex_parser *p)
 {
@@ -150,7 +141,8 @@ piece_take(struct bibtex_parser *p, struct str *piece)
 	if (piece->len == 0)
 		return fail(p, "a value is missing");
 	if (p->macros != NULL)
-		value = strmap_get(p->macros, bibtex_fold(&name, *piece));
+		value =
+		    strmap_get(p->macros, reference_fold_key(&name, *piece));
 	buf_free(&name);
 	if (value.ptr != NULL)
 		*piece = value;

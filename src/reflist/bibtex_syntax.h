@@ -45,7 +45,4 @@ bibtex_follows_text(bool after_text, char c)
 	return c == ' ' || c == '\t' ? after_text : c != '\n' && c != '}';
 }
 
-/* Sets out to a key or a name in lower case, and returns that. */
-struct str bibtex_fold(struct buf *out, struct str name);
-
 #endif

@@ -10,13 +10,13 @@
 
 #define NAME_BYTES 128
 
-struct name {
+struct heading_word {
 	const char *text;
 	struct column_use use;
 };
 
 /* A heading made of these alone is known by whichever is listed first. */
-static const struct name words[] = {
+static const struct heading_word words[] = {
 	{ "doi", { COLUMN_IDENTIFIER, ROLE_DOI } },
 	{ "arxiv", { COLUMN_IDENTIFIER, ROLE_ARXIV } },
 	{ "pith", { COLUMN_IDENTIFIER, ROLE_NUMBER } },
@@ -42,7 +42,7 @@ static const struct name words[] = {
 	{ "s", { COLUMN_UNKNOWN, ROLE_NONE } },
 };
 
-static const struct name wholes[] = {
+static const struct heading_word wholes[] = {
 	{ "key", { COLUMN_KEY, ROLE_NONE } },
 	{ "citekey", { COLUMN_KEY, ROLE_NONE } },
 	{ "citationkey", { COLUMN_KEY, ROLE_NONE } },
@@ -77,13 +77,13 @@ name_fold(struct str text, char name[NAME_BYTES])
 }
 
 /* The first-listed of the words that make up name; NULL if others are in it. */
-static const struct name *
+static const struct heading_word *
 words_match(struct str name)
 {
-	const struct name *best = NULL;
+	const struct heading_word *best = NULL;
 
 	while (name.len > 0) {
-		const struct name *word = words;
+		const struct heading_word *word = words;
 
 		while (!str_take_ci(&name, word->text))
 			if (++word == words + COUNT(words))
@@ -99,7 +99,7 @@ csv_column_classify(struct str text)
 {
 	char room[NAME_BYTES];
 	struct str name = name_fold(text, room);
-	const struct name *word = words_match(name);
+	const struct heading_word *word = words_match(name);
 
 	if (word != NULL)
 		return word->use;

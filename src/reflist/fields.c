@@ -124,7 +124,7 @@ static void
 damage_record(struct fields *fields, enum rank rank, struct str text,
     const struct error *err)
 {
-	struct finding *f = &fields->findings[rank];
+	struct field_id *f = &fields->findings[rank];
 
 	if (f->text.len == 0) {
 		buf_set(&f->text, text);
@@ -143,7 +143,7 @@ same_paper(const struct alias *a, const struct alias *b)
 
 /* Whether alias names the paper of f more exactly, or with more authority. */
 static bool
-improves(const struct finding *f, enum role role, const struct alias *alias)
+improves(const struct field_id *f, enum role role, const struct alias *alias)
 {
 	return alias->len > f->alias.len ||
 	    (alias->version != 0 && (f->alias.version == 0 || role < f->role));
@@ -153,7 +153,7 @@ static void
 alias_record(struct fields *fields, enum rank rank, enum role role,
     struct str text, const struct alias *alias)
 {
-	struct finding *f = &fields->findings[rank];
+	struct field_id *f = &fields->findings[rank];
 
 	if (role < ROLE_NOTE && rank != RANK_ARXIV_BARE) {
 		reference_add_id(&fields->ids, fields->name, alias);
@@ -418,8 +418,8 @@ entry_fill(
 static void
 version_adopt(struct fields *fields, enum rank rank)
 {
-	const struct finding *own = &fields->findings[RANK_ARXIV];
-	const struct finding *weak = &fields->findings[rank];
+	const struct field_id *own = &fields->findings[RANK_ARXIV];
+	const struct field_id *weak = &fields->findings[rank];
 
 	if (own->text.len > 0 && weak->text.len > 0 &&
 	    same_paper(&own->alias, &weak->alias)) {
@@ -429,7 +429,7 @@ version_adopt(struct fields *fields, enum rank rank)
 	}
 }
 
-static const struct finding *
+static const struct field_id *
 finding_choose(const struct fields *fields)
 {
 	for (size_t i = 0; i < RANK_COUNT; i++)
@@ -448,7 +448,7 @@ fields_have_id(const struct fields *fields)
 enum reader_result
 fields_finish(struct fields *fields, struct reference *entry)
 {
-	const struct finding *f;
+	const struct field_id *f;
 	bool sound;
 
 	version_adopt(fields, RANK_ARXIV_BARE);

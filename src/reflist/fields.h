@@ -47,7 +47,7 @@ enum rank {
 	RANK_COUNT
 };
 
-struct finding {
+struct field_id {
 	struct buf text;    /* as written; empty if there is no finding */
 	struct buf rival;   /* another paper's identifier of the same rank */
 	struct buf field;   /* the name of the field that gave text */
@@ -68,7 +68,7 @@ struct fields {
 	bool venue_is_arxiv;
 	bool published; /* it has a journal or a DOI that is not arXiv's */
 	bool elsewhere; /* as in a reference */
-	struct finding findings[RANK_COUNT];
+	struct field_id findings[RANK_COUNT];
 };
 
 /* The role of a BibTeX field or CSL variable. */

@@ -415,16 +415,12 @@ test_normal_ids(void **state)
 	static const char *const others[] = { "", "2502.04063v1", "2502.0406",
 		" 2502.04063", "arXiv:2502.04063", "HEP-TH/9901001",
 		"math.GT/0309136", "hep-ph/1701.00123", "../9901001" };
-	struct buf doi = { 0 };
 
 	(void)state;
 	assert_true(arxiv_id_is_normal(STR("solv-int/9701001")));
 	assert_false(arxiv_id_is_normal(STR_NONE));
 	for (size_t i = 0; i < COUNT(others); i++)
 		assert_false(arxiv_id_is_normal(str_from(others[i])));
-	doi_add_folded(&doi, STR("10.5555/\u00c9AZ."));
-	assert_str(buf_str(&doi), "10.5555/\u00c9az.");
-	buf_free(&doi);
 }
 
 static void
