@@ -235,7 +235,7 @@ finding_lay_out(struct plan *plan)
 		if (id_is_known(plan))
 			plan_add_id(plan);
 		/* The registry may have a later build, if only by number. */
-		if (plan->attempts[0].source != NULL &&
+		if (plan->attempt_count > 0 &&
 		    plan->attempts[0].source->kind == SOURCE_REGISTRY)
 			cached_step_add(plan);
 		alias_steps_add(plan, &plan->finding, SOURCE_MIRROR);
