@@ -87,7 +87,7 @@ struct gathered {
 	unsigned version, latest;
 };
 
-struct reader {
+struct oai_reader {
 	struct oai_page *page;
 	oai_visit *visit;
 	void *arg;
@@ -114,7 +114,7 @@ text_of(const struct gathered *got, enum node node)
 }
 
 static enum status
-record_read(struct reader *r, struct paper *paper, struct error *err)
+record_read(struct oai_reader *r, struct paper *paper, struct error *err)
 {
 	const struct gathered *got = &r->got;
 	struct str named = str_trim(text_of(got, NODE_IDENTIFIER));
@@ -159,7 +159,7 @@ record_read(struct reader *r, struct paper *paper, struct error *err)
 }
 
 static void
-record_close(struct reader *r)
+record_close(struct oai_reader *r)
 {
 	struct paper paper;
 	struct error why;
@@ -171,7 +171,7 @@ record_close(struct reader *r)
 }
 
 static enum status
-error_close(struct reader *r, struct error *err)
+error_close(struct oai_reader *r, struct error *err)
 {
 	struct str text = str_trim(text_of(&r->got, NODE_ERROR));
 
@@ -199,7 +199,7 @@ version_node(const struct gathered *got, enum node node)
 }
 
 static enum node
-node_find(const struct reader *r, const char *name)
+node_find(const struct oai_reader *r, const char *name)
 {
 	for (size_t i = 0; i < COUNT(grammar); i++)
 		if (grammar[i].parent == r->path[r->depth] &&
@@ -211,7 +211,7 @@ node_find(const struct reader *r, const char *name)
 }
 
 static void
-attributes_read(struct reader *r, enum node node, const char **attributes)
+attributes_read(struct oai_reader *r, enum node node, const char **attributes)
 {
 	struct gathered *got = &r->got;
 
@@ -240,7 +240,7 @@ attributes_read(struct reader *r, enum node node, const char **attributes)
 static void
 on_text(struct str text, void *arg)
 {
-	struct reader *r = arg;
+	struct oai_reader *r = arg;
 	size_t depth = r->depth;
 
 	while (r->path[depth] == NODE_OTHER)
@@ -253,7 +253,7 @@ on_text(struct str text, void *arg)
 static enum status
 on_open(const char *name, const char **attributes, void *arg, struct error *err)
 {
-	struct reader *r = arg;
+	struct oai_reader *r = arg;
 	enum node node = node_find(r, name);
 
 	if (r->depth == 0 && node != NODE_ROOT)
@@ -274,7 +274,7 @@ on_open(const char *name, const char **attributes, void *arg, struct error *err)
 static enum status
 on_close(void *arg, struct error *err)
 {
-	struct reader *r = arg;
+	struct oai_reader *r = arg;
 	enum node node = r->path[r->depth--];
 	enum status status = STATUS_OK;
 
@@ -309,7 +309,7 @@ oai_read(struct str xml, struct oai_page *page, oai_visit *visit, void *arg,
 {
 	static const struct xml_handler handler = { on_open, on_close,
 		on_text };
-	struct reader r = { .page = page,
+	struct oai_reader r = { .page = page,
 		.visit = visit,
 		.arg = arg,
 		.path = { NODE_DOCUMENT } };

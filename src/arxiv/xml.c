@@ -14,7 +14,7 @@
  */
 #define MEMORY_BUDGET (16 * MIB)
 
-struct reading {
+struct xml_reading {
 	XML_Parser parser;
 	const struct xml_handler *handler;
 	void *arg;
@@ -42,7 +42,7 @@ budget_malloc(size_t size)
 }
 
 static void
-status_note(struct reading *r, enum status status)
+status_note(struct xml_reading *r, enum status status)
 {
 	r->status = status;
 	if (status != STATUS_OK)
@@ -53,7 +53,7 @@ static void XMLCALL
 on_open(void *arg, const char *name, const char **attributes)
 {
 	const char *colon = strchr(name, ':');
-	struct reading *r = arg;
+	struct xml_reading *r = arg;
 
 	if (r->status != STATUS_OK)
 		return;
@@ -71,7 +71,7 @@ on_open(void *arg, const char *name, const char **attributes)
 static void XMLCALL
 on_close(void *arg, const char *name)
 {
-	struct reading *r = arg;
+	struct xml_reading *r = arg;
 
 	(void)name;
 	r->depth--;
@@ -82,7 +82,7 @@ on_close(void *arg, const char *name)
 static void XMLCALL
 on_text(void *arg, const char *text, int len)
 {
-	struct reading *r = arg;
+	struct xml_reading *r = arg;
 
 	if (r->status == STATUS_OK)
 		r->handler->text(str_make(text, (size_t)len), r->arg);
@@ -93,7 +93,7 @@ static void XMLCALL
 on_doctype(void *arg, const char *name, const char *system_id,
     const char *public_id, int has_subset)
 {
-	struct reading *r = arg;
+	struct xml_reading *r = arg;
 
 	(void)system_id;
 	(void)public_id;
@@ -106,7 +106,7 @@ on_doctype(void *arg, const char *name, const char *system_id,
 }
 
 static enum status
-fault_report(const struct reading *r)
+fault_report(const struct xml_reading *r)
 {
 	enum XML_Error code = XML_GetErrorCode(r->parser);
 
@@ -135,7 +135,7 @@ xml_read(struct str xml, const struct xml_handler *handler, void *arg,
 {
 	static const XML_Memory_Handling_Suite memory = { budget_malloc,
 		budget_realloc, free };
-	struct reading r = { .handler = handler, .arg = arg, .err = err };
+	struct xml_reading r = { .handler = handler, .arg = arg, .err = err };
 
 	memory_left = MEMORY_BUDGET;
 	if ((r.parser = XML_ParserCreate_MM(NULL, &memory, NULL)) == NULL)
