@@ -342,8 +342,7 @@ paper_check(struct judge *judge, const struct result *result)
 	const struct reference *reference = &result->reference;
 	struct str paper = buf_str(&judge->paper);
 	const struct row *row = &judge->row;
-	const char *first =
-	    strmap_add(&judge->papers, paper, buf_cstr(&judge->place));
+	const char *first = NULL;
 
 	if (judge->title_fits)
 		authors_check(judge, reference, paper);
@@ -351,6 +350,9 @@ paper_check(struct judge *judge, const struct result *result)
 		year_check(judge, result);
 		publication_check(judge);
 	}
+	if (judge->problems[PROBLEM_IDENTIFIER_CONFLICT].len == 0)
+		first =
+		    strmap_add(&judge->papers, paper, buf_cstr(&judge->place));
 	if (first != NULL)
 		PROBLEM(judge, PROBLEM_CITED_TWICE,
 		    "the same paper is cited twice; see %s", first);

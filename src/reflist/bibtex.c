@@ -60,7 +60,7 @@ enum item {
 };
 
 static void
-field_offer(struct reading *r, const struct bibtex_parser *p)
+field_offer(struct reflist *r, const struct bibtex_parser *p)
 {
 	struct str value = buf_str(&p->value);
 
@@ -103,7 +103,7 @@ eprint_offer(struct bibtex *bib, struct fields *fields)
 }
 
 static bool
-entry_take(struct reading *r, struct bibtex_parser *p)
+entry_take(struct reflist *r, struct bibtex_parser *p)
 {
 	for (size_t i = 0; i < KEPT_COUNT; i++)
 		r->bibtex->kept[i].len = 0;
@@ -137,7 +137,7 @@ string_take(struct bibtex *bib, struct bibtex_parser *p)
 }
 
 static enum item
-item_take(struct reading *r, struct bibtex_parser *p)
+item_take(struct reflist *r, struct bibtex_parser *p)
 {
 	struct bibtex *bib = r->bibtex;
 	bool clear = bibtex_opens_clearly(p->rest), opens = bibtex_head_take(p);
@@ -211,7 +211,7 @@ is_container(struct str type)
  * year: the volume's title and identifiers are those of another work.
  */
 static void
-parent_inherit(struct reading *r, struct str child_type, struct str text)
+parent_inherit(struct reflist *r, struct str child_type, struct str text)
 {
 	struct bibtex_parser p = { .rest = text, .macros = &r->bibtex->macros };
 	bool has_id = fields_have_id(&r->fields),
@@ -240,7 +240,7 @@ parent_inherit(struct reading *r, struct str child_type, struct str text)
 
 /* The text of the entry's parent, if it has one.  False to wait for more. */
 static bool
-parent_find(struct reading *r, struct str *parent)
+parent_find(struct reflist *r, struct str *parent)
 {
 	struct bibtex *bib = r->bibtex;
 	struct str key = buf_str(&bib->kept[KEPT_CROSSREF]);
@@ -267,7 +267,7 @@ parent_find(struct reading *r, struct str *parent)
 }
 
 static bool
-entry_give(struct reading *r, const struct bibtex_parser *p, struct str text,
+entry_give(struct reflist *r, const struct bibtex_parser *p, struct str text,
     struct reference *entry)
 {
 	static const char *const no_papers[] = { "book", "manual", "online",
@@ -301,7 +301,7 @@ entry_give(struct reading *r, const struct bibtex_parser *p, struct str text,
 }
 
 static void
-fault_report(struct reading *r, const struct bibtex_parser *p, enum edge edge,
+fault_report(struct reflist *r, const struct bibtex_parser *p, enum edge edge,
     struct reference *entry)
 {
 	fields_fail(&r->fields, entry, "not valid BibTeX: ");
@@ -317,7 +317,7 @@ fault_report(struct reading *r, const struct bibtex_parser *p, enum edge edge,
 
 /* Moves past a whole item, or else past its @ alone. */
 static void
-item_leave(struct bibtex *bib, struct feed *feed, enum item item, size_t n)
+item_leave(struct bibtex *bib, struct text_feed *feed, enum item item, size_t n)
 {
 	bool whole = item == ITEM_ENTRY || item == ITEM_SILENT;
 
@@ -330,7 +330,7 @@ item_leave(struct bibtex *bib, struct feed *feed, enum item item, size_t n)
 }
 
 static struct bibtex *
-bibtex_get(struct reading *r)
+bibtex_get(struct reflist *r)
 {
 	if (r->bibtex == NULL)
 		r->bibtex = xcalloc(1, sizeof(*r->bibtex));
@@ -338,7 +338,7 @@ bibtex_get(struct reading *r)
 }
 
 static enum bibtex_step
-item_read(struct reading *r, struct reference *entry)
+item_read(struct reflist *r, struct reference *entry)
 {
 	struct bibtex *bib = r->bibtex;
 	struct window w = feed_window(&r->feed, LIMIT_ENTRY_BYTES);
@@ -367,7 +367,7 @@ item_read(struct reading *r, struct reference *entry)
 }
 
 enum bibtex_step
-bibtex_item_read(struct reading *r, struct reference *entry)
+bibtex_item_read(struct reflist *r, struct reference *entry)
 {
 	bibtex_get(r)->after_text = false;
 	return item_read(r, entry);
@@ -392,7 +392,7 @@ gap_measure(struct bibtex *bib, struct str line)
 
 /* BibTeX ignores the text between items, but it may cite papers too. */
 static enum reader_result
-bibtex_next(struct reading *r, struct reference *entry)
+bibtex_next(struct reflist *r, struct reference *entry)
 {
 	struct bibtex *bib = bibtex_get(r);
 

@@ -191,7 +191,7 @@ field_write(struct buf *out, const struct layout *layout, const char *line_end,
  */
 static bool
 copy_until(
-    struct feed *feed, struct str *rest, uint64_t offset, struct buf *out)
+    struct text_feed *feed, struct str *rest, uint64_t offset, struct buf *out)
 {
 	while (feed->offset < offset && rest->len > 0) {
 		size_t step = (size_t)(offset - feed->offset) / 8 + 1;
@@ -207,8 +207,9 @@ copy_until(
 
 /* Copies up to an entry's new fields, and writes those. */
 static bool
-fields_insert(struct feed *feed, const struct feed *whole, struct str *rest,
-    const struct layout *layout, const struct str *values, struct buf *out)
+fields_insert(struct text_feed *feed, const struct text_feed *whole,
+    struct str *rest, const struct layout *layout, const struct str *values,
+    struct buf *out)
 {
 	struct buf fields = { 0 };
 	bool done = copy_until(
@@ -239,7 +240,7 @@ bibtex_insert(struct str original, const char *encoding,
     struct error *err)
 {
 	enum status status = STATUS_OK;
-	struct feed whole, feed;
+	struct text_feed whole, feed;
 	struct layout layout;
 
 	feed_init(&whole, encoding);

@@ -164,7 +164,7 @@ static const char *
 layout_skip(const struct block *block, struct str *s, bool *in_tag)
 {
 	static const char *const boundaries[] = { "**", "``", "''", "\"", "|",
-		"](", "“", "”" };
+		"](", "][", "“", "”" };
 
 	if (scan_byte(s, '\n')) {
 		if (block->mark == MARK_TAGGED && line_tag_skip(s))
@@ -395,6 +395,35 @@ is_reference(const struct block *block, struct str text, struct setting setting)
 		    text_words(str_cut(&words, '\n')) >= 3));
 }
 
+bool
+header_has_comments(struct str header)
+{
+	static const char *const names[] = { "comment", "descri", "idea",
+		"note", "summary", "takeaway", "tl;dr", "tldr" };
+
+	return text_has_any(header, names, COUNT(names)) &&
+	    !text_has(header, "title");
+}
+
+bool
+cell_has_caption(struct str cell)
+{
+	str_cut(&cell, '[');
+	return text_words(str_cut(&cell, ']')) > 2;
+}
+
+static bool
+row_has_title(struct str text)
+{
+	while (text.len > 0) {
+		struct str cell = str_cut(&text, '|');
+
+		if (starts_formally(cell) || cell_has_caption(cell))
+			return true;
+	}
+	return false;
+}
+
 /* Whether the block may speak of a paper without giving its title. */
 static bool
 is_passing(const struct block *block, struct str text, struct setting setting)
@@ -402,6 +431,8 @@ is_passing(const struct block *block, struct str text, struct setting setting)
 	struct str words = str_trim(buf_str(&block->words)), rest = words;
 	struct str first = str_cut(&rest, '\n');
 
+	if (block->mark == MARK_ROW && setting.commented && block->count > 0)
+		return !row_has_title(text);
 	if (block->mark > MARK_HEADING)
 		return setting.body && block->mark != MARK_BULLET &&
 		    block->mark != MARK_ROW;

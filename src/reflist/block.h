@@ -42,6 +42,12 @@ bool text_starts_with_names(struct str text);
 /* Whether text ends as a reference does, with ", 2025." or "May 2025b.". */
 bool text_ends_with_year(struct str text);
 
+/* Whether a table has a column of comments, and none of titles. */
+bool header_has_comments(struct str header);
+
+/* Whether a cell has a Markdown link whose words are enough for a title. */
+bool cell_has_caption(struct str cell);
+
 /* Where a block stands in its file. */
 struct setting {
 	bool references;   /* group its identifiers, and give its words too */
@@ -49,6 +55,7 @@ struct setting {
 	bool body;         /* a bibliography comes later */
 	bool bibliography; /* its heading has been passed */
 	bool bare_cells;   /* it is in a table with a column of arXiv ids */
+	bool commented;    /* or with a column of comments */
 };
 
 /* A zeroed block has no entries. */

@@ -184,7 +184,7 @@ item_offer(struct fields *fields, const json_t *item)
 }
 
 static enum reader_result
-item_read(struct csl *csl, struct reading *r, struct reference *entry)
+item_read(struct csl *csl, struct reflist *r, struct reference *entry)
 {
 	struct fields *fields = &r->fields;
 	struct buf text = { 0 };
@@ -304,7 +304,7 @@ item_step(struct csl *csl, char c)
 
 /* Reads to the end of an item, or of the text.  Says whether it was an item. */
 static bool
-item_collect(struct csl *csl, struct feed *feed)
+item_collect(struct csl *csl, struct text_feed *feed)
 {
 	struct str s = feed_rest(feed);
 	unsigned long line = feed->line;
@@ -329,7 +329,7 @@ item_collect(struct csl *csl, struct feed *feed)
 }
 
 static enum reader_result
-csl_next(struct reading *r, struct reference *entry)
+csl_next(struct reflist *r, struct reference *entry)
 {
 	struct csl *csl = r->state;
 

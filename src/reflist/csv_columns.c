@@ -356,7 +356,7 @@ cell_copy(struct buf *out, struct str cell)
 }
 
 static void
-cell_offer(struct reading *r, size_t column, struct str cell)
+cell_offer(struct reflist *r, size_t column, struct str cell)
 {
 	static const char *const names[] = { [ROLE_ARXIV] = "arxiv",
 		[ROLE_DOI] = "doi",
@@ -395,7 +395,7 @@ cell_rejoin(const struct csv_row *row, size_t column)
  */
 static enum reader_result
 overfull_read(
-    struct reading *r, const struct csv_row *row, struct reference *entry)
+    struct reflist *r, const struct csv_row *row, struct reference *entry)
 {
 	const struct csv_columns *columns = &r->columns;
 	size_t first = columns->separator == '|' && row->cells[0].len == 0;
@@ -417,7 +417,7 @@ overfull_read(
 
 static enum reader_result
 cells_offer(
-    struct reading *r, const struct csv_row *row, struct reference *entry)
+    struct reflist *r, const struct csv_row *row, struct reference *entry)
 {
 	const struct csv_columns *columns = &r->columns;
 
@@ -437,7 +437,7 @@ cells_offer(
 	return READER_ENTRY;
 }
 
-/* Whether a row of Markdown has links that its columns would miss. */
+/* Whether a row of Markdown has links or titles that its columns would miss. */
 static bool
 is_prose(const struct csv_columns *columns, const struct csv_row *row)
 {
@@ -450,6 +450,7 @@ is_prose(const struct csv_columns *columns, const struct csv_row *row)
 			continue;
 		if (columns->roles[i] == ROLE_NONE ||
 		    row->extent > columns->width ||
+		    (columns->title == CSV_CELLS && cell_has_caption(cell)) ||
 		    csv_cell_classify(cell) != CONTENT_IDENTIFIER ||
 		    (text_has(cell, "arxiv") && ++papers > 1))
 			return true;
@@ -474,9 +475,9 @@ is_data(const struct csv_columns *columns, const struct csv_row *row)
 }
 
 static enum reader_result
-table_next(struct reading *r, struct reference *entry)
+table_next(struct reflist *r, struct reference *entry)
 {
-	struct feed *feed = &r->feed;
+	struct text_feed *feed = &r->feed;
 	struct csv_row row;
 
 	for (;;) {
@@ -495,6 +496,8 @@ table_next(struct reading *r, struct reference *entry)
 			if (!is_data(&r->columns, &row))
 				continue;
 			r->bare_cells = true;
+			r->commented = r->columns.markdown &&
+			    header_has_comments(buf_str(&r->columns.header));
 			if (is_prose(&r->columns, &row) &&
 			    reading_pass(r, row.text, line, entry))
 				return READER_ENTRY;

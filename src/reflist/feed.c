@@ -95,7 +95,7 @@ utf8_copy(struct str *s, struct buf *out)
 
 /* Appends bytes as UTF-8, and returns those that must wait for more. */
 static struct str
-decode(struct feed *feed, struct str s, bool last, struct buf *out)
+decode(struct text_feed *feed, struct str s, bool last, struct buf *out)
 {
 	size_t unit = str_starts_ci(str_from(feed->encoding), "UTF-16") ? 2 : 1;
 
@@ -123,7 +123,7 @@ decode(struct feed *feed, struct str s, bool last, struct buf *out)
 
 /* Appends text with every line end made LF, and no byte order mark. */
 static void
-lines_add(struct feed *feed, struct str text)
+lines_add(struct text_feed *feed, struct str text)
 {
 	if (!feed->begun && text.len > 0) {
 		text = text_skip_bom(text);
@@ -148,7 +148,7 @@ lines_add(struct feed *feed, struct str text)
 
 /* Opens the converter, if the first bytes are enough to choose it. */
 static bool
-encoding_settle(struct feed *feed, struct str head, bool last)
+encoding_settle(struct text_feed *feed, struct str head, bool last)
 {
 	struct str name = str_from(feed->encoding);
 
@@ -173,7 +173,7 @@ encoding_settle(struct feed *feed, struct str head, bool last)
 }
 
 static void
-bytes_add(struct feed *feed, struct str bytes, bool last)
+bytes_add(struct text_feed *feed, struct str bytes, bool last)
 {
 	struct buf text = { 0 };
 
@@ -189,16 +189,16 @@ bytes_add(struct feed *feed, struct str bytes, bool last)
 }
 
 void
-feed_init(struct feed *feed, const char *encoding)
+feed_init(struct text_feed *feed, const char *encoding)
 {
-	*feed = (struct feed){ .line = 1,
+	*feed = (struct text_feed){ .line = 1,
 		.line_end = "\n",
 		.encoding = encoding,
 		.named = encoding != NULL };
 }
 
 void
-feed_free(struct feed *feed)
+feed_free(struct text_feed *feed)
 {
 	if (feed->converter != NULL && !feed->unknown)
 		iconv_close(feed->converter);
@@ -207,7 +207,7 @@ feed_free(struct feed *feed)
 }
 
 static void
-advance(struct feed *feed, size_t n)
+advance(struct text_feed *feed, size_t n)
 {
 	feed->at += n;
 	feed->offset += n;
@@ -216,7 +216,7 @@ advance(struct feed *feed, size_t n)
 
 /* Drops the rest of a line whose first `known` bytes do not end it. */
 static void
-line_discard(struct feed *feed, size_t known)
+line_discard(struct text_feed *feed, size_t known)
 {
 	struct str rest = feed_rest(feed);
 	size_t n = known;
@@ -232,7 +232,7 @@ line_discard(struct feed *feed, size_t known)
 }
 
 void
-feed_add(struct feed *feed, struct str bytes, bool last)
+feed_add(struct text_feed *feed, struct str bytes, bool last)
 {
 	/* Never move more than has been read since the last move. */
 	if (feed->at >= feed->text.len - feed->at) {
@@ -246,7 +246,7 @@ feed_add(struct feed *feed, struct str bytes, bool last)
 }
 
 void
-feed_take(struct feed *feed, size_t n)
+feed_take(struct text_feed *feed, size_t n)
 {
 	const char *text = feed_rest(feed).ptr;
 
@@ -266,7 +266,7 @@ window_cut(struct str s, size_t max)
 }
 
 struct window
-feed_until(struct feed *feed, const char *ends, size_t max)
+feed_until(struct text_feed *feed, const char *ends, size_t max)
 {
 	struct str rest = feed_rest(feed),
 		   unseen = str_skip(rest, feed->searched);
@@ -283,19 +283,19 @@ feed_until(struct feed *feed, const char *ends, size_t max)
 }
 
 struct window
-feed_line(struct feed *feed, size_t max)
+feed_line(struct text_feed *feed, size_t max)
 {
 	return feed_until(feed, "\n", max);
 }
 
 void
-feed_take_line(struct feed *feed, struct window line)
+feed_take_line(struct text_feed *feed, struct window line)
 {
 	line_discard(feed, line.text.len);
 }
 
 struct window
-feed_window(const struct feed *feed, size_t max)
+feed_window(const struct text_feed *feed, size_t max)
 {
 	struct str rest = feed_rest(feed);
 
@@ -309,7 +309,7 @@ feed_window(const struct feed *feed, size_t max)
 }
 
 void
-feed_wait(struct feed *feed, struct window window)
+feed_wait(struct text_feed *feed, struct window window)
 {
 	if (window.text.len > 0)
 		feed->wanted = 2 * window.text.len;

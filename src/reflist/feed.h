@@ -10,7 +10,7 @@
 /* U+FFFD, which stands for bytes that are not in the encoding. */
 #define REPLACEMENT "\xef\xbf\xbd"
 
-struct feed {
+struct text_feed {
 	const char *encoding; /* NULL until it is chosen */
 	const char *foreign;  /* what was read as other than UTF-8, or NULL */
 	bool named;           /* the user chose the encoding */
@@ -50,41 +50,41 @@ bool encoding_convert(
  * encoding is a name for iconv.  If it is NULL, the file is UTF-16 or UTF-8,
  * and in UTF-8 a stray byte is Windows-1252.
  */
-void feed_init(struct feed *feed, const char *encoding);
-void feed_free(struct feed *feed);
+void feed_init(struct text_feed *feed, const char *encoding);
+void feed_free(struct text_feed *feed);
 
 /* Any text handed out before this call is no longer valid. */
-void feed_add(struct feed *feed, struct str bytes, bool last);
+void feed_add(struct text_feed *feed, struct str bytes, bool last);
 
 static inline struct str
-feed_rest(const struct feed *feed)
+feed_rest(const struct text_feed *feed)
 {
 	return str_skip(buf_str(&feed->text), feed->at);
 }
 
 static inline bool
-feed_is_spent(const struct feed *feed)
+feed_is_spent(const struct text_feed *feed)
 {
 	return feed->finished && feed->at == feed->text.len;
 }
 
-void feed_take(struct feed *feed, size_t n);
+void feed_take(struct text_feed *feed, size_t n);
 
 /* Shows the next line, up to max bytes of it.  EDGE_OPEN if there is none. */
-struct window feed_line(struct feed *feed, size_t max);
+struct window feed_line(struct text_feed *feed, size_t max);
 
 /* The same, but any of these bytes ends it.  One must be the line end. */
-struct window feed_until(struct feed *feed, const char *ends, size_t max);
+struct window feed_until(struct text_feed *feed, const char *ends, size_t max);
 
 /* Drops the line just shown, with whatever part of it has yet to come. */
-void feed_take_line(struct feed *feed, struct window line);
+void feed_take_line(struct text_feed *feed, struct window line);
 
 /*
  * Shows up to max unread bytes.  A parser that finds too few calls feed_wait
  * and starts again later.  Until the text has doubled it is shown none, which
  * keeps the total work linear.
  */
-struct window feed_window(const struct feed *feed, size_t max);
-void feed_wait(struct feed *feed, struct window window);
+struct window feed_window(const struct text_feed *feed, size_t max);
+void feed_wait(struct text_feed *feed, struct window window);
 
 #endif

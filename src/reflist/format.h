@@ -7,10 +7,10 @@
 #include "reflist/csv.h"
 
 /* One file, being read. */
-struct reading {
+struct reflist {
 	struct reader_options options;
 	bool references; /* the mode is READER_REFERENCES */
-	struct feed feed;
+	struct text_feed feed;
 	const struct format *format; /* NULL until it is recognised */
 	void *state;                 /* the format's own; zeroed at the start */
 
@@ -22,6 +22,7 @@ struct reading {
 	bool marked;                /* it starts with LIST_MARK */
 	bool no_aliases;            /* it is a list only for want of better */
 	bool bare_cells;            /* the last table had a column of ids */
+	bool commented;             /* or one of comments */
 	bool has_content;           /* it must give an entry, or fail */
 };
 
@@ -30,7 +31,7 @@ struct format {
 
 	/* Gives READER_ENTRY, or READER_HUNGRY when the text runs out. */
 	enum reader_result (*next)(
-	    struct reading *reading, struct reference *entry);
+	    struct reflist *reading, struct reference *entry);
 
 	/* Frees what the state points to.  It may be NULL. */
 	void (*release)(void *state);
@@ -40,10 +41,10 @@ extern const struct format format_list, format_table, format_bibtex, format_ris,
     format_csl, format_prose;
 
 /* Reads the rest of the file in this format. */
-void reading_switch(struct reading *reading, const struct format *format);
+void reading_switch(struct reflist *reading, const struct format *format);
 
 /* Reads text that a format has no use for.  Says whether entry was filled. */
-bool reading_pass(struct reading *reading, struct str text, unsigned long line,
+bool reading_pass(struct reflist *reading, struct str text, unsigned long line,
     struct reference *entry);
 
 /* Whether text starts as a BibTeX item does, as in "@misc{". */
@@ -60,7 +61,7 @@ enum bibtex_step {
 
 /* Reads the item whose @ is the next byte of the feed. */
 enum bibtex_step bibtex_item_read(
-    struct reading *reading, struct reference *entry);
+    struct reflist *reading, struct reference *entry);
 void bibtex_free(struct bibtex *bibtex);
 
 /* Whether line is one that only RIS has: a record's TY or ER. */

@@ -43,7 +43,7 @@ is_word(struct str line, const struct alias *alias)
 }
 
 static void
-alias_read(const struct reading *r, struct str line, struct reference *entry)
+alias_read(const struct reflist *r, struct str line, struct reference *entry)
 {
 	entry->input = line;
 	if (alias_parse(line, &entry->alias, &entry->error) != STATUS_OK &&
@@ -67,7 +67,7 @@ alias_read(const struct reading *r, struct str line, struct reference *entry)
  * give a program two answers for one line.
  */
 static bool
-text_read(struct reading *r, struct str line, unsigned long number)
+text_read(struct reflist *r, struct str line, unsigned long number)
 {
 	struct str rest = line;
 
@@ -84,7 +84,7 @@ text_read(struct reading *r, struct str line, unsigned long number)
 }
 
 static enum reader_result
-line_read(struct reading *r, struct str line, unsigned long number,
+line_read(struct reflist *r, struct str line, unsigned long number,
     struct reference *entry)
 {
 	struct reference first;
@@ -112,7 +112,7 @@ line_read(struct reading *r, struct str line, unsigned long number,
 }
 
 static enum reader_result
-list_next(struct reading *r, struct reference *entry)
+list_next(struct reflist *r, struct reference *entry)
 {
 	for (;;) {
 		unsigned long number = r->feed.line;

@@ -392,7 +392,7 @@ block_measure(struct window w, bool bibliography)
 
 /* Notes what a table's header says.  Returns whether the block is one. */
 static bool
-header_note(struct reading *r, struct str block, struct str after)
+header_note(struct reflist *r, struct str block, struct str after)
 {
 	static const char *const names[] = { "arxiv", "eprint", " id " };
 
@@ -403,11 +403,12 @@ header_note(struct reading *r, struct str block, struct str after)
 		    scan_until(&after, "\n").len == 0)))
 		return false;
 	r->bare_cells = text_has_any(block, names, COUNT(names));
+	r->commented = header_has_comments(block);
 	return true;
 }
 
 static void
-block_read(struct reading *r, struct prose *prose, struct window w)
+block_read(struct reflist *r, struct prose *prose, struct window w)
 {
 	bool past = r->feed.offset >= prose->bibliography;
 	struct setting setting = { .references = r->references,
@@ -419,12 +420,13 @@ block_read(struct reading *r, struct prose *prose, struct window w)
 	prose->fenced ^= str_starts(text, STR("```"));
 	setting.wanted = !header_note(r, text, w.text) && !prose->fenced;
 	setting.bare_cells = r->bare_cells;
+	setting.commented = r->commented;
 	block_start(&r->block, text, r->feed.line, setting);
 	feed_take(&r->feed, text.len);
 }
 
 static enum reader_result
-prose_next(struct reading *r, struct reference *entry)
+prose_next(struct reflist *r, struct reference *entry)
 {
 	struct prose *prose = r->state;
 

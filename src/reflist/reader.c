@@ -21,7 +21,7 @@
 #define BARE_WEIGHT 4
 
 struct reader {
-	struct reading reading;
+	struct reflist reading;
 	bool sampling;     /* the first line did not settle the format */
 	bool starts_plain; /* that line is an alias and nothing more */
 	bool has_entries;
@@ -54,7 +54,7 @@ is_plain_alias(struct str line)
 
 /* Drops leading blank lines and mere comments, and shows the next line. */
 static struct window
-first_line(struct feed *feed)
+first_line(struct text_feed *feed)
 {
 	for (;;) {
 		struct window line = feed_line(feed, SAMPLE_BYTES);
@@ -239,7 +239,7 @@ list_or_prose(struct reader *reader, struct str text)
 
 /* Makes a block of what stands above a table, less its comments. */
 static void
-preamble_pass(struct reading *r, struct str text)
+preamble_pass(struct reflist *r, struct str text)
 {
 	struct buf kept = { 0 };
 
@@ -258,7 +258,7 @@ preamble_pass(struct reading *r, struct str text)
 static const struct format *
 table_detect(struct reader *reader, struct window sample)
 {
-	struct reading *r = &reader->reading;
+	struct reflist *r = &reader->reading;
 	struct error *err = &reader->failure;
 	struct str column = str_from(r->options.column), above;
 	struct csv_dialect dialect;
@@ -288,7 +288,7 @@ table_detect(struct reader *reader, struct window sample)
 static const struct format *
 format_choose(struct reader *reader)
 {
-	struct reading *r = &reader->reading;
+	struct reflist *r = &reader->reading;
 	const struct format *format;
 	struct window sample;
 
@@ -316,7 +316,7 @@ format_choose(struct reader *reader)
 }
 
 void
-reading_switch(struct reading *r, const struct format *format)
+reading_switch(struct reflist *r, const struct format *format)
 {
 	if (r->format != NULL && r->format->release != NULL)
 		r->format->release(r->state);
@@ -328,12 +328,13 @@ reading_switch(struct reading *r, const struct format *format)
 }
 
 bool
-reading_pass(struct reading *r, struct str text, unsigned long line,
+reading_pass(struct reflist *r, struct str text, unsigned long line,
     struct reference *entry)
 {
 	block_start(&r->block, text, line,
-	    (struct setting){
-		.references = r->references, .bare_cells = r->bare_cells });
+	    (struct setting){ .references = r->references,
+		.bare_cells = r->bare_cells,
+		.commented = r->commented });
 	return block_next(&r->block, entry);
 }
 
@@ -341,7 +342,7 @@ struct reader *
 reader_new(const struct reader_options *options)
 {
 	struct reader *reader = xcalloc(1, sizeof(*reader));
-	struct reading *r = &reader->reading;
+	struct reflist *r = &reader->reading;
 
 	r->options = *options;
 	r->has_content = r->references = options->mode == READER_REFERENCES;
@@ -381,7 +382,7 @@ reader_finish(struct reader *reader)
 enum reader_result
 reader_next(struct reader *reader, struct reference *entry)
 {
-	struct reading *r = &reader->reading;
+	struct reflist *r = &reader->reading;
 	struct error *failure = &reader->failure;
 
 	if (r->feed.unknown)

@@ -90,7 +90,7 @@ record_close(struct ris *ris, struct fields *fields, struct reference *entry)
 
 /* Takes in one line.  Says whether it ends a record. */
 static bool
-line_add(struct ris *ris, struct reading *r, struct window line)
+line_add(struct ris *ris, struct reflist *r, struct window line)
 {
 	struct str tag, value;
 
@@ -129,7 +129,7 @@ strays_close(struct ris *ris, struct fields *fields, struct reference *entry)
 }
 
 static enum reader_result
-ris_next(struct reading *r, struct reference *entry)
+ris_next(struct reflist *r, struct reference *entry)
 {
 	struct ris *ris = r->state;
 

@@ -399,3 +399,21 @@ def test_pdftotext_of_bitmap_fonts(pith, paper):
                   f"\x11 pp. 1\x159, arXiv:{paper.id}.\n", name="paper.txt")
     assert (row["verdict"], row["problems"]) == ("match", [])
     assert not any("no title" in note for note in row["notes"])
+
+
+@pytest.mark.parametrize("above", ["", "# Reading\n\nThese are the ones to read first.\n\n"])
+def test_comment_in_a_table_is_no_title(pith, paper, above):
+    pith.load(make_bundle(paper))
+    link = f"(https://arxiv.org/abs/{paper.id})"
+    rows = check(pith, above, "| Model | Paper | Description |\n|---|---|---|\n",
+                 f"| SK | [Link]{link} | Reduces the variance of wide graphs |\n",
+                 f"| SK | [Strings on a bent lattice]{link} | Reduces it |\n",
+                 name="list.md", code=1)
+    assert [row["verdict"] for row in rows] == ["match", "title_mismatch"]
+
+
+def test_entry_in_conflict_cites_no_paper_twice(pith, paper, other):
+    pith.load(make_bundle(paper), make_bundle(other))
+    rows = check(pith, entry(eprint=paper.id, pith=other.full_number), entry("b", eprint=paper.id),
+                 code=1)
+    assert list(map(kinds, rows)) == [["identifier_conflict"], []]
