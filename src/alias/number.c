@@ -3,7 +3,7 @@
 #include "alias/number.h"
 #include "alias/private.h"
 #include "alias/scan.h"
-#include "base/pack.h"
+#include "base/codec.h"
 #include "base/text.h"
 
 /*
@@ -32,7 +32,7 @@ number_from_digest(const struct digest *digest, char number[NUMBER_SIZE])
 
 	/* Five bytes make eight characters. */
 	for (size_t group = 0; group < 4; group++) {
-		uint64_t bits = unpack_be(digest->bytes + 5 * group, 5);
+		uint64_t bits = decode_be(digest->bytes + 5 * group, 5);
 
 #pragma GCC unroll 8
 		for (size_t i = 0; i < 8; i++)
@@ -67,7 +67,7 @@ number_lowest_digest(struct str prefix, struct digest *digest)
 			    (i < prefix.len
 				    ? (unsigned)number_char_value(prefix.ptr[i])
 				    : 0);
-		pack_be(digest->bytes + at / 8 * 5, bits, 5);
+		encode_be(digest->bytes + at / 8 * 5, bits, 5);
 	}
 }
 

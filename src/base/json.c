@@ -186,7 +186,7 @@ load(struct str text, json_error_t *fault)
 static void
 strings_restore(json_t *value, struct str *taken)
 {
-	struct str held;
+	struct str value_text;
 
 	if (json_is_object(value)) {
 		for (void *it = json_members(value); it != NULL;
@@ -196,10 +196,10 @@ strings_restore(json_t *value, struct str *taken)
 		for (size_t i = 0; i < json_array_size(value); i++)
 			strings_restore(json_array_get(value, i), taken);
 	} else if (json_is_string(value) && json_string_length(value) == 0) {
-		assert(taken->len >= sizeof(held));
-		memcpy(&held, taken->ptr, sizeof(held));
-		*taken = str_skip(*taken, sizeof(held));
-		json_string_setn_nocheck(value, held.ptr, held.len);
+		assert(taken->len >= sizeof(value_text));
+		memcpy(&value_text, taken->ptr, sizeof(value_text));
+		*taken = str_skip(*taken, sizeof(value_text));
+		json_string_setn_nocheck(value, value_text.ptr, value_text.len);
 	}
 }
 

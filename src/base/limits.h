@@ -1,6 +1,4 @@
-/*
- * Every limit on what pith accepts.  The LIMITS section of pith(1) names them.
- */
+/* Every limit on what pith accepts.  LIMITS in pith(1) names each. */
 
 #ifndef PITH_BASE_LIMITS_H
 #define PITH_BASE_LIMITS_H
@@ -24,6 +22,36 @@
 #define LIMIT_SNAPSHOT_LINE_BYTES (8 * MIB)
 #define LIMIT_OAI_PAGE_BYTES (64 * MIB)
 
+/* One paragraph or item of running text; a longer one is read in parts. */
+#define LIMIT_BLOCK_BYTES (64 * KIB)
+
+/* How far into running text a "References" heading is sought. */
+#define LIMIT_BIBLIOGRAPHY_SEARCH_BYTES (2 * MIB)
+
+/* How far before and after a BibTeX entry its crossref parent is sought. */
+#define LIMIT_CROSSREF_BEHIND_BYTES (4 * MIB)
+#define LIMIT_CROSSREF_AHEAD_BYTES (64 * MIB)
+
+/* A file that --fix changes, which it reads whole. */
+#define LIMIT_FIX_BYTES (1024 * MIB)
+
+/*
+ * Against compression bombs, a pack may expand to this many times the bytes
+ * read so far, plus the allowance.  A document counts for its length and its
+ * overhead.  The writer pads a pack that would compress better than that.
+ */
+#define LIMIT_PACK_RATIO 1000
+#define LIMIT_PACK_ALLOWANCE (64 * MIB)
+#define LIMIT_PACK_DOCUMENT_OVERHEAD (32 * KIB)
+
+/* The base 2 logarithm of the largest zstd window. */
+#define LIMIT_PACK_WINDOW_LOG 25
+
+/* A mirror's manifest, each of its two lists, and one file of its index. */
+#define LIMIT_MANIFEST_BYTES (1 * MIB)
+#define LIMIT_MANIFEST_FILES 1000
+#define LIMIT_INDEX_FILE_GIB 4
+
 /* The configuration file. */
 #define LIMIT_CONFIG_BYTES (1 * MIB)
 
@@ -35,6 +63,9 @@
  */
 #define LIMIT_RETRY_AFTER_SECONDS 60
 
+/* How long one host is waited for while another could answer instead. */
+#define LIMIT_SHORT_WAIT_SECONDS 3
+
 /* Bytes shared by all bodies that are being received or await verification. */
 #define LIMIT_BYTES_IN_FLIGHT (24 * MIB)
 
@@ -44,6 +75,13 @@
 
 /* Links to records followed from one paper page. */
 #define LIMIT_PAGE_LINKS 4
+
+/* Papers taken from a catalog's answer, and bytes of a title that are sent. */
+#define LIMIT_WORKS 10
+#define LIMIT_QUERY_BYTES 400
+
+/* Suggestions offered for one reference. */
+#define LIMIT_SUGGESTIONS 3
 
 /* Inputs read ahead of the oldest unanswered one. */
 #define LIMIT_WINDOW 2048

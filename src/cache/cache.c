@@ -31,7 +31,7 @@ struct document_scan {
 	struct db_txn *txn;
 	struct buf from, next; /* keys; next is empty at the end */
 	struct cache_entry cached;
-	struct buf frame, frames; /* frames has them as packed strings */
+	struct buf frame, frames; /* frames has them as encoded strings */
 	enum status status;
 	struct error *err;
 };
@@ -357,7 +357,7 @@ frame_collect(struct str key, struct str value, void *arg)
 		    : db_damaged(s->txn, "a summary is unreadable", s->err);
 		value = buf_str(&s->frame);
 	}
-	pack_str(&s->frames, value);
+	encode_str(&s->frames, value);
 	return s->status == STATUS_OK;
 }
 
@@ -406,10 +406,10 @@ cache_scan_documents(struct cache *cache, uint64_t after,
 		buf_set(&s.from, number_key_make(&key, after + 1));
 	do {
 		s.status = db_read(cache->db, frames_collect, &s, err);
-		for (struct unpack in = { buf_str(&s.frames), false };
+		for (struct decoder in = { buf_str(&s.frames), false };
 		     s.status == STATUS_OK && in.rest.len > 0;) {
 			s.status = text_read(
-			    cache, unpack_str(&in), &text, &keys, err);
+			    cache, decode_str(&in), &text, &keys, err);
 			if (s.status != STATUS_OK)
 				goto out;
 			if (!keys_are_trusted(keys, cache->keys)) {
@@ -460,7 +460,7 @@ number_get(struct cache *cache, struct str key, uint64_t *number,
 	struct note_query q = { key, &value, 0 };
 	enum status status = db_read(cache->db, note_get, &q, err);
 
-	*number = unpack_be(value.ptr, value.len);
+	*number = decode_be(value.ptr, value.len);
 	*records = q.records;
 	buf_free(&value);
 	return status;
@@ -486,7 +486,7 @@ cache_hosts(struct cache *cache, struct buf *out, struct error *err)
 {
 	struct buf hosts = { 0 };
 	enum status status = cache_note_get(cache, KEY_HOSTS, &hosts, err);
-	struct unpack in = { buf_str(&hosts), false };
+	struct decoder in = { buf_str(&hosts), false };
 	struct str fingerprint, url;
 
 	while (host_next(&in, &fingerprint, &url))

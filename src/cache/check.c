@@ -100,7 +100,7 @@ static void
 facts_write(const struct record *record, struct buf *out)
 {
 	buf_set(out, digest_str(&record->digest));
-	record_pack(record, out);
+	record_encode(record, out);
 }
 
 /* The item's note has the stored facts; if outdated, only the digest. */

@@ -151,7 +151,7 @@ compress_add(struct buf *out, struct str document)
 {
 	struct contexts *c = contexts_get();
 	size_t room = ZSTD_compressBound(document.len);
-	struct buf packed = { 0 };
+	struct buf compressed = { 0 };
 
 	if (c->compress == NULL) {
 		if ((c->compress = ZSTD_createCCtx()) == NULL)
@@ -163,17 +163,17 @@ compress_add(struct buf *out, struct str document)
 		    c->compress, dictionary, sizeof(dictionary) - 1));
 	}
 	/* Not straight into out, which would keep the slack. */
-	packed.len = checked(ZSTD_compress2(c->compress,
-	    buf_reserve(&packed, room), room, document.ptr, document.len));
-	buf_add(out, buf_str(&packed));
-	buf_free(&packed);
+	compressed.len = checked(ZSTD_compress2(c->compress,
+	    buf_reserve(&compressed, room), room, document.ptr, document.len));
+	buf_add(out, buf_str(&compressed));
+	buf_free(&compressed);
 }
 
 bool
-compress_undo(struct str packed, struct buf *out)
+compress_undo(struct str compressed, struct buf *out)
 {
 	unsigned long long size =
-	    ZSTD_getFrameContentSize(packed.ptr, packed.len);
+	    ZSTD_getFrameContentSize(compressed.ptr, compressed.len);
 	struct contexts *c = contexts_get();
 	size_t got;
 
@@ -184,7 +184,7 @@ compress_undo(struct str packed, struct buf *out)
 	if (c->undo == NULL && (c->undo = ZSTD_createDCtx()) == NULL)
 		alloc_fail();
 	got = ZSTD_decompress_usingDict(c->undo, buf_reserve(out, (size_t)size),
-	    (size_t)size, packed.ptr, packed.len, dictionary,
+	    (size_t)size, compressed.ptr, compressed.len, dictionary,
 	    sizeof(dictionary) - 1);
 	if (got != size)
 		return false;

@@ -8,9 +8,9 @@
 void compress_add(struct buf *out, struct str document);
 
 /*
- * Replaces out.  False if packed is unsound, or gives more than a document may
- * hold.
+ * Replaces out.  False if compressed is unsound, or gives more than a document
+ * may hold.
  */
-bool compress_undo(struct str packed, struct buf *out);
+bool compress_undo(struct str compressed, struct buf *out);
 
 #endif

@@ -33,8 +33,8 @@ frame_close(struct buf *out)
 {
 	struct str payload = str_skip(buf_str(out), FRAME_HEADER_SIZE);
 
-	pack_be(out->ptr + AT_LENGTH, payload.len, 4);
-	pack_be(out->ptr + AT_CHECKSUM,
+	encode_be(out->ptr + AT_LENGTH, payload.len, 4);
+	encode_be(out->ptr + AT_CHECKSUM,
 	    checksum(payload, (uint8_t)out->ptr[AT_KIND]), 8);
 }
 
@@ -45,7 +45,7 @@ frame_size(struct str bytes)
 
 	if (bytes.len < FRAME_HEADER_SIZE || !str_starts(bytes, FRAME_MAGIC))
 		return 0;
-	size = FRAME_HEADER_SIZE + unpack_be(bytes.ptr + AT_LENGTH, 4);
+	size = FRAME_HEADER_SIZE + decode_be(bytes.ptr + AT_LENGTH, 4);
 	return size <= FRAME_MAX_SIZE ? (size_t)size : 0;
 }
 
@@ -64,13 +64,13 @@ bool
 frame_read(struct str bytes, enum frame_kind kind, struct str *payload)
 {
 	return frame_payload(bytes, kind, payload) &&
-	    checksum(*payload, kind) == unpack_be(bytes.ptr + AT_CHECKSUM, 8);
+	    checksum(*payload, kind) == decode_be(bytes.ptr + AT_CHECKSUM, 8);
 }
 
 struct str
 number_key_make(struct number_key *key, uint64_t number)
 {
-	pack_be(key->bytes, number, sizeof(key->bytes));
+	encode_be(key->bytes, number, sizeof(key->bytes));
 	return str_make(key->bytes, sizeof(key->bytes));
 }
 
@@ -127,19 +127,19 @@ digests_find(struct str list, const struct digest *digest)
 }
 
 static void
-freshness_pack(struct buf *out, const struct freshness *freshness)
+freshness_encode(struct buf *out, const struct freshness *freshness)
 {
-	pack_uint(out, (uint64_t)freshness->checked_at);
-	pack_uint(out, freshness->etag_url);
-	pack_str(out, freshness->etag);
+	encode_uint(out, (uint64_t)freshness->checked_at);
+	encode_uint(out, freshness->etag_url);
+	encode_str(out, freshness->etag);
 }
 
 static void
-freshness_unpack(struct unpack *in, struct freshness *freshness)
+freshness_decode(struct decoder *in, struct freshness *freshness)
 {
-	freshness->checked_at = (int64_t)(unpack_uint(in) & TIME_MASK);
-	freshness->etag_url = unpack_uint(in);
-	freshness->etag = unpack_str(in);
+	freshness->checked_at = (int64_t)(decode_uint(in) & TIME_MASK);
+	freshness->etag_url = decode_uint(in);
+	freshness->etag = decode_str(in);
 	freshness->latest_at = 0;
 }
 
@@ -153,10 +153,10 @@ summary_write(struct buf *out, const struct record *record,
 {
 	frame_open(out, FRAME_SUMMARY);
 	buf_add(out, digest_str(&record->digest));
-	pack_uint(out, serial);
-	freshness_pack(out, freshness);
-	record_pack(record, out);
-	pack_be(buf_reserve(out, TIME_SIZE), (uint64_t)freshness->latest_at,
+	encode_uint(out, serial);
+	freshness_encode(out, freshness);
+	record_encode(record, out);
+	encode_be(buf_reserve(out, TIME_SIZE), (uint64_t)freshness->latest_at,
 	    TIME_SIZE);
 	out->len += TIME_SIZE;
 	frame_close(out);
@@ -165,18 +165,18 @@ summary_write(struct buf *out, const struct record *record,
 bool
 summary_read(struct str frame, struct cache_entry *cached)
 {
-	struct unpack in = { STR_NONE, false };
+	struct decoder in = { STR_NONE, false };
 
 	buf_set(&cached->bytes, frame);
 	if (!frame_payload(buf_str(&cached->bytes), FRAME_SUMMARY, &in.rest))
 		return false;
-	unpack_bytes(&in, cached->record.digest.bytes, DIGEST_SIZE);
-	cached->serial = unpack_uint(&in);
-	freshness_unpack(&in, &cached->freshness);
-	record_unpack(&in, &cached->record);
+	decode_bytes(&in, cached->record.digest.bytes, DIGEST_SIZE);
+	cached->serial = decode_uint(&in);
+	freshness_decode(&in, &cached->freshness);
+	record_decode(&in, &cached->record);
 	cached->freshness.latest_at = in.rest.len < TIME_SIZE
 	    ? cached->freshness.checked_at
-	    : (int64_t)(unpack_be(
+	    : (int64_t)(decode_be(
 			    in.rest.ptr + in.rest.len - TIME_SIZE, TIME_SIZE) &
 		  TIME_MASK);
 	return !in.failed;
@@ -205,8 +205,8 @@ document_write(struct buf *out, struct str text, struct str keys,
     const struct freshness *freshness)
 {
 	frame_open(out, FRAME_DOCUMENT);
-	freshness_pack(out, freshness);
-	pack_str(out, keys);
+	freshness_encode(out, freshness);
+	encode_str(out, keys);
 	compress_add(out, text);
 	frame_close(out);
 }
@@ -215,12 +215,12 @@ bool
 document_read(struct str frame, struct buf *text, struct str *keys,
     struct freshness *freshness)
 {
-	struct unpack in = { STR_NONE, false };
+	struct decoder in = { STR_NONE, false };
 
 	if (!frame_read(frame, FRAME_DOCUMENT, &in.rest))
 		return false;
-	freshness_unpack(&in, freshness);
-	*keys = unpack_str(&in);
+	freshness_decode(&in, freshness);
+	*keys = decode_str(&in);
 	return !in.failed && (text == NULL || compress_undo(in.rest, text));
 }
 
@@ -246,9 +246,9 @@ document_keys_add(struct keyring *ring, struct str keys)
 }
 
 bool
-host_next(struct unpack *in, struct str *fingerprint, struct str *url)
+host_next(struct decoder *in, struct str *fingerprint, struct str *url)
 {
-	*fingerprint = unpack_str(in);
-	*url = unpack_str(in);
+	*fingerprint = decode_str(in);
+	*url = decode_str(in);
 	return !in->failed && fingerprint->len == FINGERPRINT_SIZE;
 }

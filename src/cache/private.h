@@ -30,7 +30,7 @@ struct cache {
 
 	/* Summaries that were made again, and are yet to be written back. */
 	pthread_mutex_t remade_lock;
-	struct buf remade;       /* their frames, as packed strings */
+	struct buf remade;       /* their frames, as encoded strings */
 	_Atomic bool unwritable; /* writing back has failed */
 };
 
@@ -128,7 +128,7 @@ enum status document_get(
 void document_keys_add(struct keyring *ring, struct str keys);
 
 /* One learned host: the key of the bundle that named it, and its base URL. */
-bool host_next(struct unpack *in, struct str *fingerprint, struct str *url);
+bool host_next(struct decoder *in, struct str *fingerprint, struct str *url);
 
 /* cache.c */
 
@@ -152,7 +152,7 @@ enum status entries_remake(
 /* Writes back now, unless that would mean waiting. */
 void remade_flush(struct cache *cache);
 
-/* write.c.  frames are those of summaries, as packed strings. */
+/* write.c.  frames are those of summaries, as encoded strings. */
 
 /* Puts each in the place of the outdated one, as db_try_write would. */
 enum status summaries_write_back(

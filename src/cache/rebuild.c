@@ -193,7 +193,7 @@ summaries_recover(struct rebuild *r)
 		if (more && frame_read(frame, FRAME_SUMMARY, &payload) &&
 		    summary_read(frame, &cached)) {
 			loss_check(r, &cached.record, &found);
-			pack_str(&frames, frame);
+			encode_str(&frames, frame);
 		}
 		if ((more && frames.len < TIMES_BATCH_BYTES) ||
 		    !rebuild_goes_on(r))

@@ -74,7 +74,7 @@ remade_add(struct cache *cache, const struct cache_entry *cached)
 	bool full;
 
 	pthread_mutex_lock(&cache->remade_lock);
-	pack_str(&cache->remade, buf_str(&cached->bytes));
+	encode_str(&cache->remade, buf_str(&cached->bytes));
 	full = cache->remade.len >= WRITE_BACK_BYTES;
 	pthread_mutex_unlock(&cache->remade_lock);
 	if (full)

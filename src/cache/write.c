@@ -129,18 +129,18 @@ old_remake(struct writer *w, struct error *err)
 static void
 host_learn(struct writer *w, struct str signer, struct str base_url)
 {
-	struct unpack in = { buf_str(&w->hosts), false };
+	struct decoder in = { buf_str(&w->hosts), false };
 	struct str fingerprint, url;
 	struct buf swap = w->hosts;
 
 	w->scratch.len = 0;
-	pack_str(&w->scratch, signer);
-	pack_str(&w->scratch, base_url);
+	encode_str(&w->scratch, signer);
+	encode_str(&w->scratch, base_url);
 	for (size_t kept = 1;
 	     kept < LIMIT_LEARNED_HOSTS && host_next(&in, &fingerprint, &url);)
 		if (!str_eq(url, base_url)) {
-			pack_str(&w->scratch, fingerprint);
-			pack_str(&w->scratch, url);
+			encode_str(&w->scratch, fingerprint);
+			encode_str(&w->scratch, url);
 			kept++;
 		}
 	w->hosts = w->scratch;
@@ -321,7 +321,7 @@ list_apply(struct db_txn *txn, void *arg, struct error *err)
 	if (db_get(txn, TABLE_NOTES, KEY_SERIAL, &serial, err) != STATUS_OK ||
 	    db_get(txn, TABLE_NOTES, KEY_HOSTS, &hosts, err) != STATUS_OK)
 		return STATUS_STORAGE;
-	before = w->serial = unpack_be(serial.ptr, serial.len);
+	before = w->serial = decode_be(serial.ptr, serial.len);
 	buf_set(&w->hosts, hosts);
 	for (struct put *put = w->list; put != NULL; put = put->next)
 		if (put_apply(w, put, err) != STATUS_OK)
@@ -356,10 +356,10 @@ frames_each(struct writer *w,
     enum status (*apply)(struct writer *w, struct error *err),
     struct error *err)
 {
-	struct unpack in = { w->frames, false };
+	struct decoder in = { w->frames, false };
 	bool found;
 
-	while (in.rest.len > 0 && summary_read(unpack_str(&in), &w->other))
+	while (in.rest.len > 0 && summary_read(decode_str(&in), &w->other))
 		if (summary_get(w->txn, &w->other.record.digest, &w->old,
 			&found, err) != STATUS_OK ||
 		    (found &&

@@ -6,6 +6,7 @@
 #ifndef PITH_CATALOG_CATALOG_H
 #define PITH_CATALOG_CATALOG_H
 
+#include "base/limits.h"
 #include "net/net.h"
 
 #define DEFAULT_OPENALEX "https://api.openalex.org"
@@ -37,10 +38,6 @@ enum question {
 	QUESTION_TITLE,
 	QUESTION_COUNT
 };
-
-/* Papers taken from one answer, and the bytes of a title that are sent. */
-#define LIMIT_WORKS 10
-#define LIMIT_QUERY_BYTES 400
 
 /* A paper as a catalog describes it.  Any string may be empty. */
 struct work {

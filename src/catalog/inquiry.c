@@ -178,7 +178,7 @@ request_start(
 	endpoint_request(&inquirer->endpoints[inquiry->catalog],
 	    inquiry->question, inquiry->text, transfer);
 	transfer->no_retry = inquiry->requests == 0;
-	transfer->hasty = transfer->no_retry &&
+	transfer->short_wait = transfer->no_retry &&
 	    catalog_has_successor(inquirer, inquiry->catalog);
 	transfer->tried = inquiry->tries;
 	transfer->done = on_answer;

@@ -49,8 +49,8 @@ void inquiry_recall(struct inquirer *inquirer, struct inquiry *inquiry);
 
 /*
  * Asks the catalog, and later calls wake from net_wait.  The first request gets
- * one try, waits for no pause and, if a later catalog is on, is hasty; a second
- * is patient.  A failure leaves the listing as it was.
+ * one try, waits for no pause and, if a later catalog is on, has a short wait;
+ * a second is patient.  A failure leaves the listing as it was.
  */
 void inquiry_start(struct inquirer *inquirer, struct inquiry *inquiry);
 

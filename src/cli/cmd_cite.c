@@ -66,18 +66,18 @@ other_keep(const struct result *result, void *arg)
 
 	if (result->error.status != STATUS_OK)
 		return;
-	pack_str(&citing->others, result->reference.input);
-	pack_str(&citing->others, alias_value(&result->reference.alias));
-	pack_str(&citing->others, result->lookup.cached->record.source_id);
+	encode_str(&citing->others, result->reference.input);
+	encode_str(&citing->others, alias_value(&result->reference.alias));
+	encode_str(&citing->others, result->lookup.cached->record.source_id);
 }
 
 static void
 others_check(struct citing *citing, const struct record *record)
 {
-	for (struct unpack in = { buf_str(&citing->others), false };
+	for (struct decoder in = { buf_str(&citing->others), false };
 	     in.rest.len > 0;) {
-		struct str field = unpack_str(&in), value = unpack_str(&in);
-		struct str paper = unpack_str(&in);
+		struct str field = decode_str(&in), value = decode_str(&in);
+		struct str paper = decode_str(&in);
 
 		if (!str_eq(paper, record->source_id))
 			say("warning: %s: its %.*s, %.*s, is another paper's (%.*s); see 'pith check'",
@@ -95,11 +95,11 @@ doi_is_tied(
 	struct str listed = lookup->indexed ? lookup->paper.dois : STR(""),
 		   word;
 
-	for (struct unpack in = { buf_str(&citing->others), false };
+	for (struct decoder in = { buf_str(&citing->others), false };
 	     in.rest.len > 0;) {
-		unpack_str(&in);
-		word = unpack_str(&in);
-		if (str_eq(unpack_str(&in), lookup->cached->record.source_id) &&
+		decode_str(&in);
+		word = decode_str(&in);
+		if (str_eq(decode_str(&in), lookup->cached->record.source_id) &&
 		    str_eq(word, doi))
 			return true;
 	}

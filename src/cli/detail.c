@@ -25,8 +25,8 @@ on_check(enum check_result result, const char *text, void *arg)
 {
 	struct checks *checks = arg;
 
-	pack_uint(&checks->lines, result);
-	pack_str(&checks->lines, str_from(text));
+	encode_uint(&checks->lines, result);
+	encode_str(&checks->lines, str_from(text));
 }
 
 static void
@@ -58,14 +58,14 @@ checks_free(struct checks *checks)
 void
 checks_print(const struct checks *checks)
 {
-	for (struct unpack in = { buf_str(&checks->lines), false };
+	for (struct decoder in = { buf_str(&checks->lines), false };
 	     in.rest.len > 0;) {
-		uint64_t result = unpack_uint(&in);
+		uint64_t result = decode_uint(&in);
 
 		output_style(results[result].style);
 		buf_printf(&out, "  %-8s", results[result].name);
 		output_style(STYLE_PLAIN);
-		text_add_visible(&out, unpack_str(&in));
+		text_add_visible(&out, decode_str(&in));
 		output_wrap(10);
 		buf_add_byte(&out, '\n');
 	}
@@ -75,11 +75,11 @@ void
 checks_put(struct json_writer *json, const struct checks *checks)
 {
 	json_open_array(json, "checks");
-	for (struct unpack in = { buf_str(&checks->lines), false };
+	for (struct decoder in = { buf_str(&checks->lines), false };
 	     in.rest.len > 0;) {
 		json_open_object(json, NULL);
-		json_put_cstr(json, "result", results[unpack_uint(&in)].name);
-		json_put_str(json, "check", unpack_str(&in));
+		json_put_cstr(json, "result", results[decode_uint(&in)].name);
+		json_put_str(json, "check", decode_str(&in));
 		json_close_object(json);
 	}
 	json_close_array(json);

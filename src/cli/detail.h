@@ -9,7 +9,7 @@
 
 /* The verifier's account of a document.  Zero it first. */
 struct checks {
-	struct buf lines; /* packed: a result and a text for each check */
+	struct buf lines; /* encoded: a result and a text for each check */
 	size_t event_count;
 	bool invalid[LIMIT_EVENTS];
 	size_t creation; /* as in the verdict */

@@ -6,9 +6,6 @@
 #include "cli/command.h"
 #include "cli/problems.h"
 
-/* A file that --fix changes, which it reads whole. */
-#define LIMIT_FIX_BYTES (1024 * MIB)
-
 struct fix;
 
 /* Reads the call's files.  NULL, with err set, if one cannot be mended. */

@@ -459,8 +459,7 @@ suggestions_check(struct judge *judge, const struct result *result)
 	buf_free(&paper);
 }
 
-/* Whether the entry's title is likelier a reworded one of the paper it names.
- */
+/* Whether the title is likelier a rewording of the paper that is named. */
 static bool
 own_paper_is_closer(const struct judge *judge, const struct result *result)
 {

@@ -8,9 +8,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/codec.h"
 #include "base/file.h"
 #include "base/limits.h"
-#include "base/pack.h"
 #include "db/private.h"
 
 #define MAX_READERS 1024
@@ -110,9 +110,9 @@ unsigned
 db_format_get(const struct db_txn *txn)
 {
 	const char *bytes = format_find(txn);
-	uint32_t format = bytes != NULL ? (uint32_t)unpack_be(bytes, 4) : 0;
+	uint32_t format = bytes != NULL ? (uint32_t)decode_be(bytes, 4) : 0;
 
-	return format != 0 && ~format == unpack_be(bytes + 4, 4) ? format : 0;
+	return format != 0 && ~format == decode_be(bytes + 4, 4) ? format : 0;
 }
 
 int
@@ -122,8 +122,8 @@ db_format_put(const struct db_txn *txn)
 	MDB_val key = { strlen(FORMAT_KEY), (void *)FORMAT_KEY },
 		value = { sizeof(bytes), bytes };
 
-	pack_be(bytes, txn->db->schema->format, 4);
-	pack_be(bytes + 4, ~txn->db->schema->format, 4);
+	encode_be(bytes, txn->db->schema->format, 4);
+	encode_be(bytes + 4, ~txn->db->schema->format, 4);
 	return mdb_put(txn->mdb, txn->db->unnamed, &key, &value, 0);
 }
 

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/codec.h"
 #include "base/file.h"
 #include "base/limits.h"
-#include "base/pack.h"
 #include "db/sorter.h"
 
 #define KEY_LEN_SIZE 2
@@ -90,14 +90,14 @@ static struct str
 record_key(const char *record)
 {
 	return str_make(
-	    record + HEADER_SIZE, (size_t)unpack_be(record, KEY_LEN_SIZE));
+	    record + HEADER_SIZE, (size_t)decode_be(record, KEY_LEN_SIZE));
 }
 
 static size_t
 record_size(const char *record)
 {
 	return HEADER_SIZE + record_key(record).len +
-	    (size_t)unpack_be(record + KEY_LEN_SIZE, VALUE_LEN_SIZE);
+	    (size_t)decode_be(record + KEY_LEN_SIZE, VALUE_LEN_SIZE);
 }
 
 static struct item
@@ -108,7 +108,7 @@ item_make(const char *record)
 
 	memcpy(prefix, key.ptr,
 	    key.len < sizeof(prefix) ? key.len : sizeof(prefix));
-	return (struct item){ unpack_be(prefix, sizeof(prefix)), record };
+	return (struct item){ decode_be(prefix, sizeof(prefix)), record };
 }
 
 static int
@@ -185,8 +185,8 @@ sorter_add(
 	    file_status(sorter, run_spill(sorter, run_make(sorter)), err) !=
 		STATUS_OK)
 		return err->status;
-	pack_be(header, key.len, KEY_LEN_SIZE);
-	pack_be(header + KEY_LEN_SIZE, value.len, VALUE_LEN_SIZE);
+	encode_be(header, key.len, KEY_LEN_SIZE);
+	encode_be(header + KEY_LEN_SIZE, value.len, VALUE_LEN_SIZE);
 	buf_add(&sorter->fresh, str_make(header, sizeof(header)));
 	buf_add(&sorter->fresh, key);
 	buf_add(&sorter->fresh, value);

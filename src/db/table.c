@@ -1,9 +1,9 @@
 /* Keys and values within a transaction.  A value ends in its checksum. */
 #include <errno.h>
 
+#include "base/codec.h"
 #include "base/digest.h"
 #include "base/limits.h"
-#include "base/pack.h"
 #include "db/private.h"
 
 #define SUM_SIZE 8
@@ -58,7 +58,7 @@ value_check(struct db_txn *txn, unsigned table, struct str key, MDB_val stored,
 		return db_damaged(txn, "a page is out of place", err);
 	*value = str_make(stored.mv_data, stored.mv_size - SUM_SIZE);
 	if (entry_sum(table, key, *value) !=
-	    unpack_be(value->ptr + value->len, SUM_SIZE))
+	    decode_be(value->ptr + value->len, SUM_SIZE))
 		return db_damaged(txn, "an entry fails its checksum", err);
 	return STATUS_OK;
 }
@@ -219,7 +219,7 @@ place_write(struct place *at, struct str key, struct str value)
 		return rc;
 	if (value.len > 0)
 		memcpy(room.mv_data, value.ptr, value.len);
-	pack_be((char *)room.mv_data + value.len, sum, SUM_SIZE);
+	encode_be((char *)room.mv_data + value.len, sum, SUM_SIZE);
 	return 0;
 }
 

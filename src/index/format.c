@@ -1,7 +1,7 @@
 /* Encodes and decodes what index.mdb holds. */
 #include "index/format.h"
 #include "alias/number.h"
-#include "base/pack.h"
+#include "base/codec.h"
 #include "base/timestamp.h"
 #include "index/terms.h"
 
@@ -45,15 +45,15 @@ index_entry_make(const struct paper *paper, bool direct,
 }
 
 static void
-pack_time(struct buf *out, int64_t timestamp)
+encode_time(struct buf *out, int64_t timestamp)
 {
-	pack_uint(out, (uint64_t)(timestamp / SECOND));
+	encode_uint(out, (uint64_t)(timestamp / SECOND));
 }
 
 static int64_t
-unpack_time(struct unpack *in)
+decode_time(struct decoder *in)
 {
-	uint64_t seconds = unpack_uint(in);
+	uint64_t seconds = decode_uint(in);
 
 	/* Half the range, so that two can be added. */
 	if (seconds <= INT64_MAX / 2 / SECOND)
@@ -79,115 +79,115 @@ entry_flags(const struct index_entry *entry)
 }
 
 void
-index_entry_pack(const struct index_entry *entry, struct buf *out)
+index_entry_encode(const struct index_entry *entry, struct buf *out)
 {
 	const struct paper *paper = &entry->paper;
 	unsigned flags = entry_flags(entry);
 
 	out->len = 0;
-	pack_uint(out, flags);
-	pack_time(out, paper->updated);
+	encode_uint(out, flags);
+	encode_time(out, paper->updated);
 	if (entry->direct) {
-		pack_uint(out, entry->rank.version);
-		pack_time(out, entry->rank.updated);
-		pack_time(out, paper->asked);
+		encode_uint(out, entry->rank.version);
+		encode_time(out, entry->rank.updated);
+		encode_time(out, paper->asked);
 	}
 	if (!paper->deleted) {
-		pack_uint(out, paper->version);
-		pack_uint(out, paper->year);
+		encode_uint(out, paper->version);
+		encode_uint(out, paper->year);
 		buf_add(out, str_make(paper->digest.bytes, NUMBER_BYTES));
-		pack_str(out, paper->title);
-		pack_str(out, paper->authors);
-		pack_str(out, paper->dois);
+		encode_str(out, paper->title);
+		encode_str(out, paper->authors);
+		encode_str(out, paper->dois);
 	}
 	if (flags & FLAG_DETAILED) {
-		pack_time(out, paper->submitted);
-		pack_time(out,
+		encode_time(out, paper->submitted);
+		encode_time(out,
 		    paper->revised > 0 && paper->revised >= paper->submitted
 			? paper->revised - paper->submitted + SECOND
 			: 0);
-		pack_str(out, paper->journal_ref);
+		encode_str(out, paper->journal_ref);
 	}
 	if (flags & FLAG_LICENSED)
 		buf_add(out, str_make(paper->unlicensed.bytes, NUMBER_BYTES));
 	if (flags & FLAG_SERIAL)
-		pack_uint(out, entry->serial);
+		encode_uint(out, entry->serial);
 }
 
 static void
-details_unpack(struct unpack *in, uint64_t flags, struct paper *paper)
+details_decode(struct decoder *in, uint64_t flags, struct paper *paper)
 {
 	paper->detailed = true;
 	paper->withdrawn = flags & FLAG_WITHDRAWN;
-	paper->submitted = unpack_time(in);
-	if ((paper->revised = unpack_time(in)) > 0)
+	paper->submitted = decode_time(in);
+	if ((paper->revised = decode_time(in)) > 0)
 		paper->revised += paper->submitted - SECOND;
-	paper->journal_ref = unpack_str(in);
+	paper->journal_ref = decode_str(in);
 	paper->unlicensed = paper->digest;
 	if (flags & FLAG_LICENSED)
-		unpack_bytes(in, paper->unlicensed.bytes, NUMBER_BYTES);
+		decode_bytes(in, paper->unlicensed.bytes, NUMBER_BYTES);
 }
 
 bool
-index_entry_unpack(struct str id, struct str value, struct index_entry *entry)
+index_entry_decode(struct str id, struct str value, struct index_entry *entry)
 {
 	struct paper *paper = &entry->paper;
-	struct unpack in = { value, false };
-	uint64_t flags = unpack_uint(&in);
+	struct decoder in = { value, false };
+	uint64_t flags = decode_uint(&in);
 
 	*paper = (struct paper){ .id = id, .deleted = flags & FLAG_DELETED };
-	paper->updated = unpack_time(&in);
+	paper->updated = decode_time(&in);
 	entry->direct = flags & FLAG_DIRECT;
 	if (entry->direct) {
-		entry->rank.version = (unsigned)unpack_uint(&in);
-		entry->rank.updated = unpack_time(&in);
-		paper->asked = unpack_time(&in);
+		entry->rank.version = (unsigned)decode_uint(&in);
+		entry->rank.updated = decode_time(&in);
+		paper->asked = decode_time(&in);
 	}
 	if (!paper->deleted) {
-		paper->version = (unsigned)unpack_uint(&in);
-		paper->year = (unsigned)unpack_uint(&in);
-		unpack_bytes(&in, paper->digest.bytes, NUMBER_BYTES);
-		paper->title = unpack_str(&in);
-		paper->authors = unpack_str(&in);
-		paper->dois = unpack_str(&in);
+		paper->version = (unsigned)decode_uint(&in);
+		paper->year = (unsigned)decode_uint(&in);
+		decode_bytes(&in, paper->digest.bytes, NUMBER_BYTES);
+		paper->title = decode_str(&in);
+		paper->authors = decode_str(&in);
+		paper->dois = decode_str(&in);
 		if (flags & FLAG_DETAILED)
-			details_unpack(&in, flags, paper);
+			details_decode(&in, flags, paper);
 	}
-	entry->serial = flags & FLAG_SERIAL ? unpack_uint(&in) : 0;
+	entry->serial = flags & FLAG_SERIAL ? decode_uint(&in) : 0;
 	if (!entry->direct)
 		entry->rank = (struct rank){ paper->version, paper->updated };
 	return !in.failed && id.len <= INDEX_MAX_ID;
 }
 
 void
-index_link_pack(const struct link *link, uint64_t serial, struct buf *out)
+index_link_encode(const struct link *link, uint64_t serial, struct buf *out)
 {
 	out->len = 0;
-	pack_uint(out, serial);
-	pack_time(out, link->time > 0 ? link->time : 0);
-	pack_str(out, link->origin);
-	pack_str(out, link->arxiv);
-	pack_str(out, link->title);
-	pack_str(out, link->authors);
-	pack_uint(out, link->year);
-	pack_uint(out, link->retracted);
-	pack_uint(out, link->flags);
+	encode_uint(out, serial);
+	encode_time(out, link->time > 0 ? link->time : 0);
+	encode_str(out, link->origin);
+	encode_str(out, link->arxiv);
+	encode_str(out, link->title);
+	encode_str(out, link->authors);
+	encode_uint(out, link->year);
+	encode_uint(out, link->retracted);
+	encode_uint(out, link->flags);
 }
 
 bool
-index_link_unpack(struct str value, struct link *link, uint64_t *serial)
+index_link_decode(struct str value, struct link *link, uint64_t *serial)
 {
-	struct unpack in = { value, false };
+	struct decoder in = { value, false };
 
-	*serial = unpack_uint(&in);
-	link->time = unpack_time(&in);
-	link->origin = unpack_str(&in);
-	link->arxiv = unpack_str(&in);
-	link->title = unpack_str(&in);
-	link->authors = unpack_str(&in);
-	link->year = (unsigned)unpack_uint(&in);
-	link->retracted = unpack_uint(&in) != 0;
-	link->flags = (unsigned)unpack_uint(&in);
+	*serial = decode_uint(&in);
+	link->time = decode_time(&in);
+	link->origin = decode_str(&in);
+	link->arxiv = decode_str(&in);
+	link->title = decode_str(&in);
+	link->authors = decode_str(&in);
+	link->year = (unsigned)decode_uint(&in);
+	link->retracted = decode_uint(&in) != 0;
+	link->flags = (unsigned)decode_uint(&in);
 	return !in.failed;
 }
 
@@ -225,7 +225,7 @@ index_hints_each(const struct paper *paper, index_pair_visit *visit, void *arg,
 
 	if (paper->deleted)
 		return STATUS_OK;
-	pack_be(bytes + HINT_PREFIX_SIZE, doc_from_id(paper->id), DOC_SIZE);
+	encode_be(bytes + HINT_PREFIX_SIZE, doc_from_id(paper->id), DOC_SIZE);
 	index_hint_number(&paper->digest, bytes);
 	status = visit(key, STR(""), arg, err);
 	while (status == STATUS_OK && str_next_word(&dois, &doi)) {
@@ -239,26 +239,26 @@ enum status
 index_totals_get(
     struct db_txn *txn, struct index_totals *totals, struct error *err)
 {
-	struct unpack in = { 0 };
+	struct decoder in = { 0 };
 
 	*totals = (struct index_totals){ 0 };
 	if (db_get(txn, TABLE_TOTALS, TOTALS_KEY, &in.rest, err) != STATUS_OK)
 		return err->status;
 	if (in.rest.ptr == NULL)
 		return STATUS_OK;
-	totals->papers = unpack_uint(&in);
-	totals->bytes = unpack_uint(&in);
-	totals->loading = unpack_uint(&in) != 0;
+	totals->papers = decode_uint(&in);
+	totals->bytes = decode_uint(&in);
+	totals->loading = decode_uint(&in) != 0;
 	if (in.rest.len == 0) {
 		/* Format 1 has no stamp, so it is known by its size. */
 		totals->wordless = true;
 		totals->epoch = totals->bytes;
 		totals->serial = 1;
 	} else {
-		totals->wordless = unpack_uint(&in) != 0;
-		totals->detailed = unpack_uint(&in);
-		totals->epoch = unpack_uint(&in);
-		totals->serial = unpack_uint(&in);
+		totals->wordless = decode_uint(&in) != 0;
+		totals->detailed = decode_uint(&in);
+		totals->epoch = decode_uint(&in);
+		totals->serial = decode_uint(&in);
 	}
 	return in.failed ? db_damaged(txn, "its totals are malformed", err)
 			 : STATUS_OK;
@@ -268,19 +268,19 @@ enum status
 index_totals_put(
     struct db_txn *txn, const struct index_totals *totals, struct error *err)
 {
-	struct buf packed = { 0 };
+	struct buf encoded = { 0 };
 	char bytes[64];
 	struct str value;
 
-	pack_uint(&packed, totals->papers);
-	pack_uint(&packed, totals->bytes);
-	pack_uint(&packed, totals->loading);
-	pack_uint(&packed, totals->wordless);
-	pack_uint(&packed, totals->detailed);
-	pack_uint(&packed, totals->epoch);
-	pack_uint(&packed, totals->serial);
+	encode_uint(&encoded, totals->papers);
+	encode_uint(&encoded, totals->bytes);
+	encode_uint(&encoded, totals->loading);
+	encode_uint(&encoded, totals->wordless);
+	encode_uint(&encoded, totals->detailed);
+	encode_uint(&encoded, totals->epoch);
+	encode_uint(&encoded, totals->serial);
 	/* db_put may be abandoned, so nothing stays allocated across it. */
-	value = str_make(memcpy(bytes, packed.ptr, packed.len), packed.len);
-	buf_free(&packed);
+	value = str_make(memcpy(bytes, encoded.ptr, encoded.len), encoded.len);
+	buf_free(&encoded);
 	return db_put(txn, TABLE_TOTALS, TOTALS_KEY, value, err);
 }

@@ -1,5 +1,5 @@
 /*
- * Format 2 of index.mdb.  Numbers and strings are as in base/pack.h, and times
+ * Format 2 of index.mdb.  Numbers and strings are as in base/codec.h, and times
  * are seconds since 1970.  A reader ignores bytes after the fields it knows.
  *
  * papers     Key: the arXiv id.  Value:
@@ -95,15 +95,16 @@ enum status index_entry_make(const struct paper *paper, bool direct,
     struct index_entry *entry, struct error *err);
 
 /* Replaces out with the value. */
-void index_entry_pack(const struct index_entry *entry, struct buf *out);
+void index_entry_encode(const struct index_entry *entry, struct buf *out);
 
 /* entry borrows from id and value.  False if they are malformed. */
-bool index_entry_unpack(
+bool index_entry_decode(
     struct str id, struct str value, struct index_entry *entry);
 
 /* Replaces out with the value.  The other borrows from value. */
-void index_link_pack(const struct link *link, uint64_t serial, struct buf *out);
-bool index_link_unpack(struct str value, struct link *link, uint64_t *serial);
+void index_link_encode(
+    const struct link *link, uint64_t serial, struct buf *out);
+bool index_link_decode(struct str value, struct link *link, uint64_t *serial);
 
 #define ENTRY_MALFORMED "a paper's entry is malformed"
 #define LINK_MALFORMED "a link is malformed"

@@ -2,8 +2,8 @@
 #include <poll.h>
 
 #include "arxiv/oai.h"
+#include "base/codec.h"
 #include "base/limits.h"
-#include "base/pack.h"
 #include "base/timestamp.h"
 #include "index/harvest.h"
 #include "index/private.h"
@@ -51,12 +51,12 @@ position_load(struct harvesting *run, struct error *err)
 	struct buf value = { 0 };
 	enum status status =
 	    index_bookmark(run->index, buf_str(&run->name), &value, err);
-	struct unpack in = { buf_str(&value), false };
+	struct decoder in = { buf_str(&value), false };
 
-	buf_set(&at->complete, unpack_str(&in));
-	buf_set(&at->from, unpack_str(&in));
-	buf_set(&at->began, unpack_str(&in));
-	buf_set(&at->token, unpack_str(&in));
+	buf_set(&at->complete, decode_str(&in));
+	buf_set(&at->from, decode_str(&in));
+	buf_set(&at->began, decode_str(&in));
+	buf_set(&at->token, decode_str(&in));
 	buf_free(&value);
 	if (at->complete.len != DATE_LENGTH)
 		at->complete.len = 0;
@@ -91,10 +91,10 @@ position_save(struct harvesting *run, struct error *err)
 	struct buf value = { 0 };
 	enum status status;
 
-	pack_str(&value, buf_str(&run->at.complete));
-	pack_str(&value, buf_str(&run->at.from));
-	pack_str(&value, buf_str(&run->at.began));
-	pack_str(&value, buf_str(&run->at.token));
+	encode_str(&value, buf_str(&run->at.complete));
+	encode_str(&value, buf_str(&run->at.from));
+	encode_str(&value, buf_str(&run->at.began));
+	encode_str(&value, buf_str(&run->at.token));
 	status = index_load_checkpoint(
 	    run->load, buf_str(&run->name), buf_str(&value), err);
 	buf_free(&value);

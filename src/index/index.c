@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "alias/number.h"
-#include "base/pack.h"
+#include "base/codec.h"
 #include "index/private.h"
 
 /* What one transaction of a walk copies out. */
@@ -142,7 +142,7 @@ index_get(struct index *index, struct str id, struct paper *paper,
 	}
 	if (size > 0) {
 		buf_add(hold, id);
-		if (!index_entry_unpack(str_skip(buf_str(hold), size),
+		if (!index_entry_decode(str_skip(buf_str(hold), size),
 			str_head(buf_str(hold), size), &entry))
 			return db_damage(index->db, ENTRY_MALFORMED, err);
 		*paper = entry.paper;
@@ -176,8 +176,8 @@ walk_copy(struct str key, struct str value, void *arg)
 		walk->more = true;
 		value = STR_NONE; /* the next transaction starts at this key */
 	}
-	pack_str(&walk->pairs, key);
-	pack_str(&walk->pairs, value);
+	encode_str(&walk->pairs, key);
+	encode_str(&walk->pairs, value);
 	return !walk->more;
 }
 
@@ -196,10 +196,10 @@ walk_work(struct db_txn *txn, void *arg, struct error *err)
 static bool
 walk_deliver(struct walk *walk, index_walk_visit *visit, void *arg)
 {
-	struct unpack in = { buf_str(&walk->pairs), false };
+	struct decoder in = { buf_str(&walk->pairs), false };
 
 	while (in.rest.len > 0) {
-		struct str key = unpack_str(&in), value = unpack_str(&in);
+		struct str key = decode_str(&in), value = decode_str(&in);
 
 		if (value.ptr == NULL)
 			buf_set(&walk->from, key);
@@ -249,7 +249,7 @@ hint_follow(struct str key, struct str value, void *arg)
 
 	(void)value;
 	if (id.len == DOC_SIZE)
-		id = doc_id((uint32_t)unpack_be(id.ptr, DOC_SIZE), text);
+		id = doc_id((uint32_t)decode_be(id.ptr, DOC_SIZE), text);
 	status = index_get(
 	    selection->index, id, &paper, &selection->hold, selection->err);
 	if (status == STATUS_NOT_CACHED)
@@ -266,7 +266,7 @@ entry_deliver(struct str key, struct str value, void *arg)
 	struct selection *selection = arg;
 	struct index_entry entry;
 
-	if (index_entry_unpack(key, value, &entry))
+	if (index_entry_decode(key, value, &entry))
 		return entry.paper.deleted ||
 		    selection->visit(&entry.paper, selection->arg);
 	selection->status =
@@ -342,7 +342,7 @@ sample_visit(struct str key, struct str value, void *arg)
 	struct index_entry entry;
 
 	sample->loaded =
-	    index_entry_unpack(key, value, &entry) && !entry.direct;
+	    index_entry_decode(key, value, &entry) && !entry.direct;
 	return !sample->loaded && ++sample->count < LOADED_SAMPLE;
 }
 
@@ -385,10 +385,10 @@ audit_count(struct str key, struct str value, void *arg)
 	if (audit->table == TABLE_WORDS && !postings_block_is_sound(value))
 		audit->fault = "a block of words is malformed";
 	if (audit->table == TABLE_LINKS &&
-	    !index_link_unpack(value, &link, &entry.serial))
+	    !index_link_decode(value, &link, &entry.serial))
 		audit->fault = LINK_MALFORMED;
 	if (audit->table == TABLE_PAPERS) {
-		if (!index_entry_unpack(key, value, &entry))
+		if (!index_entry_decode(key, value, &entry))
 			audit->fault = ENTRY_MALFORMED;
 		audit->totals.papers += !entry.paper.deleted;
 		audit->totals.detailed += entry.paper.detailed;

@@ -13,8 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/codec.h"
 #include "base/file.h"
-#include "base/pack.h"
 #include "index/private.h"
 
 /* What a paper needs in full pages beyond its id and value: hints and words. */
@@ -40,7 +40,7 @@ struct index_load {
 	struct merge merge;
 	/* For each of the batch, its outcome and the value that it replaced. */
 	struct buf outcomes;
-	struct buf packed;
+	struct buf encoded;
 	uint64_t counts[MERGE_OUTCOMES];
 	struct error failure; /* papers or hints may be lost: write no more */
 };
@@ -211,19 +211,19 @@ index_load_add(
 	if (load_status(load, err) != STATUS_OK ||
 	    index_entry_make(paper, false, &entry, err) != STATUS_OK)
 		return load_fail(load, err);
-	index_entry_pack(&entry, &load->packed);
-	if (sorter_add(load->papers, paper->id, buf_str(&load->packed), err) !=
+	index_entry_encode(&entry, &load->encoded);
+	if (sorter_add(load->papers, paper->id, buf_str(&load->encoded), err) !=
 	    STATUS_OK)
 		return load_fail(load, err);
 	return STATUS_OK;
 }
 
 static bool
-entry_next(struct unpack *in, struct index_entry *entry)
+entry_next(struct decoder *in, struct index_entry *entry)
 {
-	struct str id = unpack_str(in), value = unpack_str(in);
+	struct str id = decode_str(in), value = decode_str(in);
 
-	return !in->failed && index_entry_unpack(id, value, entry);
+	return !in->failed && index_entry_decode(id, value, entry);
 }
 
 static bool
@@ -237,7 +237,7 @@ merge_work(struct db_txn *txn, void *arg, struct error *err)
 {
 	struct index_load *load = arg;
 	struct merge *merge = &load->merge;
-	struct unpack in = { buf_str(&load->batch.pairs), false };
+	struct decoder in = { buf_str(&load->batch.pairs), false };
 	struct index_entry entry;
 
 	if (merge_begin(merge, txn, err) != STATUS_OK)
@@ -245,8 +245,8 @@ merge_work(struct db_txn *txn, void *arg, struct error *err)
 	for (load->outcomes.len = 0; entry_next(&in, &entry);) {
 		if (merge_paper(merge, txn, &entry, err) != STATUS_OK)
 			return err->status;
-		pack_uint(&load->outcomes, merge->outcome);
-		pack_str(&load->outcomes, buf_str(&merge->old));
+		encode_uint(&load->outcomes, merge->outcome);
+		encode_str(&load->outcomes, buf_str(&merge->old));
 		merge->totals.loading |= is_change(merge->outcome);
 	}
 	return merge_end(merge, txn, err);
@@ -256,18 +256,18 @@ merge_work(struct db_txn *txn, void *arg, struct error *err)
 static enum status
 batch_merge(struct index_load *load, struct error *err)
 {
-	struct unpack in = { buf_str(&load->batch.pairs), false }, outcomes;
+	struct decoder in = { buf_str(&load->batch.pairs), false }, outcomes;
 	struct index_entry entry;
 
 	if (load->batch.count == 0)
 		return STATUS_OK;
 	if (db_write(load->index->db, merge_work, load, err) != STATUS_OK)
 		return err->status;
-	outcomes = (struct unpack){ buf_str(&load->outcomes), false };
+	outcomes = (struct decoder){ buf_str(&load->outcomes), false };
 	while (entry_next(&in, &entry)) {
-		uint64_t outcome = unpack_uint(&outcomes);
+		uint64_t outcome = decode_uint(&outcomes);
 		struct paper old =
-		    merge_old_paper(entry.paper.id, unpack_str(&outcomes));
+		    merge_old_paper(entry.paper.id, decode_str(&outcomes));
 
 		load->counts[outcome]++;
 		if (is_change(outcome) && !load->rewrite &&
@@ -284,11 +284,11 @@ static enum status
 links_work(struct db_txn *txn, void *arg, struct error *err)
 {
 	struct index_load *load = arg;
-	struct unpack in = { buf_str(&load->links.pairs), false };
+	struct decoder in = { buf_str(&load->links.pairs), false };
 	enum status status = merge_begin(&load->merge, txn, err);
 
 	while (status == STATUS_OK && in.rest.len > 0) {
-		struct str key = unpack_str(&in), value = unpack_str(&in);
+		struct str key = decode_str(&in), value = decode_str(&in);
 
 		status = merge_link(&load->merge, txn, key, value, true, err);
 	}
@@ -415,7 +415,7 @@ index_load_end(
 	buf_free(&load->links.pairs);
 	buf_free(&load->batch.pairs);
 	buf_free(&load->outcomes);
-	buf_free(&load->packed);
+	buf_free(&load->encoded);
 	lock_release(&load->lock);
 	free(load);
 	return status;

@@ -6,7 +6,7 @@
 #include <poll.h>
 
 #include "alias/number.h"
-#include "base/pack.h"
+#include "base/codec.h"
 #include "base/timestamp.h"
 #include "index/private.h"
 
@@ -141,7 +141,7 @@ merge_paper(struct merge *merge, struct db_txn *txn, struct index_entry *entry,
 
 	if (db_get(txn, TABLE_PAPERS, id, &value, err) != STATUS_OK)
 		return err->status;
-	if (value.ptr != NULL && !index_entry_unpack(id, value, &old))
+	if (value.ptr != NULL && !index_entry_decode(id, value, &old))
 		return db_damaged(txn, ENTRY_MALFORMED, err);
 	replace = value.ptr == NULL || replaces(entry, &old);
 	merge->outcome = outcome_name(&entry->paper, &old.paper, replace);
@@ -154,15 +154,15 @@ merge_paper(struct merge *merge, struct db_txn *txn, struct index_entry *entry,
 	entry->serial = merge->outcome == MERGE_SAME && value.ptr != NULL
 	    ? old.serial
 	    : serial_take(merge);
-	index_entry_pack(entry, &merge->packed);
+	index_entry_encode(entry, &merge->encoded);
 	totals->papers += !entry->paper.deleted;
 	totals->papers -= !old.paper.deleted;
 	totals->detailed += entry->paper.detailed;
 	totals->detailed -= old.paper.detailed;
-	totals->bytes += merge->packed.len + (value.ptr == NULL ? id.len : 0);
+	totals->bytes += merge->encoded.len + (value.ptr == NULL ? id.len : 0);
 	totals->bytes -= value.len;
 	merge->wrote = true;
-	return db_put(txn, TABLE_PAPERS, id, buf_str(&merge->packed), err);
+	return db_put(txn, TABLE_PAPERS, id, buf_str(&merge->encoded), err);
 }
 
 struct paper
@@ -170,7 +170,7 @@ merge_old_paper(struct str id, struct str value)
 {
 	struct index_entry old;
 
-	return index_entry_unpack(id, value, &old)
+	return index_entry_decode(id, value, &old)
 	    ? old.paper
 	    : (struct paper){ .deleted = true };
 }
@@ -185,18 +185,18 @@ merge_link(struct merge *merge, struct db_txn *txn, struct str key,
 
 	if (db_get(txn, TABLE_LINKS, key, &stored, err) != STATUS_OK)
 		return err->status;
-	if (!index_link_unpack(value, &link, &serial) ||
+	if (!index_link_decode(value, &link, &serial) ||
 	    (foreign && stored.ptr != NULL &&
-		!index_link_unpack(stored, &old, &serial)))
+		!index_link_decode(stored, &old, &serial)))
 		return db_damaged(txn, LINK_MALFORMED, err);
 	/* Another cache's link beats a miss; of two alike, the later wins. */
 	if (foreign && stored.ptr != NULL &&
 	    ((link.arxiv.len > 0) == (old.arxiv.len > 0) ? link.time <= old.time
 							 : old.arxiv.len > 0))
 		return STATUS_OK;
-	index_link_pack(&link, serial_take(merge), &merge->packed);
+	index_link_encode(&link, serial_take(merge), &merge->encoded);
 	merge->wrote = true;
-	return db_put(txn, TABLE_LINKS, key, buf_str(&merge->packed), err);
+	return db_put(txn, TABLE_LINKS, key, buf_str(&merge->encoded), err);
 }
 
 /* A transaction that writes nothing costs no flush. */
@@ -211,7 +211,7 @@ void
 merge_free(struct merge *merge)
 {
 	buf_free(&merge->old);
-	buf_free(&merge->packed);
+	buf_free(&merge->encoded);
 }
 
 /* Format 1's form of the hint goes, or the paper would be found twice. */
@@ -237,7 +237,7 @@ paper_write(struct flush *flush, struct db_txn *txn, struct str id,
 	struct index_entry entry;
 	struct paper old;
 
-	if (!index_entry_unpack(id, value, &entry))
+	if (!index_entry_decode(id, value, &entry))
 		return db_damaged(txn, ENTRY_MALFORMED, err);
 	if (merge_paper(&flush->merge, txn, &entry, err) != STATUS_OK)
 		return err->status;
@@ -257,13 +257,13 @@ flush_work(struct db_txn *txn, void *arg, struct error *err)
 {
 	struct flush *flush = arg;
 	struct index *index = flush->index;
-	struct unpack in = { buf_str(&index->waiting_keys), false };
+	struct decoder in = { buf_str(&index->waiting_keys), false };
 	enum status status = merge_begin(&flush->merge, txn, err);
 
 	edits_free(flush->edits);
 	flush->edits = edits_new(index->dir);
 	while (status == STATUS_OK && in.rest.len > 0) {
-		struct str name = unpack_str(&in), key = str_skip(name, 1);
+		struct str name = decode_str(&in), key = str_skip(name, 1);
 		struct str value = strmap_get(&index->waiting, name);
 
 		status = name.ptr[0] == TABLE_PAPERS
@@ -341,7 +341,7 @@ single_write(struct index *index, enum index_table table, struct str key,
 
 	if (index->waiting_keys.len < WAITING_BYTES) {
 		if (strmap_get(&index->waiting, name).ptr == NULL)
-			pack_str(&index->waiting_keys, name);
+			encode_str(&index->waiting_keys, name);
 		strmap_put(&index->waiting, name, buf_str(value));
 	}
 	buf_free(value);
@@ -356,7 +356,7 @@ index_put(struct index *index, const struct paper *paper, struct error *err)
 
 	if (index_entry_make(paper, true, &entry, err) != STATUS_OK)
 		return err->status;
-	index_entry_pack(&entry, &value);
+	index_entry_encode(&entry, &value);
 	return single_write(index, TABLE_PAPERS, paper->id, &value, err);
 }
 
@@ -374,7 +374,7 @@ index_link_put(struct index *index, struct str key, const struct link *link,
 	struct buf value = { 0 };
 	struct digest digest;
 
-	index_link_pack(link, 0, &value);
+	index_link_encode(link, 0, &value);
 	return single_write(
 	    index, TABLE_LINKS, link_key(key, &digest), &value, err);
 }
@@ -392,7 +392,7 @@ index_link_get(struct index *index, struct str key, struct link *link,
 	if (hold->len == 0)
 		return error_set(
 		    err, STATUS_NOT_CACHED, "no catalog was asked");
-	return index_link_unpack(buf_str(hold), link, &serial)
+	return index_link_decode(buf_str(hold), link, &serial)
 	    ? STATUS_OK
 	    : db_damage(index->db, LINK_MALFORMED, err);
 }

@@ -7,9 +7,9 @@
  */
 #include <stdlib.h>
 
+#include "base/codec.h"
 #include "base/digest.h"
 #include "base/limits.h"
-#include "base/pack.h"
 #include "db/sorter.h"
 #include "index/postings.h"
 
@@ -81,7 +81,7 @@ struct edits {
 };
 
 struct block_reader {
-	struct unpack in;
+	struct decoder in;
 	struct word_run run;
 	char word[WORD_MAX];
 };
@@ -184,10 +184,10 @@ block_next(struct block_reader *r)
 
 	if (r->in.rest.len == 0)
 		return false;
-	shared = (size_t)unpack_uint(&r->in);
-	rest = unpack_str(&r->in);
-	r->run.count = (size_t)unpack_uint(&r->in);
-	r->run.bytes = unpack_str(&r->in);
+	shared = (size_t)decode_uint(&r->in);
+	rest = decode_str(&r->in);
+	r->run.count = (size_t)decode_uint(&r->in);
+	r->run.bytes = decode_str(&r->in);
 	r->in.failed |= shared > r->run.word.len || rest.ptr == NULL ||
 	    rest.len > WORD_MAX - shared || r->run.count == 0 ||
 	    r->run.count > r->run.bytes.len;
@@ -289,7 +289,7 @@ entry_key(const struct entry *entry, char key[KEY_MAX])
 {
 	memcpy(key, entry->word, entry->len);
 	key[entry->len] = '\0';
-	pack_be(key + entry->len + 1, entry->doc, DOC_SIZE);
+	encode_be(key + entry->len + 1, entry->doc, DOC_SIZE);
 	return str_make(key, entry->len + 1U + DOC_SIZE);
 }
 
@@ -342,10 +342,10 @@ block_encode(struct edits *e, const struct entry *entries, size_t count)
 		while (shared < previous.len && shared < word.len &&
 		    previous.ptr[shared] == word.ptr[shared])
 			shared++;
-		pack_uint(&e->block, shared);
-		pack_str(&e->block, str_skip(word, shared));
-		pack_uint(&e->block, taken);
-		pack_str(&e->block, buf_str(&e->run));
+		encode_uint(&e->block, shared);
+		encode_str(&e->block, str_skip(word, shared));
+		encode_uint(&e->block, taken);
+		encode_str(&e->block, buf_str(&e->run));
 		previous = word;
 		i += taken;
 		/* A run that was cut short has filled the block. */

@@ -23,7 +23,7 @@ struct index {
 	 * a byte for the table and then the table's key.
 	 */
 	struct strmap waiting;
-	struct buf waiting_keys; /* packed strings */
+	struct buf waiting_keys; /* encoded strings */
 };
 
 void index_note(const struct index *index, const char *fmt, ...)
@@ -54,7 +54,7 @@ enum status index_walk(struct db *db, enum index_table table, struct str prefix,
 struct index_batch {
 	struct db *db;
 	unsigned table;
-	struct buf pairs; /* packed strings: key, value, key, ... */
+	struct buf pairs; /* encoded strings: key, value, key, ... */
 	size_t count;
 };
 
@@ -111,7 +111,7 @@ struct merge {
 	/* What became of the last paper, and the value that it met. */
 	enum merge_outcome outcome;
 	struct buf old;
-	struct buf packed;
+	struct buf encoded;
 };
 
 enum status merge_begin(

@@ -3,7 +3,7 @@
  * the papers, and a whole new file.  LMDB fills a page only when keys are
  * appended, and never gives space back, so a rewrite keeps the file small.
  */
-#include "base/pack.h"
+#include "base/codec.h"
 #include "index/private.h"
 
 /* LMDB keeps each page that a transaction changes on the heap. */
@@ -23,8 +23,8 @@ struct copy {
 bool
 index_batch_push(struct index_batch *batch, struct str key, struct str value)
 {
-	pack_str(&batch->pairs, key);
-	pack_str(&batch->pairs, value);
+	encode_str(&batch->pairs, key);
+	encode_str(&batch->pairs, value);
 	return ++batch->count >= BATCH_PAIRS || batch->pairs.len >= BATCH_BYTES;
 }
 
@@ -39,11 +39,11 @@ enum status
 index_batch_put(struct db_txn *txn, void *arg, struct error *err)
 {
 	const struct index_batch *batch = arg;
-	struct unpack in = { buf_str(&batch->pairs), false };
+	struct decoder in = { buf_str(&batch->pairs), false };
 	enum status status = STATUS_OK;
 
 	while (status == STATUS_OK && in.rest.len > 0) {
-		struct str key = unpack_str(&in), value = unpack_str(&in);
+		struct str key = decode_str(&in), value = decode_str(&in);
 
 		status = db_put(txn, batch->table, key, value, err);
 	}
@@ -140,7 +140,7 @@ entry_derive(struct copy *copy, struct str key, struct str value)
 	static const struct paper none = { .deleted = true };
 	struct index_entry entry;
 
-	if (!index_entry_unpack(key, value, &entry))
+	if (!index_entry_decode(key, value, &entry))
 		return db_damage(copy->index->db, ENTRY_MALFORMED, copy->err);
 	return derived_add(&copy->derived, &entry.paper, &none, copy->err);
 }

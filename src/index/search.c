@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/pack.h"
+#include "base/codec.h"
 #include "index/private.h"
 #include "index/search.h"
 
@@ -106,7 +106,7 @@ coverage_get(struct db_txn *txn, struct coverage *coverage, struct error *err)
 		return err->status;
 	for (size_t i = 0; value.len == sizeof(*coverage) && i < COVER_FIELDS;
 	     i++)
-		coverage->fields[i] = unpack_be(value.ptr + 8 * i, 8);
+		coverage->fields[i] = decode_be(value.ptr + 8 * i, 8);
 	return STATUS_OK;
 }
 
@@ -117,7 +117,7 @@ coverage_put(struct db_txn *txn, void *arg, struct error *err)
 	char value[sizeof(*coverage)];
 
 	for (size_t i = 0; i < COVER_FIELDS; i++)
-		pack_be(value + 8 * i, coverage->fields[i], 8);
+		encode_be(value + 8 * i, coverage->fields[i], 8);
 	return db_put(txn, SEARCH_COVERAGE, COVERAGE_KEY,
 	    str_make(value, sizeof(value)), err);
 }
@@ -147,7 +147,7 @@ query_work(struct db_txn *txn, void *arg, struct error *err)
 		char key[DOC_SIZE];
 		struct str value;
 
-		pack_be(key, s->hits.items[i].doc, DOC_SIZE);
+		encode_be(key, s->hits.items[i].doc, DOC_SIZE);
 		if (db_get(txn, SEARCH_RECORDS, str_make(key, DOC_SIZE), &value,
 			err) != STATUS_OK)
 			return err->status;
@@ -155,7 +155,7 @@ query_work(struct db_txn *txn, void *arg, struct error *err)
 			return db_damaged(txn, "a record is missing", err);
 		memcpy(hit.digest.bytes, value.ptr, DIGEST_SIZE);
 		hit.paper =
-		    (uint32_t)unpack_be(value.ptr + DIGEST_SIZE, DOC_SIZE);
+		    (uint32_t)decode_be(value.ptr + DIGEST_SIZE, DOC_SIZE);
 		buf_add(&s->records, str_make(&hit, sizeof(hit)));
 	}
 	s->current = true;
@@ -179,9 +179,9 @@ record_index(const struct cache_entry *cached, void *arg)
 	s->now.fields[COVER_DOCS]++;
 	folded_set(&s->folded, record->title, record->authors);
 	folded_edit(&s->folded, doc, false, s->edits);
-	pack_be(key, doc, DOC_SIZE);
+	encode_be(key, doc, DOC_SIZE);
 	memcpy(value, record->digest.bytes, DIGEST_SIZE);
-	pack_be(value + DIGEST_SIZE, doc_from_id(record_arxiv_id(record)),
+	encode_be(value + DIGEST_SIZE, doc_from_id(record_arxiv_id(record)),
 	    DOC_SIZE);
 	if (index_batch_push(&s->batch, str_make(key, sizeof(key)),
 		str_make(value, sizeof(value))) &&

@@ -469,17 +469,17 @@ void
 hits_rank(struct postings *hits, size_t limit)
 {
 	struct posting *items = hits->items;
-	bool barred = false;
+	bool has_bar = false;
 	size_t kept = 0;
 
 	for (size_t i = 0; limit > 0 && i < hits->count; i++) {
-		if (barred && hit_compare(&items[i], &items[limit - 1]) > 0)
+		if (has_bar && hit_compare(&items[i], &items[limit - 1]) > 0)
 			continue;
 		items[kept++] = items[i];
 		if (kept / 2 >= limit) {
 			qsort(items, kept, sizeof(*items), hit_compare);
 			kept = limit;
-			barred = true;
+			has_bar = true;
 		}
 	}
 	if (kept > 1)

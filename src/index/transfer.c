@@ -1,12 +1,12 @@
 /*
  * The index as a stream.  It is the line "pith-index 1", then records, each a
- * kind (base/pack.h) and two strings: a key and a value of index/format.h, less
- * what only matters to one cache.  A record of kind 0 ends it.
+ * kind (base/codec.h) and two strings: a key and a value of index/format.h,
+ * less what only matters to one cache.  A record of kind 0 ends it.
  */
 #include <stdlib.h>
 
 #include "alias/arxiv_id.h"
-#include "base/pack.h"
+#include "base/codec.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "index/private.h"
@@ -55,9 +55,9 @@ index_stamp(struct index *index, struct index_stamp *stamp, struct error *err)
 static bool
 record_write(struct exporting *x, enum record_kind kind, struct str key)
 {
-	pack_uint(&x->piece, kind);
-	pack_str(&x->piece, key);
-	pack_str(&x->piece, buf_str(&x->value));
+	encode_uint(&x->piece, kind);
+	encode_str(&x->piece, key);
+	encode_str(&x->piece, buf_str(&x->value));
 	if (x->piece.len < PIECE_BYTES && kind != RECORD_END)
 		return true;
 	x->status = x->sink(buf_str(&x->piece), x->arg, x->err);
@@ -71,7 +71,7 @@ paper_export(struct str id, struct str value, void *arg)
 	struct exporting *x = arg;
 	struct index_entry entry;
 
-	if (!index_entry_unpack(id, value, &entry)) {
+	if (!index_entry_decode(id, value, &entry)) {
 		x->status = db_damage(x->index->db, ENTRY_MALFORMED, x->err);
 		return false;
 	}
@@ -79,7 +79,7 @@ paper_export(struct str id, struct str value, void *arg)
 		return true;
 	entry.direct = false;
 	entry.serial = 0;
-	index_entry_pack(&entry, &x->value);
+	index_entry_encode(&entry, &x->value);
 	return record_write(x, RECORD_PAPER, id);
 }
 
@@ -90,13 +90,13 @@ link_export(struct str key, struct str value, void *arg)
 	struct link link;
 	uint64_t serial;
 
-	if (!index_link_unpack(value, &link, &serial)) {
+	if (!index_link_decode(value, &link, &serial)) {
 		x->status = db_damage(x->index->db, LINK_MALFORMED, x->err);
 		return false;
 	}
 	if (serial <= x->since)
 		return true;
-	index_link_pack(&link, 0, &x->value);
+	index_link_encode(&link, 0, &x->value);
 	return record_write(x, RECORD_LINK, key);
 }
 
@@ -169,7 +169,7 @@ paper_import(struct index_import *import, struct str id, struct str value,
 {
 	struct index_entry entry;
 
-	if (!index_entry_unpack(id, value, &entry) ||
+	if (!index_entry_decode(id, value, &entry) ||
 	    !paper_is_plausible(&entry.paper))
 		return malformed(err, "a paper cannot be read");
 	if (entry.paper.updated > import->now + DAY)
@@ -197,12 +197,12 @@ link_import(struct index_import *import, struct str key, struct str value,
 	uint64_t serial;
 
 	if (key.len != LINK_KEY_SIZE ||
-	    !index_link_unpack(value, &link, &serial) ||
+	    !index_link_decode(value, &link, &serial) ||
 	    !link_is_plausible(&link))
 		return malformed(err, "a link cannot be read");
 	if (link.time > import->now)
 		link.time = import->now;
-	index_link_pack(&link, 0, &import->value);
+	index_link_encode(&link, 0, &import->value);
 	return index_load_link(import->load, key, buf_str(&import->value), err);
 }
 
@@ -214,9 +214,9 @@ records_import(
 	enum status status = STATUS_OK;
 
 	while (status == STATUS_OK && input->len > 0) {
-		struct unpack in = { *input, false };
-		uint64_t kind = unpack_uint(&in);
-		struct str key = unpack_str(&in), value = unpack_str(&in);
+		struct decoder in = { *input, false };
+		uint64_t kind = decode_uint(&in);
+		struct str key = decode_str(&in), value = decode_str(&in);
 
 		if (import->ended)
 			return malformed(err, "it goes on after its end");

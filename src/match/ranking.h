@@ -10,9 +10,6 @@
 #include "alias/reference.h"
 #include "match/compare.h"
 
-/* Suggestions offered for one reference. */
-#define LIMIT_SUGGESTIONS 3
-
 /* A paper that may be the one.  authors may be absent. */
 struct candidate {
 	struct str arxiv, title, authors;

@@ -18,7 +18,7 @@
 
 /*
  * Removes the spaces and the marks of raised or lowered text that *key starts
- * with, and returns the marks, packed.  A tilde may be a space or a sign.
+ * with, and returns the marks, encoded.  A tilde may be a space or a sign.
  */
 static uint64_t
 marks_take(struct str *key, bool *tilde)

@@ -233,7 +233,7 @@ text_fingerprint(struct str text)
 	struct digest digest;
 
 	digest_compute(str_trim(text), &digest);
-	return unpack_be(digest.bytes, sizeof(uint64_t));
+	return decode_be(digest.bytes, sizeof(uint64_t));
 }
 
 static int
@@ -414,7 +414,7 @@ cursor_start(const struct exporter *e, struct buf *note)
 		sum = checksum(str_from(packs->files[i].sha256), sum);
 	for (size_t i = 0; i < keys->count; i++)
 		sum = checksum(str_make(keys->keys[i].bytes, KEY_SIZE), sum);
-	pack_uint(note, sum);
+	encode_uint(note, sum);
 }
 
 /* Leaves cursor zeroed if there is no good one. */
@@ -430,12 +430,12 @@ cursor_load(struct exporter *e, struct cursor *cursor)
 		&e->scratch, &err) != STATUS_OK) {
 		fail(e, &err);
 	} else if (str_starts(buf_str(&e->scratch), buf_str(&start))) {
-		struct unpack in = { str_skip(buf_str(&e->scratch), start.len),
+		struct decoder in = { str_skip(buf_str(&e->scratch), start.len),
 			false };
 
-		cursor->serial = unpack_uint(&in);
-		cursor->records = unpack_uint(&in);
-		cursor->superseded = unpack_uint(&in);
+		cursor->serial = decode_uint(&in);
+		cursor->records = decode_uint(&in);
+		cursor->superseded = decode_uint(&in);
 	}
 	buf_free(&start);
 }
@@ -449,9 +449,9 @@ cursor_save(struct exporter *e, const struct cursor *cursor)
 
 	e->scratch.len = 0;
 	cursor_start(e, &e->scratch);
-	pack_uint(&e->scratch, cursor->serial);
-	pack_uint(&e->scratch, cursor->records);
-	pack_uint(&e->scratch, cursor->superseded);
+	encode_uint(&e->scratch, cursor->serial);
+	encode_uint(&e->scratch, cursor->records);
+	encode_uint(&e->scratch, cursor->superseded);
 	cache_note_put(e->folder->store->cache, cursor_key(e, key),
 	    buf_str(&e->scratch), &ignored);
 }

@@ -14,9 +14,6 @@
 #include "base/error.h"
 #include "base/limits.h"
 
-#define LIMIT_MANIFEST_BYTES (1 * MIB)
-#define LIMIT_MANIFEST_FILES 1000 /* packs, and files of the index */
-
 #define PATH_PACKS "/packs/"
 #define MANIFEST_NAME "manifest.json"
 

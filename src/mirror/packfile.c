@@ -9,7 +9,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "base/pack.h"
+#include "base/codec.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "mirror/packfile.h"
@@ -58,8 +58,8 @@ struct packfile_reader {
 	struct buf input;         /* compressed, and not yet used */
 	struct splitter splitter; /* its input is what was decompressed */
 	struct buf table, scratch;
-	struct unpack lengths; /* what is left of table */
-	uint64_t listed;       /* documents that it still promises */
+	struct decoder lengths; /* what is left of table */
+	uint64_t listed;        /* documents that it still promises */
 	bool in_frame;
 	bool in_pack; /* a table has come, and the end mark has not */
 	unsigned long count;
@@ -98,8 +98,8 @@ table_write(struct packfile_writer *writer, const struct packfile_block *block)
 	buf_add(&table, TABLE_MAGIC);
 	buf_add(&table, STR("\0\0\0\0"));
 	buf_add(&table, TABLE_TAG);
-	pack_uint(&table, FORMAT);
-	pack_uint(&table, block->count);
+	encode_uint(&table, FORMAT);
+	encode_uint(&table, block->count);
 	buf_add(&table, buf_str(&block->lengths));
 	while (table.len + block->frame.len <= least)
 		buf_add_byte(&table, '\0');
@@ -159,7 +159,7 @@ packfile_writer_add(struct packfile_writer *writer, struct str document)
 	/* A byte order mark would stop jq, so it becomes a flag. */
 	struct str text = text_skip_bom(document);
 
-	pack_uint(&block->lengths, 2 * text.len + (text.len < document.len));
+	encode_uint(&block->lengths, 2 * text.len + (text.len < document.len));
 	buf_add(&block->text, text);
 	buf_add_byte(&block->text, '\n');
 	if (++block->count == BLOCK_DOCUMENTS ||
@@ -274,8 +274,8 @@ listed_give(struct packfile_reader *r, struct error *err)
 	struct str rest = buf_str(input);
 
 	for (; r->listed > 0; r->listed--) {
-		struct unpack next = r->lengths;
-		uint64_t entry = unpack_uint(&next);
+		struct decoder next = r->lengths;
+		uint64_t entry = decode_uint(&next);
 		struct str text;
 
 		if (next.failed || entry / 2 > LIMIT_DOCUMENT_BYTES)
@@ -348,10 +348,10 @@ table_read(struct packfile_reader *r, struct str *rest, struct error *err)
 	*rest = str_skip(*rest, TABLE_HEADER_SIZE + size);
 	r->bytes_read += TABLE_HEADER_SIZE + size;
 	r->lengths =
-	    (struct unpack){ str_skip(buf_str(&r->table), TABLE_TAG.len),
+	    (struct decoder){ str_skip(buf_str(&r->table), TABLE_TAG.len),
 		    false };
-	format = unpack_uint(&r->lengths);
-	r->listed = unpack_uint(&r->lengths);
+	format = decode_uint(&r->lengths);
+	r->listed = decode_uint(&r->lengths);
 	r->in_pack = r->listed > 0;
 	if (!str_starts(buf_str(&r->table), TABLE_TAG) || r->lengths.failed)
 		return damaged(r, "a table of lengths is malformed", err);

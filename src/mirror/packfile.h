@@ -12,18 +12,6 @@
 #include "base/limits.h"
 #include "base/str.h"
 
-/*
- * Against compression bombs, a stream may expand to this many times the bytes
- * read so far, plus the allowance.  A document counts for its length and its
- * overhead.  The writer pads a pack that would compress better than that.
- */
-#define LIMIT_PACK_RATIO 1000
-#define LIMIT_PACK_ALLOWANCE (64 * MIB)
-#define LIMIT_PACK_DOCUMENT_OVERHEAD (32 * KIB)
-
-/* The base 2 logarithm of the largest zstd window that is accepted. */
-#define LIMIT_PACK_WINDOW_LOG 25
-
 /* Takes the next bytes of a pack.  It keeps any failure to itself. */
 typedef void packfile_sink(struct str bytes, void *arg);
 

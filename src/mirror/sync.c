@@ -334,10 +334,10 @@ index_file_take(struct session *s, const struct manifest_file *file,
 		    strerror(rc));
 	unlink(temp);
 	free(temp);
-	if (file->size > LIMIT_INDEX_FILE_BYTES)
+	if (file->size > (uint64_t)LIMIT_INDEX_FILE_GIB << 30)
 		status = error_set(err, STATUS_REJECTED,
 		    "%s is over the limit of %d GiB for a file of the index",
-		    file->name, (int)(LIMIT_INDEX_FILE_BYTES >> 30));
+		    file->name, LIMIT_INDEX_FILE_GIB);
 	else if ((status = file_receive(s, file, err)) == STATUS_OK) {
 		lseek(s->fd, 0, SEEK_SET);
 		status = index_file_read(s->fd, load, s->sync->stop, err);

@@ -10,9 +10,6 @@
 #include "net/net.h"
 #include "resolve/lookup.h"
 
-/* One file of a mirror's index, compressed. */
-#define LIMIT_INDEX_FILE_BYTES ((uint64_t)4096 * MIB)
-
 /* The caller sets the members down to arg, and zeroes the rest. */
 struct sync {
 	struct store *store;

@@ -468,7 +468,7 @@ enum exchange_step
 exchange_give_up(struct exchange *x)
 {
 	return FAIL(x, ERROR_LATE, "no answer within %d s; try again later",
-	    LIMIT_HASTE_SECONDS);
+	    LIMIT_SHORT_WAIT_SECONDS);
 }
 
 static enum exchange_step

@@ -71,7 +71,7 @@ bool exchange_is_stalled(const struct exchange *x, int64_t now);
 /* Reads a file:// URL, which needs no libcurl, and fills in the answer. */
 void exchange_local(struct transfer *transfer);
 
-/* Ends a hasty transfer's attempt, once it is out of the multi handle. */
+/* Ends an attempt that outlasted its short wait, and has left libcurl. */
 enum exchange_step exchange_give_up(struct exchange *x);
 
 #endif

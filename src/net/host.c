@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/codec.h"
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/limits.h"
-#include "base/pack.h"
 #include "base/timestamp.h"
 #include "net/host.h"
 #include "net/url.h"
@@ -18,7 +18,7 @@
 #define FIRST_BACKOFF (250 * MILLISECOND)
 #define MAX_BACKOFF (16 * SECOND)
 #define MAX_PAUSE (LIMIT_RETRY_AFTER_SECONDS * SECOND)
-#define HASTE (LIMIT_HASTE_SECONDS * SECOND)
+#define SHORT_WAIT (LIMIT_SHORT_WAIT_SECONDS * SECOND)
 #define FIRST_COOLDOWN (60 * SECOND)
 #define MAX_COOLDOWN (900 * SECOND)
 
@@ -109,12 +109,12 @@ pace_share(
 	now = timestamp_now();
 	if (pread(fd, stored, sizeof(stored), at) == sizeof(stored))
 		wait =
-		    (int64_t)(unpack_be(stored, sizeof(stored)) & INT64_MAX) -
+		    (int64_t)(decode_be(stored, sizeof(stored)) & INT64_MAX) -
 		    now;
 	/* No run writes such a time: the clock has been set back. */
 	if (wait > (slot == PACE_TURN ? MAX_PAUSE + delay : DAY))
 		wait = 0;
-	pack_be(stored, (uint64_t)(now + delay), sizeof(stored));
+	encode_be(stored, (uint64_t)(now + delay), sizeof(stored));
 	if (how != PACE_READ && wait <= (how == PACE_EXTEND ? delay : 0) &&
 	    pwrite(fd, stored, sizeof(stored), at) < 0)
 		wait = 0;
@@ -147,7 +147,7 @@ host_obey(
     struct host *host, int64_t now, int64_t delay, const struct error *why)
 {
 	host_pause(host, now + delay, why);
-	if (delay > (host->policy->optional ? HASTE : MAX_PAUSE))
+	if (delay > (host->policy->optional ? SHORT_WAIT : MAX_PAUSE))
 		host->cooldown_until = later(host->cooldown_until, now + delay);
 }
 
@@ -190,7 +190,7 @@ host_claim(struct host *host, int64_t now, int64_t *wake)
 bool
 host_is_late(struct host *host, int64_t started, int64_t now)
 {
-	if (now - started <= HASTE)
+	if (now - started <= SHORT_WAIT)
 		return false;
 	if (host->answered < started)
 		host->silent_until = now + FIRST_COOLDOWN;

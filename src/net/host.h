@@ -15,8 +15,8 @@ enum error_class {
 	ERROR_FINAL,     /* this request will never work */
 	ERROR_TRANSIENT, /* a 5xx, a reset, a cut body */
 	ERROR_TIMEOUT,
-	ERROR_LATE,      /* a hasty one was given up, which is nobody's fault */
-	ERROR_THROTTLED, /* 429, 503 or the like */
+	ERROR_LATE,        /* it outlasted a short wait, which is no fault */
+	ERROR_THROTTLED,   /* 429, 503 or the like */
 	ERROR_UNREACHABLE, /* no connection could be made */
 	/* A bad certificate, or an address that is not allowed. */
 	ERROR_UNUSABLE
@@ -59,7 +59,7 @@ struct host {
 
 	/* Transfers wait for a pause to end.  During a cooldown they fail. */
 	int64_t paused_until, cooldown_until, next_cooldown;
-	int64_t silent_until; /* before which hasty transfers fail */
+	int64_t silent_until; /* before which short waits fail at once */
 	int64_t announced;    /* the end of the last pause that was shown */
 	struct error why;     /* it is paused or in a cooldown */
 };
@@ -76,7 +76,7 @@ void host_free(struct host *host);
 bool host_claim(struct host *host, int64_t now, int64_t *wake);
 
 /*
- * Whether an attempt that is still running has outlasted a hasty one.  If the
+ * Whether an attempt that is still running has outlasted a short wait.  If the
  * host has answered nothing meanwhile, it counts as silent until it does.
  */
 bool host_is_late(struct host *host, int64_t started, int64_t now);

@@ -287,7 +287,7 @@ host_fail_waiting(struct net *net, struct host *host, int64_t now)
 		if (down || (paused && (*at)->no_retry))
 			transfer_fail(
 			    net, queue_remove(&host->waiting, at), &host->why);
-		else if (is_silent && (*at)->hasty)
+		else if (is_silent && (*at)->short_wait)
 			transfer_fail(
 			    net, queue_remove(&host->waiting, at), &silent);
 		else
@@ -407,7 +407,8 @@ exchange_watch(struct net *net, struct exchange *x, int64_t now)
 		    x->easy, CURLINFO_PRETRANSFER_TIME_T, &connected);
 		host->contacted = connected > 0;
 	}
-	if (host_is_late(host, x->report.started, now) && x->transfer->hasty) {
+	if (host_is_late(host, x->report.started, now) &&
+	    x->transfer->short_wait) {
 		curl.multi_remove_handle(net->multi, x->easy);
 		exchange_settle(net, x, exchange_give_up(x));
 	} else if (exchange_is_stalled(x, now)) {

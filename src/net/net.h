@@ -8,11 +8,9 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/limits.h"
 
 #define NET_MAX_WATCHED 4
-
-/* How long one host is waited for while another could answer instead. */
-#define LIMIT_HASTE_SECONDS 3
 
 struct net_options {
 	const char *cacert; /* NULL for the system's roots */
@@ -63,9 +61,9 @@ struct transfer {
 	unsigned tried; /* tries that were spent on it before */
 	/*
 	 * With no_retry: it fails, as retryable and at the cost of no try, if
-	 * it takes over LIMIT_HASTE_SECONDS or its host has fallen silent.
+	 * it takes over LIMIT_SHORT_WAIT_SECONDS or its host has fallen silent.
 	 */
-	bool hasty;
+	bool short_wait;
 	const struct policy *policy;
 	/* Called from net_wait; may be NULL. */
 	void (*done)(struct transfer *transfer);

@@ -4,7 +4,7 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* The strings of a packed record, in order. */
+/* The strings of a encoded record, in order. */
 static const size_t strings[] = {
 	offsetof(struct record, signers),
 	offsetof(struct record, source_kind),
@@ -134,79 +134,79 @@ record_compare_versions(const struct record *a, const struct record *b)
 }
 
 void
-record_pack(const struct record *record, struct buf *out)
+record_encode(const struct record *record, struct buf *out)
 {
-	pack_uint(out, record->level);
-	pack_uint(out, record->year);
-	pack_uint(out, record->version);
-	pack_uint(out, (uint64_t)record->built);
-	pack_uint(out, (uint64_t)record->created);
-	pack_uint(out, record->title_unhashed);
-	pack_uint(out, record->findings);
+	encode_uint(out, record->level);
+	encode_uint(out, record->year);
+	encode_uint(out, record->version);
+	encode_uint(out, (uint64_t)record->built);
+	encode_uint(out, (uint64_t)record->created);
+	encode_uint(out, record->title_unhashed);
+	encode_uint(out, record->findings);
 	for (size_t i = 0; i < COUNT(strings); i++)
-		pack_str(out,
+		encode_str(out,
 		    *(const struct str *)((const char *)record + strings[i]));
-	pack_uint(out, RECORD_FACTS_VERSION);
-	pack_str(out, record->cross_cats);
+	encode_uint(out, RECORD_FACTS_VERSION);
+	encode_str(out, record->cross_cats);
 	if (record->level != LEVEL_BUNDLE)
 		return;
 	buf_add(out, digest_str(&record->bundle_digest));
-	pack_uint(out, record->events_checksum);
-	pack_uint(out, record->integrity.checked);
+	encode_uint(out, record->events_checksum);
+	encode_uint(out, record->integrity.checked);
 	for (size_t i = 0; i < SEVERITIES; i++)
-		pack_uint(out, record->integrity.counts[i]);
-	pack_uint(out, record->corrections);
+		encode_uint(out, record->integrity.counts[i]);
+	encode_uint(out, record->corrections);
 }
 
 void
-record_unpack(struct unpack *in, struct record *record)
+record_decode(struct decoder *in, struct record *record)
 {
 	*record = (struct record){ .digest = record->digest };
 	record->level =
-	    unpack_uint(in) == LEVEL_BUNDLE ? LEVEL_BUNDLE : LEVEL_RECORD;
-	record->year = (unsigned)unpack_uint(in);
-	record->version = (unsigned)unpack_uint(in);
-	record->built = (int64_t)unpack_uint(in);
-	record->created = (int64_t)unpack_uint(in);
-	record->title_unhashed = unpack_uint(in) != 0;
-	record->findings = (unsigned)unpack_uint(in);
+	    decode_uint(in) == LEVEL_BUNDLE ? LEVEL_BUNDLE : LEVEL_RECORD;
+	record->year = (unsigned)decode_uint(in);
+	record->version = (unsigned)decode_uint(in);
+	record->built = (int64_t)decode_uint(in);
+	record->created = (int64_t)decode_uint(in);
+	record->title_unhashed = decode_uint(in) != 0;
+	record->findings = (unsigned)decode_uint(in);
 	for (size_t i = 0; i < COUNT(strings); i++)
-		*(struct str *)((char *)record + strings[i]) = unpack_str(in);
+		*(struct str *)((char *)record + strings[i]) = decode_str(in);
 	if (record->signers.len < FINGERPRINT_SIZE)
 		in->failed = true;
 	record->facts_version =
-	    in->rest.len > 0 ? (unsigned)unpack_uint(in) : 1;
+	    in->rest.len > 0 ? (unsigned)decode_uint(in) : 1;
 	if (record->facts_version != RECORD_FACTS_VERSION)
 		return;
-	record->cross_cats = unpack_str(in);
+	record->cross_cats = decode_str(in);
 	if (record->level != LEVEL_BUNDLE)
 		return;
-	unpack_bytes(in, record->bundle_digest.bytes, DIGEST_SIZE);
-	record->events_checksum = unpack_uint(in);
-	record->integrity.checked = unpack_uint(in) != 0;
+	decode_bytes(in, record->bundle_digest.bytes, DIGEST_SIZE);
+	record->events_checksum = decode_uint(in);
+	record->integrity.checked = decode_uint(in) != 0;
 	for (size_t i = 0; i < SEVERITIES; i++)
-		record->integrity.counts[i] = (unsigned)unpack_uint(in);
-	record->corrections = (unsigned)unpack_uint(in);
+		record->integrity.counts[i] = (unsigned)decode_uint(in);
+	record->corrections = (unsigned)decode_uint(in);
 }
 
 void
-hint_pack(const struct hint *hint, struct buf *out)
+hint_encode(const struct hint *hint, struct buf *out)
 {
-	pack_str(out, hint->base_url);
-	pack_str(out, hint->bundle_url);
-	pack_str(out, hint->well_known_url);
-	pack_str(out, hint->state_url);
+	encode_str(out, hint->base_url);
+	encode_str(out, hint->bundle_url);
+	encode_str(out, hint->well_known_url);
+	encode_str(out, hint->state_url);
 }
 
 bool
 hint_next(struct str *hints, struct hint *hint)
 {
-	struct unpack in = { *hints, false };
+	struct decoder in = { *hints, false };
 
-	hint->base_url = unpack_str(&in);
-	hint->bundle_url = unpack_str(&in);
-	hint->well_known_url = unpack_str(&in);
-	hint->state_url = unpack_str(&in);
+	hint->base_url = decode_str(&in);
+	hint->bundle_url = decode_str(&in);
+	hint->well_known_url = decode_str(&in);
+	hint->state_url = decode_str(&in);
 	*hints = in.rest;
 	return !in.failed;
 }

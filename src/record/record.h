@@ -4,7 +4,7 @@
 #define PITH_RECORD_RECORD_H
 
 #include "alias/number.h"
-#include "base/pack.h"
+#include "base/codec.h"
 #include "record/keys.h"
 
 /* What was signed.  These values are stored. */
@@ -94,13 +94,13 @@ int record_compare_versions(const struct record *a, const struct record *b);
 
 /*
  * The encoding is part of the cache's format.  The digest is not in it.  What
- * precedes facts_version is the same in every version, so any can be unpacked;
+ * precedes facts_version is the same in every version, so any can be decoded;
  * it must end the input, as version 1 is known by having nothing more.
  */
-void record_pack(const struct record *record, struct buf *out);
-void record_unpack(struct unpack *in, struct record *record);
+void record_encode(const struct record *record, struct buf *out);
+void record_decode(struct decoder *in, struct record *record);
 
-void hint_pack(const struct hint *hint, struct buf *out);
+void hint_encode(const struct hint *hint, struct buf *out);
 
 /* Removes the first hint from *hints.  False if there is none. */
 bool hint_next(struct str *hints, struct hint *hint);

@@ -423,12 +423,12 @@ static struct verified *
 verified_make(struct verifier *v, struct str text)
 {
 	struct verified *verified = xcalloc(1, sizeof(*verified));
-	struct unpack in = { STR_NONE, false };
+	struct decoder in = { STR_NONE, false };
 
 	v->record.signers = buf_str(&v->signers);
-	record_pack(&v->record, &verified->facts);
+	record_encode(&v->record, &verified->facts);
 	in.rest = buf_str(&verified->facts);
-	record_unpack(&in, &verified->record);
+	record_decode(&in, &verified->record);
 	verified->record.digest = v->record.digest;
 	for (size_t at = 0; at < v->signers.len; at += FINGERPRINT_SIZE)
 		buf_add(&verified->keys,

@@ -115,7 +115,7 @@ hint_take(struct verifier *v, const json_t *listed)
 	    unusual_url(v, listed, "state_url", hint.base_url, PATH_STATE);
 	if (hint.base_url.ptr == NULL && hint.bundle_url.ptr == NULL)
 		return false;
-	hint_pack(&hint, &v->hints);
+	hint_encode(&hint, &v->hints);
 	return true;
 }
 

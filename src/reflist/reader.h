@@ -9,16 +9,6 @@
 
 #include "alias/reference.h"
 
-/* One paragraph or item of running text; a longer one is read in parts. */
-#define LIMIT_BLOCK_BYTES (64 * KIB)
-
-/* How far into running text a "References" heading is sought. */
-#define LIMIT_BIBLIOGRAPHY_SEARCH_BYTES (2 * MIB)
-
-/* How far before and after a BibTeX entry its crossref parent is sought. */
-#define LIMIT_CROSSREF_BEHIND_BYTES (4 * MIB)
-#define LIMIT_CROSSREF_AHEAD_BYTES (64 * MIB)
-
 #define NO_IDENTIFIER "no arXiv id, DOI or Pith Number to look up"
 
 /* A file whose first line starts so is a list in UTF-8, whatever follows. */

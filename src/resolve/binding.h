@@ -6,8 +6,6 @@
 #include "alias/alias.h"
 #include "record/record.h"
 
-#define LIMIT_SUGGESTIONS 3
-
 /* What ties a record to the request. */
 enum match {
 	MATCH_NONE,

@@ -438,7 +438,7 @@ step_ask(struct fetch *f)
 	    cached->freshness.etag_url == url_checksum(f))
 		buf_set(&t->etag, cached->freshness.etag);
 	t->no_retry = plan_no_retry(&f->plan);
-	t->hasty = plan_is_hasty(&f->plan);
+	t->short_wait = plan_short_wait(&f->plan);
 	t->tried = step->tried;
 	f->fetcher->asking++;
 	f->fetcher->asking_arxiv += step_asks_arxiv(step);

@@ -28,7 +28,7 @@ struct item {
 	const struct alias *alias; /* being sought: the reference's, or id */
 	enum goal goal;
 	struct fetch *fetch;
-	struct buf claims; /* the names that it has claimed, packed */
+	struct buf claims; /* the names that it has claimed, encoded */
 	struct item *followers;
 	struct identify *identify;
 	bool doi_owed; /* FOR_DOI_FIRST was cut short */

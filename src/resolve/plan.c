@@ -421,7 +421,7 @@ plan_next(struct plan *plan)
 				plan_add_number(plan,
 				    number_from_digest(digest, number), NULL);
 		} else if (request_is_useful(plan)) {
-			if (step->attempt->failed && plan_is_hasty(plan))
+			if (step->attempt->failed && plan_short_wait(plan))
 				continue;
 			if (!step->attempt->failed || !has_successor(plan))
 				return step;
@@ -447,7 +447,7 @@ plan_no_retry(const struct plan *plan)
 {
 	const struct step *step = &plan->step;
 
-	return plan_is_hasty(plan) || has_successor(plan) ||
+	return plan_short_wait(plan) || has_successor(plan) ||
 	    (step->attempt->failed && step->tried == 0 &&
 		step->route != &routes[ROUTE_BUNDLE]);
 }
@@ -458,8 +458,8 @@ plan_postpone(struct plan *plan, unsigned retries)
 	struct step again = plan->step;
 
 	again.attempt->failed = true;
-	plan->cut_short |= plan_is_hasty(plan);
-	if (plan_is_hasty(plan) || !has_successor(plan) ||
+	plan->cut_short |= plan_short_wait(plan);
+	if (plan_short_wait(plan) || !has_successor(plan) ||
 	    again.tried++ >= retries)
 		return false;
 	steps_push(&plan->postponed, again);

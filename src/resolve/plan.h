@@ -141,7 +141,7 @@ plan_wants_latest(const struct plan *plan)
 }
 
 static inline bool
-plan_is_hasty(const struct plan *plan)
+plan_short_wait(const struct plan *plan)
 {
 	return plan->provisional && !plan->afresh;
 }

@@ -53,7 +53,7 @@ claim_make(struct item *item, struct str name)
 	} else {
 		strmap_put(
 		    claims, name, str_make((void *)&item, sizeof(void *)));
-		pack_str(&item->claims, name);
+		encode_str(&item->claims, name);
 	}
 	return item;
 }
@@ -61,10 +61,10 @@ claim_make(struct item *item, struct str name)
 static void
 claims_release(struct item *item)
 {
-	struct unpack in = { buf_str(&item->claims), false };
+	struct decoder in = { buf_str(&item->claims), false };
 
 	while (in.rest.len > 0)
-		strmap_remove(&item->resolver->claims, unpack_str(&in));
+		strmap_remove(&item->resolver->claims, decode_str(&in));
 	item->claims.len = 0;
 }
 

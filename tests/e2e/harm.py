@@ -78,9 +78,6 @@ def cached(pith):
     return {row["pith_number"] for row in pith.rows("list", code=0)}
 
 
-held = cached
-
-
 def stored_bytes(pith, paper):
     """What `show --bundle` prints, less any final newline."""
     return pith("show", "--offline", "--bundle", paper.full_number, code=0).stdout.rstrip(b"\n")

@@ -7,7 +7,7 @@ import pytest
 
 import harm
 import support
-from harm import LATER, answered, held, numbers, papers
+from harm import LATER, answered, cached, numbers, papers
 from support import encode, make_bundle, make_paper, route_path
 
 NEW = papers(1)[0]
@@ -115,7 +115,7 @@ def test_import_restores_the_whole_cache(pith, tree, new_pith):
     restored = new_pith()
     restored("import", tree, code=0)
     assert proven(restored.rows("list")) == proven(pith.rows("list"))
-    assert held(restored) == set(numbers(EVERY))
+    assert cached(restored) == set(numbers(EVERY))
     for paper in (NEW, OLD):
         assert harm.stored_bytes(restored, paper) == harm.stored_bytes(pith, paper)
 
@@ -134,7 +134,7 @@ def test_part_of_the_cache_can_be_exported_and_added_to(pith, new_pith):
     tree = export(pith, absent.id, b.full_number, code=1)
     restored = new_pith()
     restored("import", tree, code=0)
-    assert held(restored) == set(numbers([a, b]))
+    assert cached(restored) == set(numbers([a, b]))
     assert at(tree, "alias_bundle", a).exists()
 
 

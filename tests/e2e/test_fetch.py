@@ -14,7 +14,7 @@ import pytest
 
 import harm
 import support
-from harm import answered, held, ids, lines, numbers, papers, publish
+from harm import answered, cached, ids, lines, numbers, papers, publish
 from support import answers, assert_mentions, route_path
 
 
@@ -30,7 +30,7 @@ def test_rows_keep_input_order_whatever_order_answers_come_in(pith, registry):
     assert answered(result) == numbers(wanted)
     assert [(row["input"], row["line"]) for row in result.rows] == [
         (paper.id, line) for line, paper in enumerate(wanted, 1)]
-    assert held(pith) == set(numbers(wanted))
+    assert cached(pith) == set(numbers(wanted))
 
 
 def test_slow_first_input_holds_back_thousands_without_losing_any(pith, registry):
@@ -58,7 +58,7 @@ def test_missing_file_is_named_and_the_rest_go_on(pith, registry, paper):
     registry.add(paper)
     result = pith("fetch", "./absent.txt", paper.id)
     assert result.code in (2, 6) and "absent.txt" in result.err, result
-    assert held(pith) == {paper.full_number}
+    assert cached(pith) == {paper.full_number}
 
 
 def test_bad_line_costs_only_itself_and_is_placed(pith, registry):
@@ -66,7 +66,7 @@ def test_bad_line_costs_only_itself_and_is_placed(pith, registry):
     pith.write("list.txt", f"# reading\n{a.id}\n\n2513.00001\n{b.id}\n")
     result = pith("fetch", "list.txt", code=2)
     assert re.search(r"list\.txt\W+(line )?4\b", result.err) and "2513.00001" in result.err, result
-    assert held(pith) == set(numbers([a, b]))
+    assert cached(pith) == set(numbers([a, b]))
     assert [(row["line"], row["status"]) for row in pith.rows("fetch", "list.txt", code=2)] == [
         (2, "ok"), (4, "invalid"), (5, "ok")]
 
@@ -178,7 +178,7 @@ def start_and_stall(pith, registry, *options):
         registry.always(route_path("alias_bundle", paper), answers.silence())
     pith.write("list.txt", lines(ids(wanted)))
     process = pith.start("fetch", *options, "list.txt")
-    harm.wait_until(lambda: len(held(pith)) == 20, "the answers so far were committed", 10)
+    harm.wait_until(lambda: len(cached(pith)) == 20, "the answers so far were committed", 10)
     return wanted, process
 
 
@@ -203,7 +203,7 @@ def test_answers_behind_a_stalled_input_are_committed(pith, registry):
     stalled, *rest = wanted = publish(registry, papers(6))
     registry.always(route_path("alias_bundle", stalled), answers.silence())
     pith.start("fetch", *ids(wanted))
-    harm.wait_until(lambda: held(pith) == set(numbers(rest)), "the others were committed", 10)
+    harm.wait_until(lambda: cached(pith) == set(numbers(rest)), "the others were committed", 10)
 
 
 def on_terminal(pith, *arguments):

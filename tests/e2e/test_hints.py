@@ -107,7 +107,7 @@ def test_hinted_hosts_failure_never_sets_the_status(pith, registry, hinted, faul
     registry.stop()
     hinted.log.clear()
     assert pith.row("resolve", WANTED.full_number, code=5)["status"] == "network_error"
-    assert hinted.log and harm.held(pith) == {KNOWN.full_number}
+    assert hinted.log and harm.cached(pith) == {KNOWN.full_number}
 
 
 def test_hints_and_learned_hosts_are_bounded(pith, registry, host):

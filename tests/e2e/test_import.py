@@ -35,7 +35,7 @@ def test_saved_variant_verifies_like_the_original(pith, variant):
         rows = pith.rows(command, *paths, code=0)
         assert [row["verified"] for row in rows] == ["bundle", "record", "record"]
         assert [row["input"] for row in rows] == list(map(str, paths))
-    assert pith.held() == numbers(*papers)
+    assert pith.cached() == numbers(*papers)
     assert pith("show", "--bundle", papers[0].id).stdout == paths[0].read_bytes()
     assert pith.row("import", "-", stdin=paths[0].read_bytes())["status"] == "ok"
 
@@ -61,7 +61,7 @@ def test_json_lines_give_a_row_each_and_a_bad_line_costs_only_itself(pith, name)
     rows = pith.rows("import", name, stdin=data if name == "-" else b"", code=4)
     assert [(row["input"], row["line"], row["status"]) for row in rows] == [
         (name, 1, "ok"), (name, 3, "rejected"), (name, 4, "rejected"), (name, 5, "ok")]
-    assert pith.held() == numbers(one, two)
+    assert pith.cached() == numbers(one, two)
 
 
 def test_cut_first_line_does_not_cost_the_rest(pith):
@@ -69,7 +69,7 @@ def test_cut_first_line_does_not_cost_the_rest(pith):
     lines = [encode(make_bundle(bad))[:999], *(encode(make_bundle(each)) for each in good)]
     assert "lines.jsonl:1" in pith("import", pith.write("lines.jsonl", b"\n".join(lines)),
                                    code=4).err
-    assert pith.held() == numbers(*good)
+    assert pith.cached() == numbers(*good)
 
 
 def test_folder_is_read_recursively_by_content(pith):
@@ -83,7 +83,7 @@ def test_folder_is_read_recursively_by_content(pith):
     os.mkfifo(pith.directory / "saved/pipe")
     (pith.directory / "saved/a/loop").symlink_to("..")
     assert_mentions(pith("import", "saved", code=0, timeout=20).err, "skip", *others)
-    assert pith.held() == numbers(*papers)
+    assert pith.cached() == numbers(*papers)
 
 
 def test_damaged_document_in_a_folder_is_rejected_not_skipped(pith, paper):
@@ -97,7 +97,7 @@ def test_half_a_file_from_a_killed_export_is_skipped(pith, paper):
     pith.write("tree/bundle.json", text)
     pith.write("tree/.pith-123.tmp", text[:8192])
     assert_mentions(pith("import", "tree", code=0).err, ".pith-123.tmp", "skipped")
-    assert pith.held() == numbers(paper)
+    assert pith.cached() == numbers(paper)
 
 
 @pytest.mark.parametrize("content, fact", [("to read\n", "expected a bundle"), ("", "empty")])
@@ -109,7 +109,7 @@ def test_missing_file_costs_only_itself(pith, paper):
     result = pith("import", "absent.json", pith.write("good.json", make_bundle(paper)))
     assert result.code != 0
     assert_mentions(result.err, "absent.json", "no such file")
-    assert pith.held() == numbers(paper)
+    assert pith.cached() == numbers(paper)
 
 
 def test_importing_again_is_harmless(pith, paper):
@@ -117,14 +117,14 @@ def test_importing_again_is_harmless(pith, paper):
     for _ in range(2):
         rows = pith.rows("import", path, path, code=0)
         assert [row["origin"] for row in rows] == [str(path), str(path)]
-    assert pith.held() == numbers(paper)
+    assert pith.cached() == numbers(paper)
 
 
 def test_store_compresses_and_grows(pith):
     papers = make_papers(500)
     lines = b"\n".join(encode(make_bundle(paper)) for paper in papers)
     pith("import", "-", stdin=lines, code=0)
-    assert pith.held() == numbers(*papers)
+    assert pith.cached() == numbers(*papers)
     used = sum(path.stat().st_blocks * 512 for path in pith.cache.rglob("*"))
     assert 1 << 20 < used < len(lines) / 2
 
@@ -159,9 +159,9 @@ def test_cache_remove_forgets_every_alias_of_that_record_only(pith, registry, pa
     pith("cache", "remove", paper.number[:8], code=0)
     statuses = pith.json("resolve", "--offline", *paper.aliases, "10.5555/x").statuses
     assert set(statuses) == {"not_cached"}
-    assert pith.held() == numbers(other)
+    assert pith.cached() == numbers(other)
     assert paper.id in pith("cache", "remove", paper.id, other.id, code=1).err
-    assert pith.held() == []
+    assert pith.cached() == []
     assert registry.connections == 0
 
 
@@ -176,7 +176,7 @@ def test_cache_remove_does_not_guess(pith):
     pith.load(*map(make_bundle, papers))
     pith("cache", "remove", papers[0].number[:8], code=3)
     pith("cache", "remove", "2502.0406", code=2)
-    assert pith.held() == numbers(*papers)
+    assert pith.cached() == numbers(*papers)
 
 
 def test_indented_documents_may_follow_one_another(pith):

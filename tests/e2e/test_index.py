@@ -95,7 +95,7 @@ def test_clear_empties_the_index_and_spares_verified_records(pith):
     pith.load(make_bundle(PAPERS[0]))
     pith("index", "--clear", code=0)
     assert pith.computed(PAPERS[1].id) == [None]
-    assert pith.held() == [PAPERS[0].full_number]
+    assert pith.cached() == [PAPERS[0].full_number]
 
 
 def test_computed_number_is_never_shown_as_verified(pith):

@@ -52,7 +52,7 @@ def test_document_limits_are_exact(pith, registry, make, limit, facts):
 
 def test_brackets_and_commas_in_text_count_for_nothing(pith):
     pith.load(make_bundle(PAPER, fields={"padding": '\\"[{,' * 260000}))
-    assert pith.held() == [PAPER.full_number]
+    assert pith.cached() == [PAPER.full_number]
 
 
 @pytest.mark.parametrize("value, facts", [(2 ** 63, ["64 bits"]), ({"a\0": 1}, ["NUL", "key"])])

@@ -27,7 +27,14 @@ LIMIT_ROWS = {
     "CONFIG_BYTES": "The settings file", "REDIRECTS": "Redirects",
     "RETRY_AFTER_SECONDS": "A Retry-After", "BYTES_IN_FLIGHT": "Bodies in flight",
     "HINTS": "Hints used", "LEARNED_HOSTS": "Hinted hosts", "PAGE_LINKS": "Links followed",
-    "WINDOW": "Inputs read ahead",
+    "WINDOW": "Inputs read ahead", "BLOCK_BYTES": "A paragraph", "FIX_BYTES": "A file that",
+    "BIBLIOGRAPHY_SEARCH_BYTES": "Text searched", "CROSSREF_BEHIND_BYTES": "Text above",
+    "CROSSREF_AHEAD_BYTES": "Text below", "PACK_RATIO": "A pack's expansion",
+    "PACK_ALLOWANCE": ".*an allowance", "PACK_DOCUMENT_OVERHEAD": ".*each document counts",
+    "PACK_WINDOW_LOG": "A pack's zstd window", "MANIFEST_BYTES": "A manifest",
+    "MANIFEST_FILES": "Packs in a manifest", "INDEX_FILE_GIB": "A file of a mirror's index",
+    "SHORT_WAIT_SECONDS": "A wait for one host", "WORKS": "Papers taken",
+    "QUERY_BYTES": "Bytes of a title", "SUGGESTIONS": "Suggestions",
 }
 
 PAPERS = [make_paper(seed, id=arxiv_id, title=title, categories=("cs.PL",), updated="2025-06-01",
@@ -124,7 +131,9 @@ def test_limits():
     assert len(limits) == read("src/base/limits.h").count("#define LIMIT_")
     assert {name for name, _, _ in limits} == set(LIMIT_ROWS)
     for name, count, unit in limits:
-        value = f"{int(count):,}" + (f" {unit}iB" if unit else "( seconds)?")
+        if name.endswith("_LOG"):
+            count, unit = 2 ** int(count) >> 20, "M"
+        value = f"{int(count):,}" + (f" {unit}iB" if unit else "( seconds| GiB)?")
         assert re.search(rf"^\.It {LIMIT_ROWS[name]}.* Ta {value}$", section("LIMITS"), re.M), name
 
 
@@ -201,7 +210,7 @@ def test_examples_of_a_document(pith, scene, exported, name):
     pith("import", exported / "pith" / PAPERS[1].id, code=0)
     for line in examples(name):
         scene(line)
-    assert PAPERS[0].full_number in pith.held()
+    assert PAPERS[0].full_number in pith.cached()
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])

@@ -138,7 +138,7 @@ def test_documents_from_a_stalled_named_pipe_are_committed(pith, cleanup):
     pipe = cleanup.enter_context(open(path, "r+b", buffering=0))
     process = pith.start("import", path)
     pipe.write(harm.json_lines(sent))
-    harm.wait_until(lambda: harm.held(pith) == set(numbers(sent)), "they were committed", 10)
+    harm.wait_until(lambda: harm.cached(pith) == set(numbers(sent)), "they were committed", 10)
     assert_ended_by(process, signal.SIGTERM)
 
 

@@ -99,7 +99,7 @@ def test_import_then_every_alias_resolves_offline(pith, samples, renamed):
         for path in paths:
             shutil.copyfile(path, pith.directory / "saved" / f"{path.stem}.txt")
     pith("import", *(["saved"] if renamed else paths), code=0)
-    assert len(pith.held()) == 3
+    assert len(pith.cached()) == 3
     for path in paths:
         document = json.loads(path.read_text())
         rows = pith.rows("resolve", "--offline", *aliases_of(document), code=0)

@@ -61,7 +61,7 @@ def test_etag_goes_only_to_the_source_that_gave_it(pith, paper, fetched, new_reg
 def test_304_that_was_not_asked_for_proves_nothing(pith, registry, paper):
     registry.always("*", answers.status(304))
     assert pith.row("fetch", "--retries", 0, paper.full_number)["status"] != "ok"
-    assert harm.held(pith) == set()
+    assert harm.cached(pith) == set()
 
 
 def test_refresh_finds_a_new_version_for_a_bare_id_only(pith, registry, paper, fetched, command):
@@ -119,7 +119,7 @@ def test_failed_refresh_gives_the_cached_answer_as_stale(pith, registry, paper, 
 def test_not_found_does_not_withdraw_a_record(pith, registry, paper, fetched):
     registry.clear()
     assert pith.row("fetch", "--refresh", paper.id, code=0)["pith_number"] == paper.full_number
-    assert harm.held(pith) == {paper.full_number}
+    assert harm.cached(pith) == {paper.full_number}
 
 
 @pytest.mark.parametrize("age", ["90s", "30m", "12h", "7d"])

@@ -15,12 +15,12 @@ def test_genuine_bundle_of_another_paper_is_rejected(pith, mirror, new_registry,
     result = pith.json("resolve", *aliases, code=4)
     assert result.statuses == len(aliases) * ["rejected"]
     assert_mentions(result.rows[0]["error"], mirror.port)
-    assert pith.held() == []
+    assert pith.cached() == []
     good = new_registry()
     good.add(paper, aliases=[("doi", DOI)])
     rows = pith.rows("resolve", "--registry", good.url, *aliases, code=0)
     assert {row["pith_number"] for row in rows} == {paper.full_number}
-    assert pith.held() == [paper.full_number]
+    assert pith.cached() == [paper.full_number]
 
 
 def test_number_named_for_an_alias_is_only_a_candidate(pith, registry, paper):
@@ -182,7 +182,7 @@ def test_record_under_a_key_no_longer_trusted_is_absent(pith, paper):
     pith.use(trust_keys=None)
     assert set(pith.json("resolve", *paper.aliases, DOI, code=1).statuses) == {"not_cached"}
     assert not pith("show", "--bundle", paper.id, code=1).out
-    assert pith.held() == []
+    assert pith.cached() == []
     pith("resolve", "--trust-key", TEST_KEY.base64, paper.id, code=0)
 
 

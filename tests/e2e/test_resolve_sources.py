@@ -69,7 +69,7 @@ def test_record_without_a_receipt_is_never_an_answer(pith, registry, paper):
     registry.put("record", paper, unsigned)
     registry.put("alias_record", paper, unsigned)
     assert "ok" not in pith.json("resolve", paper.id, paper.number).statuses
-    assert pith.held() == []
+    assert pith.cached() == []
 
 
 def test_doi_is_encoded_in_the_path(pith, registry, paper):

@@ -45,7 +45,7 @@ def test_heading_that_names_another_paper_gives_nothing(pith, registry, arxiv):
     registry.put("paper_page", paper.number[:8], f"<h1>arxiv: {other.id} · v1</h1>".encode())
     row = pith.row("resolve", f"pith:{paper.number[:8]}", code=1)
     assert row["status"] == "not_found" and not row.keys() & {"arxiv", "computed_number"}
-    assert pith.held() == []
+    assert pith.cached() == []
 
 
 @pytest.mark.parametrize("indexed", [False, True])

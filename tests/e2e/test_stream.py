@@ -7,7 +7,7 @@ import pytest
 
 import harm
 import support
-from harm import held, ids, lines, numbers, papers, publish
+from harm import cached, ids, lines, numbers, papers, publish
 from support import answers
 
 
@@ -64,7 +64,7 @@ def test_huge_or_binary_line_costs_only_itself(pith, paper):
 def test_answer_is_stored_while_the_process_waits(pith, registry, resolver, paper):
     registry.add(paper)
     assert resolver().ask(paper.id)["status"] == "ok"
-    harm.wait_until(lambda: held(pith) == {paper.full_number}, "the answer was committed", 10)
+    harm.wait_until(lambda: cached(pith) == {paper.full_number}, "the answer was committed", 10)
 
 
 def test_changes_by_other_processes_are_seen(pith, resolver, paper):
@@ -89,7 +89,7 @@ def test_process_follows_the_cache_through_a_rebuild(pith, registry, resolver):
     harm.store(pith, [imported])
     assert [process.ask(paper.id).get("pith_number") for paper in wanted] == numbers(wanted)
     assert process.finish().code == 0
-    assert held(pith) == set(numbers(wanted))
+    assert cached(pith) == set(numbers(wanted))
 
 
 @pytest.mark.parametrize("code, status", [(404, "not_found"), (500, "network_error")])
@@ -152,7 +152,7 @@ def test_closed_pipe_stops_the_fetching_and_keeps_what_was_shown(pith, registry)
     process.close_output()
     assert process.finish().err == ""
     assert len(registry.log) < len(wanted)
-    assert wanted[0].full_number in held(pith)
+    assert wanted[0].full_number in cached(pith)
 
 
 def test_stalled_reader_does_not_block_a_writer(pith, registry):

@@ -101,7 +101,7 @@ def test_forgery_is_refused_by_name_and_a_good_source_answers(pith, mirror, new_
         row = pith.row(*command, code=4)
         assert row["status"] == "rejected"
         assert_mentions(row["error"], *facts)
-    assert pith.held() == []
+    assert pith.cached() == []
     good = new_registry()
     good.publish(BUNDLE)
     row = pith.row("resolve", "--registry", good.url, PAPER.number, code=0)

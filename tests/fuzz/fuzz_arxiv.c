@@ -21,12 +21,12 @@ static void
 round_trip(const struct index_entry *entry)
 {
 	const struct paper *a = &entry->paper;
-	struct buf packed = { 0 };
+	struct buf encoded = { 0 };
 	struct index_entry back;
 	const struct paper *b = &back.paper;
 
-	index_entry_pack(entry, &packed);
-	REQUIRE(index_entry_unpack(a->id, buf_str(&packed), &back));
+	index_entry_encode(entry, &encoded);
+	REQUIRE(index_entry_decode(a->id, buf_str(&encoded), &back));
 	REQUIRE(a->deleted == b->deleted && a->version == b->version &&
 	    a->year == b->year && a->updated == b->updated);
 	REQUIRE(memcmp(a->digest.bytes, b->digest.bytes, NUMBER_BYTES) == 0);
@@ -35,7 +35,7 @@ round_trip(const struct index_entry *entry)
 	REQUIRE(a->detailed == b->detailed && a->withdrawn == b->withdrawn &&
 	    a->submitted == b->submitted &&
 	    str_eq(a->journal_ref, b->journal_ref));
-	buf_free(&packed);
+	buf_free(&encoded);
 }
 
 static void
@@ -87,7 +87,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(postings.count <= size);
 	postings_free(&postings);
 
-	if (index_entry_unpack(STR("2101.00001"), input, &entry))
+	if (index_entry_decode(STR("2101.00001"), input, &entry))
 		round_trip(&entry);
 	return 0;
 }

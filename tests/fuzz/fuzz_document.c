@@ -65,8 +65,8 @@ kept_check(const struct verified *verified, const struct keyring *keys)
 
 	REQUIRE(document_verify(verified_bytes(verified), keys, NULL, &again,
 		    &err) == STATUS_OK);
-	record_pack(verified_record(verified), &before);
-	record_pack(verified_record(again.verified), &after);
+	record_encode(verified_record(verified), &before);
+	record_encode(verified_record(again.verified), &after);
 	REQUIRE(str_eq(buf_str(&before), buf_str(&after)));
 	verified_free(again.verified);
 	buf_free(&before);

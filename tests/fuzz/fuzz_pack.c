@@ -3,7 +3,7 @@
  * reads the same when written again.  A pack gives the same documents however
  * it is cut into pieces, and any documents survive being packed.
  */
-#include "base/pack.h"
+#include "base/codec.h"
 #include "fuzz.h"
 #include "mirror/manifest.h"
 #include "mirror/packfile.h"
@@ -41,7 +41,7 @@ document_keep(struct str text, unsigned long number, void *arg)
 	(void)number;
 	/* Where an overlong document is cut depends on the pieces. */
 	if (text.len <= LIMIT_DOCUMENT_BYTES)
-		pack_str(arg, text);
+		encode_str(arg, text);
 }
 
 static void
@@ -97,7 +97,7 @@ round_trip_check(struct str input)
 		struct str document = str_cut(&input, '\0');
 
 		packfile_writer_add(writer, document);
-		pack_str(&written, document);
+		encode_str(&written, document);
 	}
 	packfile_writer_end(writer, true);
 	REQUIRE(stream_read(buf_str(&pack), 7, &read) == STATUS_OK);

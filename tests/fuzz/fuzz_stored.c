@@ -82,7 +82,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct str input = str_make(data, size), fingerprint, url;
 	struct buf frame = { 0 }, text = { 0 };
-	struct unpack hosts = { input, false };
+	struct decoder hosts = { input, false };
 	struct freshness freshness = { 0 };
 	struct str keys;
 

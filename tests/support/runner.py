@@ -282,7 +282,7 @@ class Pith:
         """Puts the papers in the computed index."""
         self("index", "-", stdin="".join(map(snapshot_line, papers)), code=0)
 
-    def held(self) -> list[str]:
+    def cached(self) -> list[str]:
         """The full numbers of the verified records in the cache, sorted."""
         return sorted(row["pith_number"] for row in self.rows("list", code=0))
 

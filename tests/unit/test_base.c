@@ -3,11 +3,11 @@
 #include <poll.h>
 #include <time.h>
 
+#include "base/codec.h"
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/limits.h"
-#include "base/pack.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -115,26 +115,26 @@ test_pack(void **state)
 	struct buf out = { 0 };
 
 	(void)state;
-	pack_uint(&out, 300);
-	pack_str(&out, STR_NONE);
-	pack_str(&out, STR(""));
-	pack_uint(&out, UINT64_MAX);
-	pack_str(&out, STR("ab"));
+	encode_uint(&out, 300);
+	encode_str(&out, STR_NONE);
+	encode_str(&out, STR(""));
+	encode_uint(&out, UINT64_MAX);
+	encode_str(&out, STR("ab"));
 	assert_memory_equal(out.ptr, "\xac\x02\x00\x01\xff", 5);
 	for (size_t len = 0; len <= out.len; len++) {
-		struct unpack in = { str_make(out.ptr, len), false };
-		bool same = unpack_uint(&in) == 300;
+		struct decoder in = { str_make(out.ptr, len), false };
+		bool same = decode_uint(&in) == 300;
 
-		same &= unpack_str(&in).ptr == NULL;
-		same &= unpack_str(&in).ptr != NULL;
-		same &= unpack_uint(&in) == UINT64_MAX;
-		same &= str_is(unpack_str(&in), "ab");
+		same &= decode_str(&in).ptr == NULL;
+		same &= decode_str(&in).ptr != NULL;
+		same &= decode_uint(&in) == UINT64_MAX;
+		same &= str_is(decode_str(&in), "ab");
 		assert_int_equal(same, len == out.len);
 		assert_int_equal(in.failed, len < out.len);
 	}
-	pack_be(out.ptr, 0x010203, 3);
+	encode_be(out.ptr, 0x010203, 3);
 	assert_memory_equal(out.ptr, "\1\2\3", 3);
-	assert_int_equal(unpack_be(out.ptr, 3), 0x010203);
+	assert_int_equal(decode_be(out.ptr, 3), 0x010203);
 	buf_free(&out);
 }
 

@@ -602,12 +602,12 @@ digest_check(struct str bytes, const char *want)
 static void
 test_the_dictionary_is_fixed(void **state)
 {
-	struct str packed =
+	struct str encoded =
 	    STR("\x28\xb5\x2f\xfd\x60\xba\x0e\x4d\x00\x00\x08\x22"
 		"\x01\x00\xb6\xef\xbd\x0f\x85");
 
 	(void)state;
-	assert_true(compress_undo(packed, &got));
+	assert_true(compress_undo(encoded, &got));
 	digest_check(buf_str(&got),
 	    "9e208efc4e5958795dabd7871efd275773f771887773f0f60e9bf08e5379cd73");
 }
@@ -617,8 +617,8 @@ entry_note(struct str key, struct str value, void *arg)
 {
 	if (str_eq(key, KEY_IDENTITY)) /* it is random */
 		return true;
-	pack_str(arg, key);
-	pack_str(arg, value);
+	encode_str(arg, key);
+	encode_str(arg, value);
 	return true;
 }
 

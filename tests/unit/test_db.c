@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/codec.h"
 #include "base/file.h"
 #include "base/limits.h"
-#include "base/pack.h"
 #include "db/db.h"
 #include "unit.h"
 
@@ -38,7 +38,7 @@ struct span {
 static struct str
 key_make(char bytes[4], unsigned n)
 {
-	pack_be(bytes, n, 4);
+	encode_be(bytes, n, 4);
 	return str_make(bytes, 4);
 }
 
@@ -78,7 +78,7 @@ static bool
 span_visit(struct str key, struct str value, void *arg)
 {
 	struct span *span = arg;
-	unsigned n = (unsigned)unpack_be(key.ptr, key.len);
+	unsigned n = (unsigned)decode_be(key.ptr, key.len);
 
 	if (n >= span->to)
 		return false;

@@ -199,18 +199,18 @@ test_optional_host_gets_few_jobs_and_little_patience(void **state)
 static void
 test_host_is_silent_only_if_it_answers_nothing(void **state)
 {
-	struct transfer hasty = { .no_retry = true, .hasty = true };
+	struct transfer brief = { .no_retry = true, .short_wait = true };
 	struct bench b;
 
 	(void)state;
 	bench_open(&b, NULL, (struct policy){ .optional = true });
-	b.now += LIMIT_HASTE_SECONDS * SECOND;
+	b.now += LIMIT_SHORT_WAIT_SECONDS * SECOND;
 	assert_false(host_is_late(b.host, START, b.now));
 	assert_true(host_is_late(b.host, START, ++b.now));
 	assert_true(b.now < b.host->silent_until);
-	assert_false(attempt(&b, &hasty, ERROR_LATE, -1));
-	assert_true(hasty.retryable);
-	assert_int_equal(hasty.failures, 0);
+	assert_false(attempt(&b, &brief, ERROR_LATE, -1));
+	assert_true(brief.retryable);
+	assert_int_equal(brief.failures, 0);
 	attempt_new(&b, ERROR_NONE, -1);
 	assert_true(host_is_late(b.host, START, b.now));
 	assert_false(b.now < b.host->silent_until);

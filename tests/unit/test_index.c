@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "alias/number.h"
+#include "base/codec.h"
 #include "base/file.h"
-#include "base/pack.h"
 #include "base/timestamp.h"
 #include "index/private.h"
 #include "unit.h"
@@ -180,19 +180,19 @@ format_1_is_fixed(void **state)
 		STR("10.1/a"), .detailed = false };
 	char prefix[HINT_PREFIX_SIZE];
 	struct index_entry entry;
-	struct buf packed = { 0 };
+	struct buf encoded = { 0 };
 
 	(void)state;
 	OK(index_entry_make(&paper, true, &entry, &err));
-	index_entry_pack(&entry, &packed);
-	assert_int_equal(packed.len, sizeof(want) - 1);
-	assert_memory_equal(packed.ptr, want, packed.len);
+	index_entry_encode(&entry, &encoded);
+	assert_int_equal(encoded.len, sizeof(want) - 1);
+	assert_memory_equal(encoded.ptr, want, encoded.len);
 	assert_str(index_hint_number(&paper.digest, prefix), "n01234");
 	assert_str(index_hint_doi(STR("abc"), prefix), "d\xba\x78\x16\xbf\x8f");
-	while (packed.len-- > 0)
+	while (encoded.len-- > 0)
 		assert_false(
-		    index_entry_unpack(paper.id, buf_str(&packed), &entry));
-	buf_free(&packed);
+		    index_entry_decode(paper.id, buf_str(&encoded), &entry));
+	buf_free(&encoded);
 }
 
 static void
@@ -472,11 +472,11 @@ static enum status
 sorted_visit(struct str key, struct str value, void *arg, struct error *why)
 {
 	struct sorted *last = arg;
-	uint64_t serial = unpack_be(value.ptr, 4);
+	uint64_t serial = decode_be(value.ptr, 4);
 	int order = str_compare(buf_str(&last->key), key);
 
 	(void)why;
-	assert_int_equal(unpack_be(value.ptr + value.len - 4, 4), serial);
+	assert_int_equal(decode_be(value.ptr + value.len - 4, 4), serial);
 	assert_true(order < 0 || (order == 0 && last->serial < serial));
 	buf_set(&last->key, key);
 	last->serial = serial;
@@ -502,8 +502,8 @@ sorter_is_stable_across_runs(void **state)
 
 			for (size_t k = 0; k < sizeof(key); k++)
 				key[k] = (char)(unit_random(&seed) % 2 * 0xff);
-			pack_be(value, i, 4);
-			pack_be(value + len - 4, i, 4);
+			encode_be(value, i, 4);
+			encode_be(value + len - 4, i, 4);
 			OK(sorter_add(sorter,
 			    str_make(key, unit_random(&seed) % 13),
 			    str_make(value, len), &err));

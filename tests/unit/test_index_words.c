@@ -4,7 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/pack.h"
+#include "base/codec.h"
 #include "base/timestamp.h"
 #include "index/private.h"
 #include "index/transfer.h"
@@ -425,10 +425,10 @@ forged_import(const struct paper *paper)
 	struct buf stream = { 0 }, value = { 0 };
 	enum status status;
 
-	index_entry_pack(&entry, &value);
+	index_entry_encode(&entry, &value);
 	buf_add(&stream, STR("pith-index 1\n\1"));
-	pack_str(&stream, paper->id);
-	pack_str(&stream, buf_str(&value));
+	encode_str(&stream, paper->id);
+	encode_str(&stream, buf_str(&value));
 	buf_add(&stream, STR("\0\1\1"));
 	status = stream_import(buf_str(&stream), SIZE_MAX, NULL);
 	buf_free(&stream);

@@ -1,9 +1,9 @@
 /* Writing and reading the integers and strings of stored values. */
 
-#include "base/pack.h"
+#include "base/codec.h"
 
 void
-pack_uint(struct buf *out, uint64_t n)
+encode_uint(struct buf *out, uint64_t n)
 {
 	for (; n >= 0x80; n >>= 7)
 		buf_add_byte(out, (char)(n | 0x80));
@@ -11,26 +11,26 @@ pack_uint(struct buf *out, uint64_t n)
 }
 
 void
-pack_str(struct buf *out, struct str s)
+encode_str(struct buf *out, struct str s)
 {
-	pack_uint(out, s.ptr != NULL ? s.len + 1 : 0);
+	encode_uint(out, s.ptr != NULL ? s.len + 1 : 0);
 	buf_add(out, s);
 }
 
 void
-pack_be(void *out, uint64_t n, size_t size)
+encode_be(void *out, uint64_t n, size_t size)
 {
 	for (uint8_t *bytes = out; size > 0; n >>= 8)
 		bytes[--size] = (uint8_t)n;
 }
 
 static struct str
-take(struct unpack *in, uint64_t size)
+take(struct decoder *in, uint64_t size)
 {
 	struct str bytes = in->rest;
 
 	if (size > bytes.len) {
-		*in = (struct unpack){ STR_NONE, true };
+		*in = (struct decoder){ STR_NONE, true };
 		return STR_NONE;
 	}
 	in->rest = str_skip(bytes, (size_t)size);
@@ -38,7 +38,7 @@ take(struct unpack *in, uint64_t size)
 }
 
 uint64_t
-unpack_long_uint(struct unpack *in)
+decode_long_uint(struct decoder *in)
 {
 	uint64_t n = 0;
 
@@ -56,15 +56,15 @@ unpack_long_uint(struct unpack *in)
 }
 
 struct str
-unpack_str(struct unpack *in)
+decode_str(struct decoder *in)
 {
-	uint64_t size = unpack_uint(in);
+	uint64_t size = decode_uint(in);
 
 	return size > 0 ? take(in, size - 1) : STR_NONE;
 }
 
 void
-unpack_bytes(struct unpack *in, void *out, size_t size)
+decode_bytes(struct decoder *in, void *out, size_t size)
 {
 	struct str bytes = take(in, size);
 
@@ -75,7 +75,7 @@ unpack_bytes(struct unpack *in, void *out, size_t size)
 }
 
 uint64_t
-unpack_be(const void *in, size_t size)
+decode_be(const void *in, size_t size)
 {
 	const uint8_t *bytes = in;
 	uint64_t n = 0;
