@@ -111,9 +111,8 @@ file_is_temp(const char *path)
 	return str_starts(name, STR(TEMP_START)) && str_ends_ci(name, TEMP_END);
 }
 
-/* Standard output or error, if st is its file; else -1. */
-static int
-standard_fd_of(const struct stat *st)
+int
+file_own_output(const struct stat *st)
 {
 	struct stat own;
 
@@ -133,7 +132,7 @@ draft_open(struct draft *draft, const char *path)
 	*draft = (struct draft){ .path = path };
 	/* Renaming onto a device, a pipe or our own output would destroy it. */
 	if (stat(path, &st) == 0 &&
-	    ((fd = standard_fd_of(&st)) >= 0 || !S_ISREG(st.st_mode))) {
+	    ((fd = file_own_output(&st)) >= 0 || !S_ISREG(st.st_mode))) {
 		draft->fd =
 		    fd >= 0 ? dup(fd) : open(path, O_WRONLY | O_CLOEXEC);
 		return draft->fd < 0 ? errno : 0;

@@ -6,6 +6,8 @@
 #ifndef PITH_BASE_FILE_H
 #define PITH_BASE_FILE_H
 
+#include <sys/stat.h>
+
 #include "base/buf.h"
 
 /* Appends what one read() of up to size bytes gives; *got is 0 at the end. */
@@ -23,6 +25,9 @@ int file_write_all(int fd, struct str data);
 int file_temp(const char *path, char **temp, int *fd);
 /* Whether path is such a name.  A killed process may leave half a file. */
 bool file_is_temp(const char *path);
+
+/* Standard output or error, if st is the file behind it; else -1. */
+int file_own_output(const struct stat *st);
 
 /*
  * A file that is written beside its place, and takes that place only when

@@ -1,5 +1,7 @@
-/* Parsing JSON with jansson: our limits first, then one arena for each
- * document. */
+/*
+ * Parsing JSON with jansson: our limits first, then one arena for each
+ * document.
+ */
 
 #include <pthread.h>
 #include <stdalign.h>

@@ -70,8 +70,10 @@ struct catalog {
 	const char *key_header, *key_variable; /* NULL if it takes no key */
 	bool miss_is_404;
 	struct {
-		/* Appends what follows the base URL.  NULL if it cannot be
-		 * asked. */
+		/*
+		 * Appends what follows the base URL.  NULL if it cannot be
+		 * asked.
+		 */
 		void (*path)(struct buf *url, struct str text);
 		enum status (*read)(struct str body, struct listing *listing,
 		    struct error *err);

@@ -55,19 +55,6 @@ failed_error(const struct failed_file *failed, int rc, struct error *err)
 	    strerror(rc));
 }
 
-/* Our standard output or error, if st is the file behind it; otherwise -1. */
-static int
-own_output_find(const struct stat *st)
-{
-	struct stat own;
-
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fstat(fd, &own) == 0 && own.st_dev == st->st_dev &&
-		    own.st_ino == st->st_ino)
-			return fd;
-	return -1;
-}
-
 /*
  * Only a list is ever replaced.  A device, a pipe or our own output is written
  * to instead.
@@ -84,7 +71,7 @@ failed_open(
 	if ((failed->path = settings->failed) == NULL)
 		return STATUS_OK;
 	exists = stat(failed->path, &st) == 0;
-	own = exists ? own_output_find(&st) : -1;
+	own = exists ? file_own_output(&st) : -1;
 	if (own >= 0 || (exists && !S_ISREG(st.st_mode))) {
 		failed->fd = own >= 0
 		    ? fcntl(own, F_DUPFD_CLOEXEC, 0)

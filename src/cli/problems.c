@@ -611,8 +611,10 @@ judge_entry(struct judge *judge, const struct result *result)
 	cautions_check(judge);
 	if (!judge->title_fits)
 		title_check(judge, result);
-	/* An entry with another title may not mean this paper, and a mention is
-	 * no citation. */
+	/*
+	 * An entry with another title may not mean this paper, and a mention is
+	 * no citation.
+	 */
 	if (judge->paper.len > 0 && !result->reference.passing &&
 	    (judge->title_fits || !gives_title(&result->reference)))
 		paper_check(judge, result);

@@ -1,5 +1,7 @@
-/* The doctor tries every route of every source with one alias, and keeps
- * nothing. */
+/*
+ * The doctor tries every route of every source with one alias, and keeps
+ * nothing.
+ */
 
 #ifndef PITH_RESOLVE_DOCTOR_H
 #define PITH_RESOLVE_DOCTOR_H

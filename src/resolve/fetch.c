@@ -132,8 +132,10 @@ best_note(struct fetch *f, const struct put *put, const struct record *record)
 	f->plan.found_version = record->version;
 	best->rank = rank;
 	best->digest = record->digest;
-	/* To the user, a paper that this fetch added is added, whatever
-	 * follows. */
+	/*
+	 * To the user, a paper that this fetch added is added, whatever
+	 * follows.
+	 */
 	if (best->change != CHANGE_ADDED)
 		best->change = put->change;
 	best->etag_url = put->freshness.etag_url;
@@ -398,8 +400,10 @@ on_answer(struct transfer *t)
 	fetch_advance(f);
 }
 
-/* arXiv is slow to ask, so it is asked only if its answer could be new, and
- * used. */
+/*
+ * arXiv is slow to ask, so it is asked only if its answer could be new, and
+ * used.
+ */
 static bool
 arxiv_is_worth_asking(const struct fetch *f)
 {

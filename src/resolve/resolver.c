@@ -68,8 +68,10 @@ claims_release(struct item *item)
 	item->claims.len = 0;
 }
 
-/* Until the commit, the cache cannot tell that an id and a number are one
- * paper. */
+/*
+ * Until the commit, the cache cannot tell that an id and a number are one
+ * paper.
+ */
 static void
 on_record_found(struct fetch *fetch, const struct record *record)
 {
@@ -135,8 +137,10 @@ on_fetch_done(struct fetch *fetch)
 	claims_release(item);
 	if (fetch->failure.status == STATUS_STORAGE)
 		r->full = fetch->failure;
-	/* Followers first: settling the leader changes what its fetch refers
-	 * to. */
+	/*
+	 * Followers first: settling the leader changes what its fetch refers
+	 * to.
+	 */
 	for (struct item *follower = item->followers, *next; follower != NULL;
 	     follower = next) {
 		next = follower->next;
