@@ -300,7 +300,7 @@ details_describe(const struct paper *paper, const struct error *why, void *out)
 	    STR_ARG(paper->journal_ref));
 }
 
-#define VERSION(n, type)                          \
+#define OAI_VERSION(n, type)                      \
 	"<version version='v" n "'><date>Mon, " n \
 	" Feb 2021 00:00:00 GMT</date>" type "</version>"
 #define GONE "<source_type>I</source_type>"
@@ -311,10 +311,10 @@ only_the_latest_version_withdraws(void **state)
 	static const char *const cases[][2] = {
 		{ "<journal-ref> J.\n 1</journal-ref>",
 		    "2020-12-31 2020-12-31 0 J. 1\n" },
-		{ VERSION("2", GONE), "2020-12-31 2021-02-02 1 \n" },
-		{ VERSION("2", GONE) VERSION("3", ""),
+		{ OAI_VERSION("2", GONE), "2020-12-31 2021-02-02 1 \n" },
+		{ OAI_VERSION("2", GONE) VERSION("3", ""),
 		    "2020-12-31 2021-02-03 0 \n" },
-		{ VERSION("3", GONE) VERSION("2", ""),
+		{ OAI_VERSION("3", GONE) VERSION("2", ""),
 		    "2020-12-31 2021-02-03 1 \n" },
 	};
 	struct buf xml = { 0 }, got = { 0 };
