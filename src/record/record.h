@@ -38,9 +38,8 @@ struct record {
 	enum level level;
 	unsigned year;
 	unsigned version;       /* of the source; 0 if it has none */
-	int64_t built, created; /* the bundle, and the record; 0 if unknown */
-	bool title_unhashed;    /* the title is signed, yet misses its hash */
 	unsigned findings;      /* the sum of integrity.counts */
+	int64_t built, created; /* the bundle, and the record; 0 if unknown */
 	struct str signers; /* fingerprints, the outermost signature's first */
 	struct str source_kind, source_id;
 	struct str title;
@@ -48,6 +47,7 @@ struct record {
 	struct str primary_cat, submitted_at, license, built_at;
 	struct str dois;  /* publishers', in normal form, separated by spaces */
 	struct str hints; /* read with hint_next */
+	bool title_unhashed; /* the title is signed, yet misses its hash */
 
 	/* Unless this is RECORD_FACTS_VERSION, what follows it is zero. */
 	unsigned facts_version;

@@ -59,7 +59,7 @@ starts_with_name(struct str text, const char *name)
 static struct marker
 marker_read_inline(struct str text)
 {
-	struct marker marker = { MARK_NONE };
+	struct marker marker = { 0 };
 	struct str rest = text;
 
 	for (size_t i = 0;
@@ -163,7 +163,7 @@ marker_read(struct str line)
 	if (marker.mark == MARK_NONE)
 		marker.mark = mark_take(&rest, &marker.number);
 	if (marker.mark == MARK_NONE)
-		return (struct marker){ MARK_NONE };
+		return (struct marker){ 0 };
 	marker.len += line.len - rest.len;
 	return marker;
 }

@@ -312,9 +312,9 @@ only_the_latest_version_withdraws(void **state)
 		{ "<journal-ref> J.\n 1</journal-ref>",
 		    "2020-12-31 2020-12-31 0 J. 1\n" },
 		{ OAI_VERSION("2", GONE), "2020-12-31 2021-02-02 1 \n" },
-		{ OAI_VERSION("2", GONE) VERSION("3", ""),
+		{ OAI_VERSION("2", GONE) OAI_VERSION("3", ""),
 		    "2020-12-31 2021-02-03 0 \n" },
-		{ OAI_VERSION("3", GONE) VERSION("2", ""),
+		{ OAI_VERSION("3", GONE) OAI_VERSION("2", ""),
 		    "2020-12-31 2021-02-03 1 \n" },
 	};
 	struct buf xml = { 0 }, got = { 0 };

@@ -168,7 +168,7 @@ a_title_that_binds_also_occurs(void **state)
 		for (uint64_t n = 1 + unit_random(&seed) % 10; n > 0; n--)
 			buf_add_cstr(
 			    &text, pieces[unit_random(&seed) % COUNT(pieces)]);
-		exact = memcpy(xmalloc(text.len), text.ptr, text.len);
+		exact = memcpy(xmalloc(text.len), buf_str(&text).ptr, text.len);
 		reference.text = str_make(exact, text.len);
 		authors_compare(reference.text, reference.text);
 		if (title_differs(&reference, STR("Knots of Old")))
