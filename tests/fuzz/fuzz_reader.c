@@ -98,13 +98,15 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.whole = size % 2 == 0 };
 	struct buf whole = { 0 }, pieces = { 0 }, twice = { 0 };
 	struct str text = str_make(data, size);
+	size_t chunk = 1 + size % 11;
 
 	if (size % 32 == 1) {
 		text_repeat(&twice, text);
 		text = buf_str(&twice);
+		chunk *= 101;
 	}
 	read_all(reader_new(&options), text, SIZE_MAX, &whole);
-	read_all(reader_new(&options), text, 1 + size % 11, &pieces);
+	read_all(reader_new(&options), text, chunk, &pieces);
 	REQUIRE(str_eq(buf_str(&whole), buf_str(&pieces)));
 	buf_free(&whole);
 	buf_free(&pieces);
