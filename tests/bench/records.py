@@ -3,7 +3,7 @@
 import functools
 import random
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from support import Nginx, Paper, nginx, route_path
@@ -65,20 +65,27 @@ class Records:
                 "the script did not store every bundle")
         return cost
 
-    def import_all(self, watch_heap: bool, name: str = "pith") -> Cost:
+    def import_all(self, watch_heap: bool) -> Cost:
         return self._fill_pith(self._bundles.papers, ["import", str(self._bundles.root)],
-                               watch_heap, name)
+                               watch_heap, "pith-full")
+
+    def _import_script(self, _: bool) -> Cost:
+        return self._fill_script(self._bundles.papers, ["import", str(self._bundles.root)],
+                                 "script-full")
+
+    def _filled(self, name: str, fill: Callable[[bool], Cost]) -> Path:
+        """A cache that holds every bundle; the last import's, if there was one."""
+        if not (self._harness.scratch / name).is_dir():
+            fill(False)
+        return self._harness.scratch / name
 
     @functools.cached_property
     def full_cache(self) -> Path:
-        """A cache that holds every bundle."""
-        self.import_all(False, "pith-full")
-        return self._harness.scratch / "pith-full"
+        return self._filled("pith-full", self.import_all)
 
     @functools.cached_property
     def _script_cache(self) -> Path:
-        self._fill_script(self._bundles.papers, ["import", str(self._bundles.root)], "script-full")
-        return self._harness.scratch / "script-full"
+        return self._filled("script-full", self._import_script)
 
     def resolve(self) -> None:
         harness, ours, theirs = self._harness, self.full_cache, self._script_cache
@@ -121,11 +128,8 @@ class Records:
         return Cost(self._count / float(self._harness.output.read_text()))
 
     def importing(self) -> None:
-        papers, arguments = self._bundles.papers, ["import", str(self._bundles.root)]
         pith, script, *floor = self._harness.contest(
-            self.import_all,
-            lambda _: self._fill_script(papers, arguments),
-            *[self._signatures] if self._floor else [])
+            self.import_all, self._import_script, *[self._signatures] if self._floor else [])
         report, count = self._report, self._count
         report.speed("import", count, pith.seconds, "script", script.seconds, 2)
         if floor:

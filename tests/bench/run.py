@@ -23,11 +23,11 @@ from bench.harness import Failure, Harness, emptied  # noqa: E402
 from bench.report import Report  # noqa: E402
 
 METHODS = {
+    "import": "a folder of bundles into an empty cache.  The script has one thread.  The floor is "
+              "four Ed25519 checks a bundle on all cores.  Disk is allocated blocks.",
     "resolve": f"the medians of {records.SPAWNS} interleaved posix_spawn runs, for random ids.",
     "lookups": "the six aliases of each record, shuffled and none twice, at most "
                f"{records.MOST_LOOK_UPS:,}, on standard input.",
-    "import": "a folder of bundles into an empty cache.  The script has one thread.  The floor is "
-              "four Ed25519 checks a bundle on all cores.  Disk is allocated blocks.",
     "fetch": f"arXiv ids into an empty cache, {records.JOBS} at a time, from one nginx worker on "
              "the same cores (TLS, no compression).  pith may use HTTP/2; the script keeps an "
              "HTTP/1.1 connection for each thread.",
