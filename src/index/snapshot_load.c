@@ -190,12 +190,13 @@ text_read(gzFile file, struct buf *text, bool *end, struct error *err)
 	int cause = errno, code;
 
 	*end = n == 0;
-	if (n > 0) {
+	if (n > 0)
 		text->len += (size_t)n;
-		return STATUS_OK;
-	}
+	/* A cut shows with the last text; zlib 1.3.2 then forgets it. */
 	gzerror(file, &code);
-	if (code == Z_OK || (code == Z_ERRNO && cause == EINTR)) {
+	if (code == Z_OK)
+		return STATUS_OK;
+	if (code == Z_ERRNO && cause == EINTR) {
 		gzclearerr(file);
 		return STATUS_OK;
 	}
