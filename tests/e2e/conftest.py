@@ -23,8 +23,9 @@ sys.path.insert(0, str(TESTS))
 
 import support  # noqa: E402
 
-# A shell starts a background job with SIGINT ignored, and pith would inherit that.
+# A background job starts with SIGINT ignored, and nohup with SIGHUP; pith would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
