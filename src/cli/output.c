@@ -28,8 +28,7 @@
 
 struct buf out;
 
-static volatile sig_atomic_t caught;
-static int write_error;
+static atomic_int caught, write_error; /* other threads ask too */
 static bool is_quiet, is_terminal, has_colour;
 static atomic_bool line_drawn;
 
@@ -395,7 +394,7 @@ output_finish(int exit_code)
 	output_flush();
 	status_line_wipe();
 	buf_free(&out);
-	fatal = caught != 0 ? (int)caught : write_error == EPIPE ? SIGPIPE : 0;
+	fatal = caught != 0 ? caught : write_error == EPIPE ? SIGPIPE : 0;
 	if (fatal != 0) {
 		signal(fatal, SIG_DFL);
 		raise(fatal);

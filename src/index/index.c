@@ -56,6 +56,7 @@ index_new(const char *dir)
 
 	*index = (struct index){ .dir = xstrdup(dir),
 		.db = db_new(dir, &index_schema) };
+	pthread_mutex_init(&index->waiting_lock, NULL);
 	return index;
 }
 
@@ -65,6 +66,7 @@ index_free(struct index *index)
 	if (index == NULL)
 		return;
 	index_waiting_end(index);
+	pthread_mutex_destroy(&index->waiting_lock);
 	db_free(index->db);
 	free(index->dir);
 	free(index);
@@ -119,7 +121,7 @@ index_value_get(struct index *index, enum index_table table, struct str key,
 {
 	struct getting getting = { table, key, value };
 
-	buf_set(value, index_waiting_get(index, table, key));
+	index_waiting_get(index, table, key, value);
 	return value->len > 0 ? STATUS_OK
 			      : db_read(index->db, get_work, &getting, err);
 }

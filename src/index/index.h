@@ -1,7 +1,8 @@
 /*
  * The index: what arXiv says of each paper, with the number that this
  * gives.  It suggests where to look and proves nothing.  It has a file of its
- * own, so that damage to it never costs a verified record.
+ * own, so that damage to it never costs a verified record.  Any thread may look
+ * papers up, while one thread does the rest.
  */
 
 #ifndef PITH_INDEX_INDEX_H

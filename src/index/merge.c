@@ -279,8 +279,10 @@ flush_work(struct db_txn *txn, void *arg, struct error *err)
 static void
 waiting_forget(struct index *index)
 {
+	pthread_mutex_lock(&index->waiting_lock);
 	strmap_free(&index->waiting);
-	index->waiting = (struct strmap){ 0 };
+	index->any_waiting = false;
+	pthread_mutex_unlock(&index->waiting_lock);
 	buf_free(&index->waiting_keys);
 }
 
@@ -320,15 +322,19 @@ waiting_name(enum index_table table, struct str key, char name[1 + DB_MAX_KEY])
 	return str_make(name, 1 + key.len);
 }
 
-struct str
-index_waiting_get(
-    const struct index *index, enum index_table table, struct str key)
+void
+index_waiting_get(struct index *index, enum index_table table, struct str key,
+    struct buf *value)
 {
 	char name[1 + DB_MAX_KEY];
 
-	return index->waiting_keys.len > 0
-	    ? strmap_get(&index->waiting, waiting_name(table, key, name))
-	    : STR_NONE;
+	value->len = 0;
+	if (!index->any_waiting)
+		return;
+	pthread_mutex_lock(&index->waiting_lock);
+	buf_add(
+	    value, strmap_get(&index->waiting, waiting_name(table, key, name)));
+	pthread_mutex_unlock(&index->waiting_lock);
 }
 
 /* Frees value. */
@@ -342,7 +348,10 @@ single_write(struct index *index, enum index_table table, struct str key,
 	if (index->waiting_keys.len < WAITING_BYTES) {
 		if (strmap_get(&index->waiting, name).ptr == NULL)
 			encode_str(&index->waiting_keys, name);
+		pthread_mutex_lock(&index->waiting_lock);
 		strmap_put(&index->waiting, name, buf_str(value));
+		index->any_waiting = true;
+		pthread_mutex_unlock(&index->waiting_lock);
 	}
 	buf_free(value);
 	return waiting_flush(index, err);

@@ -3,6 +3,9 @@
 #ifndef PITH_INDEX_PRIVATE_H
 #define PITH_INDEX_PRIVATE_H
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "base/limits.h"
 #include "base/strmap.h"
 #include "db/sorter.h"
@@ -20,9 +23,12 @@ struct index {
 
 	/*
 	 * Single papers and links that met another writer, and wait.  A key is
-	 * a byte for the table and then the table's key.
+	 * a byte for the table and then the table's key.  One thread changes
+	 * the map, under the lock; any other reads it under the lock.
 	 */
 	struct strmap waiting;
+	pthread_mutex_t waiting_lock;
+	atomic_bool any_waiting; /* spares most look-ups the lock */
 	struct buf waiting_keys; /* encoded strings */
 };
 
@@ -33,9 +39,9 @@ void index_note(const struct index *index, const char *fmt, ...)
 enum status index_value_get(struct index *index, enum index_table table,
     struct str key, struct buf *value, struct error *err);
 
-/* The value that waits for a table's key, or STR_NONE. */
-struct str index_waiting_get(
-    const struct index *index, enum index_table table, struct str key);
+/* Replaces value with that which waits for a table's key; empty if none. */
+void index_waiting_get(struct index *index, enum index_table table,
+    struct str key, struct buf *value);
 
 /* Gives what waits a last, short chance to be written, and forgets it. */
 void index_waiting_end(struct index *index);

@@ -1,6 +1,9 @@
 /* The computed index, and the sorter beneath it. */
+#include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -427,6 +430,51 @@ load_cramped(unsigned count, rlim_t limit)
 	return status;
 }
 
+struct reader {
+	atomic_bool stop;
+	unsigned wrong;
+};
+
+static void *
+reader_run(void *arg)
+{
+	struct reader *reader = arg;
+	struct buf hold = { 0 };
+	struct error why;
+	struct paper got;
+
+	while (!reader->stop)
+		reader->wrong += index_get(the_index, STR("2101.00001"), &got,
+				     &hold, &why) != STATUS_OK ||
+		    !str_starts(got.title, STR("On the length"));
+	buf_free(&hold);
+	return NULL;
+}
+
+/* As in a long list, whose look-ups run ahead while arXiv's answers come in. */
+static void
+a_reader_on_another_thread_sees_whole_papers(void **state)
+{
+	struct reader reader = { false, 0 };
+	enum status status = STATUS_OK;
+	pthread_t thread;
+	int fd;
+
+	(void)state;
+	OK(index_put(the_index, paper_of(1, 1, 1), &err));
+	fd = open(db_path(the_index->db), O_RDONLY);
+	assert_int_equal(flock(fd, LOCK_EX), 0);
+	assert_int_equal(pthread_create(&thread, NULL, reader_run, &reader), 0);
+	for (unsigned i = 2; i <= 20000 && status == STATUS_OK; i++)
+		status = index_put(the_index, paper_of(1, i, 1), &err);
+	reader.stop = true;
+	pthread_join(thread, NULL);
+	close(fd);
+	OK(status);
+	assert_int_equal(reader.wrong, 0);
+	assert_int_equal(version_cached(1), 20000);
+}
+
 static void
 a_full_disk_keeps_what_was_stored(void **state)
 {
@@ -527,6 +575,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(the_file_stays_small),
 	TEST(a_killed_load_is_completed),
 	TEST(a_load_admits_puts_but_no_other_load),
+	TEST(a_reader_on_another_thread_sees_whole_papers),
 	TEST(a_full_disk_keeps_what_was_stored),
 	TEST(damage_names_the_remedy),
 	TEST(sorter_is_stable_across_runs),
