@@ -112,9 +112,41 @@ is_key(struct str text, size_t end)
 	return end < text.len && text.ptr[end] == ':';
 }
 
+/* How much of s is printable ASCII, with no escapes but \n, \" and \\. */
+static size_t
+simple_span(struct str s)
+{
+	size_t i = text_plain_span(s);
+
+	while (i + 1 < s.len && s.ptr[i] == '\\' &&
+	    (s.ptr[i + 1] == 'n' || s.ptr[i + 1] == '"' ||
+		s.ptr[i + 1] == '\\'))
+		i += 2 + text_plain_span(str_skip(s, i + 2));
+	return i;
+}
+
+/* What such a span stands for.  The result may lie in scratch. */
+static struct str
+simple_decode(struct str s, struct buf *scratch)
+{
+	size_t at;
+
+	scratch->len = 0;
+	while ((at = str_find_byte(s, '\\')) < s.len) {
+		buf_add(scratch, str_head(s, at));
+		buf_add_byte(
+		    scratch, s.ptr[at + 1] == 'n' ? '\n' : s.ptr[at + 1]);
+		s = str_skip(s, at + 2);
+	}
+	if (scratch->len == 0)
+		return s;
+	buf_add(scratch, s);
+	return buf_str(scratch);
+}
+
 /*
  * Copies text to out with some string values emptied: those that are long, and
- * all printable ASCII with no escape.  So out is valid JSON just if text is.
+ * simple from end to end.  So out is valid JSON just if text is.
  * For each string value that is empty in out, in order, what it held in text is
  * appended to taken, as a struct str.
  */
@@ -131,7 +163,7 @@ text_abridge(struct str text, struct buf *out, struct buf *taken)
 		if (text.ptr[i] != '"')
 			continue;
 		value = str_skip(text, start);
-		value.len = text_plain_span(value);
+		value.len = simple_span(value);
 		i = start + value.len;
 		if (i == text.len || text.ptr[i] != '"') {
 			i = string_end(text, start - 1);
@@ -186,28 +218,31 @@ load(struct str text, json_error_t *fault)
 
 /* jansson keeps members in the order of the text. */
 static void
-strings_restore(json_t *value, struct str *taken)
+strings_restore(json_t *value, struct str *taken, struct buf *scratch)
 {
 	struct str value_text;
 
 	if (json_is_object(value)) {
 		for (void *it = json_members(value); it != NULL;
 		     it = json_members_next(value, it))
-			strings_restore(json_object_iter_value(it), taken);
+			strings_restore(
+			    json_object_iter_value(it), taken, scratch);
 	} else if (json_is_array(value)) {
 		for (size_t i = 0; i < json_array_size(value); i++)
-			strings_restore(json_array_get(value, i), taken);
+			strings_restore(
+			    json_array_get(value, i), taken, scratch);
 	} else if (json_is_string(value) && json_string_length(value) == 0) {
 		assert(taken->len >= sizeof(value_text));
 		memcpy(&value_text, taken->ptr, sizeof(value_text));
 		*taken = str_skip(*taken, sizeof(value_text));
+		value_text = simple_decode(value_text, scratch);
 		json_string_setn_nocheck(value, value_text.ptr, value_text.len);
 	}
 }
 
 /*
- * jansson reads a byte at a time, and half of a bundle is hashes and prose that
- * need no decoding.  So it is given the text without them.
+ * jansson reads a byte at a time, and half of a bundle, like most of arXiv's
+ * snapshot, is hashes and prose.  So it is given the text without them.
  */
 static json_t *
 load_abridged(struct str text)
@@ -219,7 +254,7 @@ load_abridged(struct str text)
 	text_abridge(text, &abridged, &taken);
 	root = load(buf_str(&abridged), NULL);
 	left = buf_str(&taken);
-	strings_restore(root, &left);
+	strings_restore(root, &left, &abridged);
 	buf_free(&abridged);
 	buf_free(&taken);
 	return root;

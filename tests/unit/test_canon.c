@@ -102,6 +102,31 @@ test_strings(void **state)
 	cases_check(escaped, COUNT(escaped), CANON_ASCII);
 }
 
+/* Some strings go past the JSON parser, and must come out the same. */
+static void
+test_every_mix_of_escapes_reads_back(void **state)
+{
+	static const char *const pieces[] = { "", "n", "abcd", "\\n", "\\\"",
+		"\\\\", "\\t", "\xc3\xa9" };
+	struct buf string = { 0 }, text = { 0 }, out = { 0 };
+
+	(void)state;
+	for (unsigned mix = 0; mix < 8 * 8 * 8 * 8; mix++) {
+		const char *s;
+
+		string.len = text.len = 0;
+		for (unsigned shift = 0; shift < 12; shift += 3)
+			buf_add_cstr(&string, pieces[mix >> shift & 7]);
+		s = buf_cstr(&string);
+		buf_printf(&text, "[\"%s\",\"\",{\"%s\":\"%s\"}]", s, s, s);
+		rewrite(&out, buf_cstr(&text), NULL, CANON_UTF8);
+		assert_str(buf_str(&out), buf_cstr(&text));
+	}
+	buf_free(&string);
+	buf_free(&text);
+	buf_free(&out);
+}
+
 static void
 test_keys_sort_by_code_point(void **state)
 {
@@ -198,6 +223,7 @@ static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(test_numbers),
 	cmocka_unit_test(test_reals_read_back),
 	cmocka_unit_test(test_strings),
+	cmocka_unit_test(test_every_mix_of_escapes_reads_back),
 	cmocka_unit_test(test_keys_sort_by_code_point),
 	cmocka_unit_test(test_objects_of_any_size_sort),
 	cmocka_unit_test(test_only_outer_members_are_omitted),
