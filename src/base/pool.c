@@ -232,8 +232,12 @@ pool_collect(struct pool *pool, bool wait)
 	if (pool->pending == 0)
 		return NULL;
 	pthread_mutex_lock(&pool->lock);
-	while ((job = finished_take(pool)) == NULL && wait)
-		pthread_cond_wait(&pool->finished, &pool->lock);
+	while ((job = finished_take(pool)) == NULL && wait) {
+		if (pool->waiting != NULL)
+			run_one(pool);
+		else
+			pthread_cond_wait(&pool->finished, &pool->lock);
+	}
 	if (pool->signalled)
 		pool->signalled = read(pool->pipe[0], &byte, 1) != 1;
 	pool->wants_signal =

@@ -37,7 +37,10 @@ void pool_submit(struct pool *pool, struct job *job);
 /* Jobs submitted and not yet collected. */
 size_t pool_pending(const struct pool *pool);
 
-/* The next finished job.  NULL if none is pending, or without wait, ready. */
+/*
+ * The next finished job.  NULL if none is pending, or without wait, ready.
+ * Rather than sleep, a caller that waits runs jobs that no thread has begun.
+ */
 struct job *pool_collect(struct pool *pool, bool wait);
 
 /*
