@@ -58,6 +58,12 @@ cache_new(const char *dir, const struct keyring *keys)
 	return cache;
 }
 
+const struct keyring *
+cache_keys(const struct cache *cache)
+{
+	return cache->keys;
+}
+
 void
 cache_free(struct cache *cache)
 {

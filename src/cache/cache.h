@@ -41,6 +41,7 @@ struct cache;
 
 /* Touches no file.  Keeps keys. */
 struct cache *cache_new(const char *dir, const struct keyring *keys);
+const struct keyring *cache_keys(const struct cache *cache);
 void cache_free(struct cache *cache);
 
 /* As db_recheck. */

@@ -54,7 +54,6 @@ run(const struct call *call)
 {
 	struct settings *settings = call->settings;
 	struct search search = { .cache = call->store->cache,
-		.keys = &settings->keys,
 		.index = call->store->index,
 		.query.substring = settings->substring,
 		.limit = output_is_terminal() ? TERMINAL_LIMIT : SIZE_MAX,

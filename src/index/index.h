@@ -51,19 +51,6 @@ enum status index_find_number(struct index *index, struct str prefix,
 enum status index_find_doi(struct index *index, struct str doi,
     index_visit *visit, void *arg, struct error *err);
 
-/*
- * Visits the papers whose folded title has this words_hash, and rarely others.
- */
-enum status index_find_title(struct index *index, uint64_t hash,
-    index_visit *visit, void *arg, struct error *err);
-
-/*
- * Visits up to limit papers that have most of the rarer of these folded words
- * in their title or authors, best first.  The work is bounded.
- */
-enum status index_find_similar(struct index *index, struct str words,
-    size_t limit, index_visit *visit, void *arg, struct error *err);
-
 /* Visits every paper, in order of id. */
 enum status index_scan(
     struct index *index, index_visit *visit, void *arg, struct error *err);

@@ -160,12 +160,35 @@ enum words_state {
 enum status index_words_prepare(
     struct index *index, enum words_state *state, struct error *err);
 
-/* Replaces hits with the papers that fit query, and their scores. */
-enum status index_search(struct index *index, struct query *query,
+/* What to seek in a table of words. */
+struct word_search {
+	enum {
+		FIND_QUERY,
+		FIND_TITLE,  /* with that words_hash, and rarely others */
+		FIND_SIMILAR /* the limit best with the rarer of the words */
+	} kind;
+	struct query *query;
+	uint64_t title;
+	struct str words; /* folded */
+	size_t limit;
+};
+
+/* Replaces hits with those that fit, of the table's docs documents. */
+enum status word_search_run(const struct word_search *search,
+    struct db_txn *txn, unsigned table, uint64_t docs, struct postings *hits,
+    struct error *err);
+
+/* Replaces hits with the papers that fit, and their scores. */
+enum status index_search(struct index *index, const struct word_search *search,
     struct postings *hits, struct error *err);
 
 /* Visits the papers that docs lists, in its order. */
 enum status index_visit_docs(struct index *index, const struct postings *docs,
     index_visit *visit, void *arg, struct error *err);
+
+/* Both of those. */
+enum status index_find_words(struct index *index,
+    const struct word_search *search, index_visit *visit, void *arg,
+    struct error *err);
 
 #endif

@@ -1,76 +1,15 @@
-/*
- * Searching the cache and the index together.
- *
- * A small cache is scanned.  The words of a large one are kept in search.mdb,
- * which the search itself brings up to date, so that storing a record costs
- * nothing more.  That file only suggests: each hit is read from the cache, and
- * if the file is damaged or cannot be written, the cache is scanned.
- *
- * words    Postings, as in the index.  Documents count from 0.
- * records  Key: the document, 4 bytes.  Value: the record's digest, and the
- *          document that its paper is in the index, 4 bytes.
- * coverage Key: "coverage".  Value: the COVER_ fields, 8 bytes each.
- */
+/* Searching the cache and the index together, with each paper given once. */
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/codec.h"
-#include "index/private.h"
+#include "index/record_words.h"
 #include "index/search.h"
-
-#define SCANNED_RECORDS 2000
-/* Up to this many new records are added in place, in one transaction. */
-#define ADDED_RECORDS 4000
-
-#define COVERAGE_KEY STR("coverage")
-
-enum {
-	SEARCH_WORDS,
-	SEARCH_RECORDS,
-	SEARCH_COVERAGE
-};
-
-static const struct db_schema search_schema = {
-	.file = "search.mdb",
-	.format = 1,
-	.remedy = "delete it",
-	.tables = { "words", "records", "coverage" },
-};
-
-/* The state of the cache that the file describes. */
-enum {
-	COVER_IDENTITY,
-	COVER_KEYS, /* a checksum of the trusted keys */
-	COVER_SERIAL,
-	COVER_RECORDS,
-	COVER_DOCS, /* how many of the records are trusted, and so indexed */
-	COVER_FIELDS
-};
-
-struct coverage {
-	uint64_t fields[COVER_FIELDS];
-};
-
-struct record_hit {
-	struct digest digest;
-	uint32_t paper; /* its document in the index */
-	uint32_t score;
-};
 
 struct searching {
 	struct search *search;
+	struct word_search sought;
 	struct folded folded;
 	struct buf records; /* of struct record_hit */
 	struct postings hits;
-
-	struct db *db;
-	struct coverage now, stored;
-	bool current; /* stored is now, and records is filled */
-
-	/* While the file is being brought up to date. */
-	struct edits *edits;
-	struct index_batch batch;
-	uint64_t seen;
 
 	/* While the index's hits are being visited. */
 	struct cache_entries entries;
@@ -95,188 +34,6 @@ record_score(const struct cache_entry *cached, void *arg)
 	return true;
 }
 
-static enum status
-coverage_get(struct db_txn *txn, struct coverage *coverage, struct error *err)
-{
-	struct str value;
-
-	*coverage = (struct coverage){ 0 };
-	if (db_get(txn, SEARCH_COVERAGE, COVERAGE_KEY, &value, err) !=
-	    STATUS_OK)
-		return err->status;
-	for (size_t i = 0; value.len == sizeof(*coverage) && i < COVER_FIELDS;
-	     i++)
-		coverage->fields[i] = decode_be(value.ptr + 8 * i, 8);
-	return STATUS_OK;
-}
-
-static enum status
-coverage_put(struct db_txn *txn, void *arg, struct error *err)
-{
-	const struct coverage *coverage = arg;
-	char value[sizeof(*coverage)];
-
-	for (size_t i = 0; i < COVER_FIELDS; i++)
-		encode_be(value + 8 * i, coverage->fields[i], 8);
-	return db_put(txn, SEARCH_COVERAGE, COVERAGE_KEY,
-	    str_make(value, sizeof(value)), err);
-}
-
-/* Whether they agree in the fields before end. */
-static bool
-coverage_agrees(const struct coverage *a, const struct coverage *b, size_t end)
-{
-	return memcmp(a->fields, b->fields, end * sizeof(a->fields[0])) == 0;
-}
-
-static enum status
-query_work(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct searching *s = arg;
-
-	if (coverage_get(txn, &s->stored, err) != STATUS_OK)
-		return err->status;
-	if (!coverage_agrees(&s->stored, &s->now, COVER_DOCS))
-		return STATUS_OK;
-	if (query_run(&s->search->query, txn, SEARCH_WORDS, &s->hits, err) !=
-	    STATUS_OK)
-		return err->status;
-	s->records.len = 0;
-	for (size_t i = 0; i < s->hits.count; i++) {
-		struct record_hit hit = { .score = s->hits.items[i].value };
-		char key[DOC_SIZE];
-		struct str value;
-
-		encode_be(key, s->hits.items[i].doc, DOC_SIZE);
-		if (db_get(txn, SEARCH_RECORDS, str_make(key, DOC_SIZE), &value,
-			err) != STATUS_OK)
-			return err->status;
-		if (value.len != DIGEST_SIZE + DOC_SIZE)
-			return db_damaged(txn, "a record is missing", err);
-		memcpy(hit.digest.bytes, value.ptr, DIGEST_SIZE);
-		hit.paper =
-		    (uint32_t)decode_be(value.ptr + DIGEST_SIZE, DOC_SIZE);
-		buf_add(&s->records, str_make(&hit, sizeof(hit)));
-	}
-	s->current = true;
-	return STATUS_OK;
-}
-
-/* Without a file to write to, the batch just grows. */
-static bool
-record_index(const struct cache_entry *cached, void *arg)
-{
-	struct searching *s = arg;
-	const struct record *record = &cached->record;
-	char key[DOC_SIZE], value[DIGEST_SIZE + DOC_SIZE];
-	uint32_t doc = (uint32_t)s->now.fields[COVER_DOCS];
-
-	if (cached->serial > s->now.fields[COVER_SERIAL])
-		return true;
-	s->seen++;
-	if (!record_is_trusted(record, s->search->keys))
-		return true;
-	s->now.fields[COVER_DOCS]++;
-	folded_set(&s->folded, record->title, record->authors);
-	folded_edit(&s->folded, doc, false, s->edits);
-	encode_be(key, doc, DOC_SIZE);
-	memcpy(value, record->digest.bytes, DIGEST_SIZE);
-	encode_be(value + DIGEST_SIZE, doc_from_id(record_arxiv_id(record)),
-	    DOC_SIZE);
-	if (index_batch_push(&s->batch, str_make(key, sizeof(key)),
-		str_make(value, sizeof(value))) &&
-	    s->batch.db != NULL)
-		s->failure.status = index_batch_flush(&s->batch, &s->failure);
-	return s->failure.status == STATUS_OK;
-}
-
-/* Gathers the words of the records that came after those of since. */
-static enum status
-records_index(struct searching *s, const struct coverage *since, struct db *to,
-    struct error *err)
-{
-	edits_free(s->edits);
-	s->edits = edits_new(s->search->index->dir);
-	buf_free(&s->batch.pairs);
-	s->batch = (struct index_batch){ .db = to, .table = SEARCH_RECORDS };
-	s->now.fields[COVER_DOCS] = since->fields[COVER_DOCS];
-	s->seen = since->fields[COVER_RECORDS];
-	if (cache_scan_since(s->search->cache, since->fields[COVER_SERIAL],
-		record_index, s, err) != STATUS_OK)
-		return err->status;
-	*err = s->failure;
-	s->failure.status = STATUS_OK;
-	return err->status;
-}
-
-static enum status
-file_fill(struct db *fresh, void *arg, struct error *err)
-{
-	static const struct coverage nothing;
-	struct searching *s = arg;
-
-	if (records_index(s, &nothing, fresh, err) != STATUS_OK ||
-	    index_batch_flush(&s->batch, err) != STATUS_OK ||
-	    edits_store(s->edits, fresh, SEARCH_WORDS, err) != STATUS_OK)
-		return err->status;
-	return db_write(fresh, coverage_put, &s->now, err);
-}
-
-static enum status
-add_work(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct searching *s = arg;
-	struct coverage stored;
-	enum status status = coverage_get(txn, &stored, err);
-
-	if (status != STATUS_OK)
-		return status;
-	/* The edits are used up by one try. */
-	if (s->seen == 0 || !coverage_agrees(&stored, &s->stored, COVER_FIELDS))
-		return error_set(err, STATUS_NOT_CACHED, "it has changed");
-	s->seen = 0;
-	if (index_batch_put(txn, &s->batch, err) != STATUS_OK ||
-	    edits_apply(s->edits, txn, SEARCH_WORDS, err) != STATUS_OK)
-		return err->status;
-	return coverage_put(txn, &s->now, err);
-}
-
-/* If records were removed or replaced, the numbers do not add up. */
-static enum status
-file_update(struct searching *s, struct error *err)
-{
-	if (coverage_agrees(&s->stored, &s->now, COVER_SERIAL) &&
-	    s->now.fields[COVER_SERIAL] - s->stored.fields[COVER_SERIAL] <=
-		ADDED_RECORDS &&
-	    records_index(s, &s->stored, NULL, err) == STATUS_OK &&
-	    s->seen == s->now.fields[COVER_RECORDS] &&
-	    db_write(s->db, add_work, s, err) == STATUS_OK)
-		return STATUS_OK;
-	return db_rewrite(s->db, file_fill, s, err);
-}
-
-/* Sets s->current if the file has answered. */
-static void
-file_search(struct searching *s)
-{
-	const char *dir = s->search->index->dir;
-	const struct keyring *keys = s->search->keys;
-	struct error ignored;
-
-	s->now.fields[COVER_KEYS] = checksum(
-	    str_make(keys->keys, keys->count * sizeof(*keys->keys)), 0);
-	if (cache_identity(s->search->cache, &s->now.fields[COVER_IDENTITY],
-		&ignored) != STATUS_OK)
-		return;
-	s->db = db_new(dir, &search_schema);
-	if (db_read(s->db, query_work, s, &ignored) != STATUS_OK)
-		s->stored = (struct coverage){ 0 };
-	if (!s->current && access(dir, W_OK) == 0 &&
-	    file_update(s, &ignored) == STATUS_OK)
-		db_read(s->db, query_work, s, &ignored);
-	db_free(s->db);
-}
-
 static int
 record_hit_compare(const void *left, const void *right)
 {
@@ -293,18 +50,16 @@ static enum status
 records_find(struct searching *s, struct error *err)
 {
 	struct search *search = s->search;
-	uint64_t *now = s->now.fields;
+	struct record_words *words = search->query.substring
+	    ? NULL
+	    : record_words_open(search->cache, search->index);
+	bool found = record_words_find(words, &s->sought, &s->records);
 
-	if (cache_mark(search->cache, &now[COVER_SERIAL], &now[COVER_RECORDS],
-		err) != STATUS_OK)
-		return err->status;
-	if (now[COVER_RECORDS] >= SCANNED_RECORDS && !search->query.substring)
-		file_search(s);
-	if (s->current) {
-		search->untrusted =
-		    now[COVER_RECORDS] - s->stored.fields[COVER_DOCS];
+	if (found)
+		search->untrusted = record_words_untrusted(words);
+	record_words_close(words);
+	if (found)
 		return STATUS_OK;
-	}
 	s->records.len = 0;
 	return cache_scan(
 	    search->cache, record_score, s, &search->untrusted, err);
@@ -418,13 +173,12 @@ papers_search(struct searching *s, struct error *err)
 {
 	struct search *search = s->search;
 
-	if (index_search(search->index, &search->query, &s->hits, err) !=
-	    STATUS_OK)
+	if (index_search(search->index, &s->sought, &s->hits, err) != STATUS_OK)
 		return err->status;
 	papers_drop_found(s);
 	search->found += s->hits.count;
 	hits_rank(&s->hits, search->limit - (size_t)search->visited);
-	if (s->now.fields[COVER_RECORDS] > 0 &&
+	if (cache_size(search->cache) > 0 &&
 	    index_visit_docs(search->index, &s->hits, paper_promote, s, err) !=
 		STATUS_OK)
 		return err->status;
@@ -436,7 +190,8 @@ papers_search(struct searching *s, struct error *err)
 enum status
 search_run(struct search *search, struct error *err)
 {
-	struct searching s = { .search = search };
+	struct searching s = { .search = search,
+		.sought = { .kind = FIND_QUERY, .query = &search->query } };
 	enum status status = records_find(&s, err);
 
 	if (status == STATUS_OK)
@@ -450,8 +205,6 @@ search_run(struct search *search, struct error *err)
 	folded_free(&s.folded);
 	buf_free(&s.records);
 	postings_free(&s.hits);
-	edits_free(s.edits);
-	buf_free(&s.batch.pairs);
 	cache_entries_free(&s.entries);
 	postings_free(&s.promoted);
 	return status;

@@ -16,7 +16,6 @@ typedef bool search_visit(
 
 struct search {
 	struct cache *cache;
-	const struct keyring *keys; /* those of the cache */
 	struct index *index;
 	struct query query;
 	size_t limit; /* on the hits that are visited */

@@ -1,12 +1,14 @@
 /*
  * Gathers candidates for a reference: first the papers with its very title, and
  * only if none fits, those that share its rarer words.  The index has tables
- * for both.  The cache has none, so its titles are read into memory, once.
+ * for both, and so has a large cache.  Maps in memory cover the rest: a small
+ * cache, and the records that arrive during the run.
  */
 
 #include <stdlib.h>
 
 #include "base/strmap.h"
+#include "index/record_words.h"
 #include "index/titles.h"
 #include "match/phrases.h"
 #include "match/words.h"
@@ -37,7 +39,10 @@ struct chain_link {
 struct titles {
 	struct cache *cache;
 	struct index *index;
-	struct buf ids; /* each ends in NUL */
+	struct record_words *file; /* NULL if the maps cover the whole cache */
+	bool opened;
+	struct buf hits; /* of struct record_hit */
+	struct buf ids;  /* each ends in NUL */
 	struct paper_map by_title, by_word;
 	struct paper_map *building;
 	struct cache_entries entries;
@@ -117,6 +122,8 @@ titles_free(struct titles *t)
 {
 	if (t == NULL)
 		return;
+	record_words_close(t->file);
+	buf_free(&t->hits);
 	paper_map_free(&t->by_title);
 	paper_map_free(&t->by_word);
 	cache_entries_free(&t->entries);
@@ -191,11 +198,11 @@ paper_map_need(struct titles *t, struct paper_map *map)
 
 /* Every cached version is a candidate, as titles change between them. */
 static void
-cached_rank(struct titles *t, size_t paper)
+cached_rank(struct titles *t, struct str id)
 {
 	struct error err;
-	enum status status = cache_find(t->cache, ALIAS_ARXIV,
-	    str_from(t->ids.ptr + paper), &t->entries, &err);
+	enum status status =
+	    cache_find(t->cache, ALIAS_ARXIV, id, &t->entries, &err);
 
 	status_keep(t, status, &err);
 	for (size_t i = 0; status == STATUS_OK && i < t->entries.count; i++) {
@@ -205,6 +212,33 @@ cached_rank(struct titles *t, size_t paper)
 		    &(struct candidate){ record->source_id, record->title,
 			record->authors, .is_signed = true });
 	}
+}
+
+static void
+mapped_rank(struct titles *t, size_t paper)
+{
+	cached_rank(t, str_from(t->ids.ptr + paper));
+}
+
+/* Ranks what the cache's file finds.  If that fails, the maps take over. */
+static void
+filed_rank(struct titles *t, const struct word_search *search)
+{
+	char id[DOC_ID_SIZE];
+
+	if (t->file == NULL)
+		return;
+	if (!record_words_find(t->file, search, &t->hits)) {
+		record_words_close(t->file);
+		t->file = NULL;
+		t->by_title.built = t->by_word.built = false;
+		return;
+	}
+	for (size_t at = 0; at < t->hits.len; at += sizeof(struct record_hit))
+		cached_rank(t,
+		    doc_id(((struct record_hit *)(void *)(t->hits.ptr + at))
+			       ->paper,
+			id));
 }
 
 static bool
@@ -224,17 +258,18 @@ same_find(struct str title, void *arg)
 	struct titles *t = arg;
 	struct buf papers = { 0 };
 	struct error err;
-	uint64_t hash;
+	struct word_search search = { .kind = FIND_TITLE };
 
 	t->words.len = 0;
 	words_fold(&t->words, title);
-	hash = words_hash(buf_str(&t->words));
+	search.title = words_hash(buf_str(&t->words));
+	filed_rank(t, &search);
 	paper_map_read(paper_map_need(t, &t->by_title),
-	    str_make(&hash, sizeof(hash)), &papers);
+	    str_make(&search.title, sizeof(search.title)), &papers);
 	for (size_t i = 0; i < papers.len / sizeof(size_t); i++)
-		cached_rank(t, ((const size_t *)(void *)papers.ptr)[i]);
+		mapped_rank(t, ((const size_t *)(void *)papers.ptr)[i]);
 	status_keep(
-	    t, index_find_title(t->index, hash, paper_rank, t, &err), &err);
+	    t, index_find_words(t->index, &search, paper_rank, t, &err), &err);
 	buf_free(&papers);
 	return true;
 }
@@ -249,7 +284,7 @@ size_compare(const void *a, const void *b)
 
 /* Ranks the cached papers whose titles have the most of these words. */
 static void
-cached_rank_similar(struct titles *t, struct str words)
+mapped_rank_similar(struct titles *t, struct str words)
 {
 	const struct paper_map *map = paper_map_need(t, &t->by_word);
 	struct buf found = { 0 };
@@ -271,7 +306,7 @@ cached_rank_similar(struct titles *t, struct str words)
 			while (end < count && papers[end] == papers[i])
 				end++;
 			if (end - i == votes) {
-				cached_rank(t, papers[i]);
+				mapped_rank(t, papers[i]);
 				left--;
 			}
 		}
@@ -282,16 +317,20 @@ cached_rank_similar(struct titles *t, struct str words)
 static void
 similar_find(struct titles *t, struct str title)
 {
+	struct word_search search = { .kind = FIND_SIMILAR,
+		.limit = SIMILAR_PAPERS };
 	struct error err;
+	size_t title_len;
 
 	t->words.len = 0;
 	words_fold(&t->words, title);
-	cached_rank_similar(t, buf_str(&t->words));
+	title_len = t->words.len;
 	authors_add_families(&t->words, t->reference->authors, QUERY_FAMILIES);
-	status_keep(t,
-	    index_find_similar(t->index, buf_str(&t->words), SIMILAR_PAPERS,
-		paper_rank, t, &err),
-	    &err);
+	search.words = buf_str(&t->words);
+	filed_rank(t, &search);
+	mapped_rank_similar(t, str_head(search.words, title_len));
+	status_keep(
+	    t, index_find_words(t->index, &search, paper_rank, t, &err), &err);
 }
 
 enum status
@@ -304,6 +343,10 @@ titles_find(struct titles *t, const struct reference *reference,
 	t->ranking = ranking;
 	t->err = err;
 	t->status = STATUS_OK;
+	if (!t->opened &&
+	    (t->file = record_words_open(t->cache, t->index)) != NULL)
+		t->by_title.built = t->by_word.built = true;
+	t->opened = true;
 	if (str_trim(reference->title).len > 0)
 		same_find(reference->title, t);
 	else

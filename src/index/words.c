@@ -21,119 +21,42 @@ struct rarity {
 	size_t count;
 };
 
-/* What the three searches share. */
+/* A search of the index. */
 struct finding {
+	struct word_search search;
 	struct postings *hits;
-	uint64_t hash;       /* for index_find_title */
-	struct str words;    /* for index_find_similar */
-	struct query *query; /* for index_search */
-	struct folded folded;
-	uint32_t (*score)(const struct finding *finding); /* of folded */
+	struct folded folded; /* the paper that a scan is at */
 };
 
-static bool
-paper_score(const struct paper *paper, void *arg)
-{
-	struct finding *f = arg;
-	uint32_t score;
-
-	folded_set(&f->folded, paper->title, paper->authors);
-	if ((score = f->score(f)) > 0)
-		postings_add(f->hits, doc_from_id(paper->id), score);
-	return true;
-}
-
-/* Fills hits through work if the words are as good as need, or by a scan. */
 static enum status
-finding_run(struct index *index, struct finding *f, db_work *work,
-    enum words_state need, struct error *err)
+title_find(uint64_t hash, struct db_txn *txn, unsigned table,
+    struct postings *hits, struct error *err)
 {
-	enum words_state state = WORDS_UNUSABLE;
-	enum status status;
-
-	if (work != NULL &&
-	    index_words_prepare(index, &state, err) != STATUS_OK)
-		return err->status;
-	if (state >= need)
-		return db_read(index->db, work, f, err);
-	f->hits->count = 0;
-	status = index_scan(index, paper_score, f, err);
-	folded_free(&f->folded);
-	return status;
-}
-
-enum status
-index_visit_docs(struct index *index, const struct postings *docs,
-    index_visit *visit, void *arg, struct error *err)
-{
-	enum status status = STATUS_OK;
-	struct buf hold = { 0 };
-
-	for (size_t i = 0; i < docs->count && status <= STATUS_NOT_CACHED;
-	     i++) {
-		char id[DOC_ID_SIZE];
-		struct paper paper;
-
-		status = index_get(
-		    index, doc_id(docs->items[i].doc, id), &paper, &hold, err);
-		if (status == STATUS_OK && !visit(&paper, arg))
-			break;
-	}
-	buf_free(&hold);
-	return status == STATUS_NOT_CACHED ? STATUS_OK : status;
-}
-
-static uint32_t
-title_score(const struct finding *f)
-{
-	return words_hash(buf_str(&f->folded.title)) == f->hash;
-}
-
-static enum status
-title_work(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct finding *f = arg;
-	struct title_term term = title_term_make(f->hash);
+	struct title_term term = title_term_make(hash);
 	size_t kept = 0;
 
-	if (postings_read(txn, TABLE_WORDS,
-		str_make(term.word, sizeof(term.word)), false, word_run_keep,
-		f->hits, err) != STATUS_OK)
+	if (postings_read(txn, table, str_make(term.word, sizeof(term.word)),
+		false, word_run_keep, hits, err) != STATUS_OK)
 		return err->status;
-	for (size_t i = 0; i < f->hits->count; i++)
-		if (f->hits->items[i].value == term.tag)
-			f->hits->items[kept++] = f->hits->items[i];
-	f->hits->count = kept;
+	for (size_t i = 0; i < hits->count; i++)
+		if (hits->items[i].value == term.tag)
+			hits->items[kept++] = hits->items[i];
+	hits->count = kept;
 	return STATUS_OK;
-}
-
-enum status
-index_find_title(struct index *index, uint64_t hash, index_visit *visit,
-    void *arg, struct error *err)
-{
-	struct postings hits = { 0 };
-	struct finding f = { &hits, hash, .score = title_score };
-	enum status status =
-	    finding_run(index, &f, title_work, WORDS_BEHIND, err);
-
-	if (status == STATUS_OK)
-		status = index_visit_docs(index, &hits, visit, arg, err);
-	postings_free(&hits);
-	return status;
 }
 
 /* A scan does not know how rare a word is; its length stands in for that. */
 static uint32_t
-similar_score(const struct finding *f)
+similar_score(struct str words, const struct folded *folded)
 {
-	struct str words = f->words, word;
+	struct str word;
 	uint32_t score = 0;
 
 	for (size_t i = 0; i < SIMILAR_WORDS && str_next_word(&words, &word);
 	     i++)
 		if (word.len > 3 &&
-		    (words_contain(buf_str(&f->folded.title), word) ||
-			words_contain(buf_str(&f->folded.authors), word)))
+		    (words_contain(buf_str(&folded->title), word) ||
+			words_contain(buf_str(&folded->authors), word)))
 			score += (uint32_t)word.len;
 	return score;
 }
@@ -197,20 +120,18 @@ weights_sum(struct postings *hits)
 }
 
 static enum status
-similar_work(struct db_txn *txn, void *arg, struct error *err)
+similar_find(struct str rest, struct db_txn *txn, unsigned table, uint64_t docs,
+    struct postings *hits, struct error *err)
 {
-	struct finding *f = arg;
-	struct postings *hits = f->hits;
 	struct rarity words[SIMILAR_WORDS];
-	struct str rest = f->words, word;
-	uint64_t papers = db_count(txn, TABLE_PAPERS);
+	struct str word;
 	size_t count = 0;
 
 	while (count < SIMILAR_WORDS && str_next_word(&rest, &word)) {
 		if (words_contain(rest, word))
 			continue;
 		words[count] = (struct rarity){ word, 0 };
-		if (postings_read(txn, TABLE_WORDS, word, false, rarity_count,
+		if (postings_read(txn, table, word, false, rarity_count,
 			&words[count], err) != STATUS_OK)
 			return err->status;
 		count += words[count].count > 0;
@@ -220,10 +141,10 @@ similar_work(struct db_txn *txn, void *arg, struct error *err)
 	     hits->count + words[i].count <=
 		 (i < 2 ? COMMON_POSTINGS : SIMILAR_POSTINGS);
 	     i++) {
-		uint32_t weight = rarity_weight(papers, words[i].count);
+		uint32_t weight = rarity_weight(docs, words[i].count);
 		size_t at = hits->count;
 
-		if (postings_read(txn, TABLE_WORDS, words[i].word, false,
+		if (postings_read(txn, table, words[i].word, false,
 			word_run_keep, hits, err) != STATUS_OK)
 			return err->status;
 		for (; at < hits->count; at++)
@@ -234,41 +155,102 @@ similar_work(struct db_txn *txn, void *arg, struct error *err)
 }
 
 enum status
-index_find_similar(struct index *index, struct str words, size_t limit,
+word_search_run(const struct word_search *search, struct db_txn *txn,
+    unsigned table, uint64_t docs, struct postings *hits, struct error *err)
+{
+	hits->count = 0;
+	if (search->kind == FIND_QUERY)
+		return query_run(search->query, txn, table, hits, err);
+	if (search->kind == FIND_TITLE)
+		return title_find(search->title, txn, table, hits, err);
+	if (similar_find(search->words, txn, table, docs, hits, err) !=
+	    STATUS_OK)
+		return err->status;
+	hits_rank(hits, search->limit);
+	return STATUS_OK;
+}
+
+static enum status
+finding_work(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct finding *f = arg;
+
+	return word_search_run(&f->search, txn, TABLE_WORDS,
+	    db_count(txn, TABLE_PAPERS), f->hits, err);
+}
+
+static bool
+paper_score(const struct paper *paper, void *arg)
+{
+	struct finding *f = arg;
+	const struct word_search *search = &f->search;
+	uint32_t score;
+
+	folded_set(&f->folded, paper->title, paper->authors);
+	if (search->kind == FIND_QUERY)
+		score = query_score(search->query, &f->folded);
+	else if (search->kind == FIND_TITLE)
+		score = words_hash(buf_str(&f->folded.title)) == search->title;
+	else
+		score = similar_score(search->words, &f->folded);
+	if (score > 0)
+		postings_add(f->hits, doc_from_id(paper->id), score);
+	return true;
+}
+
+/* A query must miss no paper, so it will not use words that are behind. */
+enum status
+index_search(struct index *index, const struct word_search *search,
+    struct postings *hits, struct error *err)
+{
+	struct finding f = { .search = *search, .hits = hits };
+	enum words_state state = WORDS_UNUSABLE;
+	enum status status;
+
+	if ((search->kind != FIND_QUERY || !search->query->substring) &&
+	    index_words_prepare(index, &state, err) != STATUS_OK)
+		return err->status;
+	if (state >=
+	    (search->kind == FIND_QUERY ? WORDS_COMPLETE : WORDS_BEHIND))
+		return db_read(index->db, finding_work, &f, err);
+	hits->count = 0;
+	status = index_scan(index, paper_score, &f, err);
+	if (search->kind == FIND_SIMILAR)
+		hits_rank(hits, search->limit);
+	folded_free(&f.folded);
+	return status;
+}
+
+enum status
+index_visit_docs(struct index *index, const struct postings *docs,
+    index_visit *visit, void *arg, struct error *err)
+{
+	enum status status = STATUS_OK;
+	struct buf hold = { 0 };
+
+	for (size_t i = 0; i < docs->count && status <= STATUS_NOT_CACHED;
+	     i++) {
+		char id[DOC_ID_SIZE];
+		struct paper paper;
+
+		status = index_get(
+		    index, doc_id(docs->items[i].doc, id), &paper, &hold, err);
+		if (status == STATUS_OK && !visit(&paper, arg))
+			break;
+	}
+	buf_free(&hold);
+	return status == STATUS_NOT_CACHED ? STATUS_OK : status;
+}
+
+enum status
+index_find_words(struct index *index, const struct word_search *search,
     index_visit *visit, void *arg, struct error *err)
 {
 	struct postings hits = { 0 };
-	struct finding f = { &hits, .words = words, .score = similar_score };
-	enum status status =
-	    finding_run(index, &f, similar_work, WORDS_BEHIND, err);
+	enum status status = index_search(index, search, &hits, err);
 
-	hits_rank(&hits, limit);
 	if (status == STATUS_OK)
 		status = index_visit_docs(index, &hits, visit, arg, err);
 	postings_free(&hits);
 	return status;
-}
-
-static uint32_t
-search_score(const struct finding *f)
-{
-	return query_score(f->query, &f->folded);
-}
-
-static enum status
-search_work(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct finding *f = arg;
-
-	return query_run(f->query, txn, TABLE_WORDS, f->hits, err);
-}
-
-enum status
-index_search(struct index *index, struct query *query, struct postings *hits,
-    struct error *err)
-{
-	struct finding f = { hits, .query = query, .score = search_score };
-
-	return finding_run(index, &f, query->substring ? NULL : search_work,
-	    WORDS_COMPLETE, err);
 }

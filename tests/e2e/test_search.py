@@ -188,3 +188,23 @@ def test_large_cache_is_searched_through_a_file_that_follows_it(pith):
     assert_mentions(result.err, "3 more", "1 record left out")
     words.write_bytes(words.read_bytes()[:9000])
     assert found(pith, "needle") == harm.ids(needles[:-1])
+
+
+def test_titles_in_a_large_cache_are_found_through_the_same_file(pith):
+    def answer(title):
+        row, = pith.json("resolve", "--offline", "--title", title).rows
+        return row["status"], row.get("arxiv"), [each["arxiv"] for each in
+                                                 row.get("suggestions", [])]
+
+    papers = [make_paper(seed, title=f"Straw bale {seed}", abstract="A") for seed in range(2000)]
+    needle, words = make_paper(3000, title="A Needle in Many Haystacks"), pith.cache / "search.mdb"
+    pith.load(*map(make_record, papers), make_bundle(needle))
+    assert answer("a needle in many haystacks.") == ("ok", needle.id, []) and words.exists()
+    assert answer("The Needle in Many Haystack") == ("not_cached", None, [needle.id])
+    pith.load(make_bundle(twin := make_paper(3001, title=needle.title)))
+    assert answer(needle.title)[0] == "ambiguous"
+    pith("cache", "remove", needle.id, code=0)
+    assert answer(needle.title) == ("ok", twin.id, [])
+    for keep in (9000, words.stat().st_size // 2):
+        words.write_bytes(words.read_bytes()[:keep])
+        assert answer("Straw bale 1999") == ("ok", papers[-1].id, [])

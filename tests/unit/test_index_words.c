@@ -228,7 +228,10 @@ assert_table_agrees_with_scan(void)
 		    i < COUNT(queries) ? str_from(queries[i])
 				       : paper_of(900, 1)->title);
 		OK(index_scan(the_index, paper_score, &scan, &err));
-		OK(index_search(the_index, &scan.query, &hits, &err));
+		OK(index_search(the_index,
+		    &(struct word_search){
+			.kind = FIND_QUERY, .query = &scan.query },
+		    &hits, &err));
 		assert_int_equal(hits.count, scan.hits.count);
 		found += hits.count;
 		hits_rank(&hits, 7);
@@ -280,17 +283,21 @@ id_note(const struct paper *paper, void *out)
 static void
 titles_are_found_whole_and_by_rare_words(void **state)
 {
+	struct word_search search = { .kind = FIND_TITLE };
 	struct buf words = { 0 }, got = { 0 };
 
 	(void)state;
 	load_range(1, 1000, 1);
 	words_fold(&words, paper_of(77, 1)->title);
-	OK(index_find_title(
-	    the_index, words_hash(buf_str(&words)), id_note, &got, &err));
-	OK(index_find_similar(
-	    the_index, STR("w0 of n78v1 unheard"), 1, id_note, &got, &err));
-	OK(index_find_similar(
-	    the_index, STR("unheard"), 5, id_note, &got, &err));
+	search.title = words_hash(buf_str(&words));
+	OK(index_find_words(the_index, &search, id_note, &got, &err));
+	search = (struct word_search){ .kind = FIND_SIMILAR,
+		.words = STR("w0 of n78v1 unheard"),
+		.limit = 1 };
+	OK(index_find_words(the_index, &search, id_note, &got, &err));
+	search.words = STR("unheard");
+	search.limit = 5;
+	OK(index_find_words(the_index, &search, id_note, &got, &err));
 	assert_str(buf_str(&got), "2101.00077 2101.00078 ");
 	buf_free(&words);
 	buf_free(&got);
