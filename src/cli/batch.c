@@ -15,7 +15,7 @@
 #define ARXIV_LIST_NOTED 10
 
 /* Entries read before the resolver gets a turn. */
-#define READ_AHEAD 256
+#define READ_AHEAD 64
 
 /* An entry's further identifiers that are looked up. */
 #define MAX_OTHER_IDS 4

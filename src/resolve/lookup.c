@@ -5,10 +5,10 @@
 #include "base/pool.h"
 #include "resolve/lookup.h"
 
-#define BATCH_REQUESTS 256
+#define BATCH_REQUESTS 64
 
 /* Getting further ahead would only spoil the processor's cache. */
-#define BATCHES_AHEAD 3
+#define BATCHES_AHEAD 6
 
 struct prefetch_batch {
 	struct job job;
