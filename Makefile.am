@@ -23,9 +23,9 @@ sources = \
 	src/alias/alias.c src/alias/arxiv_id.c src/alias/clean.c \
 	src/alias/doi.c src/alias/link.c src/alias/number.c \
 	src/alias/reference.c \
-	src/record/canon.c src/record/findings.c src/record/keys.c \
-	src/record/merge.c src/record/page.c src/record/paths.c \
-	src/record/record.c src/record/snapshot.c src/record/splitter.c \
+	src/record/canon.c src/record/events.c src/record/findings.c \
+	src/record/keys.c src/record/merge.c src/record/page.c \
+	src/record/paths.c src/record/record.c src/record/splitter.c \
 	src/record/texthash.c src/record/verify.c src/record/verify_bundle.c \
 	src/record/verify_facts.c \
 	src/arxiv/oai.c src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/xml.c \
@@ -69,9 +69,9 @@ sources = \
 	src/cli/cmd_pack.c src/cli/cmd_resolve.c src/cli/cmd_search.c \
 	src/cli/cmd_show.c src/cli/cmd_sync.c src/cli/cmd_verify.c \
 	src/cli/command.c src/cli/config.c src/cli/detail.c \
-	src/cli/documents.c src/cli/fix.c src/cli/help.c src/cli/inputs.c \
-	src/cli/options.c src/cli/output.c src/cli/problems.c \
-	src/cli/progress.c src/cli/row.c src/cli/settings.c src/cli/suggest.c
+	src/cli/documents.c src/cli/fix.c src/cli/inputs.c src/cli/options.c \
+	src/cli/output.c src/cli/problems.c src/cli/progress.c src/cli/row.c \
+	src/cli/settings.c src/cli/suggest.c
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/codec.h src/base/digest.h \
@@ -81,9 +81,9 @@ headers = \
 	src/alias/alias.h src/alias/arxiv_id.h src/alias/doi.h \
 	src/alias/number.h src/alias/private.h src/alias/reference.h \
 	src/alias/scan.h \
-	src/record/canon.h src/record/findings.h src/record/keys.h \
-	src/record/merge.h src/record/page.h src/record/paths.h \
-	src/record/record.h src/record/snapshot.h src/record/splitter.h \
+	src/record/canon.h src/record/events.h src/record/findings.h \
+	src/record/keys.h src/record/merge.h src/record/page.h \
+	src/record/paths.h src/record/record.h src/record/splitter.h \
 	src/record/texthash.h src/record/verify.h src/record/verify_private.h \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h src/arxiv/xml.h \
 	src/tex/private.h src/tex/tex.h \

@@ -8,7 +8,7 @@
 #define SCAN_DOCUMENT_BYTES (256 * KIB)
 
 /* A look-up, or a scan of summaries. */
-struct query {
+struct summary_query {
 	struct cache *cache;
 	enum alias_kind kind;
 	struct str value;
@@ -115,7 +115,7 @@ entries_slot(struct cache_entries *entries)
 }
 
 static void
-entries_keep(struct query *q)
+entries_keep(struct summary_query *q)
 {
 	struct cache_entries *found = q->found;
 
@@ -130,7 +130,7 @@ entries_keep(struct query *q)
 static enum status
 find_by_alias(struct db_txn *txn, void *arg, struct error *err)
 {
-	struct query *q = arg;
+	struct summary_query *q = arg;
 	struct alias_key key;
 	struct digest digest;
 	struct str digests;
@@ -159,7 +159,7 @@ find_by_alias(struct db_txn *txn, void *arg, struct error *err)
 static bool
 summary_visit(struct str key, struct str frame, void *arg)
 {
-	struct query *q = arg;
+	struct summary_query *q = arg;
 
 	q->unsound = !digests_next(&key, &q->from) || key.len > 0;
 	q->more = q->found->count + q->found->untrusted == q->limit;
@@ -173,7 +173,8 @@ summary_visit(struct str key, struct str frame, void *arg)
 
 /* Reads the other records of the one paper that was found, if it has any. */
 static enum status
-latest_version_find(struct db_txn *txn, struct query *q, struct error *err)
+latest_version_find(
+    struct db_txn *txn, struct summary_query *q, struct error *err)
 {
 	struct cache_entries *found = q->found;
 	struct cache_entry *other = entries_slot(found);
@@ -203,7 +204,7 @@ latest_version_find(struct db_txn *txn, struct query *q, struct error *err)
 static enum status
 find_by_number(struct db_txn *txn, void *arg, struct error *err)
 {
-	struct query *q = arg;
+	struct summary_query *q = arg;
 	struct digest first, last;
 
 	number_range(q->value, &first, &last);
@@ -219,7 +220,7 @@ find_by_number(struct db_txn *txn, void *arg, struct error *err)
 static enum status
 find_next_batch(struct db_txn *txn, void *arg, struct error *err)
 {
-	struct query *q = arg;
+	struct summary_query *q = arg;
 	struct digest from = q->from;
 
 	q->more = false;
@@ -231,7 +232,7 @@ find_next_batch(struct db_txn *txn, void *arg, struct error *err)
 }
 
 static enum status
-query_run(struct query *q, db_work *find, struct error *err)
+query_run(struct summary_query *q, db_work *find, struct error *err)
 {
 	q->found->count = q->found->untrusted = 0;
 	q->found->latest_version = 0;
@@ -245,7 +246,7 @@ enum status
 cache_find(struct cache *cache, enum alias_kind kind, struct str value,
     struct cache_entries *found, struct error *err)
 {
-	struct query q = { .cache = cache,
+	struct summary_query q = { .cache = cache,
 		.kind = kind,
 		.value = value,
 		.found = found,
@@ -256,8 +257,8 @@ cache_find(struct cache *cache, enum alias_kind kind, struct str value,
 }
 
 static enum status
-summaries_scan(struct query q, uint64_t after, cache_visit *visit, void *arg,
-    uint64_t *untrusted, struct error *err)
+summaries_scan(struct summary_query q, uint64_t after, cache_visit *visit,
+    void *arg, uint64_t *untrusted, struct error *err)
 {
 	struct cache_entries batch = { 0 };
 	enum status status;
@@ -283,8 +284,8 @@ enum status
 cache_scan(struct cache *cache, cache_visit *visit, void *arg,
     uint64_t *untrusted, struct error *err)
 {
-	return summaries_scan(
-	    (struct query){ .cache = cache }, 0, visit, arg, untrusted, err);
+	return summaries_scan((struct summary_query){ .cache = cache }, 0,
+	    visit, arg, untrusted, err);
 }
 
 enum status
@@ -292,8 +293,8 @@ cache_scan_since(struct cache *cache, uint64_t after, cache_visit *visit,
     void *arg, struct error *err)
 {
 	return summaries_scan(
-	    (struct query){ .cache = cache, .as_stored = true }, after, visit,
-	    arg, NULL, err);
+	    (struct summary_query){ .cache = cache, .as_stored = true }, after,
+	    visit, arg, NULL, err);
 }
 
 static enum status

@@ -5,8 +5,8 @@
 #include "cli/card.h"
 #include "cli/progress.h"
 #include "record/canon.h"
+#include "record/events.h"
 #include "record/findings.h"
-#include "record/snapshot.h"
 
 /* The registry cuts an abstract after this many characters. */
 #define EXCERPT_LENGTH 600

@@ -15,7 +15,7 @@
 #define RETRY_CHANGED MDB_MAP_RESIZED
 #define RETRY_STALE_LOCK (MDB_KEYEXIST - 1)
 
-struct attempt {
+struct txn_try {
 	struct db_txn txn;
 	db_work *work;
 	void *arg;
@@ -199,9 +199,9 @@ migration_run(struct db_txn *txn, struct error *err)
 }
 
 static void
-attempt_guarded(void *arg)
+try_guarded(void *arg)
 {
-	struct attempt *a = arg;
+	struct txn_try *a = arg;
 	struct db_txn *txn = &a->txn;
 	struct db *db = txn->db;
 	bool migrates = txn->write && db->format < db->schema->format;
@@ -228,7 +228,7 @@ attempt_guarded(void *arg)
 }
 
 static void
-attempt_run(struct attempt *a)
+try_run(struct txn_try *a)
 {
 	struct db_txn *txn = &a->txn;
 	struct db *db = txn->db;
@@ -238,7 +238,7 @@ attempt_run(struct attempt *a)
 		txn->failure = RETRY_CHANGED;
 	else if (txn->write && db->read_only != 0)
 		a->status = db_failure(db, db->read_only, a->err);
-	else if (!fault_guard(txn, attempt_guarded, a))
+	else if (!fault_guard(txn, try_guarded, a))
 		a->status = db_damaged(txn, "a page is unreadable", a->err);
 	if (txn->mdb != NULL)
 		fault_guard(txn, db_txn_abort, txn);
@@ -288,7 +288,7 @@ transact(struct db *db, bool write, db_work *work, void *arg, struct error *err)
 	int why = 0;
 
 	for (int tries = 0; tries < DB_MAX_TRIES; tries++) {
-		struct attempt a = { .txn.db = db,
+		struct txn_try a = { .txn.db = db,
 			.txn.write = write,
 			.work = work,
 			.arg = arg,
@@ -298,7 +298,7 @@ transact(struct db *db, bool write, db_work *work, void *arg, struct error *err)
 		    refresh(db, write, why, err) != STATUS_OK)
 			return err->status;
 		pthread_rwlock_rdlock(&db->lock);
-		attempt_run(&a);
+		try_run(&a);
 		pthread_rwlock_unlock(&db->lock);
 		/* Twice running: the whole headroom is too little for it. */
 		if (why == MDB_MAP_FULL && a.txn.failure == why &&

@@ -18,7 +18,7 @@
 #define WINDOW (64 * KIB)
 
 /* Most comparisons are settled by the prefix, without a cache miss. */
-struct item {
+struct sort_key {
 	uint64_t prefix;
 	const char *record;
 };
@@ -100,21 +100,21 @@ record_size(const char *record)
 	    (size_t)decode_be(record + KEY_LEN_SIZE, VALUE_LEN_SIZE);
 }
 
-static struct item
-item_make(const char *record)
+static struct sort_key
+sort_key_make(const char *record)
 {
 	struct str key = record_key(record);
 	char prefix[sizeof(uint64_t)] = { 0 };
 
 	memcpy(prefix, key.ptr,
 	    key.len < sizeof(prefix) ? key.len : sizeof(prefix));
-	return (struct item){ decode_be(prefix, sizeof(prefix)), record };
+	return (struct sort_key){ decode_be(prefix, sizeof(prefix)), record };
 }
 
 static int
-item_compare(const void *left, const void *right)
+sort_key_compare(const void *left, const void *right)
 {
-	const struct item *a = left, *b = right;
+	const struct sort_key *a = left, *b = right;
 	int order;
 
 	if (a->prefix != b->prefix)
@@ -128,7 +128,7 @@ item_compare(const void *left, const void *right)
 static struct run *
 run_make(struct sorter *sorter)
 {
-	struct item *items = xcalloc(sorter->fresh_count, sizeof(*items));
+	struct sort_key *keys = xcalloc(sorter->fresh_count, sizeof(*keys));
 	const char *record = sorter->fresh.ptr;
 	size_t count = sorter->run_count++;
 	struct run *run;
@@ -139,15 +139,15 @@ run_make(struct sorter *sorter)
 	run->end = run->next + sorter->fresh.len;
 
 	for (size_t i = 0; i < sorter->fresh_count; i++) {
-		items[i] = item_make(record);
+		keys[i] = sort_key_make(record);
 		record += record_size(record);
 	}
-	qsort(items, sorter->fresh_count, sizeof(*items), item_compare);
+	qsort(keys, sorter->fresh_count, sizeof(*keys), sort_key_compare);
 	buf_reserve(&run->window, sorter->fresh.len);
 	for (size_t i = 0; i < sorter->fresh_count; i++)
 		buf_add(&run->window,
-		    str_make(items[i].record, record_size(items[i].record)));
-	free(items);
+		    str_make(keys[i].record, record_size(keys[i].record)));
+	free(keys);
 	sorter->fresh.len = 0;
 	sorter->fresh_count = 0;
 	return run;
@@ -178,7 +178,7 @@ sorter_add(
 {
 	char header[HEADER_SIZE];
 	size_t used =
-	    sorter->fresh.len + sorter->fresh_count * sizeof(struct item);
+	    sorter->fresh.len + sorter->fresh_count * sizeof(struct sort_key);
 
 	if (used > 0 &&
 	    used + HEADER_SIZE + key.len + value.len > sorter->run_bytes &&

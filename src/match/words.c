@@ -136,10 +136,10 @@ struct folder {
 	struct buf *out;
 	size_t start; /* of what this call has appended */
 	bool signs;
-	bool space;  /* a space is due before the next character */
-	bool parted; /* something has come since the last letter or digit */
-	char letter; /* that letter or digit */
-	char shift;  /* ^ or _, if the last character was raised or lowered */
+	bool space;      /* a space is due before the next character */
+	bool after_sign; /* something has come since the last letter or digit */
+	char letter;     /* that letter or digit */
+	char shift; /* ^ or _, if the last character was raised or lowered */
 };
 
 static void
@@ -157,12 +157,12 @@ folder_put(struct folder *f, int32_t c)
 static void
 folder_add_letter(struct folder *f, int32_t c)
 {
-	if (f->signs && f->parted && ascii_is_digit(c) &&
+	if (f->signs && f->after_sign && ascii_is_digit(c) &&
 	    ascii_is_digit(f->letter))
 		buf_add_byte(f->out, SIGN_NUMBER_GAP);
 	folder_put(f, c);
 	f->letter = c < 0x80 ? (char)c : '\0';
-	f->parted = false;
+	f->after_sign = false;
 }
 
 /* A sign that is not kept ends a word, if it splits one. */
@@ -173,7 +173,7 @@ folder_add_sign(struct folder *f, int32_t c, bool kept, bool splits)
 		folder_put(f, c);
 	else if (splits)
 		f->space = true;
-	f->parted = true;
+	f->after_sign = true;
 }
 
 static bool

@@ -9,8 +9,8 @@
 #include "base/strmap.h"
 #include "base/timestamp.h"
 #include "record/canon.h"
+#include "record/events.h"
 #include "record/findings.h"
-#include "record/snapshot.h"
 
 #define EVENT_TYPE "pith.integrity.v1"
 

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "record/events.h"
 #include "record/merge.h"
-#include "record/snapshot.h"
 
-struct merge {
+struct replay {
 	struct buf *out;
 	const struct canon_memo *memo;
 	enum canon_mode mode;
@@ -32,7 +32,7 @@ event_compare(const void *left, const void *right)
 }
 
 static bool
-events_order(struct merge *m, const json_t *events)
+events_order(struct replay *m, const json_t *events)
 {
 	for (size_t i = 0; i < m->count; i++) {
 		m->events[i] = json_array_get(events, i);
@@ -49,7 +49,7 @@ events_order(struct merge *m, const json_t *events)
 /* Writes fixed text, and then one member of an object. */
 static void
 member_write(
-    struct merge *m, const char *before, const json_t *object, const char *key)
+    struct replay *m, const char *before, const json_t *object, const char *key)
 {
 	buf_add_cstr(m->out, before);
 	canon_rewrite(
@@ -57,7 +57,7 @@ member_write(
 }
 
 static void
-applied_write(struct merge *m, const json_t *event)
+applied_write(struct replay *m, const json_t *event)
 {
 	member_write(m, "{\"created_at\":", event, "created_at");
 	member_write(m, ",\"event_id\":", event, "event_id");
@@ -68,7 +68,7 @@ applied_write(struct merge *m, const json_t *event)
 }
 
 static void
-current_write(struct merge *m, const json_t *bundle)
+current_write(struct replay *m, const json_t *bundle)
 {
 	size_t snapshots = 0;
 
@@ -95,7 +95,7 @@ current_write(struct merge *m, const json_t *bundle)
 
 /* The members are written in canonical order. */
 static void
-state_write(struct merge *m, const json_t *bundle)
+state_write(struct replay *m, const json_t *bundle)
 {
 	buf_add(m->out, STR("{\"applied_event_ids\":["));
 	for (size_t i = 0; i < m->count; i++)
@@ -118,7 +118,7 @@ merge_write(struct buf *out, const struct canon_memo *memo,
     const json_t *bundle, enum canon_mode mode)
 {
 	const json_t *events = json_object_get(bundle, "events");
-	struct merge m = { .out = out,
+	struct replay m = { .out = out,
 		.memo = memo,
 		.mode = mode,
 		.count = json_array_size(events) };

@@ -12,8 +12,8 @@
 
 #include "alias/alias.h"
 #include "base/text.h"
+#include "record/events.h"
 #include "record/page.h"
-#include "record/snapshot.h"
 #include "record/texthash.h"
 #include "record/verify_private.h"
 

@@ -1,7 +1,7 @@
 /* Bundles: the outer signature, the events, and the state. */
 #include "base/limits.h"
+#include "record/events.h"
 #include "record/merge.h"
-#include "record/snapshot.h"
 #include "record/verify_private.h"
 
 static enum status

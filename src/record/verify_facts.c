@@ -2,9 +2,9 @@
 #include "alias/alias.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "record/events.h"
 #include "record/findings.h"
 #include "record/paths.h"
-#include "record/snapshot.h"
 #include "record/verify_private.h"
 
 #define MAX_URL 2048

@@ -127,7 +127,7 @@ struct column {
 	size_t filled, identifiers, damaged;
 };
 
-struct plan {
+struct column_choice {
 	struct csv_columns *columns;
 	struct csv_row header; /* the first row, if there is no header */
 	size_t margin; /* 1 if rows start with a bar, as Markdown's do */
@@ -136,7 +136,7 @@ struct plan {
 };
 
 static void
-header_read(struct plan *p)
+header_read(struct column_choice *p)
 {
 	for (size_t i = p->header.count; i-- > 0;) {
 		p->tally[i].use = csv_column_classify(p->header.cells[i]);
@@ -152,7 +152,7 @@ header_read(struct plan *p)
 }
 
 static void
-cells_count(struct plan *p, struct window sample)
+cells_count(struct column_choice *p, struct window sample)
 {
 	struct csv_row row;
 
@@ -172,7 +172,7 @@ cells_count(struct plan *p, struct window sample)
 }
 
 static enum status
-columns_list(const struct plan *p, struct error *err)
+columns_list(const struct column_choice *p, struct error *err)
 {
 	const char *lead = "; the columns are";
 
@@ -192,7 +192,7 @@ columns_list(const struct plan *p, struct error *err)
 
 /* The column that name stands for, or CSV_CELLS. */
 static size_t
-column_find(const struct plan *p, struct str name)
+column_find(const struct column_choice *p, struct str name)
 {
 	size_t named = p->columns->header.len > 0 ? p->header.count : 0;
 	uint64_t number;
@@ -210,7 +210,7 @@ column_find(const struct plan *p, struct str name)
 }
 
 static enum status
-column_choose(struct plan *p, struct str name, struct error *err)
+column_choose(struct column_choice *p, struct str name, struct error *err)
 {
 	size_t i = column_find(p, name);
 	struct column_use use;
@@ -245,7 +245,7 @@ holds_damage(const struct column *c)
 
 /* Uses the columns that are named for it.  Says whether any holds an id. */
 static bool
-named_assign(struct plan *p)
+named_assign(struct column_choice *p)
 {
 	bool found = false;
 
@@ -266,7 +266,7 @@ named_assign(struct plan *p)
 
 /* Uses the columns of unknown purpose that pass test.  Says whether any do. */
 static bool
-unnamed_assign(struct plan *p, bool (*test)(const struct column *))
+unnamed_assign(struct column_choice *p, bool (*test)(const struct column *))
 {
 	bool found = false;
 
@@ -283,7 +283,7 @@ unnamed_assign(struct plan *p, bool (*test)(const struct column *))
 }
 
 static enum status
-columns_guess(struct plan *p, struct error *err)
+columns_guess(struct column_choice *p, struct error *err)
 {
 	bool titles = p->columns->title < CSV_CELLS;
 
@@ -310,7 +310,7 @@ enum status
 csv_columns_plan(struct csv_columns *columns, struct window sample,
     const struct csv_dialect *dialect, struct str column, struct error *err)
 {
-	struct plan p = { .columns = columns };
+	struct column_choice p = { .columns = columns };
 	struct window first;
 
 	columns->separator = dialect->separator;

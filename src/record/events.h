@@ -1,7 +1,7 @@
 /* Finding things in a bundle: its events, graph snapshots and state. */
 
-#ifndef PITH_RECORD_SNAPSHOT_H
-#define PITH_RECORD_SNAPSHOT_H
+#ifndef PITH_RECORD_EVENTS_H
+#define PITH_RECORD_EVENTS_H
 
 #include "base/json.h"
 

@@ -1,6 +1,6 @@
 /* Finding things in a bundle: its events, graph snapshots and state. */
 
-#include "record/snapshot.h"
+#include "record/events.h"
 #include "base/timestamp.h"
 
 bool
