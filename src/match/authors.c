@@ -48,6 +48,18 @@ words_add(struct buf *out, struct str text)
 		buf_add_byte(out, ' ');
 }
 
+/* In "Ash CL", each letter is a name. */
+static void
+given_add(struct buf *out, struct str given)
+{
+	if (str_find_byte(given, ' ') < given.len ||
+	    !name_has_initials_last(given))
+		words_add(out, given);
+	else
+		for (size_t i = 0; i < given.len; i++)
+			words_add(out, str_make(given.ptr + i, 1));
+}
+
 /* Whether a literal name is really a list of people, in one pair of braces. */
 static bool
 is_braced_list(struct str written, struct str literal)
@@ -84,7 +96,11 @@ author_add(struct str written, void *arg)
 		name_free(&name);
 		return;
 	}
-	words_add(&list->words, name.given);
+	/* Some keep the number of their affiliation. */
+	while (!author.collective && name.family.len > 2 &&
+	    ascii_is_digit(name.family.ptr[name.family.len - 1]))
+		name.family.len--;
+	given_add(&list->words, name.given);
 	author.family = list->words.len;
 	words_add(&list->words, name.family);
 	author.end = list->words.len;

@@ -52,8 +52,8 @@ break_length(struct str s)
 		if (s.ptr[0] == breaks[i][0] && str_starts_ci(s, breaks[i]))
 			return strlen(breaks[i]);
 	/* Not those of "2.5" and "1,000". */
-	return scan_is_in(s.ptr[0], "\"()[]\t\n") ||
-	    (scan_is_in(s.ptr[0], ".,;:?!") &&
+	return scan_is_in(s.ptr[0], "\"()[];\t\n") ||
+	    (scan_is_in(s.ptr[0], ".,:?!") &&
 		(s.len == 1 || !ascii_is_alnum(s.ptr[1])));
 }
 
@@ -120,9 +120,8 @@ phrases_read(struct phrases *list, struct str text)
 static bool
 phrase_continues(const struct phrase *last, const struct phrase *next)
 {
-	static const char *const imprints[] = { "in ", "in:", "by ", "vol",
-		"pp", "arxiv", "preprint", "to appear", "submitted",
-		"accepted" };
+	static const char *const imprints[] = { "in ", "by ", "vol", "pp",
+		"arxiv", "preprint", "to appear", "submitted", "accepted" };
 	struct buf words = { 0 };
 	bool continues;
 
@@ -134,9 +133,10 @@ phrase_continues(const struct phrase *last, const struct phrase *next)
 	if (last->after == ':')
 		return !name_has_initials_last(last->text) ||
 		    words_count(last->text) > 2;
-	if (last->after == ',' && next->before == ',' &&
+	if (scan_is_in(last->after, ",;") && next->before == last->after &&
 	    next->text.ptr[0] >= 'a' && next->text.ptr[0] <= 'z')
-		return !starts_any(next->text, imprints, COUNT(imprints));
+		return !(str_is(next->text, "in") && next->after == ':') &&
+		    !starts_any(next->text, imprints, COUNT(imprints));
 	if (next->text.len > strlen("Part VIII") ||
 	    !scan_is_in(last->after, ".,(-") ||
 	    ascii_is_digit(next->text.ptr[0]))
@@ -268,7 +268,7 @@ names_people(const struct phrases *list, size_t count)
 	const struct phrase *at = list->at;
 
 	for (size_t i = 0; i < count; i++)
-		if (at[i].after == '.' &&
+		if (scan_is_in(at[i].after, ".(") &&
 		    ((name_has_initials_last(at[i].text) &&
 			 words_count(at[i].text) <= 3) ||
 			str_ends_ci(at[i].text, " al") ||

@@ -370,6 +370,18 @@ is_citation(struct str words, struct setting setting)
 	    !str_starts_ci(rest, ". arxiv") && text_ends_with_year(words);
 }
 
+/* Less is asked of a paragraph straight after another.  A dash is ditto. */
+static bool
+continues_series(struct str words)
+{
+	if (text_starts_with_names(words))
+		return true;
+	return (text_may_start_with_author(words) ||
+		   str_starts(words, STR("--")) ||
+		   str_starts(words, STR("\u2014"))) &&
+	    text_next_year(&words) != 0;
+}
+
 /* Whether a block that has no identifier is a reference all the same. */
 static bool
 is_reference(const struct block *block, struct str text, struct setting setting)
@@ -384,7 +396,7 @@ is_reference(const struct block *block, struct str text, struct setting setting)
 	if (text.len > REFERENCE_BYTES || block->mark == MARK_HEADING)
 		return false;
 	if (block->mark == MARK_NONE)
-		return count >= 6 && is_citation(words, setting);
+		return count >= 6 && block->cites;
 	if (text_has(text, "](#") || text_has(text, "href=\"#"))
 		return false;
 
@@ -438,7 +450,7 @@ is_passing(const struct block *block, struct str text, struct setting setting)
 		    block->mark != MARK_ROW;
 	if (setting.body || text.len > REFERENCE_BYTES)
 		return true;
-	if (is_citation(words, setting))
+	if (block->cites)
 		return false;
 	return (setting.bibliography && block->mark == MARK_NONE &&
 		   !text_is_link(text)) ||
@@ -463,12 +475,40 @@ is_one_paper(const struct block *block)
 	return true;
 }
 
+/*
+ * Some BibTeX styles draw a rule in place of authors who are those of the item
+ * before.  Those styles all set the title in italics or quotes.  Removes such a
+ * rule from text, and makes the authors the block's first words.
+ */
+static void
+ditto_take(struct block *block, struct str *text)
+{
+	static const char *const title_starts[] = { "\\emph{", "{\\em ", "``" };
+	static const char *const dittos[] = { "\\bysame", "\\leavevmode\\vrule",
+		"---" };
+	struct str lead = *text;
+	bool in_tag = false;
+
+	for (size_t i = 0; i < COUNT(title_starts); i++)
+		lead.len = str_find(lead, str_from(title_starts[i]));
+	if (lead.len == text->len)
+		lead.len = 0;
+	for (size_t i = 0; i < COUNT(dittos); i++)
+		if (str_starts_ci(str_trim(lead), dittos[i]) &&
+		    !text_has_id(lead)) {
+			words_add(block, buf_str(&block->authors), &in_tag);
+			*text = str_skip(*text, lead.len);
+			return;
+		}
+	buf_set(&block->authors, lead);
+}
+
 void
 block_start(struct block *block, struct str text, unsigned long line,
     struct setting setting)
 {
 	struct marker marker = marker_read(text);
-	struct str label = scan_count(&text, marker.len);
+	struct str label = scan_count(&text, marker.len), words;
 
 	block->found.len = block->spellings.len = block->words.len = 0;
 	block->given = 0;
@@ -479,18 +519,26 @@ block_start(struct block *block, struct str text, unsigned long line,
 	block->line = line;
 	block->key.len = 0;
 	text_collapse(&block->key, marker.key);
-	for (size_t i = 0; i < label.len; i++)
-		line += label.ptr[i] == '\n';
+	if (setting.references && block->key.len > 0)
+		ditto_take(block, &text);
+	for (const char *at = label.ptr; at < text.ptr; at++)
+		line += *at == '\n';
 	ids_collect(block, text, line, setting);
 	block->count = found_count(block);
 	if (!setting.references)
 		return;
+	words = str_trim(buf_str(&block->words));
+	block->cites = is_citation(words, setting) ||
+	    (block->in_series && continues_series(words));
 	block->passing = is_passing(block, str_trim(text), setting);
 	block->grouped =
 	    block->count == 0 || (!block->passing && is_one_paper(block));
 	if (block->grouped)
 		block->count =
 		    block->count > 0 || is_reference(block, text, setting);
+	if (text_words(words) > 1 || text_is_bibliography_heading(words))
+		block->in_series =
+		    block->cites || text_is_bibliography_heading(words);
 }
 
 static void
@@ -601,4 +649,5 @@ block_free(struct block *block)
 	buf_free(&block->words);
 	buf_free(&block->ids);
 	buf_free(&block->text);
+	buf_free(&block->authors);
 }

@@ -39,8 +39,13 @@ const char *glyph_spelling(char c);
 /* Whether text starts with a list of authors. */
 bool text_starts_with_names(struct str text);
 
+/* A weaker sign: it starts with two words of a name, or one and a year. */
+bool text_may_start_with_author(struct str text);
+
 /* Whether text ends as a reference does, with ", 2025." or "May 2025b.". */
 bool text_ends_with_year(struct str text);
+
+bool text_is_bibliography_heading(struct str line);
 
 /* Whether a table has a column of comments, and none of titles. */
 bool header_has_comments(struct str header);
@@ -64,12 +69,15 @@ struct block {
 	size_t count, given; /* of the entries that it makes */
 	bool has_bare;       /* a number was passed over that could be an id */
 	bool references, grouped, passing, linked;
+	bool cites;     /* it reads as a citation, with authors at its head */
+	bool in_series; /* so did the block before, or that was their heading */
 	enum mark mark;
 	unsigned long line;
 	struct buf key;
 	struct buf spellings; /* of the identifiers */
 	struct buf words;     /* all the rest, without layout */
 	struct buf ids, text; /* of the entry last given */
+	struct buf authors;   /* of the last \bibitem that named its own */
 };
 
 /* Takes in text that starts on that line.  Nothing is borrowed from it. */

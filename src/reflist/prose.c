@@ -6,6 +6,7 @@
  */
 
 #include "alias/scan.h"
+#include "match/names.h"
 #include "reflist/format.h"
 #include "reflist/text_ids.h"
 
@@ -118,12 +119,41 @@ citation_label_take(struct str *s, unsigned *number)
 	return true;
 }
 
+/* A heading such as "Related Work" has no punctuation. */
+static bool
+line_lists_authors(struct str text)
+{
+	struct str line = scan_until(&text, "\n"), rest = line;
+
+	return scan_until(&rest, ".,").len < line.len &&
+	    text_may_start_with_author(line);
+}
+
+/* Removes "12.", "12)" or "(12)"; or "12" alone, if authors follow it. */
+static bool
+item_number_take(struct str *s, unsigned *number)
+{
+	struct str rest = *s;
+	bool bracketed = scan_byte(&rest, '(');
+	struct str digits = scan_digits(&rest);
+
+	if (digits.len == 0 || digits.len > (bracketed ? 3 : 6))
+		return false;
+	if (!scan_byte(&rest, ')') &&
+	    (bracketed ||
+		!(scan_byte(&rest, '.') ||
+		    (digits.len <= 3 && line_lists_authors(rest)))))
+		return false;
+	*number = scan_value(digits);
+	*s = rest;
+	return true;
+}
+
 static enum mark
 mark_take(struct str *s, unsigned *number)
 {
 	static const char *const record_starts[] = { "%0 ", "PMID- ", "PT J",
 		"PT C", "RT Journal" };
-	struct str digits;
 
 	for (size_t i = 0; i < COUNT(record_starts); i++) {
 		if (str_starts(*s, str_from(record_starts[i]))) {
@@ -137,11 +167,7 @@ mark_take(struct str *s, unsigned *number)
 		return MARK_ROW;
 	if (scan_while(s, "#").len > 0)
 		return space_take(s) ? MARK_HEADING : MARK_NONE;
-	digits = scan_digits(s);
-	if (digits.len > 0 && digits.len <= 6 &&
-	    (scan_byte(s, '.') || scan_byte(s, ')')))
-		*number = scan_value(digits);
-	else if (digits.len > 0 ||
+	if (!item_number_take(s, number) &&
 	    !(scan_byte(s, '-') || scan_byte(s, '*') || scan_byte(s, '+') ||
 		str_take_ci(s, "•")))
 		return MARK_NONE;
@@ -184,11 +210,29 @@ is_name(struct str word)
 	    !scan_is_listed(scan_letters(&letters, ""), others, COUNT(others));
 }
 
-bool
-text_starts_with_names(struct str text)
+static bool
+is_name_part(struct str word)
 {
 	static const char *const particles[] = { "da", "de", "del", "den",
 		"der", "di", "van", "von" };
+
+	return is_name(word) ||
+	    scan_is_listed(word, particles, COUNT(particles));
+}
+
+bool
+text_may_start_with_author(struct str text)
+{
+	struct str word;
+
+	return scan_word(&text, " ~\n", &word) && is_name_part(word) &&
+	    scan_word(&text, " ~\n(", &word) &&
+	    (is_name_part(word) || text_next_year(&word) != 0);
+}
+
+bool
+text_starts_with_names(struct str text)
+{
 	struct str word;
 
 	for (size_t n = 1; n <= 4 && scan_word(&text, " ~\n", &word); n++) {
@@ -199,8 +243,7 @@ text_starts_with_names(struct str text)
 			return true;
 		if (n > 1 && (str_is(word, "and") || str_is(word, "&")))
 			ends = true;
-		else if (!is_name(word) &&
-		    !scan_is_listed(word, particles, COUNT(particles)))
+		else if (!is_name_part(word))
 			return false;
 		if (ends)
 			return scan_word(&text, " ~\n(", &word) &&
@@ -223,14 +266,19 @@ text_ends_with_year(struct str text)
 	year = str_skip(text, text.len - 4);
 	text.len -= 4;
 
-	/* After a full stop, it is the year that follows the authors. */
-	return text_next_year(&year) != 0 &&
-	    ascii_is_space(text.ptr[text.len - 1]) &&
-	    text.ptr[text.len - 2] != '.';
+	if (text_next_year(&year) == 0 ||
+	    !ascii_is_space(text.ptr[text.len - 1]))
+		return false;
+
+	/* After "Ash. " or "Ash, A., ", it is the year that follows the
+	 * authors. */
+	text.len--;
+	return !str_ends_ci(text, ".") && !str_ends_ci(text, " al.,") &&
+	    !(scan_suffix(&text, ".,") && name_has_initials_last(text));
 }
 
-static bool
-is_bibliography_heading(struct str line)
+bool
+text_is_bibliography_heading(struct str line)
 {
 	static const char *const titles[] = { "bibliography",
 		"literature cited", "references", "references and notes",
@@ -251,7 +299,7 @@ bibliography_find(struct str text)
 	for (struct str rest = text; rest.len > 0;) {
 		struct str line = str_cut(&rest, '\n');
 
-		if (is_bibliography_heading(line))
+		if (text_is_bibliography_heading(line))
 			return (size_t)(line.ptr - text.ptr);
 	}
 	return text.len;
@@ -301,7 +349,7 @@ line_starts_block(
 
 	if (own.mark == MARK_HEADING || own.mark == MARK_ROW ||
 	    str_trim(line).len == 0 || str_starts(str_trim(line), STR("```")) ||
-	    bibtex_opens_clearly(rest) || is_bibliography_heading(line))
+	    bibtex_opens_clearly(rest) || text_is_bibliography_heading(line))
 		return true;
 	if (own.mark == MARK_TAGGED)
 		return next.mark == MARK_TAGGED;
@@ -338,9 +386,9 @@ successor_find(struct str text, struct marker own)
 	return 0;
 }
 
-/* Whether a command or a tag within a line ends the block. */
+/* Whether a command or a tag ends the block.  An item may hold a <div>. */
 static bool
-markup_starts_block(struct marker own, struct str rest)
+markup_starts_block(struct marker own, struct str rest, bool starts_line)
 {
 	static const char *const breaks[] = { "<p", "<div", "<h1", "<h2", "<h3",
 		"<h4", "\\begin{thebib", "\\section", "\\subsection" };
@@ -351,7 +399,8 @@ markup_starts_block(struct marker own, struct str rest)
 		    (next.mark != MARK_NONE &&
 			(own.mark != MARK_CITATION ||
 			    next.closer == own.closer));
-	for (size_t i = 0; i < COUNT(breaks) && own.mark == MARK_NONE; i++)
+	for (size_t i = 0;
+	     i < COUNT(breaks) && (own.mark == MARK_NONE || starts_line); i++)
 		if (starts_with_name(rest, breaks[i]))
 			return true;
 	return next.mark != MARK_NONE && own.mark != MARK_TAGGED;
@@ -368,7 +417,7 @@ block_measure(struct window w, bool bibliography)
 	if (end > 0)
 		return end;
 	if (str_starts(text, STR("```")) ||
-	    is_bibliography_heading(scan_until(&head, "\n")))
+	    text_is_bibliography_heading(scan_until(&head, "\n")))
 		own.mark = MARK_HEADING;
 	for (end = own.len > 0 ? own.len : 1; end < text.len; end++) {
 		char c = text.ptr[end];
@@ -378,7 +427,8 @@ block_measure(struct window w, bool bibliography)
 			str_skip(text, end + 1), bibliography))
 			return end;
 		if ((c == '<' || c == '\\') && end > own.len &&
-		    markup_starts_block(own, str_skip(text, end)))
+		    markup_starts_block(
+			own, str_skip(text, end), text.ptr[end - 1] == '\n'))
 			return end;
 	}
 

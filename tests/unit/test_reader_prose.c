@@ -170,6 +170,48 @@ references_without_markers_end_at_authors(void **state)
 }
 
 static void
+items_are_numbered_in_many_ways(void **state)
+{
+	(void)state;
+	assert_cited(
+	    "References\n(1) Example, A. One of them\n(2019) in print.\n(2) Sample, B. Two of them.\n",
+	    "2 none;4 none;");
+	assert_cited(
+	    "2 Related Work of Others\n\n1 Example A. One of them. 2019.\n2 Sample B, Example A. Two.\n",
+	    "3 none;4 none;");
+	/* A wrapped range looks like an item, which must not take in the rest.
+	 */
+	assert_cited(
+	    "<html>\n<div>A. Example, One of them, 2012, May 19\n- 22.</div>\n<div>B. Sample, Two of them, 2020.</div>\n",
+	    "2 none;4 none;");
+}
+
+static void
+a_series_of_references_goes_on(void **state)
+{
+	(void)state;
+	assert_cited(
+	    "References\n\nExample A (2019) One of them, at last\n\n"
+	    "Sample, Bodo K., and Ada Example. 2020. Two of them.\n\n"
+	    "———. 2021. Three of them, in short.\n\n"
+	    "Sample, B., Example, A., 2022.\nFour of them, wrapped. Press.\n\n"
+	    "We proved all of this in 2020 already.\n\n"
+	    "Large Models of 2020 are described below.\n",
+	    "3 none;5 none;7 none;9 none;");
+}
+
+static void
+a_rule_stands_for_the_last_authors(void **state)
+{
+	(void)state;
+	assert_texts(
+	    "\\bibitem{a}\nA. Example, \\emph{One of them}.\n"
+	    "\\bibitem{b}\n\\bysame, \\emph{Two of them}.\n"
+	    "\\bibitem{c}\n\\leavevmode\\vrule height 2pt, {\\em Three of them}.\n",
+	    "a|A. Example, \\emph{One of them}.;b|A. Example,\n\\emph{Two of them}.;c|A. Example,\n{\\em Three of them}.;");
+}
+
+static void
 a_mention_need_not_give_the_title(void **state)
 {
 	(void)state;
@@ -213,6 +255,9 @@ static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(text_is_not_taken_for_a_list_or_a_table),
 	cmocka_unit_test(references_end_at_markers),
 	cmocka_unit_test(references_without_markers_end_at_authors),
+	cmocka_unit_test(items_are_numbered_in_many_ways),
+	cmocka_unit_test(a_series_of_references_goes_on),
+	cmocka_unit_test(a_rule_stands_for_the_last_authors),
 	cmocka_unit_test(a_mention_need_not_give_the_title),
 	cmocka_unit_test(a_long_line_loses_no_identifier),
 };
