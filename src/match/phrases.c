@@ -93,6 +93,21 @@ phrase_add(struct phrases *list, struct phrase phrase)
 		list->at[list->count++] = phrase;
 }
 
+/* The length of a year that ends the authors, as in "Ash A 2020 Knots". */
+static size_t
+year_break_length(const struct phrases *list, struct str phrase, struct str s)
+{
+	size_t n = scan_digits(&s).len;
+
+	if (n != strlen("2020") || !str_ends_ci(phrase, " ") ||
+	    words_count(str_trim(phrase)) < 2 ||
+	    !name_has_initials_last(phrase) ||
+	    (list->count > 0 &&
+		!name_has_initials_last(list->at[list->count - 1].text)))
+		return 0;
+	return n + (s.len > 0 && ascii_is_alpha(s.ptr[0]));
+}
+
 static void
 phrases_read(struct phrases *list, struct str text)
 {
@@ -100,14 +115,18 @@ phrases_read(struct phrases *list, struct str text)
 
 	for (list->count = 0; text.len > 0 && list->count < MAX_PHRASES;) {
 		size_t n = break_length(text);
+		char mark = text.ptr[0];
 
+		if (n == 0 &&
+		    (n = year_break_length(list, phrase.text, text)) > 0)
+			mark = '.';
 		if (n == 0) {
 			n = unit_length(text);
 			phrase.text.len += n;
 			text = str_skip(text, n);
 			continue;
 		}
-		phrase.after = text.ptr[0];
+		phrase.after = mark;
 		phrase_add(list, phrase);
 		text = str_skip(text, n);
 		phrase = (struct phrase){ str_head(text, 0),

@@ -80,6 +80,11 @@ command_skip(struct str *s)
 		"strng", "verb" };
 	struct str rest = str_skip(*s, 1), name = scan_letters(&rest, "@");
 
+	if (name.len == 0 &&
+	    (scan_byte(&rest, ' ') || scan_byte(&rest, '\n'))) {
+		*s = rest;
+		return " ";
+	}
 	if (name.len == 0 || tex_is_known(name))
 		return NULL;
 	*s = rest;
@@ -130,6 +135,18 @@ line_tag_skip(struct str *s)
 	return true;
 }
 
+/* Removes the number at the foot of a page, and the form feed after it. */
+static void
+page_break_skip(struct str *s)
+{
+	struct str rest = str_limit(*s, sizeof("\n\n1000\n\n\f"));
+
+	scan_while(&rest, "\n");
+	scan_digits(&rest);
+	if (scan_while(&rest, "\n").len > 0 && scan_byte(&rest, '\f'))
+		*s = str_skip(*s, (size_t)(rest.ptr - s->ptr));
+}
+
 /* Removes the likes of "}, title={", which parts the fields of amsrefs. */
 static bool
 field_gap_skip(struct str *s)
@@ -169,6 +186,7 @@ layout_skip(const struct block *block, struct str *s, bool *in_tag)
 	if (scan_byte(s, '\n')) {
 		if (block->mark == MARK_TAGGED && line_tag_skip(s))
 			return "\n";
+		page_break_skip(s);
 		return str_ends_ci(buf_str(&block->words), "-") ? "" : " ";
 	}
 	if (glyph_spelling(s->ptr[0]) != NULL)
@@ -436,6 +454,15 @@ row_has_title(struct str text)
 	return false;
 }
 
+/* REVTeX labels every field, and by default prints no title. */
+static bool
+labels_no_title(struct str text)
+{
+	return (text_has(text, "\\bibinfo {author}") ||
+		   text_has(text, "\\bibinfo{author}")) &&
+	    !text_has(text, "{title}");
+}
+
 /* Whether the block may speak of a paper without giving its title. */
 static bool
 is_passing(const struct block *block, struct str text, struct setting setting)
@@ -539,6 +566,9 @@ block_start(struct block *block, struct str text, unsigned long line,
 	if (text_words(words) > 1 || text_is_bibliography_heading(words))
 		block->in_series =
 		    block->cites || text_is_bibliography_heading(words);
+	/* Its venue must not pass for a title. */
+	if (block->grouped && labels_no_title(text))
+		block->words.len = 0;
 }
 
 static void

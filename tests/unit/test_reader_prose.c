@@ -212,6 +212,19 @@ a_rule_stands_for_the_last_authors(void **state)
 }
 
 static void
+layout_is_no_part_of_a_title(void **state)
+{
+	(void)state;
+	assert_texts(
+	    "[1] One of\n12\n\fthem.\n[2] Two of\n\n13\n\n\fthem.\n[3] Three of\n14\nthem.\n",
+	    "|One of them.;|Two of them.;|Three of 14 them.;");
+	assert_texts(
+	    "\\bibitem{a} \\bibinfo {author} {A. Example},\\ in\\ \\bibinfo {booktitle} {Some Long Venue}, arXiv:2502.04063\n"
+	    "\\bibitem{b} \\bibinfo {author} {B. Sample},\\ \\bibinfo {title} {Two of them}\n",
+	    "a|;b|{B. Sample},\n{Two of them};");
+}
+
+static void
 a_mention_need_not_give_the_title(void **state)
 {
 	(void)state;
@@ -258,6 +271,7 @@ static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(items_are_numbered_in_many_ways),
 	cmocka_unit_test(a_series_of_references_goes_on),
 	cmocka_unit_test(a_rule_stands_for_the_last_authors),
+	cmocka_unit_test(layout_is_no_part_of_a_title),
 	cmocka_unit_test(a_mention_need_not_give_the_title),
 	cmocka_unit_test(a_long_line_loses_no_identifier),
 };
