@@ -238,6 +238,7 @@ text_starts_with_names(struct str text)
 	for (size_t n = 1; n <= 4 && scan_word(&text, " ~\n", &word); n++) {
 		bool ends = str_ends_ci(word, ",") ||
 		    (word.len > 3 && str_ends_ci(word, "."));
+		bool stop;
 
 		if (n > 1 && str_is(word, "et"))
 			return true;
@@ -245,11 +246,20 @@ text_starts_with_names(struct str text)
 			ends = true;
 		else if (!is_name_part(word))
 			return false;
-		if (ends)
-			return scan_word(&text, " ~\n(", &word) &&
-			    (n > 1 || word.len <= 5 ||
-				scan_is_in(word.ptr[word.len - 1], ".,")) &&
-			    (is_name(word) || text_next_year(&word) != 0);
+		if (!ends)
+			continue;
+		stop = str_ends_ci(word, ".");
+		if (!scan_word(&text, " ~\n(", &word))
+			return false;
+		if (!is_name(word))
+			return (n > 1 ||
+				   scan_is_in(word.ptr[word.len - 1], ".,)")) &&
+			    text_next_year(&word) != 0;
+		/* "Acta Phys. Polon." and "Comput. Logic" are journals. */
+		if (stop)
+			return n > 1 && !str_ends_ci(word, ".");
+		return n > 1 || word.len <= 5 ||
+		    scan_is_in(word.ptr[word.len - 1], ".,");
 	}
 	return false;
 }

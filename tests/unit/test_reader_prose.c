@@ -167,6 +167,10 @@ references_without_markers_end_at_authors(void **state)
 	    "Example, A. Two. arXiv preprint\narXiv:2502.04063, 2025.\nURL https://arxiv.org/abs/2502.04063.\n"
 	    "ExampleAI. Three of them. Report, 2024.\nExampleAI. Four of them. arXiv:2301.13062, 2023.\n",
 	    "4 none;7 " A ";10 none;11 " B ";");
+	assert_cited(
+	    "References\nExample, A., 2020. One of them.\nActa Phys. Polon. 1, arXiv:2502.04063.\n"
+	    "Sample, B., 2021. Two of them. Trans.\nComput. Logic 2, arXiv:2301.13062.\n",
+	    "2 " A ";4 " B ";");
 }
 
 static void
