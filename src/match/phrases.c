@@ -560,7 +560,11 @@ phrases_compare_authors(struct str text, struct str title, struct str authors)
 	} else {
 		likeness = longest <= 1 ? AUTHORS_UNKNOWN : AUTHORS_DOUBTFUL;
 	}
-	if (occur != AUTHORS_DISAGREE && likeness == AUTHORS_DISAGREE)
+	/* The members of a collaboration are not listed, so none can occur. */
+	plain.len = 0;
+	authors_add_families(&plain, authors, 1);
+	if ((occur != AUTHORS_DISAGREE || plain.len == 0) &&
+	    likeness == AUTHORS_DISAGREE)
 		likeness = AUTHORS_DOUBTFUL;
 	buf_free(&rest);
 	buf_free(&plain);

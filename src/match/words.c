@@ -21,12 +21,13 @@ static const struct {
 	{ 0xf0, "d" }, { 0xf8, "o" }, { 0xfe, "th" }, { 0x111, "d" },
 	{ 0x127, "h" }, { CHAR_DOTLESS_I, "i" }, { 0x142, "l" },
 	{ 0x14b, "ng" }, { 0x153, "oe" }, { 0x167, "t" },
-	{ CHAR_DOTLESS_J, "j" }, { 0x2b9, " " }, { 0x2bc, " " },
-	{ 0x2044, " " }, { 0x2192, ">" }, { CHAR_MINUS, "-" }, { 0x2217, "*" },
-	{ 0x221a, "sqrt " }, { 0x221e, "infinity" }, { 0x2223, " " },
-	{ 0x223c, "\1" }, { 0x2264, "<=" }, { 0x2265, ">=" }, { 0x22c5, " " },
-	{ 0x22c6, "*" }, { 0x27e8, "<" }, { 0x27e9, ">" }, { 0x27f6, ">" },
-	{ 0x2a7d, "<=" }, { 0x2a7e, ">=" } };
+	{ CHAR_DOTLESS_J, "j" }, { 0x2b9, " " }, { 0x2bc, " " }, { 0x2c6, "^" },
+	{ 0x2044, " " }, { 0x2192, ">" }, { 0x2206, "delta" },
+	{ CHAR_MINUS, "-" }, { 0x2217, "*" }, { 0x221a, "sqrt " },
+	{ 0x221e, "infinity" }, { 0x2223, " " }, { 0x223c, "\1" },
+	{ 0x2264, "<=" }, { 0x2265, ">=" }, { 0x22c5, " " }, { 0x22c6, "*" },
+	{ 0x27e8, "<" }, { 0x27e9, ">" }, { 0x27f6, ">" }, { 0x2a7d, "<=" },
+	{ 0x2a7e, ">=" } };
 
 /* For each byte: its lower case, a space, or 0 if it needs decoding. */
 static const char plain[256] =

@@ -102,14 +102,17 @@ static const char *
 tag_skip(struct str *s, bool *in_tag)
 {
 	static const char *const inline_tags[] = { "b", "em", "i", "italic",
-		"math", "mi", "mml", "mn", "mo", "mrow", "msub", "msup", "sc",
-		"span", "strong", "sub", "sup" };
+		"math", "mi", "mn", "mo", "mrow", "msub", "msubsup", "msup",
+		"mtext", "sc", "span", "strong", "sub", "sup" };
 	struct str rest = str_skip(*s, 1), name;
 
 	scan_while(&rest, "/!?");
 	name = scan_letters(&rest, "");
 	if (name.len == 0)
 		return NULL;
+	/* The "b" of Word's <b:Title> is a namespace. */
+	if (scan_byte(&rest, ':'))
+		name = scan_letters(&rest, "");
 	scan_until(&rest, "<>$");
 	*in_tag = rest.len == 0;
 	if (!*in_tag && !scan_byte(&rest, '>'))

@@ -18,7 +18,7 @@ enum mark {
 struct marker {
 	enum mark mark;
 	size_t len;      /* of the marker itself */
-	unsigned number; /* of a numbered item, or 0 */
+	unsigned number; /* of an item, or 0; 1 for a tag that may recur */
 	struct str key;  /* of a \bibitem */
 	/* What ends the block, if line ends do not: "\\end{" or "</li". */
 	const char *closer;

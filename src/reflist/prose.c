@@ -161,6 +161,13 @@ mark_take(struct str *s, unsigned *number)
 			return MARK_TAGGED;
 		}
 	}
+	/* ADS and refer open a record with tags that also occur within one. */
+	if ((str_starts(*s, STR("%R ")) || str_starts(*s, STR("%A "))) &&
+	    text_has(str_limit(*s, ITEM_BYTES), "\n%T ")) {
+		scan_until(s, " ");
+		*number = 1;
+		return MARK_TAGGED;
+	}
 	if (citation_label_take(s, number))
 		return MARK_CITATION;
 	if (scan_byte(s, '|'))
@@ -362,7 +369,7 @@ line_starts_block(
 	    bibtex_opens_clearly(rest) || text_is_bibliography_heading(line))
 		return true;
 	if (own.mark == MARK_TAGGED)
-		return next.mark == MARK_TAGGED;
+		return next.mark == MARK_TAGGED && next.number == 0;
 
 	/* A wrapped line may well start with "2019. " or "90. ". */
 	if (next.mark == MARK_BULLET && next.number > 1)

@@ -141,7 +141,7 @@ announced_format(struct str text)
 		struct str line = str_head(from, str_find_byte(from, '\n'));
 
 		text = str_skip(from, line.len);
-		if (marker_read(line).mark == MARK_TAGGED && !quoted &&
+		if (marker_read(from).mark == MARK_TAGGED && !quoted &&
 		    !text_has(text, "\nTY  -"))
 			return &format_prose;
 		if (str_starts(line, STR("%")))

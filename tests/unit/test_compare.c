@@ -56,6 +56,7 @@ spellings_of_one_title_match(void **state)
 		{ "RuO$_2$ at $10^3$ K",
 		    "RuO<sub>2</sub> at 10<sup>3</sup> K" },
 		{ "RuO$_2$ in $e^+e^-$", "RuO2 in e+e-" },
+		{ "$\\Delta$ in C^3", "\u2206 in C\u02c63" },
 		{ "RuO$_2$",
 		    "<m:math a=\"b\"><m:mi>RuO</m:mi><m:mn>2</m:mn><m:annotation>RuO_2</m:annotation></m:math>" },
 		{ "In vivo", "&lt;i&gt;In vivo&lt;/i&gt;" },

@@ -153,6 +153,13 @@ references_end_at_markers(void **state)
 	    "%0 Book\n%T One long\n title\n%U arXiv:2502.04063\n%0 Book\n%T Two of them\n",
 	    "|Book\nOne long title;|Book\nTwo of them;");
 	assert_cited(
+	    "%R 2025x\n%A Example, A.\n%T One\n%U arXiv:2502.04063\n\n"
+	    "%A Example, A.\n%A Sample, B.\n%T Two of them\n%R 10.5555/a\n",
+	    "1 " A ";6 doi:10.5555/a;");
+	assert_texts(
+	    "<?xml?><b:Source><b:Last>Example</b:Last><b:Title>Two of them</b:Title></b:Source>",
+	    "|Example\nTwo of them;");
+	assert_cited(
 	    "<?xml?><records><record><t>One</t><u>arXiv:2502.04063</u></record><record><t>Two of them</t></record></records>",
 	    "1 " A ";1 none;");
 }
