@@ -98,7 +98,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def paragraph(label: str, text: str) -> None:
-    print(textwrap.fill(text, 100, initial_indent=f"{label:<9}", subsequent_indent=" " * 9))
+    print(textwrap.fill(text, 100, initial_indent=f"{label:<10}", subsequent_indent=" " * 10))
 
 
 def describe(options: argparse.Namespace, scratch: Path) -> None:
