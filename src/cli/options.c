@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "net/url.h"
 
+#define MAX_ADDRESS_BYTES 254
 #define MAX_JOBS 1024
 #define MAX_RETRIES 100
 #define MAX_SECONDS 1e9
@@ -51,11 +52,48 @@ read_switch(void *field, char *value, struct error *err)
 	return STATUS_OK;
 }
 
+/* For a switch whose field records that it is off. */
+static enum status
+read_off_switch(void *field, char *value, struct error *err)
+{
+	bool on = true;
+	enum status status = read_switch(&on, value, err);
+
+	*(bool *)field = !on;
+	return status;
+}
+
 static enum status
 read_text(void *field, char *value, struct error *err)
 {
 	*(const char **)field = value;
 	return value[0] != '\0' ? STATUS_OK : BAD("the value is empty");
+}
+
+static enum status
+read_item(void *field, char *value, struct error *err)
+{
+	list_add(field, value);
+	return value[0] != '\0' ? STATUS_OK : BAD("the value is empty");
+}
+
+/* The address goes into a User-Agent comment, so it must not end or split one.
+ */
+static enum status
+read_address(void *field, char *value, struct error *err)
+{
+	const char *at = strchr(value, '@');
+	bool valid = at != NULL && at > value && at[1] != '\0' &&
+	    at == strrchr(value, '@') && strlen(value) <= MAX_ADDRESS_BYTES &&
+	    strpbrk(value, "()<>,;:\\\"") == NULL;
+
+	for (const char *c = value; *c != '\0'; c++)
+		valid &= *c > ' ' && *c <= '~';
+	*(const char **)field = value;
+	return valid
+	    ? STATUS_OK
+	    : BAD("'%s' is not an e-mail address in ASCII, such as ada@example.org",
+		  value);
 }
 
 static enum status
@@ -277,10 +315,12 @@ const struct option_spec options[] = {
 	    read_format, AT(format), .commands = "cite" },
 	{ "keep-keys", NULL, "keep a bibliography's own citation keys",
 	    read_switch, AT(keep_keys), .commands = "cite" },
-	{ "strict", NULL, "exit 1 if any entry has an error",
+	{ "strict", NULL, "also fail on reworded, no_record and unchecked",
 	    read_switch, AT(strict), .commands = "check" },
 	{ "problems", NULL, "list only the entries that need action",
 	    read_switch, AT(problems), .commands = "check" },
+	{ "ignore", "KIND,...", "leave these kinds of problem out",
+	    read_item, AT(ignore), .commands = "check" },
 	{ "fix", NULL, "add missing identifiers to a .bib file",
 	    read_switch, AT(fix), .commands = "check" },
 	{ "limit", "N", "print only the best N (20 on a terminal)",
@@ -336,6 +376,15 @@ const struct option_spec options[] = {
 	{ "arxiv-search", "URL|off", "arXiv's search API, asked about titles",
 	    read_url_or_off, AT(resolver.catalogs.arxiv_search),
 	    .environment = "PITH_ARXIV_SEARCH" },
+	{ "crossref", "URL|off", "Crossref, asked about DOIs and references",
+	    read_url_or_off, AT(crossref), .environment = "PITH_CROSSREF" },
+	{ "datacite", "URL|off", "DataCite, asked about DOIs and titles",
+	    read_url_or_off, AT(datacite), .environment = "PITH_DATACITE" },
+	{ "catalogs", "on|off", "off asks no catalog, whatever else is set",
+	    read_off_switch, AT(catalogs_off),
+	    .environment = "PITH_CATALOGS" },
+	{ "mailto", "ADDRESS", "your e-mail address, for Crossref and DataCite",
+	    read_address, AT(mailto), .environment = "PITH_MAILTO" },
 	{ "trust-key", "BASE64", "trust this key as well as the pinned one",
 	    read_key, AT(keys),
 	    .environment = "PITH_TRUST_KEYS", .repeats = true },

@@ -22,11 +22,14 @@ struct settings {
 	/* A bit for each option that a flag or variable has set. */
 	uint64_t given;
 	const char *config;
+	const char *crossref, *datacite, *mailto;
+	bool catalogs_off;
 	bool json, verbose, quiet, help, version;
 
 	/* Of single commands. */
 	const char *fields, *failed, *column, *set, *from, *base_url;
 	const char *encoding;
+	struct list ignore; /* each --ignore; the kinds are not yet checked */
 	bool bundle, state, harvest, clear;
 	bool title, all, strict, problems, fix, keep_keys, substring, packs,
 	    index;

@@ -337,6 +337,8 @@ row_write(struct sink *sink, const struct row *row)
 	if (row->identity != NULL && row->identity->via != NULL &&
 	    row->record != NULL)
 		field_text(sink, "via", str_from(row->identity->via));
+	if (row->confirmed_by != NULL)
+		field_text(sink, "confirmed_by", str_from(row->confirmed_by));
 	if (row->error != NULL)
 		field_text(sink, "error", str_from(row->error));
 	if (row->candidates.len > 0)

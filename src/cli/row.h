@@ -20,6 +20,7 @@ struct row {
 	bool stale;
 	unsigned latest_version;
 	struct str origin;
+	const char *confirmed_by; /* the catalog that vouches for the work */
 	enum change change;
 	struct str candidates;
 	/* What the search for a DOI or a title found. */
