@@ -7,21 +7,12 @@
 #include <string.h>
 
 #include "base/alloc.h"
-
-static void (*on_failure)(void);
-
-void
-alloc_on_failure(void (*fatal)(void))
-{
-	on_failure = fatal;
-}
+#include "base/report.h"
 
 _Noreturn void
 alloc_fail(void)
 {
-	if (on_failure != NULL)
-		on_failure();
-	abort();
+	report_fatal("out of memory; what was stored is kept");
 }
 
 static void *

@@ -8,8 +8,7 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(fmt, args) __attribute__((format(printf, fmt, args)))
 
-/* Sets what ends the program when memory runs out.  The default is abort(). */
-void alloc_on_failure(void (*fatal)(void));
+/* Ends the program, saying that memory has run out. */
 _Noreturn void alloc_fail(void);
 
 void *xmalloc(size_t size) __attribute__((returns_nonnull));

@@ -167,13 +167,8 @@ enum status cache_put(struct cache *cache, struct put *list, struct error *err);
 enum status cache_remove(struct cache *cache, const struct digest *digests,
     size_t count, struct error *err);
 
-/* How a check or a rebuild is followed, and how it ended. */
+/* How a check or a rebuild ended.  Each problem is reported as it is met. */
 struct cache_report {
-	void (*problem)(const char *text);
-	void (*progress)(uint64_t records, void *arg);
-	bool (*stop)(void);
-	void *arg;
-
 	uint64_t sound;     /* records that verified */
 	uint64_t lost;      /* those that did not, or are gone */
 	uint64_t untrusted; /* those left alone, for want of their key */

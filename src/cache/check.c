@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "base/report.h"
 #include "cache/private.h"
 #include "cache/queue.h"
 
@@ -119,14 +120,10 @@ on_verified(const struct import_item *item, void *arg)
 		    ? NULL
 		    : "its summary differs from its document";
 	}
-	if (why != NULL) {
-		char *line = xasprintf("%s: %s", item->name, why);
-
-		report->problem(line);
-		free(line);
-	}
+	if (why != NULL)
+		report_printf(REPORT_MESSAGE, "%s: %s", item->name, why);
 	++*(why != NULL ? &report->lost : &report->sound);
-	report->progress(report->sound + report->lost, report->arg);
+	report_progress(report->sound + report->lost, 0, 0);
 }
 
 /* The summary is read again, with its document: a writer may replace both. */
@@ -167,7 +164,7 @@ record_visit(const struct cache_entry *cached, void *arg)
 		import_item_free(item);
 	else
 		importer_add(check->importer, item);
-	return !check->report->stop();
+	return !stop_requested();
 }
 
 enum status
@@ -181,7 +178,7 @@ cache_check(struct cache *cache, struct cache_report *report, struct error *err)
 	importer_free(check.importer);
 	buf_free(&check.cached.bytes);
 	buf_free(&check.scratch);
-	if (status != STATUS_OK || report->stop())
+	if (status != STATUS_OK || stop_requested())
 		return status;
 	return report->lost > 0
 	    ? cache_damaged(cache, "not every record verifies", err)

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/report.h"
 #include "base/strmap.h"
 #include "cache/private.h"
 #include "cache/queue.h"
@@ -104,7 +105,7 @@ scanner_next(struct scanner *s, struct str *frame)
 static bool
 rebuild_goes_on(const struct rebuild *r)
 {
-	return r->failure.status == STATUS_OK && !r->report->stop();
+	return r->failure.status == STATUS_OK && !stop_requested();
 }
 
 static void
@@ -118,7 +119,7 @@ on_stored(const struct import_item *item, void *arg)
 	else if (job->error.status != STATUS_OK)
 		r->refused = true;
 	else if (job->put.outcome == PUT_ADDED)
-		r->report->progress(++r->report->sound, r->report->arg);
+		report_progress(++r->report->sound, 0, 0);
 }
 
 static void
@@ -175,7 +176,7 @@ loss_check(
 		: "%s: lost (%.*s:%.*s); unless you had removed it, fetch it again",
 	    record_number(record, number), STR_ARG(record->source_kind),
 	    STR_ARG(record->source_id));
-	r->report->problem(text);
+	report_printf(REPORT_MESSAGE, "%s", text);
 	free(text);
 }
 
@@ -253,7 +254,7 @@ rebuild_fill(struct db *fresh, void *arg, struct error *err)
 		*err = r->failure;
 		return err->status;
 	}
-	if (report->stop())
+	if (stop_requested())
 		return error_set(err, STATUS_NOT_CACHED, "interrupted");
 	/* The totals are the new file's, in which each record counts once. */
 	report->sound = 0;

@@ -48,7 +48,7 @@ listing_add(struct listing *listing, struct str arxiv, struct str title,
 		if (strcmp(listing->works[i].arxiv, alias.value) == 0)
 			return;
 	listing->works[listing->count++] =
-	    (struct work){ xstrdup(alias.value), text_keep(title, MAX_TITLE),
+	    (struct listed){ xstrdup(alias.value), text_keep(title, MAX_TITLE),
 		    text_keep(authors, 2 * MAX_AUTHORS),
 		    text_keep(dois, LIMIT_ALIAS_BYTES) };
 }
@@ -198,8 +198,7 @@ endpoint_read(const struct endpoint *endpoint, enum question question,
 
 bool
 catalog_try(const struct catalog_options *options, unsigned which,
-    struct net *net, const struct policy *arxiv, bool (*stop)(void),
-    struct catalog_trial *trial)
+    struct net *net, const struct policy *arxiv, struct catalog_trial *trial)
 {
 	/* The net goes on referring to the policies. */
 	static struct endpoint endpoints[CATALOG_COUNT];
@@ -221,7 +220,7 @@ catalog_try(const struct catalog_options *options, unsigned which,
 					     : STR(SAMPLE_TITLE),
 		    &transfer);
 		transfer.no_retry = true;
-		finished = net_get(net, &transfer, stop);
+		finished = net_get(net, &transfer);
 		/* A mistyped URL answers 404 too, so a miss is worth a word. */
 		if (finished &&
 		    endpoint_read(endpoint, question, &transfer, &listing,

@@ -40,7 +40,7 @@ enum question {
 };
 
 /* A paper as a catalog describes it.  Any string may be empty. */
-struct work {
+struct listed {
 	char *arxiv; /* a valid id, with no version */
 	char *title;
 	char *authors; /* separated by " and " */
@@ -49,7 +49,7 @@ struct work {
 
 /* What a catalog answered; no works is a miss.  Zero it first. */
 struct listing {
-	struct work works[LIMIT_WORKS];
+	struct listed works[LIMIT_WORKS];
 	size_t count;
 	bool retracted;
 };
@@ -121,10 +121,9 @@ struct catalog_trial {
 
 /*
  * Asks catalog number which about a well-known paper, and keeps nothing.  arxiv
- * is the policy of OAI-PMH.  False if stop said to give up; then free the net.
+ * is the policy of OAI-PMH.  False if a stop was requested; then free the net.
  */
 bool catalog_try(const struct catalog_options *options, unsigned which,
-    struct net *net, const struct policy *arxiv, bool (*stop)(void),
-    struct catalog_trial *trial);
+    struct net *net, const struct policy *arxiv, struct catalog_trial *trial);
 
 #endif

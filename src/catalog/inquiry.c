@@ -85,7 +85,7 @@ inquiry_keep(struct inquirer *inquirer, const struct inquiry *inquiry)
 
 	for (size_t i = 0; i == 0 || i < listing->count; i++) {
 		if (i < listing->count) {
-			const struct work *work = &listing->works[i];
+			const struct listed *work = &listing->works[i];
 
 			rest.len = 0;
 			buf_printf(&rest, "%s\t%s", work->authors, work->dois);

@@ -28,7 +28,6 @@ struct batch_state {
 	const struct call *call;
 	struct inputs inputs;
 	struct resolver *resolver;
-	struct progress progress;
 	uint64_t total; /* 0 if it cannot be known */
 	bool counted, arxiv_noted;
 	bool starved; /* it has waited for input */
@@ -165,7 +164,7 @@ batch_run(struct batch *batch, const struct call *call)
 	run.resolver = resolver_new(
 	    &call->settings->resolver, call->store, &call->settings->keys);
 	if (batch->progress)
-		progress_start(&run.progress, "done");
+		progress_start("done");
 	while (!interrupted() &&
 	    (step != INPUTS_END || resolver_pending(run.resolver) > 0)) {
 		bool has_input;
@@ -184,9 +183,9 @@ batch_run(struct batch *batch, const struct call *call)
 			results_deliver(&run);
 			arxiv_wait_note(&run);
 		}
-		if (progress_is_due(&run.progress))
-			progress_draw(&run.progress, batch->count, batch->count,
-			    total_get(&run));
+		if (progress_is_due())
+			progress_update(
+			    batch->count, batch->count, total_get(&run));
 	}
 	output_flush();
 	batch->complete = !interrupted() && !run.inputs.incomplete;

@@ -111,23 +111,6 @@ run_stats(const struct call *call)
 	return 0;
 }
 
-static void
-progress_show(uint64_t records, void *arg)
-{
-	if (progress_is_due(arg))
-		progress_draw(arg, records, 0, 0);
-}
-
-static struct cache_report
-report_start(struct progress *progress)
-{
-	progress_start(progress, "records");
-	return (struct cache_report){ .problem = say_text,
-		.progress = progress_show,
-		.stop = interrupted,
-		.arg = progress };
-}
-
 /* good and bad are the words for the two counts. */
 static void
 report_print(const struct call *call, const struct cache_report *report,
@@ -154,11 +137,12 @@ report_print(const struct call *call, const struct cache_report *report,
 static int
 run_check(const struct call *call)
 {
-	struct progress progress;
-	struct cache_report report = report_start(&progress);
+	struct cache_report report = { 0 };
 	struct error err;
-	enum status status = cache_check(call->store->cache, &report, &err);
+	enum status status;
 
+	progress_start("records");
+	status = cache_check(call->store->cache, &report, &err);
 	if (status != STATUS_OK)
 		say_error(&err);
 	if (!interrupted() &&
@@ -173,11 +157,12 @@ run_check(const struct call *call)
 static int
 run_rebuild(const struct call *call)
 {
-	struct progress progress;
-	struct cache_report report = report_start(&progress);
+	struct cache_report report = { 0 };
 	struct error err;
-	enum status status = cache_rebuild(call->store->cache, &report, &err);
+	enum status status;
 
+	progress_start("records");
+	status = cache_rebuild(call->store->cache, &report, &err);
 	if (status == STATUS_STORAGE) {
 		error_append(&err, "; the old file is unchanged");
 		return say_error(&err);

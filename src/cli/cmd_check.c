@@ -15,41 +15,43 @@ struct checking {
 	bool json;
 	bool brief; /* list only the entries that need action */
 	struct index *index;
-	struct judge judge;
+	struct checker checker;
 	struct fix *fix; /* NULL without --fix */
 	uint64_t entries, verdicts[VERDICTS], errors, notes;
 	enum status worst;
 };
 
 static void
-entry_print_json(const struct judge *judge, const struct reference *reference)
+entry_print_json(
+    const struct checker *checker, const struct reference *reference)
 {
-	struct json_writer *json = row_open(&judge->row);
+	struct json_writer *json = row_open(&checker->row);
 	struct str title = reference->title;
 
 	/* Of running text, the part that was taken for a title. */
-	if (judge->verdict == VERDICT_TITLE_MISMATCH)
+	if (checker->verdict == VERDICT_TITLE_MISMATCH)
 		reference_titles(reference, &title, 1);
 	json_put_str(json, "key", reference->key);
-	json_put_cstr(json, "verdict", verdict_name(judge->verdict));
+	json_put_cstr(json, "verdict", verdict_name(checker->verdict));
 	json_put_str(json, "cited_title", title);
 	json_open_array(json, "problems");
 	for (enum problem i = 0; i < PROBLEMS; i++) {
-		if (judge->problems[i].len == 0)
+		if (checker->problems[i].len == 0)
 			continue;
 		json_open_object(json, NULL);
 		json_put_cstr(json, "kind", problem_name(i));
 		json_put_cstr(json, "level", problem_level(i));
-		json_put_str(json, "message", buf_str(&judge->problems[i]));
+		json_put_str(json, "message", buf_str(&checker->problems[i]));
 		json_close_object(json);
 	}
 	json_close_array(json);
 	json_open_array(json, "notes");
-	for (struct str rest = buf_str(&judge->remarks); rest.len > 0;)
+	for (struct str rest = buf_str(&checker->remarks); rest.len > 0;)
 		json_put_str(json, NULL, str_cut(&rest, '\0'));
 	for (enum problem i = PROBLEM_NEWER_VERSION; i < PROBLEMS; i++)
-		if (judge->problems[i].len > 0)
-			json_put_str(json, NULL, buf_str(&judge->problems[i]));
+		if (checker->problems[i].len > 0)
+			json_put_str(
+			    json, NULL, buf_str(&checker->problems[i]));
 	json_close_array(json);
 	row_close();
 }
@@ -57,26 +59,27 @@ entry_print_json(const struct judge *judge, const struct reference *reference)
 static void
 verdict_print(const struct checking *c, const struct result *result)
 {
-	const struct judge *judge = &c->judge;
-	enum entry_verdict verdict = judge->verdict;
+	const struct checker *checker = &c->checker;
+	enum entry_verdict verdict = checker->verdict;
 
-	output_printf("%.*s: ", (int)judge->place.len, judge->place.ptr);
-	output_style(verdict >= VERDICT_TITLE_MISMATCH           ? STYLE_BAD
-		: verdict == VERDICT_MATCH && judge->errors == 0 ? STYLE_GOOD
-								 : STYLE_DOUBT);
+	output_printf("%.*s: ", (int)checker->place.len, checker->place.ptr);
+	output_style(verdict >= VERDICT_TITLE_MISMATCH ? STYLE_BAD
+		: verdict == VERDICT_MATCH && checker->errors == 0
+		? STYLE_GOOD
+		: STYLE_DOUBT);
 	buf_add_cstr(&out, verdict_name(verdict));
 	output_style(STYLE_PLAIN);
-	if (judge->problems[PROBLEM_IDENTIFIER_CONFLICT].len > 0) {
+	if (checker->problems[PROBLEM_IDENTIFIER_CONFLICT].len > 0) {
 		/* The problem's own line says why. */
 	} else if (verdict == VERDICT_UNRESOLVED) {
 		/* With no key, the input has named the entry already. */
 		if (result->reference.key.len > 0)
 			output_printf(
 			    ": %.*s", STR_ARG(result->reference.input));
-		output_printf(": %s", judge->row.error);
-	} else if (judge->row.record != NULL) {
+		output_printf(": %s", checker->row.error);
+	} else if (checker->row.record != NULL) {
 		buf_add(&out, STR(", compared with "));
-		card_add_source(judge->row.record);
+		card_add_source(checker->row.record);
 	} else if (result->arxiv.len > 0) {
 		output_printf(
 		    ": it is arXiv:%.*s, whose record could not be had",
@@ -103,21 +106,21 @@ cited_print(struct str title, bool as_written)
 static void
 entry_print(const struct checking *c, const struct result *result)
 {
-	const struct judge *judge = &c->judge;
-	bool mismatch = judge->verdict == VERDICT_TITLE_MISMATCH;
+	const struct checker *checker = &c->checker;
+	bool mismatch = checker->verdict == VERDICT_TITLE_MISMATCH;
 	struct str title;
 
 	verdict_print(c, result);
-	if ((mismatch || judge->problems[PROBLEM_SIMILAR_TITLE].len > 0 ||
-		judge->problems[PROBLEM_UNKNOWN_TITLE].len > 0 ||
-		judge->problems[PROBLEM_DOI_TITLE].len > 0) &&
+	if ((mismatch || checker->problems[PROBLEM_SIMILAR_TITLE].len > 0 ||
+		checker->problems[PROBLEM_UNKNOWN_TITLE].len > 0 ||
+		checker->problems[PROBLEM_DOI_TITLE].len > 0) &&
 	    reference_titles(&result->reference, &title, 1) > 0)
 		cited_print(title, mismatch);
 	if (mismatch)
-		card_line("verified", judge->row.record->title);
+		card_line("verified", checker->row.record->title);
 	for (enum problem i = 0; i < PROBLEMS; i++)
-		card_line(problem_level(i), buf_str(&judge->problems[i]));
-	for (struct str rest = buf_str(&judge->remarks);
+		card_line(problem_level(i), buf_str(&checker->problems[i]));
+	for (struct str rest = buf_str(&checker->remarks);
 	     rest.len > 0 && (!c->brief || mismatch || result->stale);)
 		card_line("note", str_cut(&rest, '\0'));
 	output_maybe_flush();
@@ -128,35 +131,35 @@ other_note(const struct result *result, void *arg)
 {
 	struct checking *c = arg;
 
-	judge_add_other(&c->judge, result);
+	checker_add_other(&c->checker, result);
 }
 
 static void
 entry_check(const struct result *result, void *arg)
 {
 	struct checking *c = arg;
-	const struct judge *judge = &c->judge;
+	const struct checker *checker = &c->checker;
 	bool failed;
 
-	judge_entry(&c->judge, result);
-	failed = judge->verdict >= VERDICT_TITLE_MISMATCH;
+	checker_entry(&c->checker, result);
+	failed = checker->verdict >= VERDICT_TITLE_MISMATCH;
 	c->entries++;
-	c->verdicts[judge->verdict]++;
-	c->errors += judge->errors;
-	c->notes += judge->notes;
+	c->verdicts[checker->verdict]++;
+	c->errors += checker->errors;
+	c->notes += checker->notes;
 	if (failed)
 		c->worst = status_worse(c->worst,
 		    status_worse(result->error.status, STATUS_NOT_FOUND));
 	if (c->fix != NULL)
-		fix_add(c->fix, judge, result);
+		fix_add(c->fix, checker, result);
 	/* No line means that the file as a whole is unusable. */
 	if (result->reference.line == 0)
 		result_report(result);
 	if (c->brief && !failed && !result->stale &&
-	    judge->errors + judge->notes == 0)
+	    checker->errors + checker->notes == 0)
 		return;
 	if (c->json)
-		entry_print_json(judge, &result->reference);
+		entry_print_json(checker, &result->reference);
 	else if (result->reference.line > 0)
 		entry_print(c, result);
 }
@@ -207,7 +210,7 @@ run(const struct call *call)
 	if (settings->strict && c.errors > 0)
 		c.worst = status_worse(c.worst, STATUS_NOT_FOUND);
 	fix_free(c.fix);
-	judge_free(&c.judge);
+	checker_free(&c.checker);
 	return status_exit_code(c.worst);
 }
 

@@ -149,8 +149,7 @@ examine(const struct call *call, const struct alias *alias,
 	struct diagnosis diagnosis = { .json = call->settings->json,
 		.worst = STATUS_NOT_FOUND };
 	struct doctor doctor = { &call->settings->resolver, alias, lookup,
-		&call->settings->keys, "", trial_note, interrupted,
-		&diagnosis };
+		&call->settings->keys, "", trial_note, &diagnosis };
 	struct buf advice = { 0 };
 
 	if (call->count == 0)
@@ -187,7 +186,7 @@ run(const struct call *call)
 		return say_error(&err);
 	}
 	if (lookup_run(&lookup, call->store, &alias, &err) > STATUS_NOT_CACHED)
-		say_warning(err.text);
+		say("warning: %s", err.text);
 	exit_code = examine(call, &alias, &lookup);
 	lookup_free(&lookup);
 	return exit_code;

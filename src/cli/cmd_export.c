@@ -11,21 +11,11 @@ struct export_call {
 	const struct call *call;
 	struct export_folder folder;
 	struct tree tree;
-	struct progress progress;
 	uint64_t count;
 	struct error error;
 	enum status worst;
 	bool failed; /* to write: the next file would fare no better */
 };
-
-static void
-progress_show(uint64_t count, void *arg)
-{
-	struct export_call *e = arg;
-
-	if (progress_is_due(&e->progress))
-		progress_draw(&e->progress, count, 0, 0);
-}
 
 static bool
 row_export(struct export_call *e, struct row *row)
@@ -42,7 +32,7 @@ row_export(struct export_call *e, struct row *row)
 	e->count += row->status == STATUS_OK;
 	e->worst = status_worse(e->worst, row->status);
 	e->failed = row->status == STATUS_STORAGE;
-	progress_show(e->count, e);
+	progress_update(e->count, 0, 0);
 	return !e->failed && !interrupted();
 }
 
@@ -150,11 +140,7 @@ run(const struct call *call)
 	struct export_call e = { .call = call,
 		.folder = { .dir = call->args[0],
 		    .store = call->store,
-		    .keys = &call->settings->keys,
-		    .note = note_text,
-		    .stop = interrupted,
-		    .progress = progress_show,
-		    .arg = &e } };
+		    .keys = &call->settings->keys } };
 	enum status status;
 	struct error err;
 
@@ -166,7 +152,7 @@ run(const struct call *call)
 		    "a mirror is a folder; for standard output, run 'pith pack -'");
 	if (folder_open(&e.folder, &err) != STATUS_OK)
 		return say_error(&err);
-	progress_start(&e.progress, "records");
+	progress_start("records");
 	status = call->settings->packs ? packs_export(&e, &err)
 				       : tree_export(&e, &err);
 	folder_close(&e.folder);

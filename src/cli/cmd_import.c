@@ -14,8 +14,7 @@ item_report(const struct import_item *item, void *arg)
 	struct import_totals *totals = arg;
 
 	import_totals_add(totals, item);
-	if (progress_is_due(&totals->progress))
-		progress_draw(&totals->progress, totals->count, 0, 0);
+	progress_update(totals->count, 0, 0);
 }
 
 static void
@@ -46,7 +45,7 @@ run(const struct call *call)
 		.visit = document_add, .idle = input_await, .arg = &import
 	};
 
-	progress_start(&import.totals.progress, "documents");
+	progress_start("documents");
 	import.importer = importer_new(call->store->cache,
 	    &call->settings->keys, item_report, &import.totals);
 	for (size_t i = 0; i < call->count; i++)

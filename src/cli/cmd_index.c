@@ -12,7 +12,6 @@
 struct indexing {
 	const struct call *call;
 	struct index_load *load;
-	struct progress progress;
 	uint64_t size; /* of the snapshot; 0 if unknown */
 	uint64_t skipped;
 };
@@ -32,9 +31,7 @@ snapshot_progress(uint64_t papers, uint64_t bytes, void *arg)
 {
 	struct indexing *indexing = arg;
 
-	if (progress_is_due(&indexing->progress))
-		progress_draw(
-		    &indexing->progress, papers, bytes, indexing->size);
+	progress_update(papers, bytes, indexing->size);
 	return !interrupted();
 }
 
@@ -57,25 +54,13 @@ snapshot_index(struct indexing *indexing, struct error *err)
 	    : status;
 }
 
-static void
-harvest_progress(uint64_t papers, uint64_t total, void *arg)
-{
-	struct indexing *indexing = arg;
-
-	if (progress_is_due(&indexing->progress))
-		progress_draw(&indexing->progress, papers, papers, total);
-}
-
 static enum status
 harvest_index(struct indexing *indexing, struct error *err)
 {
 	const struct settings *settings = indexing->call->settings;
 	struct sources *sources = sources_new(&settings->resolver.sources);
 	struct harvest harvest = { .set = settings->set,
-		.from = settings->from,
-		.progress = harvest_progress,
-		.stop = interrupted,
-		.arg = indexing };
+		.from = settings->from };
 	enum status status;
 
 	if (sources->arxiv == NULL) {
@@ -112,7 +97,7 @@ tally_print(const struct indexing *indexing, const struct index_tally *t,
 	note("papers: %" PRIu64 " added, %" PRIu64 " updated, %" PRIu64
 	     " unchanged, %" PRIu64 " removed, %" PRIu64 " skipped, in %.1f s",
 	    t->added, t->updated, unchanged, t->removed, indexing->skipped,
-	    progress_seconds(&indexing->progress));
+	    progress_seconds());
 }
 
 static int
@@ -127,10 +112,10 @@ index_fill(const struct call *call)
 	if (index_load_begin(call->store->index, &indexing.load, &err) !=
 	    STATUS_OK)
 		return say_error(&err);
-	progress_start(&indexing.progress, "papers");
+	progress_start("papers");
 	status = call->settings->harvest ? harvest_index(&indexing, &err)
 					 : snapshot_index(&indexing, &err);
-	if (indexing.progress.shown)
+	if (status_line_is_shown())
 		status_line_set("writing the index");
 	/* What was read before a failure is kept. */
 	if (index_load_end(indexing.load, &tally, &end) != STATUS_OK)

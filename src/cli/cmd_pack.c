@@ -13,7 +13,6 @@ struct packing {
 	bool to_stdout;
 	struct draft draft;
 	struct packfile_writer *writer;
-	struct progress progress;
 	uint64_t count, size;
 };
 
@@ -38,8 +37,7 @@ document_pack(struct str text, void *arg)
 
 	packfile_writer_add(packing->writer, text);
 	packing->count++;
-	if (progress_is_due(&packing->progress))
-		progress_draw(&packing->progress, packing->count, 0, 0);
+	progress_update(packing->count, 0, 0);
 	return packing->draft.failure == 0 && !interrupted();
 }
 
@@ -130,7 +128,7 @@ run(const struct call *call)
 		return status_exit_code(STATUS_INVALID);
 	}
 	if (chosen_select(&selection, INPUTS_ITEMS, call, &worst)) {
-		progress_start(&packing.progress, "documents");
+		progress_start("documents");
 		if (pack_write(&packing, &selection, path, &err) != STATUS_OK) {
 			say_error(&err);
 			worst = status_worse(worst, err.status);

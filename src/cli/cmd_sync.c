@@ -28,9 +28,8 @@ item_report(const struct import_item *item, void *arg)
 	struct import_totals *totals = &syncing->totals;
 
 	import_totals_add(totals, item);
-	if (progress_is_due(&totals->progress))
-		progress_draw(&totals->progress, totals->count,
-		    syncing->sync.bytes, syncing->sync.bytes_wanted);
+	progress_update(
+	    totals->count, syncing->sync.bytes, syncing->sync.bytes_wanted);
 }
 
 /* err names the URL itself. */
@@ -147,7 +146,6 @@ run(const struct call *call)
 				       .again = settings->resolver.refresh,
 				       .report = item_report,
 				       .problem = problem_report,
-				       .stop = interrupted,
 				       .arg = &syncing },
 		.totals = { .json = settings->json,
 		    .failures_said = settings->verbose ? 0 : FAILURES_SAID } };
@@ -160,7 +158,7 @@ run(const struct call *call)
 	if (mirrors->count == 0)
 		return command_misused(&command_sync,
 		    "no mirror is configured; give its URL or folder, or set PITH_MIRRORS");
-	progress_start(&syncing.totals.progress, "documents");
+	progress_start("documents");
 	for (size_t i = 0; i < mirrors->count && !interrupted(); i++) {
 		enum status status =
 		    mirror_sync(&syncing, settings, mirrors->items[i], &err);

@@ -47,7 +47,6 @@ struct import_totals {
 	uint64_t
 	    failures_said; /* the most to name on standard error; 0 for all */
 
-	struct progress progress;
 	uint64_t count, failed, outcomes[PUT_BEHIND + 1];
 	enum status worst;
 };

@@ -117,10 +117,10 @@ value_keep(struct fix *fix, struct str value)
 /* The entry keeps the version that it cites, by its id or by its number. */
 static void
 eprint_format(
-    struct buf *to, const struct judge *judge, const struct result *result)
+    struct buf *to, const struct checker *checker, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
-	const struct record *record = judge->row.record;
+	const struct record *record = checker->row.record;
 	unsigned version = 0;
 
 	buf_add(to, record != NULL ? record_arxiv_id(record) : result->arxiv);
@@ -135,10 +135,10 @@ eprint_format(
 
 /* A number and a category come only from the very record that is cited. */
 static void
-values_choose(struct str values[BIB_FIELD_COUNT], const struct judge *judge,
+values_choose(struct str values[BIB_FIELD_COUNT], const struct checker *checker,
     struct str eprint, char number[NUMBER_FULL_SIZE])
 {
-	const struct row *row = &judge->row;
+	const struct row *row = &checker->row;
 
 	if (eprint.len > 0) {
 		values[BIB_EPRINT] = eprint;
@@ -146,7 +146,7 @@ values_choose(struct str values[BIB_FIELD_COUNT], const struct judge *judge,
 	}
 	if (row->record != NULL && eprint.len > 0)
 		values[BIB_PRIMARY_CLASS] = row->record->primary_cat;
-	if (judge->verdict == VERDICT_MATCH)
+	if (checker->verdict == VERDICT_MATCH)
 		values[BIB_PITH] = str_from(record_number(row->record, number));
 	if (row->paper != NULL &&
 	    str_find_byte(row->paper->dois, ' ') == row->paper->dois.len)
@@ -154,7 +154,8 @@ values_choose(struct str values[BIB_FIELD_COUNT], const struct judge *judge,
 }
 
 void
-fix_add(struct fix *fix, const struct judge *judge, const struct result *result)
+fix_add(
+    struct fix *fix, const struct checker *checker, const struct result *result)
 {
 	struct bibtex_addition addition = { .offset =
 						result->reference.offset };
@@ -163,13 +164,13 @@ fix_add(struct fix *fix, const struct judge *judge, const struct result *result)
 	char number[NUMBER_FULL_SIZE];
 	size_t fields = 0;
 
-	if (!judge->title_fits || judge->errors > 0 ||
+	if (!checker->title_fits || checker->errors > 0 ||
 	    result->reference.addable == 0)
 		return;
 	while (file->name != result->file)
 		file++;
-	eprint_format(&eprint, judge, result);
-	values_choose(addition.values, judge, buf_str(&eprint), number);
+	eprint_format(&eprint, checker, result);
+	values_choose(addition.values, checker, buf_str(&eprint), number);
 	for (size_t i = 0; i < BIB_FIELD_COUNT; i++) {
 		struct str *value = &addition.values[i];
 		bool wanted = (result->reference.addable & 1u << i) != 0 &&

@@ -13,8 +13,8 @@ struct fix *fix_new(const struct call *call, struct error *err);
 void fix_free(struct fix *fix);
 
 /* Plans what to add to the entry that judge has just judged. */
-void fix_add(
-    struct fix *fix, const struct judge *judge, const struct result *result);
+void fix_add(struct fix *fix, const struct checker *checker,
+    const struct result *result);
 
 /* Replaces each file that gains something, and says what happened. */
 enum status fix_write(struct fix *fix);

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/report.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/settings.h"
 #include "db/db.h"
 
@@ -35,15 +37,9 @@ command_run(const struct command *command, struct settings *settings,
 		    call.count < command->least ? "an argument is missing"
 						: "too many arguments");
 	output_set_quiet(settings->quiet);
-	settings->resolver.net.note = note_text;
-	if (settings->verbose)
-		settings->resolver.net.trace = say_text;
-	db_hooks_set(
-	    (struct db_hooks){ say_from_thread, interrupted, say_and_die });
-	store_init(&store, settings->resolver.sources.cache, &settings->keys,
-	    say_warning);
-	index_on_note(store.index, note_text);
-	index_on_stop(store.index, interrupted);
+	report_hooks.tracing = settings->verbose;
+	report_hooks.progress = progress_update;
+	store_init(&store, settings->resolver.sources.cache, &settings->keys);
 	exit_code = command->run(&call);
 	store_free(&store);
 	return exit_code;

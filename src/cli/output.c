@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -16,6 +17,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/report.h"
 #include "base/text.h"
 #include "cli/output.h"
 
@@ -31,17 +33,14 @@ struct buf out;
 static atomic_int caught, write_error; /* other threads ask too */
 static bool is_quiet, is_terminal, has_colour;
 static atomic_bool line_drawn;
+static pthread_t main_thread;
+
+static void on_report(enum report_level level, const char *text);
 
 static void
 on_signal(int number)
 {
 	caught = number;
-}
-
-static void
-on_no_memory(void)
-{
-	say_and_die("out of memory; what was stored is kept");
 }
 
 static bool
@@ -66,7 +65,9 @@ signal_catch(int number)
 void
 output_init(void)
 {
-	alloc_on_failure(on_no_memory);
+	main_thread = pthread_self();
+	report_hooks.message = on_report;
+	report_hooks.stop = interrupted;
 	signal_catch(SIGINT);
 	signal_catch(SIGTERM);
 	signal_catch(SIGHUP);
@@ -314,39 +315,26 @@ note(const char *fmt, ...)
 	va_end(ap);
 }
 
-void
-say_text(const char *text)
-{
-	say("%s", text);
-}
-
-void
-say_warning(const char *text)
-{
-	say("warning: %s", text);
-}
-
-void
-note_text(const char *text)
-{
-	note("%s", text);
-}
-
-/* Without lines_write, whose lock is the whole process's. */
-void
-say_from_thread(const char *text)
+/*
+ * Other threads may touch neither out nor lines_write, whose lock belongs to
+ * the whole process.
+ */
+static void
+say_from_thread(const char *label, const char *text)
 {
 	struct buf line = { 0 };
 
 	status_line_wipe();
 	buf_add(&line, STR("pith: "));
+	buf_add_cstr(&line, label);
 	text_add_visible(&line, str_from(text));
 	buf_add_byte(&line, '\n');
 	file_write_all(STDERR_FILENO, buf_str(&line));
 	buf_free(&line);
 }
 
-void
+/* Exits with 6, allocating and flushing nothing: the heap may be corrupt. */
+static _Noreturn void
 say_and_die(const char *text)
 {
 	char line[PIPE_BUF] = "pith: ";
@@ -358,6 +346,21 @@ say_and_die(const char *text)
 	status_line_wipe();
 	file_write_all(STDERR_FILENO, str_make(line, len));
 	_exit(status_exit_code(STATUS_STORAGE));
+}
+
+static void
+on_report(enum report_level level, const char *text)
+{
+	const char *label = level == REPORT_WARNING ? "warning: " : "";
+
+	if (level == REPORT_FATAL)
+		say_and_die(text);
+	if (level == REPORT_NOTE && is_quiet)
+		return;
+	if (pthread_equal(pthread_self(), main_thread))
+		say("%s%s", label, text);
+	else
+		say_from_thread(label, text);
 }
 
 int

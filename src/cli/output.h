@@ -45,17 +45,6 @@ void output_wrap(size_t indent);
 void say(const char *fmt, ...) PRINTF_LIKE(1, 2);
 void note(const char *fmt, ...) PRINTF_LIKE(1, 2);
 
-/* The same, for callbacks. */
-void say_text(const char *text);
-void say_warning(const char *text);
-void note_text(const char *text);
-
-/* The same from any thread: it leaves out alone. */
-void say_from_thread(const char *text);
-
-/* Exits with 6, allocating and flushing nothing: the heap may be corrupt. */
-_Noreturn void say_and_die(const char *text);
-
 /* Says err, and returns its exit code. */
 int say_error(const struct error *err);
 

@@ -23,11 +23,11 @@
 #define SIGNED_RECORD "the signed record"
 #define ARXIV_METADATA "arXiv's unsigned metadata"
 
-#define PROBLEM(judge, problem, ...) \
-	buf_printf(&(judge)->problems[problem], __VA_ARGS__)
-#define REMARK(judge, ...)                           \
-	(buf_printf(&(judge)->remarks, __VA_ARGS__), \
-	    buf_add_byte(&(judge)->remarks, '\0'))
+#define PROBLEM(checker, problem, ...) \
+	buf_printf(&(checker)->problems[problem], __VA_ARGS__)
+#define REMARK(checker, ...)                           \
+	(buf_printf(&(checker)->remarks, __VA_ARGS__), \
+	    buf_add_byte(&(checker)->remarks, '\0'))
 
 const char *
 verdict_name(enum entry_verdict verdict)
@@ -100,31 +100,31 @@ doi_note(struct doi_facts *doi, const struct result *result)
 
 /* Whether the entry's DOI is known to be that of the entry's paper. */
 static bool
-doi_is_tied(const struct judge *judge)
+doi_is_tied(const struct checker *checker)
 {
-	return judge->paper.len > 0 &&
-	    str_eq(buf_str(&judge->doi.paper), buf_str(&judge->paper));
+	return checker->paper.len > 0 &&
+	    str_eq(buf_str(&checker->doi.paper), buf_str(&checker->paper));
 }
 
 void
-judge_add_other(struct judge *judge, const struct result *other)
+checker_add_other(struct checker *checker, const struct result *other)
 {
-	buf_printf(&judge->others, "its %.*s field, %s,",
+	buf_printf(&checker->others, "its %.*s field, %s,",
 	    STR_ARG(other->reference.input), other->reference.alias.value);
-	buf_add_byte(&judge->others, '\0');
-	paper_add_name(&judge->others, other);
-	buf_add_byte(&judge->others, '\0');
-	doi_note(&judge->doi, other);
+	buf_add_byte(&checker->others, '\0');
+	paper_add_name(&checker->others, other);
+	buf_add_byte(&checker->others, '\0');
+	doi_note(&checker->doi, other);
 }
 
 static void
-identifiers_check(struct judge *judge, const struct result *result)
+identifiers_check(struct checker *checker, const struct result *result)
 {
-	struct str rest = buf_str(&judge->others),
-		   paper = buf_str(&judge->paper);
+	struct str rest = buf_str(&checker->others),
+		   paper = buf_str(&checker->paper);
 
 	if (result->reference.conflict)
-		PROBLEM(judge, PROBLEM_IDENTIFIER_CONFLICT, "%s",
+		PROBLEM(checker, PROBLEM_IDENTIFIER_CONFLICT, "%s",
 		    result->reference.error.text);
 	while (rest.len > 0 && paper.len > 0) {
 		struct str label = str_cut(&rest, '\0');
@@ -132,7 +132,7 @@ identifiers_check(struct judge *judge, const struct result *result)
 
 		if (other.len == 0 || str_eq(other, paper))
 			continue;
-		PROBLEM(judge, PROBLEM_IDENTIFIER_CONFLICT,
+		PROBLEM(checker, PROBLEM_IDENTIFIER_CONFLICT,
 		    "the entry names two papers: %.*s is %.*s, but %.*s is %.*s; remove the wrong one",
 		    STR_ARG(result->reference.input), STR_ARG(paper),
 		    STR_ARG(label), STR_ARG(other));
@@ -180,54 +180,55 @@ verdict_without_record(const struct result *result)
 }
 
 static enum entry_verdict
-verdict_with_record(struct judge *judge, const struct result *result)
+verdict_with_record(struct checker *checker, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
 
-	if (!judge->title_fits && !gives_title(reference)) {
+	if (!checker->title_fits && !gives_title(reference)) {
 		/* Only a bibliography's entry is expected to have one. */
 		if (reference->text.ptr == NULL && reference->key.len > 0) {
-			judge->row.error =
+			checker->row.error =
 			    "the entry has no title to compare; add one";
 			return VERDICT_UNRESOLVED;
 		}
-		REMARK(judge, "no title is given, so none was compared");
-	} else if (!judge->title_fits && judge->row.record->title.ptr == NULL) {
-		judge->row.error =
+		REMARK(checker, "no title is given, so none was compared");
+	} else if (!checker->title_fits &&
+	    checker->row.record->title.ptr == NULL) {
+		checker->row.error =
 		    "the record has no verified title; 'pith fetch' looks for its bundle";
 		return VERDICT_UNRESOLVED;
-	} else if (!judge->title_fits) {
+	} else if (!checker->title_fits) {
 		return VERDICT_TITLE_MISMATCH;
 	}
 	return result->other_version ? VERDICT_OTHER_VERSION : VERDICT_MATCH;
 }
 
 static void
-verdict_find(struct judge *judge, const struct result *result)
+verdict_find(struct checker *checker, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
-	struct row *row = &judge->row;
+	struct row *row = &checker->row;
 
 	if (result->error.status != STATUS_OK) {
-		judge->title_fits = result->identity.match == MATCH_TITLE
+		checker->title_fits = result->identity.match == MATCH_TITLE
 		    ? result->arxiv.len > 0
 		    : row->paper != NULL &&
 			title_fits(reference, row->paper->title);
-		judge->verdict = verdict_without_record(result);
+		checker->verdict = verdict_without_record(result);
 		return;
 	}
 	row->record = version_choose(result);
-	judge->title_fits = title_fits(reference, row->record->title);
+	checker->title_fits = title_fits(reference, row->record->title);
 	/* A paper is often given another title when it is published. */
-	if (!judge->title_fits && doi_is_tied(judge) &&
-	    judge->doi.title.len > 0 &&
-	    title_fits(reference, buf_str(&judge->doi.title))) {
-		REMARK(judge,
+	if (!checker->title_fits && doi_is_tied(checker) &&
+	    checker->doi.title.len > 0 &&
+	    title_fits(reference, buf_str(&checker->doi.title))) {
+		REMARK(checker,
 		    "the title is the one that %s gives for the DOI; the preprint's differs",
-		    judge->doi.via);
-		judge->title_fits = true;
+		    checker->doi.via);
+		checker->title_fits = true;
 	}
-	judge->verdict = verdict_with_record(judge, result);
+	checker->verdict = verdict_with_record(checker, result);
 }
 
 struct roll {
@@ -248,12 +249,12 @@ roll_add(struct str name, void *arg)
 }
 
 static void
-authors_report(
-    struct judge *judge, struct str paper, struct str authors, bool is_signed)
+authors_report(struct checker *checker, struct str paper, struct str authors,
+    bool is_signed)
 {
-	struct roll roll = { .to = &judge->problems[PROBLEM_AUTHORS] };
+	struct roll roll = { .to = &checker->problems[PROBLEM_AUTHORS] };
 
-	PROBLEM(judge, PROBLEM_AUTHORS,
+	PROBLEM(checker, PROBLEM_AUTHORS,
 	    "the title is that of %.*s, but the authors are not: %s has ",
 	    STR_ARG(paper), is_signed ? "the signed bundle" : ARXIV_METADATA);
 	(is_signed ? names_each_signed : names_each)(authors, roll_add, &roll);
@@ -261,10 +262,10 @@ authors_report(
 
 /* Authors change between versions, so those of any known version will do. */
 static void
-authors_check(
-    struct judge *judge, const struct reference *reference, struct str paper)
+authors_check(struct checker *checker, const struct reference *reference,
+    struct str paper)
 {
-	const struct row *row = &judge->row;
+	const struct row *row = &checker->row;
 	bool is_signed = row->record != NULL && row->record->authors.len > 0;
 	bool differ = is_signed &&
 	    reference_compare_authors(reference, row->record->title,
@@ -276,7 +277,7 @@ authors_check(
 		differ = reference_compare_authors(reference, row->paper->title,
 			     row->paper->authors) == AUTHORS_DISAGREE;
 	if (differ)
-		authors_report(judge, paper,
+		authors_report(checker, paper,
 		    is_signed ? row->record->authors : row->paper->authors,
 		    is_signed);
 }
@@ -286,10 +287,10 @@ authors_check(
  * its last.  One submitted in December may be announced in the next year.
  */
 static void
-year_check(struct judge *judge, const struct result *result)
+year_check(struct checker *checker, const struct result *result)
 {
-	const struct record *record = judge->row.record;
-	const struct paper *paper = judge->row.paper;
+	const struct record *record = checker->row.record;
+	const struct paper *paper = checker->row.paper;
 	unsigned year = result->reference.year;
 	unsigned first = record != NULL ? record->year
 	    : paper != NULL             ? paper->year
@@ -299,29 +300,29 @@ year_check(struct judge *judge, const struct result *result)
 	if (year == 0 || first == 0)
 		return;
 	if (year < first)
-		PROBLEM(judge, PROBLEM_YEAR,
+		PROBLEM(checker, PROBLEM_YEAR,
 		    "the year is %u, but the preprint was first submitted in %u, says %s",
 		    year, first, source);
 	else if (year > first + 1 && result->latest_version == 1)
-		PROBLEM(judge, PROBLEM_YEAR,
+		PROBLEM(checker, PROBLEM_YEAR,
 		    "the year is %u, but the preprint's only version is of %u, says %s",
 		    year, first, source);
 	else if (paper != NULL && paper->revised != 0 &&
 	    paper->version == result->latest_version &&
 	    year > timestamp_year(paper->revised) + 1)
-		PROBLEM(judge, PROBLEM_YEAR,
+		PROBLEM(checker, PROBLEM_YEAR,
 		    "the year is %u, but the preprint's last version is of %u, says " ARXIV_METADATA,
 		    year, timestamp_year(paper->revised));
 	else if (year > first + 1 && year > timestamp_year(timestamp_now()) + 1)
-		PROBLEM(judge, PROBLEM_YEAR,
+		PROBLEM(checker, PROBLEM_YEAR,
 		    "the year %u is still to come; the preprint was first submitted in %u, says %s",
 		    year, first, source);
 }
 
 static void
-publication_check(struct judge *judge)
+publication_check(struct checker *checker)
 {
-	const struct row *row = &judge->row;
+	const struct row *row = &checker->row;
 	bool is_signed = row->record != NULL && row->record->dois.len > 0;
 	struct str dois = is_signed ? row->record->dois
 	    : row->paper != NULL    ? row->paper->dois
@@ -329,7 +330,7 @@ publication_check(struct judge *judge)
 	struct str doi = dois.len > 0 ? str_cut(&dois, ' ') : STR_NONE;
 
 	if (doi.len > 0)
-		PROBLEM(judge, PROBLEM_PUBLISHED,
+		PROBLEM(checker, PROBLEM_PUBLISHED,
 		    "the preprint is cited, but it was published as doi:%.*s, says %s",
 		    STR_ARG(doi),
 		    is_signed ? "the signed bundle" : ARXIV_METADATA);
@@ -337,36 +338,36 @@ publication_check(struct judge *judge)
 
 /* For an entry that is known to mean its paper. */
 static void
-paper_check(struct judge *judge, const struct result *result)
+paper_check(struct checker *checker, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
-	struct str paper = buf_str(&judge->paper);
-	const struct row *row = &judge->row;
+	struct str paper = buf_str(&checker->paper);
+	const struct row *row = &checker->row;
 	const char *first = NULL;
 
-	if (judge->title_fits)
-		authors_check(judge, reference, paper);
+	if (checker->title_fits)
+		authors_check(checker, reference, paper);
 	if (reference->venue == VENUE_PREPRINT) {
-		year_check(judge, result);
-		publication_check(judge);
+		year_check(checker, result);
+		publication_check(checker);
 	}
-	if (judge->problems[PROBLEM_IDENTIFIER_CONFLICT].len == 0)
-		first =
-		    strmap_add(&judge->papers, paper, buf_cstr(&judge->place));
+	if (checker->problems[PROBLEM_IDENTIFIER_CONFLICT].len == 0)
+		first = strmap_add(
+		    &checker->papers, paper, buf_cstr(&checker->place));
 	if (first != NULL)
-		PROBLEM(judge, PROBLEM_CITED_TWICE,
+		PROBLEM(checker, PROBLEM_CITED_TWICE,
 		    "the same paper is cited twice; see %s", first);
 	if (row->record != NULL &&
 	    result->latest_version > row->record->version)
-		PROBLEM(judge, PROBLEM_NEWER_VERSION,
+		PROBLEM(checker, PROBLEM_NEWER_VERSION,
 		    "there is a newer version, v%u", result->latest_version);
 }
 
 static void
-cautions_check(struct judge *judge)
+cautions_check(struct checker *checker)
 {
-	const struct row *row = &judge->row;
-	struct buf *problems = judge->problems;
+	const struct row *row = &checker->row;
+	struct buf *problems = checker->problems;
 
 	caution_add(&problems[PROBLEM_WITHDRAWN], row, CAUTION_WITHDRAWN);
 	if (row->record == NULL)
@@ -374,8 +375,8 @@ cautions_check(struct judge *judge)
 	caution_add(&problems[PROBLEM_CORRECTION], row, CAUTION_CORRECTION);
 	if (!caution_add_grave(
 		&problems[PROBLEM_INTEGRITY], row, CAUTION_INTEGRITY) &&
-	    caution_add(&judge->remarks, row, CAUTION_INTEGRITY))
-		buf_add_byte(&judge->remarks, '\0');
+	    caution_add(&checker->remarks, row, CAUTION_INTEGRITY))
+		buf_add_byte(&checker->remarks, '\0');
 }
 
 static void
@@ -387,23 +388,23 @@ title_quote(struct buf *to, struct str title)
 }
 
 static void
-doi_check(struct judge *judge, const struct reference *reference)
+doi_check(struct checker *checker, const struct reference *reference)
 {
-	const struct doi_facts *doi = &judge->doi;
+	const struct doi_facts *doi = &checker->doi;
 	struct str cited, title = buf_str(&doi->title);
 
 	if (doi->retracted)
-		PROBLEM(judge, PROBLEM_RETRACTED,
+		PROBLEM(checker, PROBLEM_RETRACTED,
 		    "the published paper was retracted, says OpenAlex's unsigned metadata");
 	/* If the DOI is this paper's, its title changed on publication. */
-	if (title.len == 0 || (judge->title_fits && doi_is_tied(judge)) ||
+	if (title.len == 0 || (checker->title_fits && doi_is_tied(checker)) ||
 	    reference_titles(reference, &cited, 1) == 0 ||
 	    title_fits(reference, title) ||
 	    title_compare(cited, title) != TITLE_UNRELATED)
 		return;
-	PROBLEM(judge, PROBLEM_DOI_TITLE,
+	PROBLEM(checker, PROBLEM_DOI_TITLE,
 	    "the DOI is another work's: %s gives it the title ", doi->via);
-	title_quote(&judge->problems[PROBLEM_DOI_TITLE], title);
+	title_quote(&checker->problems[PROBLEM_DOI_TITLE], title);
 }
 
 static bool
@@ -420,11 +421,11 @@ title_is_distinct(struct str title)
 
 /* For an entry that no paper is known to fit. */
 static void
-suggestions_check(struct judge *judge, const struct result *result)
+suggestions_check(struct checker *checker, const struct result *result)
 {
 	const struct identity *identity = &result->identity;
 	const struct suggested_paper *best = &identity->suggestions[0];
-	struct buf *message = &judge->problems[PROBLEM_SIMILAR_TITLE];
+	struct buf *message = &checker->problems[PROBLEM_SIMILAR_TITLE];
 	struct ranking ranking = { 0 };
 	struct buf paper = { 0 };
 
@@ -445,7 +446,7 @@ suggestions_check(struct judge *judge, const struct result *result)
 	    str_eq(ranking.items[0].arxiv, best->arxiv) &&
 	    identity->doi_title.len == 0 && title_is_distinct(best->title)) {
 		authors_report(
-		    judge, buf_str(&paper), best->authors, best->is_signed);
+		    checker, buf_str(&paper), best->authors, best->is_signed);
 	} else if (ranking.count > 0 && ranking.items[0].same_title &&
 	    str_eq(ranking.items[0].arxiv, best->arxiv)) {
 		buf_printf(message,
@@ -461,9 +462,9 @@ suggestions_check(struct judge *judge, const struct result *result)
 
 /* Whether the title is likelier a rewording of the paper that is named. */
 static bool
-own_paper_is_closer(const struct judge *judge, const struct result *result)
+own_paper_is_closer(const struct checker *checker, const struct result *result)
 {
-	const struct row *row = &judge->row;
+	const struct row *row = &checker->row;
 	struct str cited, other = result->identity.suggestions[0].title;
 
 	return (row->record != NULL || row->paper != NULL) &&
@@ -475,25 +476,25 @@ own_paper_is_closer(const struct judge *judge, const struct result *result)
 }
 
 static void
-title_check(struct judge *judge, const struct result *result)
+title_check(struct checker *checker, const struct result *result)
 {
-	const struct row *row = &judge->row;
-	struct buf *message = &judge->problems[PROBLEM_SIMILAR_TITLE];
+	const struct row *row = &checker->row;
+	struct buf *message = &checker->problems[PROBLEM_SIMILAR_TITLE];
 	struct str text = result->reference.text;
 
 	if (result->identity.suggestion_count > 0 &&
-	    !own_paper_is_closer(judge, result)) {
-		suggestions_check(judge, result);
+	    !own_paper_is_closer(checker, result)) {
+		suggestions_check(checker, result);
 	} else if (!gives_title(&result->reference)) {
 		return;
 	} else if (row->record == NULL && row->paper != NULL) {
 		buf_add(
 		    message, STR("the title differs in " ARXIV_METADATA ": "));
 		title_quote(message, row->paper->title);
-	} else if (judge->paper.len == 0 && result->identity.title_asked &&
+	} else if (checker->paper.len == 0 && result->identity.title_asked &&
 	    /* An item of a list that has no year may be no reference at all. */
 	    (text.ptr == NULL || text_next_year(&text) != 0)) {
-		PROBLEM(judge, PROBLEM_UNKNOWN_TITLE,
+		PROBLEM(checker, PROBLEM_UNKNOWN_TITLE,
 		    "no paper was found by this title; check that it exists");
 	}
 }
@@ -513,127 +514,129 @@ absence_is_expected(const struct result *result)
 
 /* BibTeX ignores the case of keys, and drops the second entry to have one. */
 static void
-key_check(struct judge *judge, const struct result *result)
+key_check(struct checker *checker, const struct result *result)
 {
 	struct str key = result->reference.key;
 	struct buf folded = { 0 };
 	const char *first;
 
-	if (result->file != judge->file)
-		strmap_free(&judge->keys);
-	judge->file = result->file;
+	if (result->file != checker->file)
+		strmap_free(&checker->keys);
+	checker->file = result->file;
 	/* In running text, each list of references counts from [1]. */
 	if (key.len == 0 ||
 	    (result->reference.text.ptr != NULL && ascii_is_digit(key.ptr[0])))
 		return;
-	first = strmap_add(&judge->keys, reference_fold_key(&folded, key),
-	    buf_cstr(&judge->place));
+	first = strmap_add(&checker->keys, reference_fold_key(&folded, key),
+	    buf_cstr(&checker->place));
 	/* One reference in running text comes once for each paper it names. */
 	if (first != NULL &&
 	    (result->reference.text.ptr == NULL ||
-		strcmp(first, judge->place.ptr) != 0))
-		PROBLEM(judge, PROBLEM_DUPLICATE_KEY,
+		strcmp(first, checker->place.ptr) != 0))
+		PROBLEM(checker, PROBLEM_DUPLICATE_KEY,
 		    "the key is repeated; see %s", first);
 	buf_free(&folded);
 }
 
 static void
-remarks_add(struct judge *judge, const struct result *result)
+remarks_add(struct checker *checker, const struct result *result)
 {
-	const struct record *record = judge->row.record;
+	const struct record *record = checker->row.record;
 
 	if (result->other_version)
-		REMARK(judge,
+		REMARK(checker,
 		    "v%u is cited but cannot be had, so v%u was compared",
 		    result->reference.alias.version, record->version);
 	if (result->stale)
-		REMARK(judge,
+		REMARK(checker,
 		    "the cached record is stale, as it could not be refreshed: %s",
 		    result->error.text);
 	if (match_note(result->lookup.match) != NULL)
-		REMARK(judge, "%s", match_note(result->lookup.match));
+		REMARK(checker, "%s", match_note(result->lookup.match));
 	if (record->title_unhashed)
-		REMARK(judge, TITLE_UNHASHED);
-	if (judge->verdict == VERDICT_TITLE_MISMATCH &&
+		REMARK(checker, TITLE_UNHASHED);
+	if (checker->verdict == VERDICT_TITLE_MISMATCH &&
 	    result->reference.encoding != NULL)
-		REMARK(judge,
+		REMARK(checker,
 		    "the file is not UTF-8, and was read as %s; if that is wrong, use --encoding",
 		    result->reference.encoding);
 }
 
 static void
-judge_begin(struct judge *judge, const struct result *result)
+judge_begin(struct checker *checker, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
 
 	for (size_t i = 0; i < PROBLEMS; i++)
-		judge->problems[i].len = 0;
-	judge->remarks.len = judge->place.len = judge->paper.len = 0;
-	paper_add_name(&judge->paper, result);
-	doi_note(&judge->doi, result);
-	judge->errors = judge->notes = 0;
-	judge->row = row_from_result(result);
-	judge->row.arxiv = result->arxiv;
-	judge->row.suggests = true;
-	result_add_place(result, &judge->place);
-	buf_printf(&judge->place, "%.*s",
+		checker->problems[i].len = 0;
+	checker->remarks.len = checker->place.len = checker->paper.len = 0;
+	paper_add_name(&checker->paper, result);
+	doi_note(&checker->doi, result);
+	checker->errors = checker->notes = 0;
+	checker->row = row_from_result(result);
+	checker->row.arxiv = result->arxiv;
+	checker->row.suggests = true;
+	result_add_place(result, &checker->place);
+	buf_printf(&checker->place, "%.*s",
 	    STR_ARG(
 		reference->key.len > 0 ? reference->key : reference->input));
 }
 
 static void
-judge_end(struct judge *judge, const struct result *result)
+judge_end(struct checker *checker, const struct result *result)
 {
-	struct buf *conflict = &judge->problems[PROBLEM_IDENTIFIER_CONFLICT];
+	struct buf *conflict = &checker->problems[PROBLEM_IDENTIFIER_CONFLICT];
 
 	if (conflict->len > 0) {
-		judge->verdict = VERDICT_UNRESOLVED;
-		judge->row.error = buf_cstr(conflict);
+		checker->verdict = VERDICT_UNRESOLVED;
+		checker->row.error = buf_cstr(conflict);
 	}
 	for (size_t i = 0; i < PROBLEMS; i++)
-		*(i < PROBLEM_FIRST_NOTE ? &judge->errors : &judge->notes) +=
-		    judge->problems[i].len > 0;
-	if (judge->problems[PROBLEM_UNKNOWN_TITLE].len > 0 &&
+		*(i < PROBLEM_FIRST_NOTE ? &checker->errors
+					 : &checker->notes) +=
+		    checker->problems[i].len > 0;
+	if (checker->problems[PROBLEM_UNKNOWN_TITLE].len > 0 &&
 	    absence_is_expected(result))
-		judge->notes--;
-	judge->others.len = judge->doi.title.len = judge->doi.paper.len = 0;
-	judge->doi.retracted = false;
+		checker->notes--;
+	checker->others.len = checker->doi.title.len = checker->doi.paper.len =
+	    0;
+	checker->doi.retracted = false;
 }
 
 void
-judge_entry(struct judge *judge, const struct result *result)
+checker_entry(struct checker *checker, const struct result *result)
 {
-	judge_begin(judge, result);
-	verdict_find(judge, result);
-	identifiers_check(judge, result);
-	key_check(judge, result);
-	doi_check(judge, &result->reference);
-	cautions_check(judge);
-	if (!judge->title_fits)
-		title_check(judge, result);
+	judge_begin(checker, result);
+	verdict_find(checker, result);
+	identifiers_check(checker, result);
+	key_check(checker, result);
+	doi_check(checker, &result->reference);
+	cautions_check(checker);
+	if (!checker->title_fits)
+		title_check(checker, result);
 	/*
 	 * An entry with another title may not mean this paper, and a mention is
 	 * no citation.
 	 */
-	if (judge->paper.len > 0 && !result->reference.passing &&
-	    (judge->title_fits || !gives_title(&result->reference)))
-		paper_check(judge, result);
-	if (judge->row.record != NULL)
-		remarks_add(judge, result);
-	judge_end(judge, result);
+	if (checker->paper.len > 0 && !result->reference.passing &&
+	    (checker->title_fits || !gives_title(&result->reference)))
+		paper_check(checker, result);
+	if (checker->row.record != NULL)
+		remarks_add(checker, result);
+	judge_end(checker, result);
 }
 
 void
-judge_free(struct judge *judge)
+checker_free(struct checker *checker)
 {
 	for (size_t i = 0; i < PROBLEMS; i++)
-		buf_free(&judge->problems[i]);
-	buf_free(&judge->remarks);
-	buf_free(&judge->place);
-	buf_free(&judge->others);
-	buf_free(&judge->paper);
-	buf_free(&judge->doi.paper);
-	buf_free(&judge->doi.title);
-	strmap_free(&judge->papers);
-	strmap_free(&judge->keys);
+		buf_free(&checker->problems[i]);
+	buf_free(&checker->remarks);
+	buf_free(&checker->place);
+	buf_free(&checker->others);
+	buf_free(&checker->paper);
+	buf_free(&checker->doi.paper);
+	buf_free(&checker->doi.title);
+	strmap_free(&checker->papers);
+	strmap_free(&checker->keys);
 }

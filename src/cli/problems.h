@@ -52,7 +52,7 @@ struct doi_facts {
 };
 
 /* Zero it first.  It judges the entries of one run, in order. */
-struct judge {
+struct checker {
 	/* Of the last entry.  What is borrowed lasts as long as its result. */
 	enum entry_verdict verdict;
 	struct row row; /* its record is the version that was compared */
@@ -73,9 +73,9 @@ struct judge {
 };
 
 /* Notes the result for another identifier of the entry that comes next. */
-void judge_add_other(struct judge *judge, const struct result *other);
+void checker_add_other(struct checker *checker, const struct result *other);
 
-void judge_entry(struct judge *judge, const struct result *result);
-void judge_free(struct judge *judge);
+void checker_entry(struct checker *checker, const struct result *result);
+void checker_free(struct checker *checker);
 
 #endif

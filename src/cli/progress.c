@@ -11,35 +11,37 @@
 #define REDRAW_EVERY (100 * MILLISECOND)
 #define BAR_WIDTH 20
 
-void
-progress_start(struct progress *progress, const char *unit)
-{
-	int64_t now = monotonic_now();
+static struct {
+	const char *unit;
+	bool shown;
+	int64_t started, drawn;
+} progress;
 
-	*progress = (struct progress){ unit, status_line_is_shown(), now, now };
+void
+progress_start(const char *unit)
+{
+	progress.unit = unit;
+	progress.shown = status_line_is_shown();
+	progress.started = progress.drawn = monotonic_now();
 }
 
 bool
-progress_is_due(struct progress *progress)
+progress_is_due(void)
 {
-	if (!progress->shown ||
-	    monotonic_now() - progress->drawn < REDRAW_EVERY)
-		return false;
-	progress->drawn = monotonic_now();
-	return true;
+	return progress.shown &&
+	    monotonic_now() - progress.drawn >= REDRAW_EVERY;
 }
 
 double
-progress_seconds(const struct progress *progress)
+progress_seconds(void)
 {
-	return (double)(monotonic_now() - progress->started + 1) / SECOND;
+	return (double)(monotonic_now() - progress.started + 1) / SECOND;
 }
 
-void
-progress_draw(const struct progress *progress, uint64_t count, uint64_t part,
-    uint64_t whole)
+static void
+progress_draw(uint64_t count, uint64_t part, uint64_t whole)
 {
-	double seconds = progress_seconds(progress);
+	double seconds = progress_seconds();
 	double done = part < whole ? (double)part / (double)whole : 1;
 	char left[DURATION_SIZE];
 	struct buf line = { 0 };
@@ -51,7 +53,7 @@ progress_draw(const struct progress *progress, uint64_t count, uint64_t part,
 			buf_add_byte(&line, i <= done * BAR_WIDTH ? '#' : '-');
 		buf_printf(&line, "] %3d%%  ", (int)(100 * done));
 	}
-	buf_printf(&line, "%" PRIu64 " %s  %.*f/s", count, progress->unit,
+	buf_printf(&line, "%" PRIu64 " %s  %.*f/s", count, progress.unit,
 	    (double)count < 10 * seconds, (double)count / seconds);
 	if (whole > 0 && part > 0)
 		buf_printf(&line, "  %s left",
@@ -63,6 +65,15 @@ progress_draw(const struct progress *progress, uint64_t count, uint64_t part,
 		line.len = size.ws_col - 1U;
 	status_line_set(buf_cstr(&line));
 	buf_free(&line);
+}
+
+void
+progress_update(uint64_t count, uint64_t part, uint64_t whole)
+{
+	if (!progress_is_due())
+		return;
+	progress.drawn = monotonic_now();
+	progress_draw(count, part, whole);
 }
 
 const char *

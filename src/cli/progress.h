@@ -9,22 +9,17 @@
 
 #define DURATION_SIZE 32
 
-struct progress {
-	const char *unit; /* "papers" */
-	bool shown;
-	int64_t started, drawn;
-};
+/* Begins the line.  unit is what is counted, such as "papers". */
+void progress_start(const char *unit);
 
-void progress_start(struct progress *progress, const char *unit);
+/* Whether progress_update would draw, for a caller whose figures cost time. */
+bool progress_is_due(void);
 
-/* Whether it is time to draw. */
-bool progress_is_due(struct progress *progress);
+/* Draws the line, a few times a second.  The figures are report_progress's. */
+void progress_update(uint64_t count, uint64_t part, uint64_t whole);
 
-/* part of whole is how far along the work is; whole is 0 if that is unknown. */
-void progress_draw(const struct progress *progress, uint64_t count,
-    uint64_t part, uint64_t whole);
-
-double progress_seconds(const struct progress *progress);
+/* The time since progress_start. */
+double progress_seconds(void);
 
 /* "40 seconds", "3 days". */
 const char *duration_format(int64_t duration, char text[DURATION_SIZE]);

@@ -23,27 +23,6 @@ struct txn_try {
 	enum status status;
 };
 
-struct db_hooks db_hooks;
-
-void
-db_hooks_set(struct db_hooks hooks)
-{
-	db_hooks = hooks;
-}
-
-void
-db_warn(const char *fmt, ...)
-{
-	struct error warning;
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(warning.text, sizeof(warning.text), fmt, args);
-	va_end(args);
-	if (db_hooks.warn != NULL)
-		db_hooks.warn(warning.text);
-}
-
 enum status
 db_damage(const struct db *db, const char *what, struct error *err)
 {

@@ -37,17 +37,6 @@ struct db_schema {
 	const char *tables[DB_MAX_TABLES];
 };
 
-/* How this layer reaches the user.  Any thread may call these. */
-struct db_hooks {
-	void (*warn)(const char *text);
-	bool (*stop)(void); /* whether to give up waiting for a lock */
-	/* Ends the process, whose heap LMDB may have overwritten. */
-	void (*fatal)(const char *text);
-};
-
-/* Call it before any thread starts. */
-void db_hooks_set(struct db_hooks hooks);
-
 /* Touches no file: that happens in the first transaction.  Keeps schema. */
 struct db *db_new(const char *dir, const struct db_schema *schema);
 void db_free(struct db *db);

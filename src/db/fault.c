@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/report.h"
 #include "db/private.h"
 
 enum fault {
@@ -78,9 +79,7 @@ fault_die(const struct db *db)
 	struct error err;
 
 	db_damage(db, "LMDB crashed while changing a page", &err);
-	if (db_hooks.fatal != NULL)
-		db_hooks.fatal(err.text);
-	abort();
+	report_fatal(err.text);
 }
 
 bool

@@ -11,6 +11,7 @@
 #include "base/codec.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/report.h"
 #include "db/private.h"
 
 #define MAX_READERS 1024
@@ -358,8 +359,8 @@ open_locked(struct db *db, struct error *err)
 
 	if (db->env != NULL && db_is_at(&db->opened, db->path) &&
 	    !db_file_is_current(db))
-		db_warn(
-		    "warning: %s was deleted while in use, and is made again; leave it alone while pith is running",
+		report_printf(REPORT_WARNING,
+		    "%s was deleted while in use, and is made again; leave it alone while pith is running",
 		    db->lock_path);
 	db_file_close(db);
 	if (stat(db->path, &db->opened) != 0)

@@ -22,6 +22,7 @@
 #endif
 
 #include "base/file.h"
+#include "base/report.h"
 #include "base/timestamp.h"
 #include "db/private.h"
 
@@ -60,15 +61,14 @@ lock_wait(int fd, int operation, const char *path, struct error *err)
 	while (!lock_try(fd, operation)) {
 		bool is_long = monotonic_now() - start > WAIT_PATIENCE;
 
-		if ((is_long || gave_up) && db_hooks.stop != NULL &&
-		    db_hooks.stop()) {
+		if ((is_long || gave_up) && stop_requested()) {
 			gave_up = true;
 			return error_set(err, STATUS_STORAGE,
 			    "interrupted while waiting for the lock on %s",
 			    path);
 		}
 		if (is_long && !reported)
-			db_warn(
+			report_printf(REPORT_MESSAGE,
 			    "waiting for another process to release its lock on %s",
 			    path);
 		reported = is_long;
@@ -156,8 +156,8 @@ db_dir_check(const struct db *db)
 
 	if (!atomic_flag_test_and_set(&checked) && statfs(db->dir, &fs) == 0 &&
 	    is_on_network(&fs))
-		db_warn(
-		    "warning: %s is on a network file system, where use from two machines can damage the cache; choose a local folder with --cache or PITH_CACHE, and share records with 'pith export --packs' and 'pith sync'",
+		report_printf(REPORT_WARNING,
+		    "%s is on a network file system, where use from two machines can damage the cache; choose a local folder with --cache or PITH_CACHE, and share records with 'pith export --packs' and 'pith sync'",
 		    db->dir);
 }
 
@@ -167,9 +167,9 @@ owner_copy(const char *path, const struct stat *model)
 {
 	if (lchown(path, model->st_uid, model->st_gid) != 0 &&
 	    lchown(path, (uid_t)-1, model->st_gid) != 0)
-		db_warn(
-		    "warning: cannot give %s the owner and group that it had: %s",
-		    path, strerror(errno));
+		report_printf(REPORT_WARNING,
+		    "cannot give %s the owner and group that it had: %s", path,
+		    strerror(errno));
 }
 
 /* Those who have the old one open notice, and move to the new one. */

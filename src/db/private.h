@@ -59,10 +59,6 @@ struct db_txn {
 
 /* db.c */
 
-extern struct db_hooks db_hooks;
-
-void db_warn(const char *fmt, ...) PRINTF_LIKE(1, 2);
-
 /* Sets the message for an LMDB or errno code. */
 enum status db_failure(const struct db *db, int code, struct error *err);
 

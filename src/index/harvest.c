@@ -4,6 +4,7 @@
 #include "arxiv/oai.h"
 #include "base/codec.h"
 #include "base/limits.h"
+#include "base/report.h"
 #include "base/timestamp.h"
 #include "index/harvest.h"
 #include "index/private.h"
@@ -78,7 +79,7 @@ position_follow(struct harvesting *run, struct error *err)
 	if (end.len > 0)
 		buf_set(&run->at.complete, from);
 	if (end.len > 0 && str_compare(buf_str(&end), from) < 0)
-		index_note(run->index,
+		report_printf(REPORT_NOTE,
 		    "the snapshot has no change after %s; to leave no gap, give that date to --from",
 		    buf_cstr(&end));
 	buf_free(&end);
@@ -110,14 +111,14 @@ position_choose(struct harvesting *run)
 
 	if (at->token.len > 0 &&
 	    (from == NULL || str_is(buf_str(&at->from), from))) {
-		index_note(run->index, "resuming the last harvest");
+		report_printf(REPORT_NOTE, "resuming the last harvest");
 		return;
 	}
 	at->token.len = 0;
 	buf_set(
 	    &at->from, from != NULL ? str_from(from) : buf_str(&at->complete));
 	if (from == NULL && at->from.len > 0)
-		index_note(run->index,
+		report_printf(REPORT_NOTE,
 		    "asking for changes since %s; give --from to go further back",
 		    buf_cstr(&at->from));
 }
@@ -152,7 +153,7 @@ record_visit(const struct paper *paper, const struct error *why, void *arg)
 
 	if (paper == NULL) {
 		run->harvest->skipped++;
-		index_note(run->index, "%s; skipped", why->text);
+		report_printf(REPORT_NOTE, "%s; skipped", why->text);
 	} else if (run->failure.status == STATUS_OK) {
 		run->failure.status =
 		    index_load_add(run->load, paper, &run->failure);
@@ -186,7 +187,7 @@ list_restart(struct harvesting *run, struct error *err)
 	if (run->at.token.len == 0 || ++run->restarts > MAX_RESTARTS)
 		return error_set(err, STATUS_NETWORK,
 		    "arXiv keeps refusing its own resumption token");
-	index_note(run->index,
+	report_printf(REPORT_NOTE,
 	    "the resumption token has expired; starting the list again");
 	run->at.token.len = 0;
 	run->papers = 0;
@@ -213,12 +214,12 @@ throttling_wait(struct harvesting *run)
 	if (wait <= 0)
 		wait = FIRST_WAIT << run->waits;
 	run->waits++;
-	index_note(run->index,
+	report_printf(REPORT_NOTE,
 	    "arXiv is throttling requests; waiting %" PRId64
 	    " s before asking again",
 	    (wait + SECOND - 1) / SECOND);
 	for (until = monotonic_now() + wait;
-	     monotonic_now() < until && !run->harvest->stop();)
+	     monotonic_now() < until && !stop_requested();)
 		poll(NULL, 0, 100);
 	/* The old one has given the host up. */
 	net_free(run->net);
@@ -272,8 +273,7 @@ page_take(struct harvesting *run, bool *finished, struct error *err)
 		position_advance(&run->at, &page);
 		*finished = page.token.len == 0;
 		status = position_save(run, err);
-		run->harvest->progress(
-		    run->papers, page.list_size, run->harvest->arg);
+		report_progress(run->papers, run->papers, page.list_size);
 	}
 	buf_free(&page.token);
 	return status;
@@ -300,9 +300,9 @@ harvest_run(struct harvest *harvest, const struct net_options *options,
 		status = position_follow(&run, err);
 	if (status == STATUS_OK)
 		position_choose(&run);
-	while (status == STATUS_OK && !finished && !harvest->stop()) {
+	while (status == STATUS_OK && !finished && !stop_requested()) {
 		request_make(&run);
-		if (!net_get(run.net, &run.transfer, harvest->stop))
+		if (!net_get(run.net, &run.transfer))
 			break;
 		if (!is_throttled(&run.transfer) || !throttling_wait(&run))
 			status = page_take(&run, &finished, err);

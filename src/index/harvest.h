@@ -14,16 +14,12 @@ struct harvest {
 	const struct policy *policy;
 	const char *set;  /* NULL for all of arXiv */
 	const char *from; /* YYYY-MM-DD; NULL to go on from the last harvest */
-	/* total is 0 if arXiv does not say. */
-	void (*progress)(uint64_t papers, uint64_t total, void *arg);
-	bool (*stop)(void);
-	void *arg;
 	uint64_t skipped; /* records that could not be used */
 };
 
 /*
  * Each page is durable before the next is asked for.  Fails with STATUS_INVALID
- * if arXiv refuses the set or the date.  Notes go to index_on_note's function.
+ * if arXiv refuses the set or the date.
  */
 enum status harvest_run(struct harvest *harvest,
     const struct net_options *options, struct index *index,

@@ -73,31 +73,6 @@ index_free(struct index *index)
 }
 
 void
-index_on_note(struct index *index, void (*note)(const char *text))
-{
-	index->note = note;
-}
-
-void
-index_on_stop(struct index *index, bool (*stop)(void))
-{
-	index->stop = stop;
-}
-
-void
-index_note(const struct index *index, const char *fmt, ...)
-{
-	char text[1024];
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(text, sizeof(text), fmt, args);
-	va_end(args);
-	if (index->note != NULL)
-		index->note(text);
-}
-
-void
 index_recheck(struct index *index)
 {
 	db_recheck(index->db);

@@ -20,13 +20,6 @@ struct index;
 struct index *index_new(const char *dir);
 void index_free(struct index *index);
 
-/*
- * The first search by words in an index that lacks them builds them, if it may
- * write.  That takes a while, so note is told, and stop can cut it short.
- */
-void index_on_note(struct index *index, void (*note)(const char *text));
-void index_on_stop(struct index *index, bool (*stop)(void));
-
 /* As db_recheck. */
 void index_recheck(struct index *index);
 

@@ -15,6 +15,7 @@
 
 #include "base/codec.h"
 #include "base/file.h"
+#include "base/report.h"
 #include "index/private.h"
 
 /* What a paper needs in full pages beyond its id and value: hints and words. */
@@ -130,13 +131,13 @@ words_build(struct index *index)
 	if (lock_take(index, &lock, &err) == STATUS_OK &&
 	    index_totals_read(index->db, &totals, &err) == STATUS_OK &&
 	    words_state(&totals) != WORDS_COMPLETE) {
-		index_note(index,
+		report_printf(REPORT_NOTE,
 		    "indexing the words of %" PRIu64 " papers, once",
 		    totals.papers);
-		if (index_rewrite(index, index->stop, &err) != STATUS_OK)
-			index_note(index, "%s", err.text);
+		if (index_rewrite(index, true, &err) != STATUS_OK)
+			report_printf(REPORT_NOTE, "%s", err.text);
 		else if (totals.detailed < totals.papers)
-			index_note(index, INDEX_RELOAD_ADVICE,
+			report_printf(REPORT_NOTE, INDEX_RELOAD_ADVICE,
 			    totals.papers - totals.detailed);
 	}
 	lock_release(&lock);
@@ -380,7 +381,7 @@ load_complete(struct index_load *load, struct error *err)
 	struct index_totals totals;
 
 	if (load->rewrite)
-		return index_rewrite(index, NULL, err);
+		return index_rewrite(index, false, err);
 	if (index_totals_read(index->db, &totals, err) != STATUS_OK)
 		return err->status;
 	/* These first, as the disk may have no room for a second file. */
@@ -389,7 +390,7 @@ load_complete(struct index_load *load, struct error *err)
 		db_write(index->db, completed_work, &totals, err) != STATUS_OK))
 		return err->status;
 	return totals.wordless || is_bloated(index, &totals)
-	    ? index_rewrite(index, NULL, err)
+	    ? index_rewrite(index, false, err)
 	    : STATUS_OK;
 }
 

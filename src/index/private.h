@@ -17,9 +17,7 @@
 struct index {
 	char *dir;
 	struct db *db;
-	void (*note)(const char *text); /* may be NULL */
-	bool (*stop)(void);             /* likewise */
-	bool repair_tried;              /* by index_words_prepare */
+	bool repair_tried; /* by index_words_prepare */
 
 	/*
 	 * Single papers and links that met another writer, and wait.  A key is
@@ -31,9 +29,6 @@ struct index {
 	atomic_bool any_waiting; /* spares most look-ups the lock */
 	struct buf waiting_keys; /* encoded strings */
 };
-
-void index_note(const struct index *index, const char *fmt, ...)
-    PRINTF_LIKE(2, 3);
 
 /* Replaces value with a table's, or that which waits for it; empty if none. */
 enum status index_value_get(struct index *index, enum index_table table,
@@ -148,7 +143,7 @@ enum status index_load_link(struct index_load *load, struct str key,
  * which may be NULL, says so, it gives up with STATUS_NOT_CACHED.
  */
 enum status index_rewrite(
-    struct index *index, bool (*stop)(void), struct error *err);
+    struct index *index, bool stoppable, struct error *err);
 
 enum words_state {
 	WORDS_UNUSABLE,

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/codec.h"
+#include "base/report.h"
 #include "index/record_words.h"
 
 /* Fewer records are quick to scan. */
@@ -113,7 +114,7 @@ record_index(const struct cache_entry *cached, void *arg)
 	char key[DOC_SIZE], value[DIGEST_SIZE + DOC_SIZE];
 	uint32_t doc = (uint32_t)w->now.fields[COVER_DOCS];
 
-	if (w->index->stop != NULL && w->index->stop()) {
+	if (stop_requested()) {
 		error_set(&w->failure, STATUS_NOT_CACHED, "stopped");
 		return false;
 	}
@@ -199,7 +200,7 @@ file_update(struct record_words *w, struct error *err)
 	    db_write(w->db, add_work, w, err) == STATUS_OK)
 		return STATUS_OK;
 	if (w->now.fields[COVER_RECORDS] >= NOTED_RECORDS)
-		index_note(w->index,
+		report_printf(REPORT_NOTE,
 		    "indexing the words of %" PRIu64 " cached records",
 		    w->now.fields[COVER_RECORDS]);
 	return db_rewrite(w->db, file_fill, w, err);

@@ -4,6 +4,7 @@
  * appended, and never gives space back, so a rewrite keeps the file small.
  */
 #include "base/codec.h"
+#include "base/report.h"
 #include "index/private.h"
 
 /* LMDB keeps each page that a transaction changes on the heap. */
@@ -12,7 +13,7 @@
 
 struct copy {
 	struct index *index;
-	bool (*stop)(void);
+	bool stoppable;
 	struct index_batch batch;
 	struct derived derived;
 	struct index_totals totals;
@@ -150,7 +151,7 @@ pair_copy(struct str key, struct str value, void *arg)
 {
 	struct copy *copy = arg;
 
-	copy->status = copy->stop != NULL && copy->stop()
+	copy->status = copy->stoppable && stop_requested()
 	    ? error_set(copy->err, STATUS_NOT_CACHED,
 		  "stopped; the index is as it was")
 	    : index_batch_add(key, value, &copy->batch, copy->err);
@@ -190,9 +191,9 @@ file_fill(struct db *fresh, void *arg, struct error *err)
 }
 
 enum status
-index_rewrite(struct index *index, bool (*stop)(void), struct error *err)
+index_rewrite(struct index *index, bool stoppable, struct error *err)
 {
-	struct copy copy = { .index = index, .stop = stop };
+	struct copy copy = { .index = index, .stoppable = stoppable };
 	enum status status;
 
 	derived_init(&copy.derived, index->dir);

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/report.h"
 #include "cache/queue.h"
 #include "mirror/export.h"
 #include "mirror/index_file.h"
@@ -73,7 +74,7 @@ struct exporter {
 static bool
 going(struct exporter *e)
 {
-	if (e->error.status == STATUS_OK && e->folder->stop())
+	if (e->error.status == STATUS_OK && stop_requested())
 		error_set(&e->error, STATUS_STORAGE,
 		    "interrupted; the mirror is as it was");
 	return e->error.status == STATUS_OK;
@@ -282,7 +283,7 @@ document_export(struct str text, void *arg)
 
 	if (!is_present(e, text)) {
 		pack_add(e, text);
-		e->folder->progress(++e->totals->documents, e->folder->arg);
+		report_progress(++e->totals->documents, 0, 0);
 		if (e->output.documents == e->pack_documents)
 			pack_append(e);
 	}
@@ -581,7 +582,7 @@ list_copy_intact(struct exporter *e, const struct manifest_list *from,
 		error_set(&err, STATUS_STORAGE,
 		    "%s is missing or has the wrong size, and is made again from the cache",
 		    path);
-		e->folder->store->warn(err.text);
+		report_printf(REPORT_WARNING, "%s", err.text);
 	}
 	return to->count == from->count;
 }

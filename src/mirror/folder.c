@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/report.h"
 #include "mirror/folder.h"
 
 #define LOCK_RETRY_MS 50
@@ -50,12 +51,12 @@ folder_open(struct export_folder *folder, struct error *err)
 	/* A file system that has no locks still takes one export at a time. */
 	while (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 &&
 	    errno == EWOULDBLOCK) {
-		if (folder->stop()) {
+		if (stop_requested()) {
 			folder_close(folder);
 			return folder_status(folder->dir, EINTR, err);
 		}
 		if (!noted)
-			folder->note(
+			report_printf(REPORT_NOTE,
 			    "waiting for another export to this folder");
 		noted = true;
 		poll(NULL, 0, LOCK_RETRY_MS);
@@ -79,7 +80,7 @@ sweep_visit(const char *path, const struct stat *st, int type, struct FTW *ftw)
 	else if (type == FTW_F && sweep.visit != NULL &&
 	    !sweep.visit(path + strlen(sweep.folder->dir), sweep.arg))
 		return 1;
-	return sweep.folder->stop();
+	return stop_requested();
 }
 
 void

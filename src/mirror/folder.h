@@ -6,15 +6,12 @@
 #include "base/error.h"
 #include "resolve/lookup.h"
 
-/* One export.  The caller sets the members down to arg, and zeroes the rest. */
+/* One export.  The caller sets the members down to keys, and zeroes the rest.
+ */
 struct export_folder {
 	const char *dir;
 	struct store *store;
 	const struct keyring *keys;
-	void (*note)(const char *text);
-	bool (*stop)(void);
-	void (*progress)(uint64_t documents, void *arg);
-	void *arg;
 
 	int lock;
 	uint64_t written, removed; /* files */

@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "base/file.h"
+#include "base/report.h"
 #include "mirror/index_file.h"
 #include "mirror/packfile.h"
 
@@ -95,8 +96,7 @@ inflate_add(struct inflater *f, struct str bytes, struct error *err)
 }
 
 enum status
-index_file_read(
-    int fd, struct index_load *load, bool (*stop)(void), struct error *err)
+index_file_read(int fd, struct index_load *load, struct error *err)
 {
 	struct inflater f = { ZSTD_createDCtx(), xmalloc(CHUNK),
 		index_import_begin(load), LIMIT_PACK_ALLOWANCE };
@@ -109,7 +109,7 @@ index_file_read(
 		alloc_fail();
 	ZSTD_DCtx_setParameter(
 	    f.context, ZSTD_d_windowLogMax, LIMIT_PACK_WINDOW_LOG);
-	while (status == STATUS_OK && got > 0 && !stop()) {
+	while (status == STATUS_OK && got > 0 && !stop_requested()) {
 		int rc;
 
 		input.len = 0;

@@ -13,7 +13,6 @@ enum status index_file_write(struct index *index, uint64_t since,
  * Merges what is left of fd into a load, under the limits for a pack.  Fails
  * with STATUS_REJECTED if it is malformed, or if stop says to give up.
  */
-enum status index_file_read(
-    int fd, struct index_load *load, bool (*stop)(void), struct error *err);
+enum status index_file_read(int fd, struct index_load *load, struct error *err);
 
 #endif

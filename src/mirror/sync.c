@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/report.h"
 #include "base/strmap.h"
 #include "base/timestamp.h"
 #include "mirror/index_file.h"
@@ -58,7 +59,7 @@ struct session {
 static bool
 going(const struct session *s)
 {
-	return !s->halted && !s->sync->stop();
+	return !s->halted && !stop_requested();
 }
 
 static void
@@ -81,7 +82,7 @@ transfer_run(struct session *s, const char *name, struct error *err)
 	t->done = transfer_done;
 	s->receiving = true;
 	net_start(s->net, t);
-	while (s->receiving && !s->sync->stop()) {
+	while (s->receiving && !stop_requested()) {
 		net_wait(s->net, NULL, 0, POLL_INTERVAL, 0);
 		if (s->importer != NULL)
 			importer_poll(s->importer);
@@ -340,7 +341,7 @@ index_file_take(struct session *s, const struct manifest_file *file,
 		    file->name, LIMIT_INDEX_FILE_GIB);
 	else if ((status = file_receive(s, file, err)) == STATUS_OK) {
 		lseek(s->fd, 0, SEEK_SET);
-		status = index_file_read(s->fd, load, s->sync->stop, err);
+		status = index_file_read(s->fd, load, err);
 	}
 	close(s->fd);
 	return status;
@@ -387,7 +388,7 @@ index_take(struct session *s)
 	    index_bookmark(index, str_from(s->key), &s->note, &err);
 
 	if (list->count == 0)
-		s->sync->store->warn(
+		report_printf(REPORT_WARNING, "%s",
 		    "the mirror has no index; its owner can run 'pith index', and export again");
 	for (size_t i = 0; status == STATUS_OK && i < list->count && going(s);
 	     i++) {

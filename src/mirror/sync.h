@@ -21,7 +21,6 @@ struct sync {
 	importer_report *report;
 	/* For a file that was not taken whole, which the next sync retries. */
 	void (*problem)(const char *url, const struct error *err, void *arg);
-	bool (*stop)(void);
 	void *arg;
 
 	uint64_t bytes, bytes_wanted; /* of packs */

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/json_writer.h"
 #include "base/limits.h"
+#include "base/report.h"
 #include "mirror/tree.h"
 #include "record/canon.h"
 #include "record/merge.h"
@@ -459,7 +460,7 @@ alias_link(struct tree *tree, const struct record *record, struct str name,
 		error_set(err, STATUS_INVALID,
 		    "the alias %.*s cannot be a path, and is left out",
 		    STR_ARG(name));
-		tree->folder->store->warn(err->text);
+		report_printf(REPORT_WARNING, "%s", err->text);
 		return STATUS_OK;
 	}
 	if (rc != 0)

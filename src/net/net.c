@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "base/report.h"
 #include "base/timestamp.h"
 #include "net/exchange.h"
 #include "net/url.h"
@@ -122,12 +123,11 @@ net_start(struct net *net, struct transfer *t)
 }
 
 static void
-trace(const struct net *net, const struct transfer *t, int64_t started,
-    const char *sequel)
+trace(const struct transfer *t, int64_t started, const char *sequel)
 {
 	struct buf line = { 0 };
 
-	if (net->options.trace == NULL)
+	if (!report_hooks.tracing)
 		return;
 	buf_add(&line, STR("GET "));
 	url_add_public(&line, buf_str(&t->url));
@@ -141,7 +141,7 @@ trace(const struct net *net, const struct transfer *t, int64_t started,
 						     : t->error.text);
 	buf_printf(&line, " (%lld ms%s)",
 	    (long long)((monotonic_now() - started) / MILLISECOND), sequel);
-	net->options.trace(buf_cstr(&line));
+	report_printf(REPORT_TRACE, "%s", buf_cstr(&line));
 	buf_free(&line);
 }
 
@@ -164,7 +164,7 @@ transfer_fail(struct net *net, struct transfer *t, const struct error *why)
 	t->retry_after = t->host->paused_until - now;
 	t->retryable = t->no_retry && now >= t->host->cooldown_until;
 	t->error = *why;
-	trace(net, t, now, ", not sent");
+	trace(t, now, ", not sent");
 	transfer_finish(net, t);
 }
 
@@ -189,7 +189,7 @@ exchange_settle(struct net *net, struct exchange *x, enum exchange_step step)
 		t->needs_room = true;
 	} else {
 		again = host_note(t->host, t, &x->report, monotonic_now());
-		trace(net, t, x->report.started, again ? ", will retry" : "");
+		trace(t, x->report.started, again ? ", will retry" : "");
 	}
 	if (again) {
 		buf_free(&t->body);
@@ -237,7 +237,7 @@ transfer_begin(struct net *net, struct transfer *t, int64_t now)
 
 	if (url_is_file(buf_str(&t->url))) {
 		exchange_local(t);
-		trace(net, t, now, "");
+		trace(t, now, "");
 		transfer_finish(net, t);
 		return;
 	}
@@ -296,19 +296,19 @@ host_fail_waiting(struct net *net, struct host *host, int64_t now)
 
 /* Says why nothing is happening, once for each long pause. */
 static void
-pause_announce(const struct net *net, struct host *host, int64_t now)
+pause_announce(struct host *host, int64_t now)
 {
 	int64_t left = host->paused_until - now;
 	struct buf text = { 0 };
 
-	if (net->options.note == NULL || left < PAUSE_WORTH_SHOWING ||
+	if (left < PAUSE_WORTH_SHOWING ||
 	    host->paused_until - host->announced < PAUSE_WORTH_SHOWING)
 		return;
 	host->announced = host->paused_until;
 	url_add_public(&text, str_from(host->origin));
 	buf_printf(&text, " is busy or limits requests; waiting %lld s",
 	    (long long)((left + SECOND / 2) / SECOND));
-	net->options.note(buf_cstr(&text));
+	report_printf(REPORT_NOTE, "%s", buf_cstr(&text));
 	buf_free(&text);
 }
 
@@ -349,7 +349,7 @@ host_serve(struct net *net, struct host *host, int64_t now, int64_t *wake)
 	/* host_claim may have learned of a pause. */
 	host_fail_waiting(net, host, now);
 	if (host->waiting.first != NULL)
-		pause_announce(net, host, now);
+		pause_announce(host, now);
 	return false;
 }
 
@@ -476,10 +476,10 @@ net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
 }
 
 bool
-net_get(struct net *net, struct transfer *transfer, bool (*stop)(void))
+net_get(struct net *net, struct transfer *transfer)
 {
 	net_start(net, transfer);
-	while (!transfer->finished && (stop == NULL || !stop()))
+	while (!transfer->finished && !stop_requested())
 		net_wait(net, NULL, 0, 200 * MILLISECOND, 0);
 	return transfer->finished;
 }

@@ -18,8 +18,6 @@ struct net_options {
 	unsigned retries, jobs;
 	/* The folder through which runs share their pace; NULL for none. */
 	const char *cache;
-	void (*trace)(const char *line); /* may be NULL */
-	void (*note)(const char *text);  /* of a long pause; may be NULL */
 };
 
 /* How a host is treated.  It must outlive the net. */
@@ -115,10 +113,10 @@ void net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
     size_t retained);
 
 /*
- * Runs one transfer to its end.  False if stop, unless NULL, said to give up;
+ * Runs one transfer to its end.  False if a stop was requested;
  * then free the net.
  */
-bool net_get(struct net *net, struct transfer *transfer, bool (*stop)(void));
+bool net_get(struct net *net, struct transfer *transfer);
 
 /* Whether url's host is in a cooldown, so that asking would fail at once. */
 bool net_is_down(struct net *net, struct str url, const struct policy *policy);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "alias/arxiv_id.h"
+#include "base/report.h"
 #include "base/timestamp.h"
 #include "net/url.h"
 #include "record/verify.h"
@@ -129,7 +130,7 @@ route_ask(struct examination *e, const struct route *route,
 	struct route_answer answer = { 0 };
 
 	route_request(route, source, name, t);
-	if (!net_get(e->net, t, e->doctor->stop))
+	if (!net_get(e->net, t))
 		return;
 	url_add_public(&e->url, buf_str(&t->url));
 	e->trial.outcome = TRIAL_FAILED;
@@ -156,7 +157,7 @@ route_try(struct examination *e, const struct route *route,
 	struct str name = route_name(e, route);
 
 	if (source == NULL || !(route->served_by & source->kind) ||
-	    e->dead[source - e->sources->named] || e->doctor->stop())
+	    e->dead[source - e->sources->named] || stop_requested())
 		return;
 	e->trial = (struct trial){ .base = source->base,
 		.source = source->kind == SOURCE_MIRROR ? "mirror"
@@ -173,7 +174,7 @@ route_try(struct examination *e, const struct route *route,
 		error_set(&e->trial.error, STATUS_OK, "no %s to ask with",
 		    route->key == BY_NUMBER ? "number" : "id");
 	e->trial.url = buf_str(&e->url);
-	if (!e->doctor->stop())
+	if (!stop_requested())
 		e->doctor->report(&e->trial, e->doctor->arg);
 }
 
@@ -208,9 +209,9 @@ catalogs_try(struct examination *e)
 	const struct doctor *doctor = e->doctor;
 	struct catalog_trial tried;
 
-	for (unsigned i = 0; i < CATALOG_COUNT && !doctor->stop() &&
+	for (unsigned i = 0; i < CATALOG_COUNT && !stop_requested() &&
 	     catalog_try(&doctor->options->catalogs, i, e->net,
-		 &e->sources->arxiv_pace, doctor->stop, &tried);
+		 &e->sources->arxiv_pace, &tried);
 	     i++) {
 		if (tried.url == NULL)
 			continue;

@@ -33,7 +33,6 @@ struct doctor {
 	const struct keyring *keys;
 	char number[NUMBER_SIZE]; /* to use if nobody gives one; may be empty */
 	void (*report)(const struct trial *trial, void *arg);
-	bool (*stop)(void);
 	void *arg;
 };
 

@@ -143,7 +143,7 @@ identify_free(struct identify *job)
 }
 
 static struct candidate
-work_candidate(const struct work *work)
+work_candidate(const struct listed *work)
 {
 	return (struct candidate){ .arxiv = str_from(work->arxiv),
 		.title = str_from(work->title),
@@ -255,7 +255,7 @@ query_set(struct identify *job, struct str title, size_t least_words)
 static void
 doi_describe(struct identify *job, const struct inquiry *inquiry)
 {
-	const struct work *work = &inquiry->listing.works[0];
+	const struct listed *work = &inquiry->listing.works[0];
 	struct reference given;
 
 	job->identity->retracted |= inquiry->listing.retracted;

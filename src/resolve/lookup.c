@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/pool.h"
+#include "base/report.h"
 #include "resolve/lookup.h"
 
 #define BATCH_REQUESTS 64
@@ -12,7 +13,7 @@
 
 struct prefetch_batch {
 	struct job job;
-	struct store store; /* a copy that warns nobody */
+	struct store *store;
 	size_t count;
 	struct prefetch_request requests[BATCH_REQUESTS];
 };
@@ -33,11 +34,9 @@ struct fits {
 };
 
 void
-store_init(struct store *store, const char *dir, const struct keyring *keys,
-    void (*warn)(const char *text))
+store_init(struct store *store, const char *dir, const struct keyring *keys)
 {
-	*store =
-	    (struct store){ cache_new(dir, keys), index_new(dir), warn, false };
+	*store = (struct store){ cache_new(dir, keys), index_new(dir), false };
 }
 
 void
@@ -57,9 +56,8 @@ store_recheck(struct store *store)
 void
 store_index_failed(struct store *store, const struct error *err)
 {
-	if (!store->warned)
-		store->warn(err->text);
-	store->warned = true;
+	if (!atomic_exchange(&store->warned, true))
+		report_printf(REPORT_WARNING, "%s", err->text);
 }
 
 void
@@ -352,13 +350,7 @@ batch_work(struct job *job)
 {
 	struct prefetch_batch *batch = (struct prefetch_batch *)job;
 
-	batch_look_up(batch, &batch->store);
-}
-
-static void
-warn_nobody(const char *text)
-{
-	(void)text;
+	batch_look_up(batch, batch->store);
 }
 
 void
@@ -369,8 +361,7 @@ prefetch_add(struct prefetch *prefetch, struct prefetch_request request)
 	if (batch == NULL) {
 		batch = prefetch->filling = xmalloc(sizeof(*batch));
 		batch->job.run = batch_work;
-		batch->store = *prefetch->store;
-		batch->store.warn = warn_nobody;
+		batch->store = prefetch->store;
 		batch->count = 0;
 	}
 	batch->requests[batch->count++] = request;
@@ -391,9 +382,6 @@ prefetch_poll(struct prefetch *prefetch, bool patient)
 		if (!patient || (batch = prefetch->filling) == NULL)
 			return;
 		prefetch->filling = NULL;
-		batch_look_up(batch, prefetch->store);
-	} else if (batch->store.warned && !prefetch->store->warned) {
-		/* A warning is this thread's to give, so it looks again. */
 		batch_look_up(batch, prefetch->store);
 	}
 	for (size_t i = 0; i < batch->count; i++)

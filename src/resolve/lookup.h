@@ -3,6 +3,8 @@
 #ifndef PITH_RESOLVE_LOOKUP_H
 #define PITH_RESOLVE_LOOKUP_H
 
+#include <stdatomic.h>
+
 #include "cache/cache.h"
 #include "index/index.h"
 #include "resolve/binding.h"
@@ -11,12 +13,11 @@
 struct store {
 	struct cache *cache;
 	struct index *index;
-	void (*warn)(const char *text);
-	bool warned; /* of the index */
+	atomic_bool warned; /* of the index */
 };
 
-void store_init(struct store *store, const char *dir,
-    const struct keyring *keys, void (*warn)(const char *text));
+void store_init(
+    struct store *store, const char *dir, const struct keyring *keys);
 void store_free(struct store *store);
 
 /* Notices files that other processes have created or replaced. */

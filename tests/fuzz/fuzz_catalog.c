@@ -11,7 +11,7 @@ listing_check(const struct listing *listing)
 	struct error err;
 
 	REQUIRE(listing->count <= LIMIT_WORKS);
-	for (const struct work *work = listing->works;
+	for (const struct listed *work = listing->works;
 	     work < listing->works + listing->count; work++) {
 		/* Tabs separate the parts of a stored work. */
 		REQUIRE(strpbrk(work->authors, "\t\n") == NULL);

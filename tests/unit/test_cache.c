@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/report.h"
 #include "cache/compress.h"
 #include "cache/private.h"
 #include "forge.h"
@@ -85,16 +86,10 @@ cached(void)
 }
 
 static void
-problem_note(const char *problem)
+problem_note(enum report_level level, const char *problem)
 {
+	(void)level;
 	buf_add_cstr(&got, problem);
-}
-
-static void
-progress_ignore(uint64_t records, void *arg)
-{
-	(void)records;
-	(void)arg;
 }
 
 /* It is asked before each frame and each stage. */
@@ -110,9 +105,9 @@ static struct cache_report
 report_new(void)
 {
 	got.len = 0;
-	return (struct cache_report){ .problem = problem_note,
-		.progress = progress_ignore,
-		.stop = stop_when_due };
+	report_hooks.message = problem_note;
+	report_hooks.stop = stop_when_due;
+	return (struct cache_report){ 0 };
 }
 
 static void

@@ -61,7 +61,7 @@ answer_check(enum catalog_id id, enum question question, struct str body,
 		assert_int_equal(err.status, STATUS_NETWORK);
 		buf_add_cstr(&got, "failed");
 	}
-	for (const struct work *w = listing.works;
+	for (const struct listed *w = listing.works;
 	     w < listing.works + listing.count; w++)
 		buf_printf(&got, "%s|%s|%.32s|%s;", w->arxiv, w->title,
 		    w->authors, w->dois);

@@ -1,5 +1,6 @@
 /* How long what a catalog said is trusted.  No request is ever sent. */
 
+#include "base/report.h"
 #include "base/timestamp.h"
 #include "index/links.h"
 #include "resolve/identify.h"
@@ -9,8 +10,9 @@
 #define HOUR (DAY / 24)
 
 static void
-on_warning(const char *text)
+on_warning(enum report_level level, const char *text)
 {
+	(void)level;
 	fail_msg("%s", text);
 }
 
@@ -43,7 +45,8 @@ step_after(const char *dir, const char *arxiv, int64_t age, int64_t max_age)
 	struct error err;
 
 	keyring_init(&keys);
-	store_init(&store, dir, &keys, on_warning);
+	report_hooks.message = on_warning;
+	store_init(&store, dir, &keys);
 	assert_int_equal(index_link_put(store.index,
 			     STR("openalex 0 doi:10.5555/x"), &link, &err),
 	    STATUS_OK);

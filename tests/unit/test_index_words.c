@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/codec.h"
+#include "base/report.h"
 #include "base/timestamp.h"
 #include "index/private.h"
 #include "index/transfer.h"
@@ -355,9 +356,11 @@ single_writes_wait_for_no_writer(void **state)
 	assert_false(index_is_loaded(the_index));
 	load_range(2, 3, 1);
 	assert_true(index_is_loaded(the_index));
+	report_hooks.stop = stop_at_once;
 	assert_int_equal(
-	    index_rewrite(the_index, stop_at_once, &err), STATUS_NOT_CACHED);
-	OK(index_rewrite(the_index, NULL, &err));
+	    index_rewrite(the_index, true, &err), STATUS_NOT_CACHED);
+	report_hooks.stop = NULL;
+	OK(index_rewrite(the_index, true, &err));
 	assert_link(the_index, "first", "");
 	buf_free(&hold);
 }
@@ -409,7 +412,7 @@ a_stream_carries_all_and_then_the_changes(void **state)
 	assert_true(str_eq(buf_str(&sent), buf_str(&back)));
 
 	load_range(1, 5000, 1);
-	OK(index_rewrite(the_index, NULL, &err));
+	OK(index_rewrite(the_index, false, &err));
 	OK(index_stamp(the_index, &after, &err));
 	assert_memory_equal(&before, &after, sizeof(after));
 	load_range(8, 9, 2);
