@@ -16,7 +16,9 @@ reference_copy(
     struct reference *to, const struct reference *from, struct buf *storage)
 {
 	struct str *strings[] = { &to->input, &to->key, &to->title,
-		&to->authors, &to->text, &to->ids };
+		&to->authors, &to->editors, &to->container, &to->volume,
+		&to->issue, &to->pages, &to->publisher, &to->ignored, &to->text,
+		&to->ids };
 	size_t size = 0;
 
 	memcpy(to, from, offsetof(struct reference, error));
@@ -54,6 +56,36 @@ reference_next_id(struct str *ids, struct str *field, struct alias *alias)
 		return false;
 	*field = str_cut(ids, '\t');
 	return alias_parse(str_cut(ids, '\n'), alias, &ignored) == STATUS_OK;
+}
+
+bool
+reference_pin(const struct reference *reference, struct alias *pin)
+{
+	struct str ids = reference->ids, field;
+
+	if (!reference_cites(reference, ALIAS_ARXIV))
+		return false;
+	while (reference_next_id(&ids, &field, pin))
+		if (pin->kind == ALIAS_NUMBER)
+			return true;
+	return false;
+}
+
+enum status
+reference_check_pin(const struct reference *reference, struct str arxiv,
+    unsigned version, struct error *err)
+{
+	const struct alias *cited = &reference->alias;
+
+	if (!str_eq(arxiv, alias_value(cited)))
+		return error_set(err, STATUS_INVALID,
+		    "the entry cites arXiv:%s, but its Pith Number is that of another paper, arXiv:%.*s; remove the wrong one",
+		    cited->value, STR_ARG(arxiv));
+	if (cited->version != 0 && cited->version != version)
+		return error_set(err, STATUS_INVALID,
+		    "the entry cites v%u, but its Pith Number is that of v%u; remove the wrong one",
+		    cited->version, version);
+	return STATUS_OK;
 }
 
 struct str

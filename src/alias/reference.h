@@ -17,6 +17,21 @@ enum reference_kind {
 	REFERENCE_TITLE /* a title, and the user asked for it as one */
 };
 
+/* What kind of work is cited, where the entry says so. */
+enum work_type {
+	WORK_UNKNOWN, /* also @misc, @unpublished, and most running text */
+	WORK_ARTICLE,
+	WORK_CONFERENCE_PAPER,
+	WORK_CHAPTER,
+	WORK_BOOK,
+	WORK_EDITED_BOOK, /* proceedings, or a book with only editors */
+	WORK_THESIS,
+	WORK_REPORT,
+	WORK_SOFTWARE,
+	WORK_DATASET,
+	WORK_WEB_PAGE
+};
+
 /* Which form of the paper is cited. */
 enum reference_venue {
 	VENUE_UNKNOWN,
@@ -43,6 +58,15 @@ struct reference {
 	struct str key; /* the citation key */
 	struct str title;
 	struct str authors; /* as BibTeX lists them, separated by " and " */
+	struct str editors; /* likewise */
+	enum work_type type;
+	/* The journal, proceedings or book that it is in; never arXiv itself.
+	 */
+	struct str container;
+	struct str volume, issue;
+	struct str pages;     /* or the article's number */
+	struct str publisher; /* or the school or institution */
+	struct str ignored;   /* its pithignore field: names of problems */
 	/*
 	 * Its words, if it is running text in which no title is marked.  Links,
 	 * identifiers and layout are taken out, and a line end stands wherever
@@ -53,9 +77,17 @@ struct reference {
 	unsigned year;  /* 0 if none is given */
 	enum reference_venue venue;
 	/* The text may speak of the paper without giving its title. */
-	bool passing;
-	/* It gives a link to follow, or is a book, a thesis or a program. */
+	union {
+		bool is_mention;
+		bool passing;
+	};
+	bool has_link; /* it gives an address on the web */
 	bool elsewhere;
+	/*
+	 * The text may be someone's private note and no reference at all.  Its
+	 * words are compared with what is known here, and never sent anywhere.
+	 */
+	bool is_private;
 	bool conflict; /* it is broken because it names two papers */
 
 	/* What the file was read as, or NULL for UTF-8.  Never freed. */
@@ -84,6 +116,19 @@ reference_cites(const struct reference *reference, enum alias_kind kind)
 	return reference->kind == REFERENCE_ALIAS &&
 	    reference->alias.kind == kind;
 }
+
+/*
+ * The rule by which every command picks an entry's record.  An arXiv id names a
+ * paper, but a Pith Number names one record of it.  So when an entry has both,
+ * the number pins the record: it is looked up in place of the alias, and what
+ * it finds must be the paper and version that the alias names.
+ *
+ * reference_pin says whether there is such a number.  reference_check_pin is
+ * given the id and version of its record, and fails with STATUS_INVALID.
+ */
+bool reference_pin(const struct reference *reference, struct alias *pin);
+enum status reference_check_pin(const struct reference *reference,
+    struct str arxiv, unsigned version, struct error *err);
 
 /* BibTeX ignores the case of keys.  Sets out to key in lower case. */
 struct str reference_fold_key(struct buf *out, struct str key);

@@ -208,15 +208,16 @@ is_container(struct str type)
 
 /*
  * Gives the entry what it lacks.  From a volume, a paper in it takes only the
- * year: the volume's title and identifiers are those of another work.
+ * year and the place: the volume's title and identifiers are those of another
+ * work. So are those of any parent, if the entry has a title of its own.
  */
 static void
 parent_inherit(struct reflist *r, struct str child_type, struct str text)
 {
 	struct bibtex_parser p = { .rest = text, .macros = &r->bibtex->macros };
 	bool has_id = fields_have_id(&r->fields),
-	     has_authors = r->fields.authors.len > 0;
-	bool has_title = r->fields.title.len > 0, part;
+	     has_authors = r->fields.said[ROLE_AUTHORS].len > 0;
+	bool has_title = r->fields.said[ROLE_TITLE].len > 0, part;
 
 	bibtex_head_take(&p);
 	bibtex_key_take(&p);
@@ -227,11 +228,16 @@ parent_inherit(struct reflist *r, struct str child_type, struct str text)
 	while (bibtex_field_next(&p)) {
 		enum role role = role_of_field(p.field);
 
+		if (part && role == ROLE_TITLE)
+			role = ROLE_JOURNAL;
 		if (role == ROLE_YEAR ||
-		    (!part &&
-			!(role == ROLE_AUTHORS       ? has_authors
-				: role >= ROLE_TITLE ? has_title
-						     : has_id)))
+		    (role >= ROLE_JOURNAL && role <= ROLE_VOLUME && part))
+			fields_describe(&r->fields, role, buf_str(&p.value));
+		else if (part || role == ROLE_IGNORED)
+			continue;
+		else if (role == ROLE_AUTHORS ? !has_authors
+			: role >= ROLE_TITLE  ? !has_title
+					      : !has_title && !has_id)
 			field_offer(r, &p);
 	}
 	eprint_offer(r->bibtex, &r->fields);
@@ -270,8 +276,6 @@ static bool
 entry_give(struct reflist *r, const struct bibtex_parser *p, struct str text,
     struct reference *entry)
 {
-	static const char *const no_papers[] = { "book", "manual", "online",
-		"proceedings", "software", "thesis" };
 	struct bibtex *bib = r->bibtex;
 	struct str parent, crossref;
 
@@ -279,8 +283,7 @@ entry_give(struct reflist *r, const struct bibtex_parser *p, struct str text,
 		return false;
 	if (parent.ptr != NULL)
 		parent_inherit(r, p->type, parent);
-	r->fields.elsewhere |= !str_is_ci(p->type, "inproceedings") &&
-	    text_has_any(p->type, no_papers, COUNT(no_papers));
+	buf_set(&r->fields.said[ROLE_TYPE], p->type);
 	fields_finish(&r->fields, entry);
 	crossref = buf_str(&bib->kept[KEPT_CROSSREF]);
 	if (crossref.len > 0 && parent.ptr == NULL &&

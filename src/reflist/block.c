@@ -666,7 +666,7 @@ block_next(struct block *block, struct reference *entry)
 	block->given++;
 	if (block->references) {
 		entry->text = buf_str(&block->text);
-		entry->elsewhere = block->linked;
+		entry->elsewhere = entry->has_link = block->linked;
 		entry->ids = buf_str(&block->ids);
 		preprint_note(entry);
 	}

@@ -84,11 +84,11 @@ year_offer(struct fields *fields, const json_t *date)
 }
 
 static void
-authors_offer(struct fields *fields, const json_t *authors)
+authors_offer(struct fields *fields, enum role role, const json_t *authors)
 {
 	struct buf name = { 0 };
 
-	fields_offer_names(fields, json_str(authors));
+	fields_offer_names(fields, role, json_str(authors));
 	for (size_t i = 0; i < json_array_size(authors); i++) {
 		const json_t *author = json_array_get(authors, i);
 		struct str family = json_get_str(author, "family");
@@ -104,7 +104,7 @@ authors_offer(struct fields *fields, const json_t *authors)
 			buf_printf(&name, "%.*s %.*s%s%.*s", STR_ARG(particle),
 			    STR_ARG(family), given.len > 0 ? ", " : "",
 			    STR_ARG(given));
-		fields_offer(fields, STR(""), ROLE_AUTHORS, buf_str(&name));
+		fields_offer(fields, STR(""), role, buf_str(&name));
 	}
 	buf_free(&name);
 }
@@ -117,9 +117,14 @@ member_offer(struct fields *fields, struct str name, const json_t *value)
 
 	if (role == ROLE_YEAR) {
 		year_offer(fields, value);
-	} else if (role == ROLE_AUTHORS) {
-		if (fields->authors.len == 0)
-			authors_offer(fields, value);
+	} else if (role == ROLE_AUTHORS || role == ROLE_EDITORS) {
+		if (fields->said[role].len == 0)
+			authors_offer(fields, role, value);
+	} else if (json_is_integer(value) && role >= ROLE_VOLUME &&
+	    role <= ROLE_PAGES) {
+		if (fields->said[role].len == 0)
+			buf_printf(&fields->said[role], "%lld",
+			    json_integer_value(value));
 	} else if (role >= ROLE_TITLE) {
 		markup_strip(&plain, text_of(value));
 		fields_offer(fields, name, role, buf_str(&plain));

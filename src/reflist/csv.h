@@ -81,6 +81,7 @@ enum column_kind {
 	COLUMN_KEY,
 	COLUMN_AUTHORS,
 	COLUMN_YEAR,
+	COLUMN_DETAIL,
 	COLUMN_OTHER, /* known not to hold the row's own identifier */
 };
 
@@ -102,7 +103,7 @@ struct csv_columns {
 
 	size_t title, key, authors,
 	    year; /* CSV_CELLS if there is no such column */
-	enum role roles[CSV_CELLS];
+	enum role roles[CSV_CELLS], details[CSV_CELLS];
 };
 
 /*

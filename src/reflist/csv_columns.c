@@ -56,6 +56,16 @@ static const struct heading_word wholes[] = {
 	{ "venue", { COLUMN_VENUE, ROLE_JOURNAL } },
 	{ "publication", { COLUMN_VENUE, ROLE_JOURNAL } },
 	{ "publicationtitle", { COLUMN_VENUE, ROLE_JOURNAL } },
+	{ "sourcetitle", { COLUMN_DETAIL, ROLE_JOURNAL } },
+	{ "editor", { COLUMN_DETAIL, ROLE_EDITORS } },
+	{ "editors", { COLUMN_DETAIL, ROLE_EDITORS } },
+	{ "volume", { COLUMN_DETAIL, ROLE_VOLUME } },
+	{ "issue", { COLUMN_DETAIL, ROLE_ISSUE } },
+	{ "pages", { COLUMN_DETAIL, ROLE_PAGES } },
+	{ "pagestart", { COLUMN_DETAIL, ROLE_PAGES } },
+	{ "publisher", { COLUMN_DETAIL, ROLE_PUBLISHER } },
+	{ "itemtype", { COLUMN_DETAIL, ROLE_TYPE } },
+	{ "pithignore", { COLUMN_DETAIL, ROLE_IGNORED } },
 	{ "extra", { COLUMN_VENUE, ROLE_NOTE } }, /* Zotero's */
 };
 
@@ -140,6 +150,11 @@ header_read(struct column_choice *p)
 {
 	for (size_t i = p->header.count; i-- > 0;) {
 		p->tally[i].use = csv_column_classify(p->header.cells[i]);
+		if (p->tally[i].use.kind == COLUMN_DETAIL) {
+			p->columns->details[i] = p->tally[i].use.role;
+			p->tally[i].use =
+			    (struct column_use){ COLUMN_OTHER, ROLE_NONE };
+		}
 		if (p->tally[i].use.kind == COLUMN_TITLE)
 			p->columns->title = i;
 		if (p->tally[i].use.kind == COLUMN_KEY)
@@ -400,7 +415,7 @@ overfull_read(
 	const struct csv_columns *columns = &r->columns;
 	size_t first = columns->separator == '|' && row->cells[0].len == 0;
 
-	r->fields.title.len = 0;
+	r->fields.said[ROLE_TITLE].len = 0;
 	for (size_t i = first; i < row->count; i++) {
 		struct str cell = cell_rejoin(row, i);
 
@@ -424,11 +439,17 @@ cells_offer(
 	if (row->extent > columns->width && columns->header.len > 0)
 		return overfull_read(r, row, entry);
 	cell_copy(&r->fields.key, csv_row_cell(row, columns->key));
-	cell_copy(&r->fields.title, csv_row_cell(row, columns->title));
+	cell_copy(
+	    &r->fields.said[ROLE_TITLE], csv_row_cell(row, columns->title));
 	for (size_t i = 0; i < row->count; i++)
 		if (columns->roles[i] != ROLE_NONE)
 			cell_offer(r, i, cell_rejoin(row, i));
-	fields_offer_names(&r->fields, csv_row_cell(row, columns->authors));
+	for (size_t i = 0; i < row->count; i++)
+		if (columns->details[i] != ROLE_NONE)
+			fields_describe(
+			    &r->fields, columns->details[i], row->cells[i]);
+	fields_offer_names(
+	    &r->fields, ROLE_AUTHORS, csv_row_cell(row, columns->authors));
 	fields_offer(
 	    &r->fields, STR(""), ROLE_YEAR, csv_row_cell(row, columns->year));
 	fields_finish(&r->fields, entry);

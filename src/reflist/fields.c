@@ -28,16 +28,20 @@ static const struct {
 	{ "booktitle", ROLE_JOURNAL },
 	{ "container-title", ROLE_JOURNAL },
 	{ "howpublished", ROLE_VENUE },
-	{ "publisher", ROLE_JOURNAL },
+	{ "publisher", ROLE_PUBLISHER },
 	{ "archive", ROLE_VENUE },
 	{ "archive_location", ROLE_VENUE },
-	{ "volume", ROLE_VENUE },
-	{ "number", ROLE_VENUE },
-	{ "eid", ROLE_VENUE },
-	{ "pages", ROLE_VENUE },
-	{ "page", ROLE_VENUE },
-	{ "school", ROLE_JOURNAL },
+	{ "volume", ROLE_VOLUME },
+	{ "number", ROLE_ISSUE },
+	{ "eid", ROLE_ARTICLE_NUMBER },
+	{ "pages", ROLE_PAGES },
+	{ "page", ROLE_PAGES },
+	{ "school", ROLE_PUBLISHER },
 	{ "venue", ROLE_JOURNAL },
+	{ "issue", ROLE_ISSUE },
+	{ "articleno", ROLE_ARTICLE_NUMBER },
+	{ "article-number", ROLE_ARTICLE_NUMBER },
+	{ "institution", ROLE_PUBLISHER },
 	{ "note", ROLE_NOTE },
 	{ "addendum", ROLE_NOTE },
 	{ "title", ROLE_TITLE },
@@ -47,7 +51,48 @@ static const struct {
 	{ "year", ROLE_YEAR },
 	{ "date", ROLE_YEAR },
 	{ "issued", ROLE_YEAR },
+	{ "editor", ROLE_EDITORS },
+	{ "editors", ROLE_EDITORS },
+	{ "type", ROLE_TYPE },
+	{ "itemtype", ROLE_TYPE },
+	{ "pithignore", ROLE_IGNORED },
 };
+
+/* What BibTeX, RIS, CSL, Crossref and Zotero call each type, in letters only.
+ */
+static const char *const type_names[] = {
+	[WORK_ARTICLE] = " article articlejournal ejour journalarticle jour ",
+	[WORK_CONFERENCE_PAPER] =
+	    " conf conference conferencepaper cpaper inproceedings paperconference proceedingsarticle ",
+	[WORK_CHAPTER] =
+	    " bookchapter booksection chap chapter inbook incollection ",
+	[WORK_BOOK] = " book booklet ebook monograph mvbook ",
+	[WORK_EDITED_BOOK] =
+	    " collection edbook editedbook mvcollection mvproceedings periodical proceedings ",
+	[WORK_THESIS] = " dissertation mastersthesis phdthesis thes thesis ",
+	[WORK_REPORT] = " report rprt techreport ",
+	[WORK_SOFTWARE] =
+	    " comp computerprogram manual software softwareversion ",
+	[WORK_DATASET] = " data dataset dbase ",
+	[WORK_WEB_PAGE] =
+	    " blog blogpost elec electronic online post postweblog web webpage www ",
+};
+
+enum work_type
+type_of_name(struct str name)
+{
+	char word[32] = " ";
+	size_t len = 1;
+
+	for (size_t i = 0; i < name.len && len + 2 < sizeof(word); i++)
+		if (ascii_is_alpha(name.ptr[i]))
+			word[len++] = ascii_lower(name.ptr[i]);
+	word[len] = ' ';
+	for (size_t i = WORK_UNKNOWN + 1; i < COUNT(type_names); i++)
+		if (strstr(type_names[i], word) != NULL)
+			return (enum work_type)i;
+	return WORK_UNKNOWN;
+}
 
 bool
 field_is_foreign(struct str name)
@@ -94,9 +139,10 @@ void
 fields_start(struct fields *fields, unsigned long line, struct str text)
 {
 	fields->line = line;
-	fields->key.len = fields->title.len = fields->subtitle.len = 0;
-	fields->authors.len = fields->ids.len = fields->year = 0;
-	fields->venue_is_arxiv = fields->published = fields->elsewhere = false;
+	fields->key.len = fields->ids.len = fields->year = 0;
+	for (size_t i = 0; i < ROLE_COUNT; i++)
+		fields->said[i].len = 0;
+	fields->venue_is_arxiv = fields->published = fields->has_link = false;
 	fields_name(fields, text);
 	for (size_t i = 0; i < RANK_COUNT; i++)
 		fields->findings[i].text.len = fields->findings[i].rival.len =
@@ -107,11 +153,10 @@ void
 fields_free(struct fields *fields)
 {
 	buf_free(&fields->key);
-	buf_free(&fields->title);
 	buf_free(&fields->opening);
 	buf_free(&fields->value);
-	buf_free(&fields->subtitle);
-	buf_free(&fields->authors);
+	for (size_t i = 0; i < ROLE_COUNT; i++)
+		buf_free(&fields->said[i]);
 	buf_free(&fields->ids);
 	for (size_t i = 0; i < RANK_COUNT; i++) {
 		buf_free(&fields->findings[i].text);
@@ -222,6 +267,12 @@ prose_offer(struct fields *fields, enum role role, struct str text)
 	}
 }
 
+static bool
+is_place(enum role role)
+{
+	return role >= ROLE_JOURNAL && role <= ROLE_VENUE;
+}
+
 /* Takes a value that is one alias from end to end. */
 static void
 whole_offer(struct fields *fields, enum role role, struct str text,
@@ -239,9 +290,7 @@ whole_offer(struct fields *fields, enum role role, struct str text,
 		damage_record(fields, RANK_DAMAGED, text, &err);
 		return;
 	}
-	if (rank == RANK_ARXIV &&
-	    (role == ROLE_JOURNAL || role == ROLE_VENUE) &&
-	    text_is_id_shaped(text))
+	if (rank == RANK_ARXIV && is_place(role) && text_is_id_shaped(text))
 		rank = RANK_ARXIV_BARE;
 	else if (role == ROLE_OTHER)
 		rank = RANK_OTHER;
@@ -288,6 +337,7 @@ refused_offer(struct fields *fields, enum role role, struct str text,
 	if (role == ROLE_DOI && first_doi_offer(fields, text))
 		return;
 	if ((numeric && !archive_lost) ||
+	    (role == ROLE_NUMBER && digits > 0 && !text_is_link(text)) ||
 	    (role != ROLE_DOI && role != ROLE_NUMBER &&
 		text_is_id_shaped(text)))
 		damage_record(fields, RANK_MANGLED, text, err);
@@ -300,31 +350,34 @@ refused_offer(struct fields *fields, enum role role, struct str text,
 		damage_record(fields, RANK_DAMAGED, text, err);
 }
 
-static void
-description_offer(struct fields *fields, enum role role, struct str value)
+void
+fields_describe(struct fields *fields, enum role role, struct str value)
 {
-	if (role == ROLE_TITLE && fields->title.len == 0)
-		buf_set(&fields->title, value);
-	if (role == ROLE_SUBTITLE && fields->subtitle.len == 0)
-		buf_set(&fields->subtitle, value);
-	if (role == ROLE_YEAR && fields->year == 0)
-		fields->year = text_next_year(&value);
-	if (role == ROLE_AUTHORS && value.len > 0) {
-		if (fields->authors.len > 0)
-			buf_add(&fields->authors, STR(" and "));
-		buf_add(&fields->authors, value);
+	struct buf *said = &fields->said[role];
+
+	if (role == ROLE_YEAR) {
+		if (fields->year == 0)
+			fields->year = text_next_year(&value);
+	} else if (said->len == 0) {
+		text_collapse(said, value);
+	} else if ((role == ROLE_AUTHORS || role == ROLE_EDITORS) &&
+	    value.len > 0) {
+		buf_add(said, STR(" and "));
+		buf_add(said, value);
 	}
 }
 
 static void
-venue_note(struct fields *fields, enum role role, struct str value)
+place_offer(struct fields *fields, enum role role, struct str value)
 {
 	if (text_has(value, "arxiv") || str_is_ci(value, "corr") ||
-	    text_has(value, "computing research repository"))
+	    text_has(value, "computing research repository")) {
 		fields->venue_is_arxiv = true;
-	else if (role == ROLE_JOURNAL && !text_has(value, "preprint") &&
-	    !text_has(value, "cornell"))
-		fields->published = true;
+	} else if (!text_has(value, "preprint") && !text_has(value, "abs/") &&
+	    (role != ROLE_PUBLISHER || !text_has(value, "cornell"))) {
+		fields->published |= role <= ROLE_PUBLISHER;
+		fields_describe(fields, role, value);
+	}
 }
 
 void
@@ -341,7 +394,7 @@ fields_offer(
 	value = buf_str(&fields->value);
 
 	if (role >= ROLE_TITLE) {
-		description_offer(fields, role, value);
+		fields_describe(fields, role, value);
 		return;
 	}
 
@@ -351,9 +404,9 @@ fields_offer(
 	if (value.len == 0)
 		return;
 	fields->name = name;
-	fields->elsewhere |= text_is_link(value);
-	if (role == ROLE_JOURNAL || role == ROLE_VENUE)
-		venue_note(fields, role, value);
+	fields->has_link |= text_is_link(value);
+	if (is_place(role))
+		place_offer(fields, role, value);
 	if (alias_parse(value, &alias, &err) == STATUS_OK)
 		whole_offer(fields, role, value, &alias);
 	else if (role < ROLE_LINK)
@@ -365,7 +418,7 @@ fields_offer(
 }
 
 void
-fields_offer_names(struct fields *fields, struct str line)
+fields_offer_names(struct fields *fields, enum role role, struct str line)
 {
 	struct str rest = line, first = str_cut(&rest, ',');
 	char separator = ';';
@@ -380,7 +433,7 @@ fields_offer_names(struct fields *fields, struct str line)
 
 		if (!str_take_ci(&name, "and "))
 			str_take_ci(&name, "& ");
-		fields_offer(fields, STR(""), ROLE_AUTHORS, name);
+		fields_offer(fields, STR(""), role, name);
 	}
 }
 
@@ -390,25 +443,53 @@ optional(const struct buf *buf)
 	return buf->len > 0 ? buf_str(buf) : STR_NONE;
 }
 
+/* People file a preprint under any type, so a link to arXiv overrides some. */
+static enum work_type
+type_choose(const struct fields *fields)
+{
+	enum work_type type = type_of_name(buf_str(&fields->said[ROLE_TYPE]));
+
+	if (type == WORK_BOOK && fields->said[ROLE_AUTHORS].len == 0 &&
+	    fields->said[ROLE_EDITORS].len > 0)
+		return WORK_EDITED_BOOK;
+	if (type == WORK_WEB_PAGE &&
+	    (fields->venue_is_arxiv ||
+		fields->findings[RANK_ARXIV].text.len > 0))
+		return WORK_UNKNOWN;
+	return type;
+}
+
 static void
 entry_fill(
     struct fields *fields, struct reference *entry, enum reference_kind kind)
 {
+	struct buf *said = fields->said, *title = &said[ROLE_TITLE];
+	struct buf *subtitle = &said[ROLE_SUBTITLE];
+
 	reference_init(entry, kind, STR_NONE);
 	entry->line = fields->line;
 	entry->key = optional(&fields->key);
-	if (fields->title.len > 0 && fields->subtitle.len > 0 &&
-	    !str_ends_ci(
-		buf_str(&fields->title), buf_cstr(&fields->subtitle))) {
-		buf_add(&fields->title, STR(": "));
-		buf_add(&fields->title, buf_str(&fields->subtitle));
+	if (title->len > 0 && subtitle->len > 0 &&
+	    !str_ends_ci(buf_str(title), buf_cstr(subtitle))) {
+		buf_add(title, STR(": "));
+		buf_add(title, buf_str(subtitle));
 	}
-	entry->title = optional(&fields->title);
-	entry->authors = optional(&fields->authors);
+	entry->title = optional(title);
+	entry->authors = optional(&said[ROLE_AUTHORS]);
+	entry->editors = optional(&said[ROLE_EDITORS]);
+	entry->container = optional(&said[ROLE_JOURNAL]);
+	entry->volume = optional(&said[ROLE_VOLUME]);
+	entry->issue = optional(&said[ROLE_ISSUE]);
+	entry->pages = optional(
+	    &said[said[ROLE_PAGES].len > 0 ? ROLE_PAGES : ROLE_ARTICLE_NUMBER]);
+	entry->publisher = optional(&said[ROLE_PUBLISHER]);
+	entry->ignored = optional(&said[ROLE_IGNORED]);
 	entry->ids = optional(&fields->ids);
 	entry->year = fields->year;
-	entry->elsewhere = fields->elsewhere;
-	if (fields->key.len > 0 || fields->title.len > 0)
+	entry->has_link = fields->has_link;
+	entry->type = type_choose(fields);
+	entry->elsewhere = entry->has_link || entry->type >= WORK_CHAPTER;
+	if (fields->key.len > 0 || title->len > 0)
 		fields_name(
 		    fields, fields->key.len > 0 ? entry->key : entry->title);
 	entry->input = buf_str(&fields->opening);

@@ -19,8 +19,13 @@ enum role {
 	/* Identifiers may stand among other words. */
 	ROLE_LINK,
 	ROLE_JOURNAL, /* where it was published */
-	ROLE_VENUE,   /* and where in that: a volume, a number, pages */
-	ROLE_NOTE,    /* which may speak of other papers too */
+	ROLE_PUBLISHER,
+	ROLE_VOLUME,
+	ROLE_ISSUE,
+	ROLE_PAGES,
+	ROLE_ARTICLE_NUMBER,
+	ROLE_VENUE, /* any other word on where it is to be found */
+	ROLE_NOTE,  /* which may speak of other papers too */
 
 	/* A field of no standard: it counts only if all of it is an alias. */
 	ROLE_OTHER,
@@ -29,7 +34,11 @@ enum role {
 	ROLE_TITLE,
 	ROLE_SUBTITLE,
 	ROLE_AUTHORS, /* as BibTeX lists them; each value adds to the list */
+	ROLE_EDITORS,
 	ROLE_YEAR,
+	ROLE_TYPE, /* in the words of BibTeX, RIS, CSL or Zotero */
+	ROLE_IGNORED,
+	ROLE_COUNT
 };
 
 /* What the fields can yield.  The first that an entry has decides. */
@@ -59,20 +68,23 @@ struct field_id {
 /* An entry being put together.  Zeroed, it is ready for fields_start. */
 struct fields {
 	unsigned long line;
-	struct buf key, title, subtitle, authors;
-	struct buf ids; /* as in a reference */
+	struct buf key;
+	struct buf said[ROLE_COUNT]; /* by the roles that describe the work */
+	struct buf ids;              /* as in a reference */
 	unsigned year;
 	struct buf opening; /* stands for an entry with no key or title */
 	struct str name;    /* of the field at hand */
 	struct buf value;
 	bool venue_is_arxiv;
 	bool published; /* it has a journal or a DOI that is not arXiv's */
-	bool elsewhere; /* as in a reference */
+	bool has_link;
 	struct field_id findings[RANK_COUNT];
 };
 
 /* The role of a BibTeX field or CSL variable. */
 enum role role_of_field(struct str name);
+
+enum work_type type_of_name(struct str name);
 
 /* Whether a field of this name speaks of other papers, or says anything. */
 bool field_is_foreign(struct str name);
@@ -90,8 +102,11 @@ void fields_name(struct fields *fields, struct str text);
 void fields_offer(
     struct fields *fields, struct str name, enum role role, struct str value);
 
+/* The same, but no identifier is taken from the value. */
+void fields_describe(struct fields *fields, enum role role, struct str value);
+
 /* Adds authors from one line, where commas or semicolons may separate them. */
-void fields_offer_names(struct fields *fields, struct str line);
+void fields_offer_names(struct fields *fields, enum role role, struct str line);
 
 /* Whether some field has given an identifier, sound or not. */
 bool fields_have_id(const struct fields *fields);

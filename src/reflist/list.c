@@ -181,8 +181,11 @@ list_append(struct buf *list, const struct reference *entry)
 {
 	struct str input = str_trim(entry->input);
 	struct buf line = { 0 };
+	struct alias pin;
 
-	if (entry->kind == REFERENCE_TITLE) {
+	if (reference_pin(entry, &pin)) {
+		alias_format(&pin, &line);
+	} else if (entry->kind == REFERENCE_TITLE) {
 		buf_add(&line, STR(TITLE_LABEL));
 		for (size_t i = 0; i < input.len; i++)
 			buf_add_byte(&line,

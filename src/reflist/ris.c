@@ -9,12 +9,18 @@ static const struct {
 } tag_roles[] = {
 	{ "DO DI", ROLE_DOI },
 	{ "UR LK L1 L2 L3", ROLE_LINK },
-	{ "JO JF JA J1 J2 T2 BT PB", ROLE_JOURNAL },
-	{ "DB VL IS SP AN M1 M3", ROLE_VENUE },
+	{ "JO JF JA J1 J2 T2 BT", ROLE_JOURNAL },
+	{ "PB", ROLE_PUBLISHER },
+	{ "VL", ROLE_VOLUME },
+	{ "IS", ROLE_ISSUE },
+	{ "SP", ROLE_PAGES },
+	{ "DB AN M1 M3", ROLE_VENUE },
 	{ "N1 C1", ROLE_NOTE },
 	{ "AV C2 C3 C4 C5 C6 C7 C8 CN L4 M2 SN U1 U2 U3 U4 U5", ROLE_OTHER },
 	{ "TI T1", ROLE_TITLE },
 	{ "AU A1", ROLE_AUTHORS },
+	{ "ED A2", ROLE_EDITORS },
+	{ "TY", ROLE_TYPE },
 	{ "PY Y1 DA", ROLE_YEAR },
 };
 
@@ -71,6 +77,10 @@ field_close(struct ris *ris, struct fields *fields)
 
 	if (str_is(tag, "ID") && fields->key.len == 0)
 		text_collapse(&fields->key, value);
+	if (str_is(tag, "EP") && fields->said[ROLE_PAGES].len > 0) {
+		buf_add(&fields->said[ROLE_PAGES], STR("--"));
+		text_collapse(&fields->said[ROLE_PAGES], value);
+	}
 	for (size_t i = 0; i < COUNT(tag_roles) && tag.len > 0; i++)
 		if (strstr(tag_roles[i].tags, ris->tag) != NULL)
 			fields_offer(fields, tag, tag_roles[i].role, value);
