@@ -18,10 +18,20 @@ enum match {
 	MATCH_TITLE
 };
 
+struct work;
+
 /* A paper that may be the one meant.  It is never an answer. */
 struct suggested_paper {
 	struct str arxiv, title, authors;
 	bool is_signed; /* the title and authors are a verified record's */
+	const struct work *work; /* all that is known of it */
+};
+
+/* A question that went unanswered because every catalog for it failed. */
+enum unanswered {
+	UNANSWERED_DOI = 1 << 0,
+	UNANSWERED_RETRACTION = 1 << 1,
+	UNANSWERED_TITLE = 1 << 2
 };
 
 /*
@@ -41,7 +51,20 @@ struct identity {
 	/* What a catalog says of the reference's DOI; absent if none did. */
 	struct str doi_title;
 	const char *doi_via; /* the catalog that gave doi_title */
-	bool retracted;
+	/* The same in full, from the catalog that says most; or NULL. */
+	const struct work *doi_work;
+	bool doi_unknown; /* no agency has registered the DOI */
+	bool retracted;   /* says OpenAlex, of the DOI */
+	/* The paper that was identified, even if it has no record; or NULL. */
+	const struct work *paper;
+	/*
+	 * If no arXiv paper was identified: the work in a catalog that is the
+	 * same as the reference, or else the one that comes closest.  Or NULL.
+	 */
+	const struct work *confirmed, *closest;
+	unsigned unanswered; /* enum unanswered; none offline */
+	const char *outage;  /* then says which catalog failed, and how */
+	bool ambiguous;      /* the first two suggestions fit equally */
 	struct suggested_paper
 	    suggestions[LIMIT_SUGGESTIONS]; /* likeliest first */
 	size_t suggestion_count;

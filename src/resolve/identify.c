@@ -463,13 +463,13 @@ job_conclude(struct identify *job)
 	if (!job->ambiguous)
 		suggest(identity,
 		    (struct suggested_paper){ named->arxiv, named->title,
-			named->authors, named->is_signed });
+			named->authors, named->is_signed, NULL });
 	for (size_t i = 0; i < job->similar.count; i++) {
 		const struct ranked *s = &job->similar.items[i];
 
 		suggest(identity,
 		    (struct suggested_paper){
-			s->arxiv, s->title, s->authors, s->is_signed });
+			s->arxiv, s->title, s->authors, s->is_signed, NULL });
 	}
 	identity->arxiv = STR_NONE;
 	identity->title_asked = job->titles_taken > 0 && !job->title_known &&
