@@ -187,7 +187,8 @@ class Pith:
         self.env |= {"HOME": str(self.home), "LC_ALL": "C.UTF-8"}
         self.use(cache=self.cache, registry="off", arxiv="off", hints="off", cacert=ca,
                  trust_keys=TEST_KEY.base64, rate=0, arxiv_delay=0,
-                 openalex="off", semantic_scholar="off", arxiv_search="off")
+                 openalex="off", semantic_scholar="off", arxiv_search="off", crossref="off",
+                 datacite="off")
         self._processes: list[Process] = []
 
     def use(self, **settings: object) -> "Pith":
