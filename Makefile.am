@@ -122,7 +122,6 @@ dist_man_MANS = man/pith.1 man/pith-cache.5 man/pith-config.5 \
 
 bashdir = $(datadir)/bash-completion/completions
 fishdir = $(datadir)/fish/vendor_completions.d
-zshdir = $(datadir)/zsh/site-functions
 dist_bash_DATA = src/completion/pith.bash
 dist_fish_DATA = src/completion/pith.fish
 dist_zsh_DATA = src/completion/_pith

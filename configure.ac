@@ -13,9 +13,9 @@ AC_ARG_ENABLE([werror],
 	[AS_HELP_STRING([--enable-werror], [make every warning an error])])
 AC_ARG_ENABLE([sanitizers],
 	[AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
-AC_ARG_ENABLE([archives],
-	[AS_HELP_STRING([--disable-archives],
-		[use the shared LMDB, zstd, Nettle and utf8proc, and start more slowly])])
+AC_ARG_WITH([zsh-completion-dir],
+	[AS_HELP_STRING([--with-zsh-completion-dir=DIR],
+		[where to install the completion for zsh])])
 AC_ARG_VAR([LIBCURL_NAME], [the name under which libcurl is loaded at run time])
 AC_ARG_VAR([PYTHON], [Python 3.10 or later with PyNaCl and pytest, for the tests])
 
@@ -90,25 +90,6 @@ PITH_NEED([CURL], [libcurl >= 7.68], [libcurl4-openssl-dev])
 AS_IF([test -n "$missing"],
 	[AC_MSG_ERROR([install these libraries, with their headers:$missing])])
 
-dnl PITH_TRY_ARCHIVE(PREFIX, NAME, FUNCTION) links libNAME.a, if that works.
-AC_DEFUN([PITH_TRY_ARCHIVE], [
-	AC_MSG_CHECKING([for lib$2.a])
-	saved_libs=$LIBS
-	archive=$(echo "$$1_LIBS" | sed 's/-l$2/-l:lib$2.a/')
-	LIBS="$archive -pthread $LIBS"
-	AC_LINK_IFELSE([AC_LANG_CALL([], [$3])],
-		[works=yes $1_LIBS=$archive], [works=no])
-	LIBS=$saved_libs
-	AC_MSG_RESULT([$works])])
-
-# Loading shared libraries is most of the time of a cached look-up.  Those that
-# parse documents or check signatures stay shared, to get the system's fixes.
-AS_IF([test "$enable_archives" != no], [
-	PITH_TRY_ARCHIVE([LMDB], [lmdb], [mdb_env_open])
-	PITH_TRY_ARCHIVE([ZSTD], [zstd], [ZSTD_compress])
-	PITH_TRY_ARCHIVE([NETTLE], [nettle], [nettle_sha256_update])
-	PITH_TRY_ARCHIVE([UTF8PROC], [utf8proc], [utf8proc_iterate])])
-
 # GNU libiconv renames its functions in the header, so a search by name fails.
 AC_MSG_CHECKING([for iconv])
 for iconv_libs in '' -liconv none; do
@@ -126,6 +107,13 @@ AS_IF([test -z "$LIBCURL_NAME"], [AS_CASE([$host_os],
 	[openbsd*], [LIBCURL_NAME=libcurl.so],
 	[LIBCURL_NAME=libcurl.so.4])])
 AC_DEFINE_UNQUOTED([LIBCURL_NAME], ["$LIBCURL_NAME"])
+
+# Debian's zsh looks in site-functions under /usr/local, but not under /usr.
+AS_IF([test -n "$with_zsh_completion_dir"], [zshdir=$with_zsh_completion_dir],
+	[test "${prefix%/}" = /usr && test -f /etc/debian_version],
+	[zshdir='${datadir}/zsh/vendor-completions'],
+	[zshdir='${datadir}/zsh/site-functions'])
+AC_SUBST([zshdir])
 
 # Tests
 
@@ -148,3 +136,5 @@ PYTHON=${ac_cv_path_PYTHON:-python3}
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AC_MSG_NOTICE([pith loads $LIBCURL_NAME at run time; a package must depend on it by hand])
