@@ -52,7 +52,8 @@ sources = \
 	src/index/record_words.c src/index/rewrite.c src/index/search.c \
 	src/index/snapshot_load.c src/index/terms.c src/index/titles.c \
 	src/index/transfer.c src/index/words.c \
-	src/catalog/arxiv_search.c src/catalog/catalog.c src/catalog/inquiry.c \
+	src/catalog/arxiv_search.c src/catalog/catalog.c \
+	src/catalog/crossref.c src/catalog/datacite.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
 	src/resolve/fetch.c src/resolve/freshness.c src/resolve/identify.c \
@@ -68,10 +69,9 @@ sources = \
 	src/cli/cmd_index.c src/cli/cmd_keys.c src/cli/cmd_list.c \
 	src/cli/cmd_pack.c src/cli/cmd_resolve.c src/cli/cmd_search.c \
 	src/cli/cmd_show.c src/cli/cmd_sync.c src/cli/cmd_verify.c \
-	src/cli/command.c src/cli/config.c src/cli/detail.c \
-	src/cli/documents.c src/cli/fix.c src/cli/inputs.c src/cli/options.c \
-	src/cli/output.c src/cli/problems.c src/cli/progress.c src/cli/row.c \
-	src/cli/settings.c src/cli/suggest.c
+	src/cli/command.c src/cli/detail.c src/cli/documents.c src/cli/fix.c \
+	src/cli/inputs.c src/cli/options.c src/cli/output.c src/cli/problems.c \
+	src/cli/progress.c src/cli/row.c src/cli/settings.c src/cli/suggest.c
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/codec.h src/base/digest.h \
@@ -113,8 +113,8 @@ headers = \
 	src/mirror/manifest.h src/mirror/packfile.h src/mirror/selection.h \
 	src/mirror/sync.h src/mirror/tree.h \
 	src/cli/batch.h src/cli/card.h src/cli/chosen.h src/cli/command.h \
-	src/cli/config.h src/cli/detail.h src/cli/documents.h src/cli/fix.h \
-	src/cli/inputs.h src/cli/options.h src/cli/output.h src/cli/problems.h \
+	src/cli/detail.h src/cli/documents.h src/cli/fix.h src/cli/inputs.h \
+	src/cli/options.h src/cli/output.h src/cli/problems.h \
 	src/cli/progress.h src/cli/row.h src/cli/settings.h src/cli/suggest.h
 
 dist_man_MANS = man/pith.1 man/pith-cache.5 man/pith-config.5 \

@@ -108,5 +108,6 @@ title_read(struct str body, struct listing *listing, struct error *err)
 const struct catalog arxiv_search = {
 	.name = "arxiv-search",
 	.label = "arXiv's search",
+	.default_url = "https://export.arxiv.org/api/query",
 	.questions[QUESTION_TITLE] = { title_path, title_read },
 };

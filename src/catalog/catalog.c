@@ -14,11 +14,9 @@
 #define SAMPLE_DOI "10.1038/s42256-024-00832-8"
 #define SAMPLE_TITLE "Attention is all you need"
 
-const struct catalog *const catalogs[CATALOG_COUNT] = {
-	[CATALOG_OPENALEX] = &openalex,
-	[CATALOG_SEMANTIC_SCHOLAR] = &semantic_scholar,
-	[CATALOG_ARXIV_SEARCH] = &arxiv_search,
-};
+#define CATALOG_ENTRY(id, symbol, flag, variable, help) &symbol,
+const struct catalog *const catalogs[CATALOG_COUNT] = { CATALOG_LIST(
+    CATALOG_ENTRY) };
 
 /* Text that is too long is dropped whole: its start could pass for another. */
 static char *
@@ -123,15 +121,11 @@ void
 endpoint_init(struct endpoint *endpoint, enum catalog_id id,
     const struct catalog_options *options, const struct policy *arxiv)
 {
-	const char *urls[CATALOG_COUNT] = { options->openalex,
-		options->semantic_scholar, options->arxiv_search };
-	const char *keys[CATALOG_COUNT] = { options->openalex_key,
-		options->semantic_scholar_key };
 	const struct catalog *catalog = catalogs[id];
 
 	*endpoint = (struct endpoint){ .catalog = catalog,
-		.url = urls[id],
-		.secret = secret_make(catalog, keys[id]),
+		.url = options->urls[id],
+		.secret = secret_make(catalog, options->keys[id]),
 		.policy.interval = catalog->interval };
 	if (catalog->interval == 0)
 		endpoint->policy = *arxiv;
@@ -214,7 +208,7 @@ catalog_try(const struct catalog_options *options, unsigned which,
 		.url = endpoint->url };
 	question = endpoint_takes(endpoint, QUESTION_DOI) ? QUESTION_DOI
 							  : QUESTION_TITLE;
-	if (endpoint->url != NULL) {
+	if (endpoint_takes(endpoint, question)) {
 		endpoint_request(endpoint, question,
 		    question == QUESTION_DOI ? STR(SAMPLE_DOI)
 					     : STR(SAMPLE_TITLE),

@@ -9,28 +9,47 @@
 #include "base/limits.h"
 #include "net/net.h"
 
-#define DEFAULT_OPENALEX "https://api.openalex.org"
-#define DEFAULT_SEMANTIC_SCHOLAR "https://api.semanticscholar.org/graph/v1"
-#define DEFAULT_ARXIV_SEARCH "https://export.arxiv.org/api/query"
-#define OPENALEX_KEY_VARIABLE "OPENALEX_API_KEY"
-#define SEMANTIC_SCHOLAR_KEY_VARIABLE "S2_API_KEY"
+/*
+ * Every catalog, in the order of asking: its id, the struct that its file
+ * defines, its flag and setting, its variable, and its line of help.
+ */
+/* clang-format off */
+#define CATALOG_LIST(X) \
+	X(CROSSREF, crossref, "crossref", "PITH_CROSSREF", \
+	    "Crossref, asked about DOIs and references") \
+	X(DATACITE, datacite, "datacite", "PITH_DATACITE", \
+	    "DataCite, asked about DOIs and titles") \
+	X(OPENALEX, openalex, "openalex", "PITH_OPENALEX", \
+	    "OpenAlex, asked about publishers' DOIs") \
+	X(SEMANTIC_SCHOLAR, semantic_scholar, "semantic-scholar", \
+	    "PITH_SEMANTIC_SCHOLAR", "asked about DOIs and titles") \
+	X(ARXIV_SEARCH, arxiv_search, "arxiv-search", "PITH_ARXIV_SEARCH", \
+	    "arXiv's search API, asked about titles")
+
+#define CATALOG_ID(id, symbol, flag, variable, help) CATALOG_##id,
+enum catalog_id {
+	CATALOG_LIST(CATALOG_ID)
+	CATALOG_COUNT
+};
+/* clang-format on */
 
 /* The strings must outlive the catalogs. */
 struct catalog_options {
 	/* Base URLs with no final slash; NULL if off, as all are offline. */
-	const char *openalex, *semantic_scholar, *arxiv_search;
-	const char *openalex_key, *semantic_scholar_key; /* may be NULL */
-	bool offline;
+	union {
+		const char *urls[CATALOG_COUNT];
+		struct {
+			const char *crossref, *datacite, *openalex;
+			const char *semantic_scholar, *arxiv_search;
+		};
+	};
+	const char *keys[CATALOG_COUNT]; /* any may be NULL */
+	const char *mailto;              /* the user's address, or NULL */
+	bool off, offline;
+	/* Have every DOI described, even one whose paper is known. */
+	bool describe;
 	/* Ask OpenAlex, which alone knows of them, despite another's link. */
 	bool retractions;
-};
-
-/* In the order in which they are asked. */
-enum catalog_id {
-	CATALOG_OPENALEX,
-	CATALOG_SEMANTIC_SCHOLAR,
-	CATALOG_ARXIV_SEARCH,
-	CATALOG_COUNT
 };
 
 enum question {
@@ -66,7 +85,10 @@ void listing_free(struct listing *listing);
 struct catalog {
 	const char *name;  /* its flag, without the dashes */
 	const char *label; /* in messages */
-	int64_t interval;  /* between requests; 0 if it shares arXiv's pace */
+	const char *default_url;
+	/* Catalogs that one release adds share a number, the next one up. */
+	unsigned generation;
+	int64_t interval; /* between requests; 0 if it shares arXiv's pace */
 	const char *key_header, *key_variable; /* NULL if it takes no key */
 	bool miss_is_404;
 	struct {

@@ -61,9 +61,10 @@ answer_read(struct str body, struct listing *listing, struct error *err)
 const struct catalog openalex = {
 	.name = "openalex",
 	.label = "OpenAlex",
+	.default_url = "https://api.openalex.org",
 	.interval = SECOND / 10,
 	.key_header = "Authorization: Bearer ",
-	.key_variable = OPENALEX_KEY_VARIABLE,
+	.key_variable = "OPENALEX_API_KEY",
 	.miss_is_404 = true,
 	.questions[QUESTION_DOI] = { doi_path, answer_read },
 };

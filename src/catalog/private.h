@@ -6,7 +6,8 @@
 #include "base/json.h"
 #include "catalog/catalog.h"
 
-extern const struct catalog openalex, semantic_scholar, arxiv_search;
+extern const struct catalog crossref, datacite, openalex, semantic_scholar,
+    arxiv_search;
 
 /* Appends a DOI as part of a path, in which it can change nothing else. */
 void path_add_doi(struct buf *url, struct str doi);

@@ -66,9 +66,10 @@ match_answer_read(struct str body, struct listing *listing, struct error *err)
 const struct catalog semantic_scholar = {
 	.name = "semantic-scholar",
 	.label = "Semantic Scholar",
+	.default_url = "https://api.semanticscholar.org/graph/v1",
 	.interval = SECOND,
 	.key_header = "x-api-key: ",
-	.key_variable = SEMANTIC_SCHOLAR_KEY_VARIABLE,
+	.key_variable = "S2_API_KEY",
 	.miss_is_404 = true,
 	.questions[QUESTION_DOI] = { doi_path, paper_answer_read },
 	.questions[QUESTION_TITLE] = { title_path, match_answer_read },

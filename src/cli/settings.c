@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/timestamp.h"
-#include "cli/config.h"
 #include "cli/settings.h"
 #include "cli/suggest.h"
 
@@ -33,9 +33,8 @@ defaults_set(struct settings *s)
 	s->resolver.net = (struct net_options){
 		.timeout = 30 * SECOND, .retries = 3, .jobs = 16
 	};
-	s->resolver.catalogs = (struct catalog_options){ .openalex = unset,
-		.semantic_scholar = unset,
-		.arxiv_search = unset };
+	for (size_t i = 0; i < CATALOG_COUNT; i++)
+		s->resolver.catalogs.urls[i] = unset;
 	s->resolver.max_age = -1;
 	keyring_init(&s->keys);
 }
@@ -199,6 +198,75 @@ xdg_path(struct settings *s, const char *variable, const char *fallback,
 	    : NULL;
 }
 
+/* Lines end in LF, CRLF or CR. */
+static struct str
+line_cut(struct str *rest)
+{
+	struct str line = str_head(*rest, 0);
+
+	while (line.len < rest->len && rest->ptr[line.len] != '\n' &&
+	    rest->ptr[line.len] != '\r')
+		line.len++;
+	*rest = str_skip(*rest, line.len);
+	str_take_ci(rest, "\r");
+	str_take_ci(rest, "\n");
+	return line;
+}
+
+/* A quoted value ends at its quote; another at a # that follows white space. */
+static bool
+value_read(struct str text, struct str *value)
+{
+	size_t end = 0;
+
+	text = str_trim(text);
+	if (str_starts(text, STR("\"")) || str_starts(text, STR("'"))) {
+		struct str inner = str_skip(text, 1);
+
+		*value = str_head(inner, str_find_byte(inner, text.ptr[0]));
+		if (value->len == inner.len)
+			return false;
+		text = str_trim(str_skip(inner, value->len + 1));
+		return text.len == 0 || text.ptr[0] == '#';
+	}
+	while (end < text.len &&
+	    (text.ptr[end] != '#' ||
+		(end > 0 && !ascii_is_space(text.ptr[end - 1]))))
+		end++;
+	*value = str_trim(str_head(text, end));
+	return true;
+}
+
+enum status
+config_next(struct config *config, struct error *err)
+{
+	struct str line;
+
+	config->name = config->value = STR_NONE;
+	if (config->line == 0)
+		config->rest = text_skip_bom(config->rest);
+	do {
+		if (config->rest.len == 0)
+			return STATUS_OK;
+		config->line++;
+		line = str_trim(line_cut(&config->rest));
+	} while (line.len == 0 || line.ptr[0] == '#');
+
+	if (str_find_byte(line, '\0') < line.len)
+		return error_set(err, STATUS_INVALID,
+		    "it holds a NUL byte; save the file as UTF-8");
+	if (str_find_byte(line, '=') == line.len || line.ptr[0] == '=')
+		return error_set(err, STATUS_INVALID,
+		    "'%.*s' is not a setting; write name = value",
+		    STR_ARG(line));
+	config->name = str_trim(str_cut(&line, '='));
+	if (!value_read(line, &config->value))
+		return error_set(err, STATUS_INVALID,
+		    "the quotes round the value of %.*s do not enclose it",
+		    STR_ARG(config->name));
+	return STATUS_OK;
+}
+
 static enum status
 setting_apply(
     struct settings *s, struct str name, struct str value, struct error *err)
@@ -213,7 +281,7 @@ setting_apply(
 		    option->name, option->name);
 	if (s->given & option_bit(option))
 		return STATUS_OK;
-	/* No shell has been here to do it. */
+	/* On a command line the shell would have expanded this. */
 	if (str_starts(value, STR("~/")) && home_dir() != NULL)
 		value = str_from(settings_keep(s,
 		    xasprintf("%s%.*s", home_dir(), (int)value.len - 1,
@@ -255,30 +323,43 @@ config_read(struct settings *s, struct error *err)
 }
 
 /*
- * A setup that names its hosts must contact no other, so a catalog that it does
- * not mention is off unless the registry and arXiv are at their defaults.
+ * A setup that names its hosts must contact no other, even after an upgrade.
+ * So a catalog's default applies only while the registry, arXiv and every older
+ * catalog are at theirs.
  */
-static void
-catalogs_complete(struct settings *s)
+static bool
+default_applies(const struct resolver_options *given, enum catalog_id id)
 {
-	const struct source_options *sources = &s->resolver.sources;
-	struct catalog_options *c = &s->resolver.catalogs;
-	bool usual = str_is(str_from(sources->registry), DEFAULT_REGISTRY) &&
-	    str_is(str_from(sources->arxiv), DEFAULT_ARXIV);
-	const struct {
-		const char **url, *fallback;
-	} urls[] = { { &c->openalex, DEFAULT_OPENALEX },
-		{ &c->semantic_scholar, DEFAULT_SEMANTIC_SCHOLAR },
-		{ &c->arxiv_search, DEFAULT_ARXIV_SEARCH } };
+	for (size_t i = 0; i < CATALOG_COUNT; i++) {
+		const char *url = given->catalogs.urls[i];
 
-	for (size_t i = 0; i < COUNT(urls); i++)
-		if (sources->offline || *urls[i].url == unset)
-			*urls[i].url = usual && !sources->offline
-			    ? urls[i].fallback
+		if (catalogs[i]->generation < catalogs[id]->generation &&
+		    url != unset &&
+		    !str_is(str_from(url), catalogs[i]->default_url))
+			return false;
+	}
+	return str_is(str_from(given->sources.registry), DEFAULT_REGISTRY) &&
+	    str_is(str_from(given->sources.arxiv), DEFAULT_ARXIV);
+}
+
+static void
+catalogs_complete(struct resolver_options *resolver)
+{
+	struct catalog_options *c = &resolver->catalogs;
+
+	c->offline = resolver->sources.offline;
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		const struct catalog *catalog = catalogs[id];
+
+		if (c->off || c->offline)
+			c->urls[id] = NULL;
+		else if (c->urls[id] == unset)
+			c->urls[id] = default_applies(resolver, id)
+			    ? catalog->default_url
 			    : NULL;
-	c->offline = sources->offline;
-	c->openalex_key = getenv(OPENALEX_KEY_VARIABLE);
-	c->semantic_scholar_key = getenv(SEMANTIC_SCHOLAR_KEY_VARIABLE);
+		if (catalog->key_variable != NULL)
+			c->keys[id] = getenv(catalog->key_variable);
+	}
 }
 
 enum status
@@ -306,7 +387,7 @@ settings_complete(struct settings *s, const char *command, struct error *err)
 		return error_set(err, STATUS_INVALID,
 		    "there is no home folder to hold the cache; set --cache");
 	s->resolver.net.cache = sources->cache;
-	catalogs_complete(s);
+	catalogs_complete(&s->resolver);
 	return STATUS_OK;
 }
 
@@ -317,5 +398,6 @@ settings_free(struct settings *s)
 		free(s->strings.items[i]);
 	free(s->strings.items);
 	free(s->mirrors.items);
+	free(s->ignore.items);
 	keyring_free(&s->keys);
 }

@@ -17,4 +17,17 @@ enum status settings_complete(
 
 void settings_free(struct settings *settings);
 
+/* A cursor in the settings file.  Set rest to its text; zero the others. */
+struct config {
+	struct str rest;
+	unsigned long line; /* of the last setting or error */
+	struct str name, value;
+};
+
+/*
+ * Moves to the next "name = value".  At the end, gives STATUS_OK with name
+ * absent.  A line that is no setting is STATUS_INVALID.
+ */
+enum status config_next(struct config *config, struct error *err);
+
 #endif

@@ -1,7 +1,7 @@
 /* The configuration file: each setting, written out again, reads the same. */
 
 #include "base/buf.h"
-#include "cli/config.h"
+#include "cli/settings.h"
 #include "fuzz.h"
 
 static bool

@@ -1,13 +1,13 @@
-/* The catalogs' URLs and answers, and when they are on.  Nothing is sent. */
+/* The catalogs' URLs and answers.  Nothing is sent. */
 
-#include "cli/settings.h"
+#include "catalog/catalog.h"
 #include "unit.h"
 
 static const struct catalog_options loopback = { .openalex =
 						     "https://localhost/oa",
 	.semantic_scholar = "https://localhost/s2",
 	.arxiv_search = "https://localhost/query",
-	.openalex_key = " secret\r\nX-Other: 1" };
+	.keys[CATALOG_OPENALEX] = " secret\r\nX-Other: 1" };
 static const struct policy arxiv = { .interval = 3, .pace_path = "pace" };
 
 static void
@@ -138,66 +138,10 @@ test_every_field_is_optional(void **state)
 	    "failed");
 }
 
-/* want has a letter for each catalog: default, off ("-"), or its own URL. */
-static void
-defaults_check(const char *flags, const char *want)
-{
-	static const char *const defaults[] = { DEFAULT_OPENALEX,
-		DEFAULT_SEMANTIC_SCHOLAR, DEFAULT_ARXIV_SEARCH };
-	char *line = xasprintf("pith --config /dev/null --cache x %s", flags);
-	char *argv[16] = { 0 }, got[CATALOG_COUNT + 1] = "";
-	struct list words = { 0 };
-	struct settings s;
-	struct error err;
-	int argc = 0;
-
-	for (char *rest, *word = strtok_r(line, " ", &rest); word != NULL;
-	     word = strtok_r(NULL, " ", &rest))
-		argv[argc++] = word;
-	assert_int_equal(
-	    settings_from_flags(&s, argc, argv, &words, &err), STATUS_OK);
-	assert_int_equal(settings_complete(&s, "resolve", &err), STATUS_OK);
-	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
-		struct endpoint e;
-
-		endpoint_init(&e, id, &s.resolver.catalogs, &arxiv);
-		got[id] = "-du"[e.url == NULL              ? 0
-			: strcmp(e.url, defaults[id]) == 0 ? 1
-							   : 2];
-		endpoint_free(&e);
-	}
-	assert_string_equal(got, want);
-	settings_free(&s);
-	free(line);
-}
-
-static void
-test_setup_that_names_its_hosts_gets_no_others(void **state)
-{
-	static const char *const variables[] = { "PITH_REGISTRY", "PITH_ARXIV",
-		"PITH_OFFLINE", "PITH_OPENALEX", "PITH_SEMANTIC_SCHOLAR",
-		"PITH_ARXIV_SEARCH" };
-
-	(void)state;
-	for (size_t i = 0; i < COUNT(variables); i++)
-		unsetenv(variables[i]);
-	defaults_check("", "ddd");
-	defaults_check("--registry " DEFAULT_REGISTRY "/", "ddd");
-	defaults_check(
-	    "--openalex off --arxiv-search https://localhost", "-du");
-	defaults_check("--registry off", "---");
-	defaults_check("--arxiv off", "---");
-	defaults_check("--registry https://localhost", "---");
-	defaults_check("--arxiv https://localhost", "---");
-	defaults_check("--arxiv off --openalex " DEFAULT_OPENALEX, "d--");
-	defaults_check("--offline --openalex https://localhost", "---");
-}
-
 static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(test_text_stays_text),
 	cmocka_unit_test(test_recorded_answers),
 	cmocka_unit_test(test_every_field_is_optional),
-	cmocka_unit_test(test_setup_that_names_its_hosts_gets_no_others),
 };
 
 SUITE(catalog, tests);

@@ -1,5 +1,5 @@
 /* The syntax of the configuration file. */
-#include "cli/config.h"
+#include "cli/settings.h"
 #include "unit.h"
 
 /* want has "line:name=[value] " for each setting, and ends with any error. */

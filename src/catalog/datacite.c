@@ -1,0 +1,10 @@
+/* DataCite. */
+
+#include "catalog/private.h"
+
+const struct catalog datacite = {
+	.name = "datacite",
+	.label = "DataCite",
+	.default_url = "https://api.datacite.org",
+	.generation = 1,
+};
