@@ -103,6 +103,7 @@ headers = \
 	src/index/links.h src/index/postings.h src/index/private.h \
 	src/index/record_words.h src/index/search.h src/index/snapshot_load.h \
 	src/index/terms.h src/index/titles.h src/index/transfer.h \
+	src/search/search.h \
 	src/catalog/catalog.h src/catalog/inquiry.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
 	src/resolve/fetch.h src/resolve/freshness.h src/resolve/identify.h \
