@@ -47,11 +47,11 @@ sources = \
 	src/cache/cache.c src/cache/check.c src/cache/compress.c \
 	src/cache/format.c src/cache/queue.c src/cache/rebuild.c \
 	src/cache/remake.c src/cache/write.c \
-	src/index/format.c src/index/harvest.c src/index/index.c \
-	src/index/load.c src/index/merge.c src/index/postings.c \
-	src/index/record_words.c src/index/rewrite.c src/index/search.c \
-	src/index/snapshot_load.c src/index/terms.c src/index/titles.c \
-	src/index/transfer.c src/index/words.c \
+	src/index/coverage.c src/index/format.c src/index/harvest.c \
+	src/index/index.c src/index/load.c src/index/merge.c \
+	src/index/postings.c src/index/record_words.c src/index/rewrite.c \
+	src/index/search.c src/index/snapshot_load.c src/index/terms.c \
+	src/index/titles.c src/index/transfer.c src/index/words.c \
 	src/catalog/arxiv_search.c src/catalog/catalog.c \
 	src/catalog/crossref.c src/catalog/datacite.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
@@ -101,8 +101,8 @@ headers = \
 	src/cache/queue.h \
 	src/index/format.h src/index/harvest.h src/index/index.h \
 	src/index/links.h src/index/postings.h src/index/private.h \
-	src/index/record_words.h src/index/search.h src/index/snapshot_load.h \
-	src/index/terms.h src/index/titles.h src/index/transfer.h \
+	src/index/record_words.h src/index/search.h src/index/terms.h \
+	src/index/titles.h src/index/transfer.h \
 	src/search/search.h \
 	src/catalog/catalog.h src/catalog/inquiry.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \

@@ -113,11 +113,21 @@ text_of(const struct gathered *got, enum node node)
 	return str_make(got->text[node].ptr, got->text[node].len);
 }
 
+/* The id in the record's header. */
+static struct str
+record_id(const struct gathered *got)
+{
+	struct str id = str_trim(text_of(got, NODE_IDENTIFIER));
+
+	str_take_ci(&id, "oai:arXiv.org:");
+	return id;
+}
+
 static enum status
 record_read(struct oai_reader *r, struct paper *paper, struct error *err)
 {
 	const struct gathered *got = &r->got;
-	struct str named = str_trim(text_of(got, NODE_IDENTIFIER));
+	struct str named = record_id(got);
 	struct paper_fields fields = {
 		.id = str_trim(text_of(got, NODE_ID)),
 		.title = text_of(got, NODE_TITLE),
@@ -135,7 +145,6 @@ record_read(struct oai_reader *r, struct paper *paper, struct error *err)
 		.source_type = text_of(got, NODE_SOURCE_TYPE),
 	};
 
-	str_take_ci(&named, "oai:arXiv.org:");
 	if (got->bytes > MAX_TEXT)
 		return error_set(err, STATUS_INVALID,
 		    "%.*s is longer than the limit of %zu MiB", STR_ARG(named),
@@ -164,10 +173,12 @@ record_close(struct oai_reader *r)
 	struct paper paper;
 	struct error why;
 
-	if (record_read(r, &paper, &why) == STATUS_OK)
+	if (record_read(r, &paper, &why) == STATUS_OK) {
 		r->visit(&paper, NULL, r->arg);
-	else
-		r->visit(NULL, &why, r->arg);
+		return;
+	}
+	paper = (struct paper){ .id = record_id(&r->got) };
+	r->visit(&paper, &why, r->arg);
 }
 
 static enum status
@@ -344,10 +355,10 @@ malformed_report(
 	    str_skip(record, str_find(record, STR("oai:arXiv.org:")));
 
 	str_take_ci(&id, "oai:arXiv.org:");
-	id = id.len > 0 ? str_cut(&id, '<') : STR("a record");
-	error_set(
-	    why, STATUS_INVALID, "%.*s is not well-formed XML", STR_ARG(id));
-	visit(NULL, why, arg);
+	id = str_cut(&id, '<');
+	error_set(why, STATUS_INVALID, "%.*s is not well-formed XML",
+	    STR_ARG(id.len > 0 ? id : STR("a record")));
+	visit(&(struct paper){ .id = id }, why, arg);
 }
 
 void
@@ -394,7 +405,7 @@ wanted_visit(const struct paper *paper, const struct error *why, void *arg)
 
 	if (w->outcome.status == STATUS_OK)
 		return;
-	if (paper == NULL) {
+	if (why != NULL) {
 		error_set(&w->outcome, STATUS_NETWORK, "%s", why->text);
 	} else if (str_eq(paper->id, w->id) && paper->deleted) {
 		error_set(&w->outcome, STATUS_NOT_FOUND,

@@ -1,6 +1,4 @@
 /* From arXiv's fields to the record that the registry would hash. */
-#include <strings.h>
-
 #include "alias/arxiv_id.h"
 #include "alias/doi.h"
 #include "arxiv/paper.h"
@@ -171,17 +169,6 @@ word_take(struct str *s)
 	return word;
 }
 
-static bool
-word_is_among(struct str word, const char *list)
-{
-	for (struct str rest = str_from(list), each;
-	     str_next_word(&rest, &each);)
-		if (each.len == word.len &&
-		    strncasecmp(each.ptr, word.ptr, word.len) == 0)
-			return true;
-	return false;
-}
-
 #define PAPER_WORDS \
 	"paper article manuscript submission preprint work draft note"
 
@@ -198,17 +185,17 @@ clause_withdraws(struct str clause)
 		struct str word = word_take(&clause), rest = clause;
 		struct str next = word_take(&rest), after = word_take(&rest);
 
-		if (word_is_among(word, "withdraw withdrawn withdrawing") &&
-		    word_is_among(next, "this the our my") &&
-		    word_is_among(after, PAPER_WORDS))
+		if (str_is_among(word, "withdraw withdrawn withdrawing") &&
+		    str_is_among(next, "this the our my") &&
+		    str_is_among(after, PAPER_WORDS))
 			return true;
 		if (str_is_ci(word, "withdrawn"))
 			return about_paper &&
-			    !word_is_among(next, "claim result version and") &&
+			    !str_is_among(next, "claim result version and") &&
 			    (!str_is_ci(next, "from") ||
 				str_is_ci(after, "arxiv"));
 		about_paper = about_paper &&
-		    word_is_among(word,
+		    str_is_among(word,
 			PAPER_WORDS
 			" version this the our it has have been is was being now temporarily");
 	}

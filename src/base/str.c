@@ -43,6 +43,23 @@ str_ends_ci(struct str s, const char *suffix)
 }
 
 bool
+str_is_among(struct str word, const char *words)
+{
+	struct str rest = str_from(words), each;
+
+	while (str_next_word(&rest, &each)) {
+		size_t same = 0;
+
+		while (each.len == word.len && same < word.len &&
+		    ascii_lower(each.ptr[same]) == ascii_lower(word.ptr[same]))
+			same++;
+		if (same == each.len)
+			return true;
+	}
+	return false;
+}
+
+bool
 str_take_ci(struct str *s, const char *prefix)
 {
 	if (!str_starts_ci(*s, prefix))

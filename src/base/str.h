@@ -115,6 +115,9 @@ bool str_is_ci(struct str s, const char *text);
 bool str_starts_ci(struct str s, const char *prefix);
 bool str_ends_ci(struct str s, const char *suffix);
 
+/* Whether word, in any case, is one of words, which spaces separate. */
+bool str_is_among(struct str word, const char *words);
+
 /* Removes prefix from *s if it is there. */
 bool str_take_ci(struct str *s, const char *prefix);
 

@@ -7,51 +7,28 @@
 #include "cli/progress.h"
 #include "cli/row.h"
 #include "index/harvest.h"
-#include "index/snapshot_load.h"
 
 struct indexing {
 	const struct call *call;
 	struct index_load *load;
-	uint64_t size; /* of the snapshot; 0 if unknown */
 	uint64_t skipped;
 };
-
-static void
-line_skip(unsigned long line, const struct error *why, void *arg)
-{
-	struct indexing *indexing = arg;
-
-	indexing->skipped++;
-	say("%s:%lu: %s; skipped", input_name(indexing->call->args[0]), line,
-	    why->text);
-}
-
-static bool
-snapshot_progress(uint64_t papers, uint64_t bytes, void *arg)
-{
-	struct indexing *indexing = arg;
-
-	progress_update(papers, bytes, indexing->size);
-	return !interrupted();
-}
 
 static enum status
 snapshot_index(struct indexing *indexing, struct error *err)
 {
-	struct snapshot_observer observer = { line_skip, snapshot_progress,
-		indexing };
 	const char *path = indexing->call->args[0];
+	struct snapshot snapshot = { .fd = input_open(path, err), .name = input_name(path) };
 	enum status status = STATUS_INVALID;
-	int fd = input_open(path, err);
 
-	if (fd >= 0) {
-		indexing->size = input_size(fd);
-		status = snapshot_load(fd, indexing->load, &observer, err);
-		input_close(fd);
+	if (snapshot.fd >= 0) {
+		snapshot.size = input_size(snapshot.fd);
+		status = snapshot_load(&snapshot, indexing->call->store->index, indexing->load, err);
+		input_close(snapshot.fd);
 	}
-	return status == STATUS_INVALID
-	    ? error_prefix(err, "%s", input_name(path))
-	    : status;
+	indexing->skipped = snapshot.skipped;
+	return status == STATUS_INVALID ? error_prefix(err, "%s", snapshot.name)
+					: status;
 }
 
 static enum status
@@ -124,6 +101,8 @@ index_fill(const struct call *call)
 		tally_print(&indexing, &tally, status);
 	if (status != STATUS_OK)
 		return say_error(&err);
+	if (call->settings->harvest)
+		note("Thank you to arXiv for use of its open access interoperability.");
 	if (index_stats(call->store->index, &stats, &err) == STATUS_OK &&
 	    stats.undetailed > 0)
 		note(INDEX_RELOAD_ADVICE, stats.undetailed);

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/timestamp.h"
 #include "cli/options.h"
@@ -29,24 +28,12 @@ settings_keep(struct settings *settings, char *string)
 	return string;
 }
 
-static bool
-is_among(struct str word, const char *words)
-{
-	struct str rest = str_from(words), next;
-
-	while (str_next_word(&rest, &next))
-		if (word.len > 0 && next.len == word.len &&
-		    strncasecmp(next.ptr, word.ptr, word.len) == 0)
-			return true;
-	return false;
-}
-
 static enum status
 read_switch(void *field, char *value, struct error *err)
 {
-	bool on = is_among(str_from(value), "1 yes true on");
+	bool on = str_is_among(str_from(value), "1 yes true on");
 
-	if (!on && !is_among(str_from(value), "0 no false off"))
+	if (!on && !str_is_among(str_from(value), "0 no false off"))
 		return BAD("'%s' is neither yes (1) nor no (0)", value);
 	*(bool *)field = on;
 	return STATUS_OK;
@@ -431,7 +418,7 @@ bool
 option_applies(const struct option_spec *option, const char *command)
 {
 	return option->commands == NULL ||
-	    is_among(str_from(command), option->commands);
+	    str_is_among(str_from(command), option->commands);
 }
 
 enum status

@@ -1,14 +1,16 @@
-/* Follows an OAI-PMH list page by page, saving a bookmark after each. */
+/*
+ * Reading arXiv's OAI-PMH lists: a harvest, which takes hours and so saves its
+ * position after each page, and the short list of recent changes.
+ */
 #include <poll.h>
 
+#include "alias/arxiv_id.h"
 #include "arxiv/oai.h"
 #include "base/codec.h"
 #include "base/limits.h"
 #include "base/report.h"
 #include "base/timestamp.h"
 #include "index/harvest.h"
-#include "index/private.h"
-#include "index/snapshot_load.h"
 #include "net/url.h"
 
 /* A page takes arXiv far longer to make than a record does. */
@@ -23,30 +25,37 @@
 /* arXiv dates no record earlier, so a list from here is complete. */
 #define FIRST_DATE "2005-09-16"
 
-/* The bookmark, kept for each set.  Dates are YYYY-MM-DD, or empty. */
+/* arXiv changes a few thousand records a day, and lists 1,300 to a page. */
+#define PAGES_A_DAY 2
+
+/* The bookmark of a harvest, one for each set.  Dates are YYYY-MM-DD, or empty. */
 struct position {
-	struct buf complete; /* the index holds every change before this date */
-	struct buf from;     /* what the unfinished list was asked for */
-	struct buf began;    /* and the day on which it was begun */
+	struct buf complete; /* where the next harvest starts */
+	struct buf from;     /* the date that the unfinished list was asked from */
+	struct buf began;    /* the day on which it was begun */
 	struct buf token;    /* empty if no list is unfinished */
 };
 
-struct harvesting {
+/* One list, as it is read. */
+struct reading {
 	struct harvest *harvest;
+	struct changes *changes; /* NULL in a harvest */
 	struct index *index;
-	struct index_load *load;
-	struct net_options options;
+	struct index_load *load; /* NULL if the list is not being stored */
+	struct coverage coverage;
 	struct net *net;
 	struct transfer transfer;
 	struct buf name; /* of the bookmark */
 	struct position at;
-	uint64_t papers;
+	int64_t began; /* at.began, to the second unless the list was resumed */
+	bool finished;
+	uint64_t papers, total;
 	unsigned restarts, waits;
 	struct error failure; /* of the load */
 };
 
 static enum status
-position_load(struct harvesting *run, struct error *err)
+position_load(struct reading *run, struct error *err)
 {
 	struct position *at = &run->at;
 	struct buf value = { 0 };
@@ -61,6 +70,7 @@ position_load(struct harvesting *run, struct error *err)
 	buf_free(&value);
 	if (at->complete.len != DATE_LENGTH)
 		at->complete.len = 0;
+	timestamp_parse(buf_str(&at->began), &run->began);
 	return status;
 }
 
@@ -69,7 +79,7 @@ position_load(struct harvesting *run, struct error *err)
  * Otherwise the older papers are still to come, whatever else is in the index.
  */
 static enum status
-position_follow(struct harvesting *run, struct error *err)
+position_follow(struct reading *run, struct error *err)
 {
 	struct str from = str_from(run->harvest->from);
 	struct buf end = { 0 };
@@ -86,12 +96,30 @@ position_follow(struct harvesting *run, struct error *err)
 	return status;
 }
 
+/* Stores the papers so far, and what they prove once the list has ended. */
 static enum status
-position_save(struct harvesting *run, struct error *err)
+reading_store(struct reading *run, struct error *err)
+{
+	int64_t from = 0;
+
+	if (str_compare(buf_str(&run->at.from), STR(FIRST_DATE)) > 0)
+		timestamp_parse(buf_str(&run->at.from), &from);
+	if (run->finished)
+		coverage_add_list(&run->coverage, str_from(run->harvest->set),
+		    from, run->began);
+	run->coverage.mirror = 0;
+	return coverage_save(&run->coverage, run->load, err);
+}
+
+static enum status
+position_save(struct reading *run, struct error *err)
 {
 	struct buf value = { 0 };
 	enum status status;
 
+	if ((run->finished || run->harvest->skipped > 0 || run->coverage.mirror != 0) &&
+	    reading_store(run, err) != STATUS_OK)
+		return err->status;
 	encode_str(&value, buf_str(&run->at.complete));
 	encode_str(&value, buf_str(&run->at.from));
 	encode_str(&value, buf_str(&run->at.began));
@@ -104,7 +132,7 @@ position_save(struct harvesting *run, struct error *err)
 
 /* Resumes an unfinished list, unless the user has asked for another. */
 static void
-position_choose(struct harvesting *run)
+position_choose(struct reading *run)
 {
 	struct position *at = &run->at;
 	const char *from = run->harvest->from;
@@ -124,17 +152,19 @@ position_choose(struct harvesting *run)
 }
 
 static void
-position_advance(struct position *at, const struct oai_page *page)
+position_advance(struct reading *run, const struct oai_page *page)
 {
+	struct position *at = &run->at;
 	char date[TIMESTAMP_SIZE];
 
-	if (at->token.len == 0)
-		buf_set(&at->began,
-		    str_make(timestamp_format(page->response_date > 0
-				     ? page->response_date
-				     : timestamp_now(),
-				 date),
-			DATE_LENGTH));
+	if (at->token.len == 0) {
+		int64_t now = timestamp_now(), theirs = page->response_date;
+
+		buf_set(&at->began, str_make(timestamp_format(theirs > 0 ? theirs : now, date), DATE_LENGTH));
+		run->began = theirs > 0 && theirs < now ? theirs : now;
+	}
+	run->finished = page->token.len == 0;
+	run->total = page->list_size;
 	buf_set(&at->token, buf_str(&page->token));
 	/*
 	 * A list from a later date leaves a gap, which the next harvest must
@@ -149,12 +179,24 @@ position_advance(struct position *at, const struct oai_page *page)
 static void
 record_visit(const struct paper *paper, const struct error *why, void *arg)
 {
-	struct harvesting *run = arg;
+	struct reading *run = arg;
+	const struct changes *changes = run->changes;
+	bool named = arxiv_id_is_normal(paper->id);
+	bool wanted = changes != NULL && named &&
+	    changes->visit(paper->id, why == NULL ? paper : NULL, changes->arg);
 
-	if (paper == NULL) {
+	if (why != NULL) {
 		run->harvest->skipped++;
-		report_printf(REPORT_NOTE, "%s; skipped", why->text);
-	} else if (run->failure.status == STATUS_OK) {
+		report_printf(changes == NULL ? REPORT_NOTE : REPORT_TRACE, "%s; skipped", why->text);
+		if (named)
+			coverage_add_unreadable(&run->coverage, paper->id);
+	} else if (run->load == NULL && wanted) {
+		struct paper asked = *paper;
+		struct error ignored;
+
+		asked.asked = timestamp_now();
+		index_put(run->index, &asked, &ignored);
+	} else if (run->load != NULL && run->failure.status == STATUS_OK) {
 		run->failure.status =
 		    index_load_add(run->load, paper, &run->failure);
 		run->papers++;
@@ -162,7 +204,7 @@ record_visit(const struct paper *paper, const struct error *why, void *arg)
 }
 
 static void
-request_make(struct harvesting *run)
+request_make(struct reading *run)
 {
 	struct transfer *t = &run->transfer;
 	const char *base = run->harvest->url;
@@ -182,7 +224,7 @@ request_make(struct harvesting *run)
  * back to.
  */
 static enum status
-list_restart(struct harvesting *run, struct error *err)
+list_restart(struct reading *run, struct error *err)
 {
 	if (run->at.token.len == 0 || ++run->restarts > MAX_RESTARTS)
 		return error_set(err, STATUS_NETWORK,
@@ -204,11 +246,11 @@ is_throttled(const struct transfer *t)
 
 /* Waits once the net's own retries have failed.  False to give up. */
 static bool
-throttling_wait(struct harvesting *run)
+throttling_wait(struct reading *run, const struct net_options *options)
 {
 	int64_t wait = run->transfer.retry_after, until;
 
-	if (run->options.retries == 0 || run->waits == MAX_WAITS ||
+	if (options->retries == 0 || run->waits == MAX_WAITS ||
 	    wait > LONGEST_WAIT)
 		return false;
 	if (wait <= 0)
@@ -221,14 +263,14 @@ throttling_wait(struct harvesting *run)
 	for (until = monotonic_now() + wait;
 	     monotonic_now() < until && !stop_requested();)
 		poll(NULL, 0, 100);
-	/* The old one has given the host up. */
+	/* The old net counts the host as down, and would not ask it again. */
 	net_free(run->net);
-	run->net = net_new(&run->options);
+	run->net = net_new(options);
 	return true;
 }
 
 static enum status
-page_read(struct harvesting *run, struct oai_page *page, struct error *err)
+page_read(struct reading *run, struct oai_page *page, struct error *err)
 {
 	struct transfer *t = &run->transfer;
 
@@ -244,7 +286,7 @@ page_read(struct harvesting *run, struct oai_page *page, struct error *err)
 		error_set(err, STATUS_NETWORK, "%s", t->error.text);
 	}
 	if ((page->outcome != OAI_BAD_ARGUMENT && t->code != 400) ||
-	    run->at.token.len > 0 ||
+	    run->at.token.len > 0 || run->changes != NULL ||
 	    (run->harvest->set == NULL && run->harvest->from == NULL))
 		return err->status;
 	error_prefix(err, "arXiv refuses --set or --from");
@@ -253,71 +295,126 @@ page_read(struct harvesting *run, struct oai_page *page, struct error *err)
 	return err->status = STATUS_INVALID;
 }
 
+/* Visits the records of the page that has arrived, and moves past it. */
 static enum status
-page_take(struct harvesting *run, bool *finished, struct error *err)
+page_process(struct reading *run, struct error *err)
 {
 	struct oai_page page = { 0 };
 	enum status status = page_read(run, &page, err);
 
-	run->waits = 0;
-	if (run->failure.status != STATUS_OK) {
-		*err = run->failure;
-		status = err->status;
-	} else if (status == STATUS_OK && page.outcome == OAI_BAD_TOKEN) {
+	if (status == STATUS_OK && page.outcome == OAI_BAD_TOKEN)
 		status = list_restart(run, err);
-	} else if (status == STATUS_OK && page.token.len > 0 &&
-	    str_eq(buf_str(&page.token), buf_str(&run->at.token))) {
+	else if (status == STATUS_OK && page.token.len > 0 &&
+	    str_eq(buf_str(&page.token), buf_str(&run->at.token)))
 		status = error_set(err, STATUS_NETWORK,
 		    "arXiv gave the same resumption token twice");
-	} else if (status == STATUS_OK) {
-		position_advance(&run->at, &page);
-		*finished = page.token.len == 0;
-		status = position_save(run, err);
-		report_progress(run->papers, run->papers, page.list_size);
-	}
+	else if (status == STATUS_OK)
+		position_advance(run, &page);
 	buf_free(&page.token);
+	if (status == STATUS_NETWORK)
+		error_prefix(err, "%.*s", STR_ARG(url_host(str_from(run->harvest->url))));
 	return status;
+}
+
+static void
+reading_free(struct reading *run)
+{
+	coverage_free(&run->coverage);
+	transfer_free(&run->transfer);
+	buf_free(&run->name);
+	buf_free(&run->at.complete);
+	buf_free(&run->at.from);
+	buf_free(&run->at.began);
+	buf_free(&run->at.token);
+}
+
+static enum status
+harvest_pages(struct reading *run, const struct net_options *options, struct error *err)
+{
+	while (!run->finished && !stop_requested()) {
+		request_make(run);
+		if (!net_get(run->net, &run->transfer))
+			break;
+		if (is_throttled(&run->transfer) && throttling_wait(run, options))
+			continue;
+		run->waits = 0;
+		if (page_process(run, err) != STATUS_OK)
+			return err->status;
+		if (run->failure.status != STATUS_OK) {
+			*err = run->failure;
+			return err->status;
+		}
+		if (position_save(run, err) != STATUS_OK)
+			return err->status;
+		report_progress(run->papers, run->papers, run->total);
+	}
+	return STATUS_OK;
 }
 
 enum status
 harvest_run(struct harvest *harvest, const struct net_options *options,
     struct index *index, struct index_load *load, struct error *err)
 {
-	struct harvesting run = { .harvest = harvest,
-		.index = index,
-		.load = load,
-		.options = *options };
-	bool finished = false;
+	struct reading run = { .harvest = harvest, .index = index, .load = load };
+	struct net_options patient = *options;
 	enum status status;
 
-	run.options.timeout *= TIMEOUT_FACTOR;
-	run.net = net_new(&run.options);
+	patient.timeout *= TIMEOUT_FACTOR;
+	run.net = net_new(&patient);
+	coverage_read(index, &run.coverage);
 	buf_printf(
 	    &run.name, "harvest %s", harvest->set != NULL ? harvest->set : "");
 	status = position_load(&run, err);
 	if (status == STATUS_OK && harvest->from != NULL &&
 	    run.at.complete.len == 0)
 		status = position_follow(&run, err);
-	if (status == STATUS_OK)
+	if (status == STATUS_OK) {
 		position_choose(&run);
-	while (status == STATUS_OK && !finished && !stop_requested()) {
-		request_make(&run);
-		if (!net_get(run.net, &run.transfer))
-			break;
-		if (!is_throttled(&run.transfer) || !throttling_wait(&run))
-			status = page_take(&run, &finished, err);
+		status = harvest_pages(&run, &patient, err);
 	}
-	if (status == STATUS_NETWORK) {
-		error_prefix(
-		    err, "%.*s", STR_ARG(url_host(str_from(harvest->url))));
+	if (status == STATUS_NETWORK)
 		error_append(err, "; the same command carries on from here");
-	}
 	net_free(run.net);
-	transfer_free(&run.transfer);
-	buf_free(&run.name);
-	buf_free(&run.at.complete);
-	buf_free(&run.at.from);
-	buf_free(&run.at.began);
-	buf_free(&run.at.token);
+	reading_free(&run);
 	return status;
+}
+
+enum status
+harvest_changes(struct changes *changes, struct net *net, struct index *index,
+    struct error *err)
+{
+	struct harvest harvest = { .url = changes->url, .policy = changes->policy };
+	struct reading run = { .harvest = &harvest, .changes = changes, .index = index };
+	enum status status = STATUS_OK;
+	char date[TIMESTAMP_SIZE];
+	struct error ignored;
+
+	buf_set(&run.at.from, str_make(timestamp_format(changes->since, date), DATE_LENGTH));
+	if (str_compare(buf_str(&run.at.from), STR(FIRST_DATE)) < 0)
+		run.at.from.len = 0;
+	if (index_is_loaded(index) &&
+	    index_load_begin(index, &run.load, &ignored) == STATUS_OK)
+		coverage_read(index, &run.coverage);
+	for (unsigned pages = 0; status == STATUS_OK && !run.finished &&
+	     (pages < changes->max_pages || changes->max_pages == 0); pages++) {
+		request_make(&run);
+		if (stop_requested() || !net_get(net, &run.transfer))
+			break;
+		status = page_process(&run, err);
+	}
+	changes->until = run.finished ? run.began : 0;
+	if (run.load != NULL) {
+		reading_store(&run, &ignored);
+		index_load_end(run.load, NULL, &ignored);
+	}
+	reading_free(&run);
+	return status;
+}
+
+uint64_t
+harvest_pages_since(int64_t since)
+{
+	int64_t age = timestamp_now() - since;
+
+	return 1 + (uint64_t)(age > 0 ? age : 0) / DAY * PAGES_A_DAY;
 }

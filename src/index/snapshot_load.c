@@ -8,11 +8,13 @@
 #include <zlib.h>
 
 #include "arxiv/snapshot.h"
+#include "base/codec.h"
 #include "base/limits.h"
 #include "base/pool.h"
+#include "base/report.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "index/snapshot_load.h"
+#include "index/harvest.h"
 
 #define CHUNK_LINES 128
 #define CHUNK_BYTES (256 * KIB)
@@ -40,13 +42,18 @@ struct chunk {
 
 struct loader {
 	struct index_load *load;
-	const struct snapshot_observer *observer;
+	struct snapshot *snapshot;
+	struct index *index;
 	struct pool *pool;
 	size_t max_pending, bytes_pending;
 	struct chunk *filling;
 	unsigned long line_number;
 	bool overlong; /* the start of the current line was thrown away */
-	uint64_t papers, bad_lines;
+	uint64_t papers;
+	/* If the index was loaded before: a uint64_t hash of each id read. */
+	bool reloading;
+	struct buf ids;
+	bool incomplete; /* the file lacks a paper that the index has */
 	int64_t latest;       /* of the papers' dates */
 	struct error failure; /* the first; nothing is added after it */
 };
@@ -83,6 +90,15 @@ not_a_snapshot(struct error *err, const char *finding)
 	    finding);
 }
 
+static uint64_t
+id_hash(struct str id)
+{
+	struct digest digest;
+
+	digest_compute(id, &digest);
+	return decode_be(digest.bytes, sizeof(uint64_t));
+}
+
 static void
 line_deliver(struct loader *l, const struct line *line)
 {
@@ -92,10 +108,13 @@ line_deliver(struct loader *l, const struct line *line)
 		l->papers += l->failure.status == STATUS_OK;
 		if (line->paper.updated > l->latest)
 			l->latest = line->paper.updated;
+		if (l->reloading)
+			buf_add(&l->ids, str_make(&(uint64_t){ id_hash(line->paper.id) }, sizeof(uint64_t)));
 		return;
 	}
-	l->observer->bad_line(line->number, line->why, l->observer->arg);
-	if (++l->bad_lines == MAX_BAD_START && l->papers == 0)
+	report_printf(REPORT_MESSAGE, "%s:%lu: %s; skipped", l->snapshot->name,
+	    line->number, line->why->text);
+	if (++l->snapshot->skipped == MAX_BAD_START && l->papers == 0)
 		not_a_snapshot(&l->failure, "its first lines hold no paper");
 }
 
@@ -156,7 +175,7 @@ line_add(struct loader *l, struct str text)
 
 /* Removes the whole lines from text, whose first seen bytes hold no newline. */
 static void
-lines_take(struct loader *l, struct buf *text, size_t seen)
+lines_add(struct loader *l, struct buf *text, size_t seen)
 {
 	struct str rest = buf_str(text);
 	size_t len = seen + str_find_byte(str_skip(rest, seen), '\n');
@@ -173,13 +192,12 @@ lines_take(struct loader *l, struct buf *text, size_t seen)
 		buf_drop(text, text->len - rest.len);
 }
 
-static bool
+static void
 progress_report(const struct loader *l, gzFile file)
 {
 	z_off_t offset = gzoffset(file); /* a pipe has none */
 
-	return l->observer->progress(
-	    l->papers, offset > 0 ? (uint64_t)offset : 0, l->observer->arg);
+	report_progress(l->papers, offset > 0 ? (uint64_t)offset : 0, l->snapshot->size);
 }
 
 /* Appends more of the file.  A signal ends the wait, and is no failure. */
@@ -215,16 +233,58 @@ is_binary(struct str head)
 	    !str_starts(str_trim(text_skip_bom(head)), STR("{\""));
 }
 
-static enum status
-file_finish(const struct loader *l, struct error *err)
+static int
+hash_compare(const void *a, const void *b)
 {
-	char date[TIMESTAMP_SIZE];
+	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
 
-	if (l->papers == 0)
-		return not_a_snapshot(err,
-		    l->bad_lines > 0 ? "it holds no paper" : "it is empty");
-	if (l->latest < DAY || l->latest > timestamp_now())
-		return STATUS_OK;
+	return (x > y) - (x < y);
+}
+
+/* Looks for an entry that would gain the snapshot's date without being in it. */
+static bool
+omission_find(const struct paper *paper, void *arg)
+{
+	struct loader *l = arg;
+	uint64_t hash;
+
+	if (paper->asked > 0 || paper->updated >= l->latest)
+		return true;
+	hash = id_hash(paper->id);
+	l->incomplete = bsearch(&hash, l->ids.ptr, l->ids.len / sizeof(hash),
+			    sizeof(hash), hash_compare) == NULL;
+	return !l->incomplete;
+}
+
+/*
+ * Records the snapshot's date: the latest in it, or else the present.  People
+ * also load parts of snapshots, which say nothing of the other papers in the
+ * index.  Then only the earlier of the old and the new date holds for all.
+ */
+static enum status
+date_record(struct loader *l, bool whole, struct error *err)
+{
+	int64_t now = timestamp_now();
+	bool dated = l->latest >= DAY && l->latest <= now;
+	char date[TIMESTAMP_SIZE];
+	struct coverage coverage;
+	enum status status = STATUS_OK;
+
+	if (!dated)
+		l->latest = now;
+	if (l->reloading) {
+		qsort(l->ids.ptr, l->ids.len / sizeof(uint64_t), sizeof(uint64_t), hash_compare);
+		status = index_scan(l->index, omission_find, l, err);
+	}
+	coverage_read(l->index, &coverage);
+	if (!l->incomplete || l->latest < coverage.snapshot)
+		coverage.snapshot = l->latest;
+	coverage.mirror = 0;
+	if (status == STATUS_OK)
+		status = coverage_save(&coverage, l->load, err);
+	coverage_free(&coverage);
+	if (status != STATUS_OK || !whole || !dated)
+		return status;
 	return index_load_checkpoint(l->load, SNAPSHOT_BOOKMARK,
 	    str_make(timestamp_format(l->latest, date), DATE_LENGTH), err);
 }
@@ -245,9 +305,10 @@ file_load(struct loader *l, gzFile file, struct error *err)
 			status = error_set(err, STATUS_INVALID,
 			    "it holds binary data; an arXiv snapshot is JSON Lines in UTF-8, plain or gzip; unpack anything else on the way, as in 'unzip -p FILE | pith index -'");
 		else
-			lines_take(l, &text, seen);
+			lines_add(l, &text, seen);
+		progress_report(l, file);
 	} while (status == STATUS_OK && l->failure.status == STATUS_OK &&
-	    !end && progress_report(l, file));
+	    !end && !stop_requested());
 
 	/* Otherwise what is left is only the start of a line. */
 	if (status == STATUS_OK && end)
@@ -262,18 +323,26 @@ file_load(struct loader *l, gzFile file, struct error *err)
 		*err = l->failure;
 		return err->status;
 	}
-	return status == STATUS_OK && end ? file_finish(l, err) : status;
+	end &= status == STATUS_OK;
+	if (l->papers > 0 && date_record(l, end, err) != STATUS_OK)
+		return err->status;
+	if (l->papers == 0 && end)
+		return not_a_snapshot(err,
+		    l->snapshot->skipped > 0 ? "it holds no paper" : "it is empty");
+	return status;
 }
 
 enum status
-snapshot_load(int fd, struct index_load *load,
-    const struct snapshot_observer *observer, struct error *err)
+snapshot_load(struct snapshot *snapshot, struct index *index,
+    struct index_load *load, struct error *err)
 {
-	gzFile file = gzdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "r");
+	gzFile file = gzdopen(fcntl(snapshot->fd, F_DUPFD_CLOEXEC, 0), "r");
 	unsigned cores = pool_cores();
 	struct loader l = {
 		.load = load,
-		.observer = observer,
+		.snapshot = snapshot,
+		.index = index,
+		.reloading = index_is_loaded(index),
 		/* Enough to keep the workers busy while a run is sorted. */
 		.max_pending = 16 * (size_t)cores,
 	};
@@ -287,5 +356,6 @@ snapshot_load(int fd, struct index_load *load,
 	status = file_load(&l, file, err);
 	gzclose(file);
 	pool_free(l.pool);
+	buf_free(&l.ids);
 	return status;
 }

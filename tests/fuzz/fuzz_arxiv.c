@@ -45,7 +45,7 @@ paper_check(const struct paper *paper, const struct error *why, void *arg)
 	struct error err;
 
 	(void)arg;
-	if (paper == NULL) {
+	if (why != NULL) {
 		REQUIRE(why->status == STATUS_INVALID && why->text[0] != '\0');
 		return;
 	}

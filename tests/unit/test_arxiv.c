@@ -36,8 +36,7 @@ paper_describe(const struct paper *paper, const struct error *why, void *out)
 {
 	char time[TIMESTAMP_SIZE], number[NUMBER_FULL_SIZE];
 
-	assert_true((paper == NULL) != (why == NULL));
-	if (paper == NULL) {
+	if (why != NULL) {
 		buf_printf(out, "bad: %s\n", why->text);
 		return;
 	}

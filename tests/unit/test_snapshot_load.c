@@ -7,7 +7,8 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "index/snapshot_load.h"
+#include "base/report.h"
+#include "index/harvest.h"
 #include "unit.h"
 
 #define TEST(name) \
@@ -22,51 +23,59 @@ struct outcome {
 	bool stop;
 };
 
-static void
-on_bad_line(unsigned long line, const struct error *why, void *arg)
-{
-	struct outcome *o = arg;
+static struct outcome o;
 
-	if (o->bad_count < COUNT(o->bad_lines))
-		o->bad_lines[o->bad_count] = line;
-	if (o->bad_count++ == 0)
-		o->err = *why;
+static void
+on_message(enum report_level level, const char *text)
+{
+	if (level != REPORT_MESSAGE)
+		return;
+	assert_contains(text, "file:");
+	if (o.bad_count < COUNT(o.bad_lines))
+		o.bad_lines[o.bad_count] = strtoul(text + strlen("file:"), NULL, 10);
+	if (o.bad_count++ == 0)
+		error_set(&o.err, STATUS_INVALID, "%s", text);
+}
+
+static void
+on_progress(uint64_t papers, uint64_t bytes, uint64_t size)
+{
+	(void)size;
+	o.papers = papers;
+	o.bytes = bytes;
 }
 
 static bool
-on_progress(uint64_t papers, uint64_t bytes, void *arg)
+on_stop(void)
 {
-	struct outcome *o = arg;
-
-	o->papers = papers;
-	o->bytes = bytes;
-	return !o->stop;
+	return o.stop;
 }
 
-/* err is the failure, or else what was wrong with the first bad line. */
-static struct outcome
+/* Fills in o.  Its err is the failure, or else what was wrong with the first bad line. */
+static void
 load_bytes(const char *dir, struct str bytes, bool stop)
 {
 	char *path = xasprintf("%s/snapshot", dir);
-	struct outcome o = { .stop = stop };
-	struct snapshot_observer observer = { on_bad_line, on_progress, &o };
+	struct report_hooks hooks = report_hooks;
+	struct snapshot snapshot = { .name = "file" };
 	struct index *index = index_new(dir);
 	struct index_load *load;
 	struct index_tally tally;
 	struct error err;
-	int fd;
 
+	o = (struct outcome){ .stop = stop };
+	report_hooks = (struct report_hooks){ on_message, on_progress, on_stop, false };
 	assert_int_equal(file_replace(path, bytes), 0);
-	fd = open(path, O_RDONLY);
+	snapshot.fd = open(path, O_RDONLY);
 	assert_int_equal(index_load_begin(index, &load, &err), STATUS_OK);
-	if ((o.status = snapshot_load(fd, load, &observer, &err)) != STATUS_OK)
+	if ((o.status = snapshot_load(&snapshot, index, load, &err)) != STATUS_OK)
 		o.err = err;
+	report_hooks = hooks;
 	assert_int_equal(index_load_end(load, &tally, &err), STATUS_OK);
 	assert_int_equal(tally.added + tally.unchanged, o.papers);
-	close(fd);
+	close(snapshot.fd);
 	index_free(index);
 	free(path);
-	return o;
 }
 
 static void
@@ -101,7 +110,6 @@ static void
 bad_lines_are_numbered_and_skipped(void **state)
 {
 	struct buf text = { 0 };
-	struct outcome o;
 
 	buf_add(&text, STR("\xef\xbb\xbf"));
 	lines_add(&text, 1, 3000, "\r\n");
@@ -115,7 +123,7 @@ bad_lines_are_numbered_and_skipped(void **state)
 	}
 	buf_add(&text, STR("{\0}\n"));
 	lines_add(&text, 3001, 3001, "");
-	o = load_bytes(*state, buf_str(&text), false);
+	load_bytes(*state, buf_str(&text), false);
 	assert_int_equal(o.status, STATUS_OK);
 	assert_int_equal(o.papers, 3001);
 	assert_int_equal(o.bytes, text.len);
@@ -124,7 +132,7 @@ bad_lines_are_numbered_and_skipped(void **state)
 		assert_int_equal(o.bad_lines[i], 3003 + i);
 	assert_contains(o.err.text, "longer than the limit of 8 MiB");
 
-	o = load_bytes(*state, buf_str(&text), true);
+	load_bytes(*state, buf_str(&text), true);
 	assert_int_equal(o.status, STATUS_OK);
 	assert_in_range(o.papers, 1, 2999);
 	assert_int_equal(o.bad_count, 0);
@@ -135,25 +143,24 @@ static void
 gzip_is_read_as_far_as_it_goes(void **state)
 {
 	struct buf text = { 0 }, gzip = { 0 };
-	struct outcome o;
 
 	lines_add(&text, 1, 5000, "\n");
 	member_add(&gzip, str_head(buf_str(&text), 77));
 	member_add(&gzip, STR(""));
 	member_add(&gzip, str_skip(buf_str(&text), 77));
 	buf_add(&gzip, STR("\0\0\0"));
-	o = load_bytes(*state, buf_str(&gzip), false);
+	load_bytes(*state, buf_str(&gzip), false);
 	assert_int_equal(o.status, STATUS_OK);
 	assert_int_equal(o.papers, 5000);
 
-	o = load_bytes(*state, str_head(buf_str(&gzip), gzip.len / 2), false);
+	load_bytes(*state, str_head(buf_str(&gzip), gzip.len / 2), false);
 	assert_int_equal(o.status, STATUS_INVALID);
 	assert_contains(o.err.text, "cut short");
 	assert_in_range(o.papers, 2000, 3000);
 	assert_int_equal(o.bad_count, 0);
 
 	gzip.ptr[gzip.len - 10] ^= 1;
-	o = load_bytes(*state, buf_str(&gzip), false);
+	load_bytes(*state, buf_str(&gzip), false);
 	assert_int_equal(o.status, STATUS_INVALID);
 	assert_contains(o.err.text, "is damaged");
 	buf_free(&text);
@@ -177,16 +184,15 @@ other_files_fail_at_once(void **state)
 		{ STR("x"), "holds no paper" },
 	};
 	struct buf table = { 0 };
-	struct outcome o;
 
 	for (size_t i = 0; i < COUNT(cases); i++) {
-		o = load_bytes(*state, cases[i].bytes, false);
+		load_bytes(*state, cases[i].bytes, false);
 		assert_int_equal(o.status, STATUS_INVALID);
 		assert_contains(o.err.text, cases[i].want);
 	}
 	while (table.len < 4 * MIB)
 		buf_add(&table, STR("id,title\n"));
-	o = load_bytes(*state, buf_str(&table), false);
+	load_bytes(*state, buf_str(&table), false);
 	assert_contains(o.err.text, "its first lines hold no paper");
 	assert_int_equal(o.bad_count, 100);
 	assert_true(o.bytes < table.len);
