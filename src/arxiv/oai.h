@@ -30,8 +30,8 @@ struct oai_page {
 };
 
 /*
- * Called for each record.  why is NULL unless the record is unusable; paper then
- * has only the id that it claims, which may be empty or invalid.
+ * Called for each record.  why is NULL unless the record is unusable; paper
+ * then has only the id that it claims, which may be empty or invalid.
  */
 typedef void oai_visit(
     const struct paper *paper, const struct error *why, void *arg);

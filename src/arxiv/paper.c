@@ -1,7 +1,7 @@
 /* From arXiv's fields to the record that the registry would hash. */
+#include "arxiv/paper.h"
 #include "alias/arxiv_id.h"
 #include "alias/doi.h"
-#include "arxiv/paper.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "record/canon.h"

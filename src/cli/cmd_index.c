@@ -18,12 +18,14 @@ static enum status
 snapshot_index(struct indexing *indexing, struct error *err)
 {
 	const char *path = indexing->call->args[0];
-	struct snapshot snapshot = { .fd = input_open(path, err), .name = input_name(path) };
+	struct snapshot snapshot = { .fd = input_open(path, err),
+		.name = input_name(path) };
 	enum status status = STATUS_INVALID;
 
 	if (snapshot.fd >= 0) {
 		snapshot.size = input_size(snapshot.fd);
-		status = snapshot_load(&snapshot, indexing->call->store->index, indexing->load, err);
+		status = snapshot_load(&snapshot, indexing->call->store->index,
+		    indexing->load, err);
 		input_close(snapshot.fd);
 	}
 	indexing->skipped = snapshot.skipped;
@@ -102,7 +104,8 @@ index_fill(const struct call *call)
 	if (status != STATUS_OK)
 		return say_error(&err);
 	if (call->settings->harvest)
-		note("Thank you to arXiv for use of its open access interoperability.");
+		note(
+		    "Thank you to arXiv for use of its open access interoperability.");
 	if (index_stats(call->store->index, &stats, &err) == STATUS_OK &&
 	    stats.undetailed > 0)
 		note(INDEX_RELOAD_ADVICE, stats.undetailed);

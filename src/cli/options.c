@@ -276,6 +276,10 @@ read_format(void *field, char *value, struct error *err)
 #define RESOLVING "resolve fetch show cite check"
 
 /* clang-format off */
+#define CATALOG_OPTION(id, symbol, flag, variable, help) \
+	{ flag, "URL|off", help, read_url_or_off, \
+	    AT(resolver.catalogs.urls[CATALOG_##id]), .environment = variable },
+
 const struct option_spec options[] = {
 	{ "field", "NAME,...", "print these fields, separated by tabs",
 	    read_text, AT(fields), .commands = "resolve" },
@@ -354,24 +358,13 @@ const struct option_spec options[] = {
 	{ "arxiv-delay", "SECONDS", "the pause between requests to arXiv (3)",
 	    read_seconds, AT(resolver.sources.arxiv_interval),
 	    .environment = "PITH_ARXIV_DELAY" },
-	{ "openalex", "URL|off", "OpenAlex, asked about publishers' DOIs",
-	    read_url_or_off, AT(resolver.catalogs.openalex),
-	    .environment = "PITH_OPENALEX" },
-	{ "semantic-scholar", "URL|off", "asked about DOIs and titles",
-	    read_url_or_off, AT(resolver.catalogs.semantic_scholar),
-	    .environment = "PITH_SEMANTIC_SCHOLAR" },
-	{ "arxiv-search", "URL|off", "arXiv's search API, asked about titles",
-	    read_url_or_off, AT(resolver.catalogs.arxiv_search),
-	    .environment = "PITH_ARXIV_SEARCH" },
-	{ "crossref", "URL|off", "Crossref, asked about DOIs and references",
-	    read_url_or_off, AT(crossref), .environment = "PITH_CROSSREF" },
-	{ "datacite", "URL|off", "DataCite, asked about DOIs and titles",
-	    read_url_or_off, AT(datacite), .environment = "PITH_DATACITE" },
+	CATALOG_LIST(CATALOG_OPTION)
 	{ "catalogs", "on|off", "off asks no catalog, whatever else is set",
-	    read_off_switch, AT(catalogs_off),
+	    read_off_switch, AT(resolver.catalogs.off),
 	    .environment = "PITH_CATALOGS" },
 	{ "mailto", "ADDRESS", "your e-mail address, for Crossref and DataCite",
-	    read_address, AT(mailto), .environment = "PITH_MAILTO" },
+	    read_address, AT(resolver.catalogs.mailto),
+	    .environment = "PITH_MAILTO" },
 	{ "trust-key", "BASE64", "trust this key as well as the pinned one",
 	    read_key, AT(keys),
 	    .environment = "PITH_TRUST_KEYS", .repeats = true },

@@ -22,8 +22,6 @@ struct settings {
 	/* A bit for each option that a flag or variable has set. */
 	uint64_t given;
 	const char *config;
-	const char *crossref, *datacite, *mailto;
-	bool catalogs_off;
 	bool json, verbose, quiet, help, version;
 
 	/* Of single commands. */

@@ -2,10 +2,10 @@
  * Up to when is the index's entry for a paper current?
  *
  * Start from what is known of the entry itself: its own date, when arXiv was
- * asked about it, or the date of the snapshot.  A list of all changes since some
- * day then moves that time forward to when the list was made, provided that the
- * list began no later.  So a list that leaves a gap proves nothing about the
- * papers that are not in it.
+ * asked about it, or the date of the snapshot.  A list of all changes since
+ * some day then moves that time forward to when the list was made, provided
+ * that the list began no later.  So a list that leaves a gap proves nothing
+ * about the papers that are not in it.
  *
  * The bookmark "coverage" holds (base/codec.h) the members of struct coverage
  * in order.  lists is a series of from, until and set, sorted by from.

@@ -28,12 +28,13 @@
 /* arXiv changes a few thousand records a day, and lists 1,300 to a page. */
 #define PAGES_A_DAY 2
 
-/* The bookmark of a harvest, one for each set.  Dates are YYYY-MM-DD, or empty. */
+/* The bookmark of a harvest, one for each set.  Dates are YYYY-MM-DD, or empty.
+ */
 struct position {
 	struct buf complete; /* where the next harvest starts */
-	struct buf from;     /* the date that the unfinished list was asked from */
-	struct buf began;    /* the day on which it was begun */
-	struct buf token;    /* empty if no list is unfinished */
+	struct buf from;  /* the date that the unfinished list was asked from */
+	struct buf began; /* the day on which it was begun */
+	struct buf token; /* empty if no list is unfinished */
 };
 
 /* One list, as it is read. */
@@ -117,7 +118,8 @@ position_save(struct reading *run, struct error *err)
 	struct buf value = { 0 };
 	enum status status;
 
-	if ((run->finished || run->harvest->skipped > 0 || run->coverage.mirror != 0) &&
+	if ((run->finished || run->harvest->skipped > 0 ||
+		run->coverage.mirror != 0) &&
 	    reading_store(run, err) != STATUS_OK)
 		return err->status;
 	encode_str(&value, buf_str(&run->at.complete));
@@ -160,7 +162,9 @@ position_advance(struct reading *run, const struct oai_page *page)
 	if (at->token.len == 0) {
 		int64_t now = timestamp_now(), theirs = page->response_date;
 
-		buf_set(&at->began, str_make(timestamp_format(theirs > 0 ? theirs : now, date), DATE_LENGTH));
+		buf_set(&at->began,
+		    str_make(timestamp_format(theirs > 0 ? theirs : now, date),
+			DATE_LENGTH));
 		run->began = theirs > 0 && theirs < now ? theirs : now;
 	}
 	run->finished = page->token.len == 0;
@@ -187,7 +191,8 @@ record_visit(const struct paper *paper, const struct error *why, void *arg)
 
 	if (why != NULL) {
 		run->harvest->skipped++;
-		report_printf(changes == NULL ? REPORT_NOTE : REPORT_TRACE, "%s; skipped", why->text);
+		report_printf(changes == NULL ? REPORT_NOTE : REPORT_TRACE,
+		    "%s; skipped", why->text);
 		if (named)
 			coverage_add_unreadable(&run->coverage, paper->id);
 	} else if (run->load == NULL && wanted) {
@@ -312,7 +317,8 @@ page_process(struct reading *run, struct error *err)
 		position_advance(run, &page);
 	buf_free(&page.token);
 	if (status == STATUS_NETWORK)
-		error_prefix(err, "%.*s", STR_ARG(url_host(str_from(run->harvest->url))));
+		error_prefix(err, "%.*s",
+		    STR_ARG(url_host(str_from(run->harvest->url))));
 	return status;
 }
 
@@ -329,13 +335,15 @@ reading_free(struct reading *run)
 }
 
 static enum status
-harvest_pages(struct reading *run, const struct net_options *options, struct error *err)
+harvest_pages(
+    struct reading *run, const struct net_options *options, struct error *err)
 {
 	while (!run->finished && !stop_requested()) {
 		request_make(run);
 		if (!net_get(run->net, &run->transfer))
 			break;
-		if (is_throttled(&run->transfer) && throttling_wait(run, options))
+		if (is_throttled(&run->transfer) &&
+		    throttling_wait(run, options))
 			continue;
 		run->waits = 0;
 		if (page_process(run, err) != STATUS_OK)
@@ -355,7 +363,9 @@ enum status
 harvest_run(struct harvest *harvest, const struct net_options *options,
     struct index *index, struct index_load *load, struct error *err)
 {
-	struct reading run = { .harvest = harvest, .index = index, .load = load };
+	struct reading run = {
+		.harvest = harvest, .index = index, .load = load
+	};
 	struct net_options patient = *options;
 	enum status status;
 
@@ -383,20 +393,25 @@ enum status
 harvest_changes(struct changes *changes, struct net *net, struct index *index,
     struct error *err)
 {
-	struct harvest harvest = { .url = changes->url, .policy = changes->policy };
-	struct reading run = { .harvest = &harvest, .changes = changes, .index = index };
+	struct harvest harvest = { .url = changes->url,
+		.policy = changes->policy };
+	struct reading run = {
+		.harvest = &harvest, .changes = changes, .index = index
+	};
 	enum status status = STATUS_OK;
 	char date[TIMESTAMP_SIZE];
 	struct error ignored;
 
-	buf_set(&run.at.from, str_make(timestamp_format(changes->since, date), DATE_LENGTH));
+	buf_set(&run.at.from,
+	    str_make(timestamp_format(changes->since, date), DATE_LENGTH));
 	if (str_compare(buf_str(&run.at.from), STR(FIRST_DATE)) < 0)
 		run.at.from.len = 0;
 	if (index_is_loaded(index) &&
 	    index_load_begin(index, &run.load, &ignored) == STATUS_OK)
 		coverage_read(index, &run.coverage);
 	for (unsigned pages = 0; status == STATUS_OK && !run.finished &&
-	     (pages < changes->max_pages || changes->max_pages == 0); pages++) {
+	     (pages < changes->max_pages || changes->max_pages == 0);
+	     pages++) {
 		request_make(&run);
 		if (stop_requested() || !net_get(net, &run.transfer))
 			break;

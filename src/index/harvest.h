@@ -16,7 +16,7 @@
 struct coverage {
 	/* Every paper that a load put in the index was current at this time. */
 	int64_t snapshot;
-	uint64_t mirror; /* the epoch of the index that said so; 0 if local */
+	uint64_t mirror;  /* the epoch of the index that said so; 0 if local */
 	struct buf lists; /* the OAI-PMH lists that were read to their end */
 	struct buf unreadable; /* ids that they skipped, separated by spaces */
 };
@@ -40,10 +40,10 @@ int64_t coverage_until(const struct coverage *coverage);
 void coverage_encode(const struct coverage *coverage, struct buf *out);
 
 /*
- * Records that load has been given entries of a mirror's index.  encoded is that
- * index's coverage, or empty unless the local index now has all of its entries.
- * It need not be trusted.  Call this before index_load_end.  was_loaded is what
- * index_is_loaded said before the first entry was added.
+ * Records that load has been given entries of a mirror's index.  encoded is
+ * that index's coverage, or empty unless the local index now has all of its
+ * entries. It need not be trusted.  Call this before index_load_end. was_loaded
+ * is what index_is_loaded said before the first entry was added.
  */
 enum status coverage_import(struct index *index, struct index_load *load,
     struct str encoded, uint64_t epoch, bool was_loaded, struct error *err);
@@ -84,7 +84,8 @@ struct changes {
 	 */
 	bool (*visit)(struct str id, const struct paper *paper, void *arg);
 	void *arg;
-	/* Set to the time up to which every change was visited, or else to 0. */
+	/* Set to the time up to which every change was visited, or else to 0.
+	 */
 	int64_t until;
 };
 
@@ -110,8 +111,8 @@ struct snapshot {
 };
 
 /*
- * Reads a snapshot into load, on all cores, and reports each line that it skips.
- * Input that holds no paper, or cannot be read to its end, fails with
+ * Reads a snapshot into load, on all cores, and reports each line that it
+ * skips. Input that holds no paper, or cannot be read to its end, fails with
  * STATUS_INVALID; the papers before that point were added.
  */
 enum status snapshot_load(struct snapshot *snapshot, struct index *index,

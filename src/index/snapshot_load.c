@@ -53,7 +53,7 @@ struct loader {
 	/* If the index was loaded before: a uint64_t hash of each id read. */
 	bool reloading;
 	struct buf ids;
-	bool incomplete; /* the file lacks a paper that the index has */
+	bool incomplete;      /* the file lacks a paper that the index has */
 	int64_t latest;       /* of the papers' dates */
 	struct error failure; /* the first; nothing is added after it */
 };
@@ -109,7 +109,9 @@ line_deliver(struct loader *l, const struct line *line)
 		if (line->paper.updated > l->latest)
 			l->latest = line->paper.updated;
 		if (l->reloading)
-			buf_add(&l->ids, str_make(&(uint64_t){ id_hash(line->paper.id) }, sizeof(uint64_t)));
+			buf_add(&l->ids,
+			    str_make(&(uint64_t){ id_hash(line->paper.id) },
+				sizeof(uint64_t)));
 		return;
 	}
 	report_printf(REPORT_MESSAGE, "%s:%lu: %s; skipped", l->snapshot->name,
@@ -197,7 +199,8 @@ progress_report(const struct loader *l, gzFile file)
 {
 	z_off_t offset = gzoffset(file); /* a pipe has none */
 
-	report_progress(l->papers, offset > 0 ? (uint64_t)offset : 0, l->snapshot->size);
+	report_progress(
+	    l->papers, offset > 0 ? (uint64_t)offset : 0, l->snapshot->size);
 }
 
 /* Appends more of the file.  A signal ends the wait, and is no failure. */
@@ -241,7 +244,8 @@ hash_compare(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-/* Looks for an entry that would gain the snapshot's date without being in it. */
+/* Looks for an entry that would gain the snapshot's date without being in it.
+ */
 static bool
 omission_find(const struct paper *paper, void *arg)
 {
@@ -273,7 +277,8 @@ date_record(struct loader *l, bool whole, struct error *err)
 	if (!dated)
 		l->latest = now;
 	if (l->reloading) {
-		qsort(l->ids.ptr, l->ids.len / sizeof(uint64_t), sizeof(uint64_t), hash_compare);
+		qsort(l->ids.ptr, l->ids.len / sizeof(uint64_t),
+		    sizeof(uint64_t), hash_compare);
 		status = index_scan(l->index, omission_find, l, err);
 	}
 	coverage_read(l->index, &coverage);
@@ -328,7 +333,8 @@ file_load(struct loader *l, gzFile file, struct error *err)
 		return err->status;
 	if (l->papers == 0 && end)
 		return not_a_snapshot(err,
-		    l->snapshot->skipped > 0 ? "it holds no paper" : "it is empty");
+		    l->snapshot->skipped > 0 ? "it holds no paper"
+					     : "it is empty");
 	return status;
 }
 

@@ -32,7 +32,8 @@ on_message(enum report_level level, const char *text)
 		return;
 	assert_contains(text, "file:");
 	if (o.bad_count < COUNT(o.bad_lines))
-		o.bad_lines[o.bad_count] = strtoul(text + strlen("file:"), NULL, 10);
+		o.bad_lines[o.bad_count] =
+		    strtoul(text + strlen("file:"), NULL, 10);
 	if (o.bad_count++ == 0)
 		error_set(&o.err, STATUS_INVALID, "%s", text);
 }
@@ -51,7 +52,8 @@ on_stop(void)
 	return o.stop;
 }
 
-/* Fills in o.  Its err is the failure, or else what was wrong with the first bad line. */
+/* Fills in o.  Its err is the failure, or else what was wrong with the first
+ * bad line. */
 static void
 load_bytes(const char *dir, struct str bytes, bool stop)
 {
@@ -64,11 +66,13 @@ load_bytes(const char *dir, struct str bytes, bool stop)
 	struct error err;
 
 	o = (struct outcome){ .stop = stop };
-	report_hooks = (struct report_hooks){ on_message, on_progress, on_stop, false };
+	report_hooks =
+	    (struct report_hooks){ on_message, on_progress, on_stop, false };
 	assert_int_equal(file_replace(path, bytes), 0);
 	snapshot.fd = open(path, O_RDONLY);
 	assert_int_equal(index_load_begin(index, &load, &err), STATUS_OK);
-	if ((o.status = snapshot_load(&snapshot, index, load, &err)) != STATUS_OK)
+	if ((o.status = snapshot_load(&snapshot, index, load, &err)) !=
+	    STATUS_OK)
 		o.err = err;
 	report_hooks = hooks;
 	assert_int_equal(index_load_end(load, &tally, &err), STATUS_OK);
