@@ -19,7 +19,8 @@ sources = \
 	src/base/alloc.c src/base/buf.c src/base/codec.c src/base/digest.c \
 	src/base/error.c src/base/file.c src/base/json.c \
 	src/base/json_writer.c src/base/pool.c src/base/report.c \
-	src/base/str.c src/base/strmap.c src/base/text.c src/base/timestamp.c \
+	src/base/str.c src/base/strmap.c src/base/task.c src/base/text.c \
+	src/base/timestamp.c \
 	src/alias/alias.c src/alias/arxiv_id.c src/alias/clean.c \
 	src/alias/doi.c src/alias/link.c src/alias/number.c \
 	src/alias/reference.c \
@@ -77,8 +78,8 @@ headers = \
 	src/base/alloc.h src/base/buf.h src/base/codec.h src/base/digest.h \
 	src/base/error.h src/base/file.h src/base/json.h \
 	src/base/json_writer.h src/base/limits.h src/base/pool.h \
-	src/base/report.h src/base/str.h src/base/strmap.h src/base/text.h \
-	src/base/timestamp.h \
+	src/base/report.h src/base/str.h src/base/strmap.h src/base/task.h \
+	src/base/text.h src/base/timestamp.h \
 	src/alias/alias.h src/alias/arxiv_id.h src/alias/doi.h \
 	src/alias/number.h src/alias/private.h src/alias/reference.h \
 	src/alias/scan.h \

@@ -1,7 +1,6 @@
 /* Worker threads, and the pipe by which a poll loop hears from them. */
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -152,28 +151,26 @@ pipe_open(int fds[2])
 	return true;
 }
 
-static void
-thread_start(struct pool *pool)
+bool
+thread_create(
+    pthread_t *thread, size_t stack_size, void *(*run)(void *), void *arg)
 {
 	pthread_attr_t attr;
 	sigset_t blocked, before;
+	int rc;
 
-	if (pool->pipe[0] < 0 && !pipe_open(pool->pipe))
-		return;
 	arenas_limit();
-	/* These signals are meant to wake the submitting thread. */
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGHUP);
 	sigaddset(&blocked, SIGINT);
 	sigaddset(&blocked, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &blocked, &before);
 	pthread_attr_init(&attr);
-	pthread_attr_setstacksize(&attr, STACK_SIZE);
-	if (pthread_create(
-		&pool->threads[pool->started], &attr, worker, pool) == 0)
-		pool->started++;
+	pthread_attr_setstacksize(&attr, stack_size);
+	rc = pthread_create(thread, &attr, run, arg);
 	pthread_attr_destroy(&attr);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return rc == 0;
 }
 
 void
@@ -184,8 +181,11 @@ pool_submit(struct pool *pool, struct job *job)
 	if (pool->max_threads == 0)
 		pool->max_threads = pool_cores();
 	if (++pool->pending > pool->started &&
-	    pool->started < pool->max_threads)
-		thread_start(pool);
+	    pool->started < pool->max_threads &&
+	    (pool->pipe[0] >= 0 || pipe_open(pool->pipe)) &&
+	    thread_create(
+		&pool->threads[pool->started], STACK_SIZE, worker, pool))
+		pool->started++;
 
 	pthread_mutex_lock(&pool->lock);
 	*pool->last = job;

@@ -3,6 +3,7 @@
 #ifndef PITH_BASE_POOL_H
 #define PITH_BASE_POOL_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -17,6 +18,10 @@ enum pool_order {
 	POOL_AS_FINISHED,
 	POOL_AS_SUBMITTED
 };
+
+/* Starts a thread that leaves the signals which stop pith to the main one. */
+bool thread_create(
+    pthread_t *thread, size_t stack_size, void *(*run)(void *), void *arg);
 
 struct pool;
 

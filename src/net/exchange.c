@@ -432,7 +432,7 @@ hop_begin(struct exchange *x)
 	x->address_refused = x->challenge = false;
 	x->reason[0] = '\0';
 	if (!request_prepare(
-		x, x->report.started + x->options->timeout - monotonic_now()))
+		x, x->report.started + x->timeout - monotonic_now()))
 		return address_refused(x);
 	return EXCHANGE_RUN;
 }
@@ -441,6 +441,8 @@ enum exchange_step
 exchange_begin(struct exchange *x, struct transfer *transfer)
 {
 	x->transfer = transfer;
+	x->timeout = x->options->timeout *
+	    (transfer->timeout_factor > 0 ? transfer->timeout_factor : 1);
 	x->report.started = x->last_byte = monotonic_now();
 	x->report.arriving = false;
 	x->redirects = 0;
@@ -460,8 +462,7 @@ exchange_end(struct exchange *x)
 bool
 exchange_is_stalled(const struct exchange *x, int64_t now)
 {
-	return x->transfer->sink != NULL &&
-	    now - x->last_byte > x->options->timeout;
+	return x->transfer->sink != NULL && now - x->last_byte > x->timeout;
 }
 
 enum exchange_step
@@ -469,6 +470,14 @@ exchange_give_up(struct exchange *x)
 {
 	return FAIL(x, ERROR_LATE, "no answer within %d s; try again later",
 	    LIMIT_SHORT_WAIT_SECONDS);
+}
+
+enum exchange_step
+exchange_displace(struct exchange *x)
+{
+	FAIL(
+	    x, ERROR_LATE, "stopped, to let a more important request go first");
+	return EXCHANGE_DISPLACED;
 }
 
 static enum exchange_step
@@ -579,12 +588,12 @@ failure_judge(struct exchange *x, CURLcode result)
 
 	switch (result) {
 	case CURLE_OPERATION_TIMEDOUT:
-		x->report.arriving = x->last_byte >
-			x->report.started + x->options->timeout / 2 &&
+		x->report.arriving =
+		    x->last_byte > x->report.started + x->timeout / 2 &&
 		    x->transfer->sink == NULL;
 		return FAIL(x, ERROR_TIMEOUT,
 		    "timed out after %g s; try again, or raise --timeout",
-		    (double)x->options->timeout / SECOND);
+		    (double)x->timeout / SECOND);
 	case CURLE_COULDNT_RESOLVE_PROXY:
 	case CURLE_COULDNT_RESOLVE_HOST:
 	case CURLE_COULDNT_CONNECT:

@@ -53,6 +53,8 @@ widest_window(const struct host *host)
 {
 	unsigned jobs = host->options->jobs;
 
+	if (host->policy->most_active > 0)
+		return host->policy->most_active;
 	return host->policy->optional ? (jobs + 3) / 4 : jobs;
 }
 
@@ -139,6 +141,14 @@ host_cool_down(struct host *host, int64_t now, const struct error *why)
 	if (host->next_cooldown < MAX_COOLDOWN)
 		host->next_cooldown *= 2;
 	host->why = *why;
+}
+
+void
+host_forgive(struct host *host)
+{
+	host->rounds = host->failures = host->timeouts = 0;
+	host->cooldown_until = host->silent_until = 0;
+	host->next_cooldown = FIRST_COOLDOWN;
 }
 
 /* Obeys a Retry-After: by waiting or, if it is long, by failing meanwhile. */

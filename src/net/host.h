@@ -69,6 +69,9 @@ struct host *host_new(struct str origin, const struct policy *policy,
     const struct net_options *options);
 void host_free(struct host *host);
 
+/* Forgets its failures, but not a pause that it asked for. */
+void host_forgive(struct host *host);
+
 /*
  * Takes the host's next turn if it has come.  If not, lowers *wake to when it
  * may.  This is also where a pause that another run was asked for is learned.

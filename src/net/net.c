@@ -108,6 +108,12 @@ net_is_down(struct net *net, struct str url, const struct policy *policy)
 }
 
 void
+net_forgive(struct net *net, struct str url, const struct policy *policy)
+{
+	host_forgive(host_find(net, url, policy));
+}
+
+void
 net_start(struct net *net, struct transfer *t)
 {
 	t->host = host_find(net, buf_str(&t->url), t->policy);
@@ -168,6 +174,15 @@ transfer_fail(struct net *net, struct transfer *t, const struct error *why)
 	transfer_finish(net, t);
 }
 
+static void
+exchange_release(struct net *net, struct exchange *x)
+{
+	exchange_end(x);
+	x->transfer->host->active--;
+	x->transfer = NULL;
+	net->active--;
+}
+
 /* Acts on what an exchange has come to. */
 static void
 exchange_settle(struct net *net, struct exchange *x, enum exchange_step step)
@@ -180,13 +195,12 @@ exchange_settle(struct net *net, struct exchange *x, enum exchange_step step)
 			alloc_fail();
 		return;
 	}
-	exchange_end(x);
-	x->transfer = NULL;
-	net->active--;
-	t->host->active--;
+	exchange_release(net, x);
 	t->host->contacted = true;
 	if (step == EXCHANGE_NO_ROOM) {
 		t->needs_room = true;
+	} else if (step == EXCHANGE_DISPLACED) {
+		trace(t, x->report.started, ", will retry");
 	} else {
 		again = host_note(t->host, t, &x->report, monotonic_now());
 		trace(t, x->report.started, again ? ", will retry" : "");
@@ -313,19 +327,35 @@ pause_announce(struct host *host, int64_t now)
 }
 
 static bool
+hosts_share_pace(const struct host *a, const struct host *b)
+{
+	return a->policy->pace_path != NULL &&
+	    str_is(str_from(b->policy->pace_path), a->policy->pace_path);
+}
+
+/* arXiv's search can hang for minutes, and OAI-PMH must not wait for it. */
+static bool
+host_must_give_way(const struct net *net, const struct host *host)
+{
+	for (const struct host *other = net->hosts;
+	     host->policy->optional && other != NULL; other = other->next)
+		if (!other->policy->optional && other->waiting.first != NULL &&
+		    hosts_share_pace(host, other))
+			return true;
+	return false;
+}
+
+static bool
 host_has_slot(const struct net *net, const struct host *host)
 {
-	const char *path = host->policy->pace_path;
-
-	if (net->active >= net->options.jobs)
+	if (net->active >= net->options.jobs || host_must_give_way(net, host))
 		return false;
 	/* Until libcurl knows if a connection can be shared, it opens more. */
 	if (!host->contacted && host->active > 0)
 		return false;
-	for (const struct host *other = net->hosts;
-	     path != NULL && other != NULL; other = other->next)
-		if (other->active > 0 &&
-		    str_is(str_from(other->policy->pace_path), path))
+	for (const struct host *other = net->hosts; other != NULL;
+	     other = other->next)
+		if (other->active > 0 && hosts_share_pace(host, other))
 			return false;
 	return true;
 }
@@ -411,6 +441,10 @@ exchange_watch(struct net *net, struct exchange *x, int64_t now)
 	    x->transfer->short_wait) {
 		curl.multi_remove_handle(net->multi, x->easy);
 		exchange_settle(net, x, exchange_give_up(x));
+	} else if (now - x->report.started > host->policy->interval + SECOND &&
+	    host_must_give_way(net, host)) {
+		curl.multi_remove_handle(net->multi, x->easy);
+		exchange_settle(net, x, exchange_displace(x));
 	} else if (exchange_is_stalled(x, now)) {
 		exchange_finish(net, x, CURLE_OPERATION_TIMEDOUT);
 	}
@@ -470,16 +504,51 @@ net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
 	while (net->finished.first != NULL) {
 		t = queue_remove(&net->finished, &net->finished.first);
 		t->finished = true;
+		task_wake_all(&t->waiter);
 		if (t->done != NULL)
 			t->done(t);
 	}
 }
 
-bool
-net_get(struct net *net, struct transfer *transfer)
+static bool
+queue_withdraw(struct transfer_queue *queue, const struct transfer *t)
 {
-	net_start(net, transfer);
-	while (!transfer->finished && !stop_requested())
-		net_wait(net, NULL, 0, 200 * MILLISECOND, 0);
-	return transfer->finished;
+	struct transfer **at = &queue->first;
+
+	while (*at != NULL && *at != t)
+		at = &(*at)->next;
+	return *at != NULL && queue_remove(queue, at) != NULL;
+}
+
+static void
+transfer_cancel(struct net *net, struct transfer *t)
+{
+	struct exchange *x = net->exchanges;
+
+	if (!queue_withdraw(&t->host->waiting, t) &&
+	    !queue_withdraw(&net->finished, t)) {
+		while (x->transfer != t)
+			x = x->next;
+		curl.multi_remove_handle(net->multi, x->easy);
+		exchange_release(net, x);
+	}
+	buf_free(&t->body);
+	t->outcome = TRANSFER_FAILED;
+	t->code = 0;
+	t->retryable = false;
+	error_set(&t->error, STATUS_NETWORK, "interrupted");
+}
+
+bool
+net_get(struct net *net, struct transfer *t)
+{
+	net_start(net, t);
+	while (!t->finished && !task_cancelled())
+		if (task_has_thread())
+			task_wait(&t->waiter, TASK_FOREVER);
+		else
+			net_wait(net, NULL, 0, 200 * MILLISECOND, 0);
+	if (!t->finished)
+		transfer_cancel(net, t);
+	return t->finished;
 }

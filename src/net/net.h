@@ -9,6 +9,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/task.h"
 
 #define NET_MAX_WATCHED 4
 
@@ -22,8 +23,9 @@ struct net_options {
 
 /* How a host is treated.  It must outlive the net. */
 struct policy {
-	int64_t interval; /* the least time between two requests */
-	bool public_only; /* no loopback, private or link-local address */
+	int64_t interval;     /* the least time between two requests */
+	unsigned most_active; /* requests at once; 0 for as many as --jobs */
+	bool public_only;     /* no loopback, private or link-local address */
 	/*
 	 * For arXiv, whose services share one allowance: all hosts that name
 	 * this file take turns, one request at a time, and it carries their
@@ -32,7 +34,10 @@ struct policy {
 	const char *pace_path;
 	const char *name; /* tells apart services on one host; may be NULL */
 	bool forbidden_throttles; /* its 403 means "too many requests" */
-	/* Others can stand in: it gets few jobs, and is soon left out. */
+	/*
+	 * Others can stand in for it: it gets few jobs, is soon left out, and
+	 * gives way to any other service with the same pace_path.
+	 */
 	bool optional;
 };
 
@@ -62,6 +67,7 @@ struct transfer {
 	 * it takes over LIMIT_SHORT_WAIT_SECONDS or its host has fallen silent.
 	 */
 	bool short_wait;
+	unsigned timeout_factor; /* for a slow request; 0 counts as 1 */
 	const struct policy *policy;
 	/* Called from net_wait; may be NULL. */
 	void (*done)(struct transfer *transfer);
@@ -85,6 +91,7 @@ struct transfer {
 	/* The net's own. */
 	struct transfer *next;
 	struct host *host;
+	struct waiters waiter; /* the task that is in net_get */
 	int64_t not_before;
 	size_t delivered; /* to the sink */
 	unsigned failures, timeouts;
@@ -113,10 +120,13 @@ void net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
     size_t retained);
 
 /*
- * Runs one transfer to its end.  False if a stop was requested;
- * then free the net.
+ * Runs one transfer to its end.  In a task it waits for the main thread's
+ * net_wait to do so.  False if it was cancelled, which leaves it failed.
  */
 bool net_get(struct net *net, struct transfer *transfer);
+
+/* Ends the cooldown of url's host, for a caller that has waited instead. */
+void net_forgive(struct net *net, struct str url, const struct policy *policy);
 
 /* Whether url's host is in a cooldown, so that asking would fail at once. */
 bool net_is_down(struct net *net, struct str url, const struct policy *policy);
