@@ -45,9 +45,8 @@ sources = \
 	src/net/url.c \
 	src/db/db.c src/db/fault.c src/db/file.c src/db/lock.c src/db/pages.c \
 	src/db/sorter.c src/db/table.c \
-	src/cache/cache.c src/cache/check.c src/cache/compress.c \
-	src/cache/format.c src/cache/queue.c src/cache/rebuild.c \
-	src/cache/remake.c src/cache/write.c \
+	src/cache/cache.c src/cache/compress.c src/cache/format.c \
+	src/cache/queue.c src/cache/repair.c src/cache/write.c \
 	src/index/coverage.c src/index/format.c src/index/harvest.c \
 	src/index/index.c src/index/load.c src/index/merge.c \
 	src/index/postings.c src/index/record_words.c src/index/rewrite.c \
@@ -98,8 +97,7 @@ headers = \
 	src/net/exchange.h src/net/host.h src/net/libcurl.h src/net/net.h \
 	src/net/url.h \
 	src/db/db.h src/db/private.h src/db/sorter.h \
-	src/cache/cache.h src/cache/compress.h src/cache/private.h \
-	src/cache/queue.h \
+	src/cache/cache.h src/cache/private.h src/cache/queue.h \
 	src/index/format.h src/index/harvest.h src/index/index.h \
 	src/index/links.h src/index/postings.h src/index/private.h \
 	src/index/record_words.h src/index/search.h src/index/terms.h \

@@ -3,35 +3,30 @@
 
 #include "cache/private.h"
 
-/* What one transaction of a scan copies out. */
-#define SCAN_SUMMARIES 256
-#define SCAN_DOCUMENT_BYTES (256 * KIB)
-
-/* A look-up, or a scan of summaries. */
-struct summary_query {
+/* A look-up by alias. */
+struct query {
 	struct cache *cache;
 	enum alias_kind kind;
 	struct str value;
 	struct cache_entries *found;
-	bool as_stored; /* untrusted and outdated ones are wanted too */
-	struct digest from;
-	size_t limit;
-	bool more;    /* the limit was reached, and from is where to go on */
-	bool unsound; /* a summary could not be decoded */
+	struct db_txn *txn;
+	enum status status;
+	struct error *err;
 };
 
-struct document_query {
-	const struct digest *digest;
+struct load {
+	struct digest digest;
 	struct cache_entry *cached;
 	struct buf *frame;
 };
 
-struct document_scan {
-	unsigned table; /* whose order is followed */
-	struct db_txn *txn;
-	struct buf from, next; /* keys; next is empty at the end */
+struct scan {
+	struct cache *cache;
+	uint64_t after;      /* the serial */
+	uint64_t *untrusted; /* if NULL, those are visited too */
+	cache_visit *visit;
+	void *arg;
 	struct cache_entry cached;
-	struct buf frame, frames; /* frames has them as encoded strings */
 	enum status status;
 	struct error *err;
 };
@@ -42,19 +37,19 @@ struct note_query {
 	uint64_t records;
 };
 
-void
-cache_init(struct cache *cache, struct db *db, const struct keyring *keys)
-{
-	*cache = (struct cache){ .db = db, .keys = keys };
-	pthread_mutex_init(&cache->remade_lock, NULL);
-}
+struct migration_query {
+	bool done;
+	struct digest from;
+	uint64_t records;
+};
 
 struct cache *
 cache_new(const char *dir, const struct keyring *keys)
 {
 	struct cache *cache = xmalloc(sizeof(*cache));
 
-	cache_init(cache, db_new(dir, &cache_schema), keys);
+	*cache =
+	    (struct cache){ .db = db_new(dir, &cache_schema), .keys = keys };
 	return cache;
 }
 
@@ -69,8 +64,6 @@ cache_free(struct cache *cache)
 {
 	if (cache == NULL)
 		return;
-	remade_flush(cache);
-	pthread_mutex_destroy(&cache->remade_lock);
 	db_free(cache->db);
 	free(cache);
 }
@@ -93,6 +86,47 @@ cache_damaged(struct cache *cache, const char *what, struct error *err)
 	return db_damage(cache->db, what, err);
 }
 
+enum status
+migration_state(
+    struct db_txn *txn, bool *done, struct digest *from, struct error *err)
+{
+	struct decoder in = { STR_NONE, false };
+
+	*from = (struct digest){ 0 };
+	if (db_get(txn, TABLE_NOTES, KEY_FACTS, &in.rest, err) != STATUS_OK)
+		return STATUS_STORAGE;
+	*done = decode_uint(&in) == RECORD_FACTS_VERSION &&
+	    !digests_next(&in.rest, from);
+	return STATUS_OK;
+}
+
+static enum status
+migration_get(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct migration_query *q = arg;
+
+	q->records = db_count(txn, TABLE_SUMMARIES);
+	return migration_state(txn, &q->done, &q->from, err);
+}
+
+/*
+ * The first read of each run migrates the summaries of an earlier release.
+ * Nothing depends on its success: until then, each is derived as it is read.
+ */
+static void
+migrate_once(struct cache *cache)
+{
+	struct migration_query q;
+	struct error ignored;
+
+	if (cache->migration_tried ||
+	    atomic_exchange(&cache->migration_tried, true))
+		return;
+	if (db_read(cache->db, migration_get, &q, &ignored) == STATUS_OK &&
+	    !q.done && q.records > 0)
+		summaries_migrate(cache, &q.from, q.records);
+}
+
 void
 cache_entries_free(struct cache_entries *entries)
 {
@@ -102,7 +136,7 @@ cache_entries_free(struct cache_entries *entries)
 	*entries = (struct cache_entries){ 0 };
 }
 
-/* The slot after the last.  entries_keep makes it count. */
+/* Room for one more entry, which counts only after entries_keep. */
 static struct cache_entry *
 entries_slot(struct cache_entries *entries)
 {
@@ -114,27 +148,28 @@ entries_slot(struct cache_entries *entries)
 	return &entries->items[entries->count];
 }
 
-static void
-entries_keep(struct summary_query *q)
+static enum status
+entries_keep(struct query *q)
 {
 	struct cache_entries *found = q->found;
+	struct cache_entry *cached = &found->items[found->count];
 
-	if (q->as_stored ||
-	    record_is_trusted(
-		&found->items[found->count].record, q->cache->keys))
+	if (record_is_trusted(&cached->record, q->cache->keys))
 		found->count++;
 	else
 		found->untrusted++;
+	return summary_update(q->txn, cached, q->err);
 }
 
 static enum status
 find_by_alias(struct db_txn *txn, void *arg, struct error *err)
 {
-	struct summary_query *q = arg;
+	struct query *q = arg;
 	struct alias_key key;
 	struct digest digest;
 	struct str digests;
 
+	q->txn = txn;
 	if (db_get(txn, TABLE_ALIASES, alias_key_make(&key, q->kind, q->value),
 		&digests, err) != STATUS_OK)
 		return STATUS_STORAGE;
@@ -151,30 +186,28 @@ find_by_alias(struct db_txn *txn, void *arg, struct error *err)
 			    : record_lists_doi(record, q->value)))
 			return db_damaged(
 			    txn, "an alias has lost its record", err);
-		entries_keep(q);
+		if (entries_keep(q) != STATUS_OK)
+			return STATUS_STORAGE;
 	}
 	return STATUS_OK;
 }
 
 static bool
-summary_visit(struct str key, struct str frame, void *arg)
+number_visit(struct str key, struct str frame, void *arg)
 {
-	struct summary_query *q = arg;
+	struct query *q = arg;
 
-	q->unsound = !digests_next(&key, &q->from) || key.len > 0;
-	q->more = q->found->count + q->found->untrusted == q->limit;
-	if (q->unsound || q->more)
-		return false;
-	q->unsound = !summary_read(frame, entries_slot(q->found));
-	if (!q->unsound)
-		entries_keep(q);
-	return !q->unsound;
+	q->status = key.len == DIGEST_SIZE &&
+		summary_read(frame, entries_slot(q->found))
+	    ? entries_keep(q)
+	    : db_damaged(q->txn, "a summary is unreadable", q->err);
+	return q->status == STATUS_OK;
 }
 
-/* Reads the other records of the one paper that was found, if it has any. */
+/* Sets latest_version from the other records of the one paper that was found.
+ */
 static enum status
-latest_version_find(
-    struct db_txn *txn, struct summary_query *q, struct error *err)
+latest_version_find(struct db_txn *txn, struct query *q, struct error *err)
 {
 	struct cache_entries *found = q->found;
 	struct cache_entry *other = entries_slot(found);
@@ -204,237 +237,180 @@ latest_version_find(
 static enum status
 find_by_number(struct db_txn *txn, void *arg, struct error *err)
 {
-	struct summary_query *q = arg;
+	struct query *q = arg;
 	struct digest first, last;
 
+	q->txn = txn;
 	number_range(q->value, &first, &last);
 	if (db_scan_range(txn, TABLE_SUMMARIES, digest_str(&first),
-		digest_str(&last), summary_visit, q, err) != STATUS_OK)
+		digest_str(&last), number_visit, q, err) != STATUS_OK ||
+	    q->status != STATUS_OK)
 		return STATUS_STORAGE;
-	if (q->unsound)
-		return db_damaged(txn, "a summary is unreadable", err);
 	return q->found->count == 1 ? latest_version_find(txn, q, err)
 				    : STATUS_OK;
-}
-
-static enum status
-find_next_batch(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct summary_query *q = arg;
-	struct digest from = q->from;
-
-	q->more = false;
-	if (db_scan(txn, TABLE_SUMMARIES, digest_str(&from), summary_visit, q,
-		err) != STATUS_OK)
-		return STATUS_STORAGE;
-	return q->unsound ? db_damaged(txn, "a summary is unreadable", err)
-			  : STATUS_OK;
-}
-
-static enum status
-query_run(struct summary_query *q, db_work *find, struct error *err)
-{
-	q->found->count = q->found->untrusted = 0;
-	q->found->latest_version = 0;
-	if (db_read(q->cache->db, find, q, err) != STATUS_OK)
-		return STATUS_STORAGE;
-	return q->as_stored ? STATUS_OK
-			    : entries_remake(q->cache, q->found, err);
 }
 
 enum status
 cache_find(struct cache *cache, enum alias_kind kind, struct str value,
     struct cache_entries *found, struct error *err)
 {
-	struct summary_query q = { .cache = cache,
-		.kind = kind,
-		.value = value,
-		.found = found,
-		.limit = SIZE_MAX };
+	struct query q = { cache, kind, value, found, .err = err };
 
-	return query_run(
-	    &q, kind == ALIAS_NUMBER ? find_by_number : find_by_alias, err);
+	migrate_once(cache);
+	found->count = found->untrusted = 0;
+	found->latest_version = 0;
+	return db_read(cache->db,
+	    kind == ALIAS_NUMBER ? find_by_number : find_by_alias, &q, err);
 }
 
 static enum status
-summaries_scan(struct summary_query q, uint64_t after, cache_visit *visit,
-    void *arg, uint64_t *untrusted, struct error *err)
+load_run(struct db_txn *txn, void *arg, struct error *err)
 {
-	struct cache_entries batch = { 0 };
-	enum status status;
-	bool going = true;
+	struct load *load = arg;
+	bool found;
 
-	q.found = &batch;
-	q.limit = SCAN_SUMMARIES;
-	do {
-		status = query_run(&q, find_next_batch, err);
-		for (size_t i = 0; going && i < batch.count; i++)
-			if (batch.items[i].serial > after &&
-			    (q.as_stored ||
-				!summary_is_outdated(&batch.items[i])))
-				going = visit(&batch.items[i], arg);
-		if (untrusted != NULL)
-			*untrusted += batch.untrusted;
-	} while (status == STATUS_OK && going && q.more);
-	cache_entries_free(&batch);
+	if (summary_get(txn, &load->digest, load->cached, &found, err) !=
+	    STATUS_OK)
+		return STATUS_STORAGE;
+	if (!found)
+		return error_set(
+		    err, STATUS_NOT_CACHED, "the record has just been removed");
+	if (load->frame != NULL &&
+	    document_get(txn, load->cached->serial, load->frame, err) !=
+		STATUS_OK)
+		return STATUS_STORAGE;
+	return summary_update(txn, load->cached, err);
+}
+
+enum status
+entry_load(struct cache *cache, const struct digest *digest,
+    struct cache_entry *cached, struct buf *frame, struct error *err)
+{
+	/* The digest is copied, as it may lie in cached. */
+	struct load load = { *digest, cached, frame };
+
+	return db_read(cache->db, load_run, &load, err);
+}
+
+enum status
+cache_get(struct cache *cache, const struct digest *digest,
+    struct cache_entry *cached, struct error *err)
+{
+	migrate_once(cache);
+	return entry_load(cache, digest, cached, NULL, err);
+}
+
+enum status
+cache_document(struct cache *cache, const struct digest *digest,
+    struct cache_entry *cached, struct buf *text, struct error *err)
+{
+	struct buf frame = { 0 };
+	enum status status = entry_load(cache, digest, cached, &frame, err);
+	struct freshness freshness;
+	struct str keys;
+
+	if (status == STATUS_OK &&
+	    !document_read(buf_str(&frame), text, &keys, &freshness))
+		status =
+		    cache_damaged(cache, "a record has lost its document", err);
+	buf_free(&frame);
 	return status;
+}
+
+/* Visits s->cached, if the scan wants it. */
+static bool
+scan_deliver(struct scan *s)
+{
+	if (s->cached.serial <= s->after)
+		return true;
+	if (s->untrusted != NULL &&
+	    !record_is_trusted(&s->cached.record, s->cache->keys)) {
+		++*s->untrusted;
+		return true;
+	}
+	return s->visit(&s->cached, s->arg);
+}
+
+/* A record that was removed since the walk met it is passed over. */
+static bool
+scan_load(struct scan *s, const struct digest *digest)
+{
+	enum status status =
+	    entry_load(s->cache, digest, &s->cached, NULL, s->err);
+
+	if (status == STATUS_STORAGE)
+		s->status = status;
+	return status == STATUS_OK ? scan_deliver(s)
+				   : status == STATUS_NOT_CACHED;
+}
+
+static bool
+scan_summary(struct str key, struct str frame, void *arg)
+{
+	struct scan *s = arg;
+
+	if (!summary_read(frame, &s->cached) ||
+	    !str_eq(key, digest_str(&s->cached.record.digest))) {
+		s->status =
+		    cache_damaged(s->cache, "a summary is unreadable", s->err);
+		return false;
+	}
+	return summary_is_outdated(&s->cached) && s->cached.serial > s->after
+	    ? scan_load(s, &s->cached.record.digest)
+	    : scan_deliver(s);
+}
+
+static bool
+scan_serial(struct str key, struct str value, void *arg)
+{
+	struct digest digest;
+
+	(void)key;
+	return !digests_next(&value, &digest) || scan_load(arg, &digest);
+}
+
+/* The table of serials is complete only once the migration is. */
+static enum status
+scan_run(struct scan *s)
+{
+	struct migration_query migration = { .done = false };
+	struct db *db = s->cache->db;
+	struct number_key first;
+	enum status status;
+
+	migrate_once(s->cache);
+	if (s->after > 0 &&
+	    db_read(db, migration_get, &migration, s->err) != STATUS_OK)
+		return STATUS_STORAGE;
+	if (migration.done)
+		status = db_walk(db, TABLE_SERIALS, STR(""),
+		    number_key_make(&first, s->after + 1), scan_serial, s,
+		    s->err);
+	else
+		status = db_walk(db, TABLE_SUMMARIES, STR(""), STR(""),
+		    scan_summary, s, s->err);
+	buf_free(&s->cached.bytes);
+	return status_worse(status, s->status);
 }
 
 enum status
 cache_scan(struct cache *cache, cache_visit *visit, void *arg,
     uint64_t *untrusted, struct error *err)
 {
-	return summaries_scan((struct summary_query){ .cache = cache }, 0,
-	    visit, arg, untrusted, err);
+	uint64_t uncounted = 0;
+	struct scan s = { cache, 0, untrusted != NULL ? untrusted : &uncounted,
+		visit, arg, .err = err };
+
+	return scan_run(&s);
 }
 
 enum status
 cache_scan_since(struct cache *cache, uint64_t after, cache_visit *visit,
     void *arg, struct error *err)
 {
-	return summaries_scan(
-	    (struct summary_query){ .cache = cache, .as_stored = true }, after,
-	    visit, arg, NULL, err);
-}
+	struct scan s = { cache, after, NULL, visit, arg, .err = err };
 
-static enum status
-stored_get(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct document_query *q = arg;
-	bool found;
-
-	if (summary_get(txn, q->digest, q->cached, &found, err) != STATUS_OK)
-		return STATUS_STORAGE;
-	if (!found)
-		return error_set(
-		    err, STATUS_NOT_CACHED, "the record has just been removed");
-	return document_get(txn, q->cached->serial, q->frame, err);
-}
-
-enum status
-cache_stored_get(struct cache *cache, const struct digest *digest,
-    struct cache_entry *cached, struct buf *frame, struct error *err)
-{
-	struct digest wanted = *digest; /* it may lie in cached */
-	struct document_query q = { &wanted, cached, frame };
-
-	return db_read(cache->db, stored_get, &q, err);
-}
-
-static enum status
-text_read(struct cache *cache, struct str frame, struct buf *text,
-    struct str *keys, struct error *err)
-{
-	struct freshness freshness;
-
-	return document_read(frame, text, keys, &freshness)
-	    ? STATUS_OK
-	    : cache_damaged(cache, "a record has lost its document", err);
-}
-
-enum status
-cache_document(struct cache *cache, const struct digest *digest,
-    struct cache_entry *cached, struct buf *out, struct error *err)
-{
-	struct buf frame = { 0 };
-	enum status status =
-	    cache_stored_get(cache, digest, cached, &frame, err);
-	struct str keys;
-
-	if (status == STATUS_OK && summary_is_outdated(cached))
-		status = summary_remake(cache, cached, buf_str(&frame), err);
-	if (status == STATUS_OK)
-		status = text_read(cache, buf_str(&frame), out, &keys, err);
-	buf_free(&frame);
-	return status;
-}
-
-static bool
-frame_collect(struct str key, struct str value, void *arg)
-{
-	struct document_scan *s = arg;
-
-	if (s->frames.len >= SCAN_DOCUMENT_BYTES) {
-		buf_set(&s->next, key);
-		return false;
-	}
-	if (s->table == TABLE_SUMMARIES) {
-		s->status = summary_read(value, &s->cached)
-		    ? document_get(s->txn, s->cached.serial, &s->frame, s->err)
-		    : db_damaged(s->txn, "a summary is unreadable", s->err);
-		value = buf_str(&s->frame);
-	}
-	encode_str(&s->frames, value);
-	return s->status == STATUS_OK;
-}
-
-static enum status
-frames_collect(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct document_scan *s = arg;
-
-	s->txn = txn;
-	s->frames.len = s->next.len = 0;
-	if (db_scan(txn, s->table, buf_str(&s->from), frame_collect, s, err) !=
-	    STATUS_OK)
-		return STATUS_STORAGE;
-	buf_set(&s->from, buf_str(&s->next));
-	return s->status;
-}
-
-/* keys are those in a document's frame. */
-static bool
-keys_are_trusted(struct str keys, const struct keyring *ring)
-{
-	size_t trusted = 0;
-
-	for (size_t at = 0; at + KEY_SIZE <= keys.len; at += KEY_SIZE) {
-		struct digest fingerprint;
-
-		digest_compute(str_make(keys.ptr + at, KEY_SIZE), &fingerprint);
-		if (keyring_find(ring, fingerprint.bytes) != NULL)
-			trusted += KEY_SIZE;
-	}
-	return trusted > 0 && trusted == keys.len;
-}
-
-enum status
-cache_scan_documents(struct cache *cache, uint64_t after,
-    cache_document_visit *visit, void *arg, uint64_t *untrusted,
-    struct error *err)
-{
-	struct document_scan s = { .err = err,
-		.table = after > 0 ? TABLE_DOCUMENTS : TABLE_SUMMARIES };
-	struct buf text = { 0 };
-	struct number_key key;
-	struct str keys;
-
-	if (after > 0)
-		buf_set(&s.from, number_key_make(&key, after + 1));
-	do {
-		s.status = db_read(cache->db, frames_collect, &s, err);
-		for (struct decoder in = { buf_str(&s.frames), false };
-		     s.status == STATUS_OK && in.rest.len > 0;) {
-			s.status = text_read(
-			    cache, decode_str(&in), &text, &keys, err);
-			if (s.status != STATUS_OK)
-				goto out;
-			if (!keys_are_trusted(keys, cache->keys)) {
-				if (untrusted != NULL)
-					++*untrusted;
-			} else if (!visit(buf_str(&text), arg)) {
-				goto out;
-			}
-		}
-	} while (s.status == STATUS_OK && s.from.len > 0);
-out:
-	buf_free(&s.from);
-	buf_free(&s.next);
-	buf_free(&s.cached.bytes);
-	buf_free(&s.frame);
-	buf_free(&s.frames);
-	buf_free(&text);
-	return s.status;
+	return scan_run(&s);
 }
 
 static enum status

@@ -9,20 +9,21 @@
 #include "alias/alias.h"
 #include "record/verify.h"
 
-/* When a source last confirmed a record, and how to ask it cheaply again. */
+/*
+ * How old the evidence for a record is.  A time is 0 if there is no evidence.
+ */
 struct freshness {
-	int64_t checked_at;
-	uint64_t etag_url; /* a checksum of the URL that gave etag */
-	struct str etag;   /* may be absent */
-	/* When it was confirmed as its paper's latest version; 0 if never. */
-	int64_t latest_at;
+	int64_t checked_at; /* when this copy was known to be current */
+	uint64_t etag_url;  /* a checksum of the URL that gave etag */
+	struct str etag;    /* may be absent */
+	int64_t latest_at;  /* when it was known to be the latest version */
 };
 
 /* A stored record, copied out of the file. */
 struct cache_entry {
 	struct record record;
 	struct freshness freshness;
-	uint64_t serial; /* rises with each document that is stored */
+	uint64_t serial; /* see cache_mark */
 	struct buf bytes;
 };
 
@@ -30,16 +31,22 @@ struct cache_entry {
 struct cache_entries {
 	struct cache_entry *items;
 	size_t count, cap;
-	size_t untrusted; /* found, and left out */
+	size_t untrusted; /* found, but left out for want of their key */
 	/* If a number fits one record: its paper's highest cached version. */
 	unsigned latest_version;
 };
 
 void cache_entries_free(struct cache_entries *entries);
 
+/*
+ * A checksum of all the facts in a copy of a record, except when it was built.
+ * Two copies with the same checksum differ only in having been signed again.
+ */
+uint64_t facts_checksum(const struct record *record);
+
 struct cache;
 
-/* Touches no file.  Keeps keys. */
+/* Touches no file.  keys must outlive the cache. */
 struct cache *cache_new(const char *dir, const struct keyring *keys);
 const struct keyring *cache_keys(const struct cache *cache);
 void cache_free(struct cache *cache);
@@ -58,52 +65,51 @@ enum status cache_find(struct cache *cache, enum alias_kind kind,
     struct str value, struct cache_entries *found, struct error *err);
 
 /*
- * Replaces cached and out with a record's summary and document.
- * STATUS_NOT_CACHED if it has gone.
+ * Reads the record with a digest, trusted or not.  STATUS_NOT_CACHED if there
+ * is none.
  */
-enum status cache_document(struct cache *cache, const struct digest *digest,
-    struct cache_entry *cached, struct buf *out, struct error *err);
+enum status cache_get(struct cache *cache, const struct digest *digest,
+    struct cache_entry *cached, struct error *err);
 
-/* These return whether to go on, and are called outside any transaction. */
+/* The same, and replaces text with the record's document. */
+enum status cache_document(struct cache *cache, const struct digest *digest,
+    struct cache_entry *cached, struct buf *text, struct error *err);
+
+/* Returns whether to go on.  It is called outside any transaction. */
 typedef bool cache_visit(const struct cache_entry *cached, void *arg);
-typedef bool cache_document_visit(struct str text, void *arg);
 
 /*
- * Visits every record in order of digest.  untrusted, unless NULL, counts those
- * left out.
+ * Visits every trusted record in order of digest.  untrusted, unless NULL,
+ * counts the others.
  */
 enum status cache_scan(struct cache *cache, cache_visit *visit, void *arg,
     uint64_t *untrusted, struct error *err);
 
 /*
- * The same for the records whose serial is above after, trusted or not, as they
- * are stored: their facts_version may be another than ours.
+ * Visits the records whose serial is above after, trusted or not, in time
+ * proportional to their number.  If after is 0, they come in order of digest.
  */
 enum status cache_scan_since(struct cache *cache, uint64_t after,
     cache_visit *visit, void *arg, struct error *err);
 
 /*
- * If after is 0, visits every document in order of digest.  Otherwise visits
- * those whose serial is above it, in time proportional to their number.
+ * Gives the last serial, and the count of records.  A record takes the next
+ * serial when it is added, or replaced by a copy with other facts.  A copy that
+ * was only signed again keeps the serial of the one that it replaces.
  */
-enum status cache_scan_documents(struct cache *cache, uint64_t after,
-    cache_document_visit *visit, void *arg, uint64_t *untrusted,
-    struct error *err);
-
-/* The last serial that was given out, and how many records there are. */
 enum status cache_mark(struct cache *cache, uint64_t *serial, uint64_t *records,
     struct error *err);
 
 /*
  * A random number that is drawn whenever serials start again, as in a rebuild.
- * 0 for an empty cache, and for one that pith 0.1 made.
+ * 0 for an empty cache, and for one of pith 0.1 that is not yet migrated.
  */
 enum status cache_identity(
     struct cache *cache, uint64_t *identity, struct error *err);
 
 /*
- * Small values that last exactly as long as the serials do.  One that was never
- * set is empty.
+ * Notes are small values that callers keep in the file, such as how far a sync
+ * has come.  A rebuild forgets them.  One that was never set is empty.
  */
 enum status cache_note_get(
     struct cache *cache, struct str key, struct buf *value, struct error *err);
@@ -141,11 +147,15 @@ const char *change_name(enum change change);
 /* One record to store, made ready outside the transaction. */
 struct put {
 	struct digest digest;
-	/* A time of 0 keeps the stored one; checked_at brings the ETag. */
+	/*
+	 * The times of the caller's evidence.  Stored times only move forward,
+	 * so 0 changes nothing.  The ETag goes with checked_at.
+	 */
 	struct freshness freshness;
 	/*
-	 * A source was asked.  If not, the freshness of a PUT_SAME and the
-	 * latest_at of a PUT_REPLACED stay as they are.
+	 * A source was asked.  Otherwise this is an import, whose times default
+	 * to the document's own date, and a copy that is already stored is left
+	 * as it is.
 	 */
 	bool confirms;
 	/* Without these, only the freshness of the stored copy is set. */

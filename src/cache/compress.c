@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "base/limits.h"
-#include "cache/compress.h"
+#include "cache/private.h"
 
 #define LEVEL 1
 /* The table is copied afresh for each document, so a small one is quicker. */

@@ -1,5 +1,4 @@
 /* The encodings of the keys and values in records.mdb. */
-#include "cache/compress.h"
 #include "cache/private.h"
 
 /* Places in a frame's header. */
@@ -8,15 +7,14 @@
 #define AT_CHECKSUM 9
 
 #define FRAME_MAX_SIZE (3 * LIMIT_DOCUMENT_BYTES)
-#define TIME_SIZE 8
 #define TIME_MASK (UINT64_MAX >> 2) /* so that sums cannot overflow */
 
 const struct db_schema cache_schema = {
 	.file = "records.mdb",
-	.format = 1,
+	.format = 2,
 	.remedy = "run 'pith cache rebuild'",
 	.remedy_converts = true,
-	.tables = { "summaries", "documents", "aliases", "notes" },
+	.tables = { "summaries", "documents", "aliases", "notes", "serials" },
 };
 
 void
@@ -143,10 +141,22 @@ freshness_decode(struct decoder *in, struct freshness *freshness)
 	freshness->latest_at = 0;
 }
 
-/*
- * latest_at comes last, after the facts, where pith 0.1 ignores it.  That
- * version kept one time for both questions.
- */
+uint64_t
+facts_checksum(const struct record *record)
+{
+	struct record unbuilt = *record;
+	struct buf facts = { 0 };
+	uint64_t sum;
+
+	unbuilt.built = 0;
+	unbuilt.built_at = STR_NONE;
+	unbuilt.bundle_digest = (struct digest){ 0 };
+	record_encode(&unbuilt, &facts);
+	sum = checksum(buf_str(&facts), 0);
+	buf_free(&facts);
+	return sum;
+}
+
 void
 summary_write(struct buf *out, const struct record *record,
     const struct freshness *freshness, uint64_t serial)
@@ -156,9 +166,7 @@ summary_write(struct buf *out, const struct record *record,
 	encode_uint(out, serial);
 	freshness_encode(out, freshness);
 	record_encode(record, out);
-	encode_be(buf_reserve(out, TIME_SIZE), (uint64_t)freshness->latest_at,
-	    TIME_SIZE);
-	out->len += TIME_SIZE;
+	encode_uint(out, (uint64_t)freshness->latest_at);
 	frame_close(out);
 }
 
@@ -174,11 +182,13 @@ summary_read(struct str frame, struct cache_entry *cached)
 	cached->serial = decode_uint(&in);
 	freshness_decode(&in, &cached->freshness);
 	record_decode(&in, &cached->record);
-	cached->freshness.latest_at = in.rest.len < TIME_SIZE
-	    ? cached->freshness.checked_at
-	    : (int64_t)(decode_be(
-			    in.rest.ptr + in.rest.len - TIME_SIZE, TIME_SIZE) &
-		  TIME_MASK);
+	/*
+	 * Earlier versions stamped imports, and answers from an index of any
+	 * age, with the time of the run, so their latest_at is no evidence.
+	 */
+	if (!summary_is_outdated(cached))
+		cached->freshness.latest_at =
+		    (int64_t)(decode_uint(&in) & TIME_MASK);
 	return !in.failed;
 }
 
@@ -198,6 +208,53 @@ summary_get(struct db_txn *txn, const struct digest *digest,
 		!digest_eq(&cached->record.digest, digest)))
 		return db_damaged(txn, "a summary is unreadable", err);
 	return STATUS_OK;
+}
+
+/* Verifies a document's frame under the keys in it.  NULL if that fails. */
+static struct verified *
+document_reverify(struct str frame, struct buf *text)
+{
+	struct verdict verdict = { 0 };
+	struct keyring ring = { 0 };
+	struct freshness freshness;
+	struct error ignored;
+	struct str keys;
+
+	if (document_read(frame, text, &keys, &freshness)) {
+		document_keys_add(&ring, keys);
+		document_verify(buf_str(text), &ring, NULL, &verdict, &ignored);
+	}
+	keyring_free(&ring);
+	return verdict.verified;
+}
+
+enum status
+summary_update(
+    struct db_txn *txn, struct cache_entry *cached, struct error *err)
+{
+	struct buf frame = { 0 }, text = { 0 };
+	struct verified *verified;
+	bool sound;
+
+	if (!summary_is_outdated(cached))
+		return STATUS_OK;
+	if (document_get(txn, cached->serial, &frame, err) != STATUS_OK)
+		return STATUS_STORAGE;
+	verified = document_reverify(buf_str(&frame), &text);
+	sound = verified != NULL &&
+	    digest_eq(
+		&verified_record(verified)->digest, &cached->record.digest);
+	if (sound) {
+		summary_write(&frame, verified_record(verified),
+		    &cached->freshness, cached->serial);
+		summary_read(buf_str(&frame), cached);
+	}
+	verified_free(verified);
+	buf_free(&frame);
+	buf_free(&text);
+	return sound
+	    ? STATUS_OK
+	    : db_damaged(txn, "a stored document does not verify", err);
 }
 
 void

@@ -1,5 +1,5 @@
 /*
- * records.mdb, format 1, whose layout is in pith-cache(5).  Only documents are
+ * records.mdb, format 2, whose layout is in pith-cache(5).  Only documents are
  * needed: the other tables are derived from them.  They are keyed by a rising
  * serial number, so that they are appended and fill their pages.
  */
@@ -7,7 +7,7 @@
 #ifndef PITH_CACHE_PRIVATE_H
 #define PITH_CACHE_PRIVATE_H
 
-#include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/limits.h"
 #include "cache/cache.h"
@@ -17,21 +17,23 @@ enum {
 	TABLE_SUMMARIES, /* digest: summary frame */
 	TABLE_DOCUMENTS, /* serial: document frame */
 	TABLE_ALIASES,   /* alias key: digests, end to end */
-	TABLE_NOTES      /* the keys below, and those of cache_note_put */
+	TABLE_NOTES,     /* the keys below, and those of cache_note_put */
+	TABLE_SERIALS    /* serial: digest.  Format 1 lacks it */
 };
 
 #define KEY_SERIAL STR("serial")
 #define KEY_IDENTITY STR("identity")
 #define KEY_HOSTS STR("hosts")
+/*
+ * The version of the facts in the summaries.  While a migration to it is under
+ * way, the digest at which to carry on follows.
+ */
+#define KEY_FACTS STR("facts")
 
 struct cache {
 	struct db *db;
 	const struct keyring *keys;
-
-	/* Summaries that were made again, and are yet to be written back. */
-	pthread_mutex_t remade_lock;
-	struct buf remade;       /* their frames, as encoded strings */
-	_Atomic bool unwritable; /* writing back has failed */
+	atomic_bool migration_tried;
 };
 
 /* format.c */
@@ -65,7 +67,7 @@ size_t frame_size(struct str bytes);
 /* Whether bytes are exactly one sound frame of that kind. */
 bool frame_read(struct str bytes, enum frame_kind kind, struct str *payload);
 
-/* A serial, or another number, as a key or a note. */
+/* Room for a serial, or another number, as a key or a note. */
 struct number_key {
 	char bytes[8];
 };
@@ -91,7 +93,7 @@ bool digests_next(struct str *list, struct digest *digest);
 /* Where digest is in a list of digests; list.len if it is not. */
 size_t digests_find(struct str list, const struct digest *digest);
 
-/* record must not be outdated. */
+/* Replaces out with a summary's frame.  record must not be outdated. */
 void summary_write(struct buf *out, const struct record *record,
     const struct freshness *freshness, uint64_t serial);
 
@@ -101,7 +103,7 @@ void summary_write(struct buf *out, const struct record *record,
  */
 bool summary_read(struct str frame, struct cache_entry *cached);
 
-/* Sets *found to whether there is one. */
+/* Reads a summary as it is stored.  Sets *found to whether there is one. */
 enum status summary_get(struct db_txn *txn, const struct digest *digest,
     struct cache_entry *cached, bool *found, struct error *err);
 
@@ -111,6 +113,13 @@ summary_is_outdated(const struct cache_entry *cached)
 {
 	return cached->record.facts_version != RECORD_FACTS_VERSION;
 }
+
+/*
+ * If cached is outdated, derives it again from the stored document, at the cost
+ * of one verification.  Nothing is written.
+ */
+enum status summary_update(
+    struct db_txn *txn, struct cache_entry *cached, struct error *err);
 
 /* keys are those that it was verified under, to do so again later. */
 void document_write(struct buf *out, struct str text, struct str keys,
@@ -130,39 +139,36 @@ void document_keys_add(struct keyring *ring, struct str keys);
 /* One learned host: the key of the bundle that named it, and its base URL. */
 bool host_next(struct decoder *in, struct str *fingerprint, struct str *url);
 
+/* compress.c.  Any thread may call these. */
+
+void compress_add(struct buf *out, struct str document);
+
+/*
+ * Replaces out.  False if compressed is unsound, or gives more than a document
+ * may hold.
+ */
+bool compress_undo(struct str compressed, struct buf *out);
+
 /* cache.c */
 
-/* A cache over db, which stays the caller's. */
-void cache_init(struct cache *cache, struct db *db, const struct keyring *keys);
+/* How far the migration has come.  If it is not done, sets from. */
+enum status migration_state(
+    struct db_txn *txn, bool *done, struct digest *from, struct error *err);
 
-/* Reads a summary as it is stored, and with it its document's frame. */
-enum status cache_stored_get(struct cache *cache, const struct digest *digest,
+/* As cache_get, with no migration.  frame, unless NULL, gets the document's. */
+enum status entry_load(struct cache *cache, const struct digest *digest,
     struct cache_entry *cached, struct buf *frame, struct error *err);
 
-/* remake.c */
+/* write.c */
 
-/* Derives a summary again from its document's frame, in memory. */
-enum status summary_remake(struct cache *cache, struct cache_entry *cached,
-    struct str frame, struct error *err);
+/*
+ * Brings the summaries up to date, from a digest on.  It gives up if the file
+ * is busy or cannot be written; a later run carries on from there.
+ */
+void summaries_migrate(
+    struct cache *cache, const struct digest *from, uint64_t records);
 
-/* Does so for each entry that is outdated, and soon writes those back. */
-enum status entries_remake(
-    struct cache *cache, struct cache_entries *entries, struct error *err);
-
-/* Writes back now, unless that would mean waiting. */
-void remade_flush(struct cache *cache);
-
-/* write.c.  frames are those of summaries, as encoded strings. */
-
-/* Puts each in the place of the outdated one, as db_try_write would. */
-enum status summaries_write_back(
-    struct cache *cache, struct str frames, struct error *err);
-
-/* Gives the record of each the later of the two summaries' times. */
-enum status summaries_merge_times(
-    struct cache *cache, struct str frames, struct error *err);
-
-/* check.c */
+/* repair.c */
 
 /* Reads every table, and compares each with the others. */
 enum status cache_tables_check(struct cache *cache, struct error *err);

@@ -221,6 +221,13 @@ import_queue_poll(struct import_queue *queue, bool idle)
 	return ran;
 }
 
+void
+import_queue_flush(struct import_queue *queue)
+{
+	if (commit_time_left(queue) >= 0)
+		commit_start(queue);
+}
+
 int64_t
 import_queue_watch(const struct import_queue *queue, int fds[IMPORT_QUEUE_FDS])
 {
@@ -296,8 +303,6 @@ import_item_new(const char *name, unsigned long line)
 
 	item->name = name != NULL ? xstrdup(name) : NULL;
 	item->line = line;
-	item->job.put.freshness.checked_at = timestamp_now();
-	item->job.put.freshness.latest_at = item->job.put.freshness.checked_at;
 	return item;
 }
 

@@ -52,6 +52,9 @@ void import_queue_commit(struct import_queue *queue, struct import_job *job,
  */
 bool import_queue_poll(struct import_queue *queue, bool idle);
 
+/* Starts a commit now, if jobs wait for one and none is under way. */
+void import_queue_flush(struct import_queue *queue);
+
 /* What to wait on before the next poll: fds, or at most the time returned. */
 #define IMPORT_QUEUE_FDS 2
 int64_t import_queue_watch(
@@ -93,7 +96,7 @@ struct importer *importer_new(struct cache *cache, const struct keyring *keys,
 /* Finishes and reports everything that was added. */
 void importer_free(struct importer *importer);
 
-/* An item that counts as checked now.  name may be NULL. */
+/* name and line say where its document lies.  name may be NULL. */
 struct import_item *import_item_new(const char *name, unsigned long line);
 
 /* For an item that is not added after all. */

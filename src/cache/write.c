@@ -1,19 +1,44 @@
 /* Changing the cache.  Which copy wins is decided inside the transaction. */
+#include <inttypes.h>
 #include <sodium.h>
+#include <stdlib.h>
 
+#include "base/pool.h"
+#include "base/report.h"
+#include "base/timestamp.h"
 #include "cache/private.h"
+
+#define MIGRATION_BATCH 1024 /* summaries to a commit */
 
 struct writer {
 	struct cache *cache;
-	/* What to write: one of these. */
-	struct put *list;
-	struct str digests, frames;
+	struct put *list;   /* what to store, or */
+	struct str digests; /* what to remove */
 
 	struct db_txn *txn;
 	uint64_t serial; /* the last one used */
 	struct buf hosts;
-	struct cache_entry old, other;
+	struct cache_entry old; /* the stored copy of the record in hand */
+	struct cache_entry other;
 	struct buf scratch;
+};
+
+/* One summary being derived again, on any thread. */
+struct derivation {
+	struct job job;
+	struct cache *cache;
+	struct digest digest;
+	struct cache_entry cached;
+	bool ok;
+};
+
+struct migration {
+	struct writer writer;
+	struct pool *pool;
+	struct derivation *batch;
+	size_t count;
+	struct buf note; /* the value of KEY_FACTS once the batch is written */
+	bool failed;
 };
 
 struct note {
@@ -36,6 +61,15 @@ change_name(enum change change)
 void
 put_prepare(struct put *put, const struct verified *verified)
 {
+	struct freshness *freshness = &put->freshness;
+
+	if (!put->confirms && freshness->checked_at == 0) {
+		int64_t dated = verified_record(verified)->built,
+			now = timestamp_now();
+
+		freshness->checked_at = dated < now ? dated : now;
+		freshness->latest_at = freshness->checked_at;
+	}
 	put->verified = verified;
 	put->digest = verified_record(verified)->digest;
 	document_write(&put->frame, verified_bytes(verified),
@@ -81,10 +115,11 @@ alias_unlink(
 static enum status
 old_drop(struct writer *w, struct error *err)
 {
-	struct number_key key;
+	struct number_key room;
+	struct str key = number_key_make(&room, w->old.serial);
 
-	if (db_delete(w->txn, TABLE_DOCUMENTS,
-		number_key_make(&key, w->old.serial), err) != STATUS_OK)
+	if (db_delete(w->txn, TABLE_DOCUMENTS, key, err) != STATUS_OK ||
+	    db_delete(w->txn, TABLE_SERIALS, key, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	return alias_keys_each(&w->old.record, alias_unlink, w, err);
 }
@@ -98,13 +133,11 @@ summary_put(struct writer *w, const struct record *record,
 	    buf_str(&w->scratch), err);
 }
 
-/* Puts the facts of w->other, with their aliases, in place of w->old's. */
+/* Rewrites w->old's summary and aliases with record's facts. */
 static enum status
-facts_replace(
-    struct writer *w, const struct freshness *freshness, struct error *err)
+summary_replace(struct writer *w, const struct record *record,
+    const struct freshness *freshness, struct error *err)
 {
-	const struct record *record = &w->other.record;
-
 	if (!str_eq(record->dois, w->old.record.dois) &&
 	    (alias_keys_each(&w->old.record, alias_unlink, w, err) !=
 		    STATUS_OK ||
@@ -113,16 +146,12 @@ facts_replace(
 	return summary_put(w, record, freshness, w->old.serial, err);
 }
 
-/* Sets w->other to w->old, derived again if it is outdated. */
+/* Copies w->old to w->other, derived again if it is outdated. */
 static enum status
-old_remake(struct writer *w, struct error *err)
+old_update(struct writer *w, struct error *err)
 {
 	summary_read(buf_str(&w->old.bytes), &w->other);
-	if (!summary_is_outdated(&w->other))
-		return STATUS_OK;
-	if (document_get(w->txn, w->old.serial, &w->scratch, err) != STATUS_OK)
-		return STATUS_STORAGE;
-	return summary_remake(w->cache, &w->other, buf_str(&w->scratch), err);
+	return summary_update(w->txn, &w->other, err);
 }
 
 /* Puts a host at the front of the list, and lets the last fall off. */
@@ -169,14 +198,46 @@ record_add(struct writer *w, const struct put *put,
     const struct freshness *freshness, struct error *err)
 {
 	const struct record *record = verified_record(put->verified);
-	struct number_key key;
+	struct number_key room;
+	struct str key = number_key_make(&room, ++w->serial);
 
-	if (db_put(w->txn, TABLE_DOCUMENTS, number_key_make(&key, ++w->serial),
-		buf_str(&put->frame), err) != STATUS_OK ||
+	if (db_put(w->txn, TABLE_DOCUMENTS, key, buf_str(&put->frame), err) !=
+		STATUS_OK ||
+	    db_put(w->txn, TABLE_SERIALS, key, digest_str(&record->digest),
+		err) != STATUS_OK ||
 	    summary_put(w, record, freshness, w->serial, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	hosts_learn(w, record);
 	return alias_keys_each(record, alias_link, w, err);
+}
+
+/*
+ * A copy that was only signed again keeps the old one's serial, so that exports
+ * and the word index see nothing new.  An old copy that cannot be read is no
+ * failure, since it is being replaced.
+ */
+static enum status
+record_replace(struct writer *w, struct put *put,
+    const struct freshness *freshness, struct error *err)
+{
+	const struct record *record = verified_record(put->verified);
+	const struct record *old = &w->other.record;
+	bool readable = old_update(w, err) == STATUS_OK;
+	struct number_key key;
+
+	put->change = readable && old->level == record->level &&
+		old->events_checksum == record->events_checksum
+	    ? CHANGE_UNCHANGED
+	    : CHANGE_UPDATED;
+	if (!readable || facts_checksum(old) != facts_checksum(record))
+		return old_drop(w, err) == STATUS_OK
+		    ? record_add(w, put, freshness, err)
+		    : STATUS_STORAGE;
+	if (db_put(w->txn, TABLE_DOCUMENTS,
+		number_key_make(&key, w->old.serial), buf_str(&put->frame),
+		err) != STATUS_OK)
+		return STATUS_STORAGE;
+	return summary_replace(w, record, freshness, err);
 }
 
 static enum put_outcome
@@ -200,11 +261,12 @@ outcome_decide(const struct writer *w, const struct put *put, bool found)
 }
 
 /*
- * Compares a record that is not cached with the paper's that are.  An import
- * that is no later than those says nothing of which version is the latest.
+ * Compares a record with the other cached records of its paper, and sets
+ * put->change as if it were new.  Importing a version says nothing of which is
+ * the latest if a higher one is cached.
  */
 static enum status
-change_of_paper(struct writer *w, struct put *put, struct freshness *freshness,
+versions_compare(struct writer *w, struct put *put, struct freshness *freshness,
     struct error *err)
 {
 	const struct record *record = verified_record(put->verified);
@@ -231,36 +293,31 @@ change_of_paper(struct writer *w, struct put *put, struct freshness *freshness,
 	put->change = same  ? CHANGE_UPDATED
 	    : any && !later ? CHANGE_NEW_VERSION
 			    : CHANGE_ADDED;
-	if (!put->confirms && (same || later))
+	if (!put->confirms && later)
 		freshness->latest_at = 0;
 	return STATUS_OK;
 }
 
-/* A copy that cannot be read is being replaced, so that is no failure. */
-static enum change
-change_of_copy(struct writer *w, const struct record *record)
+/* A stored time in the future comes from a wrong clock, and is dropped. */
+static int64_t
+time_later(int64_t stored, int64_t given)
 {
-	struct error ignored;
-
-	return old_remake(w, &ignored) == STATUS_OK &&
-		w->other.record.level == record->level &&
-		w->other.record.events_checksum == record->events_checksum
-	    ? CHANGE_UNCHANGED
-	    : CHANGE_UPDATED;
+	return stored > given && stored <= timestamp_now() ? stored : given;
 }
 
-static struct freshness
-freshness_after(const struct freshness *old, const struct put *put)
+/* Adds the stored evidence to the new.  An ETag describes only one copy. */
+static void
+freshness_merge(
+    struct freshness *new, const struct freshness *stored, bool same_copy)
 {
-	struct freshness after =
-	    put->freshness.checked_at != 0 || put->outcome == PUT_REPLACED
-	    ? put->freshness
-	    : *old;
+	int64_t checked_at = time_later(stored->checked_at, new->checked_at);
 
-	after.latest_at = put->confirms && put->freshness.latest_at != 0
-	    ? put->freshness.latest_at
-	    : old->latest_at;
-	return after;
+	if (same_copy && checked_at != new->checked_at) {
+		new->etag_url = stored->etag_url;
+		new->etag = stored->etag;
+	}
+	new->checked_at = checked_at;
+	new->latest_at = time_later(stored->latest_at, new->latest_at);
 }
 
 static enum status
@@ -277,19 +334,39 @@ put_apply(struct writer *w, struct put *put, struct error *err)
 	if (put->outcome == PUT_BEHIND ||
 	    (put->outcome == PUT_SAME && !put->confirms))
 		return STATUS_OK;
-	if (put->outcome != PUT_ADDED)
-		freshness = freshness_after(&w->old.freshness, put);
-	if (put->outcome == PUT_SAME)
-		return old_remake(w, err) == STATUS_OK
-		    ? facts_replace(w, &freshness, err)
+	if (put->outcome == PUT_SAME) {
+		freshness_merge(&freshness, &w->old.freshness, true);
+		return old_update(w, err) == STATUS_OK
+		    ? summary_replace(w, &w->other.record, &freshness, err)
 		    : STATUS_STORAGE;
-	if (put->outcome == PUT_REPLACED)
-		put->change = change_of_copy(w, verified_record(put->verified));
-	else if (change_of_paper(w, put, &freshness, err) != STATUS_OK)
+	}
+	if (versions_compare(w, put, &freshness, err) != STATUS_OK)
 		return STATUS_STORAGE;
+	if (put->outcome == PUT_REPLACED) {
+		freshness_merge(&freshness, &w->old.freshness, false);
+		return record_replace(w, put, &freshness, err);
+	}
+	/* A copy that was found rests on a key that is no longer trusted. */
 	if (found && old_drop(w, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	return record_add(w, put, &freshness, err);
+}
+
+/* Gives the file an identity if it has none, and sets KEY_FACTS to facts. */
+static enum status
+notes_start(struct db_txn *txn, struct str facts, struct error *err)
+{
+	struct number_key random;
+	struct str identity;
+
+	randombytes_buf(&random, sizeof(random));
+	if (db_get(txn, TABLE_NOTES, KEY_IDENTITY, &identity, err) !=
+		STATUS_OK ||
+	    (identity.ptr == NULL &&
+		db_put(txn, TABLE_NOTES, KEY_IDENTITY,
+		    str_make(&random, sizeof(random)), err) != STATUS_OK))
+		return STATUS_STORAGE;
+	return db_put(txn, TABLE_NOTES, KEY_FACTS, facts, err);
 }
 
 /* before is the last serial as the transaction found it. */
@@ -298,13 +375,12 @@ notes_update(struct writer *w, uint64_t before, struct error *err)
 {
 	struct number_key number;
 
-	if (before == 0) {
-		randombytes_buf(&number, sizeof(number));
-		if (db_put(w->txn, TABLE_NOTES, KEY_IDENTITY,
-			str_make(&number, sizeof(number)), err) != STATUS_OK)
-			return STATUS_STORAGE;
-	}
-	if (db_put(w->txn, TABLE_NOTES, KEY_SERIAL,
+	/* A new file has nothing to migrate. */
+	w->scratch.len = 0;
+	encode_uint(&w->scratch, RECORD_FACTS_VERSION);
+	if ((before == 0 &&
+		notes_start(w->txn, buf_str(&w->scratch), err) != STATUS_OK) ||
+	    db_put(w->txn, TABLE_NOTES, KEY_SERIAL,
 		number_key_make(&number, w->serial), err) != STATUS_OK)
 		return STATUS_STORAGE;
 	return db_put(w->txn, TABLE_NOTES, KEY_HOSTS, buf_str(&w->hosts), err);
@@ -347,61 +423,6 @@ digests_remove(struct db_txn *txn, void *arg, struct error *err)
 	return STATUS_OK;
 }
 
-/*
- * Calls apply for each of w->frames that is about the copy that is stored, with
- * the frame's summary in w->other and the stored one in w->old.
- */
-static enum status
-frames_each(struct writer *w,
-    enum status (*apply)(struct writer *w, struct error *err),
-    struct error *err)
-{
-	struct decoder in = { w->frames, false };
-	bool found;
-
-	while (in.rest.len > 0 && summary_read(decode_str(&in), &w->other))
-		if (summary_get(w->txn, &w->other.record.digest, &w->old,
-			&found, err) != STATUS_OK ||
-		    (found &&
-			record_compare_copies(
-			    &w->other.record, &w->old.record) == 0 &&
-			apply(w, err) != STATUS_OK))
-			return STATUS_STORAGE;
-	return STATUS_OK;
-}
-
-static enum status
-remade_apply(struct writer *w, struct error *err)
-{
-	return summary_is_outdated(&w->old) && w->old.serial == w->other.serial
-	    ? facts_replace(w, &w->old.freshness, err)
-	    : STATUS_OK;
-}
-
-static enum status
-times_apply(struct writer *w, struct error *err)
-{
-	const struct freshness *a = &w->old.freshness, *b = &w->other.freshness;
-	struct freshness later = a->checked_at > b->checked_at ? *a : *b;
-
-	later.latest_at = (a->latest_at > b->latest_at ? a : b)->latest_at;
-	return summary_put(w, &w->old.record, &later, w->old.serial, err);
-}
-
-static enum status
-remade_work(struct db_txn *txn, void *arg, struct error *err)
-{
-	((struct writer *)arg)->txn = txn;
-	return frames_each(arg, remade_apply, err);
-}
-
-static enum status
-times_work(struct db_txn *txn, void *arg, struct error *err)
-{
-	((struct writer *)arg)->txn = txn;
-	return frames_each(arg, times_apply, err);
-}
-
 static enum status
 writer_end(struct writer *w, enum status status)
 {
@@ -417,8 +438,6 @@ cache_put(struct cache *cache, struct put *list, struct error *err)
 {
 	struct writer w = { .cache = cache, .list = list };
 
-	/* The records that are being confirmed need not be derived twice. */
-	remade_flush(cache);
 	return writer_end(&w, db_write(cache->db, list_apply, &w, err));
 }
 
@@ -430,22 +449,6 @@ cache_remove(struct cache *cache, const struct digest *digests, size_t count,
 		.digests = str_make(digests, count * sizeof(*digests)) };
 
 	return writer_end(&w, db_write(cache->db, digests_remove, &w, err));
-}
-
-enum status
-summaries_write_back(struct cache *cache, struct str frames, struct error *err)
-{
-	struct writer w = { .cache = cache, .frames = frames };
-
-	return writer_end(&w, db_try_write(cache->db, remade_work, &w, err));
-}
-
-enum status
-summaries_merge_times(struct cache *cache, struct str frames, struct error *err)
-{
-	struct writer w = { .cache = cache, .frames = frames };
-
-	return writer_end(&w, db_write(cache->db, times_work, &w, err));
 }
 
 static enum status
@@ -463,4 +466,118 @@ cache_note_put(
 	struct note note = { key, value };
 
 	return db_write(cache->db, note_put, &note, err);
+}
+
+/*
+ * The migration.  Summaries are derived on all cores and committed in batches,
+ * each with the place to carry on from, so a kill loses one batch at most.  A
+ * summary whose document is damaged stays outdated, and fails when it is read.
+ */
+
+static void
+derivation_run(struct job *job)
+{
+	struct derivation *d = (struct derivation *)job;
+	struct error ignored;
+
+	d->ok = entry_load(d->cache, &d->digest, &d->cached, NULL, &ignored) ==
+	    STATUS_OK;
+}
+
+/* Another process may have replaced or removed the record meanwhile. */
+static enum status
+derivation_write(
+    struct writer *w, const struct derivation *d, struct error *err)
+{
+	struct number_key key;
+	bool found;
+
+	if (summary_get(w->txn, &d->digest, &w->old, &found, err) != STATUS_OK)
+		return STATUS_STORAGE;
+	if (!found)
+		return STATUS_OK;
+	if (d->ok && summary_is_outdated(&w->old) &&
+	    summary_replace(w, &d->cached.record, &w->old.freshness, err) !=
+		STATUS_OK)
+		return STATUS_STORAGE;
+	return db_put(w->txn, TABLE_SERIALS,
+	    number_key_make(&key, w->old.serial), digest_str(&d->digest), err);
+}
+
+static enum status
+migration_write(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct migration *m = arg;
+
+	m->writer.txn = txn;
+	for (size_t i = 0; i < m->count; i++)
+		if (derivation_write(&m->writer, &m->batch[i], err) !=
+		    STATUS_OK)
+			return STATUS_STORAGE;
+	return notes_start(txn, buf_str(&m->note), err);
+}
+
+/* next is the digest to carry on from, or empty at the end. */
+static bool
+migration_commit(struct migration *m, struct str next)
+{
+	struct error ignored;
+
+	while (pool_collect(m->pool, true) != NULL)
+		continue;
+	m->note.len = 0;
+	encode_uint(&m->note, RECORD_FACTS_VERSION);
+	buf_add(&m->note, next);
+	m->failed = stop_requested() ||
+	    db_try_write(m->writer.cache->db, migration_write, m, &ignored) !=
+		STATUS_OK;
+	m->count = 0;
+	return !m->failed;
+}
+
+static bool
+migration_add(struct str key, struct str summary, void *arg)
+{
+	struct migration *m = arg;
+	struct derivation *d;
+
+	(void)summary;
+	if (m->count == MIGRATION_BATCH && !migration_commit(m, key))
+		return false;
+	d = &m->batch[m->count++];
+	d->job = (struct job){ .run = derivation_run };
+	d->cache = m->writer.cache;
+	digests_next(&key, &d->digest);
+	pool_submit(m->pool, &d->job);
+	return true;
+}
+
+void
+summaries_migrate(
+    struct cache *cache, const struct digest *from, uint64_t records)
+{
+	struct migration m = { .writer.cache = cache,
+		.pool = pool_new(0, POOL_AS_FINISHED),
+		.batch = xcalloc(MIGRATION_BATCH, sizeof(*m.batch)) };
+	struct error ignored;
+
+	/* An empty batch shows whether the file can be written. */
+	if (migration_commit(&m, digest_str(from))) {
+		if (records > MIGRATION_BATCH)
+			report_printf(REPORT_NOTE,
+			    "updating the %" PRIu64
+			    " records that an earlier pith cached; this is done once, and resumes if it is interrupted",
+			    records);
+		if (db_walk(cache->db, TABLE_SUMMARIES, STR(""),
+			digest_str(from), migration_add, &m,
+			&ignored) == STATUS_OK &&
+		    !m.failed)
+			migration_commit(&m, STR(""));
+	}
+	pool_free(m.pool);
+	for (size_t i = 0; i < MIGRATION_BATCH; i++)
+		buf_free(&m.batch[i].cached.bytes);
+	free(m.batch);
+	buf_free(&m.note);
+	writer_end(&m.writer, STATUS_OK);
 }

@@ -31,10 +31,11 @@ bytes_write(struct str bytes, void *arg)
 }
 
 static bool
-document_pack(struct str text, void *arg)
+document_pack(const struct record *record, struct str text, void *arg)
 {
 	struct packing *packing = arg;
 
+	(void)record;
 	packfile_writer_add(packing->writer, text);
 	packing->count++;
 	progress_update(packing->count, 0, 0);
@@ -52,7 +53,8 @@ pack_write(struct packing *packing, struct export_selection *selection,
 
 	if (rc == 0) {
 		packing->writer = packfile_writer_new(bytes_write, packing);
-		status = selection_scan(selection, document_pack, packing, err);
+		status =
+		    selection_scan(selection, 0, document_pack, packing, err);
 		whole = status == STATUS_OK && !interrupted();
 		packfile_writer_end(packing->writer, whole);
 		if (!packing->to_stdout && whole)

@@ -101,6 +101,15 @@ enum status db_scan(struct db_txn *txn, unsigned table, struct str from,
 enum status db_scan_range(struct db_txn *txn, unsigned table, struct str first,
     struct str last, db_visit *visit, void *arg, struct error *err);
 
+/*
+ * Visits in order the keys that start with prefix and are not less than from;
+ * either may be empty.  Entries are copied out a batch at a time, so visit runs
+ * outside any transaction: it may wait, and may use db.  Changes made meanwhile
+ * may or may not be seen.
+ */
+enum status db_walk(struct db *db, unsigned table, struct str prefix,
+    struct str from, db_visit *visit, void *arg, struct error *err);
+
 uint64_t db_count(struct db_txn *txn, unsigned table);
 
 /* Fails with the message for a damaged file; what says what was found. */

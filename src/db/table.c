@@ -9,6 +9,9 @@
 #define SUM_SIZE 8
 #define MAX_VALUE (4 * LIMIT_DOCUMENT_BYTES)
 
+/* What one transaction of a walk copies out. */
+#define WALK_BYTES (256 * KIB)
+
 /* Makes a call that follows the file's offsets, and tells fault.c so. */
 #define IN_LMDB(txn, call) ((txn)->in_lmdb = true, lmdb_leave(txn, call))
 
@@ -17,6 +20,14 @@ struct place {
 	MDB_cursor *cursor;
 	unsigned table;
 	struct str key, value;
+};
+
+struct walk {
+	unsigned table;
+	struct str prefix;
+	struct buf from,
+	    next;         /* where this batch starts, and the next if any */
+	struct buf pairs; /* encoded strings: key, value, key, ... */
 };
 
 static int
@@ -327,4 +338,57 @@ db_count(struct db_txn *txn, unsigned table)
 		0)
 		return 0;
 	return stat.ms_entries;
+}
+
+static bool
+walk_copy(struct str key, struct str value, void *arg)
+{
+	struct walk *walk = arg;
+
+	if (!str_starts(key, walk->prefix))
+		return false;
+	if (walk->pairs.len >= WALK_BYTES) {
+		buf_set(&walk->next, key);
+		return false;
+	}
+	encode_str(&walk->pairs, key);
+	encode_str(&walk->pairs, value);
+	return true;
+}
+
+static enum status
+walk_batch(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct walk *walk = arg;
+
+	walk->pairs.len = walk->next.len = 0;
+	return db_scan(
+	    txn, walk->table, buf_str(&walk->from), walk_copy, walk, err);
+}
+
+enum status
+db_walk(struct db *db, unsigned table, struct str prefix, struct str from,
+    db_visit *visit, void *arg, struct error *err)
+{
+	struct walk walk = { .table = table, .prefix = prefix };
+	enum status status;
+	bool going = true;
+
+	buf_set(&walk.from, str_compare(from, prefix) > 0 ? from : prefix);
+	while (going &&
+	    (status = db_read(db, walk_batch, &walk, err)) == STATUS_OK) {
+		struct decoder in = { buf_str(&walk.pairs), false };
+
+		while (going && in.rest.len > 0) {
+			struct str key = decode_str(&in);
+
+			going = visit(key, decode_str(&in), arg);
+		}
+		going &= walk.next.len > 0;
+		buf_set(&walk.from, buf_str(&walk.next));
+	}
+	buf_free(&walk.from);
+	buf_free(&walk.next);
+	buf_free(&walk.pairs);
+	return status;
 }

@@ -277,10 +277,11 @@ is_present(const struct exporter *e, struct str text)
 }
 
 static bool
-document_export(struct str text, void *arg)
+document_export(const struct record *record, struct str text, void *arg)
 {
 	struct exporter *e = arg;
 
+	(void)record;
 	if (!is_present(e, text)) {
 		pack_add(e, text);
 		report_progress(++e->totals->documents, 0, 0);
@@ -304,7 +305,8 @@ is_superseded(struct exporter *e, const struct record *record)
 	return going(e) && e->found.count == 1 &&
 	    digest_eq(&e->found.items[0].record.digest, &record->digest) &&
 	    e->found.items[0].serial <= e->exported &&
-	    record_compare_copies(&e->found.items[0].record, record) > 0;
+	    record_compare_copies(&e->found.items[0].record, record) > 0 &&
+	    facts_checksum(&e->found.items[0].record) != facts_checksum(record);
 }
 
 /* A document that fails here may be under a key that others trust: it stays. */
@@ -477,10 +479,7 @@ packs_update(struct exporter *e, struct export_selection *selection,
 		return false;
 	e->pack_documents =
 	    PACK_LEAST_DOCUMENTS + cursor->records / EXPORT_PACKS;
-	if ((last.serial == 0
-		    ? selection_scan(selection, document_export, e, &err)
-		    : cache_scan_documents(selection->cache, last.serial,
-			  document_export, e, &selection->untrusted, &err)) !=
+	if (selection_scan(selection, last.serial, document_export, e, &err) !=
 	    STATUS_OK)
 		fail(e, &err);
 	pack_append(e);

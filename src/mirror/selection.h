@@ -12,8 +12,15 @@ struct export_selection {
 	uint64_t untrusted;    /* counts those left out for want of a key */
 };
 
-/* Visits each document once, in order of digest.  It empties chosen. */
-enum status selection_scan(struct export_selection *selection,
-    cache_document_visit *visit, void *arg, struct error *err);
+/* Returns whether to go on.  text is the record's document. */
+typedef bool selection_visit(
+    const struct record *record, struct str text, void *arg);
+
+/*
+ * Visits each chosen record once, in order of digest, and empties chosen.  If
+ * none was chosen, visits the trusted records as cache_scan_since does.
+ */
+enum status selection_scan(struct export_selection *selection, uint64_t after,
+    selection_visit *visit, void *arg, struct error *err);
 
 #endif

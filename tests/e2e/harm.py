@@ -153,7 +153,7 @@ def stored_documents(path):
 def set_format(path, number):
     def stamp(value):
         return (value << 32 | value ^ 0xFFFFFFFF).to_bytes(8, "big")
-    path.write_bytes(re.sub(rb"(pith-format.?)" + re.escape(stamp(1)),
+    path.write_bytes(re.sub(rb"(pith-format.?)" + re.escape(stamp(2)),
                             lambda found: found[1] + stamp(number), path.read_bytes(), flags=re.S))
 
 

@@ -74,7 +74,7 @@ def assert_keeps(rows, listed):
 
 def test_old_cache_gives_what_it_gave_and_the_new_facts(pith, old, fresh):
     (pith.cache / "index.mdb").unlink()
-    for _ in ("derived again", "written back"):
+    for _ in ("migrating", "migrated"):
         rows = pith.rows("list", code=0)
         assert_keeps(rows, old)
         assert facts(rows) == facts(fresh.rows("list"))
@@ -111,16 +111,24 @@ def test_check_calls_old_summaries_sound_and_writes_nothing(pith, old):
     assert records_file(pith).read_bytes() == before
 
 
-def test_summary_is_written_back_once(pith, old):
-    """Once it has been, a look-up has no more need of the document."""
-    path = records_file(pith)
-    before = pith.rows("resolve", FLAGGED.id, code=0)
+def damage_documents(path):
     data = path.read_bytes()
     for document in harm.stored_documents(path):
         data = data.replace(document, document[:100] + bytes(8) + document[108:])
     path.write_bytes(data)
-    assert pith.rows("resolve", FLAGGED.id, code=0) == before
-    assert path.read_bytes() == data
+    return data
+
+
+def test_first_look_up_migrates_every_summary_once(pith, old):
+    """Afterwards no look-up has need of a document, or writes."""
+    pith("resolve", FLAGGED.id, code=0)
+    data = damage_documents(records_file(pith))
+    assert_keeps(pith.rows("list", code=0), old)
+    assert records_file(pith).read_bytes() == data
+
+
+def test_migration_passes_over_damaged_documents(pith, old):
+    damage_documents(records_file(pith))
     assert "cache rebuild" in pith("resolve", PAPERS[2].id, code=6).err
 
 

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/report.h"
-#include "cache/compress.h"
+#include "base/timestamp.h"
 #include "cache/private.h"
 #include "forge.h"
 #include "unit.h"
@@ -166,7 +166,8 @@ test_only_a_confirmation_changes_freshness(void **state)
 	struct put put = { .freshness = { 5, 6, STR("\"tag\""), 0 } };
 
 	(void)state;
-	bundle_put((struct forgery){ .id = ID });
+	forge_bundle(&text, &(struct forgery){ .id = ID });
+	text_put(cache, (struct put){ .freshness.checked_at = 4 });
 	text_put(cache, put);
 	assert_null(cached()->freshness.etag.ptr);
 	put.confirms = true;
@@ -196,25 +197,54 @@ test_the_two_times_are_kept_apart(void **state)
 	assert_int_equal(cached()->freshness.checked_at, 8);
 	assert_int_equal(cached()->freshness.latest_at, 4);
 
-	put = (struct put){ cached()->record.digest, { .latest_at = 3 },
+	put = (struct put){ cached()->record.digest, { .latest_at = 6 },
 		.confirms = true };
 	assert_int_equal(cache_put(cache, &put, &err), STATUS_OK);
 	assert_int_equal(cached()->freshness.checked_at, 8);
 	assert_str(cached()->freshness.etag, "tag");
-	assert_int_equal(cached()->freshness.latest_at, 3);
+	assert_int_equal(cached()->freshness.latest_at, 6);
 
-	/* An import of a later build says nothing of later versions. */
-	forge_bundle(
-	    &text, &(struct forgery){ .id = ID, .built_at = "2026-09-01" });
-	text_put(cache, (struct put){ .freshness = { 9, 0, STR_NONE, 9 } });
-	assert_null(cached()->freshness.etag.ptr);
-	assert_int_equal(cached()->freshness.latest_at, 3);
+	/* Older evidence sets no time back. */
+	put.freshness = (struct freshness){ 7, 1, STR("old"), 3 };
+	assert_int_equal(cache_put(cache, &put, &err), STATUS_OK);
+	assert_int_equal(cached()->freshness.checked_at, 8);
+	assert_str(cached()->freshness.etag, "tag");
+	assert_int_equal(cached()->freshness.latest_at, 6);
 
-	text_put(cache,
-	    (struct put){ .freshness.checked_at = 10, .confirms = true });
 	assert_int_equal(cache_rebuild(cache, &report, &err), STATUS_OK);
-	assert_int_equal(cached()->freshness.checked_at, 10);
-	assert_int_equal(cached()->freshness.latest_at, 3);
+	assert_int_equal(cached()->freshness.checked_at, 8);
+	assert_str(cached()->freshness.etag, "tag");
+	assert_int_equal(cached()->freshness.latest_at, 6);
+}
+
+static void
+test_an_import_is_as_old_as_its_bundle(void **state)
+{
+	struct forgery v1 = { .id = ID };
+
+	(void)state;
+	bundle_put(v1);
+	assert_int_equal(
+	    cached()->freshness.checked_at, cached()->record.built);
+	assert_int_equal(cached()->freshness.latest_at, cached()->record.built);
+	v1.built_at = "2026-09-01";
+	bundle_put(v1);
+	assert_int_equal(cached()->freshness.latest_at, cached()->record.built);
+
+	/* With a higher version cached, a new build of v1 is not the latest. */
+	bundle_put((struct forgery){ .id = ID, .version = 2 });
+	v1.built_at = "2026-09-02";
+	bundle_put(v1);
+	assert_int_equal(find(ALIAS_ARXIV, ID), 2);
+	assert_int_equal(found.items[0].record.version, 1);
+	assert_int_equal(
+	    found.items[0].freshness.checked_at, found.items[0].record.built);
+	assert_true(
+	    found.items[0].freshness.latest_at < found.items[0].record.built);
+
+	bundle_put((struct forgery){ .id = ID "1", .built_at = "2999-01-01" });
+	assert_int_equal(find(ALIAS_ARXIV, ID "1"), 1);
+	assert_true(found.items[0].freshness.checked_at <= timestamp_now());
 }
 
 static enum change
@@ -267,16 +297,16 @@ test_a_number_knows_its_latest_version(void **state)
 }
 
 static bool
-text_add(struct str document, void *arg)
+id_add(const struct cache_entry *visited, void *arg)
 {
-	buf_add(arg, document);
+	buf_printf(arg, "%.*s ", STR_ARG(visited->record.source_id));
 	return true;
 }
 
 static void
 test_documents_since_a_mark(void **state)
 {
-	uint64_t serial, records, before, after, untrusted = 0;
+	uint64_t serial, records, before, after;
 	struct cache_report report = report_new();
 
 	(void)state;
@@ -285,13 +315,16 @@ test_documents_since_a_mark(void **state)
 	assert_int_equal(cache_mark(cache, &serial, &records, &err), STATUS_OK);
 	assert_int_equal(records, 2);
 	bundle_put((struct forgery){ .id = ID "2", .key = KEY_OTHER });
+	/* The first is only signed again.  The second gains a DOI. */
 	bundle_put((struct forgery){ .id = ID, .built_at = "2026-09-01" });
+	assert_str(cached()->record.built_at, "2026-09-01");
+	bundle_put((struct forgery){
+	    .id = ID "1", .built_at = "2026-09-01", .doi = LONG_DOI });
 	keys.count--;
-	assert_int_equal(cache_scan_documents(
-			     cache, serial, text_add, &got, &untrusted, &err),
-	    STATUS_OK);
-	assert_str(buf_str(&got), buf_cstr(&text));
-	assert_int_equal(untrusted, 1);
+	assert_int_equal(
+	    cache_scan_since(cache, serial, id_add, &got, &err), STATUS_OK);
+	assert_str(buf_str(&got), ID "2 " ID "1 ");
+	assert_int_equal(cache_tables_check(cache, &err), STATUS_OK);
 
 	/* A rebuild gives out the serials anew, and shows that it did. */
 	assert_int_equal(
@@ -376,23 +409,10 @@ digest_note(const struct cache_entry *visited, void *arg)
 	return true;
 }
 
-static bool
-document_note(struct str document, void *arg)
-{
-	struct cache_entry visited;
-	struct verdict verdict;
-
-	assert_int_equal(
-	    document_verify(document, &keys, NULL, &verdict, &err), STATUS_OK);
-	visited.record = *verified_record(verdict.verified);
-	verified_free(verdict.verified);
-	return digest_note(&visited, arg);
-}
-
 static void
 test_scan_spans_batches(void **state)
 {
-	struct verdict verdicts[300];
+	struct verdict verdicts[1500];
 	struct put *puts = xcalloc(COUNT(verdicts), sizeof(*puts));
 	uint64_t untrusted = 0;
 
@@ -412,19 +432,124 @@ test_scan_spans_batches(void **state)
 	keys.count--;
 	assert_int_equal(
 	    cache_scan(cache, digest_note, &got, &untrusted, &err), STATUS_OK);
-	assert_int_equal(got.len, 200 * DIGEST_SIZE);
-	assert_int_equal(untrusted, 100);
-	text.len = 0;
-	assert_int_equal(cache_scan_documents(
-			     cache, 0, document_note, &text, &untrusted, &err),
-	    STATUS_OK);
-	assert_true(str_eq(buf_str(&text), buf_str(&got)));
-	assert_int_equal(untrusted, 200);
+	assert_int_equal(got.len, 1000 * DIGEST_SIZE);
+	assert_int_equal(untrusted, 500);
 	for (size_t i = 0; i < COUNT(verdicts); i++) {
 		verified_free(verdicts[i].verified);
 		buf_free(&puts[i].frame);
 	}
 	free(puts);
+}
+
+#define OLD_RECORDS 1100 /* more than one batch of a migration */
+
+/* Cuts a summary off after its hints, where version 1 of the facts ends. */
+static enum status
+summary_downgrade(struct db_txn *txn, struct put *put, struct error *why)
+{
+	struct number_key key;
+	struct str payload;
+	bool stored;
+
+	summary_get(txn, &put->digest, &copy, &stored, why);
+	assert_true(frame_read(buf_str(&copy.bytes), FRAME_SUMMARY, &payload));
+	frame_open(&got, FRAME_SUMMARY);
+	buf_add(&got,
+	    str_head(payload,
+		(size_t)(copy.record.hints.ptr - payload.ptr) +
+		    copy.record.hints.len));
+	frame_close(&got);
+	db_delete(txn, TABLE_SERIALS, number_key_make(&key, copy.serial), why);
+	return db_put(
+	    txn, TABLE_SUMMARIES, digest_str(&put->digest), buf_str(&got), why);
+}
+
+static enum status
+summaries_downgrade(struct db_txn *txn, void *list, struct error *why)
+{
+	for (struct put *put = list; put != NULL; put = put->next)
+		if (summary_downgrade(txn, put, why) != STATUS_OK)
+			return STATUS_STORAGE;
+	return db_delete(txn, TABLE_NOTES, KEY_FACTS, why);
+}
+
+static void
+old_cache_make(void)
+{
+	struct put *puts = xcalloc(OLD_RECORDS, sizeof(*puts));
+	struct verdict verdict;
+	char id[16];
+
+	for (unsigned i = 0; i < OLD_RECORDS; i++) {
+		snprintf(id, sizeof(id), "2501.%05u", i + 1);
+		forge_bundle(&text,
+		    &(struct forgery){ .id = id,
+			.hints = FORGE_HINT("https://a.invalid", "primary") });
+		assert_int_equal(document_verify(buf_str(&text), &keys, NULL,
+				     &verdict, &err),
+		    STATUS_OK);
+		put_prepare(&puts[i], verdict.verified);
+		puts[i].next = i + 1 < OLD_RECORDS ? &puts[i + 1] : NULL;
+	}
+	assert_int_equal(cache_put(cache, puts, &err), STATUS_OK);
+	assert_int_equal(
+	    db_write(cache->db, summaries_downgrade, puts, &err), STATUS_OK);
+	for (unsigned i = 0; i < OLD_RECORDS; i++) {
+		verified_free((struct verified *)puts[i].verified);
+		buf_free(&puts[i].frame);
+	}
+	free(puts);
+}
+
+static bool
+outdated_add(struct str key, struct str frame, void *count)
+{
+	(void)key;
+	assert_true(summary_read(frame, &copy));
+	*(unsigned *)count += summary_is_outdated(&copy);
+	return true;
+}
+
+static unsigned
+outdated_count(void)
+{
+	unsigned count = 0;
+
+	assert_int_equal(db_walk(cache->db, TABLE_SUMMARIES, STR(""), STR(""),
+			     outdated_add, &count, &err),
+	    STATUS_OK);
+	return count;
+}
+
+/* Whether the migration is half done or complete, the answers are the same. */
+static void
+old_cache_check(void)
+{
+	assert_false(summary_is_outdated(cached()));
+	assert_int_equal(cached()->freshness.latest_at, 0);
+	got.len = 0;
+	assert_int_equal(
+	    cache_scan_since(cache, OLD_RECORDS - 1, id_add, &got, &err),
+	    STATUS_OK);
+	assert_str(buf_str(&got), "2501.01100 ");
+	assert_int_equal(cache_tables_check(cache, &err), STATUS_OK);
+}
+
+static void
+test_a_migration_resumes_where_it_stopped(void **state)
+{
+	old_cache_make();
+	assert_int_equal(outdated_count(), OLD_RECORDS);
+	report_hooks.stop = stop_when_due;
+	stop_in = 4; /* at the third commit, of which the first is empty */
+	old_cache_check();
+	assert_in_range(outdated_count(), 1, OLD_RECORDS - 1);
+
+	stop_in = 0;
+	cache_free(cache);
+	cache = cache_new(*state, &keys);
+	old_cache_check();
+	assert_int_equal(outdated_count(), 0);
 }
 
 static bool
@@ -450,7 +575,10 @@ static void
 test_check_finds_a_lost_entry(void **state)
 {
 	(void)state;
-	for (unsigned table = TABLE_SUMMARIES; table < TABLE_NOTES; table++) {
+	for (unsigned table = TABLE_SUMMARIES; table <= TABLE_SERIALS;
+	     table++) {
+		if (table == TABLE_NOTES)
+			continue;
 		bundle_put((struct forgery){ .id = ID });
 		assert_int_equal(
 		    db_write(cache->db, first_entry_delete, &table, &err),
@@ -578,8 +706,8 @@ test_decompression_is_bounded(void **state)
 }
 
 /*
- * The three tests below pin format 1.  If one fails, caches that exist can no
- * longer be read: undo the change, or make a format 2.  The exception is a
+ * The three tests below pin the format.  If one fails, caches that exist can no
+ * longer be read: undo the change, or make a new format.  The exception is a
  * change in a record's facts, which calls for a new RECORD_FACTS_VERSION.
  */
 
@@ -621,7 +749,8 @@ entry_note(struct str key, struct str value, void *arg)
 static enum status
 tables_note(struct db_txn *txn, void *arg, struct error *why)
 {
-	for (unsigned table = TABLE_SUMMARIES; table <= TABLE_NOTES; table++) {
+	for (unsigned table = TABLE_SUMMARIES; table <= TABLE_SERIALS;
+	     table++) {
 		buf_add_cstr(arg, cache_schema.tables[table]);
 		if (table != TABLE_DOCUMENTS &&
 		    db_scan(txn, table, STR(""), entry_note, arg, why) !=
@@ -648,7 +777,7 @@ test_the_tables_are_fixed(void **state)
 	assert_int_equal(
 	    db_read(cache->db, tables_note, &got, &err), STATUS_OK);
 	digest_check(buf_str(&got),
-	    "d4dded66e34814f26b79409cbd02c53f6559d08c8a7a4f495e2b5d12358485f7");
+	    "43718730d344febb6a1d6955a9f732924128b71c02d8cc6a08abb82ca5e412ad");
 	assert_int_equal(file_read(db_path(cache->db), MIB, &got), 0);
 	assert_true(str_find(buf_str(&got), sum) < got.len);
 }
@@ -681,6 +810,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(test_no_rollback),
 	TEST(test_only_a_confirmation_changes_freshness),
 	TEST(test_the_two_times_are_kept_apart),
+	TEST(test_an_import_is_as_old_as_its_bundle),
 	TEST(test_a_put_says_what_it_changed),
 	TEST(test_a_number_knows_its_latest_version),
 	TEST(test_documents_since_a_mark),
@@ -688,6 +818,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(test_remove_one_version),
 	TEST(test_newest_hosts_are_kept),
 	TEST(test_scan_spans_batches),
+	TEST(test_a_migration_resumes_where_it_stopped),
 	TEST(test_check_finds_a_lost_entry),
 	TEST(test_rebuild_finds_a_frame_anywhere),
 	TEST(test_a_rebuild_that_is_stopped_changes_nothing),
