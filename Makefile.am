@@ -24,11 +24,9 @@ sources = \
 	src/alias/alias.c src/alias/arxiv_id.c src/alias/clean.c \
 	src/alias/doi.c src/alias/link.c src/alias/number.c \
 	src/alias/reference.c \
-	src/record/canon.c src/record/events.c src/record/findings.c \
-	src/record/keys.c src/record/merge.c src/record/page.c \
-	src/record/paths.c src/record/record.c src/record/splitter.c \
-	src/record/texthash.c src/record/verify.c src/record/verify_bundle.c \
-	src/record/verify_facts.c \
+	src/record/bundle.c src/record/canon.c src/record/findings.c \
+	src/record/keys.c src/record/merge.c src/record/record.c \
+	src/record/site.c src/record/splitter.c src/record/verify.c \
 	src/arxiv/oai.c src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/xml.c \
 	src/tex/char.c src/tex/decode.c src/tex/parse.c src/tex/table.c \
 	src/tex/write.c \
@@ -82,10 +80,9 @@ headers = \
 	src/alias/alias.h src/alias/arxiv_id.h src/alias/doi.h \
 	src/alias/number.h src/alias/private.h src/alias/reference.h \
 	src/alias/scan.h \
-	src/record/canon.h src/record/events.h src/record/findings.h \
-	src/record/keys.h src/record/merge.h src/record/page.h \
-	src/record/paths.h src/record/record.h src/record/splitter.h \
-	src/record/texthash.h src/record/verify.h src/record/verify_private.h \
+	src/record/bundle.h src/record/canon.h src/record/merge.h \
+	src/record/page.h src/record/paths.h src/record/record.h \
+	src/record/site.h src/record/splitter.h src/record/verify.h \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h src/arxiv/xml.h \
 	src/tex/private.h src/tex/tex.h \
 	src/match/compare.h src/match/names.h src/match/phrases.h \

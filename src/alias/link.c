@@ -27,7 +27,8 @@ static const char *const publisher_views[] = { "abs", "abstract", "citedby",
 	"xml" };
 
 static const char *const registry_files[] = { "/bundle.json", "/state.json",
-	"/integrity.json", "/graph.json", "/events.json", ".json" };
+	"/integrity.json", "/claims.json", "/graph.json", "/events.json",
+	".json" };
 
 /* Parameters in which a proxy, a login or a redirect names its goal. */
 static const char *const goal_names[] = { "dest", "destination", "q", "qurl",
@@ -351,6 +352,10 @@ find_identifier(
 		*label = site->label;
 		if (site->read(path))
 			return STATUS_OK;
+		if (*label == LABEL_REGISTRY &&
+		    str_starts_ci(whole, "citations/"))
+			return error_set(err, STATUS_INVALID,
+			    "the link is to a citation in the registry, and names no paper; open it, and give that paper's arXiv id or Pith Number");
 		return error_set(err, STATUS_INVALID,
 		    "the link holds no %s; give a link to one paper",
 		    *label == LABEL_ARXIV     ? "arXiv id"

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "record/canon.h"
-#include "record/texthash.h"
 
 #define MAX_CATEGORIES 256
 

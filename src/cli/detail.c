@@ -4,9 +4,7 @@
 #include "base/text.h"
 #include "cli/card.h"
 #include "cli/progress.h"
-#include "record/canon.h"
-#include "record/events.h"
-#include "record/findings.h"
+#include "record/bundle.h"
 
 /* The registry cuts an abstract after this many characters. */
 #define EXCERPT_LENGTH 600
@@ -150,21 +148,46 @@ member_add(const char *before, const json_t *object, const char *key)
 	return true;
 }
 
-static struct str
-day_of(const json_t *object, const char *key)
+/* Appends the day of a member that is a time, after some words, if there is
+ * one. */
+static bool
+day_add(const char *before, const json_t *object, const char *key)
 {
 	struct str time = json_get_str(object, key);
 
-	return str_head(time, str_find_byte(time, 'T'));
+	if (time.len > 0)
+		output_printf("%s%.*s", before,
+		    STR_ARG(str_head(time, str_find_byte(time, 'T'))));
+	return time.len > 0;
+}
+
+/* Appends who found it, when, and in which version of the paper. */
+static void
+finding_origin_add(
+    const struct integrity_finding *finding, const json_t *snapshot)
+{
+	struct str verdict = json_get_str(finding->json, "verdict_class");
+
+	buf_add_cstr(&out, out.ptr[out.len - 1] == '.' ? " Found" : ". Found");
+	member_add(" by ", finding->json, "detector");
+	if (!day_add(" on ", finding->json, "audited_at"))
+		day_add(" no later than ",
+		    finding->event != NULL ? finding->event : snapshot,
+		    "created_at");
+	if (finding->other_version > 0)
+		buf_printf(&out, " in v%u, not in this version",
+		    finding->other_version);
+	buf_add_cstr(&out, verdict.len > 0 ? " (" : "");
+	words_add(verdict);
+	buf_add_cstr(&out, verdict.len > 0 ? ")." : ".");
 }
 
 static void
-finding_print(const struct integrity_finding *finding)
+finding_print(const struct integrity_finding *finding, const json_t *snapshot)
 {
 	const json_t *json = finding->json;
 	struct str severity = json_get_str(json, "severity");
 	struct str type = json_get_str(json, "finding_type");
-	struct str verdict = json_get_str(json, "verdict_class");
 
 	card_label("");
 	output_style(
@@ -174,23 +197,14 @@ finding_print(const struct integrity_finding *finding)
 	buf_add(&out, STR(": "));
 	if (type.len == 0 && json_get_str(json, "note").len == 0) {
 		value_add(json, false);
-		card_end();
-		return;
+	} else {
+		words_add(type.len > 0 ? type : STR("a fault"));
+		member_add(" in reference ", json, "ref_index");
+		member_add(", DOI ", json, "detected_doi");
+		member_add(", arXiv:", json, "detected_arxiv_id");
+		member_add(". ", json, "note");
 	}
-	words_add(type.len > 0 ? type : STR("a fault"));
-	member_add(" in reference ", json, "ref_index");
-	member_add(", DOI ", json, "detected_doi");
-	member_add(", arXiv:", json, "detected_arxiv_id");
-	member_add(". ", json, "note");
-	buf_add_cstr(&out, out.ptr[out.len - 1] == '.' ? "" : ".");
-	if (member_add(" Found by ", json, "detector")) {
-		if (day_of(json, "audited_at").len > 0)
-			output_printf(
-			    " on %.*s", STR_ARG(day_of(json, "audited_at")));
-		buf_add_cstr(&out, verdict.len > 0 ? " (" : "");
-		words_add(verdict);
-		buf_add_cstr(&out, verdict.len > 0 ? ")." : ".");
-	}
+	finding_origin_add(finding, snapshot);
 	card_end();
 }
 
@@ -206,18 +220,38 @@ detectors_print(const json_t *detectors)
 		buf_add_cstr(&out, i > 0 ? ", " : "");
 		if (!member_add("", detector, "name"))
 			value_add(detector, true);
-		else if (member_add(" (", detector, "status"))
+		else if (member_add(" (", detector, "status")) {
+			day_add(" ", detector, "ran_at");
 			buf_add_byte(&out, ')');
+		}
 	}
 	card_end();
+}
+
+/*
+ * The snapshot seems to be frozen when the number is issued, and most detectors
+ * may not have run, so the paper is never called clean.
+ */
+static void
+no_findings_add(const json_t *snapshot, const json_t *detectors)
+{
+	const char *before = " by ";
+
+	buf_add(&out, STR("no findings"));
+	for (size_t i = 0; i < json_array_size(detectors); i++)
+		if (detector_completed(json_array_get(detectors, i)) &&
+		    member_add(before, json_array_get(detectors, i), "name"))
+			before = ", ";
+	day_add(" as of ", snapshot, "created_at");
 }
 
 static void
 integrity_print(const struct record *record, const json_t *bundle,
     const struct checks *checks)
 {
-	const json_t *part =
-	    snapshot_part(snapshot_latest(bundle), "integrity");
+	const json_t *snapshot = snapshot_latest(bundle);
+	const json_t *part = snapshot_part(snapshot, "integrity");
+	const json_t *detectors = json_object_get(part, "detectors_run");
 	struct findings findings;
 	size_t rescinded = 0, listed;
 
@@ -233,7 +267,7 @@ integrity_print(const struct record *record, const json_t *bundle,
 	else if (rescinded > 0 || json_is_false(json_object_get(part, "clean")))
 		buf_add(&out, STR("no findings stand"));
 	else
-		buf_add(&out, STR("clean: no findings"));
+		no_findings_add(snapshot, detectors);
 	if (listed < record->findings)
 		buf_printf(&out, "; the bundle describes %zu", listed);
 	if (rescinded > 0)
@@ -243,8 +277,8 @@ integrity_print(const struct record *record, const json_t *bundle,
 		for (size_t i = 0; i < findings.count; i++)
 			if (findings.items[i].severity == severity &&
 			    !findings.items[i].rescinded)
-				finding_print(&findings.items[i]);
-	detectors_print(json_object_get(part, "detectors_run"));
+				finding_print(&findings.items[i], snapshot);
+	detectors_print(detectors);
 	findings_free(&findings);
 }
 
@@ -265,13 +299,19 @@ excerpt_print(struct str excerpt)
 }
 
 static void
-claims_print(const json_t *claims)
+claims_print(const json_t *snapshot)
 {
-	const json_t *items = json_object_get(claims, "items");
+	const json_t *items =
+	    json_object_get(snapshot_part(snapshot, "claims"), "items");
 
-	if (json_array_size(items) > 0)
-		card_line("claims",
-		    STR("machine-extracted; the signature proves only that the registry said so"));
+	if (json_array_size(items) == 0)
+		return;
+	card_label("claims");
+	buf_add(&out, STR("machine-extracted"));
+	day_add(", as of ", snapshot, "created_at");
+	buf_add(
+	    &out, STR("; the signature proves only that the registry said so"));
+	card_end();
 	for (size_t i = 0; i < json_array_size(items); i++) {
 		const json_t *claim = json_array_get(items, i);
 
@@ -396,9 +436,8 @@ entry_add(const json_t *entry)
 	const json_t *payload = json_object_get(entry, "payload");
 
 	value_add(payload != NULL ? payload : entry, false);
-	if (payload == NULL || day_of(entry, "created_at").len == 0)
+	if (payload == NULL || !day_add(" (", entry, "created_at"))
 		return;
-	output_printf(" (%.*s", STR_ARG(day_of(entry, "created_at")));
 	member_add(", by ", json_object_get(entry, "signer"), "signer_id");
 	buf_add_byte(&out, ')');
 }
@@ -463,7 +502,7 @@ account_print(const struct record *record, const json_t *bundle,
 
 	card_line("headline", json_get_str(paper, "headline"));
 	excerpt_print(json_get_str(paper, "abstract_excerpt"));
-	claims_print(snapshot_part(snapshot, "claims"));
+	claims_print(snapshot);
 	references_print(snapshot_part(snapshot, "references"));
 	integrity_print(record, bundle, checks);
 	state_print(bundle, checks);
@@ -569,6 +608,10 @@ detail_print_json(
 	json_put_str(
 	    json, "abstract_excerpt", json_get_str(paper, "abstract_excerpt"));
 	json_put_str(json, "headline", json_get_str(paper, "headline"));
+	json_put_str(json, "snapshot_at", json_get_str(snapshot, "created_at"));
+	signed_put(json, "detectors_run",
+	    json_object_get(
+		snapshot_part(snapshot, "integrity"), "detectors_run"));
 	signed_put(json, "claims", snapshot_part(snapshot, "claims"));
 	signed_put(json, "references", snapshot_part(snapshot, "references"));
 	signed_put(json, "links", json_object_get(bundle, "links"));

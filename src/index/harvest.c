@@ -2,15 +2,15 @@
  * Reading arXiv's OAI-PMH lists: a harvest, which takes hours and so saves its
  * position after each page, and the short list of recent changes.
  */
-#include <poll.h>
 
+#include "index/harvest.h"
 #include "alias/arxiv_id.h"
 #include "arxiv/oai.h"
 #include "base/codec.h"
 #include "base/limits.h"
 #include "base/report.h"
+#include "base/task.h"
 #include "base/timestamp.h"
-#include "index/harvest.h"
 #include "net/url.h"
 
 /* A page takes arXiv far longer to make than a record does. */
@@ -216,6 +216,7 @@ request_make(struct reading *run)
 
 	t->url.len = t->etag.len = 0;
 	t->limit = LIMIT_OAI_PAGE_BYTES;
+	t->timeout_factor = TIMEOUT_FACTOR;
 	t->policy = run->harvest->policy;
 	if (run->at.token.len > 0)
 		oai_url_resume(&t->url, base, buf_str(&run->at.token));
@@ -253,7 +254,7 @@ is_throttled(const struct transfer *t)
 static bool
 throttling_wait(struct reading *run, const struct net_options *options)
 {
-	int64_t wait = run->transfer.retry_after, until;
+	int64_t wait = run->transfer.retry_after;
 
 	if (options->retries == 0 || run->waits == MAX_WAITS ||
 	    wait > LONGEST_WAIT)
@@ -265,12 +266,9 @@ throttling_wait(struct reading *run, const struct net_options *options)
 	    "arXiv is throttling requests; waiting %" PRId64
 	    " s before asking again",
 	    (wait + SECOND - 1) / SECOND);
-	for (until = monotonic_now() + wait;
-	     monotonic_now() < until && !stop_requested();)
-		poll(NULL, 0, 100);
-	/* The old net counts the host as down, and would not ask it again. */
-	net_free(run->net);
-	run->net = net_new(options);
+	task_sleep(wait);
+	net_forgive(
+	    run->net, buf_str(&run->transfer.url), run->harvest->policy);
 	return true;
 }
 
@@ -366,11 +364,9 @@ harvest_run(struct harvest *harvest, const struct net_options *options,
 	struct reading run = {
 		.harvest = harvest, .index = index, .load = load
 	};
-	struct net_options patient = *options;
 	enum status status;
 
-	patient.timeout *= TIMEOUT_FACTOR;
-	run.net = net_new(&patient);
+	run.net = net_new(options);
 	coverage_read(index, &run.coverage);
 	buf_printf(
 	    &run.name, "harvest %s", harvest->set != NULL ? harvest->set : "");
@@ -380,7 +376,7 @@ harvest_run(struct harvest *harvest, const struct net_options *options,
 		status = position_follow(&run, err);
 	if (status == STATUS_OK) {
 		position_choose(&run);
-		status = harvest_pages(&run, &patient, err);
+		status = harvest_pages(&run, options, err);
 	}
 	if (status == STATUS_NETWORK)
 		error_append(err, "; the same command carries on from here");

@@ -1,12 +1,14 @@
 /*
- * Canonical JSON: byte for byte what Python gives for json.dumps(value,
- * sort_keys=True, separators=(",", ":")), in either escaping mode.
+ * The canonical forms that the registry hashes.  For JSON that is byte for byte
+ * what Python gives for json.dumps(value, sort_keys=True, separators=(",",
+ * ":")), in either escaping mode.
  */
 
 #ifndef PITH_RECORD_CANON_H
 #define PITH_RECORD_CANON_H
 
 #include "base/buf.h"
+#include "base/digest.h"
 #include "base/json.h"
 
 enum canon_mode {
@@ -46,5 +48,16 @@ void canon_write_string(struct buf *out, struct str s, enum canon_mode mode);
 /* Parses a document and appends one of its members. */
 enum status canon_write_member(
     struct buf *out, struct str document, const char *key, struct error *err);
+
+/*
+ * The hash of a title or abstract: SHA-256 of the text trimmed, with each run
+ * of white space made one space, in lower case.  The registry's rule for
+ * non-ASCII text is unknown.  Its other habits are Python's, so Python's
+ * split() and lower() are the first guess.
+ */
+void texthash_compute(struct str text, struct digest *digest);
+
+/* Whether hex is the hash of text under any plausible rule. */
+bool texthash_matches(struct str text, struct str hex);
 
 #endif

@@ -8,9 +8,7 @@
 
 #include "base/strmap.h"
 #include "base/timestamp.h"
-#include "record/canon.h"
-#include "record/events.h"
-#include "record/findings.h"
+#include "record/bundle.h"
 
 #define EVENT_TYPE "pith.integrity.v1"
 
@@ -224,6 +222,45 @@ event_is_report(const json_t *event)
 	    event_is(payload_of(event), EVENT_TYPE);
 }
 
+/* Reads 2, "2" or "v2".  0 if value is none of these. */
+static unsigned
+version_read(const json_t *value)
+{
+	struct str text = json_str(value);
+	uint64_t n = (uint64_t)json_integer_value(value);
+
+	str_take_ci(&text, "v");
+	if (text.len > 0 && !str_to_uint(text, INT32_MAX, &n))
+		return 0;
+	return n <= INT32_MAX ? (unsigned)n : 0;
+}
+
+/* A detector may have read another version of the paper than this record's. */
+static void
+versions_compare(struct findings *findings, const json_t *bundle)
+{
+	const json_t *source = json_object_get(
+	    json_object_get(bundle, "canonical_record"), "source");
+	unsigned own = version_read(json_object_get(source, "version"));
+
+	for (size_t i = 0; i < findings->count; i++) {
+		struct integrity_finding *finding = &findings->items[i];
+		unsigned version = version_read(
+		    json_object_get(finding->json, "paper_version"));
+
+		if (version == 0 || version == own)
+			continue;
+		finding->other_version = version;
+		findings->integrity.other_version += !finding->rescinded;
+	}
+}
+
+bool
+detector_completed(const json_t *detector)
+{
+	return str_is_ci(json_get_str(detector, "status"), "completed");
+}
+
 void
 findings_read(
     struct findings *findings, const json_t *bundle, const bool *invalid)
@@ -232,6 +269,7 @@ findings_read(
 	const json_t *part =
 	    snapshot_part(snapshot_latest(bundle), "integrity");
 	const json_t *listed = json_object_get(part, "findings");
+	const json_t *detectors = json_object_get(part, "detectors_run");
 	const json_t **reports =
 	    xcalloc(json_array_size(events) + 1, sizeof(*reports));
 	struct merger m = { .findings = findings,
@@ -249,9 +287,12 @@ findings_read(
 		event_apply(&m, reports[i]);
 	for (size_t i = 0; i < json_array_size(listed); i++)
 		snapshot_apply(&m, json_array_get(listed, i));
-	/* A snapshot calls itself clean even when no detector has run. */
-	findings->integrity.checked = findings->count > 0 ||
-	    json_array_size(json_object_get(part, "detectors_run")) > 0;
+	/* A snapshot calls itself clean even when no detector has completed. */
+	findings->integrity.checked = findings->count > 0;
+	for (size_t i = 0; i < json_array_size(detectors); i++)
+		if (detector_completed(json_array_get(detectors, i)))
+			findings->integrity.checked = true;
+	versions_compare(findings, bundle);
 	findings_count(findings, json_object_get(part, "summary"));
 	free(reports);
 	strmap_free(&m.by_hash);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "record/keys.h"
+#include "record/record.h"
 
 #define PINNED_KEY "stVStoiQhXFxp4s2pdzPNoqVNBMojDU/fJ2db5S3CbM="
 #define PINNED_FINGERPRINT \

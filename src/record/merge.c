@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "record/events.h"
-#include "record/merge.h"
+#include "record/bundle.h"
 
 struct replay {
 	struct buf *out;

@@ -155,6 +155,7 @@ record_encode(const struct record *record, struct buf *out)
 	encode_uint(out, record->integrity.checked);
 	for (size_t i = 0; i < SEVERITIES; i++)
 		encode_uint(out, record->integrity.counts[i]);
+	encode_uint(out, record->integrity.other_version);
 	encode_uint(out, record->corrections);
 }
 
@@ -186,6 +187,7 @@ record_decode(struct decoder *in, struct record *record)
 	record->integrity.checked = decode_uint(in) != 0;
 	for (size_t i = 0; i < SEVERITIES; i++)
 		record->integrity.counts[i] = (unsigned)decode_uint(in);
+	record->integrity.other_version = (unsigned)decode_uint(in);
 	record->corrections = (unsigned)decode_uint(in);
 }
 

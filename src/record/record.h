@@ -1,11 +1,58 @@
-/* The authenticated facts about one record: all that a look-up prints. */
+/*
+ * The authenticated facts about one record, which are all that a look-up
+ * prints, and the Ed25519 keys that authenticate them.
+ */
 
 #ifndef PITH_RECORD_RECORD_H
 #define PITH_RECORD_RECORD_H
 
 #include "alias/number.h"
 #include "base/codec.h"
-#include "record/keys.h"
+#include "base/json.h"
+
+#define KEY_SIZE 32
+#define KEY_BASE64_SIZE 45
+#define FINGERPRINT_SIZE 16
+#define FINGERPRINT_HEX_SIZE (2 * FINGERPRINT_SIZE + 1)
+
+#define PINNED_KEY_ID "pith-v1-2026-05"
+
+struct key {
+	uint8_t bytes[KEY_SIZE];
+	uint8_t fingerprint[FINGERPRINT_SIZE]; /* the start of its SHA-256 */
+};
+
+/* A zeroed keyring is empty.  In the user's, the pinned key comes first. */
+struct keyring {
+	struct key *keys;
+	size_t count;
+};
+
+/* Starts a keyring that holds the registry's key. */
+void keyring_init(struct keyring *ring);
+void keyring_free(struct keyring *ring);
+
+/* False if base64 is not 32 bytes in padded base64. */
+bool keyring_add(struct keyring *ring, struct str base64);
+
+/* The same for KEY_SIZE raw bytes, and for every key of another ring. */
+void keyring_add_raw(struct keyring *ring, const void *bytes);
+void keyring_add_all(struct keyring *ring, const struct keyring *others);
+
+const struct key *keyring_find(
+    const struct keyring *ring, const void *fingerprint);
+bool fingerprint_is_pinned(const void *fingerprint);
+
+const char *fingerprint_hex(
+    const void *fingerprint, char hex[FINGERPRINT_HEX_SIZE]);
+const char *key_base64(const struct key *key, char base64[KEY_BASE64_SIZE]);
+
+/*
+ * Checks that a block with signature_b64 and public_key_fingerprint signs
+ * digest under a key of ring.  Returns that key, or NULL with err set.
+ */
+const struct key *signature_check(const json_t *block,
+    const struct digest *digest, const struct keyring *ring, struct error *err);
 
 /* What was signed.  These values are stored. */
 enum level {
@@ -22,15 +69,16 @@ enum severity {
 
 /* What the registry's integrity checks found, less what it rescinded. */
 struct integrity {
-	bool checked; /* a detector ran, or a finding exists */
+	bool checked; /* a detector completed, or a finding exists */
 	unsigned counts[SEVERITIES];
+	unsigned other_version; /* how many were found in another version */
 };
 
 /*
  * Raise this whenever a document would give another struct record than before,
  * so that caches derive theirs again.
  */
-#define RECORD_FACTS_VERSION 2
+#define RECORD_FACTS_VERSION 3
 
 /* The strings are borrowed.  Those that are not authenticated are absent. */
 struct record {

@@ -1,7 +1,8 @@
 /*
- * The verifier: the checks that all documents share; records and states outside
- * a bundle, of which only the receipt is signed; and telling the kinds apart.
- * It makes the only proof that a document passed.
+ * The verifier.  First the checks that all documents share; then records and
+ * states outside a bundle, of which only the receipt is signed; then bundles;
+ * and last, telling the kinds apart.  It makes the only proof that a document
+ * passed.
  */
 
 #include <limits.h>
@@ -11,11 +12,12 @@
 #include <stdlib.h>
 
 #include "alias/alias.h"
+#include "base/limits.h"
 #include "base/text.h"
-#include "record/events.h"
-#include "record/page.h"
-#include "record/texthash.h"
-#include "record/verify_private.h"
+#include "base/timestamp.h"
+#include "record/bundle.h"
+#include "record/site.h"
+#include "record/verify.h"
 
 /*
  * Parsed, a document can take 80 times its size.  So that memory does not grow
@@ -35,10 +37,31 @@ struct verified {
 	struct buf facts; /* what record borrows from */
 	struct buf kept, keys;
 	struct str bytes;
+	int64_t time;
 };
 
-void
-verifier_say(struct verifier *v, enum check_result result, const char *fmt, ...)
+/* One verification under way.  record borrows from the JSON and the buffers. */
+struct verifier {
+	const struct keyring *keys;
+	const struct verify_observer *observer;
+	struct error *err;
+	struct record record;
+	char number[NUMBER_FULL_SIZE]; /* set once the record is hashed */
+	const json_t *canonical_record;
+	size_t creation; /* as in struct verdict */
+	int64_t
+	    issued; /* when a lone record's receipt says that it was signed */
+	struct canon_memo memo; /* of a bundle; else empty */
+	struct buf canon;       /* scratch */
+	struct buf signers, title, dois, hints, cross_cats;
+	struct buf kept;            /* a lone record, reduced */
+	bool invalid[LIMIT_EVENTS]; /* which events failed their checks */
+};
+
+#define verifier_fail(v, ...) error_set((v)->err, STATUS_REJECTED, __VA_ARGS__)
+
+static void PRINTF_LIKE(3, 4) verifier_say(
+    struct verifier *v, enum check_result result, const char *fmt, ...)
 {
 	char text[sizeof(v->err->text)];
 	va_list ap;
@@ -61,10 +84,11 @@ value_hash(struct verifier *v, const json_t *value, const char *const *omit,
 }
 
 /*
- * The registry may hash either escaping.  Both spell one value, so both are
- * safe.
+ * Hashes value, less the members in omit, and compares that with the digest in
+ * holder[field].  The registry may have hashed either escaping.  Both spell one
+ * value, so both are safe to accept.
  */
-enum status
+static enum status
 verifier_hash(struct verifier *v, const json_t *value, const char *const *omit,
     const json_t *holder, const char *field, struct digest *digest)
 {
@@ -86,7 +110,9 @@ verifier_hash(struct verifier *v, const json_t *value, const char *const *omit,
 	return STATUS_OK;
 }
 
-enum status
+/* Checks a signature under the trusted keys, and adds its key to the signers.
+ */
+static enum status
 verifier_signature(
     struct verifier *v, const json_t *block, const struct digest *digest)
 {
@@ -125,8 +151,22 @@ shape_lacks(const json_t *record)
 	return NULL;
 }
 
+static void
+cross_cats_read(struct verifier *v, const json_t *metadata)
+{
+	const json_t *cats = json_object_get(metadata, "cross_cats_sorted");
+
+	v->cross_cats.len = 0;
+	for (size_t i = 0; i < json_array_size(cats); i++) {
+		if (i > 0)
+			buf_add_byte(&v->cross_cats, ' ');
+		buf_add(&v->cross_cats, json_str(json_array_get(cats, i)));
+	}
+	v->record.cross_cats = buf_str(&v->cross_cats);
+}
+
 static enum status
-facts_take(struct verifier *v, const json_t *canonical)
+facts_read(struct verifier *v, const json_t *canonical)
 {
 	const json_t *source = json_object_get(canonical, "source");
 	const json_t *metadata = json_object_get(canonical, "metadata");
@@ -140,7 +180,7 @@ facts_take(struct verifier *v, const json_t *canonical)
 	record->version =
 	    version > 0 && version <= INT_MAX ? (unsigned)version : 0;
 	record->primary_cat = json_get_str(metadata, "primary_cat");
-	cross_cats_take(v, metadata);
+	cross_cats_read(v, metadata);
 	record->license = json_get_str(metadata, "license");
 	record->submitted_at = json_get_str(metadata, "submitted_at");
 	if (record->submitted_at.len < 4 ||
@@ -151,7 +191,9 @@ facts_take(struct verifier *v, const json_t *canonical)
 	return STATUS_OK;
 }
 
-enum status
+/* Checks the shape of holder's canonical_record, hashes it and reads its facts.
+ */
+static enum status
 verifier_record(struct verifier *v, const json_t *holder)
 {
 	const json_t *canonical = json_object_get(holder, "canonical_record");
@@ -161,7 +203,7 @@ verifier_record(struct verifier *v, const json_t *holder)
 	if (lacks != NULL)
 		return verifier_fail(
 		    v, "canonical_record is not a record: it has no %s", lacks);
-	if (facts_take(v, canonical) != STATUS_OK)
+	if (facts_read(v, canonical) != STATUS_OK)
 		return STATUS_REJECTED;
 	/*
 	 * A lone record may state its digest only in the receipt, or nowhere.
@@ -180,7 +222,8 @@ verifier_record(struct verifier *v, const json_t *holder)
 	return STATUS_OK;
 }
 
-enum status
+/* Checks holder's pith_number and short_pith_number, where it has them. */
+static enum status
 verifier_number(struct verifier *v, const json_t *holder)
 {
 	const json_t *full = json_object_get(holder, "pith_number");
@@ -200,7 +243,8 @@ verifier_number(struct verifier *v, const json_t *holder)
 	return STATUS_OK;
 }
 
-enum status
+/* Checks holder's receipt against the record. */
+static enum status
 verifier_receipt(struct verifier *v, const json_t *holder)
 {
 	const json_t *receipt = json_object_get(holder, "receipt");
@@ -216,7 +260,11 @@ verifier_receipt(struct verifier *v, const json_t *holder)
 	return STATUS_OK;
 }
 
-enum status
+/*
+ * Checks a state's digest, and that it names the record.  Leaves what was
+ * hashed in v->canon.
+ */
+static enum status
 verifier_state(struct verifier *v, const json_t *state)
 {
 	static const char *const omit[] = { "state_sha256", NULL };
@@ -241,21 +289,12 @@ verifier_state(struct verifier *v, const json_t *state)
 	return STATUS_OK;
 }
 
-bool
-verifier_title_matches(const struct verifier *v, struct str title)
-{
-	const json_t *metadata =
-	    json_object_get(v->canonical_record, "metadata");
-
-	return title.ptr != NULL &&
-	    texthash_matches(
-		title, json_get_str(metadata, "title_canon_sha256"));
-}
-
+/* An unsigned title is kept only if it has the hash that the record gives. */
 static void
-title_take(struct verifier *v, struct str title)
+title_offer(struct verifier *v, struct str title)
 {
-	if (v->record.title.ptr != NULL || !verifier_title_matches(v, title))
+	if (v->record.title.ptr != NULL ||
+	    !title_has_hash(title, v->canonical_record))
 		return;
 	text_collapse(&v->title, title);
 	v->record.title = buf_str(&v->title);
@@ -307,6 +346,9 @@ lone_finish(struct verifier *v, const json_t *holder, bool offered)
 	verifier_say(v, CHECK_NOTE,
 	    "only the record is signed, so authors, abstract and listed aliases are dropped");
 	v->record.level = LEVEL_RECORD;
+	if (!timestamp_parse(json_get_str(receipt, "signed_at"), &v->issued) &&
+	    !timestamp_parse(v->record.submitted_at, &v->issued))
+		v->issued = 0;
 	kept_write(v, receipt);
 	/*
 	 * Rewriting can lengthen a receipt, and what is kept must be readable.
@@ -317,7 +359,7 @@ lone_finish(struct verifier *v, const json_t *holder, bool offered)
 	return STATUS_OK;
 }
 
-enum status
+static enum status
 lone_record_verify(struct verifier *v, const json_t *document)
 {
 	struct str title =
@@ -327,11 +369,11 @@ lone_record_verify(struct verifier *v, const json_t *document)
 	    verifier_number(v, document) != STATUS_OK)
 		return STATUS_REJECTED;
 	verifier_say(v, CHECK_PASSED, "number %s", v->number);
-	title_take(v, title);
+	title_offer(v, title);
 	return lone_finish(v, document, title.ptr != NULL);
 }
 
-enum status
+static enum status
 lone_state_verify(struct verifier *v, const json_t *state)
 {
 	const json_t *current = json_object_get(state, "current");
@@ -347,11 +389,243 @@ lone_state_verify(struct verifier *v, const json_t *state)
 		return STATUS_REJECTED;
 	verifier_say(v, CHECK_PASSED, "number %s", v->number);
 	for (size_t i = json_array_size(snapshots); i > 0; i--)
-		title_take(v,
+		title_offer(v,
 		    json_get_str(snapshot_part(
 				     json_array_get(snapshots, i - 1), "paper"),
 			"title"));
 	return lone_finish(v, payload, json_array_size(snapshots) > 0);
+}
+
+static enum status
+bundle_signature_check(struct verifier *v, const json_t *bundle)
+{
+	static const char *const omit[] = { "bundle_signature", NULL };
+	const json_t *block = json_object_get(bundle, "bundle_signature");
+	struct digest digest;
+
+	if (!json_is_object(block))
+		return verifier_fail(v, "bundle: bundle_signature is missing");
+	canon_memo_fill(&v->memo, bundle, omit);
+	if (verifier_hash(v, bundle, omit, block, "bundle_sha256", &digest) !=
+		STATUS_OK ||
+	    verifier_signature(v, block, &digest) != STATUS_OK)
+		return error_prefix(v->err, "bundle");
+	v->record.bundle_digest = digest;
+	verifier_say(v, CHECK_PASSED, "bundle digest and signature, key %.*s",
+	    STR_ARG(json_get_str(block, "public_key_fingerprint")));
+	return STATUS_OK;
+}
+
+/* Checks all of an event but its signature. */
+static enum status
+event_hash(struct verifier *v, const json_t *event, struct digest *digest)
+{
+	static const char *const omit[] = { "signature", "content_sha256",
+		"event_id", NULL };
+	struct str id = json_get_str(event, "event_id");
+	struct str subject = json_get_str(event, "subject_pith_number");
+
+	if (verifier_hash(v, event, omit, event, "content_sha256", digest) !=
+	    STATUS_OK)
+		return STATUS_REJECTED;
+	if (!str_take_ci(&id, "sha256:") || !digest_is(digest, id))
+		return verifier_fail(v, "event_id is not its digest");
+	if (!str_is(subject, v->number))
+		return verifier_fail(v, "subject_pith_number is %.*s, not %s",
+		    STR_ARG(subject), v->number);
+	return STATUS_OK;
+}
+
+/* The trusted keys, and those that the bundle, now proven, vouches for. */
+static void
+event_keys_load(
+    const struct verifier *v, const json_t *bundle, struct keyring *ring)
+{
+	const json_t *listed = json_object_get(bundle, "public_keys");
+
+	keyring_add_all(ring, v->keys);
+	for (size_t i = 0; i < json_array_size(listed) && i < LIMIT_EVENTS; i++)
+		keyring_add(ring,
+		    json_get_str(json_array_get(listed, i), "public_key_b64"));
+}
+
+/* An event of a type that the record does not rest on. */
+static enum status
+other_event_check(
+    struct verifier *v, const json_t *event, const struct keyring *ring)
+{
+	const json_t *signer = json_object_get(
+	    json_object_get(event, "signer"), "public_key_fingerprint");
+	char hex[FINGERPRINT_HEX_SIZE];
+	const struct key *key;
+	struct digest digest;
+
+	if (event_hash(v, event, &digest) != STATUS_OK ||
+	    (key = signature_check(json_object_get(event, "signature"), &digest,
+		 ring, v->err)) == NULL)
+		return STATUS_REJECTED;
+	if (json_is_string(signer) &&
+	    !str_is_ci(
+		json_str(signer), fingerprint_hex(key->fingerprint, hex)))
+		return verifier_fail(
+		    v, "signed by key %s, which is not its signer's", hex);
+	return STATUS_OK;
+}
+
+static enum status
+core_event_check(struct verifier *v, const json_t *event)
+{
+	struct digest digest;
+
+	if (event_hash(v, event, &digest) != STATUS_OK)
+		return STATUS_REJECTED;
+	return verifier_signature(
+	    v, json_object_get(event, "signature"), &digest);
+}
+
+static void
+event_report(
+    struct verifier *v, const json_t *event, size_t position, bool valid)
+{
+	struct str type = json_get_str(event, "event_type");
+
+	v->invalid[position] = !valid;
+	if (valid)
+		verifier_say(v, CHECK_PASSED,
+		    "event %zu (%.*s): id, subject and signature", position + 1,
+		    STR_ARG(type));
+	else
+		verifier_say(v, CHECK_WARNING,
+		    "event %zu (%.*s) is invalid: %s", position + 1,
+		    STR_ARG(type), v->err->text);
+	if (v->observer != NULL && v->observer->event != NULL)
+		v->observer->event(valid, v->observer->arg);
+}
+
+static enum status
+events_check(struct verifier *v, const json_t *bundle)
+{
+	const json_t *events = json_object_get(bundle, "events");
+	struct keyring ring = { 0 };
+	enum status status = STATUS_OK;
+
+	for (size_t i = 0; status == STATUS_OK && i < json_array_size(events);
+	     i++) {
+		const json_t *event = json_array_get(events, i);
+
+		if (!event_is(event, "record_created") &&
+		    !event_is(event, "graph_snapshot")) {
+			if (ring.keys == NULL)
+				event_keys_load(v, bundle, &ring);
+			event_report(v, event, i,
+			    other_event_check(v, event, &ring) == STATUS_OK);
+		} else if (core_event_check(v, event) == STATUS_OK) {
+			event_report(v, event, i, true);
+		} else {
+			status = error_prefix(v->err, "event %zu (%.*s)", i + 1,
+			    STR_ARG(json_get_str(event, "event_type")));
+		}
+	}
+	keyring_free(&ring);
+	return status;
+}
+
+/* Finds a record_created for this very record, with a good receipt. */
+static enum status
+creation_check(struct verifier *v, const json_t *events)
+{
+	bool seen = false;
+
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		const json_t *event = json_array_get(events, i);
+		const json_t *payload = json_object_get(event, "payload");
+		const json_t *claim =
+		    json_object_get(payload, "canonical_sha256");
+
+		if (!event_is(event, "record_created") ||
+		    !json_equal(json_object_get(payload, "canonical_record"),
+			v->canonical_record) ||
+		    (claim != NULL &&
+			!digest_is(&v->record.digest, json_str(claim))))
+			continue;
+		seen = true;
+		if (verifier_receipt(v, payload) == STATUS_OK) {
+			v->record.created = event_time(event);
+			v->creation = i;
+			return STATUS_OK;
+		}
+	}
+	return seen
+	    ? STATUS_REJECTED
+	    : verifier_fail(v, "no record_created event is for this record");
+}
+
+/*
+ * v->canon holds the state's canonical form in some escaping, as it was hashed.
+ */
+static bool
+merge_matches(struct verifier *v, const json_t *bundle, enum canon_mode mode)
+{
+	size_t len = v->canon.len;
+	bool same = merge_write(&v->canon, &v->memo, bundle, mode) &&
+	    str_eq(str_head(buf_str(&v->canon), len),
+		str_skip(buf_str(&v->canon), len));
+
+	v->canon.len = len;
+	return same;
+}
+
+static enum status
+state_check(struct verifier *v, const json_t *bundle)
+{
+	const json_t *state = json_object_get(bundle, "state");
+	json_int_t counted =
+	    json_integer_value(json_object_get(state, "equivocation_count"));
+	json_int_t listed = (json_int_t)json_array_size(
+	    json_object_get(state, "equivocations"));
+
+	if (verifier_state(v, state) != STATUS_OK)
+		return STATUS_REJECTED;
+	if (merge_matches(v, bundle, CANON_UTF8) ||
+	    merge_matches(v, bundle, CANON_ASCII))
+		verifier_say(
+		    v, CHECK_PASSED, "state reproduced from the events");
+	else
+		verifier_say(v, CHECK_NOTE,
+		    "state signed, not reproduced: its merge goes beyond the rules known here");
+	if (counted > 0 || listed > 0)
+		verifier_say(v, CHECK_WARNING,
+		    "equivocations reported by the registry: %lld",
+		    (long long)(counted > listed ? counted : listed));
+	return STATUS_OK;
+}
+
+static enum status
+bundle_verify(struct verifier *v, const json_t *bundle)
+{
+	const json_t *events = json_object_get(bundle, "events");
+
+	if (json_array_size(events) > LIMIT_EVENTS)
+		return verifier_fail(
+		    v, "more events than the limit of %d", LIMIT_EVENTS);
+	if (bundle_signature_check(v, bundle) != STATUS_OK ||
+	    verifier_record(v, bundle) != STATUS_OK ||
+	    verifier_number(v, bundle) != STATUS_OK)
+		return STATUS_REJECTED;
+	if (json_object_get(bundle, "pith_number") == NULL)
+		return verifier_fail(v, "pith_number is missing");
+	verifier_say(v, CHECK_PASSED, "number %s", v->number);
+	if (events_check(v, bundle) != STATUS_OK ||
+	    creation_check(v, events) != STATUS_OK ||
+	    state_check(v, bundle) != STATUS_OK)
+		return STATUS_REJECTED;
+	v->record.level = LEVEL_BUNDLE;
+	bundle_facts(bundle, v->invalid, &v->record, &v->dois, &v->hints);
+	if (v->record.title_unhashed)
+		verifier_say(v, CHECK_WARNING, TITLE_UNHASHED);
+	else if (v->record.title.ptr != NULL)
+		verifier_say(v, CHECK_PASSED, "title hash");
+	return STATUS_OK;
 }
 
 bool
@@ -434,6 +708,8 @@ verified_make(struct verifier *v, struct str text)
 		buf_add(&verified->keys,
 		    str_make(keyring_find(v->keys, v->signers.ptr + at)->bytes,
 			KEY_SIZE));
+	verified->time =
+	    v->record.level == LEVEL_BUNDLE ? v->record.built : v->issued;
 	verified->kept = v->kept;
 	v->kept = (struct buf){ 0 };
 	verified->bytes =
@@ -455,7 +731,7 @@ verifier_free(struct verifier *v)
 }
 
 static void
-budget_take(size_t bytes)
+budget_acquire(size_t bytes)
 {
 	pthread_mutex_lock(&budget.lock);
 	while (budget.used > 0 && budget.used + bytes > BYTES_AT_ONCE)
@@ -465,7 +741,7 @@ budget_take(size_t bytes)
 }
 
 static void
-budget_return(size_t bytes)
+budget_release(size_t bytes)
 {
 	pthread_mutex_lock(&budget.lock);
 	budget.used -= bytes;
@@ -486,7 +762,7 @@ document_verify(struct str text, const struct keyring *keys,
 	if (text.len <= LIMIT_DOCUMENT_BYTES &&
 	    !str_starts(trimmed, STR("{")) && !str_starts(trimmed, STR("[")))
 		return not_json(trimmed, verdict, err);
-	budget_take(text.len);
+	budget_acquire(text.len);
 	if (json_doc_parse(&doc, text, err) == STATUS_OK) {
 		buf_reserve(&v.memo.text, text.len);
 		buf_reserve(&v.canon, text.len);
@@ -498,7 +774,7 @@ document_verify(struct str text, const struct keyring *keys,
 	verdict->creation = v.creation;
 	json_doc_free(&doc);
 	verifier_free(&v);
-	budget_return(text.len);
+	budget_release(text.len);
 	return verdict->verified != NULL ? STATUS_OK : STATUS_REJECTED;
 }
 
@@ -506,6 +782,14 @@ const struct record *
 verified_record(const struct verified *verified)
 {
 	return &verified->record;
+}
+
+int64_t
+verified_time(const struct verified *verified)
+{
+	int64_t now = timestamp_now();
+
+	return verified->time < now ? verified->time : now;
 }
 
 struct str

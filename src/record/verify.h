@@ -42,6 +42,12 @@ bool document_is_pith(struct str text);
 const struct record *verified_record(const struct verified *verified);
 
 /*
+ * When the document dates from: a bundle's built_at, or the time in a lone
+ * record's receipt.  It is never in the future, and is 0 if unknown.
+ */
+int64_t verified_time(const struct verified *verified);
+
+/*
  * What to keep: a bundle's own bytes, which are still the text given to
  * document_verify, or for a lone record just its authenticated parts.
  */

@@ -160,10 +160,20 @@ def test_a_finding_is_a_sentence(pith, paper):
     assert pith.row("show", paper.id)["findings"] == [event["payload"]]
 
 
-def test_clean_needs_a_detector(pith, paper):
-    assert "clean" in shown(pith, make_bundle(paper, fields=RAN))
-    assert pith("resolve", "--field", "integrity", paper.id).lines == [
-        "critical=0, advisory=0, informational=0"]
+def test_no_findings_names_the_detectors_that_completed_and_the_day(pith, paper):
+    bundle = make_bundle(paper, fields={f"{INTEGRITY}.detectors_run": [
+        {"name": "doi_check", "status": "completed"}, {"name": "ai_text", "status": "skipped"}]})
+    day = bundle["events"][1]["created_at"][:10]
+    text = shown(pith, bundle)
+    assert f"no findings by doi_check as of {day}\n" in text and "clean" not in text
+    assert "ai_text (skipped)" in text
+
+
+def test_skipped_detector_checks_nothing(pith, paper):
+    text = shown(pith, make_bundle(paper, fields={
+        f"{INTEGRITY}.detectors_run": [{"name": "doi_check", "status": "skipped"}]}))
+    assert "not checked" in text and "clean" not in text and "no findings" not in text
+    assert pith.row("resolve", paper.id)["integrity"] is None
 
 
 def test_an_invalid_event_neither_makes_nor_rescinds_a_finding(pith, paper):

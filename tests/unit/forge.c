@@ -3,8 +3,7 @@
 
 #include "alias/number.h"
 #include "forge.h"
-#include "record/merge.h"
-#include "record/texthash.h"
+#include "record/bundle.h"
 
 #define OR(text, otherwise) ((text) != NULL ? (text) : (otherwise))
 

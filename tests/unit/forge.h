@@ -4,7 +4,7 @@
 #define PITH_TESTS_UNIT_FORGE_H
 
 #include "base/buf.h"
-#include "record/keys.h"
+#include "record/record.h"
 
 enum forge_key {
 	KEY_TEST,

@@ -77,6 +77,7 @@ static const char *const spellings[] = {
 	"\\href{https://arxiv.org/abs/" ID "}{arXiv:" ID "}",
 	"arXiv:10.48550/arXiv." ID,
 	"pith.science/p/" ID "/",
+	"https://pith.science/pith/" ID "/claims.json",
 	"https://pith.science/pith/" ID "/integrity.json",
 	"https://lab.example.edu/m/pith/10.48550/arxiv." ID "/bundle.json",
 };

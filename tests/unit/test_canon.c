@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "record/canon.h"
-#include "record/texthash.h"
 #include "unit.h"
 
 static void

@@ -2,8 +2,7 @@
 #include "base/limits.h"
 #include "base/timestamp.h"
 #include "forge.h"
-#include "record/page.h"
-#include "record/paths.h"
+#include "record/site.h"
 #include "record/verify.h"
 #include "unit.h"
 

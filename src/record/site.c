@@ -1,12 +1,56 @@
-/* Picks numbers and ids out of the registry's web pages. */
+/* Puts names into paths safely, and picks numbers and ids out of pages. */
 
-#include "record/page.h"
+#include "record/site.h"
 #include "alias/arxiv_id.h"
 #include "base/text.h"
 
+#define MAX_SEGMENT 240 /* file systems allow 255, and ".json" may follow */
+#define MAX_NAME 1024
 #define ID_LABEL "arxiv:"
 #define LONGEST_ID 32
 #define HEADING_BYTES 512
+
+void
+path_add(struct buf *out, const char *pattern, struct str name)
+{
+	struct str text = str_from(pattern);
+	size_t at = str_find(text, STR("%s"));
+
+	buf_add(out, str_head(text, at));
+	buf_add(out, name);
+	buf_add(out, str_skip(text, at + 2));
+}
+
+bool
+path_name_stays_inside(struct str name)
+{
+	if (name.len == 0 || name.len > MAX_NAME)
+		return false;
+	for (size_t i = 0; i < name.len; i++)
+		if ((unsigned char)name.ptr[i] <= ' ' || name.ptr[i] == '\\')
+			return false;
+	while (name.len > 0) {
+		struct str segment = str_cut(&name, '/');
+
+		if (str_is(segment, ".") || str_is(segment, ".."))
+			return false;
+	}
+	return true;
+}
+
+bool
+path_name_is_safe(struct str name)
+{
+	if (!path_name_stays_inside(name) || name.ptr[name.len - 1] == '/')
+		return false;
+	while (name.len > 0) {
+		size_t len = str_cut(&name, '/').len;
+
+		if (len == 0 || len > MAX_SEGMENT)
+			return false;
+	}
+	return true;
+}
 
 bool
 page_is_html(struct str text)
@@ -16,7 +60,7 @@ page_is_html(struct str text)
 
 /* Whether s starts with a number that stands as a word. */
 static bool
-number_take(struct str s, char number[NUMBER_SIZE])
+number_read(struct str s, char number[NUMBER_SIZE])
 {
 	size_t n = 0;
 
@@ -40,7 +84,7 @@ number_after(
 	while ((at = str_find(*page, mark)) < page->len) {
 		*page = str_skip(*page, at + mark.len);
 		if (page->len > gap &&
-		    number_take(str_skip(*page, gap), number))
+		    number_read(str_skip(*page, gap), number))
 			return true;
 	}
 	return false;
@@ -63,7 +107,7 @@ page_subject(struct str page, char number[NUMBER_SIZE])
 
 /* The id that s starts with, after any white space and tags; else absent. */
 static struct str
-id_take(struct str s)
+id_at(struct str s)
 {
 	size_t n = 0;
 
@@ -91,7 +135,7 @@ page_arxiv_id(struct str page, struct str short_number)
 
 		page = str_skip(page, at + strlen(ID_LABEL));
 		stretch = str_head(page, at = str_find_ci(page, ID_LABEL));
-		if ((id = id_take(stretch)).ptr == NULL)
+		if ((id = id_at(stretch)).ptr == NULL)
 			continue;
 		if (str_find(stretch, short_number) <
 		    (at < HEADING_BYTES ? at : HEADING_BYTES))
