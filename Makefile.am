@@ -30,9 +30,9 @@ sources = \
 	src/arxiv/oai.c src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/xml.c \
 	src/tex/char.c src/tex/decode.c src/tex/parse.c src/tex/table.c \
 	src/tex/write.c \
-	src/match/authors.c src/match/name.c src/match/names.c \
-	src/match/phrases.c src/match/ranking.c src/match/title.c \
-	src/match/words.c \
+	src/match/authors.c src/match/judge.c src/match/name.c \
+	src/match/names.c src/match/passage.c src/match/ranking.c \
+	src/match/title.c src/match/words.c \
 	src/reflist/bibtex.c src/reflist/bibtex_insert.c \
 	src/reflist/bibtex_syntax.c src/reflist/block.c src/reflist/csl.c \
 	src/reflist/csv_columns.c src/reflist/csv_dialect.c src/reflist/feed.c \
@@ -85,8 +85,9 @@ headers = \
 	src/record/site.h src/record/splitter.h src/record/verify.h \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h src/arxiv/xml.h \
 	src/tex/private.h src/tex/tex.h \
-	src/match/compare.h src/match/names.h src/match/phrases.h \
-	src/match/ranking.h src/match/words.h \
+	src/match/compare.h src/match/judge.h src/match/names.h \
+	src/match/phrases.h src/match/private.h src/match/ranking.h \
+	src/match/words.h \
 	src/reflist/bibtex.h src/reflist/bibtex_syntax.h src/reflist/block.h \
 	src/reflist/csv.h src/reflist/feed.h src/reflist/fields.h \
 	src/reflist/format.h src/reflist/reader.h src/reflist/text_ids.h \
@@ -139,8 +140,8 @@ unit_sources = \
 	tests/unit/test_config.c tests/unit/test_db.c tests/unit/test_host.c \
 	tests/unit/test_identify.c tests/unit/test_index.c \
 	tests/unit/test_index_words.c tests/unit/test_json_writer.c \
-	tests/unit/test_names.c tests/unit/test_packfile.c \
-	tests/unit/test_plan.c tests/unit/test_ranking.c \
+	tests/unit/test_judge.c tests/unit/test_names.c \
+	tests/unit/test_packfile.c tests/unit/test_plan.c \
 	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
 	tests/unit/test_reader_prose.c tests/unit/test_reader_table.c \
 	tests/unit/test_snapshot_load.c tests/unit/test_splitter.c \

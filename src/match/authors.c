@@ -1,5 +1,5 @@
 /*
- * Compares lists of authors.  A name is reduced to a bag of folded words, one
+ * Compares lists of authors.  A name is reduced to a set of folded words, one
  * of which is its family name, so that order, initials and particles do not
  * matter.
  */
@@ -8,24 +8,21 @@
 
 #include "alias/scan.h"
 #include "base/digest.h"
-#include "match/compare.h"
 #include "match/names.h"
+#include "match/private.h"
 #include "match/words.h"
-
-/* Of a reference's authors, the first so many are compared. */
-#define MAX_CITED 32
 
 /* A list this long may stand for a collaboration, as "and others" does. */
 #define MANY_AUTHORS 10
 
-struct author {
+struct author_span {
 	/* Offsets in words, which has the given names and then the family. */
 	size_t start, family, end;
 	bool collective;
 };
 
 struct authors {
-	struct author *items;
+	struct author_span *items;
 	size_t count, cap, most;
 	size_t people; /* the rest are collectives */
 	bool others;   /* "et al." */
@@ -84,11 +81,13 @@ static void
 author_add(struct str written, void *arg)
 {
 	struct authors *list = arg;
-	struct author author = { .start = list->words.len };
+	struct author_span author = { .start = list->words.len };
 	struct name name;
 
-	if (list->count == list->most)
+	if (list->count == list->most) {
+		list->others = true;
 		return;
+	}
 	name_parse(&name, written);
 	author.collective = name.kind == NAME_LITERAL;
 	if (author.collective && is_braced_list(written, name.family)) {
@@ -132,18 +131,18 @@ authors_free(struct authors *list)
 }
 
 /* The words of one author. */
-struct bag {
+struct author {
 	struct str all, family;
 	bool collective;
 };
 
-static struct bag
-bag_of(const struct authors *list, size_t i)
+static struct author
+author_at(const struct authors *list, size_t i)
 {
-	const struct author *author = &list->items[i];
+	const struct author_span *author = &list->items[i];
 	struct str words = str_head(buf_str(&list->words), author->end);
 
-	return (struct bag){ str_skip(words, author->start),
+	return (struct author){ str_skip(words, author->start),
 		str_skip(words, author->family), author->collective };
 }
 
@@ -187,140 +186,219 @@ ends_alike(struct str a, struct str b)
 	return letters >= 4 && a.len + b.len <= strlen("vander");
 }
 
-/*
- * Whether some given name of a could be one of b's: Mike, M. and Michael.  A
- * name with no word but family fits any.
- */
-static bool
-given_names_fit(struct str a, struct str b, struct str family)
+/* How likely two names are to be one person's.  The values are added up. */
+enum kinship {
+	KIN_NONE,
+	KIN_FAMILY, /* the rest may yet be a nickname or a middle name */
+	KIN_SAME
+};
+
+static enum kinship
+given_name_compare(struct str a, struct str b)
 {
+	size_t shorter = a.len < b.len ? a.len : b.len, same = 0;
+
+	while (same < shorter && a.ptr[same] == b.ptr[same])
+		same++;
+	/* A., Alex and Alexander are one name, and so are Sergei and Sergey. */
+	if (same == shorter || (same >= 4 && same + 1 == shorter))
+		return KIN_SAME;
+	return same > 0 || shorter == 1 ? KIN_FAMILY : KIN_NONE;
+}
+
+/* Compares the words of two names, but for the family name that they share. */
+static enum kinship
+given_names_compare(struct str a, struct str b, struct str family)
+{
+	enum kinship best = KIN_NONE;
 	struct str ours, theirs;
 	bool compared = false;
 
 	while (str_next_word(&a, &ours)) {
 		for (struct str rest = b; str_next_word(&rest, &theirs);) {
+			enum kinship kin = given_name_compare(ours, theirs);
+
 			if (str_eq(ours, family) || str_eq(theirs, family))
 				continue;
-			if (ours.ptr[0] == theirs.ptr[0] &&
-			    (ours.len == 1 || theirs.len == 1 ||
-				ours.ptr[1] == theirs.ptr[1]))
-				return true;
+			best = kin > best ? kin : best;
 			compared = true;
 		}
 	}
-	return !compared;
+	return compared ? best : KIN_SAME;
 }
 
-/* Whether two bodies share a word that names them, such as ATLAS. */
+static enum kinship
+people_kinship(struct author a, struct author b)
+{
+	struct str ours = last_word(a.family), theirs = last_word(b.family);
+
+	if (str_eq(ours, theirs))
+		return given_names_compare(a.all, b.all, ours);
+	/* Names in the other order, or with a second family name. */
+	if ((ours.len > 1 && has_word(b.all, ours) &&
+		given_names_compare(a.all, b.all, ours) == KIN_SAME) ||
+	    (theirs.len > 1 && has_word(a.all, theirs) &&
+		given_names_compare(a.all, b.all, theirs) == KIN_SAME))
+		return KIN_SAME;
+	return ends_alike(a.family, b.family) && a.all.ptr[0] == b.all.ptr[0]
+	    ? KIN_SAME
+	    : KIN_NONE;
+}
+
+/* Whether a word tells one body from another, as "ATLAS" does. */
 static bool
-collectives_fit(struct str a, struct str b)
+word_names_body(struct str word)
+{
+	return !str_is(word, "the") && !str_is(word, "of") &&
+	    !str_is(word, "for") && !name_is_collective(word) &&
+	    !title_starts_numbered(word);
+}
+
+/* Whether word is the initials of some words in a row: "DES", or just "D". */
+static bool
+abbreviates(struct str word, struct str words)
+{
+	struct buf initials = { 0 };
+	struct str next;
+	bool found;
+
+	while (str_next_word(&words, &next))
+		if (word.len > 1 || word_names_body(next))
+			buf_add_byte(&initials, next.ptr[0]);
+	found = str_find(buf_str(&initials), word) < initials.len;
+	buf_free(&initials);
+	return found;
+}
+
+/* Whether the name of a body is among words, or with abbreviated, short for
+ * them. */
+static bool
+body_occurs(struct str body, struct str words, bool abbreviated)
 {
 	struct str word;
 
-	while (str_next_word(&a, &word))
-		if (!str_is(word, "the") && !str_is(word, "of") &&
-		    !str_is(word, "for") && !name_is_collective(word) &&
-		    has_word(b, word))
+	while (str_next_word(&body, &word))
+		if (word_names_body(word) &&
+		    (has_word(words, word) ||
+			(abbreviated && abbreviates(word, words))))
 			return true;
 	return false;
 }
 
-/* 2 for the same author, 1 for the same family name alone, else 0. */
-static unsigned
-bags_score(struct bag a, struct bag b)
-{
-	struct str ours = last_word(a.family), theirs = last_word(b.family);
-
-	if (a.collective || b.collective)
-		return collectives_fit(a.family, b.family) ? 2 : 0;
-	if (str_eq(ours, theirs))
-		return given_names_fit(a.all, b.all, ours) ? 2 : 1;
-	/* Names in the other order, or with a second family name. */
-	if ((ours.len > 1 && has_word(b.all, ours) &&
-		given_names_fit(a.all, b.all, ours)) ||
-	    (theirs.len > 1 && has_word(a.all, theirs) &&
-		given_names_fit(a.all, b.all, theirs)))
-		return 2;
-	return ends_alike(a.family, b.family) && a.all.ptr[0] == b.all.ptr[0]
-	    ? 2
-	    : 0;
-}
-
 struct tally {
-	size_t score;    /* of the cited people; 2 for each who is known */
-	size_t people;   /* on the shorter list */
-	bool same_group; /* a cited collective is known, or the reverse */
+	size_t score;     /* the kinships of the cited people, added up */
+	size_t strangers; /* cited people who are none of the known */
+	size_t whole;     /* cited people who are known by more than initials */
+	bool same_body;   /* a cited collective is known, or the reverse */
 };
+
+static bool
+has_whole_given_name(struct author author)
+{
+	struct str given =
+	    str_head(author.all, author.all.len - author.family.len);
+	struct str word;
+
+	while (str_next_word(&given, &word))
+		if (word.len > 1)
+			return true;
+	return false;
+}
 
 static struct tally
 authors_tally(const struct authors *cited, const struct authors *known)
 {
-	struct tally tally = { .people = cited->people < known->people
-		    ? cited->people
-		    : known->people };
+	struct tally tally = { 0 };
 
 	for (size_t i = 0; i < cited->count; i++) {
-		struct bag ours = bag_of(cited, i);
-		unsigned best = 0;
+		struct author ours = author_at(cited, i);
+		enum kinship best = KIN_NONE;
 
-		for (size_t j = 0; j < known->count && best < 2; j++) {
-			struct bag theirs = bag_of(known, j);
-			unsigned score = bags_score(ours, theirs);
+		for (size_t j = 0; j < known->count && best < KIN_SAME; j++) {
+			struct author theirs = author_at(known, j);
+			enum kinship kin = KIN_NONE;
+			bool both = ours.collective && theirs.collective;
 
 			if (ours.collective || theirs.collective)
-				tally.same_group |= score > 0;
-			else if (score > best)
-				best = score;
+				tally.same_body |= body_occurs(ours.family,
+						       theirs.family, both) ||
+				    body_occurs(
+					theirs.family, ours.family, both);
+			else
+				kin = people_kinship(ours, theirs);
+			best = kin > best ? kin : best;
 		}
 		tally.score += best;
+		tally.strangers += !ours.collective && best == KIN_NONE;
+		tally.whole += best == KIN_SAME && has_whole_given_name(ours);
 	}
 	return tally;
 }
 
-static enum authors_likeness
-authors_judge(const struct authors *cited, const struct authors *known)
+/* For two lists that both name people, and share no collaboration. */
+static enum people_evidence
+people_grade(const struct authors *cited, const struct authors *known,
+    const struct tally *tally)
 {
-	struct tally tally = authors_tally(cited, known);
+	size_t fewer =
+	    cited->people < known->people ? cited->people : known->people;
 	bool crowd = cited->others || cited->people >= MANY_AUTHORS;
 	bool open = known->others || known->people < known->count;
 
-	if (cited->count == 0 || known->count == 0)
-		return AUTHORS_UNKNOWN;
-	if (tally.same_group)
-		return AUTHORS_AGREE;
-	if (cited->people == 0)
-		return known->people < known->count ? AUTHORS_DISAGREE
-						    : AUTHORS_DOUBTFUL;
-	if (known->people == 0 && cited->people < cited->count)
-		return AUTHORS_DISAGREE;
-	if (known->people == 0)
-		return crowd ? AUTHORS_UNKNOWN : AUTHORS_DOUBTFUL;
-	/* Publication may add authors, but seldom more than twice as many. */
-	if (tally.score > tally.people)
-		return open || 3 * tally.score >= 2 * cited->people
-		    ? AUTHORS_AGREE
-		    : AUTHORS_DOUBTFUL;
-	return tally.score == tally.people || (crowd && open)
-	    ? AUTHORS_DOUBTFUL
-	    : AUTHORS_DISAGREE;
+	if (tally->score <= fewer)
+		return tally->score == fewer || (crowd && open)
+		    ? PEOPLE_DOUBTFUL
+		    : PEOPLE_OTHER;
+	/* Publication may add an author or two, but not as many again. */
+	if (!open && tally->strangers >= 2 &&
+	    2 * tally->strangers >= cited->people)
+		return PEOPLE_ADDED;
+	return tally->strangers == 0 && cited->people == known->people &&
+		!cited->others
+	    ? PEOPLE_ALL
+	    : PEOPLE_MOST;
 }
 
-enum authors_likeness
-authors_compare(struct str cited, struct str known)
+static struct people_match
+authors_grade(const struct authors *cited, const struct authors *known)
+{
+	struct tally tally = authors_tally(cited, known);
+	struct people_match match = { PEOPLE_DOUBTFUL, false };
+
+	if (cited->count == 0 || known->count == 0) {
+		match.evidence = PEOPLE_UNKNOWN;
+	} else if (tally.same_body) {
+		match.evidence = PEOPLE_MOST;
+	} else if (cited->people > 0 && known->people > 0) {
+		match.evidence = people_grade(cited, known, &tally);
+		match.is_slight = tally.score <= KIN_SAME && tally.whole == 0;
+	} else if (cited->people < cited->count &&
+	    known->people < known->count) {
+		match.evidence = PEOPLE_OTHER;
+	} else if (known->people == 0 &&
+	    (cited->others || cited->people >= MANY_AUTHORS)) {
+		/* They may be the members of the collaboration. */
+		match.evidence = PEOPLE_UNKNOWN;
+	}
+	return match;
+}
+
+struct people_match
+people_compare(struct str cited, size_t most, struct str known)
 {
 	struct authors ours, theirs;
-	enum authors_likeness likeness;
+	struct people_match match;
 
-	authors_read(&ours, cited, MAX_CITED);
+	authors_read(&ours, cited, most);
 	authors_read(&theirs, known, ours.count > 0 ? SIZE_MAX : 0);
-	likeness = authors_judge(&ours, &theirs);
+	match = authors_grade(&ours, &theirs);
 	authors_free(&ours);
 	authors_free(&theirs);
-	return likeness;
+	return match;
 }
 
-enum authors_likeness
-authors_occur(struct str known, struct str text)
+enum people_evidence
+people_occur(struct str known, struct str text)
 {
 	struct authors list;
 	struct buf words = { 0 };
@@ -330,17 +408,18 @@ authors_occur(struct str known, struct str text)
 	words_add(&words, text);
 	enough = list.count > 1 ? 2 : 1;
 	for (size_t i = 0; i < list.count && found < enough; i++) {
-		struct bag bag = bag_of(&list, i);
+		struct author author = author_at(&list, i);
 
-		found += bag.collective
-		    ? enough * collectives_fit(bag.family, buf_str(&words))
-		    : has_word(buf_str(&words), last_word(bag.family));
+		found += author.collective
+		    ? enough *
+			body_occurs(author.family, buf_str(&words), false)
+		    : has_word(buf_str(&words), last_word(author.family));
 	}
 	authors_free(&list);
 	buf_free(&words);
-	return found == 0    ? AUTHORS_DISAGREE
-	    : found < enough ? AUTHORS_DOUBTFUL
-			     : AUTHORS_AGREE;
+	return found == 0    ? PEOPLE_OTHER
+	    : found < enough ? PEOPLE_DOUBTFUL
+			     : PEOPLE_MOST;
 }
 
 struct families {
@@ -380,7 +459,7 @@ families_sum(struct str line)
 
 	authors_read(&list, line, SIZE_MAX);
 	for (size_t i = 0; i < list.count; i++)
-		sum += checksum(bag_of(&list, i).family, 0);
+		sum += checksum(author_at(&list, i).family, 0);
 	authors_free(&list);
 	return sum;
 }

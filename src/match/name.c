@@ -61,9 +61,8 @@ name_is_collective(struct str word)
 	    str_find_byte(word, ',') < word.len;
 }
 
-/* Whether word is "J.", "J.-P." or "JP". */
-static bool
-is_initials(struct str word)
+bool
+name_is_initials(struct str word)
 {
 	size_t letters = 0;
 
@@ -83,7 +82,7 @@ name_has_initials_last(struct str written)
 
 	while (str_next_word(&written, &word))
 		last = word;
-	return is_initials(last);
+	return name_is_initials(last);
 }
 
 static bool
@@ -148,10 +147,10 @@ static bool
 is_family_first(const struct words *words)
 {
 	for (size_t i = 1; i < words->count; i++)
-		if (!is_initials(words->at[i]))
+		if (!name_is_initials(words->at[i]))
 			return false;
 	return words->count > 1 && !str_ends_ci(words->at[0], ".") &&
-	    !is_initials(words->at[0]);
+	    !name_is_initials(words->at[0]);
 }
 
 /* Where the family name starts, with any particle. */

@@ -6,12 +6,16 @@
 
 #include <stdlib.h>
 
-#include "match/compare.h"
+#include "alias/scan.h"
+#include "match/private.h"
 #include "match/words.h"
 #include "tex/tex.h"
 
 /* The least similarity of two titles that may be one paper's. */
 #define SIMILAR_PERCENT 35
+
+/* What a title is worth that lacks only a subtitle of the other, or a tag. */
+#define SHORTENED_PERCENT 85
 
 /* Similarity looks no further into a title than this many bytes. */
 #define MAX_TRIGRAMS 512
@@ -125,13 +129,11 @@ trigram_compare(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-/* Words that say nothing of a paper's subject. */
 static bool
 word_is_filler(struct str word)
 {
-	static const char fillers[][10] = { "a", "an", "and", "at", "by", "for",
-		"from", "in", "of", "on", "report", "technical", "the", "to",
-		"via", "with" };
+	static const char fillers[][5] = { "a", "an", "and", "at", "by", "for",
+		"from", "in", "of", "on", "the", "to", "via", "with" };
 
 	for (size_t i = 0; i < COUNT(fillers) && word.len < sizeof(*fillers);
 	     i++)
@@ -140,16 +142,57 @@ word_is_filler(struct str word)
 	return false;
 }
 
-/* Lists each run of three letters in the words of title, sorted. */
+/* Whether a word belongs to a tag, such as "(Extended Abstract)". */
+static bool
+word_is_tag(struct str word)
+{
+	static const char *const words[] = { "abstract", "demo", "extended",
+		"full", "invited", "long", "paper", "poster", "preliminary",
+		"report", "short", "student", "talk", "technical", "version" };
+
+	return scan_is_listed(word, words, COUNT(words));
+}
+
+/* Whether a word says what form a work has, and nothing of its subject. */
+static bool
+word_is_form(struct str word)
+{
+	static const char *const words[] = { "concluding", "editorial", "final",
+		"introduction", "lecture", "lectures", "notes", "overview",
+		"preface", "proceedings", "remarks", "review", "status",
+		"summary", "survey", "tutorial" };
+
+	return word_is_tag(word) || scan_is_listed(word, words, COUNT(words));
+}
+
 static size_t
-trigrams_list(struct str title, uint32_t trigrams[MAX_TRIGRAMS])
+count_words_but(struct str text, bool (*is_skipped)(struct str word))
 {
 	struct buf folded = { 0 };
 	struct str word;
 	size_t count = 0;
 
-	words_fold(&folded, title);
-	for (struct str rest = buf_str(&folded); str_next_word(&rest, &word);) {
+	words_fold(&folded, text);
+	for (struct str rest = buf_str(&folded); str_next_word(&rest, &word);)
+		count += !word_is_filler(word) && !is_skipped(word);
+	buf_free(&folded);
+	return count;
+}
+
+size_t
+title_count_topical(struct str title)
+{
+	return count_words_but(title, word_is_form);
+}
+
+/* Lists each run of three letters in folded words, sorted. */
+static size_t
+trigrams_list(struct str folded, uint32_t trigrams[MAX_TRIGRAMS])
+{
+	struct str word;
+	size_t count = 0;
+
+	while (str_next_word(&folded, &word)) {
 		uint32_t window = 0;
 
 		if (word_is_filler(word))
@@ -161,14 +204,13 @@ trigrams_list(struct str title, uint32_t trigrams[MAX_TRIGRAMS])
 				trigrams[count++] = window;
 		}
 	}
-	buf_free(&folded);
 	qsort(trigrams, count, sizeof(*trigrams), trigram_compare);
 	return count;
 }
 
 /* Dice's coefficient over trigrams, which forgives typos and plurals. */
-unsigned
-title_similarity(struct str a, struct str b)
+static unsigned
+words_similarity(struct str a, struct str b)
 {
 	uint32_t ours[MAX_TRIGRAMS], theirs[MAX_TRIGRAMS];
 	size_t m = trigrams_list(a, ours), n = trigrams_list(b, theirs);
@@ -185,7 +227,7 @@ title_similarity(struct str a, struct str b)
 }
 
 bool
-title_is_sequel(struct str folded)
+title_starts_numbered(struct str folded)
 {
 	struct str word = STR("");
 
@@ -200,78 +242,177 @@ title_is_sequel(struct str folded)
 	return word.len > 0 && word.len <= 4;
 }
 
-bool
-title_lacks_subtitle(struct str cited, struct str title)
-{
-	struct buf subtitle = { 0 };
-	size_t end = str_find(title, STR(": "));
-	bool lacks;
-
-	if (end == title.len)
-		end = str_find(title, STR("? "));
-	if (end == title.len)
-		end = str_find(title, STR(" - "));
-	if (end == title.len)
-		return false;
-	if (str_find_byte(title, ' ') > end &&
-	    words_count(str_trim(cited)) > 2 &&
-	    title_matches(cited, str_skip(title, end + 1)))
-		return true;
-	if (!title_matches(cited, str_head(title, end)))
-		return false;
-	words_fold(&subtitle, str_skip(title, end));
-	lacks = !title_is_sequel(buf_str(&subtitle));
-	buf_free(&subtitle);
-	return lacks;
-}
-
-enum title_likeness
-title_compare(struct str a, struct str b)
-{
-	if (title_matches(a, b))
-		return TITLE_SAME;
-	return title_similarity(a, b) >= SIMILAR_PERCENT ||
-		title_lacks_subtitle(a, b) || title_lacks_subtitle(b, a)
-	    ? TITLE_SIMILAR
-	    : TITLE_UNRELATED;
-}
-
-/* Signs that are Markdown or HTML rather than part of the word beside them. */
+/* Whether words start with a part's number that other lacks.  "I" is optional.
+ */
 static bool
-is_word_edge(char c)
+part_is_new(struct str words, struct str other)
 {
-	return strchr(" *_<>~#=.", c) != NULL;
+	struct str number = STR(""), word;
+
+	if (!title_starts_numbered(words))
+		return false;
+	while (str_next_word(&words, &number) &&
+	    (str_is(number, "part") || str_is(number, "paper")))
+		continue;
+	while (str_next_word(&other, &word))
+		if (str_eq(word, number))
+			return false;
+	return !str_is(number, "i") && !str_is(number, "1");
 }
 
-/* Whether a title that has just been read from a key ends where rest starts. */
+/* Whether two titles run alike until one says "II" or "++". */
 static bool
-title_ends(struct str rest)
+titles_are_of_a_series(struct str a, struct str b)
 {
-	struct str next = str_trim(rest);
+	struct buf keys[2] = { { 0 }, { 0 } };
+	size_t same = 0, word = 0;
+	bool series = false;
 
-	if (rest.len == 0)
-		return true;
-	/* A lone digit or letter is more often a volume or an initial. */
-	if (next.len > 1 && (next.ptr[1] == ' ' || ascii_is_digit(next.ptr[0])))
-		return is_word_edge(rest.ptr[0]);
-	return is_word_edge(rest.ptr[0]) && !title_is_sequel(next);
-}
-
-bool
-title_occurs(struct str title, struct str text)
-{
-	struct buf needle = { 0 }, key = { 0 };
-	bool found = false;
-
-	words_fold_signs(&needle, title, true);
-	words_fold_signs(&key, text, true);
-	for (size_t i = 0; i < key.len && needle.len > 0 && !found; i++) {
-		struct str rest = str_skip(buf_str(&key), i);
-
-		found = (i == 0 || is_word_edge(key.ptr[i - 1])) &&
-		    key_take(&rest, buf_str(&needle)) && title_ends(rest);
+	for (size_t i = 0; i < COUNT(keys); i++) {
+		words_fold_signs(&keys[i], i == 0 ? a : b, true);
+		buf_add_byte(&keys[i], ' ');
 	}
-	buf_free(&needle);
-	buf_free(&key);
-	return found;
+	for (; same < keys[0].len && same < keys[1].len &&
+	     keys[0].ptr[same] == keys[1].ptr[same];
+	     same++)
+		if (keys[0].ptr[same] == ' ')
+			word = same;
+	for (size_t i = 0; i < COUNT(keys) && same > 0; i++) {
+		struct str key = buf_str(&keys[i]);
+
+		series |=
+		    str_starts(str_trim(str_skip(key, same)), STR("++")) ||
+		    part_is_new(str_skip(key, word),
+			str_skip(buf_str(&keys[1 - i]), word));
+	}
+	buf_free(&keys[0]);
+	buf_free(&keys[1]);
+	return series;
+}
+
+/* 1 for a comment on a paper, 2 for a reply, 3 for an erratum, or else 0. */
+static unsigned
+comment_kind(struct str folded)
+{
+	static const struct {
+		const char *start;
+		unsigned kind;
+	} kinds[] = { { "comment on ", 1 }, { "a comment on ", 1 },
+		{ "comment to ", 1 }, { "reply ", 2 }, { "a reply to ", 2 },
+		{ "response to comment", 2 }, { "response to the comment", 2 },
+		{ "addendum ", 3 }, { "author correction ", 3 },
+		{ "corrigendum ", 3 }, { "errat", 3 },
+		{ "publisher s note ", 3 } };
+
+	for (size_t i = 0; i < COUNT(kinds); i++)
+		if (str_starts(folded, str_from(kinds[i].start)))
+			return kinds[i].kind;
+	return 0;
+}
+
+bool
+title_is_comment(struct str title)
+{
+	struct buf folded = { 0 };
+	bool is_comment;
+
+	words_fold(&folded, title);
+	is_comment = comment_kind(buf_str(&folded)) != 0;
+	buf_free(&folded);
+	return is_comment;
+}
+
+/* Where the first subtitle or bracket of title starts, or its length. */
+static size_t
+subtitle_find(struct str title)
+{
+	static const char *const marks[] = { ": ", ":} ", "? ", " - ", " -- ",
+		" \u2013 ", " (" };
+	size_t end = title.len;
+
+	for (size_t i = 0; i < COUNT(marks); i++) {
+		size_t at = str_find(title, str_from(marks[i]));
+
+		end = at < end ? at : end;
+	}
+	return end;
+}
+
+/* title less a leading article, and a last tag such as "(Invited Paper)". */
+static struct str
+title_core(struct str title)
+{
+	size_t last = 0;
+
+	scan_while(&title, " {");
+	if (!str_take_ci(&title, "a ") && !str_take_ci(&title, "an "))
+		str_take_ci(&title, "the ");
+	for (size_t i = 0; i < title.len; i++)
+		if (scan_is_in(title.ptr[i], ":(["))
+			last = i;
+	return last > 0 &&
+		count_words_but(str_skip(title, last), word_is_tag) == 0
+	    ? str_head(title, last)
+	    : title;
+}
+
+/*
+ * Whether part is whole without its subtitle, or else without the one-word name
+ * that it starts with, as in "ELK: A New Detector".
+ */
+static bool
+title_is_part(struct str part, struct str whole)
+{
+	size_t end = subtitle_find(whole);
+
+	if (end == whole.len)
+		return false;
+	return title_matches(part, str_head(whole, end)) ||
+	    (str_find_byte(whole, ' ') > end && words_count(part) > 2 &&
+		title_matches(part, title_core(str_skip(whole, end + 1))));
+}
+
+/* Grades two titles that are not the same, given their folded words. */
+static enum title_evidence
+titles_grade(struct str cited, struct str known, const struct buf words[2],
+    unsigned similarity)
+{
+	if (comment_kind(buf_str(&words[0])) !=
+	    comment_kind(buf_str(&words[1])))
+		return similarity >= SIMILAR_PERCENT ? TITLE_OF_SERIES
+						     : TITLE_UNRELATED;
+	if (similarity == 0)
+		return TITLE_UNRELATED;
+	if (titles_are_of_a_series(cited, known))
+		return TITLE_OF_SERIES;
+	cited = title_core(cited);
+	known = title_core(known);
+	if (title_matches(cited, known) || title_is_part(cited, known))
+		return TITLE_SHORTENED;
+	if (title_is_part(known, cited))
+		return TITLE_CONTAINED;
+	return similarity >= SIMILAR_PERCENT ? TITLE_REWORDED : TITLE_UNRELATED;
+}
+
+void
+title_weigh(struct judgement *j, struct str cited, struct str known)
+{
+	struct buf words[2] = { { 0 }, { 0 } };
+
+	words_fold(&words[0], cited);
+	words_fold(&words[1], known);
+	j->cited_title = cited;
+	if (words[1].len > 0 && title_matches(cited, known)) {
+		j->title = TITLE_SAME;
+		j->similarity = 100;
+	} else {
+		j->similarity =
+		    words_similarity(buf_str(&words[0]), buf_str(&words[1]));
+		j->title = titles_grade(cited, known, words, j->similarity);
+		if (j->title >= TITLE_CONTAINED &&
+		    j->similarity < SHORTENED_PERCENT)
+			j->similarity = SHORTENED_PERCENT;
+	}
+	buf_free(&words[0]);
+	buf_free(&words[1]);
 }

@@ -27,10 +27,10 @@
 	X(index)         \
 	X(index_words)   \
 	X(json_writer)   \
+	X(judge)         \
 	X(names)         \
 	X(packfile)      \
 	X(plan)          \
-	X(ranking)       \
 	X(reader)        \
 	X(reader_biblio) \
 	X(reader_prose)  \

@@ -1,6 +1,6 @@
-/* Folding words, and comparing titles and authors. */
+/* Folding words, and telling whether two titles are one. */
 
-#include "match/compare.h"
+#include "match/private.h"
 #include "match/words.h"
 #include "unit.h"
 
@@ -154,99 +154,11 @@ both_ways_of_folding_agree(void **state)
 	buf_free(&slow);
 }
 
-static void
-titles_are_graded(void **state)
-{
-	static const struct {
-		const char *a, *b;
-		enum title_likeness likeness;
-		bool lacks_subtitle;
-	} rows[] = {
-		{ "Tidal pricing.", "Tidal Pricing", TITLE_SAME, false },
-		{ "Tides", "Tides: Charging by the Hour", TITLE_SIMILAR, true },
-		{ "Is it fast?", "Is It Fast? A Study", TITLE_SIMILAR, true },
-		{ "A new detector", "ELK: A New Detector", TITLE_SIMILAR,
-		    true },
-		{ "Knots", "Knots: Part II", TITLE_SIMILAR, false },
-		{ "Knots", "Knots: II. Links", TITLE_SIMILAR, false },
-		{ "Sparse kernel for a graph", "Sparse Kernels for Graphs",
-		    TITLE_SIMILAR, false },
-		{ "On the tides of the sea", "On the knots of the net",
-		    TITLE_UNRELATED, false },
-		{ "", "Knots", TITLE_UNRELATED, false },
-	};
-
-	(void)state;
-	for (size_t i = 0; i < COUNT(rows); i++) {
-		struct str a = str_from(rows[i].a), b = str_from(rows[i].b);
-
-		if (title_compare(a, b) != rows[i].likeness ||
-		    title_compare(b, a) != rows[i].likeness ||
-		    title_lacks_subtitle(a, b) != rows[i].lacks_subtitle)
-			fail_msg("%s against %s", a.ptr, b.ptr);
-	}
-}
-
-static void
-authors_are_compared(void **state)
-{
-	static const char trio[] =
-	    "Ann Ash, Bo van der Birch and Cy M\\\"uller";
-	static const struct {
-		const char *cited, *known;
-		enum authors_likeness likeness;
-	} rows[] = {
-		{ "Ash, Ann and van der Birch, Bo and Müller, Cy", trio,
-		    AUTHORS_AGREE },
-		{ "C. Mueller and B. Birch and A. Ash", trio, AUTHORS_AGREE },
-		{ "Ash, A., Birch, B., Muller, C.", trio, AUTHORS_AGREE },
-		{ "Ash A, Birch BV, Muller C", trio, AUTHORS_AGREE },
-		{ "Ash AK, Birch BV", trio, AUTHORS_AGREE },
-		{ "Ash Ann and Birch Bo", trio, AUTHORS_AGREE },
-		{ "Ash, A. and others", trio, AUTHORS_AGREE },
-		{ "Ash et al.", trio, AUTHORS_AGREE },
-		{ "Ash, A. et al.", "Ann Ash1, Bo Birch2", AUTHORS_AGREE },
-		{ "{Q1 Collaboration}", "Q2 Collaboration", AUTHORS_DISAGREE },
-		{ "Mike DeWitt", "Michael de Witt", AUTHORS_AGREE },
-		{ "Ash, Jr., Al", "Al Ash, Jr.", AUTHORS_AGREE },
-		{ "Bo Birch and Cy Cedar",
-		    "Ann Ash (Polar Institute, Bo Birch, Cy Cedar, Oslo)",
-		    AUTHORS_AGREE },
-		{ "{Q Collaboration}", "The Q2 Team, Q Collaboration",
-		    AUTHORS_AGREE },
-		{ "{Acme}", "Acme: Ann Ash", AUTHORS_AGREE },
-		{ "", trio, AUTHORS_UNKNOWN },
-		{ trio, "", AUTHORS_UNKNOWN },
-		{ "Ash, A. and others", "The ELK Collaboration",
-		    AUTHORS_UNKNOWN },
-		{ "Ann Ash", "The ELK Collaboration", AUTHORS_DOUBTFUL },
-		{ "Zoe Ash", trio, AUTHORS_DOUBTFUL },
-		{ "Ann Ash and Di Elm", trio, AUTHORS_DOUBTFUL },
-		{ "Ann Ash and Di Elm and Ed Fir", trio, AUTHORS_DISAGREE },
-		{ "Ann Elm and Bo Fir and Cy Oak", trio, AUTHORS_DISAGREE },
-		{ "Elm, D. and others", trio, AUTHORS_DISAGREE },
-		{ "{YAK Collaboration}", "The ELK Collaboration",
-		    AUTHORS_DISAGREE },
-	};
-
-	(void)state;
-	for (size_t i = 0; i < COUNT(rows); i++) {
-		enum authors_likeness got = authors_compare(
-		    str_from(rows[i].cited), str_from(rows[i].known));
-
-		if (got != rows[i].likeness)
-			fail_msg("%s against %s gives %d", rows[i].cited,
-			    rows[i].known, got);
-	}
-}
-
 static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(spellings_of_one_title_match),
 	cmocka_unit_test(different_titles_do_not),
 	cmocka_unit_test(words_are_folded),
 	cmocka_unit_test(both_ways_of_folding_agree),
-	cmocka_unit_test(titles_are_graded),
-	cmocka_unit_test(authors_are_compared),
 };
 
 SUITE(compare, tests);

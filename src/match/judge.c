@@ -1,0 +1,537 @@
+/*
+ * Weighs five kinds of evidence that a reference means a work:
+ *
+ *		agrees if			contradicts if
+ *	title	it is the same, perhaps less	it is unrelated, or belongs to
+ *		a subtitle or a tag		another work of a series
+ *	people	most cited are the work's	a good part of them are not
+ *	place	its DOI, or volume and page
+ *	year					it is long before the work's
+ *	type					only one of the two is a paper
+ *
+ * A good signature on the wrong paper is the worst of all results, so anything
+ * short of two agreements and no contradiction is at most a suggestion.
+ */
+
+#include "alias/scan.h"
+#include "match/private.h"
+
+/* A paper may be posted this many years after it was published. */
+#define YEARS_EARLY 4
+
+/*
+ * Counts of topical words.  A title with fewer than the first is generic, like
+ * "Introduction"; one with the second is unlikely to be used twice by chance.
+ */
+#define SPECIFIC_TITLE 2
+#define DISTINCTIVE_TITLE 3
+
+/* How far before a page its volume may stand: an issue and a year intervene. */
+#define VOLUME_REACH 3
+
+/* Parts of a score, which starts from the titles' similarity. */
+#define SCORE_SAME_WORK 1000U
+#define SCORE_SAME_TITLE 40U
+#define SCORE_AGREEMENT 30U
+
+/*
+ * The least similarity of a suggestion.  People write many papers on one
+ * subject, so even the right authors do not make a distant title likely.
+ */
+static const unsigned least_similarity[] = { [PEOPLE_OTHER] = 90,
+	[PEOPLE_ADDED] = 75,
+	[PEOPLE_DOUBTFUL] = 75,
+	[PEOPLE_UNKNOWN] = 70,
+	[PEOPLE_MOST] = 60,
+	[PEOPLE_ALL] = 60 };
+
+struct work
+work_from(const struct record *record, const struct paper *paper)
+{
+	struct work work = { .described_by = DESCRIBED_BY_ARXIV };
+
+	if (paper != NULL) {
+		work.arxiv = paper->id;
+		work.authors = paper->authors;
+		work.dois = paper->dois;
+		work.journal_ref =
+		    paper->detailed ? paper->journal_ref : STR_NONE;
+		work.year = paper->year;
+		/* Titles change, so the metadata must be of the same version.
+		 */
+		if (record == NULL ||
+		    memcmp(&paper->digest, &record->digest, NUMBER_BYTES) == 0)
+			work.title = paper->title;
+	}
+	if (record == NULL)
+		return work;
+	work.arxiv = record_arxiv_id(record);
+	work.year = record->year;
+	if (record->title.len > 0)
+		work.title = record->title;
+	if (record->authors.len > 0)
+		work.authors = record->authors;
+	if (record->authors.len > 0 || paper == NULL)
+		work.described_by = DESCRIBED_BY_RECORD;
+	/* DOIs are added to arXiv's entry later, so its list is the newer. */
+	if (work.dois.len == 0)
+		work.dois = record->dois;
+	return work;
+}
+
+void
+work_copy(struct work *to, const struct work *from, struct buf *storage)
+{
+	struct str *strings[] = { &to->arxiv, &to->title, &to->authors,
+		&to->editors, &to->dois, &to->journal_ref, &to->container,
+		&to->volume, &to->issue, &to->pages, &to->publisher };
+	size_t size = 0;
+
+	*to = *from;
+	for (size_t i = 0; i < COUNT(strings); i++)
+		size += strings[i]->len;
+	storage->len = 0;
+	buf_reserve(storage, size);
+	for (size_t i = 0; i < COUNT(strings); i++)
+		*strings[i] = buf_keep(storage, *strings[i]);
+}
+
+static struct str
+first_doi(const struct work *work)
+{
+	struct str dois = work->dois, doi = STR("");
+
+	str_next_word(&dois, &doi);
+	return doi;
+}
+
+void
+work_cite(struct reference *reference, const struct work *work)
+{
+	struct str doi = first_doi(work);
+
+	*reference = (struct reference){ .kind = REFERENCE_NO_IDENTIFIER,
+		.input = work->title,
+		.title = work->title,
+		.authors = work->authors,
+		.editors = work->editors,
+		.type = work->type,
+		.container = work->container,
+		.volume = work->volume,
+		.issue = work->issue,
+		.pages = work->pages,
+		.publisher = work->publisher,
+		.year = work->year };
+	if (doi.len > 0 && doi.len <= LIMIT_ALIAS_BYTES) {
+		reference->kind = REFERENCE_ALIAS;
+		alias_set(&reference->alias, ALIAS_DOI, doi);
+	}
+}
+
+static bool
+is_running_text(const struct reference *reference)
+{
+	return str_trim(reference->title).len == 0 && reference->text.len > 0;
+}
+
+struct str
+reference_title(const struct reference *reference)
+{
+	if (str_trim(reference->title).len > 0)
+		return reference->title;
+	return is_running_text(reference) && !reference->is_mention
+	    ? passage_guess_title(reference->text)
+	    : STR_NONE;
+}
+
+static bool
+work_lists(const struct work *work, const struct alias *alias)
+{
+	struct str dois = work->dois, doi;
+
+	while (alias->kind == ALIAS_DOI && str_next_word(&dois, &doi))
+		if (str_is_ci(doi, alias->value))
+			return true;
+	return false;
+}
+
+static bool
+doi_agrees(const struct reference *reference, const struct work *work)
+{
+	struct str ids = reference->ids, field;
+	struct alias alias;
+
+	if (reference->kind == REFERENCE_ALIAS &&
+	    work_lists(work, &reference->alias))
+		return true;
+	while (work->dois.len > 0 && reference_next_id(&ids, &field, &alias))
+		if (work_lists(work, &alias))
+			return true;
+	return false;
+}
+
+/*
+ * The last few numbers read from a text, the latest first and 0 where there is
+ * none.  Every style of citation, and most DOIs, put the volume shortly before
+ * the page, so the numbers can be compared without knowing the style.
+ */
+struct numbers {
+	uint64_t last[1 + VOLUME_REACH];
+	uint64_t year; /* the latest that could be one */
+};
+
+static bool
+is_year(uint64_t number)
+{
+	return number >= 1900 && number <= 2035;
+}
+
+/* Reads the next number, skipping the end of a range if text has ranges. */
+static bool
+numbers_next(struct numbers *numbers, struct str *text, bool has_ranges)
+{
+	struct str rest;
+	uint64_t number = 0;
+
+	scan_until(text, "0123456789");
+	if (text->len == 0)
+		return false;
+	str_to_uint(scan_digits(text), UINT32_MAX, &number);
+	rest = *text;
+	if (has_ranges &&
+	    (scan_while(&rest, "-").len > 0 || str_take_ci(&rest, "\u2013"))) {
+		scan_letters(&rest, "");
+		scan_digits(&rest);
+		*text = rest;
+	}
+	memmove(&numbers->last[1], &numbers->last[0],
+	    VOLUME_REACH * sizeof(number));
+	numbers->last[0] = number;
+	if (is_year(number))
+		numbers->year = number;
+	return true;
+}
+
+/* Whether both end in one page, and have one volume shortly before it. */
+static bool
+numbers_agree(
+    const struct numbers *cited, const struct numbers *known, unsigned year)
+{
+	if (cited->last[0] == 0 || cited->last[0] != known->last[0])
+		return false;
+	/* Some DOIs have no volume, but a year and a long article number. */
+	if (cited->last[0] > 99999 && known->year != 0 &&
+	    known->year + 1 >= year && known->year <= year + 1)
+		return true;
+	for (size_t i = 1; i <= VOLUME_REACH; i++) {
+		uint64_t volume = cited->last[i];
+
+		/* Where the volume is a month, it comes again each year. */
+		if (volume == 0 || is_year(volume) ||
+		    (volume <= 12 && year != 0 && known->year != 0 &&
+			year != known->year))
+			continue;
+		for (size_t k = 1; k <= VOLUME_REACH; k++)
+			if (volume == known->last[k])
+				return true;
+	}
+	return false;
+}
+
+/* Where in text the volume and page of place end, or NULL if they are not. */
+static const char *
+page_find(struct str text, unsigned year, struct str place, bool has_ranges)
+{
+	struct numbers known = { 0 }, dated, cited = { 0 };
+
+	for (dated = known; numbers_next(&dated, &place, has_ranges);)
+		if (!is_year(dated.last[0]))
+			known = dated;
+	/* A last number such as 2011 may be the page, or a year after it. */
+	known.year = dated.year;
+	while (dated.last[1] != 0 && numbers_next(&cited, &text, true))
+		if (numbers_agree(&cited, &known, year) ||
+		    numbers_agree(&cited, &dated, year))
+			return text.ptr;
+	return NULL;
+}
+
+/* The same, for any of the places that are known for work. */
+static const char *
+work_find_page(const struct work *work, struct str text, unsigned year)
+{
+	struct str dois = work->dois, doi;
+	struct buf place = { 0 };
+	const char *end = page_find(text, year, work->journal_ref, true);
+
+	while (end == NULL && str_next_word(&dois, &doi)) {
+		str_cut(&doi, '/');
+		end = page_find(text, year, doi, false);
+	}
+	if (end == NULL && work->volume.len > 0) {
+		buf_printf(&place, "%.*s %.*s", STR_ARG(work->volume),
+		    STR_ARG(work->pages));
+		end = page_find(text, year, buf_str(&place), true);
+		buf_free(&place);
+	}
+	return end;
+}
+
+static bool
+page_agrees(struct judgement *j, const struct reference *reference,
+    const struct work *work)
+{
+	struct buf place = { 0 };
+	const char *start = j->passage.ptr, *end;
+
+	if (reference->volume.len > 0 && reference->pages.len > 0) {
+		buf_printf(&place, "%.*s %.*s", STR_ARG(reference->volume),
+		    STR_ARG(reference->pages));
+		end = work_find_page(work, buf_str(&place), reference->year);
+		buf_free(&place);
+		return end != NULL;
+	}
+	if (!is_running_text(reference) || reference->is_mention)
+		return false;
+	end = work_find_page(work, reference->text, reference->year);
+	if (start == NULL)
+		start = reference->text.ptr;
+	if (end != NULL && end > start + j->passage.len)
+		j->passage = str_make(start, (size_t)(end - start));
+	return end != NULL;
+}
+
+static enum place_evidence
+place_compare(struct judgement *j, const struct reference *reference,
+    const struct work *work)
+{
+	enum place_evidence place = doi_agrees(reference, work) ? PLACE_DOI
+	    : page_agrees(j, reference, work)                   ? PLACE_PAGE
+								: PLACE_UNKNOWN;
+
+	/* On arXiv, a comment often lists the place of the paper it is about.
+	 */
+	if (place != PLACE_UNKNOWN && work->arxiv.len > 0 &&
+	    j->title < TITLE_REWORDED && title_is_comment(work->title))
+		return PLACE_UNKNOWN;
+	return place;
+}
+
+static struct people_match
+words_compare(struct judgement *j, const struct reference *reference,
+    const struct work *work)
+{
+	struct str cited = reference->authors.len > 0 ? reference->authors
+						      : reference->editors;
+	struct str known =
+	    work->authors.len > 0 ? work->authors : work->editors;
+	struct people_match people = { PEOPLE_UNKNOWN, false };
+
+	if (is_running_text(reference)) {
+		people = passage_compare(j, reference, work->title, known);
+	} else if (str_trim(reference->title).len > 0) {
+		j->title = TITLE_NOT_KNOWN;
+		j->cited_title = reference->title;
+		if (work->title.len > 0)
+			title_weigh(j, reference->title, work->title);
+	}
+	return cited.len > 0 ? people_compare(cited, PEOPLE_COMPARED, known)
+			     : people;
+}
+
+static bool
+is_paper(enum work_type type)
+{
+	return type != WORK_SOFTWARE && type != WORK_DATASET &&
+	    type != WORK_WEB_PAGE && type != WORK_EDITED_BOOK;
+}
+
+static bool
+types_differ(const struct reference *reference, const struct work *work)
+{
+	/* biblatex's users cite preprints as @online too, but with no address.
+	 */
+	if (reference->type == work->type ||
+	    (reference->type == WORK_WEB_PAGE && !reference->has_link))
+		return false;
+	return !is_paper(reference->type) ||
+	    (reference->type != WORK_UNKNOWN && !is_paper(work->type));
+}
+
+/* Whether some evidence contradicts, and no other outweighs it. */
+static bool
+is_contradicted(const struct judgement *j, bool distinctive)
+{
+	bool by_doi = j->place == PLACE_DOI, by_all = j->people == PEOPLE_ALL;
+
+	/* A paper may get a new title in print, or be posted years after. */
+	return j->title == TITLE_OF_SERIES || j->people <= PEOPLE_ADDED ||
+	    (j->title == TITLE_UNRELATED && !(by_doi && by_all)) ||
+	    (j->too_early && j->place == PLACE_UNKNOWN &&
+		!(distinctive && by_all)) ||
+	    (j->other_type && !by_doi);
+}
+
+/* Whether what agrees is enough, given that nothing contradicts. */
+static bool
+is_confirmed(const struct judgement *j, const struct reference *reference,
+    size_t topical, bool is_slight)
+{
+	if (j->agreements >= 2)
+		return j->place != PLACE_UNKNOWN ||
+		    topical >= DISTINCTIVE_TITLE ||
+		    (!is_slight &&
+			(j->title == TITLE_SAME || topical >= SPECIFIC_TITLE));
+	/* One agreement will do only where there is nothing else to compare. */
+	if (j->people != PEOPLE_UNKNOWN)
+		return false;
+	if (j->title <= TITLE_NOT_KNOWN)
+		return j->place == PLACE_DOI;
+	return j->title == TITLE_SAME &&
+	    (topical >= SPECIFIC_TITLE || reference->kind == REFERENCE_TITLE);
+}
+
+static bool
+is_worth_suggesting(const struct judgement *j)
+{
+	if (j->place != PLACE_UNKNOWN && j->people > PEOPLE_OTHER)
+		return true;
+	if ((j->too_early || j->other_type) && j->people < PEOPLE_MOST)
+		return false;
+	return j->similarity >= least_similarity[j->people];
+}
+
+struct judgement
+judge(const struct reference *reference, const struct work *work)
+{
+	struct judgement j = { 0 };
+	struct people_match people = words_compare(&j, reference, work);
+	/* Catalogs often leave a subtitle out. */
+	bool title_agrees = j.title >= TITLE_SHORTENED ||
+	    (j.title == TITLE_CONTAINED && work->arxiv.len == 0);
+	size_t topical = title_agrees ? title_count_topical(j.cited_title) : 0;
+	bool distinctive = topical >= DISTINCTIVE_TITLE;
+
+	j.people = people.evidence;
+	j.place = place_compare(&j, reference, work);
+	j.too_early =
+	    reference->year != 0 && reference->year + YEARS_EARLY < work->year;
+	j.other_type = types_differ(reference, work);
+	j.agreements = (unsigned)title_agrees + (j.people >= PEOPLE_MOST) +
+	    (j.place != PLACE_UNKNOWN);
+	j.named_by_doi = j.place == PLACE_DOI;
+	j.misattributed = j.title == TITLE_SAME && distinctive &&
+	    j.people <= PEOPLE_ADDED && !j.too_early && !j.other_type;
+	if (!is_contradicted(&j, distinctive) &&
+	    is_confirmed(&j, reference, topical, people.is_slight))
+		j.likeness = LIKENESS_SAME;
+	else if (is_worth_suggesting(&j))
+		j.likeness = LIKENESS_SIMILAR;
+	j.score = j.similarity + SCORE_SAME_TITLE * (j.title == TITLE_SAME) +
+	    SCORE_AGREEMENT * (j.agreements - title_agrees) +
+	    SCORE_SAME_WORK * (j.likeness == LIKENESS_SAME);
+	return j;
+}
+
+static void
+ranking_remove(struct ranking *ranking, size_t i)
+{
+	struct ranked *items = ranking->items;
+
+	buf_free(&items[i].storage);
+	ranking->count--;
+	memmove(
+	    &items[i], &items[i + 1], (ranking->count - i) * sizeof(*items));
+}
+
+static bool
+is_one_work(const struct work *a, const struct work *b)
+{
+	if (a->arxiv.len > 0 || b->arxiv.len > 0)
+		return str_eq(a->arxiv, b->arxiv);
+	return a->dois.len > 0 && str_eq(first_doi(a), first_doi(b));
+}
+
+/* Of two descriptions of one work, whether the new one should stay. */
+static bool
+supersedes(const struct ranked *new, const struct ranked *old)
+{
+	const struct judgement *a = &new->judgement, *b = &old->judgement;
+
+	/* People who differ count for more than none at all. */
+	if (a->title == b->title &&
+	    (a->people == PEOPLE_UNKNOWN) != (b->people == PEOPLE_UNKNOWN))
+		return b->people == PEOPLE_UNKNOWN;
+	/* A catalog's word does not stand against arXiv's or the registry's. */
+	if ((new->work.described_by == DESCRIBED_BY_CATALOG) !=
+		(old->work.described_by == DESCRIBED_BY_CATALOG) &&
+	    a->title != TITLE_NOT_KNOWN && b->title != TITLE_NOT_KNOWN)
+		return old->work.described_by == DESCRIBED_BY_CATALOG;
+	/* Versions of a paper differ, and any of them may be the one cited. */
+	return a->score != b->score
+	    ? a->score > b->score
+	    : new->work.described_by > old->work.described_by;
+}
+
+static void
+ranking_insert(struct ranking *ranking, struct ranked *item)
+{
+	struct ranked *items = ranking->items;
+	struct work borrowed = item->work;
+	size_t at = 0;
+
+	while (at < ranking->count &&
+	    items[at].judgement.score >= item->judgement.score)
+		at++;
+	if (at == LIMIT_SUGGESTIONS)
+		return;
+	work_copy(&item->work, &borrowed, &item->storage);
+	item->arxiv = item->work.arxiv;
+	item->title = item->work.title;
+	item->authors = item->work.authors;
+	item->is_signed = item->work.described_by == DESCRIBED_BY_RECORD;
+	item->same_title = item->judgement.title == TITLE_SAME;
+	item->fits = item->judgement.likeness == LIKENESS_SAME;
+	item->likeness = item->judgement.misattributed ? 0 : 1;
+	if (ranking->count == LIMIT_SUGGESTIONS)
+		ranking_remove(ranking, LIMIT_SUGGESTIONS - 1);
+	memmove(&items[at + 1], &items[at],
+	    (ranking->count++ - at) * sizeof(*items));
+	items[at] = *item;
+}
+
+struct judgement
+ranking_offer(struct ranking *ranking, const struct reference *reference,
+    const struct work *work)
+{
+	struct ranked item = { .work = *work,
+		.judgement = judge(reference, work) };
+	const struct ranked *items = ranking->items;
+
+	for (size_t i = 0; i < ranking->count; i++) {
+		if (!is_one_work(work, &items[i].work))
+			continue;
+		if (!supersedes(&item, &items[i]))
+			return item.judgement;
+		ranking_remove(ranking, i);
+		break;
+	}
+	if (item.judgement.likeness != LIKENESS_OTHER)
+		ranking_insert(ranking, &item);
+	if (ranking->count == 0 || items[0].judgement.likeness != LIKENESS_SAME)
+		ranking->outcome = RANKING_NONE;
+	else if (ranking->count > 1 &&
+	    items[1].judgement.score == items[0].judgement.score)
+		ranking->outcome = RANKING_AMBIGUOUS;
+	else
+		ranking->outcome = RANKING_CERTAIN;
+	return item.judgement;
+}
+
+void
+ranking_free(struct ranking *ranking)
+{
+	while (ranking->count > 0)
+		ranking_remove(ranking, ranking->count - 1);
+	ranking->outcome = RANKING_NONE;
+}

@@ -1,0 +1,54 @@
+/* The comparisons that the judge gathers its evidence with. */
+
+#ifndef PITH_MATCH_PRIVATE_H
+#define PITH_MATCH_PRIVATE_H
+
+#include "match/judge.h"
+
+/* Whether two titles differ only in case, accents, punctuation and markup. */
+bool title_matches(struct str a, struct str b);
+
+/* Sets the title, similarity and cited_title of j.  Neither title is empty. */
+void title_weigh(struct judgement *j, struct str cited, struct str known);
+
+/* How many words of a title say something of its subject. */
+size_t title_count_topical(struct str title);
+
+/* Whether folded words start with "II", "Part 2" or the like. */
+bool title_starts_numbered(struct str folded);
+
+struct people_match {
+	enum people_evidence evidence;
+	/* It rests on one family name, and no more of the rest than initials.
+	 */
+	bool is_slight;
+};
+
+/*
+ * Compares the first so many of the cited people with a work's.  Either list
+ * may be BibTeX's, arXiv's line or the signed, sorted line.
+ */
+struct people_match people_compare(
+    struct str cited, size_t most, struct str known);
+
+/* Of a reference's people, no more than these are worth comparing. */
+#define PEOPLE_COMPARED 32
+
+/*
+ * Looks for the family names of the known people anywhere in text.  None is
+ * PEOPLE_OTHER, and a single one of several is PEOPLE_DOUBTFUL.
+ */
+enum people_evidence people_occur(struct str known, struct str text);
+
+/*
+ * Looks for a work's title and people in a reference's running text.  Sets the
+ * members of j that concern the title, and passage.  Returns how the people
+ * compare.
+ */
+struct people_match passage_compare(struct judgement *j,
+    const struct reference *reference, struct str title, struct str people);
+
+/* The part of running text that reads as a title, or STR_NONE. */
+struct str passage_guess_title(struct str text);
+
+#endif
