@@ -182,34 +182,49 @@ tex_to_unicode(struct buf *out, struct str source)
 	buf_free(&composed);
 }
 
-/* The length of the formatting tag that s starts with, or 0. */
-static size_t
-tag_length(struct str s)
+size_t
+markup_tag_length(struct str s)
 {
-	static const char *const names[] = { "i", "b", "em", "strong", "sub",
-		"sup", "sc", "scp", "span" };
-	size_t start = str_starts(s, STR("</")) ? 2 : 1, end = start;
-	bool known = false;
+	size_t n = 1;
 
-	while (end < s.len && ascii_is_alpha(s.ptr[end]))
-		end++;
-	for (size_t i = 0; i < COUNT(names); i++)
-		known |=
-		    str_is_ci(str_make(s.ptr + start, end - start), names[i]);
-	if (known && str_starts_ci(str_skip(s, start), "span "))
-		while (end < s.len && s.ptr[end] != '>' && s.ptr[end] != '<')
-			end++;
-	return known && end < s.len && s.ptr[end] == '>' ? end + 1 : 0;
+	if (s.len < 3 || s.ptr[0] != '<')
+		return 0;
+	n += s.ptr[n] == '/' || s.ptr[n] == '?' || s.ptr[n] == '!';
+	if (!ascii_is_alpha(s.ptr[n]))
+		return 0;
+	while (n < s.len && s.ptr[n] != '>' && s.ptr[n] != '<')
+		n++;
+	return n < s.len && s.ptr[n] == '>' ? n + 1 : 0;
+}
+
+/* Whether tag is one that only changes the look of text, as <i> does. */
+static bool
+tag_is_formatting(struct str tag)
+{
+	struct str name = str_make(tag.ptr + 1, tag.len - 2);
+
+	return str_starts_ci(name, "span ") ||
+	    str_is_among(name, "i b em strong sub sup sc scp span");
 }
 
 void
-markup_strip(struct buf *out, struct str text)
+markup_replace(struct buf *out, struct str text, const char *mark)
 {
-	while (text.len > 0) {
-		size_t n = text.ptr[0] == '<' ? tag_length(text) : 0;
+	/* Where no tag closes, <n> is more likely an average than a tag. */
+	bool is_markup = str_find(text, STR("</")) < text.len, hidden = false;
 
-		if (n == 0)
-			buf_add_byte(out, text.ptr[n++]);
-		text = str_skip(text, n);
+	while (text.len > 0) {
+		struct str tag = str_head(text, markup_tag_length(text));
+
+		if (tag.len > 0 && !is_markup && !tag_is_formatting(tag))
+			tag.len = 0;
+		/* In MathML, an annotation repeats the formula. */
+		if (str_find(tag, STR("annotation")) < tag.len)
+			hidden = tag.ptr[1] != '/';
+		if (!hidden && tag.len == 0)
+			buf_add_byte(out, text.ptr[0]);
+		else if (!hidden && is_markup)
+			buf_add_cstr(out, mark);
+		text = str_skip(text, tag.len > 0 ? tag.len : 1);
 	}
 }

@@ -17,8 +17,20 @@ void tex_to_unicode(struct buf *out, struct str source);
 /* Whether tex_decode reads this command, named without its backslash. */
 bool tex_is_known(struct str name);
 
-/* Appends text without the formatting tags, such as <i>, that CSL allows. */
-void markup_strip(struct buf *out, struct str text);
+/* The length of the HTML or XML tag that s starts with, or 0. */
+size_t markup_tag_length(struct str s);
+
+/*
+ * Appends text with mark in place of each HTML or MathML tag.  In text where no
+ * tag closes, only the likes of <i> count as tags, and they leave no mark.
+ */
+void markup_replace(struct buf *out, struct str text, const char *mark);
+
+static inline void
+markup_strip(struct buf *to, struct str text)
+{
+	markup_replace(to, text, "");
+}
 
 /* Appends text, which is UTF-8, in NFC or else in NFD. */
 void tex_normalize(struct buf *out, struct str text, bool compose);
