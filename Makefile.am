@@ -69,7 +69,7 @@ sources = \
 	src/cli/cmd_show.c src/cli/cmd_sync.c src/cli/cmd_verify.c \
 	src/cli/command.c src/cli/detail.c src/cli/documents.c src/cli/fix.c \
 	src/cli/inputs.c src/cli/options.c src/cli/output.c src/cli/problems.c \
-	src/cli/progress.c src/cli/row.c src/cli/settings.c src/cli/suggest.c
+	src/cli/progress.c src/cli/row.c src/cli/settings.c
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/codec.h src/base/digest.h \
@@ -111,9 +111,9 @@ headers = \
 	src/mirror/manifest.h src/mirror/packfile.h src/mirror/selection.h \
 	src/mirror/sync.h src/mirror/tree.h \
 	src/cli/batch.h src/cli/card.h src/cli/chosen.h src/cli/command.h \
-	src/cli/detail.h src/cli/documents.h src/cli/fix.h src/cli/inputs.h \
-	src/cli/options.h src/cli/output.h src/cli/problems.h \
-	src/cli/progress.h src/cli/row.h src/cli/settings.h src/cli/suggest.h
+	src/cli/documents.h src/cli/fix.h src/cli/inputs.h src/cli/options.h \
+	src/cli/output.h src/cli/problems.h src/cli/progress.h src/cli/row.h \
+	src/cli/settings.h src/cli/suggest.h
 
 dist_man_MANS = man/pith.1 man/pith-cache.5 man/pith-config.5 \
 	man/pith-protocol.7

@@ -8,8 +8,6 @@
 #include <utf8proc.h>
 
 #include "alias/alias.h"
-#include "alias/arxiv_id.h"
-#include "alias/doi.h"
 #include "alias/private.h"
 #include "alias/scan.h"
 #include "base/text.h"

@@ -3,8 +3,9 @@
  * accepted whole or used to explain the damage.  Nothing is ever repaired.
  */
 
-#include "alias/arxiv_id.h"
+#include "alias/private.h"
 #include "alias/scan.h"
+#include "base/text.h"
 
 #define ARXIV_VERSION_DIGITS 4
 
@@ -456,4 +457,15 @@ arxiv_id_read(struct str s, struct alias *alias, struct error *err)
 		return arxiv_damage_explain(s, err);
 	alias_from_parts(&parts, alias);
 	return STATUS_OK;
+}
+
+void
+arxiv_url_add(struct buf *out, struct str id, unsigned version)
+{
+	buf_add(out, STR("https://arxiv.org/abs/"));
+	text_add_percent(out, id, "/");
+	if (version > 0) {
+		buf_add_byte(out, 'v');
+		buf_add_uint(out, version);
+	}
 }

@@ -1,7 +1,6 @@
 /* Reads DOIs, and turns arXiv's own into arXiv ids. */
 
-#include "alias/doi.h"
-#include "alias/arxiv_id.h"
+#include "alias/private.h"
 #include "alias/scan.h"
 
 /* So that the normal form is itself short enough to be read. */

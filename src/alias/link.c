@@ -1,7 +1,5 @@
 /* Finds the identifier in a link.  Links are read, never visited. */
 
-#include "alias/arxiv_id.h"
-#include "alias/doi.h"
 #include "alias/private.h"
 #include "alias/scan.h"
 #include "base/text.h"
@@ -312,6 +310,14 @@ link_is(struct str s)
 	    str_find_byte(host, '.') < host.len &&
 	    ascii_is_alpha(host.ptr[host.len - 1]) && !arxiv_id_is_meant(s) &&
 	    doi_prefix_length(s) == 0;
+}
+
+bool
+link_is_registry(struct str s)
+{
+	const struct site *site = site_find(link_split(s).host);
+
+	return site != NULL && site->label == LABEL_REGISTRY;
 }
 
 /* https/HOST/PATH, or web/DATE/https://HOST/PATH. */

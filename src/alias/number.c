@@ -1,6 +1,5 @@
 /* Pith Numbers: to and from digests, and as people write them. */
 
-#include "alias/number.h"
 #include "alias/private.h"
 #include "alias/scan.h"
 #include "base/codec.h"

@@ -194,9 +194,8 @@ text_add_percent(struct buf *out, struct str s, const char *keep)
 	for (size_t i = 0; i < s.len; i++) {
 		char c = s.ptr[i];
 
-		if (ascii_is_alnum(c) ||
-		    (c != '\0' &&
-			(strchr("-._~", c) != NULL || strchr(keep, c) != NULL)))
+		if (ascii_is_alnum(c) || c == '.' || c == '-' || c == '_' ||
+		    c == '~' || (c != '\0' && strchr(keep, c) != NULL))
 			buf_add_byte(out, c);
 		else
 			buf_printf(out, "%%%02X", (unsigned char)c);

@@ -2,7 +2,6 @@
 
 #include "cli/card.h"
 #include "base/text.h"
-#include "cli/progress.h"
 #include "match/names.h"
 #include "tex/tex.h"
 
@@ -69,19 +68,51 @@ author_add(struct str name, void *arg)
 	buf_free(&decoded);
 }
 
+/* A sum, so that two lists of the same names agree in any order. */
 static void
-authors_print(struct str authors)
+author_sum(struct str name, void *sum)
 {
+	*(uint64_t *)sum += checksum(name, 0);
+}
+
+static bool
+same_authors(const struct record *record, const struct paper *paper)
+{
+	uint64_t signed_sum = 0, arxiv_sum = 0;
+
+	names_each_signed(record->authors, author_sum, &signed_sum);
+	names_each(paper->authors, author_sum, &arxiv_sum);
+	return signed_sum == arxiv_sum;
+}
+
+/*
+ * The signed line is sorted.  The index has the paper's own order, but it is
+ * unsigned and describes the latest version, so it may reorder the signed names
+ * and never replace them.
+ */
+static void
+authors_print(const struct record *record, const struct paper *paper)
+{
+	bool is_signed = record->authors.len > 0;
+	bool ordered = paper != NULL && paper->authors.len > 0 &&
+	    (is_signed ? same_authors(record, paper)
+		       : paper->version == record->version);
 	size_t count = 0;
 
-	if (authors.len == 0)
+	if (!is_signed && !ordered)
 		return;
 	card_label("authors");
-	names_each_signed(authors, author_add, &count);
+	if (ordered)
+		names_each(paper->authors, author_add, &count);
+	else
+		names_each_signed(record->authors, author_add, &count);
 	if (count > AUTHORS_SHOWN)
 		buf_printf(&out, " and %zu more", count - AUTHORS_SHOWN);
-	if (count > 1)
-		buf_add(&out, STR(" (alphabetical)"));
+	if (!is_signed)
+		buf_add(&out, STR(" (says arXiv; unsigned)"));
+	else if (count > 1)
+		buf_add_cstr(
+		    &out, ordered ? " (in arXiv's order)" : " (alphabetical)");
 	card_end();
 }
 
@@ -128,7 +159,7 @@ trust_print(const struct row *row)
 	card_end();
 	if (record->level == LEVEL_RECORD)
 		card_line("",
-		    STR("only the record is signed, so authors and abstract are left out"));
+		    STR("only the record is signed, not its authors or abstract"));
 	card_line("", str_from(match_note(row->match)));
 
 	card_label("checked");
@@ -141,24 +172,6 @@ trust_print(const struct row *row)
 	else if (row->change == CHANGE_UPDATED)
 		buf_add(&out, STR("; the record has changed"));
 	card_end();
-}
-
-void
-findings_add_count(struct buf *to, const struct record *record)
-{
-	const char *before = " (";
-
-	buf_printf(to, "%u integrity finding%s", record->findings,
-	    plural(record->findings));
-	for (enum severity i = 0; i < SEVERITIES; i++) {
-		if (record->integrity.counts[i] == 0)
-			continue;
-		buf_printf(to, "%s%u %s", before, record->integrity.counts[i],
-		    severity_name(i));
-		before = ", ";
-	}
-	if (before[0] == ',')
-		buf_add_byte(to, ')');
 }
 
 bool
@@ -227,7 +240,7 @@ card_print_head(const struct row *row)
 	output_style(STYLE_PLAIN);
 	card_end();
 	card_line("title", record->title);
-	authors_print(record->authors);
+	authors_print(record, row->paper);
 	card_label("source");
 	card_add_source(record);
 	if (record->primary_cat.len > 0)
@@ -238,6 +251,11 @@ card_print_head(const struct row *row)
 	if (row->latest_version > record->version)
 		buf_printf(&out, "; there is a v%u", row->latest_version);
 	card_end();
+	if (record_arxiv_id(record).ptr != NULL) {
+		card_label("url");
+		arxiv_url_add(&out, record->source_id, record->version);
+		card_end();
+	}
 	trust_print(row);
 	cautions_print(row, CAUTION_WITHDRAWN, CAUTION_INTEGRITY);
 }

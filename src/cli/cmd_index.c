@@ -4,7 +4,6 @@
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/row.h"
 #include "index/harvest.h"
 

@@ -2,7 +2,6 @@
 
 #include "cli/batch.h"
 #include "cli/card.h"
-#include "cli/detail.h"
 #include "record/canon.h"
 
 struct show {

@@ -2,7 +2,6 @@
 
 #include "cli/card.h"
 #include "cli/command.h"
-#include "cli/detail.h"
 #include "cli/documents.h"
 
 struct verify {

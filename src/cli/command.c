@@ -1,7 +1,10 @@
-/* The table of commands, their --help, and what to say of a wrong call. */
+/*
+ * The table of commands, and what is made from it and the table of options: the
+ * help, what to say of a wrong call, and the shells' completion.
+ */
+
 #include "cli/command.h"
 #include "cli/output.h"
-#include "cli/suggest.h"
 
 #define HELP_COLUMN 26
 
@@ -70,7 +73,7 @@ column_print(size_t start, const char *text)
 	    width + 2 < HELP_COLUMN ? (int)(HELP_COLUMN - width) : 2, "", text);
 }
 
-/* Those of one command alone, or if it is NULL, those of all. */
+/* Lists the options of one command, or if it is NULL, those that all take. */
 static void
 options_print(const struct command *command)
 {
@@ -143,4 +146,167 @@ help_print(const struct command *command)
 	examples_print(command->examples);
 	buf_add(&out,
 	    STR("\nSee 'pith --help' for the options of every command, and 'man pith'.\n"));
+}
+
+struct completion {
+	struct str word;  /* the one being typed */
+	struct str typed; /* its end, which an offer must start with */
+	const char *kind; /* the first line */
+	struct buf offers;
+
+	/* What the earlier words say. */
+	const char *command;
+	size_t operands;                  /* after the command */
+	const struct option_spec *option; /* whose value comes next, or NULL */
+	bool flags_ended;
+};
+
+static void
+offer(
+    struct completion *c, const char *dashes, struct str text, const char *help)
+{
+	struct buf whole = { 0 };
+
+	buf_add(&whole, str_head(c->word, c->word.len - c->typed.len));
+	buf_printf(&whole, "%s%.*s", dashes, STR_ARG(text));
+	if (str_starts(buf_str(&whole), c->word))
+		buf_printf(&c->offers, "%s\t%s\n", buf_cstr(&whole), help);
+	buf_free(&whole);
+}
+
+/* Offers what the help calls name: FILE, DIR, on|off, URL|off and so on. */
+static void
+value_offer(struct completion *c, struct str name)
+{
+	if (str_is_among(name, "FILE PATH ITEM"))
+		c->kind = "files";
+	else if (str_is(name, "DIR"))
+		c->kind = "folders";
+	while (name.len > 0) {
+		struct str word = str_cut(&name, '|');
+
+		if (word.len > 0 && word.ptr[0] != ascii_upper(word.ptr[0]))
+			offer(c, "", word, "");
+	}
+}
+
+static void
+option_value_offer(struct completion *c, const struct option_spec *option)
+{
+	if (option->item == NULL) {
+		value_offer(c, str_from(option->value));
+		return;
+	}
+	c->kind = "items";
+	while (str_find_byte(c->typed, ',') < c->typed.len)
+		str_cut(&c->typed, ',');
+	for (size_t i = 0; option->item(i) != NULL; i++)
+		offer(c, "", str_from(option->item(i)), "");
+}
+
+/* usage is like "DIR [ALIAS...]".  After a lone bar come flags, not operands.
+ */
+static void
+operand_offer(struct completion *c, struct str usage)
+{
+	struct str name;
+
+	for (size_t i = 0; str_next_word(&usage, &name) && !str_is(name, "|");
+	     i++) {
+		bool repeats = str_find(name, STR("...")) < name.len;
+
+		if (i == c->operands || (repeats && i < c->operands)) {
+			str_take_ci(&name, "[");
+			name = str_cut(&name, ']');
+			value_offer(c, str_cut(&name, '.'));
+			return;
+		}
+	}
+}
+
+static void
+flag_offer(struct completion *c)
+{
+	size_t equals = str_find_byte(c->word, '=');
+	const struct option_spec *option;
+
+	if (equals < c->word.len) {
+		c->typed = str_skip(c->word, equals + 1);
+		if (str_starts(c->word, STR("--")) &&
+		    (option = option_find(
+			 str_skip(str_head(c->word, equals), 2))) != NULL)
+			option_value_offer(c, option);
+		return;
+	}
+	for (option = options; option < options + option_count; option++)
+		if (option_applies(option, c->command))
+			offer(c, "--", str_from(option->name), option->help);
+}
+
+/* The option that takes the word after this flag as its value, or NULL. */
+static const struct option_spec *
+option_awaiting(const char *flag)
+{
+	for (const struct option_spec *option = options;
+	     option < options + option_count; option++) {
+		const char *letter = option->letter != '\0'
+		    ? strchr(flag, option->letter)
+		    : NULL;
+
+		if (option->value != NULL &&
+		    (flag[1] == '-' ? strcmp(flag + 2, option->name) == 0
+				    : letter != NULL && letter[1] == '\0'))
+			return option;
+	}
+	return NULL;
+}
+
+static void
+word_pass(struct completion *c, const char *word)
+{
+	bool is_flag = !c->flags_ended && word[0] == '-' && word[1] != '\0';
+
+	if (c->option != NULL)
+		c->option = NULL;
+	else if (is_flag && strcmp(word, "--") == 0)
+		c->flags_ended = true;
+	else if (is_flag)
+		c->option = option_awaiting(word);
+	else if (c->command == NULL)
+		c->command = word;
+	else
+		c->operands++;
+}
+
+static void
+argument_offer(struct completion *c)
+{
+	bool wants_command = c->command == NULL ||
+	    (strcmp(c->command, "help") == 0 && c->operands == 0);
+
+	for (const struct command *const *each = commands; *each != NULL;
+	     each++)
+		if (wants_command)
+			offer(c, "", str_from((*each)->name), (*each)->summary);
+		else if (strcmp(c->command, (*each)->name) == 0)
+			operand_offer(c, str_from((*each)->arguments));
+}
+
+void
+completion_print(char **words, size_t count)
+{
+	struct completion c = { .kind = "words" };
+
+	c.word = c.typed = str_from(words[count - 1]);
+	for (size_t i = 0; i + 1 < count; i++)
+		word_pass(&c, words[i]);
+	if (c.option != NULL)
+		option_value_offer(&c, c.option);
+	else if (!c.flags_ended && str_starts(c.word, STR("-")))
+		flag_offer(&c);
+	else
+		argument_offer(&c);
+	buf_printf(&out, "%s\n", c.kind);
+	buf_add(&out, buf_str(&c.offers));
+	buf_free(&c.offers);
 }

@@ -39,4 +39,14 @@ int command_misused(const struct command *command, const char *problem);
 /* The help for one command, or if it is NULL, for all. */
 void help_print(const struct command *command);
 
+/*
+ * Answers "pith --complete WORD...", which the scripts in src/completion run
+ * with the words of a command line up to the one being typed.
+ *
+ * The first line printed is "files" or "folders" if the shell should find those
+ * itself, "items" for words that no space should follow, or else "words".  Each
+ * further line is a whole word, a tab, and a description, which may be empty.
+ */
+void completion_print(char **words, size_t count);
+
 #endif

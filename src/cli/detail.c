@@ -1,9 +1,7 @@
 /* A document in full: the checks made on it, and all that it says. */
 
-#include "cli/detail.h"
 #include "base/text.h"
 #include "cli/card.h"
-#include "cli/progress.h"
 #include "record/bundle.h"
 
 /* The registry cuts an abstract after this many characters. */

@@ -7,11 +7,13 @@
 #include "base/report.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/settings.h"
 #include "db/db.h"
 
-/* Were one closed, a cache file could take its number and be printed into. */
+/*
+ * If standard output were closed, a cache file could be given its descriptor,
+ * and results would be written into the cache.
+ */
 static void
 standard_files_ensure(void)
 {
@@ -80,6 +82,10 @@ main(int argc, char **argv)
 
 	standard_files_ensure();
 	output_init();
+	if (argc > 2 && strcmp(argv[1], "--complete") == 0) {
+		completion_print(argv + 2, (size_t)argc - 2);
+		return output_finish(0);
+	}
 	if (settings_from_flags(&settings, argc, argv, &words, &err) ==
 	    STATUS_OK)
 		exit_code = dispatch(&settings, &words);

@@ -5,12 +5,14 @@
 
 #include "base/timestamp.h"
 #include "cli/options.h"
+#include "cli/row.h"
 #include "net/url.h"
 
 #define MAX_ADDRESS_BYTES 254
 #define MAX_JOBS 1024
 #define MAX_RETRIES 100
 #define MAX_SECONDS 1e9
+#define MAX_WORD 24 /* that a suggestion is sought for */
 
 #define BAD(...) error_set(err, STATUS_INVALID, __VA_ARGS__)
 
@@ -282,7 +284,7 @@ read_format(void *field, char *value, struct error *err)
 
 const struct option_spec options[] = {
 	{ "field", "NAME,...", "print these fields, separated by tabs",
-	    read_text, AT(fields), .commands = "resolve" },
+	    read_text, AT(fields), .commands = "resolve", .item = field_name },
 	{ "refresh", NULL, "ask the sources again",
 	    read_switch, AT(resolver.refresh), .commands = RESOLVING " sync" },
 	{ "max-age", "AGE", "ask again if last confirmed longer ago (12h, 7d)",
@@ -302,7 +304,8 @@ const struct option_spec options[] = {
 	    read_switch, AT(bundle), .commands = "show" },
 	{ "state", NULL, "print the merged state",
 	    read_switch, AT(state), .commands = "show" },
-	{ "format", "FORMAT", "bibtex (default), biblatex, csl-json, ris or latex",
+	{ "format", "bibtex|biblatex|csl-json|ris|latex",
+	    "what to write (bibtex)",
 	    read_format, AT(format), .commands = "cite" },
 	{ "keep-keys", NULL, "keep a bibliography's own citation keys",
 	    read_switch, AT(keep_keys), .commands = "cite" },
@@ -349,7 +352,7 @@ const struct option_spec options[] = {
 	{ "mirror", "URL", "ask this https:// or file:// mirror first",
 	    read_mirror, AT(mirrors),
 	    .environment = "PITH_MIRRORS", .repeats = true },
-	{ "hints", "RULE", "follow signed mirror hints: public, any or off",
+	{ "hints", "public|any|off", "which signed mirror hints to follow",
 	    read_hints, AT(resolver.sources.hints),
 	    .environment = "PITH_HINTS" },
 	{ "arxiv", "URL|off", "arXiv's OAI-PMH endpoint",
@@ -420,4 +423,50 @@ option_apply(const struct option_spec *option, struct settings *settings,
 {
 	return option->read((char *)settings + option->field,
 	    settings_keep(settings, str_dup(value)), err);
+}
+
+static size_t
+smaller(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+/* Insertions, deletions, changes, and swaps of neighbours. */
+static size_t
+edit_distance(struct str a, struct str b)
+{
+	size_t d[MAX_WORD + 1][MAX_WORD + 1];
+
+	for (size_t i = 0; i <= a.len; i++)
+		for (size_t j = 0; j <= b.len; j++) {
+			d[i][j] = i + j;
+			if (i > 0 && j > 0)
+				d[i][j] = smaller(
+				    smaller(d[i - 1][j], d[i][j - 1]) + 1,
+				    d[i - 1][j - 1] +
+					(ascii_lower(a.ptr[i - 1]) !=
+					    b.ptr[j - 1]));
+			if (i > 1 && j > 1 && a.ptr[i - 1] == b.ptr[j - 2] &&
+			    a.ptr[i - 2] == b.ptr[j - 1])
+				d[i][j] = smaller(d[i][j], d[i - 2][j - 2] + 1);
+		}
+	return d[a.len][b.len];
+}
+
+void
+suggestion_offer(struct suggestion *s, const char *word)
+{
+	struct str offered = str_from(word);
+	size_t distance;
+
+	if (s->typed.len > MAX_WORD || offered.len > MAX_WORD)
+		return;
+	distance = s->typed.len >= 3 && str_starts(offered, s->typed)
+	    ? 1
+	    : edit_distance(s->typed, offered);
+	if (distance <= (offered.len > 4 ? 2U : 1U) &&
+	    (s->best == NULL || distance < s->distance)) {
+		s->best = word;
+		s->distance = distance;
+	}
 }

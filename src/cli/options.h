@@ -37,18 +37,25 @@ struct settings {
 
 struct option_spec {
 	const char *name;
-	const char *value; /* its name in the help; NULL for a switch */
+	/*
+	 * How the help names its value, or NULL for a switch.  Completion reads
+	 * it too: FILE, DIR, and lower-case words between bars.
+	 */
+	const char *value;
 	const char *help;
 	/* value lasts as long as the settings.  Fails with STATUS_INVALID. */
 	enum status (*read)(void *field, char *value, struct error *err);
 	size_t field; /* an offset in struct settings */
-	const char
-	    *commands; /* that take it, separated by spaces; NULL for all */
+	/* The commands that take it, separated by spaces; NULL for all. */
+	const char *commands;
 	/*
-	 * Its variables, separated by spaces.  If it has any, it may be in the
-	 * file.
+	 * Its variables, separated by spaces.  Only an option that has one may
+	 * be set in the settings file.
 	 */
 	const char *environment;
+	/* For a list with commas: possible item number i, or NULL after the
+	 * last. */
+	const char *(*item)(size_t i);
 	bool repeats;
 	char letter;
 };
@@ -67,5 +74,17 @@ void list_add(struct list *list, char *item);
 
 /* Takes a string from malloc, to be freed with settings, and returns it. */
 char *settings_keep(struct settings *settings, char *string);
+
+/*
+ * Finds the known word that a mistyped one was meant to be.  Set typed, zero
+ * the rest, and offer each word.
+ */
+struct suggestion {
+	struct str typed;
+	const char *best; /* NULL while none is near enough */
+	size_t distance;
+};
+
+void suggestion_offer(struct suggestion *suggestion, const char *word);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/timestamp.h"
 
 /* Results collect here.  Foreign text goes in through base/text.h. */
 extern struct buf out;
@@ -60,5 +61,30 @@ bool interrupted(void);
  * that.
  */
 int output_finish(int exit_code);
+
+/* The progress line, which only a terminal gets. */
+
+/* Begins the line.  unit is what is counted, such as "papers". */
+void progress_start(const char *unit);
+
+/* Whether progress_update would draw, for a caller whose figures cost time. */
+bool progress_is_due(void);
+
+/* Draws the line, a few times a second.  The figures are report_progress's. */
+void progress_update(uint64_t count, uint64_t part, uint64_t whole);
+
+/* The time since progress_start. */
+double progress_seconds(void);
+
+#define DURATION_SIZE 32
+
+/* "40 seconds", "3 days". */
+const char *duration_format(int64_t duration, char text[DURATION_SIZE]);
+
+static inline const char *
+plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
 
 #endif

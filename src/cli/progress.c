@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "cli/output.h"
-#include "cli/progress.h"
 
 #define REDRAW_EVERY (100 * MILLISECOND)
 #define BAR_WIDTH 20

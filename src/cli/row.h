@@ -47,6 +47,9 @@ void row_close(void);
 
 void row_print(const struct row *row);
 
+/* The name of field number i; NULL after the last. */
+const char *field_name(size_t i);
+
 /* names is separated by commas. */
 enum status fields_check(const char *names, struct error *err);
 void fields_print(const struct row *row, const char *names);

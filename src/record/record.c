@@ -34,6 +34,27 @@ severity_name(enum severity severity)
 	return names[severity];
 }
 
+void
+findings_add_count(struct buf *to, const struct record *record)
+{
+	const char *before = " (";
+
+	buf_printf(to, "%u integrity finding%s", record->findings,
+	    record->findings == 1 ? "" : "s");
+	for (enum severity i = 0; i < SEVERITIES; i++) {
+		if (record->integrity.counts[i] == 0)
+			continue;
+		buf_printf(to, "%s%u %s", before, record->integrity.counts[i],
+		    severity_name(i));
+		before = ", ";
+	}
+	if (record->integrity.other_version > 0)
+		buf_printf(to, "; %u found in another version",
+		    record->integrity.other_version);
+	if (before[0] == ',')
+		buf_add_byte(to, ')');
+}
+
 struct str
 record_arxiv_id(const struct record *record)
 {

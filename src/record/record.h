@@ -119,6 +119,9 @@ struct hint {
 const char *level_name(enum level level);
 const char *severity_name(enum severity severity);
 
+/* Appends "3 integrity findings (1 critical, 2 advisory)". */
+void findings_add_count(struct buf *to, const struct record *record);
+
 /* The arXiv id, or STR_NONE for another kind of source. */
 struct str record_arxiv_id(const struct record *record);
 

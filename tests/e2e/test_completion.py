@@ -99,7 +99,7 @@ SHELLS = {"bash": (Terminal, "--norc"), "zsh": (Terminal, "-f"), "fish": (Fish, 
 
 
 @pytest.fixture(scope="module", params=SHELLS)
-def shell(request, tmp_path_factory):
+def shell(request, tmp_path_factory, binary):
     """A shell with no start-up files, in a folder that holds FILES."""
     name = request.param
     if shutil.which(name) is None:
@@ -109,10 +109,12 @@ def shell(request, tmp_path_factory):
     (home / "work" / "folder").mkdir(parents=True)
     for file in FILES - {"folder"}:
         (home / "work" / file).touch()
+    (home / "bin").mkdir()
+    (home / "bin" / "pith").symlink_to(binary)
     kind, flag = SHELLS[name]
     started = kind([name, flag], cwd=home / "work", env={
-        "PATH": os.environ["PATH"], "HOME": str(home), "TERM": "dumb", "LC_ALL": "C.UTF-8",
-        "SCRIPTS": str(SCRIPTS), "INPUTRC": os.devnull})
+        "PATH": f"{home / 'bin'}:{os.environ['PATH']}", "HOME": str(home), "TERM": "dumb",
+        "LC_ALL": "C.UTF-8", "SCRIPTS": str(SCRIPTS), "INPUTRC": os.devnull})
     yield started
     started.close()
 

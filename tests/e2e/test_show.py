@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 
 import pytest
 
@@ -261,11 +260,9 @@ def test_card_and_cite_mention_what_a_reader_must_know(pith, paper):
         "1\ttrue\t10.5555/x"]
 
 
-def test_checked_at_is_the_time_of_the_import(pith):
-    before = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 1))
+def test_checked_at_of_an_import_is_when_the_bundle_was_built(pith):
     pith.load(*map(make_bundle, make_papers(2)))
-    after = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 1))
-    assert [before <= row["checked_at"] <= after for row in pith.rows("list")] == [True, True]
+    assert [row["checked_at"] for row in pith.rows("list")] == [support.BUILT_AT] * 2
 
 
 @pytest.mark.parametrize("odd", [None, 7, 0.5, "\x1b[2J", [], [None, [{}]], {"\x1b": {"a": [1]}}],
@@ -291,3 +288,44 @@ def test_a_title_that_has_no_record_still_names_its_paper(pith, paper):
     row = pith.row("show", "--offline", "--title", paper.title, code=1)
     assert (row["status"], row["arxiv"], row["computed_number"]) == (
         "not_cached", paper.id, paper.full_number)
+
+
+def test_claims_and_findings_carry_their_date_and_version(pith, paper):
+    bundle = make_bundle(
+        paper.but(version=2),
+        events=[report(paper.but(version=2), day=9, audited_at=None, paper_version=1),
+                report(paper.but(version=2), evidence="e2", ref_index=8, paper_version="v2")],
+        fields={f"{SNAPSHOT}.claims": {"items": [{"claim_id": "C1", "text": "It works."}]}})
+    made = bundle["events"][1]["created_at"]
+    text = shown(pith, bundle)
+    assert f"machine-extracted, as of {made[:10]}" in text
+    assert "no later than 2026-08-09 in v1, not in this version" in text
+    assert text.count("not in this version") == 1
+    assert "2 critical; 1 found in another version" in pith("resolve", paper.id).out
+    assert pith.row("show", paper.id)["snapshot_at"] == made
+
+
+def test_url_names_the_version_that_the_row_describes(pith, paper):
+    pith.load(make_bundle(paper), make_bundle(paper.but(version=2)))
+    for alias, version in ((paper.id, 2), (f"{paper.id}v1", 1)):
+        url = f"https://arxiv.org/abs/{paper.id}v{version}"
+        assert pith.row("resolve", alias)["url"] == url
+        assert pith("resolve", "--field", "url", alias).out == f"{url}\n"
+        assert re.search(rf"^  url +{re.escape(url)}$", pith("resolve", alias).out, re.M)
+
+
+@pytest.mark.parametrize("indexed, line", [
+    (None, "Ada Example, Zoe Sample (alphabetical)"),
+    (("Zoe Sample", "Ada Example"), "Zoe Sample, Ada Example (in arXiv's order)"),
+    (("Zoe Sample", "Cy Placeholder"), "Ada Example, Zoe Sample (alphabetical)")])
+def test_the_index_orders_the_signed_authors_and_never_replaces_them(pith, paper, indexed, line):
+    paper = paper.but(authors=("Zoe Sample", "Ada Example"))
+    pith.load(make_bundle(paper))
+    if indexed:
+        pith.index(paper.but(authors=indexed))
+    assert f" {line}\n" in pith("resolve", paper.id).out
+
+
+def test_link_to_a_citation_is_explained(pith):
+    link = "https://pith.science/citations/0b6f8c1e-5d0a-4c57-9d55-3f1f6e0c2a77"
+    assert_mentions(pith("resolve", link, code=2).err, link, "citation", "names no paper")
