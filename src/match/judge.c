@@ -186,6 +186,13 @@ is_year(uint64_t number)
 	return number >= 1900 && number <= 2035;
 }
 
+/* A paper is often online one year, and in print the next. */
+static bool
+years_are_near(uint64_t a, uint64_t b)
+{
+	return a != 0 && a + 1 >= b && a <= b + 1;
+}
+
 /* Reads the next number, skipping the end of a range if text has ranges. */
 static bool
 numbers_next(struct numbers *numbers, struct str *text, bool has_ranges)
@@ -220,9 +227,8 @@ numbers_agree(
 	if (cited->last[0] == 0 || cited->last[0] != known->last[0])
 		return false;
 	/* Some DOIs have no volume, but a year and a long article number. */
-	if (cited->last[0] > 99999 && known->year != 0 &&
-	    known->year + 1 >= year && known->year <= year + 1)
-		return true;
+	if (cited->last[0] > 99999 && years_are_near(known->year, year))
+return true;
 	for (size_t i = 1; i <= VOLUME_REACH; i++) {
 		uint64_t volume = cited->last[i];
 
@@ -242,16 +248,16 @@ numbers_agree(
 static const char *
 page_find(struct str text, unsigned year, struct str place, bool has_ranges)
 {
-	struct numbers known = { 0 }, dated, cited = { 0 };
+	struct numbers known = { 0 }, before = { 0 }, cited = { 0 };
 
-	for (dated = known; numbers_next(&dated, &place, has_ranges);)
-		if (!is_year(dated.last[0]))
-			known = dated;
-	/* A last number such as 2011 may be the page, or a year after it. */
-	known.year = dated.year;
-	while (dated.last[1] != 0 && numbers_next(&cited, &text, true))
-		if (numbers_agree(&cited, &known, year) ||
-		    numbers_agree(&cited, &dated, year))
+	for (struct numbers read = known; numbers_next(&read, &place, has_ranges); known = read)
+		before = known;
+	/* The year may come after the page. */
+	if (is_year(known.last[0]) &&
+	    (year == 0 || years_are_near(known.last[0], year)))
+		memcpy(known.last, before.last, sizeof(known.last));
+	while (known.last[1] != 0 && numbers_next(&cited, &text, true))
+		if (numbers_agree(&cited, &known, year))
 			return text.ptr;
 	return NULL;
 }
@@ -377,11 +383,12 @@ static bool
 is_confirmed(const struct judgement *j, const struct reference *reference,
     size_t topical, bool is_slight)
 {
+	if (j->agreements >= 2 && j->place != PLACE_UNKNOWN)
+		return true;
+	/* Weak agreements do not add up: the weaker one is, the more is asked. */
 	if (j->agreements >= 2)
-		return j->place != PLACE_UNKNOWN ||
-		    topical >= DISTINCTIVE_TITLE ||
-		    (!is_slight &&
-			(j->title == TITLE_SAME || topical >= SPECIFIC_TITLE));
+		return topical > (size_t)is_slight + (j->title != TITLE_SAME) ||
+		    (!is_slight && j->title == TITLE_SAME);
 	/* One agreement will do only where there is nothing else to compare. */
 	if (j->people != PEOPLE_UNKNOWN)
 		return false;

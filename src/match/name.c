@@ -149,6 +149,10 @@ is_family_first(const struct words *words)
 	for (size_t i = 1; i < words->count; i++)
 		if (!name_is_initials(words->at[i]))
 			return false;
+	/* But the E of "Weinan E" is a family name. */
+	if (words->count == 2 &&
+	    (str_is(words->at[1], "E") || str_is(words->at[1], "O")))
+		return false;
 	return words->count > 1 && !str_ends_ci(words->at[0], ".") &&
 	    !name_is_initials(words->at[0]);
 }

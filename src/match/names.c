@@ -4,7 +4,9 @@
  */
 
 #include "match/names.h"
+#include "alias/scan.h"
 #include "base/text.h"
+#include "match/words.h"
 #include "tex/tex.h"
 
 struct name_splitter {
@@ -65,7 +67,7 @@ is_inverted(struct str first, struct str second)
 		return false;
 	return name_length(first) <= 1 ||
 	    (!name_has_initials_last(first) &&
-		(name_length(second) == 1 || name_has_initials_last(second)));
+		(words_count(second) == 1 || name_has_initials_last(second)));
 }
 
 /* Puts given names before the family name that came last. */
@@ -115,6 +117,19 @@ phrase_take(struct str *rest, const char *phrase)
 		return false;
 	*rest = after;
 	return true;
+}
+
+/* Whether rest is the "and" of "the ZETA and ETA Collaborations". */
+static bool
+joins_collaborations(struct str rest)
+{
+	struct str tail;
+
+	if (!phrase_take(&rest, "and"))
+		return false;
+	tail = str_trim(scan_until(&rest, ",;:("));
+	return str_ends_ci(tail, " collaborations") && words_count(tail) <= 3 &&
+	    !str_starts_ci(tail, "the ");
 }
 
 /* Reads the words that end a name, if *rest starts with such. */
@@ -222,7 +237,7 @@ splitter_step(struct name_splitter *s, struct str *rest)
 	char c = rest->ptr[0];
 
 	if ((s->field.len == 0 || s->field.ptr[s->field.len - 1] == ' ') &&
-	    joiner_take(s, rest))
+	    !joins_collaborations(*rest) && joiner_take(s, rest))
 		return;
 	if (c == ',' || c == ';' || c == ':') {
 		field_end(s);

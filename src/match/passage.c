@@ -680,7 +680,8 @@ people_find(const struct phrases *list, struct run names, struct run title,
 		match.evidence = PEOPLE_MOST;
 		match.is_slight = true;
 	} else if (occur == PEOPLE_DOUBTFUL &&
-	    words_count(str_trim(buf_str(&rest))) <= 4) {
+	    (words_count(str_trim(buf_str(&rest))) <= 4 ||
+		str_find(buf_str(&rest), STR(" et al ")) < rest.len)) {
 		/* As in "Knots of Old (Ash, 2020)". */
 		match = (struct people_match){ PEOPLE_MOST, true };
 	} else if (longest > 1) {

@@ -254,7 +254,7 @@ part_is_new(struct str words, struct str other)
 	while (str_next_word(&words, &number) &&
 	    (str_is(number, "part") || str_is(number, "paper")))
 		continue;
-	while (str_next_word(&other, &word))
+	while (scan_word(&other, " =<>~^_", &word))
 		if (str_eq(word, number))
 			return false;
 	return !str_is(number, "i") && !str_is(number, "1");
