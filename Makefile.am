@@ -30,9 +30,9 @@ sources = \
 	src/arxiv/oai.c src/arxiv/paper.c src/arxiv/snapshot.c src/arxiv/xml.c \
 	src/tex/char.c src/tex/decode.c src/tex/parse.c src/tex/table.c \
 	src/tex/write.c \
-	src/match/authors.c src/match/judge.c src/match/name.c \
-	src/match/names.c src/match/passage.c src/match/ranking.c \
-	src/match/title.c src/match/words.c \
+	src/match/authors.c src/match/judge.c src/match/names.c \
+	src/match/passage.c src/match/ranking.c src/match/title.c \
+	src/match/words.c \
 	src/reflist/bibtex.c src/reflist/bibtex_insert.c \
 	src/reflist/bibtex_syntax.c src/reflist/block.c src/reflist/csl.c \
 	src/reflist/csv_columns.c src/reflist/csv_dialect.c src/reflist/feed.c \

@@ -228,7 +228,7 @@ numbers_agree(
 		return false;
 	/* Some DOIs have no volume, but a year and a long article number. */
 	if (cited->last[0] > 99999 && years_are_near(known->year, year))
-return true;
+		return true;
 	for (size_t i = 1; i <= VOLUME_REACH; i++) {
 		uint64_t volume = cited->last[i];
 
@@ -250,7 +250,8 @@ page_find(struct str text, unsigned year, struct str place, bool has_ranges)
 {
 	struct numbers known = { 0 }, before = { 0 }, cited = { 0 };
 
-	for (struct numbers read = known; numbers_next(&read, &place, has_ranges); known = read)
+	for (struct numbers read = known;
+	     numbers_next(&read, &place, has_ranges); known = read)
 		before = known;
 	/* The year may come after the page. */
 	if (is_year(known.last[0]) &&
@@ -385,7 +386,8 @@ is_confirmed(const struct judgement *j, const struct reference *reference,
 {
 	if (j->agreements >= 2 && j->place != PLACE_UNKNOWN)
 		return true;
-	/* Weak agreements do not add up: the weaker one is, the more is asked. */
+	/* Weak agreements do not add up: the weaker one is, the more is asked.
+	 */
 	if (j->agreements >= 2)
 		return topical > (size_t)is_slight + (j->title != TITLE_SAME) ||
 		    (!is_slight && j->title == TITLE_SAME);

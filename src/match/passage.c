@@ -481,6 +481,23 @@ run_extend(const struct phrases *list, size_t first)
 	return run;
 }
 
+/*
+ * Whether a phrase may stand where the title is expected, and be no part of it:
+ * a year, a few words in brackets, or a name in the first cell of a table's
+ * row.
+ */
+static bool
+phrase_is_aside(const struct phrases *list, size_t i)
+{
+	const struct phrase *phrase = &list->at[i];
+
+	if (phrase_is_year(list, i))
+		return true;
+	return words_count(phrase_words(list, i)) < TITLE_WORDS &&
+	    (i == 0 ? phrase->after == MARK_LINE
+		    : (phrase->before & phrase->after & MARK_BRACKET) != 0);
+}
+
 /* A title is in quotes, or else follows the authors and any year. */
 static struct run
 title_guess(const struct phrases *list)
@@ -494,11 +511,7 @@ title_guess(const struct phrases *list)
 		    run_is_title(list, run = run_extend(list, i), true) &&
 		    list->at[run.end - 1].after & MARK_QUOTE)
 			return run;
-	while (first < list->count &&
-	    (phrase_is_year(list, first) ||
-		(list->at[first].before & list->at[first].after &
-			MARK_BRACKET &&
-		    first > 0 && words_count(phrase_words(list, first)) < 4)))
+	while (first < list->count && phrase_is_aside(list, first))
 		first++;
 	if (first < list->count &&
 	    run_is_title(

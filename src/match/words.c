@@ -55,79 +55,31 @@ plain_fold(struct buf *out, struct str text)
 	return true;
 }
 
-/* The length of the HTML or XML tag that s starts with, or 0. */
-static size_t
-tag_length(struct str s)
-{
-	size_t n = str_starts(s, STR("</")) ? 2 : 1;
-
-	if (s.ptr[0] != '<' || n >= s.len || !ascii_is_alpha(s.ptr[n]))
-		return 0;
-	while (n < s.len && s.ptr[n] != '>' && s.ptr[n] != '<')
-		n++;
-	return n < s.len && s.ptr[n] == '>' ? n + 1 : 0;
-}
-
-/* Removes tags.  Unless one closes, only the likes of <b>: <n> is a mean. */
-static void
-tags_remove(struct buf *text)
-{
-	struct str rest = buf_str(text);
-	bool hidden = false;
-
-	if (str_find_byte(rest, '<') == rest.len)
-		return;
-	if (str_find(rest, STR("</")) == rest.len) {
-		struct buf stripped = { 0 };
-
-		markup_strip(&stripped, rest);
-		buf_free(text);
-		*text = stripped;
-		return;
-	}
-	for (text->len = 0; rest.len > 0;) {
-		struct str tag = str_head(rest, tag_length(rest));
-
-		/* In MathML, an annotation repeats the formula. */
-		if (str_find(tag, STR("annotation")) < tag.len)
-			hidden = tag.ptr[1] != '/';
-		if (!hidden)
-			text->ptr[text->len++] =
-			    tag.len > 0 ? CHAR_TAG : rest.ptr[0];
-		rest = str_skip(rest, tag.len > 0 ? tag.len : 1);
-	}
-}
-
 /*
  * Reference managers escape a title that was TeX or HTML already, which makes
  * $\pi$ into \${\textbackslash}pi\$, so what is still encoded is decoded again.
  */
 static void
-text_decode(struct buf *out, struct str text, bool again)
+text_decode(struct buf *out, struct str text, bool again, const char *tag)
 {
-	struct buf once = { 0 };
+	struct buf once = { 0 }, twice = { 0 };
 
 	tex_decode(&once, text);
-	if (again && strpbrk(buf_cstr(&once), "$&") != NULL) {
-		tex_decode(out, buf_str(&once));
-		buf_free(&once);
-	} else {
-		*out = once;
-	}
-	tags_remove(out);
+	again = again && strpbrk(buf_cstr(&once), "$&") != NULL;
+	if (again)
+		tex_decode(&twice, buf_str(&once));
+	markup_replace(out, buf_str(again ? &twice : &once), tag);
+	buf_free(&once);
+	buf_free(&twice);
 }
 
 void
 words_add_plain(struct buf *out, struct str text)
 {
 	struct buf decoded = { 0 }, composed = { 0 };
-	size_t len = 0;
 
-	text_decode(&decoded, text, true);
-	for (size_t i = 0; i < decoded.len; i++)
-		if (decoded.ptr[i] != CHAR_TAG)
-			decoded.ptr[len++] = decoded.ptr[i];
-	tex_normalize(&composed, str_head(buf_str(&decoded), len), true);
+	text_decode(&decoded, text, true, "");
+	tex_normalize(&composed, buf_str(&decoded), true);
 	text_collapse(out, buf_str(&composed));
 	buf_free(&decoded);
 	buf_free(&composed);
@@ -267,7 +219,7 @@ decoded_fold(struct buf *out, struct str text, bool signs, bool again)
 	struct folder f = { .out = out, .start = out->len, .signs = signs };
 	struct buf decoded = { 0 };
 
-	text_decode(&decoded, text, again);
+	text_decode(&decoded, text, again, (char[]){ CHAR_TAG, 0 });
 	for (struct str rest = buf_str(&decoded); rest.len > 0;)
 		folder_add(&f, text_next(&rest));
 	buf_free(&decoded);

@@ -62,10 +62,10 @@ lines_are_split(void **state)
 		    "<A. Ash><Q Collaboration>" },
 		{ "Q Collaboration: A.\\,Ash", "<Q Collaboration><A.\\,Ash>" },
 		{ "A. Ash for the ZETA and ETA Collaborations, B. Birch",
-"<A. Ash><ZETA and ETA Collaborations><B. Birch>" },
-{ "A. Ash and the ZETA and ETA Collaborations",
-"<A. Ash><the ZETA and ETA Collaborations>" },
-{ "{Ash, Birch and Co}", "<{Ash, Birch and Co}>" },
+		    "<A. Ash><ZETA and ETA Collaborations><B. Birch>" },
+		{ "A. Ash and the ZETA and ETA Collaborations",
+		    "<A. Ash><the ZETA and ETA Collaborations>" },
+		{ "{Ash, Birch and Co}", "<{Ash, Birch and Co}>" },
 	};
 
 	(void)state;
@@ -83,7 +83,7 @@ names_are_taken_apart(void **state)
 		{ "Ugo Di Pino, Di Wu", "<Ugo||Di Pino|><Di||Wu|>" },
 		{ "Al Ash, Jr.", "<Al||Ash|Jr.>" },
 		{ "Weinan E, Ash A", "<Weinan||E|><A||Ash|>" },
-{ "Ken Ii", "<Ken||Ii|>" },
+		{ "Ken Ii", "<Ken||Ii|>" },
 		{ "Eva Pino y Haya", "<Eva||Pino y Haya|>" },
 		{ "Berezin A. B.", "<A. B.||Berezin|>" },
 		{ "Fran\\c cois~{\\O}st", "<François||Øst|>" },
