@@ -58,6 +58,7 @@ sources = \
 	src/resolve/identify_verdict.c src/resolve/item.c src/resolve/lookup.c \
 	src/resolve/plan.c src/resolve/resolver.c src/resolve/routes.c \
 	src/resolve/sources.c \
+	src/check/fix.c src/check/problems.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/selection.c \
 	src/mirror/sync.c src/mirror/tree.c \
@@ -67,9 +68,9 @@ sources = \
 	src/cli/cmd_index.c src/cli/cmd_keys.c src/cli/cmd_list.c \
 	src/cli/cmd_pack.c src/cli/cmd_resolve.c src/cli/cmd_search.c \
 	src/cli/cmd_show.c src/cli/cmd_sync.c src/cli/cmd_verify.c \
-	src/cli/command.c src/cli/detail.c src/cli/documents.c src/cli/fix.c \
-	src/cli/inputs.c src/cli/options.c src/cli/output.c src/cli/problems.c \
-	src/cli/progress.c src/cli/row.c src/cli/settings.c
+	src/cli/command.c src/cli/detail.c src/cli/documents.c \
+	src/cli/inputs.c src/cli/options.c src/cli/output.c src/cli/progress.c \
+	src/cli/row.c src/cli/settings.c
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/codec.h src/base/digest.h \
@@ -107,13 +108,14 @@ headers = \
 	src/resolve/identify_private.h src/resolve/item.h src/resolve/lookup.h \
 	src/resolve/plan.h src/resolve/resolver.h src/resolve/routes.h \
 	src/resolve/sources.h \
+	src/check/check.h \
 	src/mirror/export.h src/mirror/folder.h src/mirror/index_file.h \
 	src/mirror/manifest.h src/mirror/packfile.h src/mirror/selection.h \
 	src/mirror/sync.h src/mirror/tree.h \
 	src/cli/batch.h src/cli/card.h src/cli/chosen.h src/cli/command.h \
-	src/cli/documents.h src/cli/fix.h src/cli/inputs.h src/cli/options.h \
-	src/cli/output.h src/cli/problems.h src/cli/progress.h src/cli/row.h \
-	src/cli/settings.h src/cli/suggest.h
+	src/cli/documents.h src/cli/inputs.h src/cli/options.h \
+	src/cli/output.h src/cli/progress.h src/cli/row.h src/cli/settings.h \
+	src/cli/suggest.h
 
 dist_man_MANS = man/pith.1 man/pith-cache.5 man/pith-config.5 \
 	man/pith-protocol.7

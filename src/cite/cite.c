@@ -11,26 +11,43 @@
 #include "match/names.h"
 #include "tex/tex.h"
 
-#define CITE_ORDER_NOTE "Authors are sorted, not in the order of the paper"
+#define WARNING_SORTED "Authors are sorted, not in the order of the paper"
+#define WARNING_UNSIGNED "No signed record: this is arXiv's unsigned metadata"
+
+#define EN_DASH "\u2013"
+
+/* What each format calls a kind of work. */
+static const struct kind_names {
+	const char *bibtex, *biblatex, *ris, *csl;
+} kind_names[] = {
+	[CITE_PREPRINT] = { "misc", "online", "GEN", "article" },
+	[CITE_IN_JOURNAL] = { "article", "article", "JOUR", "article-journal" },
+	[CITE_IN_PROCEEDINGS] = { "inproceedings", "inproceedings", "CPAPER",
+	    "paper-conference" },
+	[CITE_IN_BOOK] = { "incollection", "incollection", "CHAP", "chapter" },
+};
 
 /*
- * A citation's values as one line of Unicode each, empty where absent.  All but
- * the key, the title and the names are ASCII that no format needs to escape.
+ * A citation's values as one line of Unicode each, empty where absent.  From
+ * number to category, they are ASCII that no format needs to escape.
  */
 struct cite_fields {
 	const struct citation *citation;
+	enum cite_kind kind;
 	struct buf key;
 	struct buf number;
 	struct buf eprint; /* the arXiv id, with any version */
 	struct buf doi;
 	struct buf url;
 	struct buf category;
-	struct buf title;
+	struct buf title, venue, volume, issue, publisher;
+	struct buf pages; /* a range has one hyphen */
 	struct name *names;
 	size_t name_count;
-	bool others;               /* the names end in "et al." */
-	bool unordered;            /* the entry must carry CITE_ORDER_NOTE */
-	unsigned year, month, day; /* all 0 if unknown */
+	bool others;         /* the names end in "et al." */
+	struct str warning;  /* that the entry must carry */
+	unsigned year;       /* 0 if unknown */
+	unsigned month, day; /* both 0 if either is unknown */
 };
 
 /* A byte that no well-formed id has, and that could be syntax, becomes '-'. */
@@ -124,18 +141,40 @@ name_collect(struct str written, void *context)
 }
 
 static void
-date_read(struct cite_fields *fields, struct str date)
+date_read(struct cite_fields *fields, const struct citation *citation)
 {
+	struct str date = citation->date;
 	uint64_t year, month, day;
 
-	if (date.len >= strlen("YYYY-MM-DD") &&
-	    str_to_uint(str_head(date, 4), 9999, &year) &&
-	    str_to_uint(str_make(date.ptr + 5, 2), 12, &month) &&
-	    str_to_uint(str_make(date.ptr + 8, 2), 31, &day)) {
+	fields->year = citation->year;
+	if (citation->publication.year != 0) {
+		fields->year = citation->publication.year;
+	} else if (str_to_uint(str_cut(&date, '-'), 9999, &year) &&
+	    str_to_uint(str_cut(&date, '-'), 12, &month) &&
+	    str_to_uint(str_cut(&date, 'T'), 31, &day)) {
 		fields->year = (unsigned)year;
 		fields->month = (unsigned)month;
 		fields->day = (unsigned)day;
 	}
+}
+
+static void
+publication_read(struct cite_fields *fields, const struct publication *where)
+{
+	struct buf pages = { 0 };
+
+	fields->kind = where->kind;
+	tex_to_unicode(&fields->venue, where->venue);
+	tex_to_unicode(&fields->volume, where->volume);
+	/* BibTeX's styles refuse a book that has both a volume and a number. */
+	if (where->kind == CITE_IN_JOURNAL || where->volume.len == 0)
+		tex_to_unicode(&fields->issue, where->issue);
+	tex_to_unicode(&fields->publisher, where->publisher);
+	tex_to_unicode(&pages, where->pages);
+	for (struct str rest = buf_str(&pages); rest.len > 0;)
+		text_add_char(&fields->pages,
+		    str_take_ci(&rest, EN_DASH) ? '-' : text_next(&rest));
+	buf_free(&pages);
 }
 
 static void
@@ -161,13 +200,17 @@ fields_fill(struct cite_fields *fields, enum cite_format format,
 		add_bare_number(&fields->url, citation->number);
 	}
 	tex_to_unicode(&fields->title, citation->title);
-	date_read(fields, citation->submitted_at);
+	date_read(fields, citation);
+	publication_read(fields, &citation->publication);
 	each(citation->authors, name_count, &count);
 	if (count > 0) {
 		fields->names = xcalloc(count, sizeof(*fields->names));
 		each(citation->authors, name_collect, fields);
 	}
-	fields->unordered = !citation->authors_in_order && count > 1;
+	if (citation->number.len == 0)
+		fields->warning = STR(WARNING_UNSIGNED);
+	else if (!citation->authors_in_order && count > 1)
+		fields->warning = STR(WARNING_SORTED);
 }
 
 static void
@@ -183,9 +226,14 @@ fields_free(struct cite_fields *fields)
 	buf_free(&fields->url);
 	buf_free(&fields->category);
 	buf_free(&fields->title);
+	buf_free(&fields->venue);
+	buf_free(&fields->volume);
+	buf_free(&fields->issue);
+	buf_free(&fields->publisher);
+	buf_free(&fields->pages);
 }
 
-/* The bytes that a label's three characters can take, with their braces. */
+/* A style's label is three characters, which with braces can be this long. */
 #define LABEL_REACH 8
 
 static void
@@ -198,7 +246,7 @@ add_field(struct buf *out, const char *name, struct str value)
 	buf_add(out, STR("},\n"));
 }
 
-/* Writes source to tex, for a look at it before it joins the entry. */
+/* Converts source into tex, not into the entry, which gains only preamble. */
 static void
 text_divert(struct tex_output *entry,
     void (*write)(struct tex_output *, struct str), struct str source,
@@ -235,7 +283,7 @@ add_part(struct tex_output *entry, const char *before, struct str part,
 	buf_add_cstr(&entry->text, after);
 }
 
-/* Appends tex with braces around each stretch that lies between its groups. */
+/* Appends tex, putting in braces each stretch of it that is not in any yet. */
 static void
 add_stretches(struct buf *out, struct str tex)
 {
@@ -256,8 +304,10 @@ add_stretches(struct buf *out, struct str tex)
 }
 
 /*
- * A style may cut a label from the start of a name, and BibTeX keeps a command
- * whole only in outermost braces.  Either way the name stays one word.
+ * Braces make BibTeX take a collaboration's name as one word.  But a style such
+ * as alpha cuts a label from the start of the name, and would cut an accent in
+ * half unless the accent's own braces are the outermost.  So a name with a
+ * command near its start is braced piece by piece.
  */
 static void
 add_literal(struct tex_output *entry, struct str name)
@@ -301,7 +351,39 @@ add_authors(struct tex_output *entry, const struct cite_fields *fields)
 		    &entry->text, fields->others ? " and others},\n" : "},\n");
 }
 
-/* Ends an entry of either dialect, and frees it. */
+static void
+add_text_field(struct tex_output *entry, const char *name, struct str source)
+{
+	struct buf tex = { 0 };
+
+	text_divert(entry, tex_rewrite, source, &tex);
+	add_field(&entry->text, name, buf_str(&tex));
+	buf_free(&tex);
+}
+
+static void
+add_publication(struct tex_output *entry, const struct cite_fields *fields,
+    const char *journal_field)
+{
+	const struct publication *where = &fields->citation->publication;
+	struct buf pages = { 0 };
+
+	add_text_field(entry,
+	    fields->kind == CITE_IN_JOURNAL ? journal_field : "booktitle",
+	    where->venue);
+	add_text_field(entry, "volume", where->volume);
+	if (fields->issue.len > 0)
+		add_text_field(entry, "number", where->issue);
+	for (struct str rest = buf_str(&fields->pages); rest.len > 0;) {
+		buf_add(&pages, str_trim(str_cut(&rest, '-')));
+		buf_add_cstr(&pages, rest.len > 0 ? "--" : "");
+	}
+	add_text_field(entry, "pages", buf_str(&pages));
+	add_text_field(entry, "publisher", where->publisher);
+	buf_free(&pages);
+}
+
+/* Ends an entry of BibTeX or biblatex, appends it to out, and frees it. */
 static void
 entry_finish(struct tex_output *entry, const char *type,
     const struct cite_fields *fields, struct buf *out)
@@ -309,8 +391,7 @@ entry_finish(struct tex_output *entry, const char *type,
 	add_field(&entry->text, "doi", buf_str(&fields->doi));
 	add_field(&entry->text, "url", buf_str(&fields->url));
 	add_field(&entry->text, "pith", buf_str(&fields->number));
-	if (fields->unordered)
-		add_field(&entry->text, "pithwarning", STR(CITE_ORDER_NOTE));
+	add_field(&entry->text, "pithwarning", fields->warning);
 	for (struct str lines = buf_str(&entry->preamble); lines.len > 0;) {
 		struct str line = str_cut(&lines, '\n');
 
@@ -332,6 +413,7 @@ bibtex_write(const struct cite_fields *fields, struct buf *out)
 	if (fields->title.len > 0)
 		add_title(&entry, fields->citation->title);
 	add_authors(&entry, fields);
+	add_publication(&entry, fields, "journal");
 	if (fields->year != 0)
 		buf_printf(&entry.text, "  year = {%u},\n", fields->year);
 	if (eprint.len > 0) {
@@ -343,7 +425,7 @@ bibtex_write(const struct cite_fields *fields, struct buf *out)
 		add_field(
 		    &entry.text, "primaryClass", buf_str(&fields->category));
 	}
-	entry_finish(&entry, "misc", fields, out);
+	entry_finish(&entry, kind_names[fields->kind].bibtex, fields, out);
 }
 
 static void
@@ -355,24 +437,29 @@ biblatex_write(const struct cite_fields *fields, struct buf *out)
 	if (fields->title.len > 0)
 		add_title(&entry, fields->citation->title);
 	add_authors(&entry, fields);
-	/* TeX's accents were read as combining marks. */
+	add_publication(&entry, fields, "journaltitle");
+	/* TeX's accents came out as combining marks: join them to letters. */
 	tex_normalize(&composed, buf_str(&entry.text), true);
 	buf_free(&entry.text);
 	entry.text = composed;
-	if (fields->year != 0)
+	if (fields->day != 0)
 		buf_printf(&entry.text, "  date = {%04u-%02u-%02u},\n",
 		    fields->year, fields->month, fields->day);
+	else if (fields->year != 0)
+		buf_printf(&entry.text, "  date = {%04u},\n", fields->year);
 	if (fields->eprint.len > 0) {
 		add_field(&entry.text, "eprint", buf_str(&fields->eprint));
 		add_field(&entry.text, "eprinttype", STR("arxiv"));
 		add_field(
 		    &entry.text, "eprintclass", buf_str(&fields->category));
 	}
-	entry_finish(&entry, "online", fields, out);
+	entry_finish(&entry, kind_names[fields->kind].biblatex, fields, out);
 }
 
+/* Appends part between before and after, unless it is empty. */
 static void
-ris_add(struct buf *out, const char *before, struct str part, const char *after)
+add_between(
+    struct buf *out, const char *before, struct str part, const char *after)
 {
 	if (part.len == 0)
 		return;
@@ -385,33 +472,50 @@ static void
 ris_add_author(struct buf *out, const struct name *name)
 {
 	buf_add(out, STR("AU  - "));
-	ris_add(out, "", name->particle, " ");
+	add_between(out, "", name->particle, " ");
 	buf_add(out, name->family);
-	ris_add(out, ", ", name->given, "");
-	ris_add(out, name->given.len > 0 ? ", " : " ", name->suffix, "");
+	add_between(out, ", ", name->given, "");
+	add_between(out, name->given.len > 0 ? ", " : " ", name->suffix, "");
 	buf_add_byte(out, '\n');
+}
+
+static void
+ris_add_publication(struct buf *out, const struct cite_fields *fields)
+{
+	struct str pages = buf_str(&fields->pages);
+
+	add_between(out, "T2  - ", buf_str(&fields->venue), "\n");
+	add_between(out, "VL  - ", buf_str(&fields->volume), "\n");
+	add_between(out, "IS  - ", buf_str(&fields->issue), "\n");
+	add_between(out, "SP  - ", str_trim(str_cut(&pages, '-')), "\n");
+	add_between(out, "EP  - ", str_trim(pages), "\n");
+	add_between(out, "PB  - ", buf_str(&fields->publisher), "\n");
 }
 
 static void
 ris_write(const struct cite_fields *fields, struct buf *out)
 {
-	buf_add(out, STR("TY  - GEN\n"));
-	ris_add(out, "ID  - ", buf_str(&fields->key), "\n");
-	ris_add(out, "TI  - ", buf_str(&fields->title), "\n");
+	buf_printf(out, "TY  - %s\n", kind_names[fields->kind].ris);
+	add_between(out, "ID  - ", buf_str(&fields->key), "\n");
+	add_between(out, "TI  - ", buf_str(&fields->title), "\n");
 	for (size_t i = 0; i < fields->name_count; i++)
 		ris_add_author(out, &fields->names[i]);
 	if (fields->others)
 		buf_add(out, STR("AU  - et al.\n"));
 	if (fields->year != 0)
-		buf_printf(out, "PY  - %04u\nDA  - %04u/%02u/%02u/\n",
-		    fields->year, fields->year, fields->month, fields->day);
-	ris_add(
-	    out, "PB  - arXiv\nAN  - arXiv:", buf_str(&fields->eprint), "\n");
-	ris_add(out, "DO  - ", buf_str(&fields->doi), "\n");
-	ris_add(out, "UR  - ", buf_str(&fields->url), "\n");
-	ris_add(out, "N1  - ", buf_str(&fields->number), "\n");
-	if (fields->unordered)
-		buf_add(out, STR("N1  - " CITE_ORDER_NOTE "\n"));
+		buf_printf(out, "PY  - %04u\n", fields->year);
+	if (fields->day != 0)
+		buf_printf(out, "DA  - %04u/%02u/%02u/\n", fields->year,
+		    fields->month, fields->day);
+	if (fields->kind != CITE_PREPRINT)
+		ris_add_publication(out, fields);
+	else if (fields->eprint.len > 0)
+		buf_add(out, STR("PB  - arXiv\n"));
+	add_between(out, "AN  - arXiv:", buf_str(&fields->eprint), "\n");
+	add_between(out, "DO  - ", buf_str(&fields->doi), "\n");
+	add_between(out, "UR  - ", buf_str(&fields->url), "\n");
+	add_between(out, "N1  - ", buf_str(&fields->number), "\n");
+	add_between(out, "N1  - ", fields->warning, "\n");
 	buf_add(out, STR("ER  - \n"));
 }
 
@@ -453,14 +557,26 @@ csl_add_date(struct json_writer *json, const struct cite_fields *fields)
 	json_open_array(json, "date-parts");
 	json_open_array(json, NULL);
 	json_put_uint(json, NULL, fields->year);
-	json_put_uint(json, NULL, fields->month);
-	json_put_uint(json, NULL, fields->day);
+	if (fields->day != 0) {
+		json_put_uint(json, NULL, fields->month);
+		json_put_uint(json, NULL, fields->day);
+	}
 	json_close_array(json);
 	json_close_array(json);
 	json_close_object(json);
 }
 
-/* One item of an array, with the fields that Zotero gives a preprint. */
+static void
+csl_add_publication(struct json_writer *json, const struct cite_fields *fields)
+{
+	csl_add(json, "container-title", buf_str(&fields->venue));
+	csl_add(json, "volume", buf_str(&fields->volume));
+	csl_add(json, "issue", buf_str(&fields->issue));
+	csl_add(json, "page", buf_str(&fields->pages));
+	csl_add(json, "publisher", buf_str(&fields->publisher));
+}
+
+/* One item of an array.  A preprint has the fields that Zotero gives one. */
 static void
 csl_write(const struct cite_fields *fields, struct buf *out)
 {
@@ -469,14 +585,16 @@ csl_write(const struct cite_fields *fields, struct buf *out)
 
 	json_open_object(&json, NULL);
 	csl_add(&json, "id", buf_str(&fields->key));
-	csl_add(&json, "type", STR("article"));
+	csl_add(&json, "type", str_from(kind_names[fields->kind].csl));
 	csl_add(&json, "title", buf_str(&fields->title));
 	if (fields->name_count > 0)
 		csl_add_authors(&json, fields);
 	json.spread = 2; /* a date reads best on one line */
 	if (fields->year != 0)
 		csl_add_date(&json, fields);
-	if (fields->eprint.len > 0) {
+	if (fields->kind != CITE_PREPRINT) {
+		csl_add_publication(&json, fields);
+	} else if (fields->eprint.len > 0) {
 		buf_set(&text, STR("arXiv:"));
 		buf_add(&text, buf_str(&fields->eprint));
 		csl_add(&json, "publisher", STR("arXiv"));
@@ -485,8 +603,7 @@ csl_write(const struct cite_fields *fields, struct buf *out)
 	csl_add(&json, "DOI", buf_str(&fields->doi));
 	csl_add(&json, "URL", buf_str(&fields->url));
 	buf_set(&text, buf_str(&fields->number));
-	if (fields->unordered)
-		buf_add(&text, STR("\n" CITE_ORDER_NOTE));
+	add_between(&text, text.len > 0 ? "\n" : "", fields->warning, "");
 	csl_add(&json, "note", buf_str(&text));
 	json_close_object(&json);
 	buf_free(&text);

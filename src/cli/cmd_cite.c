@@ -1,259 +1,238 @@
 /* pith cite: writes a citation for each paper. */
 
-#include "base/strmap.h"
+#include "base/timestamp.h"
+#include "check/check.h"
 #include "cli/batch.h"
 #include "cli/card.h"
-#include "match/ranking.h"
+#include "match/names.h"
 
 struct citing {
 	enum cite_format format;
 	bool keep_keys;
 	size_t count;
-	struct strmap keys; /* in lower case, each to its record's number */
+	struct checker checker;
+	struct strmap keys; /* in lower case, each to what it cites */
 	struct buf who;     /* the input and its place, for messages */
-	/* The field, value and paper of each further identifier. */
-	struct buf others;
 	struct buf key, doi, scratch;
 	bool used_arxiv;
 };
 
-/*
- * arXiv describes the latest version, and authors come and go between versions.
- */
-static bool
-arxiv_order_applies(const struct lookup *lookup)
-{
-	const struct record *record = &lookup->cached->record;
+#define WARN(citing, fmt, ...) \
+	say("warning: %s: " fmt, buf_cstr(&(citing)->who), __VA_ARGS__)
 
-	if (!lookup->indexed || lookup->paper.authors.len == 0)
-		return false;
-	return lookup->paper.version == record->version ||
-	    (record->authors.ptr != NULL &&
-		authors_match(lookup->paper.authors, record->authors));
+/* Warns of what `check` would hold against the entry, or against its paper. */
+static void
+problems_warn(struct citing *citing)
+{
+	static const enum problem kinds[] = { PROBLEM_AUTHORS,
+		PROBLEM_IDENTIFIER_CONFLICT, PROBLEM_DOI_TITLE,
+		PROBLEM_UNKNOWN_DOI, PROBLEM_WITHDRAWN, PROBLEM_RETRACTED,
+		PROBLEM_REWORDED, PROBLEM_CORRECTION, PROBLEM_INTEGRITY };
+	struct checker *checker = &citing->checker;
+
+	if (!checker->means_paper)
+		WARN(citing,
+		    "the identifier may be another paper's: the entry's title is \"%.*s\", but what is cited is \"%.*s\"; see 'pith check'",
+		    STR_ARG(checker->judgement.cited_title),
+		    STR_ARG(checker->work.title));
+	for (size_t i = 0; i < COUNT(kinds); i++)
+		if (checker->problems[kinds[i]].len > 0)
+			WARN(citing, "%s",
+			    buf_cstr(&checker->problems[kinds[i]]));
 }
 
+/* arXiv's list has the true order, but it is that of the latest version. */
 static void
-authors_choose(struct citing *citing, const struct lookup *lookup,
+authors_choose(struct citing *citing, const struct record *record,
     struct citation *citation)
 {
-	const char *who = buf_cstr(&citing->who);
+	const struct paper *paper = citing->checker.paper;
 
-	citation->authors_in_order = arxiv_order_applies(lookup);
-	citation->authors = citation->authors_in_order
-	    ? lookup->paper.authors
-	    : lookup->cached->record.authors;
-	citing->used_arxiv |= citation->authors_in_order;
+	citation->authors_in_order = paper != NULL && paper->authors.len > 0 &&
+	    (record == NULL || paper->version == record->version ||
+		(record->authors.ptr != NULL &&
+		    authors_match(paper->authors, record->authors)));
+	if (citation->authors_in_order)
+		citation->authors = paper->authors;
+	citing->used_arxiv |= citation->authors_in_order && record != NULL;
 	if (citation->authors.len == 0)
-		say("warning: %s: its authors are not known; 'pith fetch' or 'pith index' may supply them",
-		    who);
+		WARN(citing, "its authors are not known; %s",
+		    "'pith fetch' or 'pith index' may supply them");
 	else if (!citation->authors_in_order &&
 	    cite_order_matters(citation->authors))
-		say("warning: %s: the authors are in alphabetical order, not the paper's, and the entry is marked; %s",
-		    who,
-		    lookup->indexed
+		WARN(citing,
+		    "the authors are in alphabetical order, not the paper's, and the entry is marked; %s",
+		    paper != NULL
 			? "arXiv's list does not fit this version"
 			: "cite it again when arXiv can be asked, or run 'pith index'");
-	if (citation->title.len == 0)
-		say("warning: %s: it has no verified title; 'pith fetch' looks for its bundle",
-		    who);
 }
 
-/* Keeps what one of the next entry's further identifiers led to. */
+/*
+ * Cites the published work if the entry names its venue, or else if a catalog
+ * describes the DOI that was given.
+ */
 static void
-other_keep(const struct result *result, void *arg)
+publication_choose(struct citing *citing, const struct reference *reference,
+    struct citation *citation)
 {
-	struct citing *citing = arg;
+	const struct checker *checker = &citing->checker;
+	const struct work *work = &checker->doi.work;
+	struct reference described;
 
-	if (result->error.status != STATUS_OK)
+	if (!checker->means_paper)
 		return;
-	encode_str(&citing->others, result->reference.input);
-	encode_str(&citing->others, alias_value(&result->reference.alias));
-	encode_str(&citing->others, result->lookup.cached->record.source_id);
-}
-
-static void
-others_check(struct citing *citing, const struct record *record)
-{
-	for (struct decoder in = { buf_str(&citing->others), false };
-	     in.rest.len > 0;) {
-		struct str field = decode_str(&in), value = decode_str(&in);
-		struct str paper = decode_str(&in);
-
-		if (!str_eq(paper, record->source_id))
-			say("warning: %s: its %.*s, %.*s, is another paper's (%.*s); see 'pith check'",
-			    buf_cstr(&citing->who), STR_ARG(field),
-			    STR_ARG(value), STR_ARG(paper));
+	if (checker->doi.tied && work->title.len > 0) {
+		work_cite(&described, work);
+		/* A paper is often given another title when it is published. */
+		if (work->container.len > 0 &&
+		    judge(&described, &checker->work).title < TITLE_CONTAINED &&
+		    (reference->container.len == 0 || checker->retitled))
+			citation->title = work->title;
+		if (reference->container.len == 0)
+			reference = &described;
 	}
+	if (reference->container.len == 0)
+		return;
+	citation->publication = (struct publication){ .kind = reference->type ==
+			WORK_CONFERENCE_PAPER
+		    ? CITE_IN_PROCEEDINGS
+		    : reference->type == WORK_CHAPTER ? CITE_IN_BOOK
+						      : CITE_IN_JOURNAL,
+		.venue = reference->container,
+		.volume = reference->volume,
+		.issue = reference->issue,
+		.pages = reference->pages,
+		.publisher = reference->publisher,
+		.year = reference->year };
 }
 
-/* Whether the bundle, arXiv or a catalog says that doi is this paper's. */
-static bool
-doi_is_tied(
-    const struct citing *citing, const struct result *result, struct str doi)
-{
-	const struct lookup *lookup = &result->lookup;
-	struct str listed = lookup->indexed ? lookup->paper.dois : STR(""),
-		   word;
-
-	for (struct decoder in = { buf_str(&citing->others), false };
-	     in.rest.len > 0;) {
-		decode_str(&in);
-		word = decode_str(&in);
-		if (str_eq(decode_str(&in), lookup->cached->record.source_id) &&
-		    str_eq(word, doi))
-			return true;
-	}
-	while (str_next_word(&listed, &word))
-		if (str_eq(word, doi))
-			return true;
-	return record_lists_doi(&lookup->cached->record, doi) ||
-	    (reference_cites(&result->reference, ALIAS_DOI) &&
-		lookup->match != MATCH_TITLE &&
-		str_eq(alias_value(&result->reference.alias), doi));
-}
-
-/* The publisher's DOI if the reference gave it, and otherwise arXiv's. */
+/*
+ * A publisher's DOI is kept if something ties it to the paper, or if it comes
+ * with the entry's venue and nothing is known against it.  A preprint otherwise
+ * gets arXiv's.
+ */
 static struct str
-doi_choose(struct citing *citing, const struct result *result)
+doi_choose(struct citing *citing, const struct citation *citation)
 {
-	const struct reference *reference = &result->reference;
-	struct str ids = reference->ids, field;
-	struct alias alias;
+	const struct checker *checker = &citing->checker;
+	const struct doi_facts *doi = &checker->doi;
+	bool published = citation->publication.kind != CITE_PREPRINT;
 
+	if (doi->value.len > 0 && !doi->unknown &&
+	    (doi->tied ||
+		(published && doi->paper.len == 0 &&
+		    checker->problems[PROBLEM_DOI_TITLE].len == 0)))
+		return buf_str(&doi->value);
+	if (doi->value.len > 0)
+		WARN(citing,
+		    "the DOI %.*s is left out, as nothing known here ties it to this paper",
+		    STR_ARG(buf_str(&doi->value)));
 	citing->doi.len = 0;
-	if (reference_cites(reference, ALIAS_DOI))
-		buf_set(&citing->doi, alias_value(&reference->alias));
-	while (citing->doi.len == 0 && reference_next_id(&ids, &field, &alias))
-		if (alias.kind == ALIAS_DOI)
-			buf_set(&citing->doi, alias_value(&alias));
-	if (citing->doi.len > 0 &&
-	    !doi_is_tied(citing, result, buf_str(&citing->doi))) {
-		say("warning: %s: the DOI %s is left out, as nothing known here ties it to this paper",
-		    buf_cstr(&citing->who), buf_cstr(&citing->doi));
-		citing->doi.len = 0;
-	}
-	if (citing->doi.len == 0)
-		record_arxiv_doi(&result->lookup.cached->record, &citing->doi);
+	if (!published && citation->arxiv.len > 0)
+		buf_printf(&citing->doi, ARXIV_DOI_PREFIX "%.*s",
+		    STR_ARG(citation->arxiv));
 	return buf_str(&citing->doi);
 }
 
-/* Titles change between versions and in print, so any known one will do. */
-static void
-title_check(struct citing *citing, const struct result *result)
-{
-	const struct lookup *lookup = &result->lookup;
-	const struct record *record = &lookup->cached->record;
-	const struct reference *reference = &result->reference;
-	struct str cited = reference->title;
-
-	if (cited.len == 0 || record->title.len == 0 ||
-	    lookup->match == MATCH_TITLE ||
-	    title_fits(reference, record->title) ||
-	    (reference_cites(&result->reference, ALIAS_DOI) &&
-		title_fits(reference, result->identity.doi_title)) ||
-	    (lookup->indexed && title_fits(reference, lookup->paper.title)))
-		return;
-	for (size_t i = 0; i < lookup->entries.count; i++)
-		if (record_same_paper(
-			&lookup->entries.items[i].record, record) &&
-		    title_fits(
-			reference, lookup->entries.items[i].record.title))
-			return;
-	citing->scratch.len = 0;
-	text_collapse(&citing->scratch, record->title);
-	say("warning: %s: the identifier may be another paper's: the entry's title is \"%.*s\", but what is cited is \"%s\"; see 'pith check'",
-	    buf_cstr(&citing->who), STR_ARG(cited), buf_cstr(&citing->scratch));
-}
-
-static void
-cautions_say(struct citing *citing, const struct result *result)
-{
-	struct row row = row_from_result(result);
-
-	for (enum caution i = 0; i < CAUTIONS; i++) {
-		citing->scratch.len = 0;
-		if (caution_add_grave(&citing->scratch, &row, i))
-			say("warning: %s: %s", buf_cstr(&citing->who),
-			    buf_cstr(&citing->scratch));
-	}
-}
-
 /*
- * Makes the key, and gives the number of the record that has it already, if
+ * Makes the key, and returns the number of the paper that has it already, if
  * any.  BibTeX refuses a key that it has seen, in any letter case.
  */
 static const char *
-key_try(struct citing *citing, const struct citation *citation)
+key_try(
+    struct citing *citing, const struct citation *citation, const char *number)
 {
 	citing->key.len = 0;
 	cite_key(citing->format, citation, &citing->key);
 	return strmap_add(&citing->keys,
 	    reference_fold_key(&citing->scratch, buf_str(&citing->key)),
-	    citation->number.ptr);
+	    number);
 }
 
 /* Whether the entry is to be written.  Two versions are told apart by vN. */
 static bool
-key_claim(struct citing *citing, struct citation *citation, unsigned version)
+key_claim(struct citing *citing, struct citation *citation, const char *number,
+    unsigned version)
 {
-	const char *who = buf_cstr(&citing->who), *key;
-	const char *owner = key_try(citing, citation);
+	const char *owner = key_try(citing, citation, number), *key;
 
-	if (owner != NULL && !str_is(citation->number, owner)) {
+	if (owner != NULL && strcmp(number, owner) != 0) {
 		citation->version = version;
 		citation->bare_key = false;
-		owner = key_try(citing, citation);
+		owner = key_try(citing, citation, number);
 	}
 	key = buf_cstr(&citing->key);
-	if (owner != NULL && str_is(citation->number, owner))
-		note("%s: already cited, as %s", who, key);
+	if (owner != NULL && strcmp(number, owner) == 0)
+		note("%s: already cited, as %s", buf_cstr(&citing->who), key);
 	else if (owner != NULL)
-		say("warning: %s: left out, as its key %s is already that of %s",
-		    who, key, owner);
+		WARN(citing, "left out, as its key %s is already that of %s",
+		    key, owner);
 	else if (citation->key.len > 0 && !str_is(citation->key, key))
-		say("warning: %s: the format cannot have the key '%.*s', so it is %s",
-		    who, STR_ARG(citation->key), key);
+		WARN(citing,
+		    "the format cannot have the key '%.*s', so it is %s",
+		    STR_ARG(citation->key), key);
 	return owner == NULL;
 }
 
+/* Cites record, or if that is NULL, arXiv's metadata. */
 static void
-entry_cite(struct citing *citing, const struct result *result)
+entry_cite(struct citing *citing, const struct reference *reference,
+    const struct record *record)
 {
-	const struct reference *reference = &result->reference;
-	bool by_number = reference_cites(reference, ALIAS_NUMBER);
-	char number[NUMBER_FULL_SIZE];
-	const struct record *record;
-	struct citation citation;
-
-	record = &result->lookup.cached->record;
-	citing->who.len = 0;
-	result_add_place(result, &citing->who);
-	buf_add(&citing->who, str_quotable(reference->input));
-	citation = (struct citation){
-		.number = str_from(record_number(record, number)),
-		.arxiv = record_arxiv_id(record),
+	const struct paper *paper = citing->checker.paper;
+	struct work work = work_from(record, record != NULL ? NULL : paper);
+	unsigned version = record != NULL ? record->version : paper->version;
+	char number[NUMBER_FULL_SIZE], date[TIMESTAMP_SIZE];
+	struct citation citation = { .arxiv = work.arxiv,
 		.key = citing->keep_keys ? reference->key : STR_NONE,
-		.bare_key = by_number,
-		.title = record->title,
-		.primary_cat = record->primary_cat,
-		.submitted_at = record->submitted_at,
-	};
+		.bare_key = reference_cites(reference, ALIAS_NUMBER),
+		.title = work.title,
+		.authors = work.authors,
+		.year = work.year };
+
+	if (record != NULL) {
+		citation.number = str_from(record_number(record, number));
+		citation.primary_cat = record->primary_cat;
+		citation.date = record->submitted_at;
+	} else {
+		number_full(&paper->digest, paper->year, number);
+		if (paper->submitted != 0)
+			citation.date =
+			    str_from(timestamp_format(paper->submitted, date));
+	}
 	/* A number names one version as surely as "v1" does. */
-	if (by_number ||
-	    (reference_cites(reference, ALIAS_ARXIV) &&
-		reference->alias.version > 0))
-		citation.version = record->version;
-	title_check(citing, result);
-	others_check(citing, record);
-	if (!key_claim(citing, &citation, record->version))
+	if (reference->kind == REFERENCE_ALIAS &&
+	    !alias_leaves_version_open(&reference->alias))
+		citation.version = version;
+	problems_warn(citing);
+	if (!key_claim(citing, &citation, number, version))
 		return;
-	cautions_say(citing, result);
 	if (citing->format != CITE_LATEX) {
-		citation.doi = doi_choose(citing, result);
-		authors_choose(citing, &result->lookup, &citation);
+		publication_choose(citing, reference, &citation);
+		citation.doi = doi_choose(citing, &citation);
+		authors_choose(citing, record, &citation);
+		if (citation.title.len == 0)
+			WARN(citing, "it has no verified title; %s",
+			    "'pith fetch' looks for its bundle");
 	}
 	cite_write(citing->format, &citation, citing->count++, &out);
 	output_maybe_flush();
+}
+
+/* Whether arXiv's metadata, which is of the latest version, is what was asked.
+ */
+static bool
+metadata_answers(const struct result *result, const struct paper *paper)
+{
+	const struct reference *reference = &result->reference;
+	struct alias pin;
+
+	if (paper == NULL || reference_pin(reference, &pin) ||
+	    result->error.status == STATUS_AMBIGUOUS)
+		return false;
+	return reference->kind != REFERENCE_ALIAS ||
+	    reference->alias.version == 0 ||
+	    reference->alias.version == paper->version;
 }
 
 static void
@@ -261,9 +240,27 @@ result_cite(const struct result *result, void *arg)
 {
 	struct citing *citing = arg;
 
-	if (result_report(result))
-		entry_cite(citing, result);
-	citing->others.len = 0;
+	checker_run(&citing->checker, result);
+	citing->who.len = 0;
+	result_add_place(result, &citing->who);
+	buf_add(&citing->who, str_quotable(result->reference.input));
+	if (result_report(result)) {
+		entry_cite(
+		    citing, &result->reference, &result->lookup.cached->record);
+	} else if (citing->format != CITE_LATEX &&
+	    metadata_answers(result, citing->checker.paper)) {
+		WARN(citing, "it is cited from %s, and the entry is marked",
+		    "arXiv's unsigned metadata");
+		entry_cite(citing, &result->reference, NULL);
+	}
+}
+
+static void
+other_check(const struct result *result, void *arg)
+{
+	struct citing *citing = arg;
+
+	checker_add_other(&citing->checker, result);
 }
 
 static int
@@ -274,7 +271,7 @@ run(const struct call *call)
 	struct batch batch = { .kind = INPUTS_ITEMS,
 		.progress = true,
 		.visit = result_cite,
-		.visit_other = other_keep,
+		.visit_other = other_check,
 		.arg = &citing };
 
 	if (call->settings->json)
@@ -290,9 +287,9 @@ run(const struct call *call)
 	    output_is_terminal())
 		note(
 		    "pith.sty is the registry's package, not part of this program; get it from pith.science");
+	checker_free(&citing.checker);
 	strmap_free(&citing.keys);
 	buf_free(&citing.who);
-	buf_free(&citing.others);
 	buf_free(&citing.scratch);
 	buf_free(&citing.key);
 	buf_free(&citing.doi);

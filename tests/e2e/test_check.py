@@ -147,18 +147,18 @@ def test_nothing_to_look_up(pith, registry, paper):
 
 def test_publishers_doi_through_the_index(pith, registry, paper):
     pith.index(paper.but(dois=(DOI,)))
-    [row] = check(pith, entry("a", doi=DOI), code=1)
-    assert (row["verdict"], row["computed_number"]) == ("unresolved", paper.full_number)
+    [row] = check(pith, entry("a", doi=DOI), code=0)
+    assert (row["verdict"], row["computed_number"]) == ("not_covered", paper.full_number)
     registry.add(paper)
     [row] = check(pith, entry("a", doi=DOI), code=0)
     assert (row["verdict"], row["matched_by"]) == ("match", "arxiv_metadata")
     assert_mentions(" ".join(row["notes"]), "unsigned")
 
 
-def test_unsigned_title_proves_nothing(pith, paper):
+def test_unsigned_title_is_no_match(pith, paper):
     pith.index(paper)
-    [row] = check(pith, entry("a", eprint=paper.id), code=1)
-    assert (row["verdict"], row["status"]) == ("unresolved", "not_cached")
+    [row] = check(pith, entry("a", eprint=paper.id), code=0)
+    assert (row["verdict"], row["status"]) == ("not_covered", "not_cached")
 
 
 @pytest.mark.parametrize("answer, status, code", [
@@ -198,6 +198,9 @@ def test_entry_with_no_title(pith, paper):
     pith.load(make_bundle(paper))
     [row] = check(pith, entry("a", None, eprint=paper.id), code=1)
     assert row["verdict"] == "unresolved" and "no title" in row["error"]
+    [row] = check(pith, entry("a", None, eprint=paper.id, author=" and ".join(paper.authors)),
+                  code=0)
+    assert row["verdict"] == "match"
 
 
 def test_record_with_no_title(pith, paper):
@@ -215,13 +218,13 @@ def test_note_of_a_newer_version(pith, paper):
     assert_mentions(pith("check", "refs.bib", code=0).out, "match", "newer version", "v4")
 
 
-def test_note_of_a_paper_cited_twice_across_files(pith, paper):
+def test_paper_is_cited_twice_only_within_one_file(pith, paper):
     pith.load(make_bundle(paper))
-    pith.write("one.bib", entry("first", eprint=paper.id))
+    pith.write("one.bib", entry("first", eprint=paper.id) + entry("again", doi=paper.doi))
     pith.write("two.ris", as_ris([("second", TITLE, f"https://doi.org/{paper.doi}")]))
-    first, second = pith.rows("check", "one.bib", "two.ris", code=0)
-    assert (first["file"], first["notes"], second["file"]) == ("one.bib", [], "two.ris")
-    assert_mentions(" ".join(second["notes"]), "twice", "one.bib:1", "first")
+    first, again, second = pith.rows("check", "one.bib", "two.ris", code=0)
+    assert (first["notes"], second["file"], second["notes"]) == ([], "two.ris", [])
+    assert_mentions(" ".join(again["notes"]), "twice", "one.bib:1", "first")
 
 
 def test_note_of_integrity_findings(pith, paper):

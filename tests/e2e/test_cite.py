@@ -10,6 +10,7 @@ import pytest
 
 from support import (answers, assert_mentions, make_bundle, make_paper, make_papers, make_record,
                      snapshot_line)
+from support.catalogs import Crossref
 
 FORMATS = ["bibtex", "biblatex", "csl-json", "ris"]
 AUTHORS = ("Zora Quill", "Abel Moss", "Mina Tarn")
@@ -342,11 +343,102 @@ def test_a_failure_costs_only_itself(pith, bad, code):
     assert bad in result.err
 
 
-def test_a_computed_number_is_not_cited(pith, paper):
+@pytest.mark.parametrize("form", FORMATS)
+def test_paper_with_no_record_is_cited_from_arxivs_metadata(pith, paper, form):
     pith.index(paper)
-    for form in ("bibtex", "ris", "latex"):
-        assert pith("cite", "--format", form, paper.id, code=1).out == ""
-    assert json.loads(pith("cite", "--format", "csl-json", paper.id, code=1).out) == []
+    result = pith("cite", "--format", form, paper.id, code=1)
+    [entry] = read_back(pith, result.out, form)
+    assert (plain(entry["title"]), order(result.out)) == (paper.title, IN_ORDER)
+    assert entry["issued"]["date-parts"][0][0] == 2015
+    assert "No signed record" in result.out and "pith:" not in result.out
+    assert paper.number not in result.out
+    assert_mentions(result.err, paper.id, "unsigned")
+
+
+def test_metadata_is_no_citation_of_a_number_or_of_another_version(pith, paper):
+    pith.index(paper)
+    assert pith("cite", "--format", "latex", paper.id, code=1).out == ""
+    assert pith("cite", f"{paper.id}v1", code=1).out == ""
+
+
+PUBLISHED = {"container-title": "Knots & Strings", "volume": "12", "issue": "3", "page": "345-356"}
+
+
+def assert_published(pith, text, form, paper, kind):
+    """The one entry in text has PUBLISHED's place, the paper's identifiers, and compiles."""
+    if form == "ris":
+        assert text.startswith("TY  - " + {"article-journal": "JOUR"}.get(kind, "CPAPER"))
+        assert "PY  - 2020\nT2  - Knots & Strings\nVL  - 12\n" in text
+        assert "SP  - 345\nEP  - 356\n" in text
+    else:
+        [entry] = read_back(pith, text, form)
+        wanted = {name: value for name, value in PUBLISHED.items()
+                  if name != "issue" or kind == "article-journal"}
+        assert {name: entry[name].title() for name in wanted} == wanted
+        assert (entry["type"], entry["issued"]["date-parts"]) == (kind, [[2020]])
+    assert paper.full_number in text and f"abs/{paper.id}" in text and paper.doi not in text
+    row = pith.row("check", "--strict", "-", stdin=text, code=0)
+    assert (row["verdict"], row["problems"]) == ("match", [])
+    if form == "bibtex":
+        assert r"Knots \& Strings" in bibtex(pith, text, "plain")
+        typeset(pith)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("theirs, kind", [
+    ("journal-article", "article-journal"), ("proceedings-article", "paper-conference")])
+def test_a_publishers_doi_gives_the_published_work(pith, authority, cleanup, paper, form, theirs,
+                                                   kind):
+    crossref = cleanup.enter_context(Crossref(authority))
+    crossref.add(paper.but(title="Kernels in <i>Print</i>"), "10.5555/k", "Knots &amp; Strings",
+                 issue="3", type=theirs)
+    cache(pith.use(crossref=crossref.endpoint), paper.but(dois=("10.5555/k",)))
+    text = pith("cite", "--format", form, "10.5555/k", code=0).out
+    assert "10.5555/k" in text and "Kernels in Print" in text
+    assert_published(pith, text, form, paper, kind)
+    assert "Knots" not in pith("cite", "--format", form, paper.id, code=0).out
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("head, kind", [
+    ("article{k, journal", "article-journal"), ("inproceedings{k, booktitle", "paper-conference")])
+def test_an_entry_keeps_its_venue(pith, paper, form, head, kind):
+    cache(pith, paper)
+    pith.write("a.bib", f"@{head} = {{Knots \\& Strings}}, volume = 12, number = 3, year = 2020,"
+                        f" pages = {{345 -- 356}}, doi = {{10.5555/k}}, eprint = {{{paper.id}}}}}")
+    result = pith("cite", "--keep-keys", "--format", form, "a.bib", code=0)
+    assert "10.5555/k" in result.out and "warning" not in result.err
+    assert_published(pith, result.out, form, paper, kind)
+
+
+@pytest.mark.parametrize("form", ["bibtex", "biblatex"])
+def test_any_venue_compiles_under_biber(pith, form):
+    venues = [venue for venue in HOSTILE_TITLES if form == "bibtex" or venue.isascii()]
+    ids = cache(pith, *make_papers(len(venues)))
+    pith.write("marker.tex", r"\message{MARKER WAS READ}")
+    pith.write("a.json", json.dumps([
+        {"id": f"k{n}", "type": ("article-journal", "paper-conference", "chapter")[n % 3],
+         "container-title": venue, "volume": venue, "publisher": venue, "page": "1-2",
+         "URL": f"https://arxiv.org/abs/{each}"}
+        for n, (each, venue) in enumerate(zip(ids, venues))]))
+    made = biber(pith, pith("cite", "--keep-keys", "--format", form, "a.json", code=0).out)
+    assert made.count(r"\entry{") == made.count(r"\field{pages}") == len(venues)
+
+
+def test_a_name_of_one_letter_and_joint_collaborations(pith):
+    ids = cache(pith, make_paper(authors=("Weinan E", "Bo Sample")),
+                make_paper(1, authors=("the ZETA and ETA Collaborations",)))
+    assert re.findall(r"author = \{(.*)\},", pith("cite", *ids, code=0).out) == [
+        "E, Weinan and Sample, Bo", "{the ZETA and ETA Collaborations}"]
+
+
+def test_invented_authors_are_warned_of(pith, paper):
+    cache(pith, paper)
+    pith.write("a.bib", f"@misc{{k, title = {{{paper.title}}}, eprint = {{{paper.id}}},"
+                        " author = {Di Writer and Ed Scribe}}")
+    result = pith("cite", "a.bib", code=0)
+    assert order(result.out) == IN_ORDER
+    assert_mentions(result.err, "warning", "a.bib:1", "authors are not")
 
 
 def test_real_records(pith, samples):

@@ -9,9 +9,11 @@ import subprocess
 import pytest
 
 from support import assert_mentions, make_bundle, make_paper, make_papers
+from support.catalogs import Crossref
 
 TITLE = "Sparse Kernels for Large Graphs"
 DOI = "10.1234/made.up.1"
+NAMED = f"title = {{{TITLE}}}, author = {{Ada Example}}"
 ADDED = r"(eprint|archivePrefix|primaryClass|doi|pith)\s*=\s*[{\"]([^}\"]*)"
 
 
@@ -33,7 +35,7 @@ def fixed(pith, text, code=0):
 def test_everything_is_added(pith, paper):
     pith.load(make_bundle(paper))
     pith.index(paper.but(dois=(DOI,)))
-    assert fixed(pith, f"@article{{a,\n  title = {{{TITLE}}}\n}}\n") == {
+    assert fixed(pith, f"@article{{a, {NAMED}, journal = {{J. Knots}}}}\n") == {
         "eprint": paper.id, "archivePrefix": "arXiv", "primaryClass": paper.categories[0],
         "doi": DOI, "pith": paper.full_number}
     assert pith.row("check", "--strict", "refs.bib", code=0)["problems"] == []
@@ -41,8 +43,37 @@ def test_everything_is_added(pith, paper):
 
 def test_only_a_verified_record_gives_a_number(pith, paper):
     pith.index(paper.but(dois=(DOI, f"{DOI}.erratum")))
-    assert fixed(pith, f"@article{{a, title = {{{TITLE}}}}}\n") == {
+    assert fixed(pith, f"@article{{a, {NAMED}, journal = {{J. Knots}}}}\n") == {
         "eprint": paper.id, "archivePrefix": "arXiv"}
+
+
+def test_strict_adds_no_id_that_it_would_then_fail(pith, paper):
+    pith.index(paper)
+    text = f"@misc{{a, {NAMED}}}\n"
+    path = pith.write("refs.bib", text)
+    pith("check", "--fix", "--strict", "refs.bib", code=0)
+    assert path.read_text() == text
+
+
+def test_publishers_doi_needs_a_venue(pith, paper):
+    pith.load(make_bundle(paper))
+    pith.index(paper.but(dois=(DOI,)))
+    assert set(fixed(pith, f"@misc{{a, {NAMED}}}\n")) == {
+        "eprint", "archivePrefix", "primaryClass", "pith"}
+    assert [problem["kind"] for problem in pith.row("check", "refs.bib")["problems"]] == [
+        "published"]
+
+
+@pytest.mark.parametrize("registered_for", [None, "Soil Moisture in Peru", TITLE])
+def test_doi_that_a_catalog_disputes_is_not_added(pith, authority, cleanup, paper, registered_for):
+    crossref = cleanup.enter_context(Crossref(authority))
+    pith.use(crossref=crossref.endpoint).load(make_bundle(paper))
+    pith.index(paper.but(dois=(DOI,)))
+    if registered_for:
+        crossref.add(paper.but(title=registered_for), DOI)
+    added = fixed(pith, f"@article{{a, {NAMED}, journal = {{J. Knots}}}}\n")
+    assert (added["eprint"], "doi" in added) == (paper.id, registered_for == TITLE)
+    pith("check", "--strict", "refs.bib", code=0)
 
 
 def test_cited_version_is_kept(pith, paper):
@@ -52,22 +83,44 @@ def test_cited_version_is_kept(pith, paper):
 
 
 @pytest.mark.parametrize("fields, code", [
-    (f"title = {{{TITLE} II}}", 0), (f"title = {{{TITLE}}}, author = {{Di Writer}}", 0),
+    (f"title = {{{TITLE}}}", 0), (f"title = {{{TITLE} II}}, author = {{Ada Example}}", 0),
+    (f"title = {{{TITLE}}}, author = {{Di Writer}}", 1), (f"{NAMED}, year = 2014", 0),
     ("title = {Something Else}, url = {arxiv.org/abs/1501.00001}", 1),
-    (f"title = {{{TITLE}}}, year = 2001, url = {{arxiv.org/abs/1501.00001}}", 0)])
+    ("title = {Something Else}, url = {arxiv.org/abs/1501.00001}, pithignore = {title_mismatch}",
+     0),
+    (f"title = {{{TITLE}}}, year = 2001, url = {{arxiv.org/abs/1501.00001}}", 1)])
 def test_doubtful_entry_is_left_alone(pith, paper, fields, code):
     pith.load(make_bundle(paper))
     assert fixed(pith, f"@misc{{a, {fields}}}\n", code) == {}
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_parent_is_left_alone_as_bibtex_would_give_its_id_to_the_child(pith, paper, order):
+    pith.load(make_bundle(paper))
+    entries = [f"@misc{{Parent, {NAMED}}}\n",
+               "@misc{child, title = {Slides}, crossref = {parent}}\n"]
+    assert fixed(pith, "".join(entries[::order])) == {}
+
+
 def test_mode_and_link_stay(pith, paper):
     pith.load(make_bundle(paper))
-    path = pith.write("real/refs.bib", f"@misc{{a, title = {{{TITLE}}}}}\n")
+    path = pith.write("real/refs.bib", f"@misc{{a, {NAMED}}}\n")
     path.chmod(0o640)
     (pith.directory / "link.bib").symlink_to(path)
     assert_mentions(pith("check", "--fix", "link.bib", code=0).err, "4 fields", "1 entry")
     assert (pith.directory / "link.bib").is_symlink() and paper.id in path.read_text()
     assert (path.stat().st_mode & 0o777, os.listdir(path.parent)) == (0o640, ["refs.bib"])
+
+
+def test_hard_links_stay(pith, paper):
+    pith.load(make_bundle(paper))
+    text = f"@misc{{a, {NAMED}}}\n% the end\n"
+    plain, path = pith.write("plain.bib", text), pith.write("real/refs.bib", text)
+    twin = path.with_name("twin.bib")
+    os.link(path, twin)
+    pith("check", "--fix", plain, path, twin, code=0)
+    assert twin.samefile(path) and twin.read_text() == plain.read_text() != text
+    assert sorted(os.listdir(path.parent)) == ["refs.bib", "twin.bib"]
 
 
 def test_only_bibtex_files(pith, paper):
@@ -127,3 +180,58 @@ def test_it_only_inserts_and_bibtex_reads_the_result(pith, seed):
     assert done.returncode == 0 and "Warning" not in done.stdout, done.stdout
     assert (pith.directory / "paper.bbl").read_text().splitlines() == [
         f"{paper.id} {paper.full_number}" for paper in papers]
+
+
+def varied_entry(rng, key, paper, other, keys):
+    """An entry that is right, wrong or silent about each thing that check looks at."""
+    choices = {
+        "title": 6 * [paper.title] + [f"On {paper.title}", f"{paper.title} II", other.title, None],
+        "author": 5 * [" and ".join(paper.authors)] + [
+            f"{paper.authors[0]} and others", "Di Writer and Ed Scribe", None],
+        "year": [2015, 2016, 2014, 2019, 1990, None, None, None],
+        "journal": ["J. Knots", "arXiv preprint", None, None],
+        "eprint": [paper.id, f"{paper.id}v1", f"{paper.id}v2", other.id] + 8 * [None],
+        "url": [f"https://arxiv.org/abs/{paper.id}", "https://example.org/"] + 8 * [None],
+        "doi": [*paper.dois, *paper.dois, *other.dois, paper.doi] + 10 * [None],
+        "pith": [paper.full_number] + 10 * [None],
+        "crossref": [rng.choice(keys)] + 5 * [None],
+        "pithignore": ["year", "authors,title_mismatch"] + 12 * [None]}
+    fields = {name: rng.choice(values) for name, values in choices.items()}
+    kind = rng.choice(["misc", "misc", "article", "article", "inproceedings", "book", "software"])
+    return f"@{kind}{{{key},\n" + "".join(
+        f"  {name} = {{{value}}},\n" for name, value in fields.items() if value) + "}\n"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_fixed_file_never_checks_worse(pith, seed):
+    rng = random.Random(seed)
+    papers = [paper.but(dois=rng.choice([(), (f"{DOI}{n}",), (f"{DOI}{n // 2}",)]))
+              for n, paper in enumerate(make_papers(120, first=seed * 120))]
+    versions = [[paper, paper.but(version=2, **rng.choice([{}, {"title": f"New {paper.title}"}]))]
+                for paper in papers]
+    pith.load(*(make_bundle(version) for each in versions
+                for version in each[:rng.choice([0, 1, 1, 2])]))
+    pith.index(*(rng.choice(each) for each in versions if rng.random() < 0.9),
+               make_paper(9999, updated="2024-01-01"))
+    keys = [f"k{n}" for n in range(400)]
+    path = pith.write("refs.bib", "".join(
+        varied_entry(rng, key, *rng.sample(papers, 2), keys) for key in keys))
+    flags = ["--offline", "--strict"][:1 + seed % 2]
+
+    def faults(row):
+        """What fails an entry, and its other notes."""
+        kinds = {problem["kind"] for problem in row["problems"]}
+        failing = {problem["kind"] for problem in row["problems"] if problem["level"] == "error"}
+        failing |= {row["verdict"]} & {"title_mismatch", "unresolved"}
+        failing |= kinds & {"reworded", "no_record"} if "--strict" in flags else set()
+        return failing, kinds - failing
+
+    before = pith.rows("check", *flags, "--fix", "refs.bib")
+    once = path.read_text()
+    after = pith.rows("check", *flags, "--fix", "refs.bib")
+    assert path.read_text() == once and once.count("archivePrefix") > 20
+    for old, new, text in zip(before, after, once.split("\n@"), strict=True):
+        (old_faults, old_notes), (new_faults, new_notes) = faults(old), faults(new)
+        assert new_faults == old_faults and new_notes >= old_notes, (text, old, new)
+        assert new.get("arxiv") == old.get("arxiv"), text
+        assert new["verdict"] == old["verdict"] or old["verdict"] == "no_identifier", text

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from bench import citations
-from support import assert_mentions, make_bundle, make_paper, snapshot_line
-from support.catalogs import OpenAlex, SemanticScholar
+from support import answers, assert_mentions, make_bundle, make_paper, snapshot_line
+from support.catalogs import Crossref, OpenAlex, SemanticScholar
 
 TITLE = "Sparse Kernels for Large Graphs"
 AUTHORS = "Example, Ada and Sample, Bo"
@@ -52,6 +52,13 @@ def openalex(pith, authority):
 
 
 @pytest.fixture
+def crossref(pith, authority, cleanup):
+    server = cleanup.enter_context(Crossref(authority))
+    pith.use(crossref=server.endpoint)
+    return server
+
+
+@pytest.fixture
 def scholar(pith, authority):
     server = SemanticScholar(authority)
     pith.use(semantic_scholar=server.endpoint)
@@ -67,35 +74,195 @@ def test_sound_entry_has_none(pith, paper):
     assert row["problems"] == row["suggestions"] == []
 
 
-def test_invented_authors(pith, paper):
+@pytest.mark.parametrize("authors", [
+    "Di Writer and Ed Scribe", f"{AUTHORS} and Di Writer and Ed Scribe and Flo Penman"])
+def test_invented_authors(pith, paper, authors):
     pith.load(make_bundle(paper))
-    [row] = check(pith, entry(author="Di Writer and Ed Scribe", eprint=paper.id))
-    assert (row["verdict"], kinds(row)) == ("match", ["authors"])
-    assert row["problems"][0]["level"] == "error"
+    [row] = check(pith, entry(author=authors, eprint=paper.id), code=1)
+    assert (row["verdict"], kinds(row)) == ("unresolved", ["authors"])
+    assert (row["problems"][0]["level"], row["error"]) == ("error", message(row))
     assert_mentions(message(row), "signed", "Ada Example")
-    pith("check", "--strict", "refs.bib", code=1)
+    assert pith("check", "refs.bib", code=1).out.count("Ada Example") == 1
 
 
 def test_invented_authors_bind_no_title(pith, paper):
     pith.index(paper)
-    [row] = check(pith, entry(author="Di Writer and Ed Scribe"))
-    assert (row["verdict"], kinds(row), row.get("arxiv")) == ("no_identifier", ["authors"], None)
+    [row] = check(pith, entry(author="Di Writer and Ed Scribe"), code=1)
+    assert (row["verdict"], kinds(row), row.get("arxiv")) == ("unresolved", ["authors"], None)
     assert_mentions(message(row), "unsigned", paper.id)
+
+
+def test_authors_of_any_version_will_do(pith, paper):
+    later = paper.but(version=2, authors=("Di Writer", "Ed Scribe"))
+    pith.load(make_bundle(paper), make_bundle(later))
+    pith.index(later.but(version=3, authors=("Flo Penman", "Gil Quill")))
+    rows = check(pith, *(entry(f"k{n}", author=names, eprint=paper.id) for n, names in enumerate(
+        (AUTHORS, "Di Writer and Ed Scribe", "Flo Penman and Gil Quill"))))
+    assert [(row["verdict"], row["version"]) for row in rows] == [
+        ("match", 1), ("match", 2), ("match", 2)]
 
 
 def test_short_title_may_be_anyones(pith, paper):
     pith.index(paper.but(title="Sparse Kernels"))
     [row] = check(pith, entry(title="Sparse kernels", author="Di Writer"), flags=["--strict"])
-    assert (kinds(row), row.get("arxiv")) == (["similar_title"], None)
+    assert ("authors" in kinds(row), row.get("arxiv")) == (False, None)
 
 
 @pytest.mark.parametrize("fields, wrong", [
     ({"year": 2014}, True), ({"year": 2015}, False), ({"year": 2016}, False),
     ({"year": 2019}, True), ({"year": 2019, "journal": "J. Kernels"}, False)])
-def test_year(pith, paper, fields, wrong):
+def test_year(pith, paper, other, fields, wrong):
     pith.load(make_bundle(paper))
-    [row] = check(pith, entry(eprint=paper.id, **fields))
-    assert kinds(row) == ["year"] * wrong
+    pith.index(paper, other.but(updated="2024-01-01"))
+    [row] = check(pith, entry(eprint=paper.id, **fields), code=int(wrong))
+    assert (row["verdict"], kinds(row)) == ("unresolved" if wrong else "match", ["year"] * wrong)
+
+
+def test_year_does_not_assume_that_no_version_came_later(pith, paper):
+    late = entry(eprint=paper.id, year=2019)
+    pith.load(make_bundle(paper))
+    assert kinds(check(pith, late)[0]) == []
+    pith.index(paper)
+    assert kinds(check(pith, late)[0]) == [], "the index ends in 2015"
+    assert kinds(check(pith, entry(eprint=paper.id, year=2099), code=1)[0]) == ["year"]
+
+
+def test_ignore(pith, paper):
+    pith.load(make_bundle(paper))
+    wrong = {"eprint": paper.id, "author": "Di Writer and Ed Scribe", "year": 2001}
+    assert kinds(check(pith, entry(**wrong), code=1)[0]) == ["authors", "year"]
+    assert kinds(pith.row("check", "--ignore", "year", "refs.bib", code=1)) == ["authors"]
+    for flags in (["--ignore=year,authors"], ["--ignore", "year", "--ignore", "authors"]):
+        row = pith.row("check", *flags, "refs.bib", code=0)
+        assert (row["verdict"], kinds(row), row.get("error")) == ("match", [], None)
+    result = pith("check", "--ignore", "yaer", "refs.bib", code=2)
+    assert result.out == ""
+    assert_mentions(result.err, "--ignore", "yaer", "year", "title_mismatch")
+
+
+def test_pithignore_holds_for_one_entry(pith, paper, other):
+    pith.load(make_bundle(paper), make_bundle(other))
+    rows = check(pith, entry("a", "Another Name", eprint=paper.id, year=2001,
+                             pithignore="title_mismatch, year"),
+                 entry("b", "Another Name", eprint=other.id), code=1)
+    assert [row["verdict"] for row in rows] == ["match", "title_mismatch"]
+    pith("check", "--ignore", "title_mismatch", "refs.bib", code=0)
+    pith.write("refs.bib", entry(eprint=paper.id, year=2001, pithignore="yaer"))
+    assert_mentions(pith("check", "refs.bib", code=1).err, "refs.bib:1", "pithignore", "yaer")
+
+
+def test_reworded(pith, paper):
+    pith.load(make_bundle(paper))
+    title = "Sparse Kernels for Very Large Graphs"
+    [row] = check(pith, entry(title=title, author=AUTHORS, eprint=paper.id))
+    assert (row["verdict"], kinds(row)) == ("match", ["reworded"])
+    assert_mentions(pith("check", "--strict", "refs.bib", code=1).out, title, TITLE)
+    pith("check", "--strict", "--ignore", "reworded", "refs.bib", code=0)
+    rows = check(pith, entry("anonymous", title, eprint=paper.id),
+                 entry("unrelated", "Soil Moisture in Peru", author=AUTHORS, eprint=paper.id),
+                 entry("sequel", f"{TITLE} II", author=AUTHORS, eprint=paper.id), code=1)
+    assert [row["verdict"] for row in rows] == 3 * ["title_mismatch"]
+
+
+def test_title_of_a_sister_paper_is_no_rewording(pith, paper, other):
+    sister = other.but(title="Sparse Kernels for Very Large Graphs", authors=paper.authors)
+    pith.load(make_bundle(paper), make_bundle(sister))
+    [row] = check(pith, entry(title=sister.title, author=AUTHORS, eprint=paper.id), code=1)
+    assert (row["verdict"], kinds(row)) == ("title_mismatch", ["similar_title"])
+    assert sister.id in message(row)
+
+
+@pytest.mark.parametrize("flags", [[], ["--offline"]])
+def test_no_record(pith, registry, paper, flags):
+    pith.index(paper)
+    [row] = check(pith, entry(author=AUTHORS, eprint=paper.id), flags=flags)
+    assert (row["verdict"], kinds(row)) == ("not_covered", ["no_record"])
+    pith("check", "--strict", *flags, "refs.bib", code=1)
+    rows = check(pith, entry("title", "Soil Moisture in Peru", eprint=paper.id),
+                 entry("authors", author="Di Writer and Ed Scribe", eprint=paper.id),
+                 entry("version", eprint=f"{paper.id}v7"), flags=flags, code=1)
+    assert [row["verdict"] for row in rows] == 3 * ["unresolved"]
+    assert not any("no_record" in kinds(row) for row in rows)
+
+
+def test_title_of_a_version_that_has_no_record_yet(pith, paper):
+    pith.load(make_bundle(paper.but(title="An Early Draft")))
+    pith.index(paper.but(version=2))
+    [row] = check(pith, entry(author=AUTHORS, eprint=paper.id))
+    assert (row["verdict"], kinds(row)) == ("not_covered", ["no_record"])
+    assert check(pith, entry(eprint=paper.versioned_id), code=1)[0]["verdict"] == "title_mismatch"
+
+
+def test_work_that_is_not_on_arxiv(pith, crossref, paper, other):
+    crossref.add(paper, DOI)
+    crossref.add(other, f"{DOI}0")
+    entries = [entry("doi", author=AUTHORS, doi=DOI),
+               entry("title", other.title, author="C. Placeholder", journal="J. Examples"),
+               entry("authors", author="Di Writer and Ed Scribe", doi=DOI),
+               entry("swapped", "Soil Moisture in Peru", doi=f"{DOI}0"),
+               entry("invented", "Knots That Never Were", author="Di Writer", journal="J. Knots")]
+    rows = check(pith, *entries, code=1)
+    assert [(row["verdict"], kinds(row), row.get("confirmed_by")) for row in rows] == [
+        ("not_covered", [], "Crossref"), ("no_identifier", [], "Crossref"),
+        ("unresolved", ["authors"], None), ("unresolved", ["doi_title"], None),
+        ("no_identifier", ["unknown_title"], None)]
+    result = pith("check", "refs.bib", code=1)
+    assert_mentions(result.out, "confirmed by Crossref", "Crossref has Bo Sample")
+    assert_mentions(result.err, "2 confirmed by a catalog", "1 found nowhere", "2 errors")
+
+
+@pytest.mark.parametrize("with_eprint", [False, True])
+def test_unknown_doi(pith, crossref, paper, with_eprint):
+    pith.load(make_bundle(paper))
+    pith.index(paper.but(dois=(DOI,)))
+    crossref.add(paper, DOI)
+    fields = {"eprint": paper.id} if with_eprint else {}
+    [row] = check(pith, entry(author=AUTHORS, doi="10.1234/invented", **fields), code=1)
+    assert (row["verdict"], kinds(row)) == ("unresolved", ["unknown_doi"])
+    assert_mentions(message(row), "10.1234/invented", DOI)
+
+
+def test_outage_is_said(pith, openalex, scholar, paper):
+    pith.use(retries=0).load(make_bundle(paper))
+    pith.index(paper.but(dois=(DOI,)))
+    for server in (openalex, scholar):
+        server.always("*", answers.status(500))
+    rows = check(pith, entry(author=AUTHORS, doi=DOI),
+                 entry("b", "Knots That Never Were", author="Di Writer", year=2015))
+    assert [(row["verdict"], kinds(row)) for row in rows] == [
+        ("match", ["unchecked"]), ("no_identifier", ["unchecked"])]
+    assert_mentions(message(rows[0]), "OpenAlex")
+    assert_mentions(pith("check", "--strict", "refs.bib", code=5).err, "2 unchecked")
+    assert list(map(kinds, pith.rows("check", "--strict", "--offline", "refs.bib", code=0))) == [
+        [], []]
+
+
+def test_totals_of_each_file(pith, paper, other):
+    pith.load(make_bundle(paper), make_bundle(other))
+    pith.write("one.bib", entry(eprint=paper.id) + entry("b", other.title, eprint=other.id))
+    pith.write("two.bib", entry(eprint=paper.id, year=2001))
+    assert pith("check", "one.bib", "two.bib", code=1).err.splitlines() == [
+        "pith: one.bib: 2 checked: 2 match",
+        "pith: two.bib: 1 checked: 1 unresolved; 1 error, 0 notes",
+        "pith: 3 checked: 2 match, 1 unresolved; 1 error, 0 notes"]
+
+
+def test_conflict_among_many_identifiers(pith, paper, other):
+    dois = [f"{DOI}{n}" for n in range(7)]
+    pith.load(make_bundle(paper), make_bundle(other))
+    pith.index(paper.but(dois=tuple(dois)))
+    links = [f"https://doi.org/{doi}" for doi in dois] + [f"pith:{other.number}"]
+    [row] = check(pith, "TY  - JOUR\n", f"TI  - {TITLE}\nUR  - arxiv.org/abs/{paper.id}\n",
+                  *(f"UR  - {link}\n" for link in links), "ER  - \n", name="refs.ris", code=1)
+    assert kinds(row) == ["identifier_conflict"] and other.id in message(row)
+
+
+def test_doi_that_two_papers_list_is_no_conflict(pith, paper, other):
+    pith.load(make_bundle(paper), make_bundle(other))
+    pith.index(paper.but(dois=(DOI,)), other.but(dois=(DOI,)))
+    rows = check(pith, entry(eprint=paper.id, doi=DOI),
+                 entry("b", other.title, eprint=other.id, doi=DOI))
+    assert list(map(kinds, rows)) == [[], []]
 
 
 @pytest.mark.parametrize("field", ["pith", "doi"])
@@ -116,10 +283,12 @@ def test_two_arxiv_ids(pith, paper, other):
     assert (row["verdict"], kinds(row)) == ("unresolved", ["identifier_conflict"])
 
 
-def test_number_of_another_version_is_no_conflict(pith, paper):
+def test_number_pins_the_version(pith, paper):
     pith.load(make_bundle(paper), make_bundle(paper.but(version=2)))
     [row] = check(pith, entry(eprint=paper.id, pith=paper.full_number))
-    assert (row["verdict"], kinds(row)) == ("match", [])
+    assert (row["verdict"], row["version"], kinds(row)) == ("match", 1, ["newer_version"])
+    [row] = check(pith, entry(eprint=f"{paper.id}v2", pith=paper.full_number), code=1)
+    assert kinds(row) == ["identifier_conflict"]
 
 
 def test_id_of_another_paper_offers_the_right_one(pith, paper, other):
@@ -133,7 +302,7 @@ def test_id_of_another_paper_offers_the_right_one(pith, paper, other):
 def test_withdrawn(pith, paper):
     pith.load(make_bundle(paper))
     pith("index", "-", stdin=snapshot_line(paper, comments="This paper has been withdrawn"), code=0)
-    [row] = check(pith, entry(eprint=paper.id), flags=["--strict"], code=1)
+    [row] = check(pith, entry(eprint=paper.id), code=1)
     assert (row["verdict"], kinds(row)) == ("match", ["withdrawn"])
 
 
@@ -153,14 +322,14 @@ def test_retracted(pith, registry, openalex, paper, with_eprint):
     registry.add(paper)
     openalex.add(paper, DOI, retracted=True)
     fields = {"eprint": paper.id} if with_eprint else {}
-    [row] = check(pith, entry(doi=DOI, **fields))
+    [row] = check(pith, entry(doi=DOI, **fields), code=1)
     assert (row["verdict"], kinds(row)) == ("match", ["retracted"])
 
 
 def test_doi_of_an_unrelated_work(pith, registry, openalex, other):
     openalex.add(other, DOI, on_arxiv=False)
-    [row] = check(pith, entry(doi=DOI))
-    assert (row["verdict"], kinds(row)) == ("not_covered", ["doi_title"])
+    [row] = check(pith, entry(doi=DOI), code=1)
+    assert (row["verdict"], kinds(row)) == ("unresolved", ["doi_title"])
     assert_mentions(message(row), other.title)
 
 
@@ -177,10 +346,10 @@ def test_retitled_on_publication(pith, registry, openalex, paper, title, with_ep
 def test_repeated_key_and_paper(pith, paper, other):
     pith.load(make_bundle(paper), make_bundle(other))
     rows = check(pith, entry("Key", eprint=paper.id), entry("key", other.title, eprint=other.id),
-                 entry("again", author=AUTHORS))
+                 entry("again", author=AUTHORS), code=1)
     assert list(map(kinds, rows)) == [[], ["duplicate_key"], ["cited_twice"]]
-    pith.write("more.bib", entry("again", "A Book of Knots"))
-    assert kinds(pith.rows("check", "refs.bib", "more.bib", code=0)[-1]) == []
+    pith.write("more.bib", entry("again", eprint=paper.id))
+    assert kinds(pith.rows("check", "refs.bib", "more.bib", code=1)[-1]) == []
 
 
 def test_published(pith, paper):
@@ -219,9 +388,9 @@ def test_two_papers_with_one_title(pith, paper, other):
     assert (bare.get("arxiv"), len(bare["suggestions"]), named["arxiv"]) == (None, 2, other.id)
 
 
-def test_title_is_unknown_only_if_somebody_was_asked(pith, other):
-    assert kinds(check(pith, entry())[0]) == []
+def test_title_is_unknown_only_if_a_catalog_was_asked(pith, crossref, other):
     pith.index(other)
+    assert kinds(check(pith, entry(), flags=["--offline"])[0]) == []
     assert kinds(check(pith, entry())[0]) == ["unknown_title"]
 
 
@@ -231,11 +400,11 @@ def test_title_that_a_catalog_knows_is_not_unknown(pith, registry, scholar, pape
     assert list(map(kinds, rows)) == [[], ["unknown_title"]]
 
 
-def test_subtitle_may_be_left_off_but_not_added(pith, paper, other):
+def test_subtitle_may_be_left_off_or_added(pith, paper, other):
     pith.load(make_bundle(paper.but(title=f"{TITLE}: A Survey")), make_bundle(other))
     rows = check(pith, entry(eprint=paper.id),
-                 entry("b", f"{other.title}: A Survey", eprint=other.id), code=1)
-    assert [row["verdict"] for row in rows] == ["match", "title_mismatch"]
+                 entry("b", f"{other.title}: A Survey", eprint=other.id))
+    assert [row["verdict"] for row in rows] == ["match", "match"]
 
 
 def test_running_text(pith, paper, other):
@@ -247,7 +416,7 @@ def test_running_text(pith, paper, other):
 [4] C. Placeholder. Strings on a bent lattice II. arXiv:{other.id}, 2015.
 """, name="paper.txt", code=1)
     assert [(row["verdict"], row["arxiv"], "authors" in kinds(row)) for row in rows] == [
-        ("match", paper.id, False), ("match", other.id, False), ("match", other.id, True),
+        ("match", paper.id, False), ("match", other.id, False), ("unresolved", other.id, True),
         ("title_mismatch", other.id, False)]
 
 
@@ -289,7 +458,7 @@ def test_only_problems_are_listed_for_people(pith, paper, other):
     def listed(text):
         return re.findall(r"refs\.bib:\d+: (\w+)", text)
 
-    shown = pith.on_terminal("check", "refs.bib", code=0)
+    shown = pith.on_terminal("check", "refs.bib", code=1)
     assert listed(shown) == listed(pith("check", "--problems", "refs.bib").out) == ["forged"]
     assert_mentions(shown, "Cy Placeholder", "3 checked", "1 error")
     assert [row["key"] for row in pith.rows("check", "--problems", "refs.bib")] == ["forged"]
@@ -327,10 +496,11 @@ def test_real_citations(pith, samples):
 ])
 def test_styles_of_bibtex(pith, paper, style):
     pith.index(paper)
-    real, invented = (check(pith, style % (*authors, TITLE) + "\n", name="paper.bbl")[0] for authors
-                      in (("A.~Example", "B.~Sample"), ("Z.~Example", "D.~Writer")))
+    real, invented = (
+        check(pith, style % (first, second, TITLE) + "\n", name="paper.bbl", code=code)[0]
+        for first, second, code in (("A.~Example", "B.~Sample", 0), ("Z.~Example", "D.~Writer", 1)))
     assert (real["key"], real["arxiv"], kinds(real)) == ("k", paper.id, [])
-    assert (invented.get("arxiv"), kinds(invented)) == (None, ["similar_title"])
+    assert (invented.get("arxiv"), kinds(invented)) == (None, ["authors"])
 
 
 def test_amsrefs(pith, paper):
@@ -348,7 +518,7 @@ def test_amsrefs(pith, paper):
 ])
 def test_one_family_name_among_others_binds_no_title(pith, paper, name, text):
     pith.index(paper)
-    assert "arxiv" not in check(pith, text, name=name)[0]
+    assert "arxiv" not in check(pith, text, name=name, code=None)[0]
 
 
 def test_list_of_people_in_braces_is_no_collaboration(pith, paper):
@@ -356,7 +526,7 @@ def test_list_of_people_in_braces_is_no_collaboration(pith, paper):
     assert check(pith, entry(author="{Ada Example and Bo Sample}"))[0]["arxiv"] == paper.id
 
 
-def test_invented_reference_in_running_text(pith, paper):
+def test_invented_reference_in_running_text(pith, crossref, paper):
     pith.index(paper)
     rows = check(pith, "\\bibitem{a} Di Writer. \\newblock Knots that never were, 2015.\n"
                  "\\bibitem{b} Zed Example, Di Writer, and Ed Scribe. \\newblock"
@@ -364,20 +534,19 @@ def test_invented_reference_in_running_text(pith, paper):
     assert list(map(kinds, rows)) == [["unknown_title"]] * 2
 
 
-def test_unknown_title_needs_no_action_where_it_is_expected(pith, other):
-    pith.index(other)
-    entries = [entry("page", url="https://example.org/"), entry("doi", doi=DOI),
-               entry("book").replace("@misc", "@book"), entry("paper", journal="Nature"),
+def test_unknown_title_needs_no_action_where_it_is_expected(pith, crossref):
+    entries = [entry("page", url="https://example.org/"), entry("book").replace("@misc", "@book"),
+               entry("paper", journal="Nature"),
                entry("preprint", journal="arXiv preprint", url="https://example.org/")]
-    assert list(map(kinds, check(pith, *entries, flags=["--offline"]))) == [["unknown_title"]] * 5
-    rows = check(pith, *entries, flags=["--offline", "--problems"])
-    assert [row["key"] for row in rows] == ["paper", "preprint"]
+    assert list(map(kinds, check(pith, *entries))) == [["unknown_title"]] * 4
+    assert [row["key"] for row in check(pith, *entries, flags=["--problems"])] == [
+        "paper", "preprint"]
 
 
 def test_reworded_title_is_not_offered_a_less_likely_paper(pith, paper, other):
     pith.load(make_bundle(paper.but(title=f"Fast {TITLE}")))
     pith.index(other.but(title="Sparse Kernels for Graphs", authors=paper.authors))
-    [row] = check(pith, entry(author=AUTHORS, eprint=paper.id), code=1)
+    [row] = check(pith, entry(eprint=paper.id), code=1)
     assert (row["verdict"], kinds(row)) == ("title_mismatch", [])
 
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cite/cite.h"
 #include "fuzz.h"
-#include "match/compare.h"
+#include "match/private.h"
 #include "match/words.h"
 
 /* What lies between the first `before` in text and the next `after`. */

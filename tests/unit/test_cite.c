@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "cite/cite.h"
-#include "match/compare.h"
+#include "match/private.h"
 #include "tex/private.h"
 #include "unit.h"
 
@@ -18,7 +18,7 @@ made_up(void)
 		.title = STR("G\\\"odel &\n  $\\pi^2$"),
 		.authors = STR("\\'Eva van Esch, Jr., Q Collaboration, et al"),
 		.primary_cat = STR("cs.DL"),
-		.submitted_at = STR("2025-01-02T03:04:05Z") };
+		.date = STR("2025-01-02T03:04:05Z") };
 }
 
 static const char *
