@@ -171,9 +171,16 @@ publication_read(struct cite_fields *fields, const struct publication *where)
 		tex_to_unicode(&fields->issue, where->issue);
 	tex_to_unicode(&fields->publisher, where->publisher);
 	tex_to_unicode(&pages, where->pages);
-	for (struct str rest = buf_str(&pages); rest.len > 0;)
-		text_add_char(&fields->pages,
-		    str_take_ci(&rest, EN_DASH) ? '-' : text_next(&rest));
+	for (struct str rest = buf_str(&pages); rest.len > 0;) {
+		if (str_take_ci(&rest, EN_DASH) || str_take_ci(&rest, "-")) {
+			fields->pages.len =
+			    str_trim(buf_str(&fields->pages)).len;
+			buf_add_byte(&fields->pages, '-');
+			rest = str_trim(rest);
+		} else {
+			text_add_char(&fields->pages, text_next(&rest));
+		}
+	}
 	buf_free(&pages);
 }
 
@@ -375,7 +382,7 @@ add_publication(struct tex_output *entry, const struct cite_fields *fields,
 	if (fields->issue.len > 0)
 		add_text_field(entry, "number", where->issue);
 	for (struct str rest = buf_str(&fields->pages); rest.len > 0;) {
-		buf_add(&pages, str_trim(str_cut(&rest, '-')));
+		buf_add(&pages, str_cut(&rest, '-'));
 		buf_add_cstr(&pages, rest.len > 0 ? "--" : "");
 	}
 	add_text_field(entry, "pages", buf_str(&pages));
@@ -487,8 +494,8 @@ ris_add_publication(struct buf *out, const struct cite_fields *fields)
 	add_between(out, "T2  - ", buf_str(&fields->venue), "\n");
 	add_between(out, "VL  - ", buf_str(&fields->volume), "\n");
 	add_between(out, "IS  - ", buf_str(&fields->issue), "\n");
-	add_between(out, "SP  - ", str_trim(str_cut(&pages, '-')), "\n");
-	add_between(out, "EP  - ", str_trim(pages), "\n");
+	add_between(out, "SP  - ", str_cut(&pages, '-'), "\n");
+	add_between(out, "EP  - ", pages, "\n");
 	add_between(out, "PB  - ", buf_str(&fields->publisher), "\n");
 }
 

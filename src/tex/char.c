@@ -6,18 +6,18 @@
 #include "base/text.h"
 #include "tex/private.h"
 
-/* Sorting marks takes quadratic time, and no script stacks more than this. */
+/* Normalising combining marks takes quadratic time; no script needs more. */
 #define MAX_MARKS 30
 
 /* The longest text between & and ; or between [ and ]. */
-#define MAX_REFERENCE 10
+#define MAX_ESCAPE 10
 
 struct entity {
 	const char *name;
 	int32_t code;
 };
 
-/* Those that HTML and TeX name differently. */
+/* The HTML entities that have no TeX command of the same name. */
 static const struct entity entities[] = { { "amp", '&' }, { "apos", '\'' },
 	{ "quot", '"' }, { "nbsp", ' ' }, { "thinsp", ' ' }, { "deg", 0xb0 },
 	{ "plusmn", 0xb1 }, { "micro", 0xb5 }, { "middot", 0xb7 },
@@ -91,7 +91,7 @@ char_shifted(int32_t c, int32_t shift)
 {
 	int32_t zero = shift == '^' ? 0x2070 : 0x2080;
 
-	/* Latin-1 already had three of them. */
+	/* The raised 1, 2 and 3 are in Latin-1, apart from the other digits. */
 	if (shift == '^' && c >= '1' && c <= '3')
 		return c == '1' ? 0xb9 : 0xb0 + (c - '0');
 	if (ascii_is_digit(c))
@@ -158,17 +158,17 @@ code_read(struct str digits, int base)
 	return digits.len > 0 && utf8proc_codepoint_valid(c) ? c : -1;
 }
 
-/* Removes the reference that *s starts with and returns its value, or -1. */
+/* Removes a leading &name;, &#N; or [U+XXXX].  Returns its value, or -1. */
 static int32_t
-reference_take(struct str *s)
+escape_read(struct str *s)
 {
 	bool html = s->ptr[0] == '&';
 	struct str body = str_skip(*s, 1);
 	size_t len;
 	int32_t c = -1;
 
-	if (body.len > MAX_REFERENCE)
-		body.len = MAX_REFERENCE + 1;
+	if (body.len > MAX_ESCAPE)
+		body.len = MAX_ESCAPE + 1;
 	len = str_find_byte(body, html ? ';' : ']');
 	if (len == body.len)
 		return -1;
@@ -204,10 +204,9 @@ char_clean(int32_t c)
 }
 
 int32_t
-char_take(struct str *s)
+char_next(struct str *s)
 {
-	int32_t c =
-	    s->ptr[0] == '&' || s->ptr[0] == '[' ? reference_take(s) : -1;
+	int32_t c = s->ptr[0] == '&' || s->ptr[0] == '[' ? escape_read(s) : -1;
 
 	return char_clean(c >= 0 ? c : text_next(s));
 }

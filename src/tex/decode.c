@@ -1,4 +1,4 @@
-/* Parsed TeX as Unicode text. */
+/* Turns TeX, and text with HTML tags, into plain Unicode text. */
 
 #include "base/text.h"
 #include "tex/private.h"
@@ -10,9 +10,7 @@ decode_children(struct buf *out, const struct tex_node *node)
 	tex_node_decode(out, child);
 }
 
-/*
- * The length of the first character of s, which is not empty, with its marks.
- */
+/* The length of the first character of s, with its combining marks. */
 static size_t
 cluster_length(struct str s)
 {
@@ -24,9 +22,7 @@ cluster_length(struct str s)
 	return s.len - rest.len;
 }
 
-/*
- * Keeps braces around more than one character, to show what belongs together.
- */
+/* Appends text, in braces if it is several characters, as in "1/{2n}". */
 static void
 add_operand(struct buf *out, struct str text)
 {

@@ -6,14 +6,17 @@
 #include "base/text.h"
 #include "tex/private.h"
 
-/* Each miss costs a scan of the rest, so after these the search is given up. */
+/*
+ * Each $ that nothing closes costs a scan of the rest of the text.  After this
+ * many, we stop looking for mathematics, which keeps the time linear.
+ */
 #define MAX_MISSES 64
 
 struct parser {
 	struct tex_tree *tree;
 	struct str source;
 	char *text_end; /* where the next literal character goes */
-	size_t growing; /* the text node that may be added to, or 0 */
+	size_t growing; /* the text node that further text joins, or 0 */
 	unsigned depth;
 	unsigned misses; /* openers of mathematics that nothing closed */
 };
@@ -81,7 +84,7 @@ peek(struct str s, size_t i)
 }
 
 static bool
-take(struct str *s, const char *prefix)
+consume(struct str *s, const char *prefix)
 {
 	return peek(*s, 0) == prefix[0] && str_take_ci(s, prefix);
 }
@@ -114,7 +117,7 @@ find_closer(struct str s, const char *closer)
 	return s.len;
 }
 
-/* Makes the leading letters, digits and spaces of *s text, all at once. */
+/* A shortcut: adds the plain words that *s starts with as one piece of text. */
 static void
 parse_words(struct parser *p, struct str *s)
 {
@@ -140,9 +143,7 @@ parse_list(struct parser *p, struct tex_node node, struct str s, bool math)
 	node_close(p, index);
 }
 
-/*
- * *s follows an opening brace.  If none closes it, the group runs to the end.
- */
+/* *s follows an opening brace.  An unclosed group runs to the end. */
 static void
 parse_group(struct parser *p, struct str *s, bool math, char shift)
 {
@@ -159,7 +160,7 @@ parse_argument(struct parser *p, struct str *s, bool math)
 	size_t index;
 
 	skip_blanks(s);
-	if (take(s, "{")) {
+	if (consume(s, "{")) {
 		parse_group(p, s, math, 0);
 		return;
 	}
@@ -178,7 +179,7 @@ parse_math(
 	struct str rest = *s;
 	size_t len;
 
-	if (p->misses >= MAX_MISSES || !take(&rest, opener))
+	if (p->misses >= MAX_MISSES || !consume(&rest, opener))
 		return false;
 	len = find_closer(rest, closer);
 	p->misses += len == rest.len;
@@ -193,9 +194,7 @@ parse_math(
 	return true;
 }
 
-/*
- * The optional argument of \sqrt, which is empty unless it is one plain word.
- */
+/* Reads the [n] of \sqrt[n]{x}.  Anything but one plain word gives none. */
 static void
 parse_index(struct parser *p, struct str *s)
 {
@@ -228,7 +227,7 @@ parse_call(struct parser *p, struct str *s, const struct tex_command *command)
 	node_close(p, index);
 }
 
-/* Turns "\bf x" into \textbf{x} or \mathbf{x}, which no class has withdrawn. */
+/* Turns "\bf x" into \textbf{x} or \mathbf{x}, as some classes refuse \bf. */
 static void
 parse_switch(struct parser *p, struct str *s, const char *style, bool math)
 {
@@ -265,7 +264,7 @@ parse_known(struct parser *p, struct str *s, const struct tex_command *command,
 
 	if (command->kind == TEX_IGNORED) {
 		if (strcmp(name, "left") == 0 || strcmp(name, "right") == 0)
-			take(s, ".");
+			consume(s, ".");
 	} else if (command->kind == TEX_CHAR) {
 		add_char(p, command->code);
 		skip_blanks(s);
@@ -281,14 +280,15 @@ parse_known(struct parser *p, struct str *s, const struct tex_command *command,
 	}
 }
 
-/* Also knows \textalpha, \upalpha and \varGamma for the symbols they vary. */
+/* Looks name up, taking the likes of \textalpha and \upalpha for \alpha. */
 static const struct tex_command *
 command_find(struct str name)
 {
 	const struct tex_command *command = tex_command_named(name);
 
 	if (command != NULL ||
-	    !(take(&name, "text") || take(&name, "up") || take(&name, "var")))
+	    !(consume(&name, "text") || consume(&name, "up") ||
+		consume(&name, "var")))
 		return command;
 	command = tex_command_named(name);
 	return command != NULL && command->kind == TEX_SYMBOL ? command : NULL;
@@ -310,12 +310,12 @@ parse_unknown(struct parser *p, struct str *s, struct str name, bool math)
 
 /* Removes an argument in the given brackets, and returns what it held. */
 static struct str
-argument_take(struct str *s, const char *opener, const char *closer)
+argument_cut(struct str *s, const char *opener, const char *closer)
 {
 	struct str inside;
 
 	skip_blanks(s);
-	if (!take(s, opener))
+	if (!consume(s, opener))
 		return STR("");
 	inside = str_head(*s, find_closer(*s, closer));
 	*s = str_skip(*s, inside.len < s->len ? inside.len + 1 : s->len);
@@ -326,13 +326,8 @@ argument_take(struct str *s, const char *opener, const char *closer)
 static bool
 command_is_layout(struct str name)
 {
-	static const char *const names[] = { "color", "hspace", "raisebox",
-		"textcolor", "unicode", "vspace" };
-
-	for (size_t i = 0; i < COUNT(names); i++)
-		if (str_is(name, names[i]))
-			return true;
-	return false;
+	return str_is_among(
+	    name, "color hspace raisebox textcolor unicode vspace");
 }
 
 bool
@@ -348,16 +343,16 @@ parse_layout(struct parser *p, struct str *s, struct str name)
 {
 	struct str argument;
 
-	take(s, "*");
-	argument_take(s, "[", "]");
-	argument = argument_take(s, "{", "}");
+	consume(s, "*");
+	argument_cut(s, "[", "]");
+	argument = argument_cut(s, "{", "}");
 	if (str_is(name, "hspace"))
 		add_char(p, ' ');
 	else if (str_is(name, "unicode"))
 		add_char(p, char_numbered(argument));
 }
 
-/* *s follows a backslash. */
+/* Reads a command.  *s follows its backslash. */
 static void
 parse_command(struct parser *p, struct str *s, bool math)
 {
@@ -384,7 +379,7 @@ parse_command(struct parser *p, struct str *s, bool math)
 		parse_layout(p, s, name);
 	} else if (!str_is(name, "ensuremath")) {
 		parse_unknown(p, s, name, math);
-	} else if (p->depth < TEX_MAX_DEPTH && take(s, "{")) {
+	} else if (p->depth < TEX_MAX_DEPTH && consume(s, "{")) {
 		size_t index = p->tree->count;
 
 		parse_group(p, s, true, 0);
@@ -407,36 +402,37 @@ tilde_is_sign(const struct parser *p, struct str s)
 
 /* Removes one character of text, which TeX may spell with several. */
 static int32_t
-text_char_take(const struct parser *p, struct str *s)
+text_char_next(const struct parser *p, struct str *s)
 {
 	struct str after = *s;
 
-	if (peek(*s, 0) == '~' && !tilde_is_sign(p, *s) && take(s, "~"))
+	if (peek(*s, 0) == '~' && !tilde_is_sign(p, *s) && consume(s, "~"))
 		return CHAR_TIE;
 	/* The hyphens of an arrow, "-->", are not a dash. */
-	if (take(&after, "--")) {
-		int32_t dash = take(&after, "-") ? CHAR_EM_DASH : CHAR_EN_DASH;
+	if (consume(&after, "--")) {
+		int32_t dash =
+		    consume(&after, "-") ? CHAR_EM_DASH : CHAR_EN_DASH;
 
 		if (peek(after, 0) != '>') {
 			*s = after;
 			return dash;
 		}
 	}
-	if (take(s, "``"))
+	if (consume(s, "``"))
 		return CHAR_OPEN_QUOTES;
-	if (take(s, "''"))
+	if (consume(s, "''"))
 		return CHAR_CLOSE_QUOTES;
-	return take(s, "`") ? CHAR_OPEN_QUOTE : char_take(s);
+	return consume(s, "`") ? CHAR_OPEN_QUOTE : char_next(s);
 }
 
 static int32_t
-math_char_take(struct str *s)
+math_char_next(struct str *s)
 {
-	if (take(s, "-"))
+	if (consume(s, "-"))
 		return CHAR_MINUS;
-	if (take(s, "'"))
+	if (consume(s, "'"))
 		return CHAR_PRIME;
-	return take(s, "~") ? CHAR_TIE : char_take(s);
+	return consume(s, "~") ? CHAR_TIE : char_next(s);
 }
 
 static void
@@ -453,7 +449,7 @@ parse_script(struct parser *p, struct str *s, bool math)
 		return;
 	}
 	add_char(p, shift);
-	if (take(s, "{"))
+	if (consume(s, "{"))
 		parse_group(p, s, false, shift);
 }
 
@@ -481,16 +477,16 @@ parse_nested(struct parser *p, struct str *s, bool math)
 	}
 }
 
-/* Removes at least one byte from *s. */
+/* Reads one character, command or group: at least one byte of *s. */
 static void
 parse_item(struct parser *p, struct str *s, bool math)
 {
 	if (p->depth < TEX_MAX_DEPTH && parse_nested(p, s, math))
 		return;
-	if (take(s, "\\"))
+	if (consume(s, "\\"))
 		parse_command(p, s, math);
-	else if (!take(s, "{") && !take(s, "}"))
-		add_char(p, math ? math_char_take(s) : text_char_take(p, s));
+	else if (!consume(s, "{") && !consume(s, "}"))
+		add_char(p, math ? math_char_next(s) : text_char_next(p, s));
 }
 
 void
@@ -498,8 +494,7 @@ tex_parse(struct tex_tree *tree, struct str source)
 {
 	struct parser p = { .tree = tree, .source = source };
 
-	/*
-	 * Nodes point into the text, and no byte of source makes more than 3.
+	/* Nodes point into the text, so it cannot grow.  A byte gives up to 3.
 	 */
 	p.text_end = xreallocarray(NULL, source.len + 1, 3);
 	*tree = (struct tex_tree){ .text = p.text_end };

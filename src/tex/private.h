@@ -74,7 +74,7 @@ char char_shift(int32_t c);
  * Removes the first character of *s and returns it, reading &name;, &#N; and
  * [U+XXXX] as one.  White space gives ' ', and what is not text gives 0.
  */
-int32_t char_take(struct str *s);
+int32_t char_next(struct str *s);
 
 /* The same for a number such as 8714 or x220A. */
 int32_t char_numbered(struct str number);

@@ -1,6 +1,6 @@
 /*
- * Writes TeX that is sure to compile: first literal Unicode text, and then, on
- * top of that, parsed TeX.
+ * Writes TeX that is sure to compile.  The first half of the file writes
+ * literal Unicode text; the second uses it to write a tree from parse.c.
  */
 
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "tex/private.h"
 
-/* Marks on one letter past these are written by number. */
+/* The most accents on one letter.  Further marks are written as [U+XXXX]. */
 #define MAX_ACCENTS 3
 
 /* The state of one piece of TeX output. */
@@ -52,7 +52,7 @@ would_join(const struct tex_writer *w, char next)
 	return next == last && (next == '-' || next == '\'');
 }
 
-/* Writes tex as it is, kept apart from what it would otherwise join. */
+/* Writes tex, after a space or {} if it would run into what precedes it. */
 static void
 writer_put(struct tex_writer *w, const char *tex)
 {
@@ -66,7 +66,7 @@ writer_put(struct tex_writer *w, const char *tex)
 		w->raised = w->lowered = false;
 }
 
-/* Adds the line that defines command where it is missing, once. */
+/* Adds to the preamble, once, a line that defines command if LaTeX lacks it. */
 static void
 preamble_provide(struct buf *preamble, const struct tex_command *command)
 {
@@ -97,7 +97,7 @@ writer_command(struct tex_writer *w, const struct tex_command *command)
 		preamble_provide(w->preamble, command);
 }
 
-/* Writes ^, _ or ', on an empty atom if the last one has no room for it. */
+/* Writes ^, _ or '.  TeX refuses a second on one atom, so that gets a {}. */
 static void
 writer_script(struct tex_writer *w, char sign)
 {
@@ -181,7 +181,7 @@ write_plain(struct tex_writer *w, char c)
 		writer_put(w, special ? tex : tex + 1);
 }
 
-/* Whether a command, or nothing more than ASCII, is known to give c. */
+/* Whether c is ASCII, or some command gives it. */
 static bool
 char_is_known(int32_t c)
 {
@@ -222,7 +222,7 @@ write_math_char(struct tex_writer *w, int32_t c)
 	}
 }
 
-/* Writes a ligature, a styled letter or the like as what it is a form of. */
+/* Writes a ligature, a styled letter or the like as the plain characters. */
 static bool
 write_look_alike(struct tex_writer *w, int32_t c)
 {
@@ -241,9 +241,7 @@ write_look_alike(struct tex_writer *w, int32_t c)
 	return known;
 }
 
-/*
- * pdfLaTeX stops at a character that it has no glyph for; its number is safe.
- */
+/* pdfLaTeX stops at a character that it lacks, so we write its number. */
 static void
 write_number(struct tex_writer *w, int32_t c)
 {
@@ -352,9 +350,7 @@ char_is_letter(int32_t c)
 	    utf8proc_category(c) == UTF8PROC_CATEGORY_LL;
 }
 
-/*
- * Writes c with the marks that *rest starts with, if TeX has accents for them.
- */
+/* Writes c with the marks that start *rest, if TeX has accents for them. */
 static bool
 write_accented(struct tex_writer *w, int32_t c, struct str *rest)
 {
@@ -469,7 +465,8 @@ write_braced(struct tex_writer *w, const struct tex_node *group, bool math,
 	inner = *w;
 	writer_put(w, "}");
 	w->math = outer.math;
-	/* TeX unwraps a lone accent, and its scripts then count outside. */
+	/* TeX ignores braces around a lone accent: its scripts count outside.
+	 */
 	if (w->accents != outer.accents) {
 		w->raised = inner.raised;
 		w->lowered = inner.lowered;
@@ -519,7 +516,7 @@ write_script(struct tex_writer *w, const struct tex_node *node, unsigned depth)
 	w->lowered = outer.lowered;
 }
 
-/* \not overprints what follows, and braces would move that aside. */
+/* Whether node is like \not=, where braces would move the stroke off the =. */
 static bool
 is_negated_symbol(const struct tex_node *node)
 {
@@ -578,9 +575,7 @@ write_command(struct tex_writer *w, const struct tex_node *node, unsigned depth)
 	}
 }
 
-/*
- * Whether group holds just one accented or special letter, which gets braces.
- */
+/* Whether group is just one letter that is written in braces of its own. */
 static bool
 is_letter(const struct tex_node *group)
 {
