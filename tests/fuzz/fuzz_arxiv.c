@@ -5,8 +5,7 @@
 #include "arxiv/snapshot.h"
 #include "base/text.h"
 #include "fuzz.h"
-#include "index/format.h"
-#include "index/postings.h"
+#include "index/private.h"
 
 static void
 text_check(struct str text)
@@ -65,7 +64,6 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct str input = str_make(data, size);
 	struct index_entry entry;
 	struct buf hold = { 0 };
-	struct postings postings = { 0 };
 	struct oai_page page;
 	struct paper paper;
 	struct error err;
@@ -81,11 +79,6 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	oai_drop_malformed(&hold, paper_check, NULL);
 	REQUIRE(hold.len <= size);
 	buf_free(&hold);
-
-	postings_block_is_sound(input);
-	word_run_decode(&(struct word_run){ .bytes = input }, &postings);
-	REQUIRE(postings.count <= size);
-	postings_free(&postings);
 
 	if (index_entry_decode(STR("2101.00001"), input, &entry))
 		round_trip(&entry);
