@@ -47,9 +47,9 @@ sources = \
 	src/cache/queue.c src/cache/repair.c src/cache/write.c \
 	src/index/coverage.c src/index/format.c src/index/harvest.c \
 	src/index/index.c src/index/load.c src/index/merge.c \
-	src/index/postings.c src/index/record_words.c src/index/rewrite.c \
-	src/index/search.c src/index/snapshot_load.c src/index/terms.c \
-	src/index/titles.c src/index/transfer.c src/index/words.c \
+	src/index/snapshot_load.c src/index/titles.c src/index/transfer.c \
+	src/search/corpus.c src/search/postings.c src/search/propose.c \
+	src/search/query.c src/search/segment.c src/search/terms.c \
 	src/catalog/arxiv_search.c src/catalog/catalog.c \
 	src/catalog/crossref.c src/catalog/datacite.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
@@ -97,11 +97,9 @@ headers = \
 	src/net/url.h \
 	src/db/db.h src/db/private.h src/db/sorter.h \
 	src/cache/cache.h src/cache/private.h src/cache/queue.h \
-	src/index/format.h src/index/harvest.h src/index/index.h \
-	src/index/links.h src/index/postings.h src/index/private.h \
-	src/index/record_words.h src/index/search.h src/index/terms.h \
-	src/index/titles.h src/index/transfer.h \
-	src/search/search.h \
+	src/index/harvest.h src/index/index.h src/index/links.h \
+	src/index/private.h src/index/titles.h src/index/transfer.h \
+	src/search/private.h src/search/search.h \
 	src/catalog/catalog.h src/catalog/inquiry.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
 	src/resolve/fetch.h src/resolve/freshness.h src/resolve/identify.h \
@@ -141,13 +139,13 @@ unit_sources = \
 	tests/unit/test_cite.c tests/unit/test_compare.c \
 	tests/unit/test_config.c tests/unit/test_db.c tests/unit/test_host.c \
 	tests/unit/test_identify.c tests/unit/test_index.c \
-	tests/unit/test_index_words.c tests/unit/test_json_writer.c \
+	tests/unit/test_index_changes.c tests/unit/test_json_writer.c \
 	tests/unit/test_judge.c tests/unit/test_names.c \
 	tests/unit/test_packfile.c tests/unit/test_plan.c \
 	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
 	tests/unit/test_reader_prose.c tests/unit/test_reader_table.c \
-	tests/unit/test_snapshot_load.c tests/unit/test_splitter.c \
-	tests/unit/test_verify.c tests/unit/unit.c
+	tests/unit/test_search.c tests/unit/test_snapshot_load.c \
+	tests/unit/test_splitter.c tests/unit/test_verify.c tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h
@@ -197,7 +195,8 @@ fuzz_sources = \
 	tests/fuzz/fuzz_catalog.c tests/fuzz/fuzz_cite.c \
 	tests/fuzz/fuzz_config.c tests/fuzz/fuzz_document.c \
 	tests/fuzz/fuzz_pack.c tests/fuzz/fuzz_prose.c \
-	tests/fuzz/fuzz_reader.c tests/fuzz/fuzz_stored.c
+	tests/fuzz/fuzz_reader.c tests/fuzz/fuzz_search.c \
+	tests/fuzz/fuzz_stored.c
 
 # The targets make their documents as the unit tests do.
 fuzz_headers = tests/fuzz/fuzz.h tests/unit/forge.h

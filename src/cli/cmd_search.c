@@ -1,7 +1,7 @@
 /* pith search: finds words in the titles and authors that are stored. */
 #include "cli/card.h"
 #include "cli/command.h"
-#include "index/search.h"
+#include "search/search.h"
 
 #define TERMINAL_LIMIT 20
 
@@ -29,19 +29,19 @@ hit_print(
 }
 
 static int
-outcome_report(const struct search *search)
+outcome_report(const struct query *query, struct index *index)
 {
-	untrusted_note(search->untrusted);
-	if (search->found > search->visited && !interrupted())
+	untrusted_note(query->untrusted);
+	if (query->found > query->visited && !interrupted())
 		note("%" PRIu64 " more; add words, or give --limit %" PRIu64
 		     " for all",
-		    search->found - search->visited, search->found);
-	if (search->found > 0)
+		    query->found - query->visited, query->found);
+	if (query->found > 0)
 		return 0;
-	if (!index_is_loaded(search->index))
+	if (!index_is_loaded(index))
 		note(
 		    "nothing stored here matches; 'pith index' adds all of arXiv's titles and authors");
-	else if (!search->query.substring)
+	else if (!query->substring)
 		note(
 		    "no title or author matches; try fewer words, or --substring to look inside words");
 	else
@@ -53,28 +53,28 @@ static int
 run(const struct call *call)
 {
 	struct settings *settings = call->settings;
-	struct search search = { .cache = call->store->cache,
-		.index = call->store->index,
-		.query.substring = settings->substring,
+	struct search *search =
+	    search_new(call->store->cache, call->store->index);
+	struct query query = { .substring = settings->substring,
 		.limit = output_is_terminal() ? TERMINAL_LIMIT : SIZE_MAX,
 		.visit = hit_print,
 		.arg = settings };
+	struct buf text = { 0 };
 	struct error err;
-	int exit_code;
+	enum status status;
 
 	if (settings->limit > 0)
-		search.limit = settings->limit;
+		query.limit = settings->limit;
 	for (size_t i = 0; i < call->count; i++)
-		query_add(&search.query, str_from(call->args[i]));
-	if (search.query.words.len == 0)
-		exit_code = command_misused(
-		    &command_search, "there is no word to search for");
-	else if (search_run(&search, &err) != STATUS_OK)
-		exit_code = say_error(&err);
-	else
-		exit_code = outcome_report(&search);
-	query_free(&search.query);
-	return exit_code;
+		buf_printf(&text, "%s ", call->args[i]);
+	query.text = buf_str(&text);
+	status = search_query(search, &query, &err);
+	buf_free(&text);
+	search_free(search);
+	if (status == STATUS_INVALID)
+		return command_misused(&command_search, err.text);
+	return status == STATUS_OK ? outcome_report(&query, call->store->index)
+				   : say_error(&err);
 }
 
 const struct command command_search = {

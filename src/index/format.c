@@ -1,9 +1,10 @@
 /* Encodes and decodes what index.mdb holds. */
-#include "index/format.h"
+#include <stdio.h>
+
 #include "alias/number.h"
 #include "base/codec.h"
 #include "base/timestamp.h"
-#include "index/terms.h"
+#include "index/private.h"
 
 #define FLAG_DELETED 1
 #define FLAG_DIRECT 2
@@ -13,13 +14,68 @@
 #define FLAG_SERIAL 32
 #define TOTALS_KEY STR("totals")
 
+/*
+ * The document of 2502.04063 is MONTH_SPAN for each month since 2000 began,
+ * plus 4063.  That of hep-th/9901001 is OLD_BASE, plus OLD_SPAN for each
+ * archive before its own, plus 9901001.
+ */
+#define MONTH_SPAN 100000U
+#define OLD_BASE 120000000U
+#define OLD_SPAN 10000000U
+#define FIRST_LONG_MONTH 1501 /* from which serials have five digits */
+
+/* Their order is part of the format.  arXiv has added none since 2007. */
+static const char *const archives[] = { "acc-phys", "adap-org", "alg-geom",
+	"ao-sci", "astro-ph", "atom-ph", "bayes-an", "chao-dyn", "chem-ph",
+	"cmp-lg", "comp-gas", "cond-mat", "cs", "dg-ga", "funct-an", "gr-qc",
+	"hep-ex", "hep-lat", "hep-ph", "hep-th", "math-ph", "math", "mtrl-th",
+	"nlin", "nucl-ex", "nucl-th", "patt-sol", "physics", "plasm-ph",
+	"q-alg", "q-bio", "quant-ph", "solv-int", "supr-con" };
+
 const struct db_schema index_schema = {
 	.file = "index.mdb",
-	.format = 2,
+	.format = 3,
 	.remedy = "run 'pith index --clear' and index again",
 	.tables = { "papers", "hints", "totals", "bookmarks", "words",
 	    "links" },
 };
+
+uint32_t
+doc_from_id(struct str id)
+{
+	bool old = id.len > 0 && !ascii_is_digit(id.ptr[0]);
+	struct str head = str_cut(&id, old ? '/' : '.');
+	uint64_t month, serial;
+
+	if (!str_to_uint(id, (old ? OLD_SPAN : MONTH_SPAN) - 1, &serial))
+		return 0;
+	if (!old)
+		return str_to_uint(head, 9912, &month) && month % 100 - 1 < 12
+		    ? (uint32_t)((month / 100 * 12 + month % 100 - 1) *
+			      MONTH_SPAN +
+			  serial)
+		    : 0;
+	for (uint32_t i = 0; i < COUNT(archives); i++)
+		if (str_is(head, archives[i]))
+			return OLD_BASE + i * OLD_SPAN + (uint32_t)serial;
+	return 0;
+}
+
+struct str
+doc_id(uint32_t doc, char id[DOC_ID_SIZE])
+{
+	unsigned month =
+	    doc / MONTH_SPAN / 12 * 100 + doc / MONTH_SPAN % 12 + 1;
+
+	id[0] = '\0';
+	if (doc < OLD_BASE)
+		snprintf(id, DOC_ID_SIZE, "%04u.%0*u", month,
+		    month < FIRST_LONG_MONTH ? 4 : 5, doc % MONTH_SPAN);
+	else if ((doc - OLD_BASE) / OLD_SPAN < COUNT(archives))
+		snprintf(id, DOC_ID_SIZE, "%.8s/%07u",
+		    archives[(doc - OLD_BASE) / OLD_SPAN], doc % OLD_SPAN);
+	return str_from(id);
+}
 
 enum status
 index_entry_make(const struct paper *paper, bool direct,
@@ -172,6 +228,8 @@ index_link_encode(const struct link *link, uint64_t serial, struct buf *out)
 	encode_uint(out, link->year);
 	encode_uint(out, link->retracted);
 	encode_uint(out, link->flags);
+	encode_str(out, link->papers);
+	encode_str(out, link->replaced);
 }
 
 bool
@@ -188,6 +246,10 @@ index_link_decode(struct str value, struct link *link, uint64_t *serial)
 	link->year = (unsigned)decode_uint(&in);
 	link->retracted = decode_uint(&in) != 0;
 	link->flags = (unsigned)decode_uint(&in);
+	link->papers = in.rest.len > 0 ? decode_str(&in) : STR_NONE;
+	link->replaced = in.rest.len > 0 ? decode_str(&in) : STR_NONE;
+	if (link->papers.ptr == NULL)
+		link->papers = link->arxiv;
 	return !in.failed;
 }
 
@@ -250,15 +312,22 @@ index_totals_get(
 	totals->bytes = decode_uint(&in);
 	totals->loading = decode_uint(&in) != 0;
 	if (in.rest.len == 0) {
-		/* Format 1 has no stamp, so it is known by its size. */
-		totals->wordless = true;
+		/* Format 1 counts no changes, but its size shows them. */
 		totals->epoch = totals->bytes;
 		totals->serial = 1;
 	} else {
-		totals->wordless = decode_uint(&in) != 0;
+		totals->outdated = decode_uint(&in) != 0;
 		totals->detailed = decode_uint(&in);
 		totals->epoch = decode_uint(&in);
 		totals->serial = decode_uint(&in);
+	}
+	if (in.rest.len == 0) {
+		/* Formats 1 and 2 keep no log: any change starts a new one. */
+		totals->outdated = true;
+		totals->log_identity = totals->epoch + totals->serial;
+	} else {
+		totals->log_identity = decode_uint(&in);
+		totals->logged = decode_uint(&in);
 	}
 	return in.failed ? db_damaged(txn, "its totals are malformed", err)
 			 : STATUS_OK;
@@ -269,16 +338,18 @@ index_totals_put(
     struct db_txn *txn, const struct index_totals *totals, struct error *err)
 {
 	struct buf encoded = { 0 };
-	char bytes[64];
+	char bytes[128];
 	struct str value;
 
 	encode_uint(&encoded, totals->papers);
 	encode_uint(&encoded, totals->bytes);
 	encode_uint(&encoded, totals->loading);
-	encode_uint(&encoded, totals->wordless);
+	encode_uint(&encoded, totals->outdated);
 	encode_uint(&encoded, totals->detailed);
 	encode_uint(&encoded, totals->epoch);
 	encode_uint(&encoded, totals->serial);
+	encode_uint(&encoded, totals->log_identity);
+	encode_uint(&encoded, totals->logged);
 	/* db_put may be abandoned, so nothing stays allocated across it. */
 	value = str_make(memcpy(bytes, encoded.ptr, encoded.len), encoded.len);
 	buf_free(&encoded);

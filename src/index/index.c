@@ -1,14 +1,9 @@
 /* Reading the index: by id, by number or DOI, and from end to end. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "alias/number.h"
 #include "base/codec.h"
 #include "index/private.h"
-
-/* What one transaction of a walk copies out. */
-#define WALK_BYTES (256 * KIB)
 
 /* If this many entries in a row were put singly, the rest are taken to be. */
 #define LOADED_SAMPLE 1000
@@ -17,13 +12,6 @@ struct getting {
 	enum index_table table;
 	struct str key;
 	struct buf *hold;
-};
-
-struct walk {
-	enum index_table table;
-	struct str prefix;
-	struct buf from, pairs;
-	bool more;
 };
 
 /* One of the caller's visits, and what it is limited to. */
@@ -70,6 +58,12 @@ index_free(struct index *index)
 	db_free(index->db);
 	free(index->dir);
 	free(index);
+}
+
+const char *
+index_dir(const struct index *index)
+{
+	return index->dir;
 }
 
 void
@@ -142,64 +136,11 @@ index_bookmark(
 	    index, TABLE_BOOKMARKS, digest_str(&key), value, err);
 }
 
-static bool
-walk_copy(struct str key, struct str value, void *arg)
-{
-	struct walk *walk = arg;
-
-	if (!str_starts(key, walk->prefix))
-		return false;
-	if (walk->pairs.len >= WALK_BYTES) {
-		walk->more = true;
-		value = STR_NONE; /* the next transaction starts at this key */
-	}
-	encode_str(&walk->pairs, key);
-	encode_str(&walk->pairs, value);
-	return !walk->more;
-}
-
-static enum status
-walk_work(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct walk *walk = arg;
-
-	walk->pairs.len = 0;
-	walk->more = false;
-	return db_scan(
-	    txn, walk->table, buf_str(&walk->from), walk_copy, walk, err);
-}
-
-/* Returns whether another transaction is wanted. */
-static bool
-walk_deliver(struct walk *walk, index_walk_visit *visit, void *arg)
-{
-	struct decoder in = { buf_str(&walk->pairs), false };
-
-	while (in.rest.len > 0) {
-		struct str key = decode_str(&in), value = decode_str(&in);
-
-		if (value.ptr == NULL)
-			buf_set(&walk->from, key);
-		else if (!visit(key, value, arg))
-			return false;
-	}
-	return walk->more;
-}
-
 enum status
 index_walk(struct db *db, enum index_table table, struct str prefix,
-    index_walk_visit *visit, void *arg, struct error *err)
+    db_visit *visit, void *arg, struct error *err)
 {
-	struct walk walk = { .table = table, .prefix = prefix };
-	enum status status;
-
-	buf_set(&walk.from, prefix);
-	do
-		status = db_read(db, walk_work, &walk, err);
-	while (status == STATUS_OK && walk_deliver(&walk, visit, arg));
-	buf_free(&walk.from);
-	buf_free(&walk.pairs);
-	return status;
+	return db_walk(db, table, prefix, STR(""), visit, arg, err);
 }
 
 static bool
@@ -255,9 +196,9 @@ static enum status
 selection_run(
     struct selection *selection, enum index_table table, struct str prefix)
 {
-	enum status status = index_walk(selection->index->db, table, prefix,
-	    table == TABLE_HINTS ? hint_follow : entry_deliver, selection,
-	    selection->err);
+	enum status status = db_walk(selection->index->db, table, prefix,
+	    STR(""), table == TABLE_HINTS ? hint_follow : entry_deliver,
+	    selection, selection->err);
 
 	buf_free(&selection->hold);
 	return status_worse(status, selection->status);
@@ -312,6 +253,43 @@ index_totals_read(struct db *db, struct index_totals *totals, struct error *err)
 	return db_read(db, totals_work, totals, err);
 }
 
+enum status
+index_mark(struct index *index, struct index_mark *mark, struct error *err)
+{
+	struct index_totals totals;
+	enum status status = index_totals_read(index->db, &totals, err);
+
+	*mark = (struct index_mark){ totals.log_identity, totals.logged,
+		totals.papers, totals.loading, totals.outdated };
+	return status;
+}
+
+enum status
+index_scan_log(struct index *index, uint64_t skip, index_visit *visit,
+    void *arg, struct error *err)
+{
+	struct buf log = { 0 }, hold = { 0 };
+	enum status status =
+	    index_value_get(index, TABLE_TOTALS, LOG_KEY, &log, err);
+
+	for (size_t i = skip; status == STATUS_OK && i < log.len / DOC_SIZE;
+	     i++) {
+		uint64_t doc = decode_be(log.ptr + i * DOC_SIZE, DOC_SIZE);
+		char text[DOC_ID_SIZE];
+		struct str id = doc_id((uint32_t)doc, text);
+		struct paper paper = { .id = id, .deleted = true };
+
+		status = index_get(index, id, &paper, &hold, err);
+		if (status == STATUS_NOT_CACHED)
+			status = STATUS_OK;
+		if (status == STATUS_OK && !visit(&paper, arg))
+			break;
+	}
+	buf_free(&log);
+	buf_free(&hold);
+	return status;
+}
+
 static bool
 sample_visit(struct str key, struct str value, void *arg)
 {
@@ -359,8 +337,6 @@ audit_count(struct str key, struct str value, void *arg)
 	struct link link;
 
 	audit->entries++;
-	if (audit->table == TABLE_WORDS && !postings_block_is_sound(value))
-		audit->fault = "a block of words is malformed";
 	if (audit->table == TABLE_LINKS &&
 	    !index_link_decode(value, &link, &entry.serial))
 		audit->fault = LINK_MALFORMED;

@@ -16,9 +16,22 @@
 
 struct index;
 
+#define DOC_ID_SIZE sizeof("plasm-ph/9901001")
+#define DOC_LIMIT (1U << 29)
+
+/*
+ * An arXiv id as a document number, which is below DOC_LIMIT and sorts as the
+ * id does.  0 for anything else.
+ */
+uint32_t doc_from_id(struct str id);
+/* Empty if doc is no id's. */
+struct str doc_id(uint32_t doc, char id[DOC_ID_SIZE]);
+
 /* Touches no file.  An index with no file is empty. */
 struct index *index_new(const char *dir);
 void index_free(struct index *index);
+
+const char *index_dir(const struct index *index);
 
 /* As db_recheck. */
 void index_recheck(struct index *index);
@@ -47,6 +60,33 @@ enum status index_find_doi(struct index *index, struct str doi,
 /* Visits every paper, in order of id. */
 enum status index_scan(
     struct index *index, index_visit *visit, void *arg, struct error *err);
+
+/*
+ * The index logs which papers change.  When the log would exceed this many, it
+ * starts a new one, and whoever follows it must scan the index again.
+ */
+#define INDEX_LOG_PAPERS 1000
+
+struct index_mark {
+	uint64_t log_identity; /* differs from one log to the next */
+	uint64_t logged;       /* the length of the log */
+	uint64_t papers;
+	bool loading;  /* a load is under way, or was killed */
+	bool outdated; /* the file is laid out as an earlier pith left it */
+};
+
+enum status index_mark(
+    struct index *index, struct index_mark *mark, struct error *err);
+
+/* Visits the papers in the log, but for the first skip; deleted ones too. */
+enum status index_scan_log(struct index *index, uint64_t skip,
+    index_visit *visit, void *arg, struct error *err);
+
+/*
+ * Finishes a killed load and rewrites an outdated file, if it may write.  False
+ * if it cannot take the lock, as while a load is under way.
+ */
+bool index_repair(struct index *index);
 
 /*
  * Stores what arXiv has just said of one paper, whatever was there.  A load

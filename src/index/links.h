@@ -17,6 +17,13 @@ struct link {
 	unsigned year;
 	bool retracted;
 	unsigned flags; /* the caller's own */
+	/* The ids in all the links of one answer; if absent, arxiv's. */
+	struct str papers;
+	/*
+	 * If this answer corrects an earlier one, that one's papers,
+	 * which may be none; otherwise absent.  The index sets it.
+	 */
+	struct str replaced;
 };
 
 /*

@@ -1,9 +1,12 @@
 /*
  * Bulk loading.  Papers are sorted, and merged into their table at each
- * checkpoint.  Hints and words fall all over theirs, so writing them as often
- * would rewrite those whole tables each time: they wait for the end.  Until
- * then the totals say that some are missing, and whoever finds this said while
- * no load is running derives them all afresh.
+ * checkpoint.  Their hints are scattered over the whole table of hints, which
+ * would be rewritten each time, so they wait for the end.  Until then the
+ * totals say that some are missing; after a kill, a rewrite derives them all
+ * afresh.
+ *
+ * A rewrite also keeps the file small, as LMDB fills a page only when keys are
+ * appended, and never gives space back.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -16,11 +19,17 @@
 #include "base/codec.h"
 #include "base/file.h"
 #include "base/report.h"
+#include "db/sorter.h"
 #include "index/private.h"
 
-/* What a paper needs in full pages beyond its id and value: hints and words. */
+#define SORT_BYTES (16 * MIB)
+
+/* LMDB keeps each page that a transaction changes on the heap. */
+#define BATCH_PAIRS 8192
+#define BATCH_BYTES (4 * MIB)
+
+/* What a paper needs in full pages beyond its id and value, hints included. */
 #define PAPER_OVERHEAD 75
-#define WORDS_PERCENT 35
 
 /* A file this much larger than it need be is rewritten. */
 #define SLACK_PERCENT 25
@@ -31,16 +40,31 @@ struct lock {
 	int fd;
 };
 
+/* Keys and values bound for one table, a transaction's worth at a time. */
+struct batch {
+	struct db *db;
+	enum index_table table;
+	struct buf pairs; /* encoded strings: key, value, key, ... */
+	size_t count;
+};
+
+struct rewrite {
+	struct index *index;
+	bool stoppable;
+	struct batch batch;
+	struct sorter *hints;
+	enum status status;
+	struct error *err;
+};
+
 struct index_load {
 	struct index *index;
 	struct lock lock;
-	struct sorter *papers;
-	struct derived derived;
-	bool rewrite; /* it began with hints or words missing */
-	struct index_batch batch, links;
+	struct sorter *papers, *hints;
+	bool rewrite; /* it began with hints missing, or an outdated file */
+	struct batch batch, links;
 	struct merge merge;
-	/* For each of the batch, its outcome and the value that it replaced. */
-	struct buf outcomes;
+	struct buf outcomes; /* a byte for each paper of the batch */
 	struct buf encoded;
 	uint64_t counts[MERGE_OUTCOMES];
 	struct error failure; /* papers or hints may be lost: write no more */
@@ -112,55 +136,185 @@ index_clear(struct index *index, struct error *err)
 	return status;
 }
 
-static enum words_state
-words_state(const struct index_totals *totals)
+/* Returns whether the batch is now full. */
+static bool
+batch_push(struct batch *batch, struct str key, struct str value)
 {
-	if (totals->wordless)
-		return WORDS_UNUSABLE;
-	return totals->loading ? WORDS_BEHIND : WORDS_COMPLETE;
+	encode_str(&batch->pairs, key);
+	encode_str(&batch->pairs, value);
+	return ++batch->count >= BATCH_PAIRS || batch->pairs.len >= BATCH_BYTES;
 }
 
-/* The caller can do without, so a failure is only noted. */
-static void
-words_build(struct index *index)
+static enum status
+batch_put(struct db_txn *txn, void *arg, struct error *err)
+{
+	const struct batch *batch = arg;
+	struct decoder in = { buf_str(&batch->pairs), false };
+	enum status status = STATUS_OK;
+
+	while (status == STATUS_OK && in.rest.len > 0) {
+		struct str key = decode_str(&in), value = decode_str(&in);
+
+		status = db_put(txn, batch->table, key, value, err);
+	}
+	return status;
+}
+
+static enum status
+batch_flush(struct batch *batch, struct error *err)
+{
+	enum status status = batch->count > 0
+	    ? db_write(batch->db, batch_put, batch, err)
+	    : STATUS_OK;
+
+	batch->pairs.len = 0;
+	batch->count = 0;
+	return status;
+}
+
+/* Adds to the batch in arg, and writes it if it is full. */
+static enum status
+batch_add(struct str key, struct str value, void *arg, struct error *err)
+{
+	return batch_push(arg, key, value) ? batch_flush(arg, err) : STATUS_OK;
+}
+
+static enum status
+bookmark_put(
+    struct index *index, struct str name, struct str value, struct error *err)
+{
+	struct batch batch = { .db = index->db, .table = TABLE_BOOKMARKS };
+	struct digest key;
+	enum status status;
+
+	digest_compute(name, &key);
+	batch_push(&batch, digest_str(&key), value);
+	status = batch_flush(&batch, err);
+	buf_free(&batch.pairs);
+	return status;
+}
+
+static enum status
+hint_sort(struct str key, struct str value, void *sorter, struct error *err)
+{
+	return sorter_add(sorter, key, value, err);
+}
+
+static enum status
+hints_store(struct sorter *hints, struct db *db, struct error *err)
+{
+	struct batch batch = { .db = db, .table = TABLE_HINTS };
+	enum status status = sorter_drain(hints, batch_add, &batch, err);
+
+	if (status == STATUS_OK)
+		status = batch_flush(&batch, err);
+	buf_free(&batch.pairs);
+	return status;
+}
+
+static enum status
+completed_work(struct db_txn *txn, void *arg, struct error *err)
+{
+	struct index_totals *totals = arg;
+
+	if (index_totals_get(txn, totals, err) != STATUS_OK)
+		return err->status;
+	totals->loading = totals->outdated = false;
+	return index_totals_put(txn, totals, err);
+}
+
+static enum status
+pair_copy(struct rewrite *r, struct str key, struct str value)
+{
+	struct index_entry entry;
+
+	if (r->stoppable && stop_requested())
+		return error_set(r->err, STATUS_NOT_CACHED,
+		    "stopped; the index is as it was");
+	if (batch_add(key, value, &r->batch, r->err) != STATUS_OK)
+		return r->err->status;
+	if (r->batch.table != TABLE_PAPERS)
+		return STATUS_OK;
+	if (!index_entry_decode(key, value, &entry))
+		return db_damage(r->index->db, ENTRY_MALFORMED, r->err);
+	return index_hints_each(&entry.paper, hint_sort, r->hints, r->err);
+}
+
+static bool
+pair_visit(struct str key, struct str value, void *arg)
+{
+	struct rewrite *r = arg;
+
+	return (r->status = pair_copy(r, key, value)) == STATUS_OK;
+}
+
+static enum status
+file_fill(struct db *fresh, void *arg, struct error *err)
+{
+	struct rewrite *r = arg;
+	struct index_totals totals;
+
+	r->batch.db = fresh;
+	r->err = err;
+	for (enum index_table table = 0; table < INDEX_TABLES; table++) {
+		if (table == TABLE_HINTS || table == TABLE_OLD_WORDS)
+			continue;
+		r->batch.table = table;
+		if (db_walk(r->index->db, table, STR(""), STR(""), pair_visit,
+			r, err) != STATUS_OK ||
+		    r->status != STATUS_OK ||
+		    batch_flush(&r->batch, err) != STATUS_OK)
+			return err->status;
+	}
+	if (hints_store(r->hints, fresh, err) != STATUS_OK)
+		return err->status;
+	return db_write(fresh, completed_work, &totals, err);
+}
+
+/*
+ * Replaces the file by one with full pages and exactly the right hints.  Other
+ * processes can read meanwhile.  The caller holds the load's lock.
+ */
+static enum status
+file_rewrite(struct index *index, bool stoppable, struct error *err)
+{
+	struct rewrite r = { index, stoppable,
+		.hints = sorter_new(index->dir, SORT_BYTES) };
+	enum status status = db_rewrite(index->db, file_fill, &r, err);
+
+	sorter_free(r.hints);
+	buf_free(&r.batch.pairs);
+	return status;
+}
+
+/* The index answers without this, so a failure is only noted. */
+bool
+index_repair(struct index *index)
 {
 	struct index_totals totals;
 	struct error err;
 	struct lock lock;
+	bool locked;
 
-	if (lock_take(index, &lock, &err) == STATUS_OK &&
+	if (index->repair_failed || access(db_path(index->db), W_OK) != 0)
+		return true;
+	locked = lock_take(index, &lock, &err) == STATUS_OK;
+	if (locked &&
 	    index_totals_read(index->db, &totals, &err) == STATUS_OK &&
-	    words_state(&totals) != WORDS_COMPLETE) {
+	    (totals.loading || totals.outdated)) {
 		report_printf(REPORT_NOTE,
-		    "indexing the words of %" PRIu64 " papers, once",
+		    "rewriting the index of %" PRIu64 " papers, once",
 		    totals.papers);
-		if (index_rewrite(index, true, &err) != STATUS_OK)
+		index->repair_failed =
+		    file_rewrite(index, true, &err) != STATUS_OK;
+		if (index->repair_failed)
 			report_printf(REPORT_NOTE, "%s", err.text);
 		else if (totals.detailed < totals.papers)
 			report_printf(REPORT_NOTE, INDEX_RELOAD_ADVICE,
 			    totals.papers - totals.detailed);
 	}
 	lock_release(&lock);
-}
-
-enum status
-index_words_prepare(
-    struct index *index, enum words_state *state, struct error *err)
-{
-	struct index_totals totals;
-
-	if (index_totals_read(index->db, &totals, err) != STATUS_OK)
-		return err->status;
-	if ((*state = words_state(&totals)) == WORDS_COMPLETE)
-		return STATUS_OK;
-	if (!index->repair_tried && access(db_path(index->db), W_OK) == 0)
-		words_build(index);
-	index->repair_tried = true;
-	index_recheck(index);
-	if (index_totals_read(index->db, &totals, err) != STATUS_OK)
-		return err->status;
-	*state = words_state(&totals);
-	return STATUS_OK;
+	return locked;
 }
 
 enum status
@@ -180,10 +334,10 @@ index_load_begin(
 	**load = (struct index_load){
 		.index = index,
 		.lock = lock,
-		.papers = sorter_new(index->dir, INDEX_RUN_BYTES),
-		.rewrite = totals.loading || totals.wordless,
+		.papers = sorter_new(index->dir, SORT_BYTES),
+		.hints = sorter_new(index->dir, SORT_BYTES),
+		.rewrite = totals.loading || totals.outdated,
 	};
-	derived_init(&(*load)->derived, index->dir);
 	return STATUS_OK;
 }
 
@@ -228,7 +382,7 @@ entry_next(struct decoder *in, struct index_entry *entry)
 }
 
 static bool
-is_change(uint64_t outcome)
+is_change(enum merge_outcome outcome)
 {
 	return outcome != MERGE_SAME && outcome != MERGE_OUTDATED;
 }
@@ -246,8 +400,7 @@ merge_work(struct db_txn *txn, void *arg, struct error *err)
 	for (load->outcomes.len = 0; entry_next(&in, &entry);) {
 		if (merge_paper(merge, txn, &entry, err) != STATUS_OK)
 			return err->status;
-		encode_uint(&load->outcomes, merge->outcome);
-		encode_str(&load->outcomes, buf_str(&merge->old));
+		buf_add_byte(&load->outcomes, (char)merge->outcome);
 		merge->totals.loading |= is_change(merge->outcome);
 	}
 	return merge_end(merge, txn, err);
@@ -257,23 +410,20 @@ merge_work(struct db_txn *txn, void *arg, struct error *err)
 static enum status
 batch_merge(struct index_load *load, struct error *err)
 {
-	struct decoder in = { buf_str(&load->batch.pairs), false }, outcomes;
+	struct decoder in = { buf_str(&load->batch.pairs), false };
 	struct index_entry entry;
 
 	if (load->batch.count == 0)
 		return STATUS_OK;
 	if (db_write(load->index->db, merge_work, load, err) != STATUS_OK)
 		return err->status;
-	outcomes = (struct decoder){ buf_str(&load->outcomes), false };
-	while (entry_next(&in, &entry)) {
-		uint64_t outcome = decode_uint(&outcomes);
-		struct paper old =
-		    merge_old_paper(entry.paper.id, decode_str(&outcomes));
+	for (size_t i = 0; entry_next(&in, &entry); i++) {
+		enum merge_outcome outcome = (uint8_t)load->outcomes.ptr[i];
 
 		load->counts[outcome]++;
 		if (is_change(outcome) && !load->rewrite &&
-		    derived_add(&load->derived, &entry.paper, &old, err) !=
-			STATUS_OK)
+		    index_hints_each(
+			&entry.paper, hint_sort, load->hints, err) != STATUS_OK)
 			return err->status;
 	}
 	load->batch.pairs.len = 0;
@@ -313,9 +463,8 @@ index_load_link(struct index_load *load, struct str key, struct str value,
 {
 	if (load_status(load, err) != STATUS_OK)
 		return err->status;
-	return index_batch_push(&load->links, key, value)
-	    ? links_merge(load, err)
-	    : STATUS_OK;
+	return batch_push(&load->links, key, value) ? links_merge(load, err)
+						    : STATUS_OK;
 }
 
 static enum status
@@ -323,9 +472,8 @@ paper_queue(struct str id, struct str value, void *arg, struct error *err)
 {
 	struct index_load *load = arg;
 
-	return index_batch_push(&load->batch, id, value)
-	    ? batch_merge(load, err)
-	    : STATUS_OK;
+	return batch_push(&load->batch, id, value) ? batch_merge(load, err)
+						   : STATUS_OK;
 }
 
 static enum status
@@ -342,36 +490,19 @@ enum status
 index_load_checkpoint(struct index_load *load, struct str name,
     struct str value, struct error *err)
 {
-	struct index_batch mark = { .db = load->index->db,
-		.table = TABLE_BOOKMARKS };
-	enum status status = papers_store(load, err);
-	struct digest key;
-
-	digest_compute(name, &key);
-	index_batch_push(&mark, digest_str(&key), value);
-	if (status == STATUS_OK)
-		status = index_batch_flush(&mark, err);
-	buf_free(&mark.pairs);
-	return status == STATUS_OK ? status : load_fail(load, err);
+	if (papers_store(load, err) != STATUS_OK ||
+	    bookmark_put(load->index, name, value, err) != STATUS_OK)
+		return load_fail(load, err);
+	return STATUS_OK;
 }
 
 static bool
 is_bloated(const struct index *index, const struct index_totals *totals)
 {
-	uint64_t need = totals->bytes + totals->bytes / 100 * WORDS_PERCENT +
-	    totals->papers * PAPER_OVERHEAD;
+	uint64_t need = totals->bytes + totals->papers * PAPER_OVERHEAD;
 
 	return db_size(index->db) >
 	    need + need / 100 * SLACK_PERCENT + SLACK_BYTES;
-}
-
-static enum status
-completed_work(struct db_txn *txn, void *totals, struct error *err)
-{
-	if (index_totals_get(txn, totals, err) != STATUS_OK)
-		return err->status;
-	((struct index_totals *)totals)->loading = false;
-	return index_totals_put(txn, totals, err);
 }
 
 static enum status
@@ -381,17 +512,16 @@ load_complete(struct index_load *load, struct error *err)
 	struct index_totals totals;
 
 	if (load->rewrite)
-		return index_rewrite(index, false, err);
+		return file_rewrite(index, false, err);
 	if (index_totals_read(index->db, &totals, err) != STATUS_OK)
 		return err->status;
-	/* These first, as the disk may have no room for a second file. */
+	/* The hints first, as the disk may have no room for a second file. */
 	if (totals.loading &&
-	    (derived_store(&load->derived, index->db, err) != STATUS_OK ||
+	    (hints_store(load->hints, index->db, err) != STATUS_OK ||
 		db_write(index->db, completed_work, &totals, err) != STATUS_OK))
 		return err->status;
-	return totals.wordless || is_bloated(index, &totals)
-	    ? index_rewrite(index, false, err)
-	    : STATUS_OK;
+	return is_bloated(index, &totals) ? file_rewrite(index, false, err)
+					  : STATUS_OK;
 }
 
 enum status
@@ -411,7 +541,7 @@ index_load_end(
 			.outdated = load->counts[MERGE_OUTDATED],
 		};
 	sorter_free(load->papers);
-	derived_free(&load->derived);
+	sorter_free(load->hints);
 	merge_free(&load->merge);
 	buf_free(&load->links.pairs);
 	buf_free(&load->batch.pairs);

@@ -20,8 +20,6 @@
 struct flush {
 	struct index *index;
 	struct merge merge;
-	struct edits *edits;
-	struct folded folded;
 };
 
 struct hinting {
@@ -113,20 +111,28 @@ enum status
 merge_begin(struct merge *merge, struct db_txn *txn, struct error *err)
 {
 	merge->wrote = merge->changed = false;
+	merge->log.len = 0;
 	return index_totals_get(txn, &merge->totals, err);
 }
 
-/* The serial of this transaction, which is about to change something. */
+/*
+ * The serial of this transaction, which is about to change something.  Serials
+ * follow the clock, so that an index restored from a backup gives out none that
+ * it had given before.
+ */
 static uint64_t
-serial_take(struct merge *merge)
+serial_next(struct merge *merge)
 {
 	struct index_totals *totals = &merge->totals;
+	uint64_t now;
 
-	if (totals->epoch == 0)
-		totals->epoch = (uint64_t)timestamp_now();
-	if (!merge->changed)
-		totals->serial++;
+	if (merge->changed)
+		return totals->serial;
 	merge->changed = true;
+	now = (uint64_t)(timestamp_now() / MILLISECOND);
+	totals->serial = now > totals->serial ? now : totals->serial + 1;
+	if (totals->epoch == 0)
+		totals->epoch = totals->log_identity = now;
 	return totals->serial;
 }
 
@@ -145,15 +151,18 @@ merge_paper(struct merge *merge, struct db_txn *txn, struct index_entry *entry,
 		return db_damaged(txn, ENTRY_MALFORMED, err);
 	replace = value.ptr == NULL || replaces(entry, &old);
 	merge->outcome = outcome_name(&entry->paper, &old.paper, replace);
-	buf_set(&merge->old, replace ? value : STR(""));
 	if (!replace)
 		return STATUS_OK;
 
 	if (entry->direct)
 		rank_raise(&entry->rank, &old.rank);
-	entry->serial = merge->outcome == MERGE_SAME && value.ptr != NULL
-	    ? old.serial
-	    : serial_take(merge);
+	entry->serial = old.serial;
+	if (merge->outcome != MERGE_SAME || value.ptr == NULL) {
+		entry->serial = serial_next(merge);
+		encode_be(buf_reserve(&merge->log, DOC_SIZE), doc_from_id(id),
+		    DOC_SIZE);
+		merge->log.len += DOC_SIZE;
+	}
 	index_entry_encode(entry, &merge->encoded);
 	totals->papers += !entry->paper.deleted;
 	totals->papers -= !old.paper.deleted;
@@ -165,44 +174,73 @@ merge_paper(struct merge *merge, struct db_txn *txn, struct index_entry *entry,
 	return db_put(txn, TABLE_PAPERS, id, buf_str(&merge->encoded), err);
 }
 
-struct paper
-merge_old_paper(struct str id, struct str value)
+static bool
+link_says_something(const struct link *link)
 {
-	struct index_entry old;
+	return link->arxiv.len > 0 || link->title.len > 0 || link->retracted;
+}
 
-	return index_entry_decode(id, value, &old)
-	    ? old.paper
-	    : (struct paper){ .deleted = true };
+/* What link, on taking the place of old, should name as replaced. */
+static struct str
+link_replaced(const struct link *link, const struct link *old)
+{
+	if (link_says_something(old) &&
+	    (!link_says_something(link) || !str_eq(link->papers, old->papers)))
+		return old->papers.ptr != NULL ? old->papers : STR("");
+	return old->replaced;
 }
 
 enum status
 merge_link(struct merge *merge, struct db_txn *txn, struct str key,
     struct str value, bool foreign, struct error *err)
 {
-	struct link link, old;
+	struct link link, old = { 0 };
 	struct str stored;
 	uint64_t serial;
 
 	if (db_get(txn, TABLE_LINKS, key, &stored, err) != STATUS_OK)
 		return err->status;
 	if (!index_link_decode(value, &link, &serial) ||
-	    (foreign && stored.ptr != NULL &&
-		!index_link_decode(stored, &old, &serial)))
+	    (stored.ptr != NULL && !index_link_decode(stored, &old, &serial)))
 		return db_damaged(txn, LINK_MALFORMED, err);
-	/* Another cache's link beats a miss; of two alike, the later wins. */
-	if (foreign && stored.ptr != NULL &&
-	    ((link.arxiv.len > 0) == (old.arxiv.len > 0) ? link.time <= old.time
-							 : old.arxiv.len > 0))
+	if (!foreign || link.replaced.ptr == NULL)
+		link.replaced = link_replaced(&link, &old);
+	/* With the stored serial, the same answer gives the same bytes. */
+	index_link_encode(&link, serial, &merge->encoded);
+	if (foreign &&
+	    (link.time < old.time || str_eq(buf_str(&merge->encoded), stored)))
 		return STATUS_OK;
-	index_link_encode(&link, serial_take(merge), &merge->encoded);
+	index_link_encode(&link, serial_next(merge), &merge->encoded);
 	merge->wrote = true;
 	return db_put(txn, TABLE_LINKS, key, buf_str(&merge->encoded), err);
+}
+
+/* Adds the papers that have changed to the log, or starts a new log. */
+static enum status
+log_write(struct merge *merge, struct db_txn *txn, struct error *err)
+{
+	struct index_totals *totals = &merge->totals;
+	struct str old;
+
+	if (db_get(txn, TABLE_TOTALS, LOG_KEY, &old, err) != STATUS_OK)
+		return err->status;
+	buf_set(&merge->encoded, old);
+	buf_add(&merge->encoded, buf_str(&merge->log));
+	if (merge->encoded.len / DOC_SIZE > INDEX_LOG_PAPERS) {
+		merge->encoded.len = 0;
+		totals->log_identity = totals->serial;
+	}
+	totals->logged = merge->encoded.len / DOC_SIZE;
+	return db_put(
+	    txn, TABLE_TOTALS, LOG_KEY, buf_str(&merge->encoded), err);
 }
 
 /* A transaction that writes nothing costs no flush. */
 enum status
 merge_end(struct merge *merge, struct db_txn *txn, struct error *err)
 {
+	if (merge->log.len > 0 && log_write(merge, txn, err) != STATUS_OK)
+		return err->status;
 	return merge->wrote ? index_totals_put(txn, &merge->totals, err)
 			    : STATUS_OK;
 }
@@ -210,7 +248,7 @@ merge_end(struct merge *merge, struct db_txn *txn, struct error *err)
 void
 merge_free(struct merge *merge)
 {
-	buf_free(&merge->old);
+	buf_free(&merge->log);
 	buf_free(&merge->encoded);
 }
 
@@ -233,21 +271,12 @@ static enum status
 paper_write(struct flush *flush, struct db_txn *txn, struct str id,
     struct str value, struct error *err)
 {
-	struct index_totals *totals = &flush->merge.totals;
 	struct index_entry entry;
-	struct paper old;
 
 	if (!index_entry_decode(id, value, &entry))
 		return db_damaged(txn, ENTRY_MALFORMED, err);
 	if (merge_paper(&flush->merge, txn, &entry, err) != STATUS_OK)
 		return err->status;
-	old = merge_old_paper(id, buf_str(&flush->merge.old));
-	/* A running load may have edits for this paper that would undo ours. */
-	if (totals->loading && flush->merge.old.len > 0 &&
-	    words_differ(&entry.paper, &old))
-		totals->wordless = true;
-	if (!totals->wordless)
-		words_replace(flush->edits, &entry.paper, &old, &flush->folded);
 	return index_hints_each(
 	    &entry.paper, hint_put, &(struct hinting){ txn, id }, err);
 }
@@ -260,8 +289,6 @@ flush_work(struct db_txn *txn, void *arg, struct error *err)
 	struct decoder in = { buf_str(&index->waiting_keys), false };
 	enum status status = merge_begin(&flush->merge, txn, err);
 
-	edits_free(flush->edits);
-	flush->edits = edits_new(index->dir);
 	while (status == STATUS_OK && in.rest.len > 0) {
 		struct str name = decode_str(&in), key = str_skip(name, 1);
 		struct str value = strmap_get(&index->waiting, name);
@@ -270,8 +297,6 @@ flush_work(struct db_txn *txn, void *arg, struct error *err)
 		    ? paper_write(flush, txn, key, value, err)
 		    : merge_link(&flush->merge, txn, key, value, false, err);
 	}
-	if (status == STATUS_OK)
-		status = edits_apply(flush->edits, txn, TABLE_WORDS, err);
 	return status == STATUS_OK ? merge_end(&flush->merge, txn, err)
 				   : status;
 }
@@ -294,8 +319,6 @@ waiting_flush(struct index *index, struct error *err)
 	enum status status = db_try_write(index->db, flush_work, &flush, err);
 
 	merge_free(&flush.merge);
-	edits_free(flush.edits);
-	folded_free(&flush.folded);
 	if (status == STATUS_NOT_CACHED)
 		return STATUS_OK;
 	waiting_forget(index);

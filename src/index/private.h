@@ -1,4 +1,56 @@
-/* What the files of the index share. */
+/*
+ * What the files of index/ share.
+ *
+ * Format 3 of index.mdb.  Numbers and strings are as in base/codec.h, and times
+ * are seconds since 1970.  A reader ignores bytes after the fields it knows.
+ *
+ * papers     Key: the arXiv id.  Value:
+ *              flags           1 deleted, 2 direct (stored by index_put),
+ *                              4 detailed, 8 withdrawn, 16 licensed, 32 serial
+ *              updated         0 if unknown
+ *            if direct, the rank that a load must exceed to replace it:
+ *              version, updated
+ *            and when arXiv was asked:
+ *              asked
+ *            and unless deleted:
+ *              version, year
+ *              digest          its first NUMBER_BYTES
+ *              title, authors, dois
+ *            and if detailed:
+ *              submitted
+ *              revised         seconds after that, plus one; 0 if unknown
+ *              journal_ref
+ *            and if licensed, the digest with an empty licence; and if flagged:
+ *              serial          that of the totals when it last changed
+ *            A deleted record stays, so that no older snapshot revives it.
+ *
+ * hints      Key: 'n' and the first 5 bytes of the paper's digest, or 'd' and
+ *            the first 5 of the SHA-256 of one of its DOIs; then the paper's
+ *            document number (4 bytes), or in format 1 its id.  No
+ *            value.  A hint counts only if the paper's entry bears it out, so
+ *            stale ones are left until the file is next rewritten.
+ *
+ * totals     Key: "totals".  Value: as struct index_totals, in its order.
+ *            Absent means all zero.
+ *            Key: "log".  Value: the document numbers, 4 bytes each, of the
+ *            papers that changed last, in order.
+ *
+ * bookmarks  Key: the SHA-256 of the name.  Value: as the load gave it.
+ *
+ * words      Empty.
+ *
+ * links      Key: the first 16 bytes of the SHA-256 of the question.  Value:
+ *              serial, time, origin, arxiv, title, authors, year, retracted,
+ *              flags
+ *            and from format 3 on:
+ *              papers, replaced
+ *
+ * Format 2 lacks the log and the last two totals, and its table of words holds
+ * postings that are no longer read.  Format 1 also lacks the last two tables,
+ * the flags from 4 up, and the totals after the third.  All that they hold is
+ * valid here, so they are read as they are; the next rewrite drops the words
+ * and the old hints.
+ */
 
 #ifndef PITH_INDEX_PRIVATE_H
 #define PITH_INDEX_PRIVATE_H
@@ -8,16 +60,98 @@
 
 #include "base/limits.h"
 #include "base/strmap.h"
-#include "db/sorter.h"
-#include "index/format.h"
-#include "index/terms.h"
+#include "db/db.h"
+#include "index/links.h"
 
-#define INDEX_RUN_BYTES (16 * MIB)
+/* format.c */
+
+enum index_table {
+	TABLE_PAPERS,
+	TABLE_HINTS,
+	TABLE_TOTALS,
+	TABLE_BOOKMARKS,
+	TABLE_OLD_WORDS, /* a table's position is part of its checksums */
+	TABLE_LINKS,
+	INDEX_TABLES
+};
+
+extern const struct db_schema index_schema;
+
+#define LOG_KEY STR("log")
+#define DOC_SIZE 4
+#define LINK_KEY_SIZE 16
+#define HINT_PREFIX_SIZE 6
+#define INDEX_MAX_ID (DB_MAX_KEY - HINT_PREFIX_SIZE)
+
+/* What orders two accounts of one paper. */
+struct rank {
+	unsigned version;
+	int64_t updated;
+};
+
+struct index_entry {
+	struct paper paper;
+	bool direct;
+	struct rank rank; /* the paper's own, unless direct */
+	uint64_t serial;
+};
+
+struct index_totals {
+	uint64_t papers;   /* that are not deleted */
+	uint64_t bytes;    /* of all keys and values in the papers' table */
+	bool loading;      /* a load has yet to store its papers' hints */
+	bool outdated;     /* the file has not been rewritten since format 2 */
+	uint64_t detailed; /* how many of the papers are detailed */
+	uint64_t epoch;    /* when the index was first written */
+	uint64_t serial;   /* rises with each transaction that changes it */
+	uint64_t log_identity, logged; /* as in struct index_mark */
+};
+
+/*
+ * entry borrows from paper.  Fails with STATUS_INVALID if the id is none.
+ */
+enum status index_entry_make(const struct paper *paper, bool direct,
+    struct index_entry *entry, struct error *err);
+
+/* Replaces out with the value. */
+void index_entry_encode(const struct index_entry *entry, struct buf *out);
+
+/* entry borrows from id and value.  False if they are malformed. */
+bool index_entry_decode(
+    struct str id, struct str value, struct index_entry *entry);
+
+/* Replaces out with the value.  The other borrows from value. */
+void index_link_encode(
+    const struct link *link, uint64_t serial, struct buf *out);
+bool index_link_decode(struct str value, struct link *link, uint64_t *serial);
+
+#define ENTRY_MALFORMED "a paper's entry is malformed"
+#define LINK_MALFORMED "a link is malformed"
+
+/* These give the start of a hint's key. */
+struct str index_hint_number(
+    const struct digest *digest, char prefix[HINT_PREFIX_SIZE]);
+struct str index_hint_doi(struct str doi, char prefix[HINT_PREFIX_SIZE]);
+
+/* Takes one key and value of a table.  A failure ends the series. */
+typedef enum status index_pair_visit(
+    struct str key, struct str value, void *arg, struct error *err);
+
+/* Visits the hints that paper should have. */
+enum status index_hints_each(const struct paper *paper, index_pair_visit *visit,
+    void *arg, struct error *err);
+
+enum status index_totals_get(
+    struct db_txn *txn, struct index_totals *totals, struct error *err);
+enum status index_totals_put(
+    struct db_txn *txn, const struct index_totals *totals, struct error *err);
+
+/* index.c */
 
 struct index {
 	char *dir;
 	struct db *db;
-	bool repair_tried; /* by index_words_prepare */
+	bool repair_failed; /* so it is not tried for each search */
 
 	/*
 	 * Single papers and links that met another writer, and wait.  A key is
@@ -44,57 +178,11 @@ void index_waiting_end(struct index *index);
 enum status index_totals_read(
     struct db *db, struct index_totals *totals, struct error *err);
 
-/* Returns whether to go on.  It is called outside any transaction. */
-typedef bool index_walk_visit(struct str key, struct str value, void *arg);
-
 /* Visits the keys of a table that start with prefix, in order. */
 enum status index_walk(struct db *db, enum index_table table, struct str prefix,
-    index_walk_visit *visit, void *arg, struct error *err);
+    db_visit *visit, void *arg, struct error *err);
 
-/* Keys and values bound for one table, a transaction's worth at a time. */
-struct index_batch {
-	struct db *db;
-	unsigned table;
-	struct buf pairs; /* encoded strings: key, value, key, ... */
-	size_t count;
-};
-
-/* Returns whether the batch is now full. */
-bool index_batch_push(
-    struct index_batch *batch, struct str key, struct str value);
-
-/* Adds to the batch in arg, and writes it if it is full. */
-index_pair_visit index_batch_add;
-
-/* Puts what the batch in arg holds. */
-db_work index_batch_put;
-
-/* Writes what the batch holds as it is, and empties it. */
-enum status index_batch_flush(struct index_batch *batch, struct error *err);
-
-/* The hints and words of many papers, on their way to their tables. */
-struct derived {
-	struct sorter *hints;
-	struct edits *words;
-	struct folded folded;
-};
-
-void derived_init(struct derived *derived, const char *dir);
-void derived_free(struct derived *derived);
-
-/* Notes that paper has taken the place of old, which may be a deleted one. */
-enum status derived_add(struct derived *derived, const struct paper *paper,
-    const struct paper *old, struct error *err);
-
-enum status derived_store(
-    struct derived *derived, struct db *db, struct error *err);
-
-/* Whether two entries of one paper differ in their words. */
-bool words_differ(const struct paper *paper, const struct paper *old);
-
-/* Replaces old's postings with paper's.  folded is scratch space. */
-void words_replace(struct edits *edits, const struct paper *paper,
-    const struct paper *old, struct folded *folded);
+/* merge.c */
 
 enum merge_outcome {
 	MERGE_ADDED,
@@ -108,17 +196,17 @@ enum merge_outcome {
 /* The papers and links that one transaction merges into the file. */
 struct merge {
 	struct index_totals totals;
-	bool wrote, changed; /* anything; more than a date */
-	/* What became of the last paper, and the value that it met. */
-	enum merge_outcome outcome;
-	struct buf old;
+	bool wrote, changed;        /* anything; more than a date */
+	enum merge_outcome outcome; /* of the last paper */
+	struct buf log;             /* the papers that it has changed */
 	struct buf encoded;
 };
 
 enum status merge_begin(
     struct merge *merge, struct db_txn *txn, struct error *err);
 
-/* Stores entry unless the table has newer.  What it derives is left undone. */
+/* Stores entry unless the table has newer.  Its hints are left to the caller.
+ */
 enum status merge_paper(struct merge *merge, struct db_txn *txn,
     struct index_entry *entry, struct error *err);
 
@@ -130,60 +218,10 @@ enum status merge_end(
     struct merge *merge, struct db_txn *txn, struct error *err);
 void merge_free(struct merge *merge);
 
-/* The paper in a value that merge_paper replaced; a deleted one if none. */
-struct paper merge_old_paper(struct str id, struct str value);
+/* load.c */
 
 /* Adds a link from another cache to a load. */
 enum status index_load_link(struct index_load *load, struct str key,
     struct str value, struct error *err);
-
-/*
- * Replaces the file by one with full pages, and exactly the right hints and
- * words.  Other processes can read meanwhile.  Hold the load's lock.  If stop,
- * which may be NULL, says so, it gives up with STATUS_NOT_CACHED.
- */
-enum status index_rewrite(
-    struct index *index, bool stoppable, struct error *err);
-
-enum words_state {
-	WORDS_UNUSABLE,
-	WORDS_BEHIND, /* they lack the papers of a load that has not ended */
-	WORDS_COMPLETE
-};
-
-/* Completes the words if need be and if it can, and says how good they are. */
-enum status index_words_prepare(
-    struct index *index, enum words_state *state, struct error *err);
-
-/* What to seek in a table of words. */
-struct word_search {
-	enum {
-		FIND_QUERY,
-		FIND_TITLE,  /* with that words_hash, and rarely others */
-		FIND_SIMILAR /* the limit best with the rarer of the words */
-	} kind;
-	struct query *query;
-	uint64_t title;
-	struct str words; /* folded */
-	size_t limit;
-};
-
-/* Replaces hits with those that fit, of the table's docs documents. */
-enum status word_search_run(const struct word_search *search,
-    struct db_txn *txn, unsigned table, uint64_t docs, struct postings *hits,
-    struct error *err);
-
-/* Replaces hits with the papers that fit, and their scores. */
-enum status index_search(struct index *index, const struct word_search *search,
-    struct postings *hits, struct error *err);
-
-/* Visits the papers that docs lists, in its order. */
-enum status index_visit_docs(struct index *index, const struct postings *docs,
-    index_visit *visit, void *arg, struct error *err);
-
-/* Both of those. */
-enum status index_find_words(struct index *index,
-    const struct word_search *search, index_visit *visit, void *arg,
-    struct error *err);
 
 #endif

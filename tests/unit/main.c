@@ -25,7 +25,7 @@
 	X(host)          \
 	X(identify)      \
 	X(index)         \
-	X(index_words)   \
+	X(index_changes) \
 	X(json_writer)   \
 	X(judge)         \
 	X(names)         \
@@ -35,6 +35,7 @@
 	X(reader_biblio) \
 	X(reader_prose)  \
 	X(reader_table)  \
+	X(search)        \
 	X(snapshot_load) \
 	X(splitter)      \
 	X(verify)

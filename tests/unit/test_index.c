@@ -12,6 +12,7 @@
 #include "base/codec.h"
 #include "base/file.h"
 #include "base/timestamp.h"
+#include "db/sorter.h"
 #include "index/private.h"
 #include "unit.h"
 
@@ -273,22 +274,25 @@ shared_prefixes_and_dois_give_all(void **state)
 	assert_int_equal(with_doi(first.dois), 2);
 }
 
+static enum status
+old_hint_put(struct db_txn *txn, void *key, struct error *why)
+{
+	return db_put(txn, TABLE_HINTS, *(struct str *)key, STR(""), why);
+}
+
 static void
 a_hint_of_format_1_counts_once(void **state)
 {
 	const struct paper *paper = paper_of(1, 1, 1);
-	struct index_batch batch = { .db = the_index->db,
-		.table = TABLE_HINTS };
-	char key[] = "prefix2101.00001";
+	char bytes[] = "prefix2101.00001";
+	struct str key = str_make(bytes, sizeof(bytes) - 1);
 
 	(void)state;
 	load_one(paper);
-	index_hint_doi(paper->dois, key);
-	index_batch_push(&batch, str_make(key, sizeof(key) - 1), STR(""));
-	OK(index_batch_flush(&batch, &err));
+	index_hint_doi(paper->dois, bytes);
+	OK(db_write(the_index->db, old_hint_put, &key, &err));
 	OK(index_put(the_index, paper, &err));
 	assert_findable(1, 1, 1);
-	buf_free(&batch.pairs);
 }
 
 static void

@@ -1,0 +1,477 @@
+/*
+ * Keeps the postings of the cache and of the index up to date, by one rule.  A
+ * segment is stamped with the state of its source.  The documents that have
+ * changed since are scanned into memory, and when they are too many the segment
+ * is made again.  So storing a record costs nothing here, and a segment may be
+ * deleted at any time.  A source that is small, or lies in a folder that cannot
+ * be written, has no segment: all of it is scanned, once a run.
+ */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/codec.h"
+#include "base/limits.h"
+#include "base/report.h"
+#include "search/private.h"
+
+#define SEGMENT_FORMAT 2
+
+/* Scanning so many documents takes a few milliseconds. */
+#define TAIL_DOCUMENTS INDEX_LOG_PAPERS
+/* Scanning so many takes long enough to tell the user. */
+#define SLOW_DOCUMENTS 500000
+
+#define TABLE_BYTES (24 * MIB)
+#define SORT_BYTES (8 * MIB)
+
+/* A record's authors are sorted by name, so any may be the first. */
+#define RECORD_LEADERS 12
+
+/* A scan of the documents that changed after one serial, up to another. */
+struct scan {
+	struct corpus *corpus;
+	bool whole; /* of every document instead */
+	uint64_t after, last;
+	struct error failure;
+};
+
+struct source {
+	struct db_schema schema;
+	const char *noun;
+	/* *unsettled says that a bulk load is changing the source. */
+	enum status (*stamp)(struct search *search, struct stamp *now,
+	    bool *unsettled, struct error *err);
+	enum status (*scan)(struct scan *scan, struct error *err);
+};
+
+struct reading {
+	struct corpus *corpus;
+	struct pattern pattern;
+	bool in_segment;
+	corpus_visit *visit;
+	void *arg;
+};
+
+struct counting {
+	size_t count, most;
+};
+
+/* Returns whether to go on. */
+static bool
+scan_add(struct scan *scan, const struct document *document)
+{
+	struct corpus *c = scan->corpus;
+
+	if (!scan->whole)
+		postings_add(&c->changed, document->doc, 0);
+	terms_add(&c->tail, document, &c->scratch);
+	if (scan->whole && stop_requested())
+		error_set(&scan->failure, STATUS_NOT_CACHED, "interrupted");
+	else if (c->sorter != NULL && c->tail.bytes >= TABLE_BYTES)
+		scan->failure.status =
+		    segment_spill(&c->tail, c->sorter, &scan->failure);
+	return scan->failure.status == STATUS_OK;
+}
+
+/* A record that is not arXiv's has more of its digest in place of a paper. */
+uint64_t
+record_doc(struct str arxiv_id, const struct digest *digest)
+{
+	uint64_t start = decode_be(digest->bytes, sizeof(start));
+	uint64_t paper = doc_from_id(arxiv_id);
+
+	if (paper == 0)
+		paper = DOC_LIMIT + start % DOC_LIMIT;
+	return paper << RECORD_BITS | start >> (64 - RECORD_BITS);
+}
+
+static bool
+record_add(const struct cache_entry *cached, void *arg)
+{
+	struct scan *scan = arg;
+	struct corpus *c = scan->corpus;
+	const struct record *record = &cached->record;
+	struct document document = { record_doc(record_arxiv_id(record),
+					 &record->digest),
+		record->title, record->authors, STR_NONE, record->dois,
+		RECORD_LEADERS };
+
+	if (cached->serial > scan->last)
+		return true;
+	c->covered.documents++;
+	if (!record_is_trusted(record, cache_keys(c->search->cache))) {
+		c->covered.untrusted++;
+		return true;
+	}
+	table_add(&c->tail, ALL_TERM, document.doc, 0);
+	return scan_add(scan, &document);
+}
+
+static enum status
+records_scan(struct scan *scan, struct error *err)
+{
+	return cache_scan_since(
+	    scan->corpus->search->cache, scan->after, record_add, scan, err);
+}
+
+/* Only trusted records have terms, so other keys make another identity. */
+static enum status
+records_stamp(struct search *search, struct stamp *now, bool *unsettled,
+    struct error *err)
+{
+	const struct keyring *ring = cache_keys(search->cache);
+
+	*unsettled = false;
+	cache_recheck(search->cache);
+	if (cache_identity(search->cache, &now->identity, err) != STATUS_OK)
+		return err->status;
+	now->identity =
+	    checksum(str_make(ring->keys, ring->count * sizeof(*ring->keys)),
+		now->identity);
+	return cache_mark(search->cache, &now->serial, &now->documents, err);
+}
+
+/* A deleted paper has no words, but hides those that the segment has for it. */
+static bool
+paper_add(const struct paper *paper, void *arg)
+{
+	struct scan *scan = arg;
+
+	scan->corpus->covered.documents++;
+	return scan_add(scan,
+	    &(struct document){ doc_from_id(paper->id), paper->title,
+		paper->authors, paper->journal_ref, paper->dois, 1 });
+}
+
+static enum status
+papers_scan(struct scan *scan, struct error *err)
+{
+	struct index *index = scan->corpus->search->index;
+
+	return scan->whole
+	    ? index_scan(index, paper_add, scan, err)
+	    : index_scan_log(index, scan->after, paper_add, scan, err);
+}
+
+static enum status
+papers_stamp(struct search *search, struct stamp *now, bool *unsettled,
+    struct error *err)
+{
+	struct index_mark mark;
+
+	index_recheck(search->index);
+	if (index_mark(search->index, &mark, err) != STATUS_OK)
+		return err->status;
+	*unsettled = (mark.loading || mark.outdated) &&
+	    !index_repair(search->index) && mark.loading;
+	/* A zero identity would be that of a missing segment. */
+	*now = (struct stamp){ mark.log_identity + 1, mark.logged, mark.papers,
+		0 };
+	return STATUS_OK;
+}
+
+static const struct source records_source = { { .file = "search.mdb",
+						  .format = SEGMENT_FORMAT,
+						  .remedy = "delete it",
+						  .tables = { "words" } },
+	"cached records", records_stamp, records_scan };
+
+static const struct source papers_source = { { .file = "search-index.mdb",
+						 .format = SEGMENT_FORMAT,
+						 .remedy = "delete it",
+						 .tables = { "words" } },
+	"papers", papers_stamp, papers_scan };
+
+/* Forgets the tail, and starts from a segment with that stamp, or from none. */
+static void
+corpus_reset(struct corpus *c, struct stamp stamp)
+{
+	table_free(&c->tail);
+	postings_free(&c->changed);
+	c->covered = stamp;
+	c->has_segment = stamp.identity != 0;
+	c->failure.status = STATUS_OK;
+	c->damaged = false;
+}
+
+/* After a reset, reads into the tail what the segment lacks, or everything. */
+static enum status
+tail_read(struct corpus *c, const struct stamp *now, struct error *err)
+{
+	struct scan scan = { c, !c->has_segment, c->covered.serial,
+		.last = now->serial };
+	enum status status = c->source->scan(&scan, err);
+
+	if (status == STATUS_OK && (status = scan.failure.status) != STATUS_OK)
+		*err = scan.failure;
+	postings_unite(&c->changed);
+	c->covered.identity = now->identity;
+	c->covered.serial = now->serial;
+	return status;
+}
+
+/* The state to be covered is in c->covered. */
+static enum status
+segment_fill(struct db *fresh, void *arg, struct error *err)
+{
+	struct corpus *c = arg;
+	struct stamp now = c->covered;
+
+	corpus_reset(c, (struct stamp){ 0 });
+	if (tail_read(c, &now, err) != STATUS_OK ||
+	    segment_spill(&c->tail, c->sorter, err) != STATUS_OK)
+		return err->status;
+	return segment_write(fresh, c->sorter, &c->covered, err);
+}
+
+/* Whether a short tail leads from base to now. */
+static bool
+is_recent(const struct stamp *base, const struct stamp *now)
+{
+	return base->identity == now->identity && base->serial <= now->serial &&
+	    now->serial - base->serial <= TAIL_DOCUMENTS;
+}
+
+/* Returns whether there now is a recent segment. */
+static bool
+segment_make(struct corpus *c, const struct stamp *now)
+{
+	const char *dir = index_dir(c->search->index);
+	struct error err;
+	enum status status;
+
+	if (access(dir, W_OK) != 0)
+		return false;
+	c->covered = *now;
+	c->sorter = sorter_new(dir, SORT_BYTES);
+	status = db_rewrite(c->segment, segment_fill, c, &err);
+	sorter_free(c->sorter);
+	c->sorter = NULL;
+	if (status == STATUS_STORAGE && now->documents >= SLOW_DOCUMENTS)
+		report_printf(REPORT_NOTE, "%s", err.text);
+	corpus_reset(c, segment_stamp(c->segment));
+	return status == STATUS_OK && is_recent(&c->covered, now);
+}
+
+/* Scans the whole source: into a segment if that is worthwhile and possible. */
+static enum status
+corpus_rebuild(struct corpus *c, const struct stamp *now, struct error *err)
+{
+	if (now->documents >= SLOW_DOCUMENTS)
+		report_printf(REPORT_NOTE,
+		    "indexing the words of %" PRIu64 " %s", now->documents,
+		    c->source->noun);
+	if (now->documents > TAIL_DOCUMENTS && segment_make(c, now))
+		return STATUS_OK;
+	corpus_reset(c, (struct stamp){ 0 });
+	return tail_read(c, now, err);
+}
+
+/* Starts from the segment that is there now, which another run may have made.
+ */
+static enum status
+corpus_load(struct corpus *c, const struct stamp *now, bool unsettled,
+    struct error *err)
+{
+	corpus_reset(c, segment_stamp(c->segment));
+	if (is_recent(&c->covered, now))
+		return c->covered.serial < now->serial ? tail_read(c, now, err)
+						       : STATUS_OK;
+	/* A load would outdate a new segment at once, and makes one at its end.
+	 */
+	if (unsettled && c->has_segment)
+		return STATUS_OK;
+	return corpus_rebuild(c, now, err);
+}
+
+/* A failure is kept, so that a damaged source is not scanned for each search.
+ */
+static enum status
+corpus_update(struct corpus *c, bool exact, struct error *err)
+{
+	enum status status = c->failure.status;
+	struct stamp now = { 0 };
+	bool unsettled;
+
+	if (c->source->stamp(c->search, &now, &unsettled, err) != STATUS_OK)
+		return err->status;
+	if (c->damaged)
+		status = corpus_rebuild(c, &now, err);
+	else if (c->covered.identity != now.identity ||
+	    c->covered.serial != now.serial)
+		status = corpus_load(c, &now, unsettled, err);
+	else if (status != STATUS_OK)
+		*err = c->failure;
+	/* The counts differ if a record has been removed or replaced. */
+	if (status == STATUS_OK && exact &&
+	    c->covered.documents != now.documents)
+		status = corpus_rebuild(c, &now, err);
+	if (status != STATUS_OK)
+		c->failure = *err;
+	return status;
+}
+
+/* If the segment proves damaged, it is made again and searched once more. */
+enum status
+corpus_search(struct corpus *c, bool exact, corpus_finder *find, void *arg,
+    struct postings *hits, struct error *err)
+{
+	for (int tries = 0; tries < 2; tries++) {
+		hits->count = 0;
+		if (corpus_update(c, exact, err) != STATUS_OK)
+			return err->status;
+		find(c, arg, hits);
+		if (!c->damaged)
+			return STATUS_OK;
+	}
+	hits->count = 0;
+	return db_damage(c->segment, "a new one cannot be read", err);
+}
+
+static void
+segment_visit(struct corpus *c, const struct pattern *pattern, run_visit *visit,
+    void *arg)
+{
+	struct error ignored;
+
+	if (c->has_segment && !c->damaged)
+		c->damaged = segment_read(c->segment, pattern, visit, arg,
+				 &ignored) != STATUS_OK;
+}
+
+static bool
+run_count(const struct run *run, void *arg)
+{
+	struct counting *counting = arg;
+
+	counting->count += run->count;
+	return counting->count <= counting->most;
+}
+
+size_t
+corpus_count(struct corpus *c, struct pattern pattern, size_t most)
+{
+	struct counting counting = { 0, most };
+
+	segment_visit(c, &pattern, run_count, &counting);
+	table_read(&c->tail, &pattern, run_count, &counting);
+	return counting.count;
+}
+
+/* What the segment says of a document that has since changed is left out. */
+static bool
+run_deliver(const struct run *run, void *arg)
+{
+	struct reading *r = arg;
+	struct postings *some = &r->corpus->decoded,
+			*changed = &r->corpus->changed;
+
+	some->count = 0;
+	run_decode(run->bytes, some);
+	if (r->in_segment && changed->count > 0) {
+		size_t kept = 0, cursor = 0;
+
+		for (size_t i = 0; i < some->count; i++)
+			if (postings_find(
+				changed, some->items[i].doc, &cursor) == NULL)
+				some->items[kept++] = some->items[i];
+		some->count = kept;
+	}
+	r->visit(pattern_fit(&r->pattern, run->term), some, r->arg);
+	return true;
+}
+
+void
+corpus_read(
+    struct corpus *c, struct pattern pattern, corpus_visit *visit, void *arg)
+{
+	struct reading r = { c, pattern, true, visit, arg };
+
+	segment_visit(c, &pattern, run_deliver, &r);
+	r.in_segment = false;
+	table_read(&c->tail, &pattern, run_deliver, &r);
+}
+
+static void
+postings_keep(enum fit fit, const struct postings *some, void *out)
+{
+	(void)fit;
+	for (size_t i = 0; i < some->count; i++)
+		postings_add(out, some->items[i].doc, some->items[i].value);
+}
+
+void
+corpus_get(struct corpus *c, struct str term, struct postings *out)
+{
+	corpus_read(c, pattern_make(term, FIT_WHOLE), postings_keep, out);
+}
+
+void
+corpus_get_hashed(struct corpus *c, struct hashed hashed, struct postings *out)
+{
+	size_t kept = out->count;
+
+	corpus_get(c, str_make(hashed.term, sizeof(hashed.term)), out);
+	for (size_t i = kept; i < out->count; i++)
+		if (out->items[i].value == hashed.tag)
+			out->items[kept++] = out->items[i];
+	out->count = kept;
+}
+
+static struct corpus
+corpus_make(struct search *search, const struct source *source)
+{
+	return (struct corpus){ .source = source,
+		.search = search,
+		.segment = db_new(index_dir(search->index), &source->schema) };
+}
+
+static void
+corpus_free(struct corpus *c)
+{
+	corpus_reset(c, (struct stamp){ 0 });
+	db_free(c->segment);
+	postings_free(&c->decoded);
+	buf_free(&c->scratch);
+}
+
+struct search *
+search_new(struct cache *cache, struct index *index)
+{
+	struct search *search = xcalloc(1, sizeof(*search));
+
+	search->cache = cache;
+	search->index = index;
+	search->records = corpus_make(search, &records_source);
+	search->papers = corpus_make(search, &papers_source);
+	return search;
+}
+
+void
+search_free(struct search *search)
+{
+	if (search == NULL)
+		return;
+	corpus_free(&search->records);
+	corpus_free(&search->papers);
+	free(search);
+}
+
+void
+search_prepare(struct search *search)
+{
+	struct corpus *c = &search->papers;
+	struct stamp now, stored;
+	struct error ignored;
+	bool unsettled;
+
+	if (stop_requested() ||
+	    papers_stamp(search, &now, &unsettled, &ignored) != STATUS_OK)
+		return;
+	stored = segment_stamp(c->segment);
+	if (now.documents > TAIL_DOCUMENTS && !is_recent(&stored, &now))
+		segment_make(c, &now);
+	else if (now.documents <= TAIL_DOCUMENTS && db_size(c->segment) > 0)
+		db_remove(c->segment, &ignored);
+	corpus_reset(c, (struct stamp){ 0 });
+}

@@ -1,0 +1,403 @@
+/*
+ * Proposes the papers that a reference may mean.  It does not guess which part
+ * of running text is the title or the authors, but looks all of it up, in three
+ * ways: by whole titles, by first author and numbers, and by rare words.  To
+ * miss the paper is the only mistake that matters, as the judge rejects others.
+ */
+#include <stdlib.h>
+
+#include "search/private.h"
+
+/* A title in running text spans at most so many phrases, and has some length.
+ */
+#define TITLE_PHRASES 8
+#define TITLE_LEAST_BYTES 8
+
+/* The first author's surname is among so many words, initials aside. */
+#define SURNAME_WORDS 6
+#define PLACE_PAPERS 10
+
+/*
+ * Words vote, the rarest first, until their postings add up to VOTE_POSTINGS.
+ * The rarest two vote in any case, unless they have more than COMMON_POSTINGS.
+ */
+#define VOTE_POSTINGS 20000
+#define COMMON_POSTINGS 60000
+#define VOTE_PAPERS 20
+/* A paper with less than this share of the best one's votes is left out. */
+#define VOTE_LEAST_PERCENT 40
+
+/* A vote is a weight with the posting's tag below it. */
+#define TAG_BITS 7
+
+struct word {
+	struct str text;
+	size_t count; /* of its postings */
+};
+
+/* What a reference offers to be looked up. */
+struct clues {
+	struct buf titles; /* of struct hashed */
+	struct buf people; /* folded words that start with the first author's */
+	struct numbers numbers;
+	struct buf text;  /* all its folded words */
+	struct buf words; /* of struct word, for each distinct one */
+};
+
+struct proposing {
+	struct search *search;
+	search_visit *visit;
+	void *arg;
+	struct cache_entries entries;
+	struct buf hold;
+	struct error failure; /* the first */
+};
+
+static void
+title_add(struct clues *clues, uint64_t hash)
+{
+	struct hashed hashed = hashed_title(hash);
+
+	buf_add(&clues->titles, str_make(&hashed, sizeof(hashed)));
+}
+
+/* Removes the text up to the next punctuation that could end a title. */
+static struct str
+phrase_next(struct str *text)
+{
+	struct str phrase = str_head(*text, 0);
+
+	while (phrase.len < text->len) {
+		char c = text->ptr[phrase.len++];
+
+		if (c == '\\' && phrase.len < text->len)
+			phrase.len++; /* an accent, as in \"o */
+		else if (c != '\0' && strchr(".,;:?!()[]\"\n", c) != NULL)
+			break;
+	}
+	*text = str_skip(*text, phrase.len);
+	return phrase;
+}
+
+/* Any few phrases in a row may be a title. */
+static void
+titles_add(struct clues *clues, struct str text)
+{
+	/* The runs that end at this phrase, by where they started. */
+	struct {
+		uint64_t hash;
+		size_t len;
+	} runs[TITLE_PHRASES] = { { 0 } };
+	struct buf folded = { 0 };
+
+	for (size_t count = 0; text.len > 0; folded.len = 0) {
+		struct str words;
+
+		words_add(&folded, phrase_next(&text));
+		if ((words = str_trim(buf_str(&folded))).len == 0)
+			continue;
+		runs[count % TITLE_PHRASES].hash = 0;
+		runs[count++ % TITLE_PHRASES].len = 0;
+		for (size_t i = 0; i < count && i < TITLE_PHRASES; i++) {
+			runs[i].hash = hash_words(runs[i].hash, words);
+			runs[i].len += words.len;
+			if (runs[i].len >= TITLE_LEAST_BYTES)
+				title_add(clues, runs[i].hash);
+		}
+	}
+	buf_free(&folded);
+}
+
+static int
+word_compare(const void *left, const void *right)
+{
+	const struct word *a = left, *b = right;
+
+	if (a->count != b->count)
+		return a->count < b->count ? -1 : 1;
+	return str_compare(a->text, b->text);
+}
+
+/* Sorts the rarest first, and gives their count. */
+static struct word *
+words_sort(struct clues *clues, size_t *count)
+{
+	struct word *words = (void *)clues->words.ptr;
+
+	if ((*count = clues->words.len / sizeof(*words)) > 1)
+		qsort(words, *count, sizeof(*words), word_compare);
+	return words;
+}
+
+/* Lists each word of the text once.  Initials say too little to be listed. */
+static void
+words_list(struct clues *clues)
+{
+	struct word word = { 0 }, *words;
+	size_t count, kept = 0;
+
+	for (struct str rest = buf_str(&clues->text);
+	     str_next_word(&rest, &word.text);)
+		if (word.text.len > 1)
+			buf_add(&clues->words, str_make(&word, sizeof(word)));
+	words = words_sort(clues, &count);
+	for (size_t i = 0; i < count; i++)
+		if (kept == 0 || !str_eq(words[kept - 1].text, words[i].text))
+			words[kept++] = words[i];
+	clues->words.len = kept * sizeof(word);
+}
+
+static void
+clues_gather(struct clues *clues, const struct reference *r)
+{
+	struct str people = r->authors.len > 0 ? r->authors : r->editors;
+	struct str text = r->title;
+
+	words_add(&clues->text, r->title);
+	if (str_trim(buf_str(&clues->text)).len > 0) {
+		title_add(clues, hash_words(0, buf_str(&clues->text)));
+	} else {
+		text = r->text;
+		titles_add(clues, text);
+		words_add(&clues->text, text);
+	}
+	/* A word that a line's end has split is whole again among these. */
+	words_add_joined(&clues->text, text);
+	words_add(&clues->text, people);
+	words_list(clues);
+
+	words_add(&clues->people, people.len > 0 ? people : r->text);
+	numbers_add(&clues->numbers, r->volume);
+	numbers_add(&clues->numbers, r->pages);
+	numbers_add(&clues->numbers, r->issue);
+	numbers_add(&clues->numbers, r->container);
+	numbers_add(&clues->numbers, r->text);
+}
+
+static void
+clues_free(struct clues *clues)
+{
+	buf_free(&clues->titles);
+	buf_free(&clues->people);
+	buf_free(&clues->text);
+	buf_free(&clues->words);
+}
+
+/* About four times the binary logarithm of documents over count, plus one. */
+static uint32_t
+rarity(const struct corpus *corpus, size_t count)
+{
+	uint32_t weight = 1;
+
+	for (uint64_t odds = 16 * corpus->covered.documents / count; odds > 16;
+	     odds = odds * 84 / 100)
+		weight++;
+	return weight;
+}
+
+/*
+ * Replaces votes with a score for each document that has at least so many.  Of
+ * two titles with the same votes the shorter wins, as it has fewer other words.
+ */
+static void
+votes_sum(struct postings *votes, size_t least)
+{
+	size_t kept = 0;
+
+	postings_sort(votes);
+	for (size_t first = 0, i = 0; i < votes->count; first = i) {
+		uint64_t doc = votes->items[i].doc;
+		uint32_t sum = 0, tag = 0;
+
+		for (; i < votes->count && votes->items[i].doc == doc; i++) {
+			uint32_t vote = votes->items[i].value;
+
+			sum += vote >> TAG_BITS;
+			if ((vote & TAG_LONGEST) > tag)
+				tag = vote & TAG_LONGEST;
+		}
+		if (i - first >= least)
+			votes->items[kept++] = (struct posting){ doc,
+				sum << TAG_BITS |
+				    (tag >= TAG_TITLE ? TAG_LONGEST - tag
+						      : 0) };
+	}
+	votes->count = kept;
+}
+
+/* Appends the best few of those that have at least so many votes to hits. */
+static void
+votes_count(
+    struct postings *votes, size_t least, size_t few, struct postings *hits)
+{
+	votes_sum(votes, least);
+	postings_rank(votes, few);
+	for (size_t i = 0; i < votes->count; i++)
+		if ((votes->items[i].value >> TAG_BITS) * 100 >=
+		    (votes->items[0].value >> TAG_BITS) * VOTE_LEAST_PERCENT)
+			postings_add(
+			    hits, votes->items[i].doc, votes->items[i].value);
+	postings_free(votes);
+}
+
+static void
+titles_find(
+    struct corpus *corpus, const struct clues *clues, struct postings *hits)
+{
+	const struct hashed *titles = (const void *)clues->titles.ptr;
+	size_t first = hits->count;
+
+	for (size_t i = 0; i < clues->titles.len / sizeof(*titles); i++)
+		corpus_get_hashed(corpus, titles[i], hits);
+	for (size_t i = first; i < hits->count; i++)
+		hits->items[i].value = UINT32_MAX;
+}
+
+/* Finds the papers whose first author has two of the numbers: volume and page.
+ */
+static void
+places_find(
+    struct corpus *corpus, const struct clues *clues, struct postings *hits)
+{
+	const struct numbers *numbers = &clues->numbers;
+	struct str people = buf_str(&clues->people), surname;
+	struct postings votes = { 0 };
+
+	for (size_t words = 0; numbers->count >= 2 && words < SURNAME_WORDS &&
+	     str_next_word(&people, &surname);) {
+		if (surname.len < 2 || ascii_is_digit(surname.ptr[0]))
+			continue;
+		words++;
+		for (size_t i = 0; i < numbers->count; i++) {
+			size_t first = votes.count;
+
+			corpus_get_hashed(corpus,
+			    hashed_place(surname, numbers->items[i]), &votes);
+			for (size_t at = first; at < votes.count; at++)
+				votes.items[at].value =
+				    rarity(corpus, votes.count - first)
+				    << TAG_BITS;
+		}
+	}
+	votes_count(&votes, 2, PLACE_PAPERS, hits);
+}
+
+/* A list of hundreds of authors has most surnames, so the crowd has no vote. */
+static void
+word_vote(
+    struct corpus *corpus, const struct word *word, struct postings *votes)
+{
+	uint32_t weight = rarity(corpus, word->count);
+	size_t kept = votes->count;
+
+	corpus_get(corpus, word->text, votes);
+	for (size_t i = kept; i < votes->count; i++) {
+		struct posting vote = votes->items[i];
+
+		if (vote.value != TAG_CROWD)
+			votes->items[kept++] = (struct posting){ vote.doc,
+				weight << TAG_BITS | vote.value };
+	}
+	votes->count = kept;
+}
+
+static void
+words_find(struct corpus *corpus, struct clues *clues, struct postings *hits)
+{
+	struct word *words = (void *)clues->words.ptr;
+	size_t count = clues->words.len / sizeof(*words), voters = 0;
+	struct postings votes = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		words[i].count = corpus_count(corpus,
+		    pattern_make(words[i].text, FIT_WHOLE), COMMON_POSTINGS);
+	words = words_sort(clues, &count);
+	for (size_t i = 0; i < count; i++) {
+		if (words[i].count == 0)
+			continue;
+		if (voters++ < 2 ? words[i].count > COMMON_POSTINGS
+				 : votes.count + words[i].count > VOTE_POSTINGS)
+			break;
+		word_vote(corpus, &words[i], &votes);
+	}
+	votes_count(&votes, 1, VOTE_PAPERS, hits);
+}
+
+static void
+clues_find(struct corpus *corpus, void *clues, struct postings *hits)
+{
+	if (corpus->covered.documents == 0)
+		return;
+	titles_find(corpus, clues, hits);
+	places_find(corpus, clues, hits);
+	words_find(corpus, clues, hits);
+}
+
+/* Returns whether status is STATUS_OK, and keeps the first real failure. */
+static bool
+succeeded(struct proposing *p, enum status status, const struct error *err)
+{
+	if (status != STATUS_OK && status != STATUS_NOT_CACHED &&
+	    p->failure.status == STATUS_OK)
+		p->failure = *err;
+	return status == STATUS_OK;
+}
+
+/* Every cached version is visited, as titles change between them. */
+static bool
+paper_visit(struct proposing *p, struct str id)
+{
+	struct error err;
+	struct paper found, *paper = &found;
+
+	if (!succeeded(p,
+		index_get(p->search->index, id, paper, &p->hold, &err), &err))
+		paper = NULL;
+	if (!succeeded(p,
+		cache_find(
+		    p->search->cache, ALIAS_ARXIV, id, &p->entries, &err),
+		&err) ||
+	    p->entries.count == 0)
+		return paper == NULL || p->visit(NULL, paper, p->arg);
+	for (size_t i = 0; i < p->entries.count; i++)
+		if (!p->visit(&p->entries.items[i], paper, p->arg))
+			return false;
+	return true;
+}
+
+enum status
+search_propose(struct search *search, const struct reference *reference,
+    search_visit *visit, void *arg, struct error *err)
+{
+	struct proposing p = { .search = search, .visit = visit, .arg = arg };
+	struct postings records = { 0 }, papers = { 0 };
+	struct clues clues = { 0 };
+	char id[DOC_ID_SIZE];
+
+	clues_gather(&clues, reference);
+	succeeded(&p,
+	    corpus_search(
+		&search->records, false, clues_find, &clues, &records, err),
+	    err);
+	succeeded(&p,
+	    corpus_search(
+		&search->papers, false, clues_find, &clues, &papers, err),
+	    err);
+	for (size_t i = 0; i < records.count; i++)
+		if (records.items[i].doc >> RECORD_BITS < DOC_LIMIT)
+			postings_add(&papers,
+			    records.items[i].doc >> RECORD_BITS,
+			    records.items[i].value);
+	postings_unite(&papers);
+	postings_rank(&papers, SIZE_MAX);
+	for (size_t i = 0; i < papers.count; i++)
+		if (!paper_visit(&p, doc_id((uint32_t)papers.items[i].doc, id)))
+			break;
+	clues_free(&clues);
+	postings_free(&records);
+	postings_free(&papers);
+	cache_entries_free(&p.entries);
+	buf_free(&p.hold);
+	*err = p.failure;
+	return err->status;
+}
