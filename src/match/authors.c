@@ -157,16 +157,6 @@ has_word(struct str words, struct str wanted)
 	return false;
 }
 
-static struct str
-last_word(struct str words)
-{
-	struct str word, last = STR("");
-
-	while (str_next_word(&words, &word))
-		last = word;
-	return last;
-}
-
 /* Whether the shorter ends the longer, spaces aside: DeWitt and de Witt. */
 static bool
 ends_alike(struct str a, struct str b)
@@ -230,7 +220,7 @@ given_names_compare(struct str a, struct str b, struct str family)
 static enum kinship
 people_kinship(struct author a, struct author b)
 {
-	struct str ours = last_word(a.family), theirs = last_word(b.family);
+	struct str ours = words_last(a.family), theirs = words_last(b.family);
 
 	if (str_eq(ours, theirs))
 		return given_names_compare(a.all, b.all, ours);
@@ -397,29 +387,28 @@ people_compare(struct str cited, size_t most, struct str known)
 	return match;
 }
 
-enum people_evidence
-people_occur(struct str known, struct str text)
+bool
+people_occur(struct str known, struct str text, size_t enough)
 {
 	struct authors list;
 	struct buf words = { 0 };
-	size_t found = 0, enough;
+	size_t found = 0;
 
 	authors_read(&list, known, SIZE_MAX);
 	words_add(&words, text);
-	enough = list.count > 1 ? 2 : 1;
+	if (list.count == 1)
+		enough = 1;
 	for (size_t i = 0; i < list.count && found < enough; i++) {
 		struct author author = author_at(&list, i);
 
 		found += author.collective
 		    ? enough *
 			body_occurs(author.family, buf_str(&words), false)
-		    : has_word(buf_str(&words), last_word(author.family));
+		    : has_word(buf_str(&words), words_last(author.family));
 	}
 	authors_free(&list);
 	buf_free(&words);
-	return found == 0    ? PEOPLE_OTHER
-	    : found < enough ? PEOPLE_DOUBTFUL
-			     : PEOPLE_MOST;
+	return found >= enough;
 }
 
 struct families {

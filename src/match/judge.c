@@ -337,10 +337,12 @@ words_compare(struct judgement *j, const struct reference *reference,
 	if (is_running_text(reference)) {
 		people = passage_compare(j, reference, work->title, known);
 	} else if (str_trim(reference->title).len > 0) {
-		j->title = TITLE_NOT_KNOWN;
-		j->cited_title = reference->title;
-		if (work->title.len > 0)
-			title_weigh(j, reference->title, work->title);
+
+		title_weigh(j, reference->title, work->title);
+		/* Catalogs often leave a subtitle out, but arXiv does not. */
+		if (j->title == TITLE_CONTAINED)
+			j->title = work->arxiv.len == 0 ? TITLE_SHORTENED
+							: TITLE_REWORDED;
 	}
 	return cited.len > 0 ? people_compare(cited, PEOPLE_COMPARED, known)
 			     : people;
@@ -369,14 +371,14 @@ types_differ(const struct reference *reference, const struct work *work)
 static bool
 is_contradicted(const struct judgement *j, bool distinctive)
 {
-	bool by_doi = j->place == PLACE_DOI, by_all = j->people == PEOPLE_ALL;
+	bool by_place = j->place != PLACE_UNKNOWN;
+	bool by_all = j->people == PEOPLE_ALL;
 
 	/* A paper may get a new title in print, or be posted years after. */
 	return j->title == TITLE_OF_SERIES || j->people <= PEOPLE_ADDED ||
-	    (j->title == TITLE_UNRELATED && !(by_doi && by_all)) ||
-	    (j->too_early && j->place == PLACE_UNKNOWN &&
-		!(distinctive && by_all)) ||
-	    (j->other_type && !by_doi);
+	    (j->title == TITLE_UNRELATED && !(by_place && by_all)) ||
+	    (j->too_early && !by_place && !(distinctive && by_all)) ||
+	    (j->other_type && j->place != PLACE_DOI);
 }
 
 /* Whether what agrees is enough, given that nothing contradicts. */
@@ -415,9 +417,7 @@ judge(const struct reference *reference, const struct work *work)
 {
 	struct judgement j = { 0 };
 	struct people_match people = words_compare(&j, reference, work);
-	/* Catalogs often leave a subtitle out. */
-	bool title_agrees = j.title >= TITLE_SHORTENED ||
-	    (j.title == TITLE_CONTAINED && work->arxiv.len == 0);
+	bool title_agrees = j.title >= TITLE_SHORTENED;
 	size_t topical = title_agrees ? title_count_topical(j.cited_title) : 0;
 	bool distinctive = topical >= DISTINCTIVE_TITLE;
 

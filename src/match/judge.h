@@ -59,8 +59,8 @@ enum title_evidence {
 	TITLE_UNRELATED,
 	TITLE_OF_SERIES, /* one is the other's "II", or a comment on it */
 	TITLE_REWORDED,
-	TITLE_CONTAINED, /* the work's, with a subtitle or other words around */
-	TITLE_SHORTENED, /* the work's less its subtitle, or with another tag */
+	TITLE_CONTAINED, /* running text has it, but within a longer phrase */
+	TITLE_SHORTENED, /* the same but for a subtitle, or a tag */
 	TITLE_SAME       /* but for case, accents, punctuation and markup */
 };
 

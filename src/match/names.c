@@ -84,11 +84,7 @@ name_is_initials(struct str word)
 bool
 name_has_initials_last(struct str written)
 {
-	struct str word, last = STR("");
-
-	while (str_next_word(&written, &word))
-		last = word;
-	return name_is_initials(last);
+	return name_is_initials(words_last(written));
 }
 
 static bool

@@ -3,9 +3,11 @@
  * text is cut into phrases at its punctuation.  A title must be a run of whole
  * phrases, and its authors are the names that stand just before it.  Knowing
  * the title that is sought spares us a rule for each style of citation.
+ *
+ * Only if the title is not there do we guess which run is the text's own.  A
+ * wrong guess can cost a suggestion or raise a mismatch, but binds nothing.
  */
 
-#include <stdlib.h>
 #include <utf8proc.h>
 
 #include "alias/scan.h"
@@ -24,6 +26,9 @@
 /* Fewer words than this are as likely a name or a venue as a title. */
 #define TITLE_WORDS 3
 
+/* The most words in a name, but for initials and particles. */
+#define NAME_WORDS 3
+
 /* What may stand between two phrases. */
 enum mark {
 	MARK_STOP = 1 << 0,
@@ -31,22 +36,24 @@ enum mark {
 	MARK_COLON = 1 << 2, /* or a dash */
 	MARK_QUOTE = 1 << 3,
 	MARK_BRACKET = 1 << 4,
-	MARK_LINE = 1 << 5, /* where the reader saw a boundary in the markup */
-	MARK_CAPITAL =
-	    1 << 6 /* only a capital, in a style with no punctuation */
+	MARK_LINE = 1 << 5,   /* the reader saw a boundary in the markup */
+	MARK_CAPITAL = 1 << 6 /* no punctuation; see phrases_read */
 };
 
 struct phrase {
 	struct str text;
 	size_t start, end;      /* of its words in folded */
 	unsigned before, after; /* sets of marks */
-	size_t shared; /* letters of its words that the title has too */
+	bool capital;           /* its first word has a capital letter */
+	bool names;    /* by its case it could be "Ann van Ash and B" */
+	bool initials; /* it ends as only a name does: "Ash B", "et al" */
+	size_t shared; /* letters in those of its words that the title has */
 };
 
 struct phrases {
 	struct phrase *at;
 	size_t count;
-	struct buf storage, folded;
+	struct buf storage, folded, plain;
 	size_t names_end; /* the phrases before this are a list of people */
 };
 
@@ -106,29 +113,10 @@ unit_length(struct str s)
 	return n;
 }
 
-static bool
-word_next(struct str *text, struct str *word)
-{
-	return scan_word(text, " ~", word);
-}
-
 static struct str
-word_first(struct str text)
+word_first(struct str words)
 {
-	struct str word;
-
-	word_next(&text, &word);
-	return word;
-}
-
-static struct str
-word_last(struct str text)
-{
-	struct str word, last = STR("");
-
-	while (word_next(&text, &word))
-		last = word;
-	return last;
+	return str_cut(&words, ' ');
 }
 
 static bool
@@ -143,8 +131,7 @@ has_capital(struct str word)
 	return false;
 }
 
-/* Whether s starts with a year such as "2020" or "2020b", and how long it is.
- */
+/* The length of the year, such as "2020" or "2020b", that s starts with. */
 static size_t
 year_length(struct str s)
 {
@@ -156,35 +143,58 @@ year_length(struct str s)
 	    : 0;
 }
 
-/* Whether text ends as only a name does: in initials, "et al." or "Team". */
-static bool
-ends_as_name(struct str text)
+/* Sets the flags of a phrase.  length is how much of a name precedes it. */
+static void
+phrase_classify(struct phrase *phrase, struct str plain, size_t length)
 {
-	struct str word = word_last(text);
+	static const char *const joiners[] = { "&", "al", "and", "et",
+		"others" };
+	static const char *const bodies[] = { "collaboration", "collaborations",
+		"consortium", "team" };
+	struct str word, last = words_last(plain);
+	bool is_body = scan_is_listed(last, bodies, COUNT(bodies));
 
-	scan_suffix(&word, "}");
-	return name_is_initials(word) || str_is(word, "al") ||
-	    str_is_ci(word, "collaboration");
+	phrase->capital = has_capital(word_first(plain));
+	phrase->initials =
+	    is_body || name_is_initials(last) || str_is(last, "al");
+	phrase->names = true;
+	while (!is_body && phrase->names && str_next_word(&plain, &word))
+		if (scan_is_listed(word, joiners, COUNT(joiners)))
+			length = 0;
+		else if (!name_is_initials(word) && !name_is_particle(word))
+			phrase->names = !ascii_is_digit(word.ptr[0]) &&
+			    has_capital(word) && ++length <= NAME_WORDS;
 }
 
-/* Ends a phrase at a mark.  One with no words is a part of the punctuation. */
+/* Whether the phrase before end, and marks, are an initial and its full stop.
+ */
+static bool
+ends_in_initial(const struct phrases *list, size_t end, unsigned marks)
+{
+	return end > 0 && marks == MARK_STOP && list->at[end - 1].initials;
+}
+
+/* Adds a phrase that follows *marks.  One with no words is only punctuation. */
 static void
 phrase_add(struct phrases *list, struct str text, unsigned *marks)
 {
-	struct phrase phrase = { str_trim(text), list->folded.len, 0, *marks, 0,
-		0 };
+	struct phrase phrase = { .start = list->folded.len, .before = *marks };
 
 	words_fold(&list->folded, text);
 	phrase.end = list->folded.len;
+	if (list->count > 0)
+		list->at[list->count - 1].after = *marks;
 	if (phrase.end == phrase.start)
 		return;
-	while (str_take_ci(&phrase.text, "}"))
-		phrase.text = str_trim(phrase.text);
+	scan_while(&text, " }");
+	phrase.text = str_trim(text);
+	list->plain.len = 0;
+	words_add_plain(&list->plain, phrase.text);
+	phrase_classify(&phrase, buf_str(&list->plain),
+	    ends_in_initial(list, list->count, *marks));
 	buf_add_byte(&list->folded, ' ');
 	buf_add(&list->storage, str_make(&phrase, sizeof(phrase)));
 	list->at = (void *)list->storage.ptr;
-	if (list->count > 0)
-		list->at[list->count - 1].after = *marks;
 	list->count++;
 	*marks = 0;
 }
@@ -225,69 +235,37 @@ phrase_is_year(const struct phrases *list, size_t i)
 	return year_length(words) == words.len || str_is(words, "n d");
 }
 
+/* Whether a list of people cannot go on after a phrase.  "St." can. */
 static bool
-phrase_follows_initial(const struct phrases *list, size_t i)
+names_must_end(const struct phrase *phrase)
 {
-	return i > 0 && list->at[i].before == MARK_STOP &&
-	    name_is_initials(word_last(list->at[i - 1].text));
-}
-
-/* Whether, by its case, a phrase is no more than "Ann van Ash and B". */
-static bool
-phrase_is_names(const struct phrases *list, size_t i)
-{
-	static const char *const joiners[] = { "&", "\\&", "al", "and", "et",
-		"others" };
-	struct str text = list->at[i].text, word;
-	size_t length = phrase_follows_initial(list, i);
-
-	if (name_is_collective(word_last(phrase_words(list, i))) &&
-	    has_capital(text))
-		return words_count(phrase_words(list, i)) < 12;
-	while (word_next(&text, &word)) {
-		scan_while(&word, "{");
-		scan_suffix(&word, "}");
-		if (scan_is_listed(word, joiners, COUNT(joiners)))
-			length = 0;
-		else if (word.len == 0 || name_is_particle(word) ||
-		    name_is_initials(word) || word.ptr[0] == '\\')
-			continue;
-		else if (ascii_is_digit(word.ptr[0]) || !has_capital(word) ||
-		    ++length > 3)
-			return false;
-	}
-	return true;
-}
-
-/* Whether a list of people must end with phrase i, by the mark after it. */
-static bool
-names_must_end(const struct phrases *list, size_t i)
-{
-	const struct phrase *phrase = &list->at[i];
-
-	if (phrase->after & (MARK_QUOTE | MARK_LINE | MARK_COLON))
-		return true;
-	return phrase->after == MARK_STOP && !ends_as_name(phrase->text) &&
-	    phrase->end - phrase->start > 2;
+	return phrase->after & (MARK_QUOTE | MARK_LINE | MARK_COLON) ||
+	    (phrase->after == MARK_STOP && !phrase->initials &&
+		phrase->end - phrase->start > 2);
 }
 
 /* Whether phrases that could each be names are, together, a list of people. */
 static bool
 run_is_people(const struct phrases *list, struct run run)
 {
-	struct str words = run_words(list, run);
-	unsigned after = list->at[run.end - 1].after;
+	struct str words;
+	unsigned after;
 
+	if (run.first == run.end)
+		return false;
+	words = run_words(list, run);
+	after = list->at[run.end - 1].after;
+	if (after == 0 || words_count(words) < 2)
+		return false;
 	for (size_t i = run.first; i < run.end; i++)
-		if (ends_as_name(list->at[i].text) &&
-		    (run.end - run.first > 1 ||
-			after & (MARK_STOP | MARK_COMMA)))
+		if (list->at[i].initials &&
+		    (i > run.first || after != MARK_LINE))
 			return true;
 	/* One name with no initials may as well be a laboratory or a topic. */
-	return words_count(words) > 1 && !str_starts(words, STR("the ")) &&
+	return !str_starts(words, STR("the ")) &&
 	    !str_starts(words, STR("on ")) &&
 	    (after & (MARK_STOP | MARK_BRACKET) ||
-		(after != 0 && words_count(words) > 3));
+		words_count(words) > NAME_WORDS);
 }
 
 /* Where the list of people that the text starts with ends; 0 if it has none. */
@@ -295,26 +273,24 @@ static size_t
 names_find_end(const struct phrases *list)
 {
 	struct run run = { 0, 0 };
-	size_t certain = 0; /* the end of the last name that has initials */
+	size_t certain =
+	    0; /* the end of the last phrase that is surely a name */
 
-	while (run.end < list->count && phrase_is_names(list, run.end)) {
-		size_t i = run.end++;
-		bool joined = str_find(phrase_words(list, i), STR("and ")) <
-		    phrase_words(list, i).len;
+	while (run.end < list->count && list->at[run.end].names) {
+		const struct phrase *phrase = &list->at[run.end];
+		struct str words = phrase_words(list, run.end);
 
-		if (ends_as_name(list->at[i].text) ||
-		    phrase_follows_initial(list, i) ||
-		    (joined && list->at[i].before != MARK_COMMA) ||
-		    str_starts(phrase_words(list, i), STR("and ")))
-			certain = run.end;
-		if (names_must_end(list, i) ||
-		    str_is(word_last(phrase_words(list, i)), "al"))
+		if (phrase->initials ||
+		    ends_in_initial(list, run.end, phrase->before))
+			certain = run.end + 1;
+		run.end++;
+		if (names_must_end(phrase) || str_is(words_last(words), "al"))
 			break;
 	}
 	/* After "A. Ash", a phrase such as "Dense Kernels" is no name. */
-	if (certain > 0 && name_is_initials(word_first(list->at[0].text)))
+	if (certain > 0 && list->at[0].initials)
 		run.end = certain;
-	return run.end > 0 && run_is_people(list, run) ? run.end : 0;
+	return run_is_people(list, run) ? run.end : 0;
 }
 
 /*
@@ -331,19 +307,20 @@ phrases_read(struct phrases *list, struct str text)
 	*list = (struct phrases){ 0 };
 	while (text.len > 0) {
 		unsigned mark = mark_scan(&text);
-		bool spaced = mark == 0 && str_ends_ci(phrase, " ");
-		size_t year = spaced && !bare ? year_length(text) : 0;
+		bool spaced =
+		    mark == 0 && phrase.len > 1 && str_ends_ci(phrase, " ");
 
-		if (year > 0 && ends_as_name(phrase) && phrase.len < 100 &&
-		    words_count(str_trim(phrase)) > 1 &&
-		    (list->count == 0 ||
-			ends_as_name(list->at[list->count - 1].text))) {
+		if (spaced && !bare && year_length(text) > 0 &&
+		    (list->count == 0 || list->at[list->count - 1].initials) &&
+		    (name_has_initials_last(phrase) ||
+			str_ends_ci(phrase, "al ") ||
+			str_ends_ci(phrase, "al} ")) &&
+		    words_count(phrase) > 2) {
 			phrase_add(list, phrase, &marks);
-			marks |= MARK_STOP;
-			phrase = scan_count(&text, year);
-			mark = MARK_STOP;
+			phrase = scan_count(&text, year_length(text));
+			marks = mark = MARK_STOP;
 			bare = true;
-		} else if (spaced && bare && phrase.len > 1 &&
+		} else if (spaced && bare &&
 		    (text.ptr[0] < 'a' || text.ptr[0] > 'z')) {
 			mark = MARK_CAPITAL;
 		} else if (mark == 0) {
@@ -355,8 +332,6 @@ phrases_read(struct phrases *list, struct str text)
 		phrase = str_head(text, 0);
 	}
 	phrase_add(list, phrase, &marks);
-	if (marks != 0 && list->count > 0)
-		list->at[list->count - 1].after = marks;
 	list->names_end = names_find_end(list);
 }
 
@@ -365,6 +340,7 @@ phrases_free(struct phrases *list)
 {
 	buf_free(&list->storage);
 	buf_free(&list->folded);
+	buf_free(&list->plain);
 }
 
 /* Whether a folded word shows that its phrase is about the publication. */
@@ -386,52 +362,53 @@ word_is_imprint(struct str word)
 static bool
 is_boundary(const struct phrases *list, size_t i)
 {
-	struct str words, word;
+	struct str words, before, first;
 	unsigned marks;
 
 	if (i == 0 || i == list->count || i == list->names_end)
 		return true;
 	marks = list->at[i].before;
 	words = phrase_words(list, i);
-	word = word_last(phrase_words(list, i - 1));
+	before = phrase_words(list, i - 1);
+	first = word_first(words);
 	/* As in: Comment on "Knots". */
 	if (!(marks & (MARK_STOP | MARK_COMMA)) &&
-	    (str_is(word, "on") || str_is(word, "to")))
+	    (str_ends_ci(before, " on") || str_ends_ci(before, " to")))
 		return false;
-	/* A colon starts a subtitle, unless it ends the authors. */
-	if (marks & MARK_COLON &&
-	    !(marks & (MARK_STOP | MARK_QUOTE | MARK_LINE)))
-		return ends_as_name(list->at[i - 1].text) &&
-		    words_count(phrase_words(list, i - 1)) <= 2;
-	word = word_first(words);
-	if (marks == MARK_COMMA && !has_capital(word_first(list->at[i].text)) &&
-	    !ascii_is_digit(word.ptr[0]))
-		return str_is(word, "in") || str_is(word, "by") ||
-		    word_is_imprint(word) || word_is_imprint(word_last(words));
-	/* A lone letter or digit is more often an initial or a volume. */
-	return marks & (MARK_QUOTE | MARK_LINE) || words.len == 1 ||
-	    words.len > strlen("part viii") || ascii_is_digit(word.ptr[0]) ||
-	    !title_starts_numbered(words);
+	if (marks & (MARK_QUOTE | MARK_LINE))
+		return true;
+	/* A colon starts a subtitle. */
+	if (marks & MARK_COLON)
+		return marks & MARK_STOP;
+	/* A lone letter or digit is more often an initial or a volume than a
+	 * part. */
+	if (words.len == 1 || ascii_is_digit(first.ptr[0]))
+		return true;
+	if (marks == MARK_COMMA && !list->at[i].capital)
+		return str_is(first, "in") || str_is(first, "by") ||
+		    word_is_imprint(first) ||
+		    word_is_imprint(words_last(words));
+	return words.len > strlen("part viii") || !title_starts_numbered(words);
 }
 
 /* Whether a run is a journal's name, by the volume that ends or follows it. */
 static bool
 run_has_volume(const struct phrases *list, struct run run)
 {
-	const struct phrase *last = &list->at[run.end - 1];
-	struct str next, word = word_last(run_words(list, run));
+	struct str next, words = run_words(list, run);
 
-	if (last->after & (MARK_STOP | MARK_QUOTE) || run.end == list->count)
+	if (run.end == list->count ||
+	    list->at[run.end].before & (MARK_STOP | MARK_QUOTE))
 		return false;
 	next = word_first(phrase_words(list, run.end));
 	return ascii_is_digit(next.ptr[next.len - 1]) &&
-	    (year_length(next) == 0 || ascii_is_digit(word.ptr[word.len - 1]));
+	    (year_length(next) == 0 ||
+		ascii_is_digit(words.ptr[words.len - 1]));
 }
 
-/* Whether a run reads as a title.  set_off is by quotes or after the authors.
- */
+/* Whether a run reads as a title, and not as a venue or a remark. */
 static bool
-run_is_title(const struct phrases *list, struct run run, bool set_off)
+run_is_title(const struct phrases *list, struct run run)
 {
 	struct str text = run_text(list, run), rest = run_words(list, run),
 		   word;
@@ -444,16 +421,16 @@ run_is_title(const struct phrases *list, struct run run, bool set_off)
 		count += word.len > 1 && !ascii_is_digit(word.ptr[0]);
 	}
 	/* A long title may hold a word such as "review", though not first. */
-	if (imprint != SIZE_MAX && !(set_off && imprint > 0 && count > 4))
+	if (imprint != SIZE_MAX &&
+	    (imprint == 0 || count <= 4 || (!quoted && list->names_end == 0)))
 		return false;
 	/* "In Findings of" starts a venue, but "In situ" a title. */
-	if (str_starts(text, STR("In")) && text.len > 3 &&
-	    (text.ptr[2] == ':' ||
-		(text.ptr[2] == ' ' &&
-		    has_capital(word_first(str_skip(text, 3))))))
+	if (str_starts(text, STR("In:")) ||
+	    (str_starts(text, STR("In ")) &&
+		has_capital(word_first(str_skip(text, 3)))))
 		return false;
-	return count >= TITLE_WORDS && has_capital(word_first(text)) &&
-	    (quoted || !run_has_volume(list, run)) &&
+	return count >= TITLE_WORDS && list->at[run.first].capital &&
+	    !run_has_volume(list, run) &&
 	    !(count <= 4 && str_ends_ci(text, " paper"));
 }
 
@@ -462,20 +439,20 @@ static struct run
 run_extend(const struct phrases *list, size_t first)
 {
 	unsigned before = list->at[first].before;
-	unsigned enders = MARK_QUOTE | MARK_LINE | MARK_STOP;
+	unsigned enders = MARK_QUOTE | MARK_LINE;
 	struct run run = { first, first + 1 };
 
-	if (before & MARK_QUOTE)
-		enders = MARK_QUOTE | MARK_LINE;
-	else if (first == 0 || before & MARK_COMMA)
-		enders |= MARK_COMMA | MARK_BRACKET;
+	if (!(before & MARK_QUOTE))
+		enders |= first == 0 || before & MARK_COMMA
+		    ? MARK_STOP | MARK_COMMA | MARK_BRACKET
+		    : MARK_STOP;
 	for (; run.end < list->count && run.end - first < MAX_RUN; run.end++) {
 		const struct phrase *last = &list->at[run.end - 1];
 
-		if (is_boundary(list, run.end) &&
-		    (last->after & enders || phrase_is_year(list, run.end) ||
+		if ((last->after & enders || phrase_is_year(list, run.end) ||
 			(last->after == MARK_CAPITAL &&
-			    words_count(last->text) > 2)))
+			    words_count(last->text) > 2)) &&
+		    is_boundary(list, run.end))
 			break;
 	}
 	return run;
@@ -491,32 +468,34 @@ phrase_is_aside(const struct phrases *list, size_t i)
 {
 	const struct phrase *phrase = &list->at[i];
 
-	if (phrase_is_year(list, i))
-		return true;
-	return words_count(phrase_words(list, i)) < TITLE_WORDS &&
-	    (i == 0 ? phrase->after == MARK_LINE
-		    : (phrase->before & phrase->after & MARK_BRACKET) != 0);
+	return phrase_is_year(list, i) ||
+	    (words_count(phrase_words(list, i)) < TITLE_WORDS &&
+		(i == 0 ? phrase->after == MARK_LINE
+			: (phrase->before & phrase->after & MARK_BRACKET) !=
+			    0));
 }
 
-/* A title is in quotes, or else follows the authors and any year. */
+/* A title is in quotes, or else follows the authors.  Empty if there is none.
+ */
 static struct run
 title_guess(const struct phrases *list)
 {
-	struct run run;
-	size_t first = list->names_end;
+	size_t expected = list->names_end;
 
-	for (size_t i = 0; i < list->count; i++)
-		if (list->at[i].before & MARK_QUOTE && is_boundary(list, i) &&
-		    (i == 0 || list->at[i - 1].after & MARK_QUOTE) &&
-		    run_is_title(list, run = run_extend(list, i), true) &&
-		    list->at[run.end - 1].after & MARK_QUOTE)
+	while (expected < list->count && phrase_is_aside(list, expected))
+		expected++;
+	for (size_t i = 0; i < list->count; i++) {
+		struct run run;
+
+		if (i != expected &&
+		    !(list->at[i].before & MARK_QUOTE && is_boundary(list, i)))
+			continue;
+		run = run_extend(list, i);
+		if ((i == expected ||
+			list->at[run.end - 1].after & MARK_QUOTE) &&
+		    run_is_title(list, run))
 			return run;
-	while (first < list->count && phrase_is_aside(list, first))
-		first++;
-	if (first < list->count &&
-	    run_is_title(
-		list, run = run_extend(list, first), list->names_end > 0))
-		return run;
+	}
 	return (struct run){ 0, 0 };
 }
 
@@ -525,49 +504,49 @@ passage_guess_title(struct str text)
 {
 	struct phrases list;
 	struct run run;
-	struct str title;
 
 	phrases_read(&list, text);
 	run = title_guess(&list);
-	title = run.end > 0 ? run_text(&list, run) : STR_NONE;
+	text = run.end > 0 ? run_text(&list, run) : STR_NONE;
 	phrases_free(&list);
-	return title;
+	return text;
 }
 
-/* Whether folded words start with letters, spaces aside, up to a word's end. */
-static bool
-words_start_with(struct str words, struct str letters, size_t *length)
+/*
+ * How long the whole words are that start words and, spaces aside, are letters.
+ * 0 if there are none.
+ */
+static size_t
+letters_span(struct str words, struct str letters)
 {
 	size_t i = 0;
 
 	for (size_t k = 0; k < letters.len; i++)
 		if (i == words.len ||
 		    (words.ptr[i] != ' ' && words.ptr[i] != letters.ptr[k++]))
-			return false;
-	*length = i;
-	return i == words.len || words.ptr[i] == ' ';
+			return 0;
+	return i == words.len || words.ptr[i] == ' ' ? i : 0;
 }
 
 static bool
 letters_occur(const struct phrases *list, struct str letters)
 {
-	struct str rest = buf_str(&list->folded);
-	size_t length;
-
-	for (; rest.len > 0; str_cut(&rest, ' '))
-		if (words_start_with(rest, letters, &length))
+	for (struct str rest = buf_str(&list->folded); rest.len > 0;
+	     str_cut(&rest, ' '))
+		if (letters_span(rest, letters) > 0)
 			return true;
 	return false;
 }
 
-/* How much of a title's letters a run has, less what else it has, up to 101. */
+/* The percentage of letters that a run and a title share; 101 if all, in order.
+ */
 static size_t
 run_weigh(const struct phrases *list, struct run run, struct str letters)
 {
 	struct str words = run_words(list, run);
-	size_t shared = 0, length;
+	size_t shared = 0;
 
-	if (words_start_with(words, letters, &length) && length == words.len)
+	if (letters_span(words, letters) == words.len)
 		return 101;
 	for (size_t i = run.first; i < run.end; i++)
 		shared += list->at[i].shared;
@@ -580,7 +559,7 @@ static struct run
 run_find(struct phrases *list, struct str letters)
 {
 	struct run best = { 0, 0 }, run;
-	size_t most = 0;
+	size_t most = 0, weight;
 
 	for (size_t i = 0; i < list->count; i++) {
 		struct str rest = phrase_words(list, i), word;
@@ -595,17 +574,14 @@ run_find(struct phrases *list, struct str letters)
 		    !is_boundary(list, run.first))
 			continue;
 		for (run.end = run.first + 1;
-		     run.end <= list->count && run.end - run.first <= MAX_RUN;
-		     run.end++) {
-			size_t weight = run_weigh(list, run, letters);
-
-			if (weight > most && is_boundary(list, run.end)) {
+		     run.end <= list->count && run.end - run.first <= MAX_RUN &&
+		     run_words(list, run).len < 4 * letters.len + 100;
+		     run.end++)
+			if ((weight = run_weigh(list, run, letters)) > most &&
+			    is_boundary(list, run.end)) {
 				most = weight;
 				best = run;
 			}
-			if (run_words(list, run).len > 3 * letters.len + 60)
-				break;
-		}
 	}
 	return best;
 }
@@ -618,104 +594,11 @@ names_before(const struct phrases *list, size_t title)
 
 	while (run.end > 0 && phrase_is_year(list, run.end - 1))
 		run.end--;
-	for (run.first = run.end; run.first > 0 &&
-	     phrase_is_names(list, run.first - 1) &&
-	     (run.first == run.end || !names_must_end(list, run.first - 1));)
+	run.first = run.end;
+	while (run.first > 0 && list->at[run.first - 1].names &&
+	    (run.first == run.end || !names_must_end(&list->at[run.first - 1])))
 		run.first--;
-	if (run.first == run.end || !run_is_people(list, run))
-		run.first = run.end = 0;
-	return run;
-}
-
-/* Appends names without markup, or the hyphens that line ends left in them. */
-static void
-names_add_plain(struct buf *out, struct str names)
-{
-	size_t len = 0;
-
-	words_add_plain(out, names);
-	for (size_t i = 0; i < out->len; i++)
-		if (out->ptr[i] != '-' || i + 1 == out->len ||
-		    out->ptr[i + 1] < 'a' || out->ptr[i + 1] > 'z')
-			out->ptr[len++] = out->ptr[i];
-	out->len = len;
-}
-
-/* Appends the phrases outside title.  Returns the most words that one has. */
-static size_t
-remainder_add(struct buf *out, const struct phrases *list, struct run title)
-{
-	size_t longest = 0;
-
-	for (size_t i = 0; i < list->count; i++) {
-		struct str rest = phrase_words(list, i), word;
-		size_t count = 0;
-
-		if (i >= title.first && i < title.end)
-			continue;
-		buf_add(out, rest);
-		buf_add_byte(out, ' ');
-		/* One word after the title is taken for its venue. */
-		while (str_next_word(&rest, &word))
-			if (!ascii_is_digit(word.ptr[0]))
-				count += i < title.first ? 2 : 1;
-		longest = count > longest ? count : longest;
-	}
-	return longest;
-}
-
-/*
- * Names cannot be told from other words for certain.  So they contradict only
- * if the text starts with them, and the work's people are not elsewhere in it.
- * With no title to show where they end, only the first is compared.
- */
-static struct people_match
-people_find(const struct phrases *list, struct run names, struct run title,
-    struct str known)
-{
-	struct people_match match = { PEOPLE_UNKNOWN, false };
-	struct buf rest = { 0 }, plain = { 0 };
-	size_t longest = remainder_add(&rest, list, title);
-	enum people_evidence occur = people_occur(known, buf_str(&rest));
-
-	if (names.end > 0) {
-		names_add_plain(&plain, run_text(list, names));
-		match = people_compare(buf_str(&plain),
-		    title.end > 0 ? PEOPLE_COMPARED : 1, known);
-		if (match.evidence == PEOPLE_UNKNOWN && occur == PEOPLE_MOST)
-			match.evidence = PEOPLE_MOST;
-		else if (match.evidence <= PEOPLE_ADDED &&
-		    (names.first > 0 ||
-			(match.evidence == PEOPLE_OTHER &&
-			    occur == PEOPLE_MOST)))
-			match.evidence = PEOPLE_DOUBTFUL;
-	} else if (occur == PEOPLE_MOST) {
-		match.evidence = PEOPLE_MOST;
-		match.is_slight = true;
-	} else if (occur == PEOPLE_DOUBTFUL &&
-	    (words_count(str_trim(buf_str(&rest))) <= 4 ||
-		str_find(buf_str(&rest), STR(" et al ")) < rest.len)) {
-		/* As in "Knots of Old (Ash, 2020)". */
-		match = (struct people_match){ PEOPLE_MOST, true };
-	} else if (longest > 1) {
-		match.evidence = PEOPLE_DOUBTFUL;
-	}
-	buf_free(&rest);
-	buf_free(&plain);
-	return match;
-}
-
-/* Appends a title's folded words with no spaces between them. */
-static void
-letters_add(struct buf *out, struct str title)
-{
-	size_t len = 0;
-
-	words_fold(out, title);
-	for (size_t i = 0; i < out->len; i++)
-		if (out->ptr[i] != ' ')
-			out->ptr[len++] = out->ptr[i];
-	out->len = len;
+	return run_is_people(list, run) ? run : (struct run){ 0, 0 };
 }
 
 /* Compares title with the run that is meant as it, and returns that run. */
@@ -731,19 +614,80 @@ title_find(struct judgement *j, struct phrases *list, struct str title,
 
 	if (run.end > 0 && !is_venue) {
 		title_weigh(j, run_text(list, run), title);
-		if (j->similarity >= EVIDENT_SIMILARITY &&
-		    (j->title == TITLE_SAME || run.first == guess.first ||
+		if ((run.first == guess.first && run.end == guess.end) ||
+		    j->title == TITLE_SAME ||
+		    (j->similarity >= EVIDENT_SIMILARITY &&
 			!run_has_volume(list, run)))
 			return run;
-		*j = (struct judgement){ 0 };
 	}
-	if (guess.end > 0 && letters.len > 0) {
-		title_weigh(j, run_text(list, guess), title);
-	} else if (guess.end > 0) {
-		j->title = TITLE_NOT_KNOWN;
-		j->cited_title = run_text(list, guess);
-	}
+	title_weigh(j, guess.end > 0 ? run_text(list, guess) : STR_NONE, title);
 	return guess;
+}
+
+/* Where no list of people is marked off, looks for theirs in the other words.
+ */
+static struct people_match
+people_seek(const struct phrases *list, struct run title, struct str known)
+{
+	struct people_match match = { PEOPLE_UNKNOWN, true };
+	struct buf rest = { 0 };
+	bool wordy = false, only_one;
+
+	for (size_t i = 0; i < list->count; i++) {
+		struct str words = phrase_words(list, i), word;
+		size_t count = 0;
+
+		if (i >= title.first && i < title.end)
+			continue;
+		buf_add_byte(&rest, ' ');
+		buf_add(&rest, words);
+		while (str_next_word(&words, &word))
+			count += !ascii_is_digit(word.ptr[0]);
+		/* One word after the title is taken for its venue. */
+		wordy |= count > (i >= title.end);
+	}
+	/* As in "Knots of Old (Ash, 2020)". */
+	only_one = words_count(buf_str(&rest)) <= 5 ||
+	    str_find(buf_str(&rest), STR(" et al")) < rest.len;
+	if (people_occur(known, buf_str(&rest), only_one ? 1 : 2))
+		match.evidence = PEOPLE_MOST;
+	else if (wordy)
+		match.evidence = PEOPLE_DOUBTFUL;
+	buf_free(&rest);
+	return match;
+}
+
+/*
+ * Names cannot be told from other words for certain, so they contradict only if
+ * the text starts with them.  With no title to show where they end, only the
+ * first is compared.
+ */
+static struct people_match
+people_find(
+    struct phrases *list, struct run names, struct run title, struct str known)
+{
+	struct buf *plain = &list->plain;
+	struct people_match match;
+	size_t len = 0;
+
+	if (names.end == 0)
+		return people_seek(list, title, known);
+	plain->len = 0;
+	words_add_plain(plain, run_text(list, names));
+	/* A hyphen before a small letter was left by the end of a line. */
+	for (size_t i = 0; i < plain->len; i++)
+		if (plain->ptr[i] != '-' || i + 1 == plain->len ||
+		    plain->ptr[i + 1] < 'a' || plain->ptr[i + 1] > 'z')
+			plain->ptr[len++] = plain->ptr[i];
+	match = people_compare(str_head(buf_str(plain), len),
+	    title.end > 0 ? PEOPLE_COMPARED : 1, known);
+	/* As in "A. Ash et al. (ELK)", for a paper that ELK signed. */
+	if (match.evidence == PEOPLE_UNKNOWN &&
+	    people_seek(list, title, known).evidence == PEOPLE_MOST)
+		match.evidence = PEOPLE_MOST;
+	if (match.evidence <= PEOPLE_ADDED && names.first > 0)
+		match.evidence = PEOPLE_DOUBTFUL;
+	return match;
 }
 
 struct people_match
@@ -752,25 +696,28 @@ passage_compare(struct judgement *j, const struct reference *reference,
 {
 	struct people_match match = { PEOPLE_UNKNOWN, false };
 	struct phrases list;
-	struct buf letters = { 0 };
+	struct buf words = { 0 }, letters = { 0 };
 	struct run run = { 0, 0 }, names;
 
 	phrases_read(&list, reference->text);
-	letters_add(&letters, title);
+	words_fold(&words, title);
+	for (struct str rest = buf_str(&words); rest.len > 0;)
+		buf_add(&letters, str_cut(&rest, ' '));
 	if (!reference->is_mention)
 		run = title_find(j, &list, title, buf_str(&letters));
 	if (j->title < TITLE_CONTAINED && j->title != TITLE_OF_SERIES &&
-	    letters.len > 0 && letters_occur(&list, buf_str(&letters)))
+	    letters_occur(&list, buf_str(&letters)))
 		j->title = TITLE_CONTAINED;
 	names = names_before(&list, run.first);
 	if (names.end == 0 && (run.end == 0 || run.first >= list.names_end))
-		names = (struct run){ 0, list.names_end };
+		names.end = list.names_end;
 	if (!reference->is_mention && str_trim(people).len > 0)
 		match = people_find(&list, names, run, people);
 	if (j->title >= TITLE_REWORDED && run.end > 0)
 		j->passage = run_text(&list,
 		    (struct run){
 			names.end > 0 ? names.first : run.first, run.end });
+	buf_free(&words);
 	buf_free(&letters);
 	phrases_free(&list);
 	return match;

@@ -8,7 +8,7 @@
 /* Whether two titles differ only in case, accents, punctuation and markup. */
 bool title_matches(struct str a, struct str b);
 
-/* Sets the title, similarity and cited_title of j.  Neither title is empty. */
+/* Sets the title, similarity and cited_title of j.   */
 void title_weigh(struct judgement *j, struct str cited, struct str known);
 
 /* How many words of a title say something of its subject. */
@@ -34,11 +34,9 @@ struct people_match people_compare(
 /* Of a reference's people, no more than these are worth comparing. */
 #define PEOPLE_COMPARED 32
 
-/*
- * Looks for the family names of the known people anywhere in text.  None is
- * PEOPLE_OTHER, and a single one of several is PEOPLE_DOUBTFUL.
- */
-enum people_evidence people_occur(struct str known, struct str text);
+/* Whether the family names of enough known people, or their body's, are in
+ * text. */
+bool people_occur(struct str known, struct str text, size_t enough);
 
 /*
  * Looks for a work's title and people in a reference's running text.  Sets the

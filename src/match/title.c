@@ -298,11 +298,11 @@ comment_kind(struct str folded)
 		const char *start;
 		unsigned kind;
 	} kinds[] = { { "comment on ", 1 }, { "a comment on ", 1 },
-		{ "comment to ", 1 }, { "reply ", 2 }, { "a reply to ", 2 },
-		{ "response to comment", 2 }, { "response to the comment", 2 },
-		{ "addendum ", 3 }, { "author correction ", 3 },
-		{ "corrigendum ", 3 }, { "errat", 3 },
-		{ "publisher s note ", 3 } };
+		{ "comment to ", 1 }, { "reply ", 2 }, { "rejoinder ", 2 },
+		{ "a reply to ", 2 }, { "response to comment", 2 },
+		{ "response to the comment", 2 }, { "addendum ", 3 },
+		{ "author correction ", 3 }, { "corrigendum ", 3 },
+		{ "errat", 3 }, { "publisher s note ", 3 } };
 
 	for (size_t i = 0; i < COUNT(kinds); i++)
 		if (str_starts(folded, str_from(kinds[i].start)))
@@ -322,13 +322,16 @@ title_is_comment(struct str title)
 	return is_comment;
 }
 
-/* Where the first subtitle or bracket of title starts, or its length. */
+/* Where the subtitle of title starts, or a last bracket; else its length. */
 static size_t
 subtitle_find(struct str title)
 {
 	static const char *const marks[] = { ": ", ":} ", "? ", " - ", " -- ",
-		" \u2013 ", " (" };
+		" \u2013 " };
 	size_t end = title.len;
+
+	if (str_find_byte(title, ')') + 1 == title.len)
+		end = str_find(title, STR(" ("));
 
 	for (size_t i = 0; i < COUNT(marks); i++) {
 		size_t at = str_find(title, str_from(marks[i]));
@@ -402,7 +405,10 @@ title_weigh(struct judgement *j, struct str cited, struct str known)
 	words_fold(&words[0], cited);
 	words_fold(&words[1], known);
 	j->cited_title = cited;
-	if (words[1].len > 0 && title_matches(cited, known)) {
+	if (cited.len == 0 || known.len == 0) {
+		j->title = cited.len == 0 ? TITLE_NOT_CITED : TITLE_NOT_KNOWN;
+		j->similarity = 0;
+	} else if (words[1].len > 0 && title_matches(cited, known)) {
 		j->title = TITLE_SAME;
 		j->similarity = 100;
 	} else {

@@ -265,3 +265,14 @@ words_count(struct str folded)
 		count += folded.ptr[i] == ' ';
 	return count;
 }
+
+struct str
+words_last(struct str words)
+{
+	size_t start;
+
+	words = str_trim(words);
+	for (start = words.len; start > 0 && words.ptr[start - 1] != ' ';)
+		start--;
+	return str_skip(words, start);
+}

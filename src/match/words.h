@@ -24,6 +24,9 @@ uint64_t words_hash(struct str folded);
 
 size_t words_count(struct str folded);
 
+/* The last of words that spaces separate; empty if there is none. */
+struct str words_last(struct str words);
+
 /* Appends text in Unicode, case and punctuation kept, without any markup. */
 void words_add_plain(struct buf *out, struct str text);
 
