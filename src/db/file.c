@@ -381,8 +381,13 @@ db_file_open(struct db *db, bool create, struct error *err)
 
 	db->too_new = false;
 	db->for_writing |= create;
-	if (status == STATUS_OK &&
-	    (status = db_lock_dir(db, LOCK_SH, &dir, err)) == STATUS_OK)
+	/*
+	 * A reader does without a lock that cannot be had.  There may be no
+	 * folder yet, and where locks do not work nothing can replace the file.
+	 */
+	if (status == STATUS_OK)
+		status = db_lock_dir(db, LOCK_SH, &dir, err);
+	if (status == STATUS_OK || (!create && !stop_requested()))
 		status = open_locked(db, err);
 	db_unlock(dir);
 	if (status != STATUS_OK)

@@ -39,26 +39,34 @@ db_is_at(const struct stat *file, const char *path)
 	    st.st_ino == file->st_ino;
 }
 
-/* Where the file system has no flock(), LMDB's own locks have to do. */
-static bool
-lock_try(int fd, int operation)
+/* STATUS_NOT_CACHED if another process holds the lock. */
+static enum status
+lock_try(int fd, int operation, const char *path, struct error *err)
 {
-	return flock(fd, operation | LOCK_NB) == 0 ||
-	    (errno != EWOULDBLOCK && errno != EINTR);
+	if (flock(fd, operation | LOCK_NB) == 0)
+		return STATUS_OK;
+	if (errno == EWOULDBLOCK || errno == EINTR)
+		return error_set(err, STATUS_NOT_CACHED, "%s is busy", path);
+	return error_set(err, STATUS_STORAGE,
+	    "cannot lock %s: %s; choose a folder on a local file system", path,
+	    strerror(errno));
 }
 
 /*
  * It polls, because signals go to the main thread and this may be another.  A
  * short wait outlasts a signal, so that work in hand is still committed.
  */
-static enum status
-lock_wait(int fd, int operation, const char *path, struct error *err)
+enum status
+lock_wait(int fd, int operation, const char *path, const char *holder,
+    struct error *err)
 {
 	static atomic_bool gave_up;
 	int64_t start = monotonic_now();
 	bool reported = false;
+	enum status status;
 
-	while (!lock_try(fd, operation)) {
+	while ((status = lock_try(fd, operation, path, err)) ==
+	    STATUS_NOT_CACHED) {
 		bool is_long = monotonic_now() - start > WAIT_PATIENCE;
 
 		if ((is_long || gave_up) && stop_requested()) {
@@ -69,12 +77,12 @@ lock_wait(int fd, int operation, const char *path, struct error *err)
 		}
 		if (is_long && !reported)
 			report_printf(REPORT_MESSAGE,
-			    "waiting for another process to release its lock on %s",
-			    path);
+			    "waiting for another %s to release its lock on %s",
+			    holder, path);
 		reported = is_long;
 		poll(NULL, 0, is_long ? 10 * WAIT_POLL_MS : WAIT_POLL_MS);
 	}
-	return STATUS_OK;
+	return status;
 }
 
 void
@@ -88,7 +96,9 @@ enum status
 db_lock_dir(const struct db *db, int operation, int *fd, struct error *err)
 {
 	*fd = open(db->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return *fd >= 0 ? lock_wait(*fd, operation, db->dir, err) : STATUS_OK;
+	if (*fd < 0)
+		return db_failure(db, errno, err);
+	return lock_wait(*fd, operation, db->dir, "process", err);
 }
 
 enum status
@@ -106,10 +116,8 @@ db_lock_file(struct db *db, bool wait, int *fd, struct error *err)
 				continue;
 			return db_failure(db, errno, err);
 		}
-		if (!wait && !lock_try(*fd, LOCK_EX))
-			return error_set(
-			    err, STATUS_NOT_CACHED, "%s is busy", db->path);
-		if (wait && lock_wait(*fd, LOCK_EX, db->path, err) != STATUS_OK)
+		if ((wait ? lock_wait(*fd, LOCK_EX, db->path, "process", err)
+			  : lock_try(*fd, LOCK_EX, db->path, err)) != STATUS_OK)
 			return err->status;
 		/* It may have been replaced while we waited. */
 		if (fstat(*fd, &st) != 0 || db_is_at(&st, db->path))

@@ -119,6 +119,22 @@ def test_damaged_page(pith, sound, documents, kind, seed):
     rebuild(pith, documents, write_more(pith))
 
 
+def test_writer_that_crashes_names_the_file(pith, sound):
+    """Sizes within a page, which LMDB trusts when it changes its copy, can overrun the heap."""
+    if harm.is_sanitized(pith):
+        pytest.skip("the sanitizer stops the overrun itself")
+    pages = harm.tree_pages(sound)[2:]
+    for seed in range(2000 if harm.LONG else 100):
+        rng, data = random.Random(seed), bytearray(sound)
+        for page in rng.sample(pages, 3):
+            for _ in range(10):
+                data[page * PAGE + rng.randrange(16, rng.choice((160, PAGE)))] = rng.randrange(256)
+        install(pith, data)
+        result = pith("cache", "remove", *ids(rng.sample(FIRST_VERSIONS, 20)), timeout=20)
+        assert result.code in (0, 1, 6), (seed, result)
+        assert result.code != 6 or "records.mdb" in result.err and "cache rebuild" in result.err
+
+
 def test_sound_page_in_the_wrong_place_hides_no_record(pith, sound):
     pages = harm.tree_pages(sound)[2:]
     for one, other in zip(pages, pages[1:]):

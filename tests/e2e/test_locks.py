@@ -118,14 +118,34 @@ int statfs(const char *path, struct statfs *fs) { fs->f_type = 0x6969; return 0;
 int statfs64(const char *path, struct statfs64 *fs) { fs->f_type = 0x6969; return 0; }
 """
 
+NO_LOCKS = """
+#include <errno.h>
+int flock(int fd, int operation) { errno = ENOLCK; return -1; }
+"""
+
+
+def preloaded(pith, source):
+    """An environment in which those functions replace the C library's."""
+    if sys.platform != "linux" or harm.is_sanitized(pith) or not shutil.which("cc"):
+        pytest.skip("the C library's functions cannot be replaced here")
+    library = pith.directory / "fake.so"
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library,
+                    pith.write("fake.c", source)], check=True)
+    return {"LD_PRELOAD": str(library)}
+
+
+def test_nothing_is_written_where_locks_fail(pith, stored):
+    env, before = preloaded(pith, NO_LOCKS), harm.contents(pith.cache)
+    new = pith.write("new.json", harm.encoded(harm.papers(1, 500)[0]))
+    for command in (["import", new], ["cache", "remove", stored[0].id], ["cache", "rebuild"],
+                    ["export", "--packs", "lab"], ["import", "--cache", "other", new]):
+        assert_mentions(pith(*command, env=env, code=6).err, "cannot lock", "local file system")
+    assert harm.contents(pith.cache) == before
+    pith("resolve", "--offline", stored[0].id, env=env, code=0)
+
 
 def test_network_file_system_gets_one_warning_on_writing(pith, paper):
-    if sys.platform != "linux" or harm.is_sanitized(pith) or not shutil.which("cc"):
-        pytest.skip("statfs cannot be replaced here")
-    library = pith.directory / "nfs.so"
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library,
-                    pith.write("nfs.c", FAKE_NFS)], check=True)
-    on_nfs = {"env": {"LD_PRELOAD": str(library)}, "code": 0}
+    on_nfs = {"env": preloaded(pith, FAKE_NFS), "code": 0}
     error = pith("import", "-", stdin=harm.encoded(paper), **on_nfs).err
     assert error.count("network file system") == 1
     assert_mentions(error, pith.cache, "--cache", "pith sync")

@@ -11,6 +11,7 @@
 #include "base/codec.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/report.h"
 #include "db/db.h"
 #include "unit.h"
 
@@ -584,53 +585,72 @@ test_a_rewrite_is_all_or_nothing(void **state)
 	free(draft);
 }
 
-static enum status
-crash(struct db_txn *txn, void *arg, struct error *err)
+static void
+fatal_check(enum report_level level, const char *text)
 {
-	struct span span = { .to = 1, .size = 1 };
-
-	span_get(txn, &span, err);
-	if (arg == NULL)
-		raise(SIGSEGV);
-	else
-		*(volatile char *)arg = 1;
-	return STATUS_OK;
+	_exit(level == REPORT_FATAL &&
+		    strstr(text, "test.mdb, which may be damaged; start again")
+		? 6
+		: 1);
 }
 
 /* Whatever handles a crash, be it cmocka or a sanitizer, is put aside. */
-static void
-crash_in_a_write(const char *dir, void *address)
+static struct db *
+crash_prepare(const char *dir)
 {
-	struct db *db = db_new(dir, &schema);
-	struct error err;
-
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	signal(SIGSEGV, SIG_DFL);
 	signal(SIGBUS, SIG_DFL);
-	fill(db, 0, 1, 1);
-	db_write(db, crash, address, &err);
+	signal(SIGABRT, SIG_DFL);
+	report_hooks.message = fatal_check;
+	return db_new(dir, &schema);
 }
 
 static void
-crash_by_a_bug(const char *dir)
+fault_make(void)
 {
-	crash_in_a_write(
-	    dir, mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0));
+	*(volatile char *)mmap(
+	    NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0) = 1;
 }
 
 static void
-crash_by_a_signal(const char *dir)
+fault_after_a_write(const char *dir)
 {
-	crash_in_a_write(dir, NULL);
+	fill(crash_prepare(dir), 0, 1, 1);
+	fault_make();
 }
 
 static void
-test_other_crashes_are_not_blamed_on_the_file(void **state)
+abort_after_a_write(const char *dir)
 {
-	int signal = child_run(crash_by_a_bug, *state);
+	fill(crash_prepare(dir), 0, 1, 1);
+	abort();
+}
 
+static void
+signal_after_a_write(const char *dir)
+{
+	fill(crash_prepare(dir), 0, 1, 1);
+	raise(SIGSEGV);
+}
+
+static void
+fault_after_a_read(const char *dir)
+{
+	count_check(crash_prepare(dir), 9, 1, 1);
+	fault_make();
+}
+
+static void
+test_only_a_writer_blames_a_crash_on_the_file(void **state)
+{
+	int signal;
+
+	assert_int_equal(child_run(fault_after_a_write, *state), -6);
+	assert_int_equal(child_run(abort_after_a_write, *state), -6);
+	assert_int_equal(child_run(signal_after_a_write, *state), SIGSEGV);
+	signal = child_run(fault_after_a_read, *state);
 	assert_true(signal == SIGSEGV || signal == SIGBUS);
-	assert_int_equal(child_run(crash_by_a_signal, *state), SIGSEGV);
 }
 
 static void
@@ -664,7 +684,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(test_a_migration_loses_nothing),
 	TEST(test_a_writer_notices_a_later_format),
 	TEST(test_a_rewrite_is_all_or_nothing),
-	TEST(test_other_crashes_are_not_blamed_on_the_file),
+	TEST(test_only_a_writer_blames_a_crash_on_the_file),
 	TEST(test_a_write_follows_a_deleted_file),
 };
 
