@@ -60,8 +60,8 @@ sources = \
 	src/resolve/sources.c \
 	src/check/fix.c src/check/problems.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
-	src/mirror/manifest.c src/mirror/packfile.c src/mirror/selection.c \
-	src/mirror/sync.c src/mirror/tree.c \
+	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
+	src/mirror/tree.c \
 	src/cli/batch.c src/cli/card.c src/cli/chosen.c src/cli/cmd_cache.c \
 	src/cli/cmd_check.c src/cli/cmd_cite.c src/cli/cmd_doctor.c \
 	src/cli/cmd_export.c src/cli/cmd_fetch.c src/cli/cmd_import.c \
@@ -107,9 +107,7 @@ headers = \
 	src/resolve/plan.h src/resolve/resolver.h src/resolve/routes.h \
 	src/resolve/sources.h \
 	src/check/check.h \
-	src/mirror/export.h src/mirror/folder.h src/mirror/index_file.h \
-	src/mirror/manifest.h src/mirror/packfile.h src/mirror/selection.h \
-	src/mirror/sync.h src/mirror/tree.h \
+	src/mirror/mirror.h src/mirror/packfile.h src/mirror/private.h \
 	src/cli/batch.h src/cli/card.h src/cli/chosen.h src/cli/command.h \
 	src/cli/documents.h src/cli/inputs.h src/cli/options.h \
 	src/cli/output.h src/cli/progress.h src/cli/row.h src/cli/settings.h \
@@ -145,7 +143,8 @@ unit_sources = \
 	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
 	tests/unit/test_reader_prose.c tests/unit/test_reader_table.c \
 	tests/unit/test_search.c tests/unit/test_snapshot_load.c \
-	tests/unit/test_splitter.c tests/unit/test_verify.c tests/unit/unit.c
+	tests/unit/test_splitter.c tests/unit/test_transfer.c \
+	tests/unit/test_verify.c tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h

@@ -64,8 +64,7 @@ put_prepare(struct put *put, const struct verified *verified)
 	struct freshness *freshness = &put->freshness;
 
 	if (!put->confirms && freshness->checked_at == 0) {
-		int64_t dated = verified_record(verified)->built,
-			now = timestamp_now();
+		int64_t dated = verified_time(verified), now = timestamp_now();
 
 		freshness->checked_at = dated < now ? dated : now;
 		freshness->latest_at = freshness->checked_at;

@@ -45,14 +45,14 @@ result_choose(const struct result *result, void *arg)
 }
 
 void
-chosen_free(struct export_selection *selection)
+chosen_free(struct selection *selection)
 {
-	if (selection->chosen != NULL)
-		sorter_free(selection->chosen);
+	if (selection->named != NULL)
+		sorter_free(selection->named);
 }
 
 bool
-chosen_select(struct export_selection *selection, enum inputs_kind kind,
+chosen_select(struct selection *selection, enum inputs_kind kind,
     const struct call *call, enum status *worst)
 {
 	struct choice choice = { .json = call->settings->json };
@@ -61,11 +61,11 @@ chosen_select(struct export_selection *selection, enum inputs_kind kind,
 	};
 	const char *dir = getenv("TMPDIR");
 
-	*selection = (struct export_selection){ .cache = call->store->cache };
+	*selection = (struct selection){ .cache = call->store->cache };
 	*worst = STATUS_OK;
 	if (call->count == 1)
 		return true;
-	selection->chosen = choice.digests = sorter_new(
+	selection->named = choice.digests = sorter_new(
 	    dir != NULL && dir[0] != '\0' ? dir : "/tmp", SORT_BYTES);
 	chosen_resolve(&batch, call);
 	*worst = status_worse(batch.worst, choice.error.status);

@@ -4,7 +4,7 @@
 #define PITH_CLI_CHOSEN_H
 
 #include "cli/batch.h"
-#include "mirror/selection.h"
+#include "mirror/mirror.h"
 
 /* Runs the arguments after the first through batch, asking only the cache. */
 void chosen_resolve(struct batch *batch, const struct call *call);
@@ -14,8 +14,8 @@ void chosen_resolve(struct batch *batch, const struct call *call);
  * the inputs that fail, and sets *worst.  False if there is nothing to go on
  * with.  Call chosen_free either way.
  */
-bool chosen_select(struct export_selection *selection, enum inputs_kind kind,
+bool chosen_select(struct selection *selection, enum inputs_kind kind,
     const struct call *call, enum status *worst);
-void chosen_free(struct export_selection *selection);
+void chosen_free(struct selection *selection);
 
 #endif

@@ -4,13 +4,11 @@
 #include "cli/card.h"
 #include "cli/chosen.h"
 #include "cli/progress.h"
-#include "mirror/export.h"
-#include "mirror/tree.h"
 
 struct export_call {
 	const struct call *call;
 	struct export_folder folder;
-	struct tree tree;
+	struct tree *tree;
 	uint64_t count;
 	struct error error;
 	enum status worst;
@@ -22,7 +20,7 @@ row_export(struct export_call *e, struct row *row)
 {
 	if (row->record != NULL &&
 	    (row->status = tree_add_record(
-		 &e->tree, &row->record->digest, &e->error)) != STATUS_OK) {
+		 e->tree, &row->record->digest, &e->error)) != STATUS_OK) {
 		say_error(&e->error);
 		row->record = NULL;
 		row->error = e->error.text;
@@ -72,19 +70,20 @@ tree_export(struct export_call *e, struct error *err)
 	struct batch batch = {
 		.kind = INPUTS_ALIASES, .visit = result_export, .arg = e
 	};
-	const struct export_folder *folder = e->tree.folder = &e->folder;
-	enum status status =
-	    tree_start(&e->tree, base_url_given(e->call->settings), err);
+	const struct export_folder *folder = &e->folder;
 	uint64_t untrusted = 0;
+	enum status status;
 
+	e->tree = tree_new(&e->folder);
+	status = tree_start(e->tree, base_url_given(e->call->settings), err);
 	if (status == STATUS_OK && e->call->count == 1) {
-		if ((status = tree_sweep(&e->tree, err)) == STATUS_OK)
+		if ((status = tree_sweep(e->tree, err)) == STATUS_OK)
 			status = cache_scan(folder->store->cache, cached_export,
 			    e, &untrusted, err);
 	} else if (status == STATUS_OK) {
 		chosen_resolve(&batch, e->call);
 	}
-	tree_free(&e->tree);
+	tree_free(e->tree);
 	untrusted_note(untrusted);
 	if (status == STATUS_OK)
 		note("%" PRIu64 " record%s in %s: %" PRIu64
@@ -119,7 +118,7 @@ packs_export(struct export_call *e, struct error *err)
 {
 	struct export_totals totals = { 0 };
 	enum status status = STATUS_OK;
-	struct export_selection selection;
+	struct selection selection;
 
 	if (e->call->settings->base_url != NULL)
 		note(
@@ -138,9 +137,7 @@ static int
 run(const struct call *call)
 {
 	struct export_call e = { .call = call,
-		.folder = { .dir = call->args[0],
-		    .store = call->store,
-		    .keys = &call->settings->keys } };
+		.folder = { .dir = call->args[0], .store = call->store } };
 	enum status status;
 	struct error err;
 

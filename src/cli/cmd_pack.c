@@ -42,9 +42,19 @@ document_pack(const struct record *record, struct str text, void *arg)
 	return packing->draft.failure == 0 && !interrupted();
 }
 
+/* Whether the pack has no document, and would replace one that has some. */
+static bool
+would_empty(const struct packing *packing, const char *path)
+{
+	struct stat st;
+
+	return packing->count == 0 && stat(path, &st) == 0 &&
+	    S_ISREG(st.st_mode) && (uint64_t)st.st_size > packing->size;
+}
+
 /* A file is replaced only by a whole pack. */
 static enum status
-pack_write(struct packing *packing, struct export_selection *selection,
+pack_write(struct packing *packing, struct selection *selection,
     const char *path, struct error *err)
 {
 	int rc = packing->to_stdout ? 0 : draft_open(&packing->draft, path);
@@ -57,9 +67,15 @@ pack_write(struct packing *packing, struct export_selection *selection,
 		    selection_scan(selection, 0, document_pack, packing, err);
 		whole = status == STATUS_OK && !interrupted();
 		packfile_writer_end(packing->writer, whole);
-		if (!packing->to_stdout && whole)
+		if (packing->to_stdout)
+			return status;
+		if (whole && would_empty(packing, path))
+			status = error_set(err, STATUS_NOT_CACHED,
+			    "%s is left as it is, because the cache has no record to put in it; check --cache and --trust-key, or delete the file",
+			    path);
+		if (whole && status == STATUS_OK)
 			rc = draft_commit(&packing->draft, true);
-		else if (!packing->to_stdout)
+		else
 			draft_discard(&packing->draft);
 	}
 	if (rc != 0)
@@ -111,7 +127,7 @@ run(const struct call *call)
 {
 	const char *path = call->args[0];
 	struct packing packing = { .to_stdout = strcmp(path, "-") == 0 };
-	struct export_selection selection;
+	struct selection selection;
 	enum status worst;
 	struct error err;
 
@@ -135,9 +151,9 @@ run(const struct call *call)
 			say_error(&err);
 			worst = status_worse(worst, err.status);
 		} else if (!interrupted()) {
-			untrusted_note(selection.untrusted);
 			totals_print(&packing, call);
 		}
+		untrusted_note(selection.untrusted);
 	}
 	chosen_free(&selection);
 	return status_exit_code(worst);

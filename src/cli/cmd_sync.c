@@ -8,8 +8,7 @@
 #include "cli/documents.h"
 #include "cli/output.h"
 #include "cli/row.h"
-#include "mirror/manifest.h"
-#include "mirror/sync.h"
+#include "mirror/mirror.h"
 #include "net/url.h"
 
 /* A missing key fails every document alike, so only the first are named. */
@@ -139,7 +138,6 @@ run(const struct call *call)
 	struct settings *settings = call->settings;
 	const struct list *mirrors = &settings->mirrors;
 	struct syncing syncing = { .sync = { .store = call->store,
-				       .keys = &settings->keys,
 				       .net = &settings->resolver.net,
 				       .dir = settings->resolver.sources.cache,
 				       .index = settings->index,

@@ -133,8 +133,8 @@ enum status db_rewrite(
 enum status db_remove(struct db *db, struct error *err);
 
 /*
- * Locks fd, which is path, as flock(2) does.  A long wait is reported as one for
- * another holder, such as "process", and can be interrupted.
+ * Locks fd, which is path, as flock(2) does.  A long wait is reported as one
+ * for another holder, such as "process", and can be interrupted.
  */
 enum status lock_wait(int fd, int operation, const char *path,
     const char *holder, struct error *err);

@@ -1,16 +1,14 @@
 /*
  * The index as a stream.  It is the line "pith-index 1", then records, each a
- * kind (base/codec.h) and two strings: a key and a value of index/format.h,
- * less what only matters to one cache.  A record of kind 0 ends it.
+ * kind (base/codec.h) and two strings.  For a paper or a link those are its key
+ * and value in the index's file, less what only matters to one cache.
  */
-#include <stdlib.h>
-
+#include "index/transfer.h"
 #include "alias/arxiv_id.h"
 #include "base/codec.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "index/private.h"
-#include "index/transfer.h"
 
 #define MAGIC STR("pith-index 1\n")
 #define PIECE_BYTES (256 * KIB)
@@ -20,25 +18,17 @@
 enum record_kind {
 	RECORD_END,
 	RECORD_PAPER,
-	RECORD_LINK
+	RECORD_LINK,
+	RECORD_COVERAGE
 };
 
 struct exporting {
 	struct index *index;
-	uint64_t since;
-	index_sink *sink;
-	void *arg;
+	const struct index_export *export;
 	struct buf piece, value;
+	bool begun;
 	enum status status;
 	struct error *err;
-};
-
-struct index_import {
-	struct index_load *load;
-	struct buf input; /* what is not yet a whole record */
-	struct buf value;
-	bool begun, ended;
-	int64_t now;
 };
 
 enum status
@@ -47,7 +37,8 @@ index_stamp(struct index *index, struct index_stamp *stamp, struct error *err)
 	struct index_totals totals;
 	enum status status = index_totals_read(index->db, &totals, err);
 
-	*stamp = (struct index_stamp){ totals.epoch, totals.serial };
+	*stamp = (struct index_stamp){ totals.papers == 0 && totals.serial == 0,
+		totals.epoch, totals.serial };
 	return status;
 }
 
@@ -55,32 +46,64 @@ index_stamp(struct index *index, struct index_stamp *stamp, struct error *err)
 static bool
 record_write(struct exporting *x, enum record_kind kind, struct str key)
 {
+	if (!x->begun)
+		buf_add(&x->piece, MAGIC);
+	x->begun = true;
 	encode_uint(&x->piece, kind);
 	encode_str(&x->piece, key);
 	encode_str(&x->piece, buf_str(&x->value));
 	if (x->piece.len < PIECE_BYTES && kind != RECORD_END)
 		return true;
-	x->status = x->sink(buf_str(&x->piece), x->arg, x->err);
+	x->status = x->export->sink(buf_str(&x->piece), x->export->arg, x->err);
 	x->piece.len = 0;
 	return x->status == STATUS_OK;
+}
+
+/* Whether ids has at least one id, and only those of papers. */
+static bool
+all_are_among(struct str ids, const struct strmap *papers)
+{
+	bool any = false;
+
+	for (struct str id; str_next_word(&ids, &id); any = true)
+		if (strmap_get(papers, id).ptr == NULL)
+			return false;
+	return any;
 }
 
 static bool
 paper_export(struct str id, struct str value, void *arg)
 {
 	struct exporting *x = arg;
+	const struct index_export *export = x->export;
 	struct index_entry entry;
 
 	if (!index_entry_decode(id, value, &entry)) {
 		x->status = db_damage(x->index->db, ENTRY_MALFORMED, x->err);
 		return false;
 	}
-	if (x->since > 0 && entry.serial <= x->since)
+	if ((export->since > 0 && entry.serial <= export->since) ||
+	    (export->papers != NULL && !all_are_among(id, export->papers)))
 		return true;
 	entry.direct = false;
 	entry.serial = 0;
 	index_entry_encode(&entry, &x->value);
 	return record_write(x, RECORD_PAPER, id);
+}
+
+/*
+ * A link shows what its user looked up.  So a failed look-up is exported only
+ * if it corrects an earlier answer, which clients may hold; and an export of
+ * some papers carries only the answers that name, or used to name, those alone.
+ */
+static bool
+link_is_exported(const struct link *link, const struct strmap *papers)
+{
+	if (papers != NULL)
+		return all_are_among(link->papers, papers) ||
+		    all_are_among(link->replaced, papers);
+	return link->arxiv.len > 0 || link->title.len > 0 || link->retracted ||
+	    link->replaced.ptr != NULL;
 }
 
 static bool
@@ -94,41 +117,33 @@ link_export(struct str key, struct str value, void *arg)
 		x->status = db_damage(x->index->db, LINK_MALFORMED, x->err);
 		return false;
 	}
-	if (serial <= x->since)
+	if (serial <= x->export->since ||
+	    !link_is_exported(&link, x->export->papers))
 		return true;
 	index_link_encode(&link, 0, &x->value);
 	return record_write(x, RECORD_LINK, key);
 }
 
 enum status
-index_export(struct index *index, uint64_t since, index_sink *sink, void *arg,
-    struct error *err)
+index_export(
+    struct index *index, const struct index_export *export, struct error *err)
 {
-	struct exporting x = { index, since, sink, arg, .err = err };
-	enum status status;
+	struct exporting x = { index, export, .err = err };
+	enum status status = db_walk(
+	    index->db, TABLE_PAPERS, STR(""), STR(""), paper_export, &x, err);
 
-	buf_add(&x.piece, MAGIC);
-	status =
-	    index_walk(index->db, TABLE_PAPERS, STR(""), paper_export, &x, err);
 	if (status == STATUS_OK && x.status == STATUS_OK)
-		status = index_walk(
-		    index->db, TABLE_LINKS, STR(""), link_export, &x, err);
+		status = db_walk(index->db, TABLE_LINKS, STR(""), STR(""),
+		    link_export, &x, err);
+	buf_set(&x.value, export->coverage);
+	if (status == STATUS_OK && x.status == STATUS_OK && x.value.len > 0)
+		record_write(&x, RECORD_COVERAGE, STR(""));
 	x.value.len = 0;
-	if (status == STATUS_OK && x.status == STATUS_OK)
+	if (status == STATUS_OK && x.status == STATUS_OK && x.begun)
 		record_write(&x, RECORD_END, STR(""));
 	buf_free(&x.piece);
 	buf_free(&x.value);
 	return status_worse(status, x.status);
-}
-
-struct index_import *
-index_import_begin(struct index_load *load)
-{
-	struct index_import *import = xcalloc(1, sizeof(*import));
-
-	import->load = load;
-	import->now = timestamp_now();
-	return import;
 }
 
 static enum status
@@ -167,13 +182,14 @@ static enum status
 paper_import(struct index_import *import, struct str id, struct str value,
     struct error *err)
 {
+	int64_t now = timestamp_now();
 	struct index_entry entry;
 
 	if (!index_entry_decode(id, value, &entry) ||
 	    !paper_is_plausible(&entry.paper))
 		return malformed(err, "a paper cannot be read");
-	if (entry.paper.updated > import->now + DAY)
-		entry.paper.updated = import->now - import->now % DAY;
+	if (entry.paper.updated > now + DAY)
+		entry.paper.updated = now - now % DAY;
 	return index_load_add(import->load, &entry.paper, err);
 }
 
@@ -193,6 +209,7 @@ static enum status
 link_import(struct index_import *import, struct str key, struct str value,
     struct error *err)
 {
+	int64_t now = timestamp_now();
 	struct link link;
 	uint64_t serial;
 
@@ -200,13 +217,13 @@ link_import(struct index_import *import, struct str key, struct str value,
 	    !index_link_decode(value, &link, &serial) ||
 	    !link_is_plausible(&link))
 		return malformed(err, "a link cannot be read");
-	if (link.time > import->now)
-		link.time = import->now;
+	if (link.time > now)
+		link.time = now;
 	index_link_encode(&link, 0, &import->value);
 	return index_load_link(import->load, key, buf_str(&import->value), err);
 }
 
-/* Takes the whole records from the start of *input. */
+/* Consumes the whole records at the start of *input. */
 static enum status
 records_import(
     struct index_import *import, struct str *input, struct error *err)
@@ -231,6 +248,8 @@ records_import(
 			status = paper_import(import, key, value, err);
 		else if (kind == RECORD_LINK)
 			status = link_import(import, key, value, err);
+		else if (kind == RECORD_COVERAGE)
+			buf_set(&import->coverage, value);
 		import->ended = kind == RECORD_END;
 	}
 	return status;
@@ -263,10 +282,7 @@ index_import_add(
 enum status
 index_import_end(struct index_import *import, struct error *err)
 {
-	bool ended = import->ended;
-
 	buf_free(&import->input);
 	buf_free(&import->value);
-	free(import);
-	return ended ? STATUS_OK : malformed(err, "it is cut short");
+	return import->ended ? STATUS_OK : malformed(err, "it is cut short");
 }

@@ -4,8 +4,8 @@
  * neither that manifest nor the one before lists it.
  *
  * The cache keeps a cursor for each mirror, so an export reads only what was
- * stored since the last.  Where the cursor cannot be relied on, every document
- * is compared with those in the packs.
+ * stored since the last.  Where there is no cursor to rely on, the documents in
+ * the packs are verified, and their facts compared with the cache's.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -13,16 +13,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/report.h"
-#include "cache/queue.h"
-#include "mirror/export.h"
-#include "mirror/index_file.h"
-#include "mirror/manifest.h"
+#include "index/harvest.h"
 #include "mirror/packfile.h"
+#include "mirror/private.h"
 
 /* A large export is cut up, so that a killed sync repeats little. */
 #define EXPORT_PACKS 10
@@ -37,7 +34,16 @@
 #define MERGE_SPARED 4
 #define PACKS_MOST 20
 
-#define INDEX_FILES_MOST 5
+/*
+ * The index is a chain of files: one that is whole, and then the changes since
+ * the one before.  Their marks are the index's epoch, its serial and a checksum
+ * of its coverage.  Files about named papers follow the chain; their marks are
+ * the epoch, MARK_NAMED and a checksum of the names.
+ */
+#define INDEX_CHAIN_MOST 5
+#define INDEX_NAMED_MOST 100
+#define SERIAL_DIGITS 12
+#define MARK_NAMED 'f'
 
 #define NAME_DIGITS 32
 #define CHUNK (128 * KIB)
@@ -46,6 +52,13 @@
 struct cursor {
 	uint64_t serial, records; /* as cache_mark gave them */
 	uint64_t superseded;      /* copies in the packs, roughly */
+};
+
+/* A copy of a record that the mirror has. */
+struct published {
+	uint64_t record; /* the start of its digest */
+	uint64_t facts;  /* its facts_checksum */
+	int64_t built;
 };
 
 /* A file being written. */
@@ -61,12 +74,16 @@ struct exporter {
 	struct export_totals *totals;
 	struct manifest before, manifest;
 	struct buf path, scratch;
-	struct buf present; /* sorted fingerprints of the packs' documents */
+	struct cache *cache;
+	struct selection *selection;
+	struct buf published; /* a sorted array, if there is no cursor */
+	struct strmap named; /* the arXiv ids of a selection of named records */
+	uint64_t named_sum;  /* a checksum of those */
 	struct output output;
 	uint64_t pack_documents; /* the most in a new pack */
 	uint64_t exported; /* the packs have every document up to this serial */
 	struct importer *importer;
-	struct cache_entries found;
+	struct cache_entry cached;
 	struct error error; /* the first failure */
 };
 
@@ -95,7 +112,7 @@ path_set(struct exporter *e, const char *name)
 	return buf_cstr(&e->path);
 }
 
-/* Takes an errno value from writing the file with that name. */
+/* rc is an errno value, or 0, from writing the file with that name. */
 static void
 write_check(struct exporter *e, const char *name, int rc)
 {
@@ -130,8 +147,8 @@ output_write(struct str bytes, void *arg)
 }
 
 /*
- * Names the file, and describes all but its mark.  False if it failed, or if it
- * is discarded, which a NULL suffix asks for.
+ * Gives the file its name, and fills in all of its entry but the mark.  A NULL
+ * suffix discards it.  Returns whether it was kept.
  */
 static bool
 output_close(struct exporter *e, const char *suffix, struct manifest_file *file)
@@ -198,12 +215,21 @@ pack_append(struct exporter *e)
 	manifest_list_add(&e->manifest.packs, &file);
 }
 
-/* Visits the documents of one of the mirror's packs. */
 static void
-pack_read(
-    struct exporter *e, const struct manifest_file *file, packfile_visit *visit)
+document_verify_later(struct str text, unsigned long number, void *arg)
 {
-	struct packfile_reader *reader = packfile_reader_new(visit, e);
+	struct import_item *item = import_item_new(NULL, number);
+
+	buf_set(&item->job.text, text);
+	buf_set(&item->note, text);
+	importer_add(((struct exporter *)arg)->importer, item);
+}
+
+static void
+pack_read(struct exporter *e, const struct manifest_file *file)
+{
+	struct packfile_reader *reader =
+	    packfile_reader_new(document_verify_later, e);
 	int fd = open(path_set(e, file->name), O_RDONLY | O_CLOEXEC);
 	struct error err = { STATUS_OK, "" };
 	struct buf chunk = { 0 };
@@ -228,61 +254,93 @@ pack_read(
 	packfile_reader_free(reader);
 }
 
-static uint64_t
-text_fingerprint(struct str text)
+/* Verifies the documents in a run of packs.  An item's note is its text. */
+static void
+packs_verify(
+    struct exporter *e, size_t at, size_t count, importer_report *report)
 {
-	struct digest digest;
+	e->importer = importer_new(NULL, cache_keys(e->cache), report, e);
+	for (size_t i = at; i < at + count; i++)
+		pack_read(e, &e->manifest.packs.files[i]);
+	importer_free(e->importer);
+}
 
-	digest_compute(str_trim(text), &digest);
-	return decode_be(digest.bytes, sizeof(uint64_t));
+static struct published
+published_make(const struct record *record)
+{
+	return (struct published){ decode_be(record->digest.bytes, 8),
+		facts_checksum(record), record->built };
 }
 
 static int
-fingerprint_compare(const void *a, const void *b)
+published_compare(const void *a, const void *b)
 {
-	return memcmp(a, b, sizeof(uint64_t));
+	const struct published *x = a, *y = b;
+
+	return (x->record > y->record) - (x->record < y->record);
 }
 
 static void
-present_add(struct str text, unsigned long number, void *arg)
+published_add(const struct import_item *item, void *arg)
 {
-	uint64_t fingerprint = text_fingerprint(text);
+	struct exporter *e = arg;
+	struct published copy;
 
-	(void)number;
-	buf_add(&((struct exporter *)arg)->present,
-	    str_make(&fingerprint, sizeof(fingerprint)));
+	if (item->job.error.status != STATUS_OK)
+		return;
+	copy = published_make(import_job_record(&item->job));
+	buf_add(&e->published, str_make(&copy, sizeof(copy)));
 }
 
 static void
-present_load(struct exporter *e)
+published_load(struct exporter *e)
 {
-	for (size_t i = 0; i < e->manifest.packs.count; i++)
-		pack_read(e, &e->manifest.packs.files[i], present_add);
-	if (e->present.len > 0)
-		qsort(e->present.ptr, e->present.len / sizeof(uint64_t),
-		    sizeof(uint64_t), fingerprint_compare);
+	packs_verify(e, 0, e->manifest.packs.count, published_add);
+	if (e->published.len > 0)
+		qsort(e->published.ptr,
+		    e->published.len / sizeof(struct published),
+		    sizeof(struct published), published_compare);
 }
 
+/*
+ * Whether the mirror already gives this record's facts, perhaps under another
+ * signature.  A copy with other facts that was built between the two would win
+ * at the clients, so then ours is needed after all.
+ */
 static bool
-is_present(const struct exporter *e, struct str text)
+is_published(const struct exporter *e, const struct record *record)
 {
-	uint64_t fingerprint;
+	const struct published *all = (const void *)e->published.ptr, *copy;
+	size_t count = e->published.len / sizeof(*all);
+	int64_t same = -1, other = 0;
+	struct published ours;
 
-	if (e->present.len == 0)
+	if (count == 0)
 		return false;
-	fingerprint = text_fingerprint(text);
-	return bsearch(&fingerprint, e->present.ptr,
-		   e->present.len / sizeof(uint64_t), sizeof(uint64_t),
-		   fingerprint_compare) != NULL;
+	ours = published_make(record);
+	copy = bsearch(&ours, all, count, sizeof(*all), published_compare);
+	if (copy == NULL)
+		return false;
+	while (copy > all && copy[-1].record == ours.record)
+		copy--;
+	for (; copy < all + count && copy->record == ours.record; copy++)
+		if (copy->facts == ours.facts)
+			same = copy->built > same ? copy->built : same;
+		else if (copy->built > other && copy->built <= ours.built)
+			other = copy->built;
+	return same >= other;
 }
 
 static bool
 document_export(const struct record *record, struct str text, void *arg)
 {
 	struct exporter *e = arg;
+	struct str id = record_arxiv_id(record);
 
-	(void)record;
-	if (!is_present(e, text)) {
+	if (e->selection->named != NULL && id.len > 0 &&
+	    strmap_add(&e->named, id, "") == NULL)
+		e->named_sum += checksum(id, 0);
+	if (!is_published(e, record)) {
 		pack_add(e, text);
 		report_progress(++e->totals->documents, 0, 0);
 		if (e->output.documents == e->pack_documents)
@@ -291,22 +349,24 @@ document_export(const struct record *record, struct str text, void *arg)
 	return going(e);
 }
 
-/* Whether the cache, and so the mirror, has a better copy of a record. */
+/*
+ * Whether the mirror has been given a better copy of a record.  A copy that was
+ * only signed again stays in the cache, so it supersedes nothing here.
+ */
 static bool
 is_superseded(struct exporter *e, const struct record *record)
 {
-	char number[NUMBER_SIZE];
+	const struct record *ours = &e->cached.record;
 	struct error err;
+	enum status status =
+	    cache_get(e->cache, &record->digest, &e->cached, &err);
 
-	if (cache_find(e->folder->store->cache, ALIAS_NUMBER,
-		str_from(number_from_digest(&record->digest, number)),
-		&e->found, &err) != STATUS_OK)
+	if (status == STATUS_STORAGE)
 		fail(e, &err);
-	return going(e) && e->found.count == 1 &&
-	    digest_eq(&e->found.items[0].record.digest, &record->digest) &&
-	    e->found.items[0].serial <= e->exported &&
-	    record_compare_copies(&e->found.items[0].record, record) > 0 &&
-	    facts_checksum(&e->found.items[0].record) != facts_checksum(record);
+	return status == STATUS_OK && e->cached.serial <= e->exported &&
+	    record_is_trusted(ours, cache_keys(e->cache)) &&
+	    record_compare_copies(ours, record) > 0 &&
+	    facts_checksum(ours) != facts_checksum(record);
 }
 
 /* A document that fails here may be under a key that others trust: it stays. */
@@ -321,16 +381,6 @@ merge_report(const struct import_item *item, void *arg)
 		pack_add(e, buf_str(&item->note));
 }
 
-static void
-merge_visit(struct str text, unsigned long number, void *arg)
-{
-	struct import_item *item = import_item_new(NULL, number);
-
-	buf_set(&item->job.text, text);
-	buf_set(&item->note, text);
-	importer_add(((struct exporter *)arg)->importer, item);
-}
-
 /* Replaces a run of packs by one or none.  Returns how many fewer remain. */
 static size_t
 packs_merge(struct exporter *e, size_t at, size_t count)
@@ -338,10 +388,7 @@ packs_merge(struct exporter *e, size_t at, size_t count)
 	struct manifest_list *packs = &e->manifest.packs;
 	struct manifest_file *last = &packs->files[at + count - 1];
 
-	e->importer = importer_new(NULL, e->folder->keys, merge_report, e);
-	for (size_t i = at; i < at + count; i++)
-		pack_read(e, &packs->files[i], merge_visit);
-	importer_free(e->importer);
+	packs_verify(e, at, count, merge_report);
 	if (pack_close(e, last))
 		count--;
 	manifest_list_remove(packs, at, count);
@@ -362,7 +409,7 @@ run_choose(const struct manifest_list *packs, size_t count, size_t *at)
 			if (packs->files[i].size > largest)
 				largest = packs->files[i].size;
 		}
-		/* Rewriting a large pack to take in small ones gains little. */
+		/* Rewriting a large pack to absorb small ones gains little. */
 		if (total < least &&
 		    (packs->count > PACKS_MOST ||
 			(total <= MERGE_SMALL_BYTES && largest <= total / 2))) {
@@ -375,7 +422,7 @@ run_choose(const struct manifest_list *packs, size_t count, size_t *at)
 
 /*
  * Only the old packs, which the last manifest listed, are merged: a client that
- * is up to date has them all, and need not take the result.
+ * is up to date has them all, and need not download the result.
  */
 static void
 packs_tidy(struct exporter *e, size_t old, struct cursor *cursor)
@@ -405,12 +452,15 @@ cursor_key(const struct exporter *e, char key[DIGEST_HEX_SIZE])
 	return str_from(digest_hex(&digest, key));
 }
 
-/* A cursor is good only for the same packs and the same trusted keys. */
+/*
+ * A stored cursor starts with a checksum of the packs and the trusted keys, and
+ * is good only while those stay the same.
+ */
 static void
 cursor_start(const struct exporter *e, struct buf *note)
 {
 	const struct manifest_list *packs = &e->manifest.packs;
-	const struct keyring *keys = e->folder->keys;
+	const struct keyring *keys = cache_keys(e->cache);
 	uint64_t sum = 0;
 
 	for (size_t i = 0; i < packs->count; i++)
@@ -429,8 +479,8 @@ cursor_load(struct exporter *e, struct cursor *cursor)
 	struct error err;
 
 	cursor_start(e, &start);
-	if (cache_note_get(e->folder->store->cache, cursor_key(e, key),
-		&e->scratch, &err) != STATUS_OK) {
+	if (cache_note_get(e->cache, cursor_key(e, key), &e->scratch, &err) !=
+	    STATUS_OK) {
 		fail(e, &err);
 	} else if (str_starts(buf_str(&e->scratch), buf_str(&start))) {
 		struct decoder in = { str_skip(buf_str(&e->scratch), start.len),
@@ -455,25 +505,25 @@ cursor_save(struct exporter *e, const struct cursor *cursor)
 	encode_uint(&e->scratch, cursor->serial);
 	encode_uint(&e->scratch, cursor->records);
 	encode_uint(&e->scratch, cursor->superseded);
-	cache_note_put(e->folder->store->cache, cursor_key(e, key),
-	    buf_str(&e->scratch), &ignored);
+	cache_note_put(
+	    e->cache, cursor_key(e, key), buf_str(&e->scratch), &ignored);
 }
 
 /* Returns whether the cursor moved. */
 static bool
-packs_update(struct exporter *e, struct export_selection *selection,
-    struct cursor *cursor)
+packs_update(struct exporter *e, struct cursor *cursor)
 {
+	struct selection *selection = e->selection;
 	size_t old = e->manifest.packs.count;
 	struct error err = { STATUS_OK, "" };
 	struct cursor last = { 0 };
 
-	if (selection->chosen == NULL)
+	if (selection->named == NULL)
 		cursor_load(e, &last);
 	if (last.serial == 0)
-		present_load(e);
-	if (cache_mark(selection->cache, &cursor->serial, &cursor->records,
-		&err) != STATUS_OK)
+		published_load(e);
+	if (cache_mark(e->cache, &cursor->serial, &cursor->records, &err) !=
+	    STATUS_OK)
 		fail(e, &err);
 	if (!going(e) || cursor->serial == last.serial)
 		return false;
@@ -489,11 +539,11 @@ packs_update(struct exporter *e, struct export_selection *selection,
 	    last.records + e->totals->documents > cursor->records)
 		cursor->superseded +=
 		    last.records + e->totals->documents - cursor->records;
-	if (selection->chosen == NULL)
+	if (selection->named == NULL)
 		e->exported = cursor->serial;
 	if (e->totals->documents > 0)
 		packs_tidy(e, old, cursor);
-	return selection->chosen == NULL;
+	return selection->named == NULL;
 }
 
 static enum status
@@ -505,84 +555,174 @@ index_write(struct str bytes, void *arg, struct error *err)
 	return going(e) ? STATUS_OK : (*err = e->error).status;
 }
 
-static uint64_t
-mark_serial(const struct manifest_file *file)
-{
-	return strtoull(file->mark + MARK_LENGTH / 2, NULL, 16);
-}
-
 /*
- * The first file of the index is whole, and each other has the changes since
- * the one before.  Returns how many of them the file for mark can build on.
+ * Writes a file of the index and lists it at position at, in place of count
+ * others.  file has its mark.  If there is nothing to write, nothing changes.
  */
-static size_t
-index_files_kept(const struct manifest_list *list, const char *mark)
-{
-	uint64_t changes = 0;
-
-	if (list->count == 0 ||
-	    strncmp(list->files[0].mark, mark, MARK_LENGTH / 2) != 0 ||
-	    strcmp(list->files[list->count - 1].mark, mark) > 0)
-		return 0;
-	for (size_t i = 1; i < list->count; i++)
-		changes += list->files[i].size;
-	if (changes > list->files[0].size / 2)
-		return 0;
-	return list->count < INDEX_FILES_MOST ? list->count : 1;
-}
-
-/* A failure to read the index leaves the rest of the export to go on. */
 static enum status
-index_update(struct exporter *e, struct error *err)
+index_file_add(struct exporter *e, struct index_export export,
+    struct manifest_file *file, size_t at, size_t count, struct error *err)
 {
-	struct manifest_list *list = &e->manifest.index;
-	struct index *index = e->folder->store->index;
-	struct manifest_file file;
-	struct index_stamp stamp;
 	enum status status;
-	size_t kept;
 
-	if (index_stamp(index, &stamp, err) != STATUS_OK)
-		return err->status;
-	snprintf(file.mark, sizeof(file.mark), "%016" PRIx64 "%016" PRIx64,
-	    stamp.epoch, stamp.serial);
-	if (stamp.epoch == 0 || !going(e) ||
-	    (list->count > 0 &&
-		strcmp(list->files[list->count - 1].mark, file.mark) == 0) ||
-	    !output_open(e))
+	if (!output_open(e))
 		return STATUS_OK;
-	kept = index_files_kept(list, file.mark);
-	status = index_file_write(index,
-	    kept > 0 ? mark_serial(&list->files[kept - 1]) : 0, index_write, e,
-	    err);
-	if (output_close(e, status == STATUS_OK ? ".index" : NULL, &file)) {
-		list->count = kept;
-		manifest_list_add(list, &file);
+	export.sink = index_write;
+	export.arg = e;
+	status = index_file_write(e->folder->store->index, &export, err);
+	if (output_close(e,
+		status == STATUS_OK && e->output.size > 0 ? ".index" : NULL,
+		file)) {
+		manifest_list_remove(&e->manifest.index, at, count);
+		manifest_list_add(&e->manifest.index, file);
 	}
 	return status;
 }
 
-/* Copies the entries whose files are in place.  Returns whether all were. */
+static size_t
+chain_length(const struct manifest_list *list)
+{
+	size_t length = 0;
+
+	while (length < list->count &&
+	    list->files[length].mark[EPOCH_DIGITS] != MARK_NAMED)
+		length++;
+	return length;
+}
+
+static uint64_t
+mark_serial(const struct manifest_file *file)
+{
+	return mark_number(file, EPOCH_DIGITS, SERIAL_DIGITS);
+}
+
+/*
+ * How many files of the chain the next can build on.  None, if they come from
+ * another index or from a later state of this one, as after a restore.
+ */
+static size_t
+chain_kept(const struct manifest_list *chain, const struct index_stamp *stamp)
+{
+	uint64_t changes = 0;
+
+	if (chain->count == 0 ||
+	    mark_number(&chain->files[0], 0, EPOCH_DIGITS) != stamp->epoch ||
+	    mark_serial(&chain->files[0]) == 0 ||
+	    mark_serial(&chain->files[chain->count - 1]) > stamp->serial)
+		return 0;
+	for (size_t i = 1; i < chain->count; i++)
+		changes += chain->files[i].size;
+	if (changes > chain->files[0].size / 2)
+		return 0;
+	return chain->count < INDEX_CHAIN_MOST ? chain->count : 1;
+}
+
+/* Brings the chain up to date.  It then covers the files about named papers. */
+static enum status
+chain_update(struct exporter *e, const struct index_stamp *stamp,
+    struct str coverage, struct error *err)
+{
+	struct manifest_list *list = &e->manifest.index;
+	struct index_export export = { .coverage = coverage };
+	struct manifest_file file;
+	size_t kept;
+
+	snprintf(file.mark, sizeof(file.mark),
+	    "%016" PRIx64 "%012" PRIx64 "%04" PRIx16, stamp->epoch,
+	    stamp->serial & 0xffffffffffff, (uint16_t)checksum(coverage, 0));
+	list->count = chain_length(list);
+	if (list->count > 0 &&
+	    strcmp(list->files[list->count - 1].mark, file.mark) == 0)
+		return STATUS_OK;
+	if ((kept = chain_kept(list, stamp)) > 0)
+		export.since = mark_serial(&list->files[kept - 1]);
+	return index_file_add(e, export, &file, kept, list->count - kept, err);
+}
+
+/* The file replaces an earlier one for the same papers, or else the oldest. */
+static enum status
+named_update(
+    struct exporter *e, const struct index_stamp *stamp, struct error *err)
+{
+	const struct manifest_list *list = &e->manifest.index;
+	size_t first = chain_length(list), at = first;
+	struct manifest_file file;
+
+	snprintf(file.mark, sizeof(file.mark), "%016" PRIx64 "%c%015" PRIx64,
+	    stamp->epoch, MARK_NAMED, e->named_sum >> 4);
+	while (at < list->count && strcmp(list->files[at].mark, file.mark) != 0)
+		at++;
+	if (at - first >= INDEX_NAMED_MOST)
+		at = first;
+	return index_file_add(e, (struct index_export){ .papers = &e->named },
+	    &file, at, at < list->count, err);
+}
+
+/*
+ * The coverage is read first, so that the papers are no older than it says.  A
+ * failure to read the index leaves the rest of the export to go on.
+ */
+static enum status
+index_update(struct exporter *e, struct error *err)
+{
+	struct index *index = e->folder->store->index;
+	struct coverage coverage;
+	struct index_stamp stamp;
+
+	coverage_read(index, &coverage);
+	e->scratch.len = 0;
+	coverage_encode(&coverage, &e->scratch);
+	coverage_free(&coverage);
+	if (index_stamp(index, &stamp, err) != STATUS_OK)
+		return err->status;
+	if (stamp.empty || !going(e))
+		return STATUS_OK;
+	return e->selection->named != NULL
+	    ? named_update(e, &stamp, err)
+	    : chain_update(e, &stamp, buf_str(&e->scratch), err);
+}
+
+/*
+ * Whether a listed file has its digest.  It is read whole each time, since
+ * damage on a disk changes neither its size nor its date.
+ */
 static bool
-list_copy_intact(struct exporter *e, const struct manifest_list *from,
+file_is_sound(struct exporter *e, const struct manifest_file *file)
+{
+	int fd = open(path_set(e, file->name), O_RDONLY | O_CLOEXEC);
+	int rc = fd < 0 ? errno : 0;
+	struct digester *digester = digester_new();
+	struct digest digest;
+
+	for (size_t got = 1; rc == 0 && got > 0 && going(e);) {
+		e->scratch.len = 0;
+		rc = file_read_some(fd, &e->scratch, CHUNK, &got);
+		digester_add(digester, buf_str(&e->scratch));
+	}
+	digester_finish(digester, &digest);
+	if (fd >= 0)
+		close(fd);
+	/* A file that we may not read could be sound, and must not be dropped.
+	 */
+	if (rc != 0 && rc != ENOENT && rc != EIO && going(e))
+		error_set(&e->error, STATUS_STORAGE,
+		    "cannot read %s: %s; fix that and export again",
+		    buf_cstr(&e->path), strerror(rc));
+	return rc == 0 && digest_is(&digest, str_from(file->sha256));
+}
+
+/* Copies the entries whose files are sound.  Returns whether all were. */
+static bool
+list_copy_sound(struct exporter *e, const struct manifest_list *from,
     struct manifest_list *to)
 {
-	struct error err;
-	struct stat st;
-
-	for (size_t i = 0; i < from->count; i++) {
-		const char *path = path_set(e, from->files[i].name);
-
-		if (stat(path, &st) == 0 &&
-		    (uint64_t)st.st_size == from->files[i].size) {
+	for (size_t i = 0; i < from->count; i++)
+		if (file_is_sound(e, &from->files[i]))
 			manifest_list_add(to, &from->files[i]);
-			continue;
-		}
-		error_set(&err, STATUS_STORAGE,
-		    "%s is missing or has the wrong size, and is made again from the cache",
-		    path);
-		report_printf(REPORT_WARNING, "%s", err.text);
-	}
+		else if (going(e))
+			report_printf(REPORT_WARNING,
+			    "%s is missing or damaged, and is made again from the records being exported",
+			    buf_cstr(&e->path));
 	return to->count == from->count;
 }
 
@@ -602,8 +742,8 @@ manifest_load(struct exporter *e, struct buf *text)
 		    buf_cstr(&e->path), rc != 0 ? strerror(rc) : err.text);
 		return;
 	}
-	list_copy_intact(e, &e->before.packs, &e->manifest.packs);
-	if (!list_copy_intact(e, &e->before.index, &e->manifest.index))
+	list_copy_sound(e, &e->before.packs, &e->manifest.packs);
+	if (!list_copy_sound(e, &e->before.index, &e->manifest.index))
 		e->manifest.index.count = 0;
 }
 
@@ -652,10 +792,13 @@ manifest_commit(struct exporter *e, struct str old_text)
 }
 
 enum status
-export_packs(struct export_folder *folder, struct export_selection *selection,
+export_packs(struct export_folder *folder, struct selection *selection,
     struct export_totals *totals, struct error *err)
 {
-	struct exporter e = { .folder = folder, .totals = totals };
+	struct exporter e = { .folder = folder,
+		.totals = totals,
+		.cache = selection->cache,
+		.selection = selection };
 	struct cursor cursor = { 0 };
 	struct buf old_text = { 0 };
 	bool moved, indexed;
@@ -664,7 +807,7 @@ export_packs(struct export_folder *folder, struct export_selection *selection,
 	folder_sweep(folder, PATH_PACKS, NULL, NULL);
 	if (going(&e))
 		manifest_load(&e, &old_text);
-	moved = packs_update(&e, selection, &cursor);
+	moved = packs_update(&e, &cursor);
 	indexed = index_update(&e, err) == STATUS_OK;
 	manifest_commit(&e, buf_str(&old_text));
 	if (moved && e.error.status == STATUS_OK)
@@ -677,10 +820,11 @@ export_packs(struct export_folder *folder, struct export_selection *selection,
 	totals->packs = e.manifest.packs.count;
 	manifest_free(&e.before);
 	manifest_free(&e.manifest);
-	cache_entries_free(&e.found);
+	buf_free(&e.cached.bytes);
+	strmap_free(&e.named);
 	buf_free(&e.path);
 	buf_free(&e.scratch);
-	buf_free(&e.present);
+	buf_free(&e.published);
 	buf_free(&old_text);
 	*err = e.error;
 	return err->status;

@@ -1,20 +1,16 @@
-/*
- * An export locks the folder itself, so a mirror has no lock file to serve, and
- * a killed export leaves no lock behind.
- */
+/* What the kinds of export share: the records to write, and the folder. */
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/report.h"
-#include "mirror/folder.h"
+#include "db/db.h"
+#include "mirror/private.h"
 
-#define LOCK_RETRY_MS 50
 #define OPEN_FOLDERS 16
 
 /* The folder being swept.  nftw() passes no argument to its callback. */
@@ -23,6 +19,75 @@ static struct {
 	folder_visit *visit;
 	void *arg;
 } sweep;
+
+struct document_scan {
+	struct selection *selection;
+	selection_visit *visit;
+	void *arg;
+	struct cache_entry cached;
+	struct buf text;
+	bool stopped;
+	struct error error;
+};
+
+static bool
+document_visit(struct document_scan *scan, const struct digest *digest)
+{
+	struct cache *cache = scan->selection->cache;
+	const struct record *record = &scan->cached.record;
+	struct error err;
+	enum status status =
+	    cache_document(cache, digest, &scan->cached, &scan->text, &err);
+
+	/* In a scan of the whole cache, another process may remove records. */
+	if (status == STATUS_NOT_CACHED && scan->selection->named == NULL)
+		return true;
+	if (status != STATUS_OK)
+		scan->error = err;
+	else if (!record_is_trusted(record, cache_keys(cache)))
+		scan->selection->untrusted++;
+	else
+		return scan->visit(record, buf_str(&scan->text), scan->arg);
+	return status == STATUS_OK;
+}
+
+static bool
+cached_visit(const struct cache_entry *cached, void *arg)
+{
+	return document_visit(arg, &cached->record.digest);
+}
+
+/* A record that was named twice comes twice in a row. */
+static enum status
+named_visit(struct str key, struct str value, void *arg, struct error *err)
+{
+	struct document_scan *scan = arg;
+	struct digest digest;
+
+	(void)value;
+	(void)err;
+	memcpy(digest.bytes, key.ptr, DIGEST_SIZE);
+	if (!scan->stopped && !digest_eq(&digest, &scan->cached.record.digest))
+		scan->stopped = !document_visit(scan, &digest);
+	return STATUS_OK;
+}
+
+enum status
+selection_scan(struct selection *selection, uint64_t after,
+    selection_visit *visit, void *arg, struct error *err)
+{
+	struct document_scan scan = { selection, visit, .arg = arg };
+	enum status status = selection->named != NULL
+	    ? sorter_drain(selection->named, named_visit, &scan, err)
+	    : cache_scan_since(
+		  selection->cache, after, cached_visit, &scan, err);
+
+	buf_free(&scan.cached.bytes);
+	buf_free(&scan.text);
+	if (status == STATUS_OK && scan.error.status != STATUS_OK)
+		return (*err = scan.error).status;
+	return status;
+}
 
 enum status
 folder_status(const char *path, int rc, struct error *err)
@@ -36,11 +101,14 @@ folder_status(const char *path, int rc, struct error *err)
 			: strerror(rc));
 }
 
+/*
+ * The lock is on the folder itself, so a mirror has no lock file to serve, and
+ * a killed export leaves no lock behind.
+ */
 enum status
 folder_open(struct export_folder *folder, struct error *err)
 {
 	int rc = file_make_dirs(folder->dir);
-	bool noted = false;
 
 	if (rc == 0 &&
 	    (folder->lock =
@@ -48,20 +116,11 @@ folder_open(struct export_folder *folder, struct error *err)
 		rc = errno;
 	if (rc != 0)
 		return folder_status(folder->dir, rc, err);
-	/* A file system that has no locks still takes one export at a time. */
-	while (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 &&
-	    errno == EWOULDBLOCK) {
-		if (stop_requested()) {
-			folder_close(folder);
-			return folder_status(folder->dir, EINTR, err);
-		}
-		if (!noted)
-			report_printf(REPORT_NOTE,
-			    "waiting for another export to this folder");
-		noted = true;
-		poll(NULL, 0, LOCK_RETRY_MS);
-	}
-	return STATUS_OK;
+	if (lock_wait(folder->lock, LOCK_EX, folder->dir, "export", err) ==
+	    STATUS_OK)
+		return STATUS_OK;
+	folder_close(folder);
+	return err->status;
 }
 
 void

@@ -4,8 +4,7 @@
 
 #include "base/file.h"
 #include "base/report.h"
-#include "mirror/index_file.h"
-#include "mirror/packfile.h"
+#include "mirror/private.h"
 
 #define ZSTD_LEVEL 7
 #define CHUNK (128 * KIB)
@@ -13,8 +12,8 @@
 struct deflater {
 	ZSTD_CCtx *context;
 	char *chunk;
-	index_sink *sink;
-	void *arg;
+	const struct index_export *to;
+	bool begun;
 };
 
 struct inflater {
@@ -31,13 +30,14 @@ deflate_step(struct deflater *d, struct str bytes, ZSTD_EndDirective directive,
 	ZSTD_inBuffer in = { bytes.ptr, bytes.len, 0 };
 	size_t more;
 
+	d->begun = true;
 	do {
 		ZSTD_outBuffer out = { d->chunk, CHUNK, 0 };
 
 		more = ZSTD_compressStream2(d->context, &out, &in, directive);
 		if (ZSTD_isError(more))
 			alloc_fail();
-		if (d->sink(str_make(d->chunk, out.pos), d->arg, err) !=
+		if (d->to->sink(str_make(d->chunk, out.pos), d->to->arg, err) !=
 		    STATUS_OK)
 			return err->status;
 	} while (directive == ZSTD_e_end ? more > 0 : in.pos < in.size);
@@ -51,17 +51,21 @@ deflate_add(struct str bytes, void *arg, struct error *err)
 }
 
 enum status
-index_file_write(struct index *index, uint64_t since, index_sink *sink,
-    void *arg, struct error *err)
+index_file_write(
+    struct index *index, const struct index_export *export, struct error *err)
 {
-	struct deflater d = { ZSTD_createCCtx(), xmalloc(CHUNK), sink, arg };
+	struct deflater d = { ZSTD_createCCtx(), xmalloc(CHUNK), export,
+		false };
+	struct index_export plain = *export;
 	enum status status;
 
 	if (d.context == NULL)
 		alloc_fail();
 	ZSTD_CCtx_setParameter(d.context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
-	status = index_export(index, since, deflate_add, &d, err);
-	if (status == STATUS_OK)
+	plain.sink = deflate_add;
+	plain.arg = &d;
+	status = index_export(index, &plain, err);
+	if (status == STATUS_OK && d.begun)
 		status = deflate_step(&d, STR(""), ZSTD_e_end, err);
 	ZSTD_freeCCtx(d.context);
 	free(d.chunk);
@@ -96,10 +100,10 @@ inflate_add(struct inflater *f, struct str bytes, struct error *err)
 }
 
 enum status
-index_file_read(int fd, struct index_load *load, struct error *err)
+index_file_read(int fd, struct index_import *import, struct error *err)
 {
-	struct inflater f = { ZSTD_createDCtx(), xmalloc(CHUNK),
-		index_import_begin(load), LIMIT_PACK_ALLOWANCE };
+	struct inflater f = { ZSTD_createDCtx(), xmalloc(CHUNK), import,
+		LIMIT_PACK_ALLOWANCE };
 	enum status status = STATUS_OK;
 	struct buf input = { 0 };
 	struct error end;

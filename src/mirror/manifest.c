@@ -1,9 +1,10 @@
 /* Reads and writes packs/manifest.json. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/json.h"
 #include "base/json_writer.h"
-#include "mirror/manifest.h"
+#include "mirror/private.h"
 
 #define TYPE "pith_pack_manifest"
 #define FORMAT 1
@@ -39,6 +40,15 @@ const char *
 manifest_mark_before(const struct manifest *manifest, size_t at)
 {
 	return at > 0 ? manifest->packs.files[at - 1].mark : MARK_START;
+}
+
+uint64_t
+mark_number(const struct manifest_file *file, size_t at, int digits)
+{
+	char hex[MARK_LENGTH + 1];
+
+	snprintf(hex, sizeof(hex), "%.*s", digits, file->mark + at);
+	return strtoull(hex, NULL, 16);
 }
 
 static bool

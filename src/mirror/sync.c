@@ -2,10 +2,10 @@
  * Packs stream from the net through the reader into the importer, on one
  * thread; the importer blocks the transfer when it has enough to do.
  *
- * What has been taken is noted inside records.mdb and index.mdb, so the note is
- * lost whenever the records are.  For packs it is a list of spans, each a pair
- * of marks (see manifest.h).  A span is noted only once every document of its
- * pack has verified and been committed.
+ * What has been imported is recorded inside records.mdb and index.mdb, so that
+ * it is forgotten whenever the records are lost.  For packs it is a list of
+ * spans, each a pair of marks (see private.h).  A span is recorded only once
+ * every document of its pack has verified and been committed.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,10 +15,9 @@
 #include "base/report.h"
 #include "base/strmap.h"
 #include "base/timestamp.h"
-#include "mirror/index_file.h"
-#include "mirror/manifest.h"
+#include "index/harvest.h"
 #include "mirror/packfile.h"
-#include "mirror/sync.h"
+#include "mirror/private.h"
 #include "net/url.h"
 
 #define SPAN_SIZE ((size_t)2 * MARK_LENGTH)
@@ -38,9 +37,10 @@ struct session {
 	struct importer *importer;
 	struct manifest manifest;
 	struct buf manifest_text, note;
-	/* Of the pack being reported: its documents, and their cache. */
-	uint64_t stored, refused, identity;
-	bool halted; /* the next file would fare no better */
+	uint64_t stored, refused; /* documents of the pack being reported */
+	uint64_t identity; /* of the cache that the first of them went to */
+	bool halted; /* the cache has failed, so no other file is worth getting
+		      */
 	/* The first listed file that the mirror lacked. */
 	struct buf missing;
 	struct error missing_error;
@@ -150,7 +150,7 @@ file_receive(
 		    s->size, file->size);
 	if (status == STATUS_OK && !digest_is(&digest, str_from(file->sha256)))
 		return error_set(err, STATUS_REJECTED,
-		    "its SHA-256 digest is not the one in the manifest; the mirror's owner should delete it and export again");
+		    "its SHA-256 digest is not the one in the manifest; the mirror's owner should export again");
 	return status;
 }
 
@@ -162,16 +162,16 @@ file_failed(struct session *s, const char *url, const struct error *err)
 		return;
 	if (err->status != STATUS_NOT_FOUND) {
 		s->sync->problem(url, err, s->sync->arg);
-		s->halted = err->status >= STATUS_NETWORK;
+		s->halted = err->status == STATUS_STORAGE;
 	} else if (s->missing.len == 0) {
 		buf_add_cstr(&s->missing, url);
 		s->missing_error = *err;
 	}
 }
 
-/* Notes nothing if the cache was replaced while the pack was being stored. */
+/* Saves nothing if the cache was replaced while the pack was being stored. */
 static enum status
-span_note(struct session *s, struct str span, struct error *err)
+span_save(struct session *s, struct str span, struct error *err)
 {
 	struct cache *cache = s->sync->store->cache;
 	uint64_t identity;
@@ -206,11 +206,11 @@ item_report(const struct import_item *item, void *arg)
 	if (err.status == STATUS_OK && s->refused > 0)
 		error_set(&err, STATUS_REJECTED,
 		    "%" PRIu64
-		    " of its documents did not verify, so the next sync takes it again",
+		    " of its documents did not verify, so the next sync gets it again",
 		    s->refused);
 	s->stored = s->refused = 0;
 	if (err.status != STATUS_OK ||
-	    span_note(s, buf_str(&item->note), &err) != STATUS_OK)
+	    span_save(s, buf_str(&item->note), &err) != STATUS_OK)
 		file_failed(s, item->name, &err);
 }
 
@@ -231,9 +231,8 @@ span_add(struct buf *to, const struct manifest *manifest, size_t at)
 	buf_add_cstr(to, manifest->packs.files[at].mark);
 }
 
-/* Returns whether the mirror can still be reached. */
-static bool
-pack_take(struct session *s, size_t at)
+static void
+pack_import(struct session *s, size_t at)
 {
 	struct error err = { STATUS_OK, "" };
 	struct import_item *end;
@@ -249,7 +248,6 @@ pack_take(struct session *s, size_t at)
 	end->done = true;
 	span_add(&end->note, &s->manifest, at);
 	importer_add(s->importer, end);
-	return err.status != STATUS_NETWORK;
 }
 
 /* Whether the spans in next, at most steps of them, join two marks. */
@@ -276,7 +274,7 @@ packs_choose(struct session *s, bool *wanted, struct error *err)
 	    ? s->note.len / SPAN_SIZE
 	    : 0;
 	struct strmap next = { 0 };
-	struct buf taken = { 0 };
+	struct buf imported = { 0 };
 
 	for (size_t i = 0; i < spans; i++) {
 		const char *span = s->note.ptr + i * SPAN_SIZE;
@@ -291,38 +289,39 @@ packs_choose(struct session *s, bool *wanted, struct error *err)
 		if (wanted[i])
 			s->sync->bytes_wanted += packs->files[i].size;
 		else
-			span_add(&taken, &s->manifest, i);
+			span_add(&imported, &s->manifest, i);
 	}
-	if (status == STATUS_OK && taken.len != s->note.len)
+	if (status == STATUS_OK && imported.len != s->note.len)
 		status = cache_note_put(
-		    cache, str_from(s->key), buf_str(&taken), err);
+		    cache, str_from(s->key), buf_str(&imported), err);
 	strmap_free(&next);
-	buf_free(&taken);
+	buf_free(&imported);
 	return status;
 }
 
 static void
-packs_take(struct session *s)
+packs_sync(struct session *s)
 {
 	bool *wanted = xcalloc(s->manifest.packs.count + 1, sizeof(*wanted));
 	struct error err;
 
 	if (packs_choose(s, wanted, &err) != STATUS_OK)
 		file_failed(s, buf_cstr(&s->url), &err);
-	s->importer =
-	    importer_new(s->sync->store->cache, s->sync->keys, item_report, s);
+	s->importer = importer_new(s->sync->store->cache,
+	    cache_keys(s->sync->store->cache), item_report, s);
 	for (size_t i = 0; i < s->manifest.packs.count && going(s); i++)
-		if (wanted[i] && !pack_take(s, i))
-			break;
+		if (wanted[i])
+			pack_import(s, i);
 	importer_free(s->importer);
 	s->importer = NULL;
 	free(wanted);
 }
 
-/* It is unsigned, so none of it is used until its digest is checked. */
+/* The index is unsigned, so none of a file is used until its digest is checked.
+ */
 static enum status
-index_file_take(struct session *s, const struct manifest_file *file,
-    struct index_load *load, struct error *err)
+index_file_load(struct session *s, const struct manifest_file *file,
+    struct index_import *import, struct error *err)
 {
 	char *beside = xasprintf("%s/index", s->sync->dir), *temp;
 	int rc = file_temp(beside, &temp, &s->fd);
@@ -341,29 +340,30 @@ index_file_take(struct session *s, const struct manifest_file *file,
 		    file->name, LIMIT_INDEX_FILE_GIB);
 	else if ((status = file_receive(s, file, err)) == STATUS_OK) {
 		lseek(s->fd, 0, SEEK_SET);
-		status = index_file_read(s->fd, load, err);
+		status = index_file_read(s->fd, import, err);
 	}
 	close(s->fd);
 	return status;
 }
 
 /*
- * The index's note lists the digests of the files taken.  It is written after
- * the load has ended, since only then are the papers found by number and DOI.
+ * The index's bookmark lists the digests of the files loaded.  It is saved
+ * after the load has ended, since only then are the papers found by number and
+ * DOI.
  */
 static enum status
-index_note(struct session *s, struct str taken, struct error *err)
+bookmark_save(struct session *s, struct str loaded, struct error *err)
 {
 	struct index_load *load;
 
 	if (index_load_begin(s->sync->store->index, &load, err) != STATUS_OK)
 		return err->status;
-	index_load_checkpoint(load, str_from(s->key), taken, err);
+	index_load_checkpoint(load, str_from(s->key), loaded, err);
 	return index_load_end(load, NULL, err);
 }
 
 static enum status
-index_load_finish(struct session *s, struct index_load *load, struct error *err)
+load_finish(struct session *s, struct index_load *load, struct error *err)
 {
 	struct index_tally tally, *total = &s->sync->papers;
 
@@ -376,45 +376,83 @@ index_load_finish(struct session *s, struct index_load *load, struct error *err)
 	return STATUS_OK;
 }
 
-static void
-index_take(struct session *s)
+static struct str
+file_digest(const struct manifest_file *file)
+{
+	return str_make(file->sha256, DIGEST_HEX_SIZE - 1);
+}
+
+static bool
+index_file_is_wanted(const struct session *s, const struct manifest_file *file)
+{
+	return s->sync->again ||
+	    str_find(buf_str(&s->note), file_digest(file)) == s->note.len;
+}
+
+/*
+ * Loads the wanted files in order, up to the first that fails, and appends to
+ * loaded the digest of each that the index now has.  The mirror's coverage
+ * holds here only once all have come: until then the index claims none.
+ */
+static enum status
+index_files_load(struct session *s, struct index_load *load, struct buf *loaded,
+    struct error *err)
 {
 	const struct manifest_list *list = &s->manifest.index;
 	struct index *index = s->sync->store->index;
-	struct index_load *load = NULL;
-	struct buf taken = { 0 };
+	bool was_loaded = index_is_loaded(index);
+	struct buf coverage = { 0 };
+	enum status status = STATUS_OK;
+	struct error ignored; /* the end of the load reports it */
+
+	for (size_t i = 0; status == STATUS_OK && i < list->count; i++) {
+		struct index_import import = { .load = load };
+
+		if (index_file_is_wanted(s, &list->files[i])) {
+			status =
+			    index_file_load(s, &list->files[i], &import, err);
+			s->sync->index_files += status == STATUS_OK;
+			buf_free(&coverage);
+			coverage = import.coverage;
+		}
+		if (status == STATUS_OK)
+			buf_add(loaded, file_digest(&list->files[i]));
+	}
+	coverage_import(index, load,
+	    status == STATUS_OK ? buf_str(&coverage) : STR(""),
+	    mark_number(&list->files[0], 0, EPOCH_DIGITS), was_loaded,
+	    &ignored);
+	buf_free(&coverage);
+	return status;
+}
+
+static void
+index_sync(struct session *s)
+{
+	const struct manifest_list *list = &s->manifest.index;
+	struct index *index = s->sync->store->index;
+	struct index_load *load;
+	struct buf loaded = { 0 };
+	bool wanted = false;
 	struct error err;
 	enum status status =
 	    index_bookmark(index, str_from(s->key), &s->note, &err);
 
 	if (list->count == 0)
-		report_printf(REPORT_WARNING, "%s",
+		report_printf(REPORT_WARNING,
 		    "the mirror has no index; its owner can run 'pith index', and export again");
-	for (size_t i = 0; status == STATUS_OK && i < list->count && going(s);
-	     i++) {
-		const struct manifest_file *file = &list->files[i];
-		struct str digest = str_make(file->sha256, DIGEST_HEX_SIZE - 1);
-
-		if (s->sync->again ||
-		    str_find(buf_str(&s->note), digest) == s->note.len) {
-			if (load == NULL &&
-			    (status = index_load_begin(index, &load, &err)) !=
-				STATUS_OK)
-				break;
-			if ((status = index_file_take(s, file, load, &err)) !=
-			    STATUS_OK)
-				break;
-			s->sync->index_files++;
-		}
-		buf_add(&taken, digest);
+	for (size_t i = 0; status == STATUS_OK && i < list->count; i++)
+		wanted |= index_file_is_wanted(s, &list->files[i]);
+	if (wanted &&
+	    (status = index_load_begin(index, &load, &err)) == STATUS_OK) {
+		if (index_files_load(s, load, &loaded, &err) != STATUS_OK)
+			file_failed(s, buf_cstr(&s->url), &err);
+		if ((status = load_finish(s, load, &err)) == STATUS_OK)
+			status = bookmark_save(s, buf_str(&loaded), &err);
 	}
 	if (status != STATUS_OK)
 		file_failed(s, buf_cstr(&s->url), &err);
-	if (load != NULL &&
-	    (index_load_finish(s, load, &err) != STATUS_OK ||
-		index_note(s, buf_str(&taken), &err) != STATUS_OK))
-		file_failed(s, buf_cstr(&s->url), &err);
-	buf_free(&taken);
+	buf_free(&loaded);
 }
 
 /* Sets *changed to whether it differs from the last one. */
@@ -463,9 +501,9 @@ sync_run(struct sync *sync, const char *base, struct error *err)
 	for (int round = 0; status == STATUS_OK && changed && round <= RESTARTS;
 	     round++) {
 		s.missing.len = 0;
-		packs_take(&s);
+		packs_sync(&s);
 		if (sync->index && going(&s))
-			index_take(&s);
+			index_sync(&s);
 		if (s.missing.len == 0 || !going(&s))
 			break;
 		status = manifest_get(&s, &changed, err);

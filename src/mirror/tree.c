@@ -13,14 +13,38 @@
 #include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/report.h"
-#include "mirror/tree.h"
+#include "base/strmap.h"
+#include "mirror/private.h"
 #include "record/canon.h"
 #include "record/merge.h"
 #include "record/paths.h"
 
+struct tree {
+	struct export_folder *folder;
+	struct buf path, name, scratch;
+	struct lookup lookup;
+	struct strmap shared_dois; /* found to fit several papers */
+
+	/* The record being added. */
+	struct cache_entry cached;
+	struct buf primary; /* its path */
+	struct buf text;    /* its bytes */
+	enum level level;
+	struct verified *better; /* the tree's copy, if it beats the cache's */
+};
+
 static const char *const level_paths[] = {
 	[LEVEL_RECORD] = PATH_RECORD, [LEVEL_BUNDLE] = PATH_BUNDLE
 };
+
+struct tree *
+tree_new(struct export_folder *folder)
+{
+	struct tree *tree = xcalloc(1, sizeof(*tree));
+
+	tree->folder = folder;
+	return tree;
+}
 
 void
 tree_free(struct tree *tree)
@@ -34,6 +58,7 @@ tree_free(struct tree *tree)
 	lookup_free(&tree->lookup);
 	strmap_free(&tree->shared_dois);
 	verified_free(tree->better);
+	free(tree);
 }
 
 static const char *
@@ -224,8 +249,9 @@ existing_load(
 	if (file_read(path_set(tree, level_paths[level], name),
 		LIMIT_DOCUMENT_BYTES, &tree->scratch) == 0 &&
 	    !str_eq(buf_str(&tree->scratch), text))
-		document_verify(buf_str(&tree->scratch), tree->folder->keys,
-		    NULL, &verdict, &ignored);
+		document_verify(buf_str(&tree->scratch),
+		    cache_keys(tree->folder->store->cache), NULL, &verdict,
+		    &ignored);
 	return verdict.verified;
 }
 

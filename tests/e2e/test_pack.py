@@ -193,3 +193,16 @@ def test_cut_zstd_file_keeps_its_only_whole_line(pith):
     text = harm.json_lines([a, b])
     cut = compress(text[:-99]) + compress(text[-99:])[:-20]
     assert pith.json("import", "-", stdin=cut, code=4).statuses == ["ok", "rejected"]
+
+
+@pytest.mark.parametrize("cause", ["empty cache", "missing key"])
+def test_good_pack_is_never_replaced_by_an_empty_one(pith, new_pith, cause):
+    harm.store(pith, papers(2))
+    path = pith.directory / "good.pack"
+    pith("pack", path, code=0)
+    good = path.read_bytes()
+    runner = new_pith() if cause == "empty cache" else pith.use(trust_keys=[])
+    assert_mentions(runner("pack", path, code=1).err, "good.pack", "left as it is")
+    assert path.read_bytes() == good
+    for _ in ("new", "already empty"):
+        runner("pack", "empty.pack", code=0)

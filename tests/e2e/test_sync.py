@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import shutil
+import time
 
 import pytest
 
@@ -55,6 +56,12 @@ def names(paths):
     return [path.name for path in paths]
 
 
+def corrected(paper, day):
+    """A later bundle that says something new."""
+    return make_bundle(paper, built_at=f"2026-08-{day}T00:00:00Z",
+                       aliases=[("doi", f"10.5555/{paper.id}.{day}")])
+
+
 def snapshot(lab):
     return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns)
             for path in lab.folder.iterdir()}
@@ -82,7 +89,7 @@ def test_only_what_changed_is_written_and_travels(pith, lab, server, client):
     before = snapshot(lab)
     assert export(pith) == 0 and snapshot(lab) == before
     assert taken(client, server) == []
-    pith.load(make_bundle(papers(1)[0], built_at=LATER))
+    pith.load(corrected(papers(1)[0], 20))
     assert export(pith, *papers(2, 20)) == 3
     assert {name for name, _ in snapshot(lab).items() - before.items()} == {
         "manifest.json", lab.paths()[1].name}
@@ -143,8 +150,7 @@ def test_superseded_copies_leave_the_mirror(pith, lab, server, client):
     export(pith, *papers(10))
     client("sync", code=0)
     for day in range(20, 24):
-        pith.load(*(make_bundle(paper, built_at=f"2026-08-{day}T00:00:00Z")
-                    for paper in papers(9)))
+        pith.load(*(corrected(paper, day) for paper in papers(9)))
         export(pith)
         assert taken(client, server) == [lab.paths()[-1].name]
         assert len(lab.documents()) < 20
@@ -232,13 +238,13 @@ def test_killed_sync_keeps_what_came_and_carries_on(pith, lab, server, client):
     assert listed(client) == listed(pith)
 
 
-def test_broken_transfer_costs_only_its_pack_and_those_after(pith, lab, server, client):
+def test_broken_transfer_costs_only_its_pack(pith, lab, server, client):
     for paper in papers(3):
         export(pith, paper)
     second = lab.paths()[1]
     server.script(f"*/{second.name}", answers.cut(second.read_bytes()))
     client("sync", code=5)
-    assert taken(client, server) == names(lab.paths()[1:])
+    assert taken(client, server) == [second.name]
     assert listed(client) == listed(pith)
 
 
@@ -380,3 +386,169 @@ def test_bad_index_is_not_used_and_costs_no_record(pith, lab, client):
         client("sync", "--index", code=4)
     assert client.computed(papers(3)[2].id) == [None]
     assert listed(client) == listed(pith)
+
+
+@pytest.mark.parametrize("cursor", ["kept", "lost", "unused"])
+def test_bundle_that_was_only_signed_again_is_not_shipped_again(pith, lab, cursor):
+    same, changed = papers(2)
+    export(pith, same, changed)
+    pith.load(make_bundle(same, built_at=LATER), corrected(changed, 20))
+    if cursor == "lost":
+        pith("cache", "rebuild", code=0)
+    pith("export", "--packs", "lab", *(harm.ids(papers(2)) if cursor == "unused" else []), code=0)
+    assert lab.documents()[2:] == [encode(corrected(changed, 20))]
+
+
+def test_change_that_was_undone_is_shipped(pith, lab, client):
+    [paper] = papers(1)
+    export(pith, paper)
+    pith.load(corrected(paper, 19))
+    export(pith)
+    pith.load(make_bundle(paper, built_at=LATER))
+    pith("export", "--packs", "lab", paper.id, code=0)
+    client("sync", code=0)
+    assert listed(client) == [(paper.full_number, LATER)]
+
+
+def test_merging_keeps_the_only_copy_of_a_bundle_that_was_signed_again(pith, lab):
+    export(pith, *papers(1))
+    pith.load(make_bundle(papers(1)[0], built_at=LATER))
+    for paper in papers(13, 1):
+        export(pith, paper)
+    assert len(lab.paths()) < 14 and len(lab.documents()) == 14
+
+
+def test_synced_record_is_as_old_as_its_bundle(pith, client):
+    export(pith, *papers(1))
+    client("sync", code=0)
+    row = client.row("resolve", "--offline", papers(1)[0].id, code=0)
+    assert row["checked_at"][:19] == row["built_at"][:19]
+
+
+@pytest.mark.parametrize("retries", [0, 3])
+def test_pack_that_answers_500_costs_only_itself(pith, lab, server, client, retries):
+    pith.index(*papers(5))
+    for paper in papers(3):
+        export(pith, paper)
+    broken = lab.paths()[0]
+    server.script(f"*/{broken.name}", *[answers.status(500)] * (retries + 1))
+    assert broken.name in client("sync", "--index", "--retries", str(retries), code=5).err
+    assert len(listed(client)) == 2 and client.computed(papers(5)[4].id) != [None]
+    assert taken(client, server) == [broken.name]
+
+
+@pytest.mark.parametrize("kind", ["packs", "index"])
+def test_export_makes_a_damaged_file_of_the_right_size_again(pith, lab, client, kind):
+    pith.index(*papers(5))
+    export(pith, *papers(2))
+    export(pith, *papers(2, 2))
+    path = lab.paths(kind)[0]
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+    client("sync", "--index", code=4)
+    assert path.name in pith("export", "--packs", "lab", code=0).err
+    assert lab.is_sound()
+    client("sync", "--index", code=0)
+    assert listed(client) == listed(pith) and client.computed(papers(5)[4].id) != [None]
+
+
+@pytest.mark.parametrize("later_loads", [1, 2, 3])
+def test_exporter_restored_from_a_backup_delivers_its_later_entries(pith, client, later_loads):
+    pith.index(*papers(100))
+    export(pith)
+    backup = shutil.copytree(pith.cache, pith.directory / "backup")
+    for paper in papers(2, 100):
+        pith.index(paper)
+        export(pith)
+    client("sync", "--index", code=0)
+    shutil.rmtree(pith.cache)
+    backup.rename(pith.cache)
+    later = papers(later_loads, 110)
+    for paper in later:
+        pith.index(paper)
+    export(pith)
+    client("sync", "--index", code=0)
+    assert client.computed(*harm.ids(later)) == numbers(later)
+
+
+@pytest.fixture
+def catalog(pith, authority, cleanup):
+    catalog = cleanup.enter_context(OpenAlex(authority))
+    pith.use(openalex=catalog.endpoint)
+    return catalog
+
+
+def ask_again(pith, doi):
+    time.sleep(1.1)     # answers are dated to the second
+    return pith("resolve", "--refresh", doi)
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("correction", ["another paper", "no paper", "unknown DOI"])
+def test_corrected_link_reaches_clients(pith, client, catalog, correction, named):
+    (wrong, right), doi = harm.store(pith, papers(2)), "10.5555/corrected"
+    items = harm.ids([wrong, right]) if named else []
+    catalog.add(wrong, doi)
+    pith("resolve", doi, code=0)
+    pith("export", "--packs", "lab", *items, code=0)
+    client("sync", "--index", code=0)
+    assert client.row("resolve", "--offline", doi, code=0)["arxiv"] == wrong.id
+    if correction == "another paper":
+        catalog.add(right, doi)
+    elif correction == "no paper":
+        catalog.add(make_paper(77), doi, on_arxiv=False)
+    else:
+        catalog.always("*", answers.status(404))
+    ask_again(pith, doi)
+    pith("export", "--packs", "lab", *items, code=0)
+    client("sync", "--index", code=0)
+    row = client.row("resolve", "--offline", doi)
+    assert row.get("arxiv") == (right.id if correction == "another paper" else None)
+
+
+@pytest.mark.parametrize("still_linked", [True, False])
+def test_retraction_reaches_clients(pith, client, catalog, still_linked):
+    [paper], doi = harm.store(pith, papers(1)), "10.5555/retracted"
+    catalog.add(paper, doi)
+    pith("resolve", doi, code=0)
+    export(pith)
+    client("sync", "--index", code=0)
+    catalog.add(paper, doi, on_arxiv=still_linked, retracted=True)
+    ask_again(pith, doi)
+    export(pith)
+    client("sync", "--index", code=0)
+    bib = client.write("refs.bib", f"@article{{a, title={{{paper.title}}}, doi={{{doi}}}}}")
+    problems = client.row("check", "--offline", bib)["problems"]
+    assert "retracted" in [problem["kind"] for problem in problems]
+
+
+def test_export_of_named_papers_says_nothing_of_others(pith, lab, client, catalog):
+    first, second, private = harm.store(pith, papers(3))
+    pith.index(*papers(4))
+    for paper in papers(3):
+        catalog.add(paper, f"10.5555/{paper.id}")
+        pith("resolve", f"10.5555/{paper.id}", code=0)
+    catalog.add(make_paper(77), "10.5555/elsewhere", on_arxiv=False)
+    pith("resolve", "10.5555/elsewhere", "10.5555/unknown", code=1)
+    for paper in (first, second, second):
+        pith("export", "--packs", "lab", paper.id, code=0)
+    assert len(lab.paths("index")) == 2
+    assert sorted(key for kind, key, _ in lab.index_records() if kind == 1) == sorted(
+        paper.id.encode() for paper in (first, second))
+    links = [value for kind, _, value in lab.index_records() if kind == 2]
+    assert links and all(first.id.encode() in link or second.id.encode() in link for link in links)
+    assert {kind for kind, _, _ in lab.index_records()} == {1, 2}
+    client("sync", "--index", code=0)
+    client("resolve", "--offline", f"10.5555/{first.id}", f"10.5555/{second.id}", code=0)
+    export(pith)
+    assert len(lab.paths("index")) == 1
+    client("sync", "--index", code=0)
+    client("resolve", "--offline", f"10.5555/{private.id}", code=0)
+
+
+def test_failed_look_up_is_not_exported(pith, lab, catalog):
+    pith.index(*papers(1))
+    pith("resolve", "10.5555/unknown", code=1)
+    export(pith, *papers(1))
+    assert [key for kind, key, _ in lab.index_records() if kind == 2] == []

@@ -5,8 +5,8 @@
  */
 #include "base/codec.h"
 #include "fuzz.h"
-#include "mirror/manifest.h"
 #include "mirror/packfile.h"
+#include "mirror/private.h"
 #include "record/paths.h"
 
 static void

@@ -1,6 +1,7 @@
 """Packs and pack mirrors, read and altered with the zstd program rather than with pith."""
 
 import hashlib
+import io
 import json
 import subprocess
 from pathlib import Path
@@ -42,6 +43,17 @@ class PackMirror:
         return [line for path in self.paths()
                 for line in decompress(path.read_bytes()).splitlines() if line]
 
+    def index_records(self) -> list[tuple[int, bytes, bytes]]:
+        """The kind, key and value of each record in the files of the index."""
+        records = []
+        for path in self.paths("index"):
+            stream = io.BytesIO(decompress(path.read_bytes()))
+            stream.readline()
+            while kind := _number(stream):
+                records.append((kind, stream.read(_number(stream) - 1),
+                                stream.read(_number(stream) - 1)))
+        return records
+
     def is_sound(self) -> bool:
         manifest = self.manifest
         return all(_describe((self.folder / entry["name"]).read_bytes()).items() <= entry.items()
@@ -57,6 +69,12 @@ class PackMirror:
         """Changes a file, and makes the manifest agree."""
         self.paths(kind)[at].write_bytes(data)
         self.edit(kind, at, **_describe(data))
+
+
+def _number(stream: io.BytesIO) -> int:
+    """Reads one number in LEB128."""
+    byte = stream.read(1)[0]
+    return byte if byte < 0x80 else byte - 0x80 | _number(stream) << 7
 
 
 def _describe(data: bytes) -> Json:

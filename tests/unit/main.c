@@ -38,6 +38,7 @@
 	X(search)        \
 	X(snapshot_load) \
 	X(splitter)      \
+	X(transfer)      \
 	X(verify)
 
 #define DECLARE(name) extern const struct suite suite_##name;

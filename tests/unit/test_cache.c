@@ -777,7 +777,7 @@ test_the_tables_are_fixed(void **state)
 	assert_int_equal(
 	    db_read(cache->db, tables_note, &got, &err), STATUS_OK);
 	digest_check(buf_str(&got),
-	    "43718730d344febb6a1d6955a9f732924128b71c02d8cc6a08abb82ca5e412ad");
+	    "385ded5f3feb9f06faaf3c31bf32754e2feee7ffe74bfb13e1716612be761499");
 	assert_int_equal(file_read(db_path(cache->db), MIB, &got), 0);
 	assert_true(str_find(buf_str(&got), sum) < got.len);
 }
