@@ -86,9 +86,8 @@ headers = \
 	src/record/site.h src/record/splitter.h src/record/verify.h \
 	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h src/arxiv/xml.h \
 	src/tex/private.h src/tex/tex.h \
-	src/match/compare.h src/match/judge.h src/match/names.h \
-	src/match/phrases.h src/match/private.h src/match/ranking.h \
-	src/match/words.h \
+	src/match/judge.h src/match/names.h src/match/private.h \
+	src/match/ranking.h src/match/words.h \
 	src/reflist/bibtex.h src/reflist/bibtex_syntax.h src/reflist/block.h \
 	src/reflist/csv.h src/reflist/feed.h src/reflist/fields.h \
 	src/reflist/format.h src/reflist/reader.h src/reflist/text_ids.h \

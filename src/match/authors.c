@@ -411,34 +411,6 @@ people_occur(struct str known, struct str text, size_t enough)
 	return found >= enough;
 }
 
-struct families {
-	struct buf *out;
-	size_t left;
-};
-
-static void
-family_add(struct str written, void *arg)
-{
-	struct families *families = arg;
-	struct name name;
-
-	if (families->left == 0)
-		return;
-	name_parse(&name, written);
-	if (name.kind == NAME_PERSON) {
-		buf_add_byte(families->out, ' ');
-		words_fold(families->out, name.family);
-		families->left--;
-	}
-	name_free(&name);
-}
-
-void
-authors_add_families(struct buf *out, struct str line, size_t most)
-{
-	names_each_cited(line, family_add, &(struct families){ out, most });
-}
-
 /* A sum of checksums is the same in any order. */
 static uint64_t
 families_sum(struct str line)

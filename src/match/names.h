@@ -57,9 +57,6 @@ bool name_is_initials(struct str word);
 /* Whether a name ends in initials, as "Ash A. B." and "Ash AB" do. */
 bool name_has_initials_last(struct str written);
 
-/* Appends a space and a folded family name for each of the first few. */
-void authors_add_families(struct buf *out, struct str line, size_t most);
-
 /* Whether two of arXiv's lines have the same family names, in any order. */
 bool authors_match(struct str a, struct str b);
 

@@ -14,7 +14,6 @@
 #include "base/text.h"
 #include "match/names.h"
 #include "match/private.h"
-#include "match/ranking.h"
 #include "match/words.h"
 
 /* No title has more phrases. */
@@ -721,20 +720,4 @@ passage_compare(struct judgement *j, const struct reference *reference,
 	buf_free(&letters);
 	phrases_free(&list);
 	return match;
-}
-
-void
-phrases_each_run(struct str text, run_visit *visit, void *arg)
-{
-	struct phrases list;
-
-	phrases_read(&list, text);
-	for (size_t i = 0; i < list.count; i++)
-		for (size_t end = i + 1;
-		     end <= list.count && end < i + 12 && is_boundary(&list, i);
-		     end++)
-			if (is_boundary(&list, end))
-				visit(run_text(&list, (struct run){ i, end }),
-				    arg);
-	phrases_free(&list);
 }

@@ -20,9 +20,6 @@ enum authors_likeness {
 #define ranking_reset ranking_free
 #define title_is_sequel title_starts_numbered
 
-typedef bool run_visit(struct str run, void *arg);
-
-void phrases_each_run(struct str text, run_visit *visit, void *arg);
 enum title_evidence title_compare(struct str a, struct str b);
 unsigned title_similarity(struct str a, struct str b);
 enum authors_likeness authors_compare(struct str cited, struct str known);

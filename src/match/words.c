@@ -5,7 +5,6 @@
 
 #include <utf8proc.h>
 
-#include "base/digest.h"
 #include "base/text.h"
 #include "match/words.h"
 #include "tex/private.h"
@@ -236,24 +235,6 @@ void
 words_fold_signs(struct buf *out, struct str text, bool again)
 {
 	decoded_fold(out, text, true, again);
-}
-
-uint64_t
-words_hash(struct str folded)
-{
-	char block[256];
-	size_t len = 0;
-	uint64_t hash = 0;
-
-	for (size_t i = 0; i < folded.len; i++) {
-		block[len] = folded.ptr[i];
-		len += folded.ptr[i] != ' ';
-		if (len == sizeof(block)) {
-			hash = checksum(str_make(block, len), hash);
-			len = 0;
-		}
-	}
-	return checksum(str_make(block, len), hash);
 }
 
 size_t

@@ -16,12 +16,6 @@
  */
 void words_fold(struct buf *out, struct str text);
 
-/*
- * A hash of folded words that ignores the spaces between them.  Titles that
- * title_compare calls the same have the same hash.
- */
-uint64_t words_hash(struct str folded);
-
 size_t words_count(struct str folded);
 
 /* The last of words that spaces separate; empty if there is none. */

@@ -4,16 +4,24 @@
 #include "match/words.h"
 #include "unit.h"
 
-static uint64_t
-hash_of(struct str text)
+/* The index finds a title by its letters, so equal titles must share them. */
+static bool
+letters_are_equal(struct str a, struct str b)
 {
-	struct buf words = { 0 };
-	uint64_t hash;
+	struct buf letters[2] = { { 0 }, { 0 } }, words = { 0 };
+	bool equal;
 
-	words_fold(&words, text);
-	hash = words_hash(buf_str(&words));
+	for (size_t i = 0; i < COUNT(letters); i++) {
+		words.len = 0;
+		words_fold(&words, i == 0 ? a : b);
+		for (struct str rest = buf_str(&words); rest.len > 0;)
+			buf_add(&letters[i], str_cut(&rest, ' '));
+	}
+	equal = str_eq(buf_str(&letters[0]), buf_str(&letters[1]));
+	buf_free(&letters[0]);
+	buf_free(&letters[1]);
 	buf_free(&words);
-	return hash;
+	return equal;
 }
 
 static void
@@ -25,8 +33,8 @@ check_pairs(const char *const (*pairs)[2], size_t count, bool match)
 		if (title_matches(a, b) != match ||
 		    title_matches(b, a) != match)
 			fail_msg("%s against %s", a.ptr, b.ptr);
-		if (match && hash_of(a) != hash_of(b))
-			fail_msg("%s and %s hash apart", a.ptr, b.ptr);
+		if (match && !letters_are_equal(a, b))
+			fail_msg("%s and %s have other letters", a.ptr, b.ptr);
 	}
 }
 
