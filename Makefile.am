@@ -53,11 +53,11 @@ sources = \
 	src/catalog/arxiv_search.c src/catalog/catalog.c \
 	src/catalog/crossref.c src/catalog/datacite.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
-	src/resolve/binding.c src/resolve/doctor.c src/resolve/explain.c \
-	src/resolve/fetch.c src/resolve/freshness.c src/resolve/identify.c \
-	src/resolve/identify_verdict.c src/resolve/item.c src/resolve/lookup.c \
-	src/resolve/plan.c src/resolve/resolver.c src/resolve/routes.c \
-	src/resolve/sources.c \
+	src/resolve/binding.c src/resolve/doctor.c src/resolve/fetch.c \
+	src/resolve/freshness.c src/resolve/identify.c \
+	src/resolve/identify_driver.c src/resolve/identify_verdict.c \
+	src/resolve/lookup.c src/resolve/request.c src/resolve/resolver.c \
+	src/resolve/review.c src/resolve/routes.c src/resolve/sources.c \
 	src/check/fix.c src/check/problems.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
@@ -101,10 +101,9 @@ headers = \
 	src/search/private.h src/search/search.h \
 	src/catalog/catalog.h src/catalog/inquiry.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
-	src/resolve/fetch.h src/resolve/freshness.h src/resolve/identify.h \
-	src/resolve/identify_private.h src/resolve/item.h src/resolve/lookup.h \
-	src/resolve/plan.h src/resolve/resolver.h src/resolve/routes.h \
-	src/resolve/sources.h \
+	src/resolve/identify.h src/resolve/identify_private.h \
+	src/resolve/lookup.h src/resolve/private.h src/resolve/request.h \
+	src/resolve/resolver.h src/resolve/routes.h src/resolve/sources.h \
 	src/check/check.h \
 	src/mirror/mirror.h src/mirror/packfile.h src/mirror/private.h \
 	src/cli/batch.h src/cli/card.h src/cli/chosen.h src/cli/command.h \
@@ -138,12 +137,11 @@ unit_sources = \
 	tests/unit/test_identify.c tests/unit/test_index.c \
 	tests/unit/test_index_changes.c tests/unit/test_json_writer.c \
 	tests/unit/test_judge.c tests/unit/test_names.c \
-	tests/unit/test_packfile.c tests/unit/test_plan.c \
-	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
-	tests/unit/test_reader_prose.c tests/unit/test_reader_table.c \
-	tests/unit/test_search.c tests/unit/test_snapshot_load.c \
-	tests/unit/test_splitter.c tests/unit/test_transfer.c \
-	tests/unit/test_verify.c tests/unit/unit.c
+	tests/unit/test_packfile.c tests/unit/test_reader.c \
+	tests/unit/test_reader_biblio.c tests/unit/test_reader_prose.c \
+	tests/unit/test_reader_table.c tests/unit/test_search.c \
+	tests/unit/test_snapshot_load.c tests/unit/test_splitter.c \
+	tests/unit/test_transfer.c tests/unit/test_verify.c tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h

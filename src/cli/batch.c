@@ -17,10 +17,7 @@
 /* Entries read before the resolver gets a turn. */
 #define READ_AHEAD 64
 
-/* An entry's further identifiers that are looked up. */
-#define MAX_OTHER_IDS 4
-
-/* As a result's file, it marks one of those. */
+/* As a result's file, it marks one of an entry's further identifiers. */
 static const char other_id[] = "";
 
 struct batch_state {
@@ -102,7 +99,20 @@ arxiv_wait_note(struct batch_state *run)
 static bool
 window_has_room(const struct batch_state *run)
 {
-	return resolver_pending(run->resolver) + MAX_OTHER_IDS < LIMIT_WINDOW;
+	return resolver_pending(run->resolver) < LIMIT_WINDOW;
+}
+
+/* One entry may have more identifiers than the window has room for. */
+static void
+reference_submit(struct batch_state *run, const struct reference *reference,
+    const char *file)
+{
+	while (!window_has_room(run) && !interrupted()) {
+		resolver_wait(run->resolver, -1, true);
+		results_deliver(run);
+	}
+	if (window_has_room(run))
+		resolver_submit(run->resolver, reference, file);
 }
 
 static void
@@ -111,15 +121,13 @@ other_ids_submit(struct batch_state *run, const struct reference *entry)
 	struct str ids = entry->ids, field;
 	struct reference other;
 	struct alias alias;
-	size_t count = 0;
 
-	while (count < MAX_OTHER_IDS && reference_next_id(&ids, &field, &alias))
+	while (reference_next_id(&ids, &field, &alias))
 		if (alias.kind != entry->alias.kind ||
 		    !str_eq(alias_value(&alias), alias_value(&entry->alias))) {
 			reference_init(&other, REFERENCE_ALIAS, field);
 			alias_copy(&other.alias, &alias);
-			resolver_submit(run->resolver, &other, other_id);
-			count++;
+			reference_submit(run, &other, other_id);
 		}
 }
 
@@ -137,13 +145,10 @@ entries_submit(struct batch_state *run)
 		if (run->batch->visit_other != NULL &&
 		    entry.kind == REFERENCE_ALIAS && entry.text.ptr == NULL)
 			other_ids_submit(run, &entry);
-		resolver_submit(run->resolver, &entry, run->inputs.file);
+		reference_submit(run, &entry, run->inputs.file);
 	}
-	if (step == INPUTS_READ) {
-		store_recheck(run->call->store);
-		if (run->starved)
-			resolver_start_round(run->resolver);
-	}
+	if (step == INPUTS_READ)
+		resolver_recheck(run->resolver, run->starved);
 	if (step != INPUTS_ENTRY)
 		run->starved = step == INPUTS_STARVED;
 	return step;

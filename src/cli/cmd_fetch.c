@@ -205,53 +205,88 @@ totals_say(const struct fetch_tally *tally, uint64_t count, double seconds)
 	buf_free(&changes);
 }
 
-/* A paper of another source than arXiv has only its number. */
+/* The cached papers, as --all lists them. */
+struct listed_paper {
+	char *name;
+	unsigned version;
+	int64_t confirmed;
+};
+
+struct paper_list {
+	struct listed_paper *items;
+	size_t count, cap;
+};
+
+/* A paper of another source than arXiv has only its number for a name. */
 static bool
-paper_name_add(const struct cache_entry *cached, void *arg)
+paper_add(const struct cache_entry *cached, void *arg)
 {
+	struct paper_list *list = arg;
 	struct str id = record_arxiv_id(&cached->record);
+	bool has_id = arxiv_id_is_normal(id);
+	int64_t confirmed = entry_time(cached, has_id);
 	char number[NUMBER_FULL_SIZE];
 
-	buf_add(arg,
-	    arxiv_id_is_normal(id)
-		? id
-		: str_from(record_number(&cached->record, number)));
-	buf_add_byte(arg, '\0');
+	if (list->count == list->cap) {
+		list->cap = 2 * list->cap + 64;
+		list->items =
+		    xreallocarray(list->items, list->cap, sizeof(*list->items));
+	}
+	list->items[list->count++] = (struct listed_paper){ has_id
+		    ? str_dup(id)
+		    : xstrdup(record_number(&cached->record, number)),
+		cached->record.version,
+		confirmed <= timestamp_now() ? confirmed : 0 };
 	return !interrupted();
 }
 
+/* Of one paper's records, the one that a bare id would give comes first. */
 static int
-names_compare(const void *a, const void *b)
+compare_by_name(const void *one, const void *other)
 {
-	return strcmp(*(char *const *)a, *(char *const *)b);
+	const struct listed_paper *a = one, *b = other;
+	int order = strcmp(a->name, b->name);
+
+	if (order == 0 && a->version != b->version)
+		return a->version > b->version ? -1 : 1;
+	return order != 0
+	    ? order
+	    : (a->confirmed < b->confirmed) - (a->confirmed > b->confirmed);
+}
+
+static int
+compare_by_age(const void *one, const void *other)
+{
+	const struct listed_paper *a = one, *b = other;
+
+	if (a->confirmed != b->confirmed)
+		return a->confirmed < b->confirmed ? -1 : 1;
+	return strcmp(a->name, b->name);
 }
 
 /*
- * Gives all an argument for each cached paper, in order of id, and then those
- * of call.  Free all->args and names afterwards.
+ * Lists each cached paper once.  The longest unconfirmed come first, so that a
+ * series of interrupted runs gets through them all.
  */
 static enum status
-args_of_cache(const struct call *call, struct call *all, struct buf *names,
-    struct error *err)
+papers_list(struct cache *cache, struct paper_list *list, struct error *err)
 {
-	size_t count = 0;
+	size_t kept = 0;
 
-	if (cache_scan(call->store->cache, paper_name_add, names, NULL, err) !=
-	    STATUS_OK)
+	if (cache_scan(cache, paper_add, list, NULL, err) != STATUS_OK)
 		return err->status;
-	for (size_t i = 0; i < names->len; i++)
-		count += names->ptr[i] == '\0';
-	all->args = xcalloc(count + call->count + 1, sizeof(*all->args));
-	for (size_t i = 0, at = 0; i < count; i++)
-		at += strlen(all->args[i] = names->ptr + at) + 1;
-	qsort(all->args, count, sizeof(*all->args), names_compare);
-	all->count = 0;
-	for (size_t i = 0; i < count; i++)
-		if (i == 0 ||
-		    strcmp(all->args[i], all->args[all->count - 1]) != 0)
-			all->args[all->count++] = all->args[i];
-	for (size_t i = 0; i < call->count; i++)
-		all->args[all->count++] = call->args[i];
+	if (list->count == 0)
+		return STATUS_OK;
+	qsort(list->items, list->count, sizeof(*list->items), compare_by_name);
+	for (size_t i = 0; i < list->count; i++)
+		if (kept > 0 &&
+		    strcmp(list->items[i].name, list->items[kept - 1].name) ==
+			0)
+			free(list->items[i].name);
+		else
+			list->items[kept++] = list->items[i];
+	list->count = kept;
+	qsort(list->items, kept, sizeof(*list->items), compare_by_age);
 	return STATUS_OK;
 }
 
@@ -278,14 +313,38 @@ items_fetch(const struct call *call)
 	return status_exit_code(batch.worst);
 }
 
+/* Fetches every cached paper, and then the items of call. */
+static int
+all_fetch(const struct call *call)
+{
+	struct call all = *call;
+	struct paper_list list = { 0 };
+	struct error err;
+	int exit_code;
+
+	call->settings->resolver.later_versions = true;
+	if (papers_list(call->store->cache, &list, &err) == STATUS_OK) {
+		all.count = list.count + call->count;
+		all.args = xcalloc(all.count + 1, sizeof(*all.args));
+		for (size_t i = 0; i < all.count; i++)
+			all.args[i] = i < list.count
+			    ? list.items[i].name
+			    : call->args[i - list.count];
+		exit_code = items_fetch(&all);
+		free(all.args);
+	} else {
+		exit_code = say_error(&err);
+	}
+	for (size_t i = 0; i < list.count; i++)
+		free(list.items[i].name);
+	free(list.items);
+	return exit_code;
+}
+
 static int
 run(const struct call *call)
 {
 	const struct settings *settings = call->settings;
-	struct call all = { call->settings, call->store, NULL, 0 };
-	struct buf names = { 0 };
-	struct error err;
-	int exit_code;
 
 	if (!settings->all && call->count == 0)
 		return command_misused(
@@ -297,13 +356,8 @@ run(const struct call *call)
 		    &command_fetch, "give --all or --title, not both");
 	if (!settings->resolver.refresh && settings->resolver.max_age < 0)
 		note(
-		    "without --refresh or --max-age, --all only seeks missing bundles");
-	exit_code = args_of_cache(call, &all, &names, &err) == STATUS_OK
-	    ? items_fetch(&all)
-	    : say_error(&err);
-	free(all.args);
-	buf_free(&names);
-	return exit_code;
+		    "without --refresh or --max-age, --all only seeks missing bundles and the later versions that the index knows of");
+	return all_fetch(call);
 }
 
 const struct command command_fetch = {

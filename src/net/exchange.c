@@ -225,6 +225,8 @@ on_header(char *bytes, size_t one, size_t len, void *arg)
 			buf_set(&x->etag, str_trim(line));
 	} else if (str_take_ci(&line, "retry-after:")) {
 		x->report.retry_after = retry_after_read(str_trim(line));
+	} else if (str_take_ci(&line, "content-type:")) {
+		x->transfer->html = str_starts_ci(str_trim(line), "text/html");
 	} else if (str_starts_ci(line, "cf-mitigated:")) {
 		x->challenge = true;
 	}
@@ -427,6 +429,7 @@ hop_begin(struct exchange *x)
 {
 	x->transfer->body.len = x->etag.len = x->overhead = x->position = 0;
 	x->transfer->code = 0;
+	x->transfer->html = false;
 	x->report.retry_after = -1;
 	x->cut = CUT_NOT;
 	x->address_refused = x->challenge = false;

@@ -82,6 +82,7 @@ struct transfer {
 	/* The answer. */
 	enum transfer_outcome outcome;
 	long code;
+	bool html; /* the answer, even a refusal, was labelled as a web page */
 	int64_t retry_after; /* that a throttling host asked for, or negative */
 	/* It failed, and only no_retry kept it from more tries. */
 	bool retryable;

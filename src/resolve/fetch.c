@@ -1,25 +1,188 @@
 /*
- * One fetch has one step under way at a time, and moves on in callbacks:
+ * Asking the sources for one alias.  Read sources_ask, near the end, first: it
+ * lists the ways to a number in the order in which they are tried.
  *
- *	fetch_advance -> on_answer -> on_verified -> on_committed -> fetch_end
- *
- * Whichever of them is left with nothing goes back to fetch_advance.
+ * That list is gone through twice at most.  The first pass gives each source
+ * one try while another is still to be asked, so that a bad source never holds
+ * up a good one, and leaves out the routes that a host is known to lack.  The
+ * second pass, if one is needed, makes the requests that the first did not
+ * finish.
  */
+
+#include <stdlib.h>
 
 #include "base/timestamp.h"
 #include "net/url.h"
-#include "resolve/freshness.h"
+#include "resolve/private.h"
 
-/* arXiv is not asked again so soon, even if its number leads nowhere. */
-#define ARXIV_MEMORY DAY
+/* Places among the candidates that are kept for the numbers known here. */
+#define OWN_CANDIDATES 5
+#define NO_CANDIDATE MAX_CANDIDATES
+#define FINISHED UINT8_MAX
 
-static void fetch_advance(struct fetch *f);
+/* A source, and how this fetch has fared with it. */
+struct attempt {
+	struct source *source;
+	struct source hinted; /* what source points to, for a hinted host */
+	bool failed;          /* some request to it has */
+	bool has_answered;    /* it has given a bundle for the alias */
+	unsigned missed;      /* a bit for each route */
+	/*
+	 * A bit for each candidate whose bundle it failed to deliver.  Its lone
+	 * record is then not accepted, or breaking a bundle would downgrade it.
+	 */
+	unsigned no_downgrade;
+	/* The tries spent on each request so far, or FINISHED. */
+	uint8_t tries[ROUTE_COUNT][MAX_CANDIDATES + 1];
+};
 
-static uint64_t
-url_checksum(const struct fetch *f)
+/* One request: a route of a source, for a candidate or else for the alias. */
+struct step {
+	struct attempt *attempt;
+	const struct route *route;
+	size_t candidate;
+};
+
+#define EACH_ATTEMPT(a, f)                      \
+	for (struct attempt *a = (f)->attempts; \
+	     a < (f)->attempts + (f)->attempt_count; a++)
+
+/* The sources. */
+
+static void
+hint_add(struct fetch *f, enum source_kind kind, struct str url,
+    const struct hint *hint)
 {
-	return checksum(buf_str(&f->transfer.url), 0);
+	struct attempt *added = &f->attempts[f->attempt_count];
+
+	EACH_ATTEMPT(a, f)
+	if (kind == SOURCE_LEARNED && str_eq(a->source->base, url))
+		return;
+	if (!sources_hint(f->resolver->sources, kind, url, &added->hinted))
+		return;
+	if (hint != NULL)
+		added->hinted.urls = *hint;
+	added->source = &added->hinted;
+	f->attempt_count++;
 }
+
+/* With the registry down, the hosts that other bundles name may stand in. */
+static void
+learned_hosts_add(struct fetch *f)
+{
+	struct error ignored;
+	struct str hosts, url;
+
+	cache_hosts(f->resolver->store->cache, &f->learned_hosts, &ignored);
+	hosts = buf_str(&f->learned_hosts);
+	for (size_t n = 0;
+	     n < LIMIT_LEARNED_HOSTS && str_next_word(&hosts, &url); n++)
+		hint_add(f, SOURCE_LEARNED, url, NULL);
+}
+
+static void
+attempts_list(struct fetch *f)
+{
+	struct sources *sources = f->resolver->sources;
+	const struct cache_entry *cached = f->lookup->cached;
+	struct str hints = cached != NULL ? cached->record.hints : STR_NONE;
+	size_t most = sources->named_count + LIMIT_HINTS + LIMIT_LEARNED_HOSTS;
+	struct hint hint;
+	/* Only the registry knows a copy to be old, or a prefix to be shared.
+	 */
+	bool registry_first = sources->registry != NULL &&
+	    (f->afresh ||
+		(f->need == NEED_RECORD && f->alias->kind == ALIAS_NUMBER &&
+		    !alias_is_full_number(f->alias)));
+
+	f->attempts = xcalloc(most + 1, sizeof(*f->attempts));
+	f->arxiv = &f->attempts[most];
+	f->arxiv->source = sources->arxiv;
+	if (registry_first)
+		f->attempts[f->attempt_count++].source = sources->registry;
+	for (size_t i = 0; i < sources->named_count; i++)
+		if (!registry_first || &sources->named[i] != sources->registry)
+			f->attempts[f->attempt_count++].source =
+			    &sources->named[i];
+	while (f->attempt_count < sources->named_count + LIMIT_HINTS &&
+	    hint_next(&hints, &hint))
+		hint_add(f, SOURCE_HINT,
+		    hint.base_url.ptr != NULL ? hint.base_url
+					      : url_origin(hint.bundle_url),
+		    &hint);
+}
+
+/* Whether, in the first pass, another source is waiting behind this one. */
+static bool
+has_successor(const struct fetch *f, const struct attempt *a)
+{
+	if (f->second_pass || a + 1 == f->attempts + f->attempt_count)
+		return false;
+	/* A hint is no reason to give up on a source that the user named. */
+	return a->source->kind & SOURCES_HINTED ||
+	    a[1].source->kind & SOURCES_NAMED;
+}
+
+/* The candidates. */
+
+/* Returns its position, or NO_CANDIDATE if there is no room. */
+static size_t
+candidate_add(struct fetch *f, const char *number, bool is_own)
+{
+	for (size_t i = 0; i < f->candidate_count; i++)
+		if (strcmp(f->candidates[i].number, number) == 0)
+			return i;
+	if (f->candidate_count >=
+	    MAX_CANDIDATES - (is_own ? 0 : OWN_CANDIDATES))
+		return NO_CANDIDATE;
+	memcpy(f->candidates[f->candidate_count].number, number, NUMBER_SIZE);
+	return f->candidate_count++;
+}
+
+static size_t
+candidate_add_digest(struct fetch *f, const struct digest *digest)
+{
+	char number[NUMBER_SIZE];
+
+	return candidate_add(f, number_from_digest(digest, number), true);
+}
+
+static bool
+candidate_is_cached(const struct fetch *f, size_t candidate)
+{
+	const struct cache_entry *cached = f->lookup->cached;
+
+	return cached != NULL && candidate != NO_CANDIDATE &&
+	    number_has_prefix(&cached->record.digest,
+		str_from(f->candidates[candidate].number));
+}
+
+static void
+candidate_settle(struct fetch *f, size_t candidate)
+{
+	if (candidate != NO_CANDIDATE)
+		f->candidates[candidate].settled = true;
+	f->evidence.unseen &= ~(1U << candidate);
+}
+
+static bool
+has_latest_known(const struct fetch *f)
+{
+	return f->best.record != NULL &&
+	    (!f->wants_latest ||
+		f->best.record->version >= lookup_latest_version(f->lookup));
+}
+
+/* Whether nobody who is left to ask could better the record that was found. */
+static bool
+is_done(const struct fetch *f)
+{
+	return task_cancelled() ||
+	    (has_latest_known(f) &&
+		(!f->wants_latest || f->evidence.conclusive));
+}
+
+/* Failures. */
 
 static void
 error_set_at_url(
@@ -33,473 +196,742 @@ error_set_at_url(
 	buf_free(&url);
 }
 
-/* Takes note of a step that gave nothing. */
+/* Keeps the worst failure, to report if nothing is found. */
 static void
-miss_note(struct fetch *f, const struct error *why)
+failure_keep(struct fetch *f, const struct attempt *a, const struct error *why)
 {
-	struct attempt *attempt = f->step->attempt;
-
-	attempt->missed |= 1U << (f->step->route - routes);
-	if (!(attempt->source->kind & SOURCES_HINTED) &&
+	if (!(a->source->kind & SOURCES_HINTED) &&
 	    failure_outranks(why->status, f->failure.status))
 		error_set_at_url(&f->failure, f, why);
 }
 
-/* The same for what may be worse than a miss. */
+/* Remembers a failure that may hide a later version. */
 static void
-failure_note(struct fetch *f, const struct error *why)
+doubt_keep(struct fetch *f, struct step step, const struct error *why)
 {
-	const struct step *step = f->step;
-	const struct route *route = step->route;
+	enum source_kind kind = step.attempt->source->kind;
+	struct evidence *evidence = &f->evidence;
 
-	if (why->status != STATUS_NOT_FOUND && latest_note_failure(f, why))
-		error_set_at_url(&f->latest.why, f, why);
-	if (why->status == STATUS_NETWORK && route->confirmed &&
-	    step->attempt->source->kind == SOURCE_REGISTRY)
-		f->plan.registry_down = true;
-	if (why->status == STATUS_NETWORK &&
-	    plan_postpone(&f->plan, f->fetcher->retries))
-		return;
-	if (why->status != STATUS_NOT_FOUND && route->json && !route->lone &&
-	    (route->confirmed || why->status == STATUS_REJECTED))
-		step->attempt->no_downgrade |=
-		    route->key == BY_NUMBER ? 1U << step->candidate : ~0U;
-	miss_note(f, why);
-}
-
-/* Takes no more steps for the number of a record that has been seen. */
-static void
-number_settle(struct fetch *f, const struct record *record)
-{
-	char number[NUMBER_SIZE];
-	size_t position = plan_add_number(
-	    &f->plan, number_from_digest(&record->digest, number), f->step);
-
-	plan_drop_number(&f->plan, position);
-	f->latest.unseen &= ~(1U << position);
-}
-
-static void
-on_renewed(struct import_job *job)
-{
-	struct fetch *f = job->owner;
-
-	if (job->error.status != STATUS_OK)
-		f->failure = job->error;
-	f->done(f);
-}
-
-static void
-fetch_end(struct fetch *f)
-{
-	struct import_job *job = &f->job;
-	unsigned version = f->plan.found_version;
-	int64_t now = timestamp_now();
-
-	if (f->best.rank > 0 || f->plan.provisional)
-		plan_score_misses(&f->plan);
-	if (f->best.rank > 0 && f->failure.status != STATUS_STORAGE) {
-		f->stale = plan_wants_latest(&f->plan) &&
-		    latest_is_doubtful(f, version);
-		/* Only now is it known that the best was the latest. */
-		if (plan_wants_latest(&f->plan) && !f->conclusive &&
-		    latest_is_confirmed(f, version)) {
-			import_job_clear(job);
-			job->owner = f;
-			job->put.digest = f->best.digest;
-			job->put.confirms = true;
-			job->put.freshness =
-			    (struct freshness){ .checked_at = now,
-				    .latest_at = now,
-				    .etag_url = f->best.etag_url,
-				    .etag = buf_str(&f->best.etag) };
-			import_queue_commit(f->fetcher->queue, job, on_renewed);
-			return;
-		}
-	}
-	f->done(f);
-}
-
-static void
-best_note(struct fetch *f, const struct put *put, const struct record *record)
-{
-	struct fetched *best = &f->best;
-	uint64_t rank = ((uint64_t)record->version << 1 | record->level) + 1;
-
-	if (rank < best->rank ||
-	    (rank == best->rank && put->change == CHANGE_UNCHANGED))
-		return;
-	f->plan.found_version = record->version;
-	best->rank = rank;
-	best->digest = record->digest;
-	/*
-	 * To the user, a paper that this fetch added is added, whatever
-	 * follows.
+	/* A mirror's failure matters only where it stands in for the registry.
 	 */
-	if (best->change != CHANGE_ADDED)
-		best->change = put->change;
-	best->etag_url = put->freshness.etag_url;
-	buf_set(&best->etag, put->freshness.etag);
-	best->origin.len = 0;
-	url_add_public(&best->origin,
-	    buf_str(f->step != NULL ? &f->transfer.url : &f->fallback_origin));
+	if (kind != SOURCE_REGISTRY &&
+	    (kind != SOURCE_MIRROR || f->resolver->sources->registry != NULL))
+		return;
+	if (step.route->key != BY_NUMBER)
+		evidence->failed |= 1U
+		    << (kind == SOURCE_MIRROR ? WITNESS_MIRROR
+					      : WITNESS_REGISTRY);
+	else if (!candidate_is_cached(f, step.candidate) &&
+	    (step.route->confirmed || why->status == STATUS_REJECTED))
+		evidence->unseen |= 1U << step.candidate;
+	else
+		return;
+	error_set_at_url(&evidence->why, f, why);
 }
 
-/* Only what was cached before counts: another process may be ahead of both. */
+/* Draws the consequences of a request that is not going to be made again. */
+static void
+step_fail(struct fetch *f, struct step step, const struct error *why)
+{
+	const struct route *route = step.route;
+
+	failure_keep(f, step.attempt, why);
+	if (why->status == STATUS_NOT_FOUND) {
+		step.attempt->missed |= 1U << (route - routes);
+		return;
+	}
+	doubt_keep(f, step, why);
+	if (route->json && !route->lone &&
+	    (route->confirmed || why->status == STATUS_REJECTED))
+		step.attempt->no_downgrade |=
+		    route->key == BY_NUMBER ? 1U << step.candidate : ~0U;
+}
+
+/* Requests. */
+
+static uint64_t
+url_checksum(const struct buf *url)
+{
+	return checksum(buf_str(url), 0);
+}
+
 static bool
-copy_is_behind(
-    const struct fetch *f, const struct put *put, const struct record *record)
+is_impatient(const struct fetch *f)
+{
+	return f->briefly && !f->afresh;
+}
+
+static void
+transfer_prepare(
+    struct fetch *f, struct step step, struct str name, unsigned tries)
 {
 	const struct cache_entry *cached = f->lookup->cached;
+	struct str hinted = route_hinted_url(step.route, step.attempt->source);
+	struct transfer *t = &f->transfer;
 
-	return cached != NULL &&
-	    (record->version < cached->record.version ||
-		(put->outcome == PUT_BEHIND &&
-		    digest_eq(&record->digest, &cached->record.digest)));
+	route_request(step.route, step.attempt->source, name, t);
+	if (hinted.ptr != NULL && candidate_is_cached(f, step.candidate))
+		buf_set(&t->url, hinted);
+	if (cached != NULL && f->need != NEED_BUNDLE &&
+	    cached->freshness.etag_url == url_checksum(&t->url))
+		buf_set(&t->etag, cached->freshness.etag);
+	t->tried = tries;
+	t->short_wait = is_impatient(f);
+	/* Once a source has failed, only its surest route is still retried. */
+	t->no_retry = t->short_wait || has_successor(f, step.attempt) ||
+	    (step.attempt->failed && tries == 0 &&
+		step.route != &routes[ROUTE_BUNDLE]);
 }
 
-static void
-on_committed(struct import_job *job)
+/*
+ * Makes a request, unless it has been made or is left for the second pass.
+ * Returns whether there is an answer to use.
+ */
+static bool
+step_ask(struct fetch *f, struct step step, struct str name,
+    struct route_answer *answer)
 {
-	struct fetch *f = job->owner;
-	const struct record *record = f->committing;
-	bool behind = copy_is_behind(f, &job->put, record);
+	struct attempt *a = step.attempt;
+	uint8_t *tries = &a->tries[step.route - routes][step.candidate];
+	bool can_wait = has_successor(f, a) || is_impatient(f);
+	unsigned tried = *tries;
 	struct error why;
 
-	if (job->error.status != STATUS_OK)
-		f->failure = job->error;
-	else if (!behind)
-		best_note(f, &job->put, record);
-	f->conclusive &= !behind;
-	if (job->error.status != STATUS_OK || f->step == NULL ||
-	    f->conclusive) {
-		fetch_end(f);
-		return;
+	if (tried == FINISHED || task_cancelled())
+		return false;
+	f->postponed |= a->failed && can_wait;
+	if (a->failed && can_wait)
+		return false;
+	*tries = FINISHED;
+	*answer = (struct route_answer){ 0 };
+	transfer_prepare(f, step, name, tried);
+	net_get(f->resolver->net, &f->transfer);
+	if (route_read(step.route, a->source, name, &f->transfer, answer,
+		&why) == STATUS_OK)
+		return true;
+
+	buf_free(&f->transfer.body);
+	if (why.status == STATUS_NETWORK) {
+		a->failed = true;
+		f->postponed |= can_wait;
+		if (a->source->kind == SOURCE_REGISTRY &&
+		    step.route->confirmed && !f->registry_down) {
+			f->registry_down = true;
+			learned_hosts_add(f);
+		}
+		if (can_wait && tried < f->resolver->options.net.retries)
+			*tries = (uint8_t)(tried + 1);
 	}
-	if (behind) {
-		error_set(&why, STATUS_REJECTED,
-		    "its copy is older or weaker than the cached one");
-		miss_note(f, &why);
-	} else {
-		if (plan_found_on_page(&f->plan) &&
-		    record->version >= lookup_latest_version(f->lookup))
-			plan_finish(&f->plan);
-		number_settle(f, record);
-	}
-	fetch_advance(f);
+	if (*tries == FINISHED || is_impatient(f))
+		step_fail(f, step, &why);
+	else
+		doubt_keep(f, step, &why);
+	return false;
 }
 
-static void
-record_commit(
-    struct fetch *f, struct import_job *job, const struct record *record)
+/* The same for a route from the alias, which the host may be known to lack. */
+static bool
+finder_ask(struct fetch *f, struct step step, struct str name,
+    struct route_answer *answer)
 {
-	const struct cache_entry *cached = f->lookup->cached;
-	struct freshness *freshness = &job->put.freshness;
+	struct source *source = step.attempt->source;
+	bool has_answer = f->best.record != NULL && !evidence_is_doubtful(f) &&
+	    time_is_current(f, f->evidence.at);
 
-	f->committing = record;
-	if (f->step != NULL && f->step->route->key == BY_ALIAS)
-		f->step->attempt->answered = true;
-	f->conclusive = f->step != NULL && record_is_conclusive(f, record);
-	/* A time of 0 keeps the old one: an open question resets no age. */
-	if (plan_wants_latest(&f->plan) && f->conclusive)
-		freshness->latest_at = freshness->checked_at;
-	else if (plan_wants_latest(&f->plan) && cached != NULL &&
-	    digest_eq(&record->digest, &cached->record.digest))
-		freshness->checked_at = 0;
-	f->found(f, record);
-	import_queue_commit(f->fetcher->queue, job, on_committed);
+	if (!(step.route->served_by & source->kind) || is_done(f))
+		return false;
+	if (step.attempt->tries[step.route - routes][step.candidate] == 0 &&
+	    (!f->second_pass || has_answer) &&
+	    route_is_missing(source, step.route, f->kind)) {
+		f->deferred = true;
+		return false;
+	}
+	return step_ask(f, step, name, answer);
 }
 
-/* A genuine record that is not the one asked for. */
+/* Documents. */
+
 static void
-wrong_record_note(struct fetch *f, const struct record *record)
+on_job_done(struct import_job *job)
 {
-	const struct plan_number *candidate = plan_candidate(&f->plan);
+	struct fetch *f = job->owner;
+
+	f->job_is_running = false;
+	task_wake_all(&f->job_awaited);
+}
+
+/* Has the import queue verify or commit job.  That is never cancelled. */
+static enum status
+job_run(struct fetch *f, struct import_job *job,
+    void (*submit)(struct import_queue *, struct import_job *,
+	void (*)(struct import_job *)))
+{
+	job->owner = f;
+	f->job_is_running = true;
+	submit(f->resolver->queue, job, on_job_done);
+	while (f->job_is_running)
+		if (task_has_thread())
+			task_wait_uncancelled(&f->job_awaited);
+		else
+			import_queue_step(f->resolver->queue, -1, true);
+	return job->error.status;
+}
+
+/* The record that the transfer has brought; NULL if it does not verify. */
+static const struct record *
+document_check(struct fetch *f, const struct source *source)
+{
+	struct import_job *job = &f->job;
+	struct transfer *t = &f->transfer;
+
+	import_job_clear(job);
+	if (t->outcome == TRANSFER_UNCHANGED) {
+		job->put.digest = f->lookup->cached->record.digest;
+		return &f->lookup->cached->record;
+	}
+	/* These are stored beside the document too, for a rebuild to find. */
+	job->put.freshness.checked_at = copy_time(f->resolver, source, NULL);
+	job->put.freshness.etag = buf_str(&t->etag);
+	job->put.freshness.etag_url = url_checksum(&t->url);
+	job->text = t->body;
+	t->body = (struct buf){ 0 };
+	return job_run(f, job, import_queue_verify) == STATUS_OK
+	    ? import_job_record(job)
+	    : NULL;
+}
+
+/* A genuine record has come, but not the one that was asked for. */
+static void
+wrong_record_reject(
+    struct fetch *f, struct step step, const struct record *record)
+{
 	struct error why;
 
 	if (f->alias->kind == ALIAS_ARXIV &&
 	    str_eq(record_arxiv_id(record), alias_value(f->alias)))
 		f->seen_version = record->version;
 	binding_error(f->alias, record, &why);
-	if (f->step->route->key != BY_NUMBER) {
-		if (latest_note_failure(f, &why))
-			error_set_at_url(&f->latest.why, f, &why);
-		miss_note(f, &why);
-	} else if (!number_has_prefix(
-		       &record->digest, str_from(candidate->number))) {
-		failure_note(f, &why);
+	if (step.route->key != BY_NUMBER) {
+		doubt_keep(f, step, &why);
+		failure_keep(f, step.attempt, &why);
+	} else if (!number_has_prefix(&record->digest,
+		       str_from(f->candidates[step.candidate].number))) {
+		step_fail(f, step, &why);
 	} else {
-		/*
-		 * The source answered truly, and the candidate was wrong.  From
-		 * a page or from arXiv's metadata, that is nobody's fault.
-		 */
-		number_settle(f, record);
-		if (candidate->from.route != NULL
-			? !plan_found_on_page(&f->plan)
-			: f->alias->kind == ALIAS_NUMBER)
-			miss_note(f, &why);
+		/* This source answered truly; the candidate was wrong. */
+		candidate_settle(f, step.candidate);
+		if (f->candidates[step.candidate].asserted)
+			failure_keep(f, step.attempt, &why);
 	}
 }
 
+/* Moves the job to kept, if its record is the better one. */
 static void
-fallback_keep(struct fetch *f)
+download_keep(struct fetch *f, struct download *kept, struct step step,
+    const struct record *record)
 {
-	char number[NUMBER_SIZE];
-	size_t candidate = plan_add_number(&f->plan,
-	    number_from_digest(&import_job_record(&f->job)->digest, number),
-	    f->step);
-
-	if (f->fallback_from.route != NULL ||
-	    f->step->attempt->no_downgrade & 1U << candidate)
+	if (kept->record != NULL &&
+	    record_compare_versions(record, kept->record) <= 0)
 		return;
-	f->fallback = f->job;
+	import_job_clear(&kept->job);
+	kept->job = f->job;
 	f->job = (struct import_job){ 0 };
-	f->fallback.put.freshness.etag = STR_NONE;
-	f->fallback_from = *f->step;
-	f->fallback_from.candidate = candidate;
-	buf_set(&f->fallback_origin, buf_str(&f->transfer.url));
+	kept->record = record;
+	kept->attempt = step.attempt;
+	kept->candidate = step.candidate;
+	buf_set(&kept->url, buf_str(&f->transfer.url));
+	buf_set(&kept->etag, buf_str(&f->transfer.etag));
 }
 
-static bool
-fallback_is_usable(const struct fetch *f)
-{
-	const struct step *from = &f->fallback_from;
-
-	return from->route != NULL &&
-	    !(from->attempt->no_downgrade & 1U << from->candidate);
-}
-
+/* Keeps a record that binds, unless the cache has a better one. */
 static void
-on_verified(struct import_job *job)
+record_consider(struct fetch *f, struct step step, const struct record *record)
 {
-	struct fetch *f = job->owner;
-	const struct route *route = f->step->route;
-	const struct record *record =
-	    job->error.status == STATUS_OK ? import_job_record(job) : NULL;
+	static const struct error behind = { STATUS_REJECTED,
+		"its copy is older or weaker than the cached one" };
+	const struct record *cached =
+	    f->lookup->cached != NULL ? &f->lookup->cached->record : NULL;
+	bool is_cached = candidate_is_cached(f, step.candidate);
 
-	if (route->key == BY_ALIAS && route->lone && job->verdict.only_names &&
-	    job->verdict.names[0] != '\0') {
-		plan_score_hit(&f->plan, f->step);
-		plan_add_number(&f->plan, job->verdict.names, f->step);
-	} else if (record == NULL) {
-		failure_note(f, &job->error);
-	} else if (binding_check(f->alias, buf_str(&f->lookup->via), record) ==
-	    MATCH_NONE) {
-		wrong_record_note(f, record);
-	} else {
-		plan_score_hit(&f->plan, plan_finder(&f->plan));
-		latest_note_record(f, record);
-		/* A lone record waits until bundles have been sought. */
-		if (record->level == LEVEL_BUNDLE ||
-		    (route->lone && route->key == BY_NUMBER)) {
-			record_commit(f, job, record);
-			return;
-		}
-		fallback_keep(f);
+	f->candidates[step.candidate].bound =
+	    cached == NULL || record->version >= cached->version;
+	if (cached != NULL &&
+	    (is_cached ? record_compare_copies(record, cached)
+		       : record_compare_versions(record, cached)) < 0) {
+		failure_keep(f, step.attempt, &behind);
+		if (!is_cached)
+			candidate_settle(f, step.candidate);
+	} else if (record->level == LEVEL_BUNDLE) {
+		download_keep(f, &f->best, step, record);
+		candidate_settle(f, step.candidate);
+	} else if (!(step.attempt->no_downgrade & 1U << step.candidate)) {
+		download_keep(f, &f->lone, step, record);
 	}
-	fetch_advance(f);
-}
-
-static void
-document_take(struct fetch *f)
-{
-	struct transfer *t = &f->transfer;
-	struct import_job *job = &f->job;
-
-	import_job_clear(job);
-	job->owner = f;
-	job->put.confirms = true;
-	job->put.freshness.checked_at = timestamp_now();
-	if (t->etag.len > 0) {
-		job->put.freshness.etag_url = url_checksum(f);
-		job->put.freshness.etag = buf_str(&t->etag);
-	}
-	if (t->outcome == TRANSFER_UNCHANGED) {
-		const struct record *record = &f->lookup->cached->record;
-
-		plan_score_hit(&f->plan, plan_finder(&f->plan));
-		latest_note_record(f, record);
-		job->put.digest = record->digest;
-		record_commit(f, job, record);
-		return;
-	}
-	job->text = t->body;
-	t->body = (struct buf){ 0 };
-	import_queue_verify(f->fetcher->queue, job, on_verified);
-}
-
-/* Takes what an answer that is no document has to offer. */
-static void
-leads_take(struct fetch *f, struct route_answer *answer)
-{
-	struct store *store = f->fetcher->store;
-	struct error err;
-
-	for (size_t i = 0; i < answer->number_count; i++)
-		plan_add_number(&f->plan, answer->numbers[i], f->step);
-	if (answer->id.len > 0 && f->id.len == 0) {
-		buf_set(&f->id, answer->id);
-		plan_score_hit(&f->plan, f->step);
-		plan_add_id(&f->plan);
-	}
-	if (!answer->has_paper) {
-		/* Its links may be other papers': a miss until one binds. */
-		error_set(&err, STATUS_NOT_FOUND, "it leads to no such record");
-		miss_note(f, &err);
-		return;
-	}
-	answer->paper.asked = timestamp_now();
-	if (index_put(store->index, &answer->paper, &err) != STATUS_OK)
-		store_index_failed(store, &err);
-	lookup_set_paper(f->lookup, &answer->paper);
-	f->latest.from_arxiv = true;
-}
-
-/* What the present step is asked with. */
-static struct str
-step_name(const struct fetch *f)
-{
-	enum route_key key = f->step->route->key;
-
-	if (key == BY_NUMBER)
-		return str_from(plan_candidate(&f->plan)->number);
-	if (key == BY_PAGE && f->alias->kind == ALIAS_NUMBER)
-		return str_head(alias_value(f->alias), NUMBER_SHORTEST);
-	return buf_str(key == BY_ALIAS ? &f->name : &f->id);
-}
-
-static bool
-step_asks_arxiv(const struct step *step)
-{
-	return step->attempt->source->kind == SOURCE_ARXIV;
-}
-
-static void
-on_answer(struct transfer *t)
-{
-	struct fetch *f = t->owner;
-	const struct step *step = f->step;
-	struct route_answer answer = { 0 };
-	struct error why;
-	enum status status = route_read(
-	    step->route, step->attempt->source, step_name(f), t, &answer, &why);
-
-	f->fetcher->asking--;
-	f->fetcher->asking_arxiv -= step_asks_arxiv(step);
-	f->arxiv_lacks |= step_asks_arxiv(step) && status == STATUS_NOT_FOUND;
-	if (answer.is_document) {
-		document_take(f);
-		return;
-	}
-	if (status == STATUS_OK)
-		leads_take(f, &answer);
-	else
-		failure_note(f, &why);
-	buf_free(&answer.bytes);
-	buf_free(&t->body);
-	fetch_advance(f);
 }
 
 /*
- * arXiv is slow to ask, so it is asked only if its answer could be new, and
- * used.
+ * Verifies and binds the document that has come.  Returns the candidate that it
+ * is the record of, or merely names; otherwise NO_CANDIDATE.
  */
+static size_t
+document_use(struct fetch *f, struct step step)
+{
+	const struct record *record = document_check(f, step.attempt->source);
+	const struct verdict *verdict = &f->job.verdict;
+	size_t named;
+
+	if (record == NULL && step.route == &routes[ROUTE_ALIAS_RECORD] &&
+	    verdict->only_names && verdict->names[0] != '\0') {
+		named = candidate_add(f, verdict->names, false);
+		if (named != NO_CANDIDATE)
+			f->candidates[named].asserted = true;
+		return named;
+	}
+	if (record == NULL) {
+		step_fail(f, step, &f->job.error);
+		return NO_CANDIDATE;
+	}
+	if (binding_check(f->alias, buf_str(&f->lookup->via), record) ==
+	    MATCH_NONE) {
+		wrong_record_reject(f, step, record);
+		return NO_CANDIDATE;
+	}
+	if (step.route->key == BY_ALIAS && record->level == LEVEL_BUNDLE)
+		step.attempt->has_answered = true;
+	step.candidate = candidate_add_digest(f, &record->digest);
+	if (step.candidate != NO_CANDIDATE)
+		record_consider(f, step, record);
+	return step.candidate;
+}
+
+/* From a number to its record. */
+
 static bool
-arxiv_is_worth_asking(const struct fetch *f)
+lone_is_usable(const struct fetch *f)
+{
+	return f->lone.record != NULL &&
+	    !(f->lone.attempt->no_downgrade & 1U << f->lone.candidate);
+}
+
+static bool
+number_is_worth_asking(const struct fetch *f, struct step step)
+{
+	bool is_cached = candidate_is_cached(f, step.candidate);
+
+	if (f->candidates[step.candidate].settled)
+		return false;
+	/* A hint speaks only for its own record, unless the registry is down.
+	 */
+	if (step.attempt->source->kind == SOURCE_HINT && !is_cached &&
+	    !f->registry_down)
+		return false;
+	if (!step.route->lone)
+		return true;
+	if (is_cached &&
+	    (f->lookup->cached->record.level == LEVEL_BUNDLE ||
+		f->need == NEED_BUNDLE))
+		return false;
+	return !(step.attempt->no_downgrade & 1U << step.candidate) &&
+	    !(lone_is_usable(f) && f->lone.candidate == step.candidate);
+}
+
+/* Asks every source for a candidate's bundle, or else for its lone record. */
+static void
+candidate_fetch(struct fetch *f, size_t candidate, bool lone)
+{
+	struct route_answer answer;
+
+	for (const struct route *const *route = routes_by_number;
+	     *route != NULL && candidate != NO_CANDIDATE; route++)
+		EACH_ATTEMPT(a, f)
+		{
+			struct step step = { a, *route, candidate };
+
+			if (step.route->lone == lone &&
+			    number_is_worth_asking(f, step) &&
+			    step_ask(f, step,
+				str_from(f->candidates[candidate].number),
+				&answer))
+				document_use(f, step);
+		}
+}
+
+/* Returns whether the candidate is now known to be a record of the paper. */
+static bool
+bundle_fetch(struct fetch *f, size_t candidate)
+{
+	candidate_fetch(f, candidate, false);
+	return candidate != NO_CANDIDATE && f->candidates[candidate].bound;
+}
+
+/* From the alias to a number. */
+
+/* A route of a source has led to the record of a candidate. */
+static void
+finder_credit(struct fetch *f, struct step step, size_t candidate)
+{
+	struct source *source = step.attempt->source;
+	const struct download *kept =
+	    f->best.record != NULL ? &f->best : &f->lone;
+
+	route_score_hit(source, step.route, f->kind);
+	if (source->kind == SOURCE_REGISTRY)
+		evidence_add(f,
+		    step.route->key == BY_PAGE ? WITNESS_PAGE
+					       : WITNESS_REGISTRY,
+		    timestamp_now());
+	else
+		evidence_add(f, WITNESS_MIRROR,
+		    copy_time(f->resolver, source,
+			kept->candidate == candidate ? kept->record : NULL));
+}
+
+static void
+alias_routes_try(struct fetch *f, unsigned kinds)
+{
+	struct str name = buf_str(&f->name);
+	struct route_answer answer;
+
+	EACH_ATTEMPT(a, f)
+	{
+		if (!(a->source->kind & kinds) ||
+		    !route_can_ask(a->source, name))
+			continue;
+		for (const struct route *const *route = routes_by_alias;
+		     *route != NULL && !a->has_answered; route++) {
+			struct step step = { a, *route, NO_CANDIDATE };
+			size_t candidate;
+
+			if (!finder_ask(f, step, name, &answer))
+				continue;
+			candidate = document_use(f, step);
+			if (candidate != NO_CANDIDATE &&
+			    (a->has_answered ? f->candidates[candidate].bound
+					     : bundle_fetch(f, candidate)))
+				finder_credit(f, step, candidate);
+		}
+	}
+}
+
+/*
+ * Follows the links on the registry's page.  They may lead to other papers and
+ * to several versions, so all are followed unless the heading picks one.
+ */
+static void
+page_follow(struct fetch *f, struct step step, struct route_answer *page)
+{
+	static const struct error miss = { STATUS_NOT_FOUND,
+		"it leads to no such record" };
+	size_t bound = NO_CANDIDATE;
+
+	if (page->id.len > 0 && f->id.len == 0) {
+		buf_set(&f->id, page->id);
+		route_score_hit(step.attempt->source, step.route, f->kind);
+	}
+	buf_free(&f->transfer.body);
+	step_fail(f, step, &miss);
+	for (size_t i = 0; i < page->number_count && !is_done(f); i++) {
+		size_t candidate = candidate_add(f, page->numbers[i], false);
+
+		if (bundle_fetch(f, candidate))
+			bound = candidate;
+		if (bound != NO_CANDIDATE && page->first_is_subject && i == 0 &&
+		    has_latest_known(f))
+			break;
+	}
+	if (bound != NO_CANDIDATE) {
+		step.attempt->missed &= ~(1U << ROUTE_PAPER_PAGE);
+		finder_credit(f, step, bound);
+	}
+}
+
+static void
+page_try(struct fetch *f)
+{
+	struct route_answer page;
+	struct str name = f->alias->kind == ALIAS_NUMBER
+	    ? str_head(alias_value(f->alias), NUMBER_SHORTEST)
+	    : buf_str(&f->id);
+
+	EACH_ATTEMPT(a, f)
+	{
+		struct step step = { a, &routes[ROUTE_PAPER_PAGE],
+			NO_CANDIDATE };
+
+		if (name.len > 0 && finder_ask(f, step, name, &page))
+			page_follow(f, step, &page);
+	}
+}
+
+/* Tries a number that was computed from arXiv's metadata. */
+static void
+computed_try(struct fetch *f, const struct digest *digest)
+{
+	if (is_done(f) || !lookup_computed_fits(f->lookup, f->alias, digest))
+		return;
+	bundle_fetch(f, candidate_add_digest(f, digest));
+	evidence_add(f, WITNESS_ARXIV, index_time(f->resolver, f->lookup));
+}
+
+/* The registry has been seen to leave a licence empty, which alters the number.
+ */
+static void
+unlicensed_try(struct fetch *f)
+{
+	const struct paper *paper = &f->lookup->paper;
+
+	if (f->best.record == NULL || f->best.record->version < paper->version)
+		computed_try(f, &paper->unlicensed);
+}
+
+static void
+index_try(struct fetch *f)
 {
 	const struct lookup *l = f->lookup;
-	int64_t age = timestamp_now() - l->paper.asked;
+	char number[NUMBER_SIZE];
 
-	if (f->plan.goal == GOAL_AUTHORS)
-		return true;
-	if (l->indexed && f->alias->version > 0 &&
-	    f->alias->version < l->paper.version)
-		return false;
-	if (l->indexed && !f->plan.afresh && age >= 0 && age < ARXIV_MEMORY)
-		return false;
-	for (size_t i = 0; i < f->plan.attempt_count; i++) {
-		const struct source *source = f->plan.attempts[i].source;
+	if (l->indexed && l->cached != NULL &&
+	    number_has_prefix(&l->cached->record.digest,
+		str_from(number_from_digest(&l->paper.unlicensed, number))))
+		unlicensed_try(f);
+	computed_try(f, &l->paper.digest);
+}
 
-		if (!net_is_down(f->fetcher->net, source->base, source->policy))
-			return true;
+enum status
+arxiv_ask(struct resolver *r, struct str id, struct lookup *lookup,
+    struct transfer *t, struct error *err)
+{
+	const struct route *route = &routes[ROUTE_ARXIV];
+	struct route_answer answer = { 0 };
+	enum status status;
+
+	route_request(route, r->sources->arxiv, id, t);
+	t->no_retry = t->short_wait = false;
+	t->tried = 0;
+	r->at_arxiv++;
+	net_get(r->net, t);
+	r->at_arxiv--;
+	status = route_read(route, r->sources->arxiv, id, t, &answer, err);
+	if (status == STATUS_OK) {
+		answer.paper.asked = timestamp_now();
+		if (index_put(r->store->index, &answer.paper, err) != STATUS_OK)
+			store_index_failed(r->store, err);
+		lookup_set_paper(lookup, &answer.paper);
 	}
+	buf_free(&answer.bytes);
+	buf_free(&t->body);
+	return status;
+}
+
+static bool
+any_source_is_up(const struct fetch *f)
+{
+	EACH_ATTEMPT(a, f)
+	if (!net_is_down(f->resolver->net, a->source->base, a->source->policy))
+		return true;
 	return false;
 }
 
+/* arXiv is slow to ask, so it is asked only if its answer could be used. */
 static void
-step_ask(struct fetch *f)
+arxiv_try(struct fetch *f)
 {
-	const struct step *step = f->step;
-	const struct cache_entry *cached = f->lookup->cached;
-	struct str hinted =
-	    route_hinted_url(step->route, step->attempt->source);
-	struct transfer *t = &f->transfer;
+	struct error why;
+	enum status status;
 
-	route_request(step->route, step->attempt->source, step_name(f), t);
-	if (hinted.ptr != NULL && plan_number_is_cached(&f->plan))
-		buf_set(&t->url, hinted);
-	if (cached != NULL && f->plan.goal != GOAL_UPGRADE &&
-	    cached->freshness.etag_url == url_checksum(f))
-		buf_set(&t->etag, cached->freshness.etag);
-	t->no_retry = plan_no_retry(&f->plan);
-	t->short_wait = plan_short_wait(&f->plan);
-	t->tried = step->tried;
-	f->fetcher->asking++;
-	f->fetcher->asking_arxiv += step_asks_arxiv(step);
-	net_start(f->fetcher->net, t);
+	if (f->arxiv->source == NULL || f->arxiv->has_answered ||
+	    f->id.len == 0 || is_done(f) || !any_source_is_up(f) ||
+	    !arxiv_is_due(f))
+		return;
+	f->arxiv->has_answered = true;
+	status = arxiv_ask(
+	    f->resolver, buf_str(&f->id), f->lookup, &f->transfer, &why);
+	if (status == STATUS_OK) {
+		index_try(f);
+		return;
+	}
+	failure_keep(f, f->arxiv, &why);
+	if (status == STATUS_NOT_FOUND) {
+		f->arxiv_lacks = true;
+	} else {
+		f->evidence.failed |= 1U << WITNESS_ARXIV;
+		error_set_at_url(&f->evidence.why, f, &why);
+	}
 }
 
 static void
-fetch_advance(struct fetch *f)
+cached_number_try(struct fetch *f)
 {
-	do
-		f->step = plan_next(&f->plan);
-	while (f->step != NULL && step_asks_arxiv(f->step) &&
-	    !arxiv_is_worth_asking(f));
+	if (f->lookup->cached != NULL && f->best.record == NULL)
+		bundle_fetch(f,
+		    candidate_add_digest(f, &f->lookup->cached->record.digest));
+}
 
-	if (f->step != NULL)
-		step_ask(f);
-	else if (fallback_is_usable(f))
-		record_commit(f, &f->fallback, import_job_record(&f->fallback));
+static bool
+registry_has_spoken(const struct fetch *f)
+{
+	return f->evidence.heard &
+	    (1U << WITNESS_REGISTRY | 1U << WITNESS_PAGE);
+}
+
+/* Every way to a number, the cheapest first.  Each does nothing once done. */
+static void
+numbers_find(struct fetch *f)
+{
+	/* Any mirror may lag, so a refresh asks them last, and asks them all.
+	 */
+	bool mirrors_last = f->afresh && f->wants_latest;
+	bool index_is_current = !f->wants_latest ||
+	    time_is_current(f, index_time(f->resolver, f->lookup));
+
+	if (index_is_current)
+		index_try(f);
+	alias_routes_try(f, mirrors_last ? SOURCE_REGISTRY : SOURCES_NAMED);
+	page_try(f);
+	if (index_is_current)
+		unlicensed_try(f);
+	arxiv_try(f);
+	if (!f->afresh || !registry_has_spoken(f) || !has_latest_known(f))
+		index_try(f);
+	unlicensed_try(f);
+	if (!mirrors_last)
+		return;
+	if (f->resolver->sources->registry != NULL)
+		cached_number_try(f);
+	if (!registry_has_spoken(f))
+		alias_routes_try(f, SOURCE_MIRROR);
+}
+
+static void
+sources_ask(struct fetch *f)
+{
+	/* The second pass returns to candidates that a failure left open. */
+	for (size_t i = 0; i < f->candidate_count && !is_done(f); i++)
+		bundle_fetch(f, i);
+	if (!alias_is_full_number(f->alias) &&
+	    (f->wants_latest || f->need == NEED_RECORD))
+		numbers_find(f);
+	if (f->need != NEED_LATEST)
+		cached_number_try(f);
+	/* A lone record will do only if nobody has a bundle. */
+	for (size_t i = 0; i < f->candidate_count && !has_latest_known(f) &&
+	     (f->best.record == NULL || !registry_has_spoken(f));
+	     i++)
+		candidate_fetch(f, i, true);
+}
+
+/* A route that missed, at a host that then had the record, may not exist. */
+static void
+misses_score(struct fetch *f)
+{
+	EACH_ATTEMPT(a, f)
+	{
+		bool proven = f->best.record != NULL && f->best.attempt == a;
+		/* A DOI's paper is found later, so go by the misses alone. */
+		bool likely = f->briefly && a->source->kind == SOURCE_REGISTRY;
+
+		for (size_t i = 0; i < ROUTE_COUNT; i++)
+			if ((proven || likely) && a->missed & 1U << i)
+				route_score_miss(
+				    a->source, &routes[i], f->kind, proven);
+	}
+}
+
+const struct record *
+fetch_seek(struct fetch *f)
+{
+	const struct resolver_options *options = &f->resolver->options;
+	struct lookup *l = f->lookup = &f->request->result.lookup;
+
+	f->afresh = f->need == NEED_REFRESH ||
+	    (f->need == NEED_RECORD &&
+		(options->refresh || options->max_age == 0));
+	f->wants_latest =
+	    f->need != NEED_BUNDLE && alias_leaves_version_open(f->alias);
+	f->failure.status = STATUS_NOT_CACHED;
+	/* A DOI that the index knows is asked for as its arXiv id. */
+	f->kind = l->via.len > 0 ? ALIAS_ARXIV : f->alias->kind;
+	if (l->via.len > 0)
+		buf_add(&f->name, buf_str(&l->via));
 	else
-		fetch_end(f);
+		alias_path_name(f->alias, &f->name);
+	buf_set(&f->id, lookup_arxiv_id(l, f->alias));
+	attempts_list(f);
+	if (alias_is_full_number(f->alias))
+		f->candidates[candidate_add(f, f->alias->value, true)]
+		    .asserted = true;
+	if (f->wants_latest && f->id.len > 0)
+		changes_consult(f);
+
+	sources_ask(f);
+	f->second_pass = !is_done(f) && !is_impatient(f) &&
+	    (f->postponed || (f->deferred && !f->briefly));
+	if (f->second_pass)
+		sources_ask(f);
+	misses_score(f);
+	if (lone_is_usable(f) &&
+	    (f->best.record == NULL ||
+		f->lone.record->version > f->best.record->version)) {
+		struct download displaced = f->best;
+
+		f->best = f->lone;
+		f->lone = displaced;
+	}
+	return f->best.record;
 }
 
 void
-fetch_start(struct fetch *f, enum goal goal, bool afresh)
+fetch_commit(struct fetch *f, struct outcome *outcome)
 {
-	struct sources *sources = f->fetcher->sources;
+	struct result *result = &f->request->result;
+	struct download *best = &f->best;
+	struct put *put = &best->job.put;
 
-	f->plan.goal = goal;
-	f->plan.alias = f->alias;
-	f->plan.lookup = f->lookup;
-	f->plan.afresh = afresh;
-	/* If this fails, there are only fewer hosts to ask. */
-	if (sources->registry != NULL && sources->options.hints != HINTS_OFF)
-		cache_hosts(
-		    f->fetcher->store->cache, &f->plan.learned, &f->failure);
-	f->failure.status = STATUS_NOT_CACHED;
-	f->transfer.done = on_answer;
-	f->transfer.owner = f;
-	if (f->lookup->via.len > 0)
-		buf_add(&f->name, buf_str(&f->lookup->via));
-	else
-		alias_path_name(f->alias, &f->name);
-	buf_set(&f->id, lookup_arxiv_id(f->lookup, f->alias));
-	plan_start(&f->plan, sources);
-	fetch_advance(f);
+	outcome->cut_short =
+	    f->briefly && !f->second_pass && (f->postponed || f->deferred);
+	if (best->record == NULL) {
+		fetch_explain(f, &outcome->error);
+		return;
+	}
+	put->confirms = true;
+	put->freshness = (struct freshness){ .etag = buf_str(&best->etag),
+		.etag_url = best->etag.len > 0 ? url_checksum(&best->url) : 0,
+		.checked_at = copy_time(
+		    f->resolver, best->attempt->source, best->record) };
+	evidence_stamp(f, best->record, &put->freshness);
+	f->resolver->committing++;
+	job_run(f, &best->job, import_queue_commit);
+	f->resolver->committing--;
+
+	outcome->answered = best->job.error.status == STATUS_OK;
+	outcome->stale = f->wants_latest && evidence_is_doubtful(f);
+	outcome->error = outcome->answered ? f->evidence.why : best->job.error;
+	/* A stale answer is not known to be unchanged. */
+	if (outcome->answered &&
+	    !(outcome->stale && put->change == CHANGE_UNCHANGED)) {
+		result->origin.len = 0;
+		url_add_public(&result->origin, buf_str(&best->url));
+		result->change = put->change;
+	}
+}
+
+static void
+download_free(struct download *download)
+{
+	import_job_clear(&download->job);
+	buf_free(&download->url);
+	buf_free(&download->etag);
 }
 
 void
 fetch_free(struct fetch *f)
 {
-	plan_free(&f->plan);
+	free(f->attempts);
 	transfer_free(&f->transfer);
 	import_job_clear(&f->job);
-	import_job_clear(&f->fallback);
-	buf_free(&f->best.origin);
-	buf_free(&f->best.etag);
-	buf_free(&f->fallback_origin);
+	download_free(&f->best);
+	download_free(&f->lone);
+	buf_free(&f->learned_hosts);
 	buf_free(&f->name);
 	buf_free(&f->id);
 }

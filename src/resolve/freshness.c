@@ -1,175 +1,457 @@
 /*
- * A bare id or a DOI asks which version is the latest, and a source that
- * confirms one number has not answered that.  So a cached record has two times,
- * and a fetch keeps track of who has spoken to the question, and who failed to.
+ * Freshness.  The rule is that an answer is as old as its evidence:
+ *
+ *	the registry or arXiv, asked now	now
+ *	a mirror				now if there is no registry, and
+ *						otherwise the bundle's built_at
+ *	the index				when it was last complete
+ *	an import or a sync			the bundle's built_at
+ *
+ * A cached record has two such times.  checked_at says when that copy was
+ * current.  A bare id or a DOI also asks which version is the latest, and
+ * confirming one number does not answer that, so latest_at says when someone
+ * did.  Such an answer has the earlier of the two times.
+ *
+ * This file decides when the cache will do, when a fetch has heard enough, and
+ * what times it stores.
  */
 
-#include "resolve/freshness.h"
+#include <stdlib.h>
+
+#include "base/report.h"
 #include "base/timestamp.h"
-#include "match/names.h"
-#include "match/ranking.h"
+#include "resolve/private.h"
+
+/* An index that is older than this may lack a version that the registry has. */
+#define INDEX_LIFETIME DAY
+
+/* So many papers are asked about one by one, without looking for a shortcut. */
+#define FEW_PAPERS 4
+
+/* No list of changes goes further back; arXiv's dates start in 2005. */
+#define LONGEST_LIST_DAYS 8192
+
+/* The cached answer. */
+
+/* A stored time in the future comes from a wrong clock, and proves nothing. */
+static int64_t
+time_if_past(int64_t at, int64_t now)
+{
+	return at <= now ? at : 0;
+}
+
+int64_t
+entry_time(const struct cache_entry *cached, bool as_latest)
+{
+	const struct freshness *stored = &cached->freshness;
+	/* Failing all else, a version was the latest when it got its number. */
+	int64_t latest_at =
+	    stored->latest_at > 0 ? stored->latest_at : cached->record.created;
+
+	return as_latest && latest_at < stored->checked_at ? latest_at
+							   : stored->checked_at;
+}
 
 /* What was confirmed in this round is fresh, however often it is named. */
 static bool
-refresh_is_due(const struct resolver_options *options,
-    const struct lookup *lookup, const struct alias *alias, int64_t round)
+refresh_is_due(const struct request *request, const struct alias *alias)
 {
+	const struct resolver_options *options = &request->resolver->options;
 	int64_t now, at;
 
 	if (!options->refresh && options->max_age < 0)
 		return false;
 	now = timestamp_now();
-	at = lookup_answered_at(lookup, alias, now);
-	if (options->refresh || options->max_age == 0)
-		return at < round;
-	return at == 0 || now - at > options->max_age;
+	at = time_if_past(entry_time(request->result.lookup.cached,
+			      alias_leaves_version_open(alias)),
+	    now);
+	return at < request->round &&
+	    (options->refresh || at == 0 || now - at > options->max_age);
 }
+
+static bool
+later_version_is_wanted(const struct request *request, unsigned flags)
+{
+	const struct resolver *r = request->resolver;
+	const struct lookup *l = &request->result.lookup;
+	const struct freshness *stored = &l->cached->freshness;
+
+	if (stored->latest_at >= request->round)
+		return false;
+	if (l->indexed && l->paper.version > l->cached->record.version &&
+	    (flags & GET_LATEST || r->options.later_versions ||
+		r->options.max_age >= 0))
+		return true;
+	/*
+	 * Nobody has called this version the latest.  If this run fetched it
+	 * by name, taking it would make the answer depend on the input's order.
+	 */
+	return stored->latest_at == 0 &&
+	    (flags & GET_LATEST || stored->checked_at >= r->started ||
+		(r->first_serial > 0 && l->cached->serial >= r->first_serial));
+}
+
+enum need
+need_of(
+    const struct request *request, const struct alias *alias, unsigned flags)
+{
+	const struct resolver *r = request->resolver;
+	const struct result *result = &request->result;
+	bool can_ask = r->sources->named_count > 0;
+
+	if (result->error.status != STATUS_OK)
+		return result->error.status == STATUS_NOT_CACHED && can_ask
+		    ? NEED_RECORD
+		    : NEED_NOTHING;
+	/* With nobody to ask, this is how the answer comes to be marked stale.
+	 */
+	if (refresh_is_due(request, alias))
+		return NEED_REFRESH;
+	if (can_ask && alias_leaves_version_open(alias) &&
+	    later_version_is_wanted(request, flags))
+		return NEED_LATEST;
+	if (can_ask && r->options.upgrade &&
+	    result->lookup.cached->record.level == LEVEL_RECORD)
+		return NEED_BUNDLE;
+	return NEED_NOTHING;
+}
+
+/* The times of sources. */
+
+int64_t
+copy_time(const struct resolver *r, const struct source *source,
+    const struct record *record)
+{
+	int64_t now = timestamp_now(), signed_at;
+
+	if (source->kind == SOURCE_REGISTRY ||
+	    r->options.sources.registry == NULL)
+		return now;
+	if (record == NULL)
+		return 0;
+	signed_at = record->built > 0 ? record->built : record->created;
+	return signed_at < now ? signed_at : now;
+}
+
+static const struct coverage *
+index_coverage(struct resolver *r)
+{
+	if (!r->news.coverage_is_read)
+		coverage_read(r->store->index, &r->news.coverage);
+	r->news.coverage_is_read = true;
+	return &r->news.coverage;
+}
+
+/* Whether this run's list of changes leaves the index's entry standing. */
+static bool
+list_confirms_entry(const struct news *news, const struct lookup *l, int64_t at)
+{
+	struct str listed = strmap_get(&news->changed, l->paper.id);
+
+	if (listed.ptr != NULL)
+		return listed.len == NUMBER_BYTES &&
+		    memcmp(listed.ptr, &l->paper.digest, NUMBER_BYTES) == 0;
+	/* Only cached papers are remembered, so silence speaks only of those.
+	 */
+	return at >= (l->cached != NULL ? news->since : news->until);
+}
+
+int64_t
+index_time(struct resolver *r, const struct lookup *l)
+{
+	const struct news *news = &r->news;
+	int64_t at;
+
+	if (!l->indexed)
+		return 0;
+	at = time_if_past(
+	    coverage_of(index_coverage(r), &l->paper,
+		l->cached != NULL ? l->cached->record.primary_cat : STR("")),
+	    timestamp_now());
+	return at < news->asked && list_confirms_entry(news, l, at)
+	    ? news->asked
+	    : at;
+}
+
+static bool
+is_recent_enough(const struct request *request, bool afresh, int64_t at)
+{
+	const struct resolver_options *options = &request->resolver->options;
+	int64_t age = timestamp_now() - at;
+
+	if (at >= request->round)
+		return true;
+	return !(afresh && options->refresh) && age <= INDEX_LIFETIME &&
+	    (options->max_age < 0 || age <= options->max_age);
+}
+
+bool
+time_is_current(const struct fetch *f, int64_t at)
+{
+	return is_recent_enough(f->request, f->afresh, at);
+}
+
+bool
+arxiv_is_due(struct fetch *f)
+{
+	const struct lookup *l = f->lookup;
+	struct news *news = &f->resolver->news;
+
+	if (f->evidence.heard & 1U << WITNESS_NO_NEWS)
+		return false;
+	if (!l->indexed)
+		return true;
+	/* Only the latest version's number can be computed. */
+	if (f->alias->version > 0 && f->alias->version < l->paper.version)
+		return false;
+	if (!time_is_current(f, index_time(f->resolver, l)))
+		return true;
+	/*
+	 * A current entry has led nowhere, so the paper is probably not
+	 * registered, like half of arXiv.  But it may have changed within the
+	 * day, and for a few papers it costs little to find out.
+	 */
+	return !f->afresh && !time_is_current(f, l->paper.asked) &&
+	    !time_is_current(f, news->asked) && news->rechecks++ < FEW_PAPERS;
+}
+
+/* One list of changes, in place of a request for each paper. */
 
 /*
- * A version that was fetched by name may not be the latest.  It does not pass
- * for that if this run fetched it, since the answer would then hang on the
- * order of the list; nor under review, if the reference gives another title.
+ * The time from which a list must start, to save the request its own question
+ * to arXiv or the registry.  0 if no list would.
  */
-static bool
-latest_is_wanted(const struct needs *needs, const struct result *result,
-    const struct alias *alias)
+static int64_t
+list_start_for(struct request *request, const struct alias *alias)
 {
-	const struct lookup *l = &result->lookup;
-	const struct record *record = &l->cached->record;
-	bool is_new = l->cached->freshness.checked_at >= needs->started,
-	     unasked;
+	struct resolver *r = request->resolver;
+	const struct lookup *l = &request->result.lookup;
+	bool is_refresh = need_of(request, alias, 0) == NEED_REFRESH;
+	int64_t indexed = index_time(r, l), cached;
 
-	if ((!is_new && !needs->options->review) ||
-	    !alias_leaves_version_open(alias) ||
-	    (l->indexed && l->paper.version <= record->version))
-		return false;
-	unasked = lookup_answered_at(l, alias, INT64_MAX) == 0;
-	if (is_new)
-		return unasked;
-	return (unasked || l->indexed) &&
-	    title_differs(&result->reference, record->title);
-}
-
-bool
-goal_choose(const struct needs *needs, const struct result *result,
-    const struct alias *alias, int64_t round, enum goal *goal)
-{
-	bool can_ask = needs->sources->named_count > 0;
-
-	if (refresh_is_due(needs->options, &result->lookup, alias, round))
-		*goal = GOAL_REFRESH;
-	else if (can_ask && latest_is_wanted(needs, result, alias))
-		*goal = GOAL_LATEST;
-	else if (can_ask && needs->options->upgrade &&
-	    result->lookup.cached->record.level == LEVEL_RECORD)
-		*goal = GOAL_UPGRADE;
-	else
-		return false;
-	return true;
-}
-
-static void
-name_count(struct str name, void *count)
-{
-	(void)name;
-	++*(size_t *)count;
-}
-
-/* The registry sorts the authors, and only arXiv knows their order. */
-bool
-authors_are_wanted(const struct needs *needs, const struct lookup *lookup)
-{
-	const struct record *record = &lookup->cached->record;
-	size_t count = 0;
-
-	if (!needs->options->authors || needs->sources->arxiv == NULL ||
-	    record_arxiv_id(record).ptr == NULL ||
-	    (lookup->indexed &&
-		(lookup->paper.authors.len > 0 || lookup->paper.asked > 0)))
-		return false;
-	names_each(record->authors, name_count, &count);
-	return record->authors.ptr == NULL || count > 1 ||
-	    needs->options->review;
-}
-
-/* A mirror's failure counts only with no registry, and no other's answer. */
-bool
-latest_note_failure(struct fetch *f, const struct error *why)
-{
-	const struct step *step = f->step;
-	enum source_kind kind = step->attempt->source->kind;
-	bool counts = kind == SOURCE_REGISTRY ||
-	    (kind == SOURCE_MIRROR && f->fetcher->sources->registry == NULL &&
-		!f->latest.from_others);
-
-	if (kind == SOURCE_ARXIV)
-		f->latest.arxiv_failed = true;
-	else if (counts && step->route->key != BY_NUMBER)
-		f->latest.finder_failed = true;
-	else if (counts && !plan_number_is_cached(&f->plan) &&
-	    (step->route->confirmed || why->status == STATUS_REJECTED))
-		f->latest.unseen |= 1U << step->candidate;
-	else
-		return false;
-	return true;
+	if (r->sources->arxiv == NULL || !alias_leaves_version_open(alias) ||
+	    is_recent_enough(
+		request, is_refresh || r->options.refresh, indexed))
+		return 0;
+	/* To bring a loaded index up to date, leave no gap in it. */
+	if (l->indexed && l->paper.asked == 0 &&
+	    coverage_until(index_coverage(r)) > 0)
+		return coverage_until(index_coverage(r));
+	if (!is_refresh)
+		return 0;
+	cached = time_if_past(entry_time(l->cached, true), timestamp_now());
+	return cached > indexed ? cached : indexed;
 }
 
 void
-latest_note_record(struct fetch *f, const struct record *record)
+changes_expect(struct request *request, const struct alias *alias)
 {
-	const struct cache_entry *cached = f->lookup->cached;
-	const struct step *from = plan_finder(&f->plan);
-	const struct sources *sources = f->fetcher->sources;
+	struct news *news = &request->resolver->news;
+	int64_t start = list_start_for(request, alias);
+	int64_t days = timestamp_now() / DAY - start / DAY + 1;
 
-	if (from->route == NULL ||
-	    (cached != NULL && record->version < cached->record.version))
+	if (start == 0 || days < 1 || days >= LONGEST_LIST_DAYS ||
+	    (news->asked >= request->round && start >= news->since))
 		return;
-	if (from->attempt->source == sources->registry &&
-	    !plan_found_on_page(&f->plan))
-		f->latest.from_registry = true;
-	else
-		f->latest.from_others = true;
-	if (from->attempt->source == sources->registry ||
-	    sources->registry == NULL)
-		f->latest.finder_failed = false;
+	if (news->due == NULL)
+		news->due = xcalloc(LONGEST_LIST_DAYS, sizeof(*news->due));
+	request->due_days = (unsigned)days;
+	news->due[days]++;
+	if (request->due_days > news->longest_due)
+		news->longest_due = request->due_days;
+}
+
+void
+changes_forget(struct request *request)
+{
+	struct news *news = &request->resolver->news;
+
+	if (request->due_days > 0 && news->due[request->due_days] > 0)
+		news->due[request->due_days]--;
+	request->due_days = 0;
+}
+
+/*
+ * Chooses the list that saves the most time at arXiv's pace: it costs its
+ * pages, and saves a request for each paper that it serves.  False if none
+ * saves any.
+ */
+static bool
+list_choose(const struct resolver *r, struct changes *list)
+{
+	const struct news *news = &r->news;
+	int64_t today = timestamp_now() / DAY, papers = 0, most_saved = 0;
+
+	for (unsigned days = 1; days <= news->longest_due; days++) {
+		int64_t since = (today - days + 1) * DAY, pages, saved;
+
+		if (news->due[days] == 0)
+			continue;
+		papers += news->due[days];
+		pages = (int64_t)harvest_pages_since(since);
+		saved = (papers - pages) * r->options.sources.arxiv_interval;
+		if (papers > FEW_PAPERS && saved >= most_saved) {
+			most_saved = saved;
+			list->since = since;
+			/* A day on which arXiv changed everything is cut off.
+			 */
+			list->max_pages = (unsigned)(pages + papers);
+		}
+	}
+	return list->since > 0;
+}
+
+static bool
+change_visit(struct str id, const struct paper *paper, void *arg)
+{
+	struct resolver *r = arg;
+	struct cache_entries cached = { 0 };
+	struct error err;
+	/* If the cache cannot be read, the paper may be in it. */
+	bool is_cached = cache_find(r->store->cache, ALIAS_ARXIV, id, &cached,
+			     &err) != STATUS_OK ||
+	    cached.count > 0;
+
+	if (is_cached)
+		strmap_put(&r->news.changed, id,
+		    paper != NULL ? str_make(&paper->digest, NUMBER_BYTES)
+				  : STR(""));
+	cache_entries_free(&cached);
+	return is_cached;
+}
+
+static void
+list_read(struct resolver *r, struct changes *list)
+{
+	struct news *news = &r->news;
+	int64_t asked = timestamp_now();
+	char date[TIMESTAMP_SIZE];
+	struct error err;
+
+	list->url = r->sources->arxiv->base.ptr;
+	list->policy = r->sources->arxiv->policy;
+	list->visit = change_visit;
+	list->arg = r;
+	report_printf(REPORT_NOTE, "asking arXiv what has changed since %.*s",
+	    (int)DATE_LENGTH, timestamp_format(list->since, date));
+	news->listing = true;
+	if (harvest_changes(list, r->net, r->store->index, &err) != STATUS_OK &&
+	    !task_cancelled())
+		report_printf(REPORT_NOTE,
+		    "arXiv's list of changes could not be read (%s); asking about each paper instead",
+		    err.text);
+	news->listing = news->coverage_is_read = false;
+	task_wake_all(&news->list_awaited);
+	if (list->until == 0) {
+		news->failed_at = asked;
+		return;
+	}
+	news->since = list->since;
+	news->until = list->until;
+	news->asked = asked;
+	for (int64_t days = asked / DAY - list->since / DAY + 1; days > 0;
+	     days--)
+		news->due[days] = 0;
+}
+
+void
+changes_consult(struct fetch *f)
+{
+	struct resolver *r = f->resolver;
+	struct news *news = &r->news;
+	struct lookup *l = f->lookup;
+	struct changes list = { 0 };
+	int64_t last_list = news->asked;
+
+	r->at_arxiv++;
+	while (news->listing && task_wait(&news->list_awaited, TASK_FOREVER))
+		continue;
+	if (f->request->due_days > 0 && news->failed_at < f->request->round &&
+	    !task_cancelled() && list_choose(r, &list))
+		list_read(r, &list);
+	r->at_arxiv--;
+	if (news->asked != last_list)
+		lookup_read_paper(l, r->store, buf_str(&f->id));
+
+	if (l->cached != NULL && time_is_current(f, news->asked) &&
+	    time_if_past(entry_time(l->cached, true), timestamp_now()) >=
+		news->since &&
+	    strmap_get(&news->changed, buf_str(&f->id)).ptr == NULL)
+		evidence_add(f, WITNESS_NO_NEWS, news->asked);
+}
+
+void
+news_free(struct news *news)
+{
+	coverage_free(&news->coverage);
+	strmap_free(&news->changed);
+	free(news->due);
+}
+
+/* The evidence of one fetch. */
+
+/*
+ * A refresh wants the word of someone who knows: the registry by alias, or
+ * arXiv.  The registry's page may link to an old version only, and any mirror
+ * may lag.  The list's silence dates from our last answer, when arXiv may have
+ * had a version that the registry had yet to number.
+ */
+static bool
+witness_is_conclusive(const struct fetch *f, enum witness witness, int64_t at)
+{
+	if (witness == WITNESS_ARXIV)
+		return time_is_current(f, at);
+	return witness == WITNESS_REGISTRY ||
+	    (witness != WITNESS_NO_NEWS && !f->afresh);
+}
+
+void
+evidence_add(struct fetch *f, enum witness witness, int64_t at)
+{
+	struct evidence *evidence = &f->evidence;
+
+	if (at > evidence->at)
+		evidence->at = at;
+	evidence->heard |= 1U << witness;
+	evidence->conclusive |= witness_is_conclusive(f, witness, at);
 }
 
 bool
-latest_is_doubtful(const struct fetch *f, unsigned version)
+evidence_is_doubtful(const struct fetch *f)
 {
-	const struct latest *l = &f->latest;
+	const struct evidence *evidence = &f->evidence;
+	unsigned heard = evidence->heard;
 
-	if (version >= lookup_latest_version(f->lookup) &&
-	    (!f->plan.afresh || l->from_registry || l->from_arxiv))
+	/* One answer of the registry's makes up for its other routes. */
+	if (heard & 1U << WITNESS_PAGE)
+		heard |= 1U << WITNESS_REGISTRY;
+	/* An old index does not make up for arXiv itself. */
+	heard &= ~(1U << WITNESS_ARXIV);
+	if (evidence->conclusive &&
+	    f->best.record->version >= lookup_latest_version(f->lookup) &&
+	    (evidence->unseen == 0 || !(heard & 1U << WITNESS_PAGE)))
 		return false;
-	return l->finder_failed || l->arxiv_failed || l->unseen != 0;
+	return (evidence->failed & ~heard) != 0 || evidence->unseen != 0;
 }
 
-bool
-latest_is_confirmed(const struct fetch *f, unsigned version)
+void
+evidence_stamp(
+    struct fetch *f, const struct record *record, struct freshness *freshness)
 {
-	const struct latest *l = &f->latest;
+	const struct lookup *l = f->lookup;
+	int64_t indexed = index_time(f->resolver, l);
 
-	return !latest_is_doubtful(f, version) &&
-	    (!f->plan.afresh || l->from_registry || l->from_arxiv ||
-		l->from_others);
-}
-
-bool
-record_is_conclusive(const struct fetch *f, const struct record *record)
-{
-	const struct plan *plan = &f->plan;
-
-	if (!plan_wants_latest(plan))
-		return true;
-	if (record->version < lookup_latest_version(f->lookup))
-		return false;
-	/* A page may link to a later version further down, or not at all. */
-	if (plan_found_on_page(&f->plan) &&
-	    (plan->afresh || plan->number_next < plan->number_count))
-		return false;
-	/* Any mirror may lag, so one does not speak for the rest. */
-	if (plan->afresh && plan_mirror_follows(plan))
-		return false;
-	return latest_is_confirmed(f, record->version);
+	if (!f->wants_latest) {
+		if (l->indexed &&
+		    str_eq(l->paper.id, record_arxiv_id(record)) &&
+		    l->paper.version == record->version &&
+		    time_is_current(f, indexed))
+			freshness->latest_at = indexed;
+	} else if (!evidence_is_doubtful(f) && f->evidence.at > 0) {
+		freshness->latest_at = f->evidence.at;
+	} else if (l->cached != NULL &&
+	    digest_eq(&record->digest, &l->cached->record.digest)) {
+		/* A question that was left open renews nothing. */
+		freshness->checked_at = 0;
+	}
 }

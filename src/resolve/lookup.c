@@ -1,29 +1,9 @@
-/* Looking aliases up in the store, one at a time or ahead on a thread. */
+/* Looking aliases up in the cache and the index. */
 
-#include <stdlib.h>
-
-#include "base/pool.h"
-#include "base/report.h"
 #include "resolve/lookup.h"
-
-#define BATCH_REQUESTS 64
-
-/* Getting further ahead would only spoil the processor's cache. */
-#define BATCHES_AHEAD 6
-
-struct prefetch_batch {
-	struct job job;
-	struct store *store;
-	size_t count;
-	struct prefetch_request requests[BATCH_REQUESTS];
-};
-
-struct prefetch {
-	struct store *store;
-	void (*done)(void *owner);
-	struct pool *pool;
-	struct prefetch_batch *filling;
-};
+#include "base/report.h"
+#include "match/judge.h"
+#include "search/search.h"
 
 /* The distinct records or papers that fit a short number or a DOI. */
 struct fits {
@@ -36,12 +16,15 @@ struct fits {
 void
 store_init(struct store *store, const char *dir, const struct keyring *keys)
 {
-	*store = (struct store){ cache_new(dir, keys), index_new(dir), false };
+	*store = (struct store){ .cache = cache_new(dir, keys),
+		.index = index_new(dir) };
+	store->search = search_new(store->cache, store->index);
 }
 
 void
 store_free(struct store *store)
 {
+	search_free(store->search);
 	cache_free(store->cache);
 	index_free(store->index);
 }
@@ -56,8 +39,9 @@ store_recheck(struct store *store)
 void
 store_index_failed(struct store *store, const struct error *err)
 {
-	if (!atomic_exchange(&store->warned, true))
+	if (!store->warned)
 		report_printf(REPORT_WARNING, "%s", err->text);
+	store->warned = true;
 }
 
 void
@@ -76,8 +60,8 @@ lookup_set_paper(struct lookup *l, const struct paper *paper)
 	l->indexed = true;
 }
 
-static void
-lookup_paper(struct lookup *l, struct store *store, struct str id)
+void
+lookup_read_paper(struct lookup *l, struct store *store, struct str id)
 {
 	enum status status = STATUS_NOT_CACHED;
 	struct error err;
@@ -117,15 +101,24 @@ fit_visit(const struct paper *paper, void *arg)
 	return true;
 }
 
+/* A comment, a reply or an erratum often lists the DOI of what it is about. */
+static bool
+doi_fit_visit(const struct paper *paper, void *arg)
+{
+	return title_is_comment(paper->title) || fit_visit(paper, arg);
+}
+
 static void
 fits_from_index(
     struct fits *fits, struct store *store, const struct alias *alias)
 {
+	struct str value = alias_value(alias);
 	struct error err;
+	enum status status = alias->kind == ALIAS_DOI
+	    ? index_find_doi(store->index, value, doi_fit_visit, fits, &err)
+	    : index_find_number(store->index, value, fit_visit, fits, &err);
 
-	if ((alias->kind == ALIAS_DOI ? index_find_doi : index_find_number)(
-		store->index, alias_value(alias), fit_visit, fits, &err) !=
-	    STATUS_OK)
+	if (status != STATUS_OK)
 		store_index_failed(store, &err);
 }
 
@@ -216,7 +209,7 @@ shared_alias_run(struct lookup *l, struct store *store,
 		    "it fits %zu records: %s; give one of these full numbers",
 		    fits.count, buf_cstr(&l->candidates));
 	else
-		lookup_paper(l, store,
+		lookup_read_paper(l, store,
 		    l->entries.count > 0
 			? record_arxiv_id(&l->entries.items[0].record)
 			: buf_str(&fits.id));
@@ -236,7 +229,7 @@ lookup_run(struct lookup *l, struct store *store, const struct alias *alias,
 		&l->entries, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	if (alias->kind == ALIAS_ARXIV)
-		lookup_paper(l, store, alias_value(alias));
+		lookup_read_paper(l, store, alias_value(alias));
 	else if (shared_alias_run(l, store, alias, err) != STATUS_OK)
 		return err->status;
 
@@ -295,102 +288,4 @@ lookup_latest_version(const struct lookup *l)
 		if (l->entries.items[i].record.version > latest)
 			latest = l->entries.items[i].record.version;
 	return latest;
-}
-
-int64_t
-lookup_answered_at(
-    const struct lookup *l, const struct alias *alias, int64_t now)
-{
-	int64_t at = l->cached->freshness.checked_at, latest = 0;
-
-	if (!alias_leaves_version_open(alias))
-		return at <= now ? at : 0;
-	/* The answer is no earlier a version than any that was the latest. */
-	for (size_t i = 0; i < l->entries.count; i++) {
-		at = l->entries.items[i].freshness.latest_at;
-		if (at > latest && at <= now)
-			latest = at;
-	}
-	return latest;
-}
-
-struct prefetch *
-prefetch_new(struct store *store, void (*done)(void *owner))
-{
-	struct prefetch *prefetch = xmalloc(sizeof(*prefetch));
-
-	*prefetch = (struct prefetch){ store, done,
-		pool_new(1, POOL_AS_SUBMITTED), NULL };
-	return prefetch;
-}
-
-void
-prefetch_free(struct prefetch *prefetch)
-{
-	struct job *job;
-
-	while ((job = pool_collect(prefetch->pool, true)) != NULL)
-		free(job);
-	pool_free(prefetch->pool);
-	free(prefetch->filling);
-	free(prefetch);
-}
-
-static void
-batch_look_up(const struct prefetch_batch *batch, struct store *store)
-{
-	for (const struct prefetch_request *r = batch->requests;
-	     r < batch->requests + batch->count; r++)
-		r->error->status =
-		    lookup_run(r->lookup, store, r->alias, r->error);
-}
-
-static void
-batch_work(struct job *job)
-{
-	struct prefetch_batch *batch = (struct prefetch_batch *)job;
-
-	batch_look_up(batch, batch->store);
-}
-
-void
-prefetch_add(struct prefetch *prefetch, struct prefetch_request request)
-{
-	struct prefetch_batch *batch = prefetch->filling;
-
-	if (batch == NULL) {
-		batch = prefetch->filling = xmalloc(sizeof(*batch));
-		batch->job.run = batch_work;
-		batch->store = prefetch->store;
-		batch->count = 0;
-	}
-	batch->requests[batch->count++] = request;
-	if (batch->count == BATCH_REQUESTS) {
-		pool_submit(prefetch->pool, &batch->job);
-		prefetch->filling = NULL;
-	}
-}
-
-void
-prefetch_poll(struct prefetch *prefetch, bool patient)
-{
-	struct prefetch_batch *batch =
-	    (struct prefetch_batch *)pool_collect(prefetch->pool,
-		patient || pool_pending(prefetch->pool) >= BATCHES_AHEAD);
-
-	if (batch == NULL) {
-		if (!patient || (batch = prefetch->filling) == NULL)
-			return;
-		prefetch->filling = NULL;
-		batch_look_up(batch, prefetch->store);
-	}
-	for (size_t i = 0; i < batch->count; i++)
-		prefetch->done(batch->requests[i].owner);
-	free(batch);
-}
-
-bool
-prefetch_is_idle(const struct prefetch *prefetch)
-{
-	return prefetch->filling == NULL && pool_pending(prefetch->pool) == 0;
 }

@@ -3,8 +3,6 @@
 #ifndef PITH_RESOLVE_LOOKUP_H
 #define PITH_RESOLVE_LOOKUP_H
 
-#include <stdatomic.h>
-
 #include "cache/cache.h"
 #include "index/index.h"
 #include "resolve/binding.h"
@@ -13,7 +11,8 @@
 struct store {
 	struct cache *cache;
 	struct index *index;
-	atomic_bool warned; /* of the index */
+	struct search *search;
+	bool warned; /* of the index */
 };
 
 void store_init(
@@ -57,6 +56,10 @@ alias_leaves_version_open(const struct alias *alias)
 	return alias->kind != ALIAS_NUMBER && alias->version == 0;
 }
 
+/* Reads the index's entry for id, which may be empty, into lookup. */
+void lookup_read_paper(
+    struct lookup *lookup, struct store *store, struct str id);
+
 /* Takes a copy of what arXiv has just said, in place of the index's entry. */
 void lookup_set_paper(struct lookup *lookup, const struct paper *paper);
 
@@ -76,34 +79,5 @@ lookup_has_computed(const struct lookup *lookup, const struct alias *alias)
 
 /* The paper's highest version in the cache or the index; 0 if none. */
 unsigned lookup_latest_version(const struct lookup *lookup);
-
-/*
- * When a source last answered what alias asks: for a bare id or a DOI, which
- * version is the latest.  0 if none has, or if the time lies in the future.
- */
-int64_t lookup_answered_at(
-    const struct lookup *lookup, const struct alias *alias, int64_t now);
-
-/*
- * The prefetch runs the look-ups of a long list on another thread, while this
- * one reads and prints.  A short list never starts the thread.
- */
-struct prefetch_request {
-	const struct alias *alias;
-	struct lookup *lookup;
-	struct error *error; /* its status is what lookup_run gave */
-	void *owner;
-};
-
-/* done is called from prefetch_poll, in the order of adding. */
-struct prefetch *prefetch_new(struct store *store, void (*done)(void *owner));
-void prefetch_free(struct prefetch *prefetch);
-
-/* What request points to belongs to the prefetch until it is done. */
-void prefetch_add(struct prefetch *prefetch, struct prefetch_request request);
-
-/* Reports finished requests: if patient, at least one, unless there is none. */
-void prefetch_poll(struct prefetch *prefetch, bool patient);
-bool prefetch_is_idle(const struct prefetch *prefetch);
 
 #endif

@@ -1,292 +1,200 @@
 /*
- * The engine.  Each reference becomes an item, and goes through these stages:
+ * The engine.  Each reference becomes a request.  One that the cache can answer
+ * is done at once, on the caller's thread.  Any other becomes a task, which is
+ * ordinary sequential code that waits where it has to (base/task.h):
  *
- *	reference -> arXiv id -> candidate number -> bytes -> record -> cache
- *	    identify.c       plan.c, routes.c    net/   verifier   queue
+ *	request.c	the cache, else the sources; one fetch for each paper
+ *	identify.c	from a DOI or a title to an arXiv id
+ *	fetch.c		from an alias to a number, and on to a verified record
+ *	freshness.c	whether an answer is recent enough
  *
- * States.  An item is in one of these at a time:
+ * This file keeps the requests in input order, starts their tasks, and runs the
+ * loop that wakes them.  Tasks come from two lanes, so that those which wait
+ *for a slow catalog cannot use up those that only fetch.
  *
- *	prefetching  its first look-up is on the way; a cache hit ends here
- *	identifying  a DOI or title waits for a catalog, and takes no job
- *	queued       it waits for room to fetch, and is then looked up again
- *	fetching     it has a struct fetch, and a claim on the paper's name
- *	following    another item has that claim, and will bring the answer
- *	done         its result waits for those before it to be taken
- *
- * An item may pass through them more than once.  Its purpose says what the
- * present pass is for, and item.c picks the next.  This file keeps the window
- * and the queue, and shares the fetches out.
- *
- * Threads.  Everything in this folder runs on the caller's thread, callbacks
- * included, but for the prefetch's look-ups.  The import queue verifies on a
- * thread for each core, and commits on one more.  They share no data with us:
- * an item's lookup, or a fetch's job, is handed over whole and handed back.
- *
- * Owners.  The resolver owns the net, the import queue, the sources, the
- * identifier and the items, and borrows the store.  An item owns its result,
- * its fetch and its identify job.  A taken item is kept as a spare, with its
- * buffers, so that a long list allocates nothing for each reference.
+ * Documents are verified and committed on the import queue's threads.  A
+ *request that has been taken is kept as a spare, with its buffers, so that a
+ *long list allocates nothing for each reference.
  */
 
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "base/strmap.h"
 #include "base/timestamp.h"
-#include "resolve/explain.h"
-#include "resolve/item.h"
+#include "resolve/identify.h"
+#include "resolve/private.h"
 
 #define LONGEST_WAIT (100 * MILLISECOND)
-#define MAX_VERIFYING 128
-
-/* Fetching: one fetch for each paper, however many items name it. */
-
-/* Returns the item that has the claim on name, which may be another. */
-static struct item *
-claim_make(struct item *item, struct str name)
-{
-	struct strmap *claims = &item->resolver->claims;
-	struct str holder = strmap_get(claims, name);
-
-	if (holder.ptr != NULL) {
-		memcpy((void *)&item, holder.ptr, holder.len);
-	} else {
-		strmap_put(
-		    claims, name, str_make((void *)&item, sizeof(void *)));
-		encode_str(&item->claims, name);
-	}
-	return item;
-}
-
-static void
-claims_release(struct item *item)
-{
-	struct decoder in = { buf_str(&item->claims), false };
-
-	while (in.rest.len > 0)
-		strmap_remove(&item->resolver->claims, decode_str(&in));
-	item->claims.len = 0;
-}
 
 /*
- * Until the commit, the cache cannot tell that an id and a number are one
- * paper.
+ * Beyond those that hold a slot, so many tasks may wait for a commit.  Half of
+ * them make one, so that the others can go on while it is written.
  */
-static void
-on_record_found(struct fetch *fetch, const struct record *record)
-{
-	char number[NUMBER_SIZE];
-
-	number_from_digest(&record->digest, number);
-	claim_make(fetch->owner, record->source_id);
-	claim_make(fetch->owner, str_make(number, NUMBER_SHORTEST));
-}
-
-/* Reads the answer out of the cache, in the light of how a fetch went. */
-static void
-item_settle(struct item *item, const struct fetch *fetch)
-{
-	struct result *result = &item->result;
-	bool answered = fetch->best.rank > 0, failed;
-	struct error err;
-	enum status status;
-
-	if (fetch->lookup != &result->lookup && fetch->lookup->indexed)
-		lookup_set_paper(&result->lookup, &fetch->lookup->paper);
-	item->doi_owed |= fetch->plan.cut_short && item_seeks_doi(item);
-	if (item->goal == GOAL_AUTHORS)
-		return;
-	if (!answered || fetch->failure.status == STATUS_STORAGE) {
-		if (explain_fetch(fetch, &result->error) == STATUS_STORAGE ||
-		    item->goal == GOAL_FIND)
-			return;
-	} else if (fetch->stale) {
-		result->error = fetch->latest.why;
-	}
-	failed = !answered && result->error.status > STATUS_NOT_FOUND;
-	if ((status = item_look_up(item, &err)) == STATUS_NOT_CACHED)
-		error_set(&err, status, "the record has just been removed");
-	if (status != STATUS_OK) {
-		result->error = err;
-		return;
-	}
-	result->error.status = STATUS_OK;
-	result->stale = fetch->stale ||
-	    (item->goal == GOAL_REFRESH && !answered) ||
-	    (item->goal == GOAL_LATEST && failed);
-	result->bundle_failed = item->goal == GOAL_UPGRADE && failed;
-}
-
-static bool
-items_ask_the_same(const struct item *one, const struct item *other)
-{
-	const struct alias *a = one->alias, *b = other->alias;
-
-	return one->goal == other->goal && a->kind == b->kind &&
-	    a->version == b->version && a->year == b->year &&
-	    str_eq(alias_value(a), alias_value(b));
-}
-
-static void
-on_fetch_done(struct fetch *fetch)
-{
-	struct item *item = fetch->owner;
-	struct resolver *r = item->resolver;
-	struct result *result = &item->result;
-
-	claims_release(item);
-	if (fetch->failure.status == STATUS_STORAGE)
-		r->full = fetch->failure;
-	/*
-	 * Followers first: settling the leader changes what its fetch refers
-	 * to.
-	 */
-	for (struct item *follower = item->followers, *next; follower != NULL;
-	     follower = next) {
-		next = follower->next;
-		if (items_ask_the_same(follower, item)) {
-			item_settle(follower, fetch);
-			item_conclude(follower);
-		} else {
-			item_enqueue(follower, follower->purpose);
-		}
-	}
-	item_settle(item, fetch);
-	/* A stale answer is not known to be unchanged. */
-	if (result->error.status == STATUS_OK && fetch->best.rank > 0 &&
-	    !(result->stale && fetch->best.change == CHANGE_UNCHANGED)) {
-		buf_set(&result->origin, buf_str(&fetch->best.origin));
-		result->change = fetch->best.change;
-		if (r->identifier != NULL)
-			identifier_add(
-			    r->identifier, &result->lookup.cached->record);
-	}
-	item_drop_fetch(item);
-	item_conclude(item);
-}
-
-/* Goes by the arXiv id where that is known, so that a paper's aliases meet. */
-static struct str
-paper_name(const struct item *item)
-{
-	const struct lookup *lookup = &item->result.lookup;
-	struct str name = alias_value(item->alias);
-
-	if (lookup->cached != NULL)
-		name = lookup->cached->record.source_id;
-	else if (lookup->indexed)
-		name = lookup->paper.id;
-	else if (item->alias->kind == ALIAS_NUMBER)
-		name.len = NUMBER_SHORTEST;
-	return name;
-}
-
-static void
-item_fetch(struct item *item)
-{
-	struct resolver *r = item->resolver;
-	struct item *leader = claim_make(item, paper_name(item));
-	struct fetch *fetch;
-
-	if (leader != item) {
-		item->next = leader->followers;
-		leader->followers = item;
-		return;
-	}
-	item->followers = NULL;
-	item->fetch = fetch = xcalloc(1, sizeof(*fetch));
-	fetch->fetcher = &r->fetcher;
-	fetch->alias = item->alias;
-	fetch->lookup = &item->result.lookup;
-	fetch->found = on_record_found;
-	fetch->done = on_fetch_done;
-	fetch->owner = item;
-	fetch->plan.provisional =
-	    item->purpose == FOR_DOI_FIRST && item->goal == GOAL_FIND;
-	fetch_start(fetch, item->goal,
-	    item->goal == GOAL_REFRESH ||
-		(item->goal == GOAL_FIND &&
-		    (r->options.refresh || r->options.max_age == 0)));
-}
-
-/* A few more than can be in flight, so that a free slot is filled at once. */
-static bool
-has_room(const struct resolver *r)
-{
-	unsigned jobs = r->options.net.jobs;
-
-	/* One job means one paper after another. */
-	return r->fetcher.asking < jobs + jobs / 4 &&
-	    import_queue_verifying(r->fetcher.queue) <
-	    (jobs > 1 ? MAX_VERIFYING : 1);
-}
-
-/* The cache is asked again: an earlier fetch may have brought the answer. */
-static void
-queue_serve(struct resolver *r)
-{
-	struct item *item;
-
-	while ((item = r->queue) != NULL && has_room(r)) {
-		struct result *result = &item->result;
-
-		if ((r->queue = item->next) == NULL)
-			r->queue_end = &r->queue;
-		result->error.status = item_look_up(item, &result->error);
-		if (!item_needs_fetch(item)) {
-			item_conclude(item);
-		} else if (r->full.status == STATUS_OK ||
-		    item->goal == GOAL_AUTHORS) {
-			item_fetch(item);
-		} else {
-			result->error = r->full;
-			result->skipped = true;
-			item_finish(item);
-		}
-	}
-}
+#define COMMITTING_TASKS 256
+#define IDENTIFYING_TASKS 128
 
 struct resolver *
 resolver_new(const struct resolver_options *options, struct store *store,
     const struct keyring *keys)
 {
 	struct resolver *r = xcalloc(1, sizeof(*r));
+	unsigned jobs = options->net.jobs;
 
 	r->options = *options;
-	r->options.catalogs.retractions = options->review;
-	r->fetcher = (struct fetcher){ .store = store,
-		.retries = options->net.retries,
-		.sources = sources_new(&options->sources),
-		.net = net_new(&options->net),
-		.queue = import_queue_new(store->cache, keys) };
+	review_install(&r->options);
 	if (options->advice == NULL)
 		r->options.advice = options->sources.offline
 		    ? "; run again without --offline"
 		    : ", and no source is enabled; set --registry or --mirror";
-	r->prefetch = prefetch_new(store, item_prefetched);
+	r->store = store;
+	r->sources = sources_new(&options->sources);
+	r->net = net_new(&options->net);
+	r->queue = import_queue_new(store->cache, keys);
 	r->window = xreallocarray(NULL, LIMIT_WINDOW, sizeof(*r->window));
-	r->round = timestamp_now();
-	r->needs = (struct needs){ &r->options, r->fetcher.sources, r->round };
-	r->queue_end = &r->queue;
+	r->started = r->round = timestamp_now();
+	/*
+	 * More slots than requests in flight, as some fetches are being
+	 * verified.  But one job means one paper after another.
+	 */
+	r->slots = jobs > 1 ? 2 * jobs : 1;
+	r->fetching.limit = tasks_room(r->slots + COMMITTING_TASKS);
+	r->identifying.limit = tasks_room(IDENTIFYING_TASKS);
 	return r;
 }
 
-void
-resolver_start_round(struct resolver *r)
+struct identifier *
+request_identifier(struct request *request)
 {
+	struct resolver *r = request->resolver;
+
+	if (r->identifier == NULL)
+		r->identifier = identifier_new(&r->options.catalogs, r->store,
+		    r->net, &r->sources->arxiv_pace,
+		    r->options.refresh ? 0 : r->options.max_age);
+	return r->identifier;
+}
+
+void
+resolver_recheck(struct resolver *r, bool new_round)
+{
+	store_recheck(r->store);
+	if (!new_round)
+		return;
 	r->round = timestamp_now();
+	r->news.coverage_is_read = false;
+	r->news.rechecks = 0;
 	if (r->count == 0)
 		r->full.status = STATUS_OK;
 }
+
+/* Tasks. */
+
+static void
+lane_append(struct lane *lane, struct request *request)
+{
+	request->next = NULL;
+	*(lane->first != NULL ? &lane->last->next : &lane->first) = request;
+	lane->last = request;
+}
+
+static bool
+more_is_wanted(const struct request *request)
+{
+	const struct resolver_options *options = &request->resolver->options;
+
+	return options->wants_more != NULL &&
+	    options->wants_more(&request->result, options);
+}
+
+/* What the caller wants besides may involve catalogs, so it takes their lane.
+ */
+static void
+answer_conclude(struct request *request)
+{
+	request->answered = true;
+	if (more_is_wanted(request))
+		lane_append(&request->resolver->identifying, request);
+	else
+		request->done = true;
+}
+
+static void
+fetching_task(void *arg)
+{
+	struct request *request = arg;
+
+	request->resolver->starting--;
+	request_resolve(request);
+	request->resolver->fetching.running--;
+	answer_conclude(request);
+}
+
+static void
+identifying_task(void *arg)
+{
+	struct request *request = arg;
+	struct resolver *r = request->resolver;
+
+	if (!request->answered)
+		request_resolve(request);
+	if (more_is_wanted(request))
+		r->options.more(request, &r->options);
+	r->identifying.running--;
+	request->done = true;
+}
+
+static bool
+lane_start(struct lane *lane, void (*run)(void *request))
+{
+	struct request *request = lane->first;
+
+	if (request == NULL || lane->running == lane->limit)
+		return false;
+	lane->first = request->next;
+	lane->running++;
+	task_start(run, request);
+	return true;
+}
+
+static void
+tasks_start(struct resolver *r)
+{
+	/* A fetch that had no slot would only hold a thread. */
+	while (r->slots_taken + r->starting < r->slots &&
+	    lane_start(&r->fetching, fetching_task))
+		r->starting++;
+	while (lane_start(&r->identifying, identifying_task))
+		continue;
+}
+
+/* The window of requests. */
 
 void
 resolver_submit(
     struct resolver *r, const struct reference *reference, const char *file)
 {
-	struct item *item = item_make(r, reference, file);
+	struct request *request = r->spares;
 
-	r->window[(r->first + r->count++) % LIMIT_WINDOW] = item;
-	item_start(item);
+	if (request != NULL)
+		r->spares = request->next;
+	else
+		request = xcalloc(1, sizeof(*request));
+	r->window[(r->first + r->count++) % LIMIT_WINDOW] = request;
+	if (request->result.identity.sought)
+		identify_forget(request);
+	request->resolver = r;
+	request->round = r->round;
+	request->answered = request->done = false;
+	request->result.file = file;
+	reference_copy(&request->result.reference, reference, &request->text);
+	request_clear(request);
+
+	if (request_try_cache(request))
+		answer_conclude(request);
+	else
+		lane_append(request_needs_identifying(request) ? &r->identifying
+							       : &r->fetching,
+		    request);
 }
 
 size_t
@@ -301,16 +209,16 @@ result_is_ready(const struct resolver *r)
 	return r->count > 0 && r->window[r->first]->done;
 }
 
-static struct item *
+static struct request *
 window_shift(struct resolver *r)
 {
-	struct item *item = r->window[r->first];
+	struct request *request = r->window[r->first];
 
 	r->first = (r->first + 1) % LIMIT_WINDOW;
 	r->count--;
-	item->next = r->spares;
-	r->spares = item;
-	return item;
+	request->next = r->spares;
+	r->spares = request;
+	return request;
 }
 
 const struct result *
@@ -319,26 +227,42 @@ resolver_take(struct resolver *r)
 	return result_is_ready(r) ? &window_shift(r)->result : NULL;
 }
 
+/* The loop. */
+
+/*
+ * Wakes the tasks whose documents are verified or committed, and starts a
+ * commit if enough wait for one, or if no other record is about to join them.
+ */
+static void
+queue_serve(struct resolver *r, bool input_has_paused)
+{
+	import_queue_poll(r->queue, false);
+	if (r->committing >= r->fetching.limit / 2 ||
+	    (input_has_paused && tasks_idle_time(1) > 0 &&
+		r->slots_taken <= r->at_arxiv))
+		import_queue_flush(r->queue);
+}
+
 void
 resolver_wait(struct resolver *r, int fd, bool patient)
 {
-	struct fetcher *fetcher = &r->fetcher;
 	int64_t until = monotonic_now() + (patient ? LONGEST_WAIT : 0), left;
 	int fds[IMPORT_QUEUE_FDS + 1] = { [IMPORT_QUEUE_FDS] = fd };
 
 	do {
-		int64_t timeout = 0;
+		int64_t timeout;
 
-		prefetch_poll(r->prefetch, patient);
-		queue_serve(r);
+		tasks_start(r);
+		tasks_run();
+		tasks_start(r);
+		queue_serve(r, patient);
 		left = until - monotonic_now();
-		if (!import_queue_poll(fetcher->queue,
-			patient && fetcher->asking == fetcher->asking_arxiv) &&
-		    !result_is_ready(r) && prefetch_is_idle(r->prefetch))
-			timeout = import_queue_watch(fetcher->queue, fds);
-		net_wait(fetcher->net, fds, COUNT(fds),
-		    timeout < left ? timeout : left,
-		    import_queue_weight(fetcher->queue));
+		timeout = import_queue_watch(r->queue, fds);
+		if (timeout > left)
+			timeout = left;
+		net_wait(r->net, fds, COUNT(fds),
+		    result_is_ready(r) ? 0 : tasks_idle_time(timeout),
+		    import_queue_weight(r->queue));
 	} while (left > 0 && !result_is_ready(r) &&
 	    (fd < 0 || !file_is_ready(fd, 0)));
 }
@@ -346,26 +270,40 @@ resolver_wait(struct resolver *r, int fd, bool patient)
 size_t
 resolver_at_arxiv(const struct resolver *r)
 {
-	return r->fetcher.asking_arxiv;
+	return r->news.listing ? 0 : r->at_arxiv;
+}
+
+static void
+request_free(struct request *request)
+{
+	identify_forget(request);
+	lookup_free(&request->result.lookup);
+	buf_free(&request->result.origin);
+	buf_free(&request->text);
+	free(request->sought);
+	free(request);
 }
 
 void
 resolver_free(struct resolver *r)
 {
-	/* Fetches may queue more requests meanwhile, but none is sent. */
-	import_queue_drain(r->fetcher.queue);
-	prefetch_free(r->prefetch);
-	net_free(r->fetcher.net);
-	import_queue_free(r->fetcher.queue);
+	/* Tasks unwind without another request, but commit what they have. */
+	tasks_cancel();
+	for (tasks_run(); tasks_remain(); tasks_run())
+		import_queue_drain(r->queue);
+	tasks_end();
+	net_free(r->net);
+	import_queue_free(r->queue);
 	while (r->count > 0)
 		window_shift(r);
-	for (struct item *item = r->spares, *next; item != NULL; item = next) {
-		next = item->next;
-		item_free(item);
+	for (struct request *spare = r->spares, *next; spare != NULL;
+	     spare = next) {
+		next = spare->next;
+		request_free(spare);
 	}
-	if (r->identifier != NULL)
-		identifier_free(r->identifier);
-	sources_free(r->fetcher.sources);
+	identifier_free(r->identifier);
+	sources_free(r->sources);
+	news_free(&r->news);
 	strmap_free(&r->claims);
 	free(r->window);
 	free(r);

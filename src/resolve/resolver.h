@@ -12,6 +12,9 @@
 #include "resolve/lookup.h"
 #include "resolve/sources.h"
 
+struct request;
+struct result;
+
 struct resolver_options {
 	struct source_options sources;
 	struct catalog_options catalogs;
@@ -21,7 +24,18 @@ struct resolver_options {
 	bool refresh; /* ask again, and find a bare id's number afresh */
 	/* The same for answers older than this; negative for none. */
 	int64_t max_age;
-	bool upgrade; /* seek bundles for record-level answers */
+	bool upgrade;        /* seek bundles for record-level answers */
+	bool later_versions; /* seek the later versions that the index knows of
+			      */
+	/*
+	 * For a caller that wants more than the record; both or neither are
+	 * set. wants_more is given each answer, good or bad, and must not wait.
+	 * If it says so, more runs in a task, and may use resolve/request.h.
+	 */
+	bool (*wants_more)(const struct result *result,
+	    const struct resolver_options *options);
+	void (*more)(
+	    struct request *request, const struct resolver_options *options);
 	/*
 	 * Ask arXiv about a paper that the index lacks, if the order of its
 	 * authors matters; with review, about any.
@@ -54,7 +68,7 @@ struct result {
 	struct str arxiv;
 	/* The highest version in the cache or the index; 0 if none. */
 	unsigned latest_version;
-	/* When a source last confirmed this answer to this question. */
+	/* The time of the evidence for this answer; 0 if there is none. */
 	int64_t checked_at;
 	struct buf origin; /* empty if the cache answered */
 	enum change change;
@@ -65,6 +79,16 @@ struct result {
 	/* Nobody was asked, as the cache has just failed to take a record. */
 	bool skipped;
 };
+
+/*
+ * The time of the evidence for a cached record; 0 if there is none.  as_latest
+ * asks when it was also known to be its paper's latest version.
+ */
+int64_t entry_time(const struct cache_entry *cached, bool as_latest);
+
+/* Says that the cache lacks alias, and what is known of it all the same. */
+enum status explain_not_cached(const struct alias *alias,
+    const struct lookup *lookup, const char *advice, struct error *err);
 
 struct resolver;
 
@@ -83,10 +107,11 @@ void resolver_submit(struct resolver *resolver,
     const struct reference *reference, const char *file);
 
 /*
- * Within one round a refresh asks about each paper once, and a full cache stays
- * full.  Start another for input that had to be waited for.
+ * Notices what other processes have stored.  Start a new round for input that
+ * had to be waited for: within one, a refresh asks about each paper once, and
+ * a full cache stays full.
  */
-void resolver_start_round(struct resolver *resolver);
+void resolver_recheck(struct resolver *resolver, bool new_round);
 
 /* The next result if it is ready, or NULL.  It lasts until the next call. */
 const struct result *resolver_take(struct resolver *resolver);

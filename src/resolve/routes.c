@@ -10,6 +10,8 @@
 #include "record/paths.h"
 #include "resolve/routes.h"
 
+#define HEADING_BYTES 256
+
 static void
 path_url(const struct route *route, const struct source *source,
     struct str name, struct buf *url)
@@ -55,17 +57,43 @@ answer_has_number(const struct route_answer *answer, const char *number)
 	return false;
 }
 
+/*
+ * The short number in the heading of id's page, which reads "arxiv: ID · v1 ·
+ * pith:SHORT8".  Empty if there is none.
+ */
+static struct str
+page_short_number(struct str page, struct str id)
+{
+	struct str heading = page_arxiv_id(page, STR("pith:"));
+
+	if (!str_eq(heading, id))
+		return STR("");
+	heading = str_head(
+	    str_skip(page, (size_t)(heading.ptr - page.ptr)), HEADING_BYTES);
+	heading = str_skip(heading, str_find(heading, STR("pith:")));
+	return str_take_ci(&heading, "pith:") && heading.len >= NUMBER_SHORTEST
+	    ? str_head(heading, NUMBER_SHORTEST)
+	    : STR("");
+}
+
 /* Some links lead to other papers; a short number weeds those out. */
 static enum status
 page_read(const struct route *route, struct str body, struct str name,
     struct route_answer *answer, struct error *err)
 {
 	bool by_id = arxiv_id_is_normal(name);
+	struct str subject = by_id ? page_short_number(body, name) : STR("");
 	char number[NUMBER_SIZE];
 
 	(void)route;
 	if (!by_id)
 		answer->id = page_arxiv_id(body, name);
+	for (struct str rest = body; subject.len > 0 &&
+	     !answer->first_is_subject &&
+	     page_next_link(&rest, answer->numbers[0]);)
+		answer->first_is_subject =
+		    str_starts(str_from(answer->numbers[0]), subject);
+	answer->number_count = answer->first_is_subject;
 	while (answer->number_count < LIMIT_PAGE_LINKS &&
 	    page_next_link(&body, number))
 		if ((by_id || str_starts(str_from(number), name)) &&

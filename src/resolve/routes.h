@@ -39,6 +39,7 @@ struct route_answer {
 	bool is_document;
 	char numbers[LIMIT_PAGE_LINKS][NUMBER_SIZE];
 	size_t number_count;
+	bool first_is_subject; /* the page's heading names numbers[0] */
 	struct str id; /* an arXiv id; it borrows from the transfer's body */
 	bool has_paper;
 	struct paper paper; /* it borrows from bytes */
@@ -77,6 +78,20 @@ struct str route_hinted_url(
 enum status route_read(const struct route *route, const struct source *source,
     struct str name, const struct transfer *transfer,
     struct route_answer *answer, struct error *err);
+
+/*
+ * No route from an alias is known to exist at every host, so what each has done
+ * for each kind of alias is remembered from run to run.  Now and then one that
+ * counts as missing is said not to, so that it gets another try.
+ */
+bool route_is_missing(
+    struct source *source, const struct route *route, enum alias_kind kind);
+void route_score_hit(
+    struct source *source, const struct route *route, enum alias_kind kind);
+
+/* proven says that the host had the paper all the same. */
+void route_score_miss(struct source *source, const struct route *route,
+    enum alias_kind kind, bool proven);
 
 /* A rejection outranks a network error, though its exit code is lower. */
 static inline bool

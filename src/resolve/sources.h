@@ -44,8 +44,8 @@ struct source {
 	struct str base;
 	const struct policy *policy;
 	struct hint urls; /* where a hint departs from the usual paths */
-	/* How its routes from an alias have done in this run; see plan.c. */
-	struct route_score *scores;
+	/* What is known of its routes; NULL for one that is not named. */
+	struct route_memory *memory;
 };
 
 struct sources {

@@ -91,7 +91,7 @@ def test_stale_computed_number_is_computed_afresh(pith, registry, arxiv, paper):
     pith.index(paper)
     publish(registry, arxiv, current)
     assert pith.row("resolve", paper.id, code=0)["pith_number"] == current.full_number
-    assert registry.paths[0] == route_path("bundle", paper)
+    assert len(arxiv.log) == 1
 
 
 def test_paper_page_that_links_other_papers_first(pith, registry, arxiv):

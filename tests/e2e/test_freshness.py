@@ -115,7 +115,8 @@ def test_lagging_mirror_does_not_hide_the_registrys_new_events(pith, registry, m
                  fields={"events.1.payload.graph_snapshot.paper.headline": "New."})
     row = pith.row("resolve", "--refresh", paper.id, code=0)
     assert (row["built_at"], row["change"], row["stale"]) == (LATER, "updated", False)
-    assert pith.row("resolve", "--offline", "--max-age", "1h", paper.id)["stale"] is False
+    # Only the mirror has said which version is the latest, and it may lag.
+    assert row["checked_at"] < LATER
     mirror.add(paper.but(version=2))
     assert pith.row("resolve", "--refresh", paper.id, code=0)["change"] == "new_version"
 
@@ -223,7 +224,7 @@ def test_all_says_what_changed(pith, registry):
                  fields={"events.1.payload.graph_snapshot.paper.headline": "New."})
     registry.add(resigned, built_at=LATER)
     result = pith.json("fetch", "--all", "--refresh", code=0)
-    assert [row["input"] for row in result.rows] == sorted(ids(wanted))
+    assert sorted(row["input"] for row in result.rows) == sorted(ids(wanted))
     assert {row["arxiv"]: row["change"] for row in result.rows} == {
         revised.id: "new_version", renumbered.id: "updated", edited.id: "updated",
         resigned.id: "unchanged", **dict.fromkeys(ids(same), "unchanged")}

@@ -109,9 +109,10 @@ def test_paper_named_twice_is_refreshed_once(pith, registry, paper, fetched):
 @pytest.mark.parametrize("option", [["--refresh"], ["--refresh", "--offline"]], ids=" ".join)
 def test_failed_refresh_gives_the_cached_answer_as_stale(pith, registry, paper, fetched, option):
     registry.stop()
+    before = pith.row("resolve", paper.id)
     result = pith.json("resolve", "--retries", 0, *option, paper.id, code=0)
     assert (result.row["pith_number"], result.row["stale"]) == (paper.full_number, True)
-    assert result.row["checked_at"] == fetched["checked_at"]
+    assert result.row["checked_at"] == before["checked_at"]
     assert result.err
     assert pith.row("resolve", paper.id)["stale"] is False
 

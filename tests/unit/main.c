@@ -30,7 +30,6 @@
 	X(judge)         \
 	X(names)         \
 	X(packfile)      \
-	X(plan)          \
 	X(reader)        \
 	X(reader_biblio) \
 	X(reader_prose)  \

@@ -1,0 +1,224 @@
+/* What the files of the engine share.  resolver.c opens with how it works. */
+
+#ifndef PITH_RESOLVE_PRIVATE_H
+#define PITH_RESOLVE_PRIVATE_H
+
+#include "base/strmap.h"
+#include "cache/queue.h"
+#include "index/harvest.h"
+#include "resolve/request.h"
+#include "resolve/routes.h"
+
+/* Requests that wait for a task, and the tasks that they may have at once. */
+struct lane {
+	struct request *first, *last;
+	unsigned running, limit;
+};
+
+/* What this run knows of arXiv's recent changes; see freshness.c. */
+struct news {
+	struct coverage coverage; /* of the index */
+	bool coverage_is_read;
+	/* How many queued requests a list that goes back each number of days
+	 * would serve.  NULL until there is one. */
+	unsigned *due;
+	unsigned longest_due;
+	bool listing;
+	int64_t failed_at; /* when a list was last left unfinished */
+	struct waiters list_awaited;
+	/* The last whole list: its span by arXiv's clock, and when we asked. */
+	int64_t since, until, asked;
+	struct strmap changed; /* from a cached paper's id to its new digest */
+	unsigned rechecks;     /* see arxiv_is_due */
+};
+
+struct resolver {
+	struct resolver_options options;
+	struct store *store;
+	struct sources *sources;
+	struct net *net;
+	struct import_queue *queue;
+	struct identifier *identifier; /* NULL until it is needed */
+	struct news news;
+	int64_t started, round;
+	uint64_t first_serial; /* the lowest that this run has stored, or 0 */
+	struct error full; /* why the cache took no more in this round, or ok */
+
+	struct request **window; /* a ring of LIMIT_WINDOW, in input order */
+	size_t first, count;
+	struct request *spares;
+	struct lane fetching, identifying;
+	unsigned starting; /* tasks of the fetching lane that have yet to run */
+
+	/* A fetch holds a slot until it has a record to commit, or gives up. */
+	unsigned slots, slots_taken;
+	struct waiters slot_awaited;
+	unsigned at_arxiv;    /* tasks that wait for arXiv */
+	unsigned committing;  /* tasks that wait for a commit */
+	struct strmap claims; /* from a paper's name to its struct claim */
+};
+
+void review_install(struct resolver_options *options);
+
+/* request.c */
+
+/* Answers from the cache and the index alone.  False if a task is needed. */
+bool request_try_cache(struct request *request);
+
+/* Whether the reference has first to be matched with an arXiv id. */
+bool request_needs_identifying(const struct request *request);
+
+/* Answers it in a task. */
+void request_resolve(struct request *request);
+
+/* freshness.c */
+
+/* What the sources must be asked for. */
+enum need {
+	NEED_NOTHING,
+	NEED_RECORD,  /* the cache has none */
+	NEED_REFRESH, /* the cached answer is too old */
+	NEED_LATEST,  /* there is, or may be, a later version */
+	NEED_BUNDLE   /* only the lone record is cached */
+};
+
+/* Who can say which version of a paper is the latest. */
+enum witness {
+	WITNESS_REGISTRY, /* by a route from the alias */
+	WITNESS_PAGE,     /* the registry's page for the paper */
+	WITNESS_MIRROR,
+	WITNESS_ARXIV,  /* asked now, or earlier, as kept in the index */
+	WITNESS_NO_NEWS /* arXiv's list of changes leaves the paper out */
+};
+
+/* What a fetch has heard of that question. */
+struct evidence {
+	int64_t at;       /* the latest time for which any witness speaks */
+	unsigned heard;   /* a bit for each witness that has spoken */
+	bool conclusive;  /* one of them need not be seconded */
+	unsigned failed;  /* a bit for each that could not be asked */
+	unsigned unseen;  /* a bit for each candidate that could not be had */
+	struct error why; /* the last of those failures */
+};
+
+struct fetch;
+
+/* lookup is the request's, and has just been run for alias. */
+enum need need_of(
+    const struct request *request, const struct alias *alias, unsigned flags);
+
+/* The time that a copy of a record proves, having come from source. */
+int64_t copy_time(const struct resolver *r, const struct source *source,
+    const struct record *record);
+
+/* The time at which the lookup's entry of the index was current; 0 if none. */
+int64_t index_time(struct resolver *r, const struct lookup *lookup);
+
+/* Whether evidence of that time is recent enough to end a fetch. */
+bool time_is_current(const struct fetch *f, int64_t at);
+
+/* Whether arXiv could say something new about the fetch's paper. */
+bool arxiv_is_due(struct fetch *f);
+
+/* Counts a request, as it is queued, towards the worth of a list of changes. */
+void changes_expect(struct request *request, const struct alias *alias);
+void changes_forget(struct request *request);
+
+/* Reads that list if it is cheaper than asking about each paper. */
+void changes_consult(struct fetch *f);
+void news_free(struct news *news);
+
+void evidence_add(struct fetch *f, enum witness witness, int64_t at);
+
+/* Whether a failure may have hidden a version later than the one found. */
+bool evidence_is_doubtful(const struct fetch *f);
+
+/* Sets the times to store with the record that the fetch has found. */
+void evidence_stamp(
+    struct fetch *f, const struct record *record, struct freshness *freshness);
+
+/* fetch.c */
+
+#define MAX_CANDIDATES 16
+
+/* A number that may be the one sought. */
+struct candidate_number {
+	char number[NUMBER_SIZE];
+	/* It was given for the alias, so another paper's record is a fault. */
+	bool asserted;
+	bool settled; /* its bundle has been seen */
+	bool bound; /* its record is the paper's, and of no outdated version */
+};
+
+/* A verified record that binds, not yet committed. */
+struct download {
+	struct import_job job;
+	const struct record *record; /* NULL if there is none */
+	struct buf url, etag;
+	struct attempt *attempt;
+	size_t candidate;
+};
+
+/* How a fetch went.  The answer itself is whatever the cache then has. */
+struct outcome {
+	bool answered; /* a record was stored or confirmed */
+	bool stale;    /* so it was, but error may hide a later version */
+	bool cut_short;
+	struct error error;
+};
+
+struct fetch {
+	/* The question.  Set these, and zero the rest. */
+	struct resolver *resolver;
+	struct request *request;
+	const struct alias *alias;
+	enum need need;
+	bool briefly;
+
+	struct lookup *lookup; /* the request's */
+	bool afresh;           /* rely on nothing that was known before */
+	bool wants_latest;
+	enum alias_kind kind; /* of the name that follows */
+	struct buf name;      /* the alias, as paths spell it */
+	struct buf id;        /* the arXiv id, once it is known */
+
+	struct attempt *attempts; /* the sources, in the order of asking */
+	size_t attempt_count;
+	struct attempt *arxiv;
+	struct buf learned_hosts;
+	bool registry_down;
+	bool second_pass;
+	bool postponed, deferred; /* a source, or a route, was left for that */
+	struct candidate_number candidates[MAX_CANDIDATES];
+	size_t candidate_count;
+
+	struct transfer transfer;
+	struct import_job job;
+	struct waiters job_awaited;
+	bool job_is_running;
+
+	struct download best;
+	struct download lone; /* for use if no bundle turns up */
+	struct evidence evidence;
+	/* The worst so far; STATUS_NOT_CACHED if nobody was asked. */
+	struct error failure;
+	bool arxiv_lacks;      /* arXiv says that there is no such paper */
+	unsigned seen_version; /* another than the one asked for */
+};
+
+/* Asks the sources, and returns the best record, or NULL. */
+const struct record *fetch_seek(struct fetch *f);
+
+/* Stores that record, and fills in outcome and the result's origin and change.
+ */
+void fetch_commit(struct fetch *f, struct outcome *outcome);
+void fetch_free(struct fetch *f);
+
+/* Asks arXiv about id, and keeps the answer in the index and in lookup. */
+enum status arxiv_ask(struct resolver *r, struct str id, struct lookup *lookup,
+    struct transfer *transfer, struct error *err);
+
+/* Says why a fetch found nothing. */
+void fetch_explain(const struct fetch *f, struct error *err);
+
+#endif
