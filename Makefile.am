@@ -17,10 +17,8 @@ pith_SOURCES = src/cli/main.c $(sources) $(headers)
 # All but main(), for the unit tests and the fuzz targets to link as well.
 sources = \
 	src/base/alloc.c src/base/buf.c src/base/codec.c src/base/digest.c \
-	src/base/error.c src/base/file.c src/base/json.c \
-	src/base/json_writer.c src/base/pool.c src/base/report.c \
-	src/base/str.c src/base/strmap.c src/base/task.c src/base/text.c \
-	src/base/timestamp.c \
+	src/base/error.c src/base/file.c src/base/json.c src/base/pool.c \
+	src/base/str.c src/base/task.c src/base/text.c src/base/timestamp.c \
 	src/alias/alias.c src/alias/arxiv_id.c src/alias/clean.c \
 	src/alias/doi.c src/alias/link.c src/alias/number.c \
 	src/alias/reference.c \
@@ -84,7 +82,8 @@ headers = \
 	src/record/bundle.h src/record/canon.h src/record/merge.h \
 	src/record/page.h src/record/paths.h src/record/record.h \
 	src/record/site.h src/record/splitter.h src/record/verify.h \
-	src/arxiv/oai.h src/arxiv/paper.h src/arxiv/snapshot.h src/arxiv/xml.h \
+	src/arxiv/arxiv.h src/arxiv/oai.h src/arxiv/paper.h \
+	src/arxiv/snapshot.h src/arxiv/xml.h \
 	src/tex/private.h src/tex/tex.h \
 	src/match/judge.h src/match/names.h src/match/private.h \
 	src/match/ranking.h src/match/words.h \
@@ -133,15 +132,16 @@ unit_sources = \
 	tests/unit/test_bibtex_insert.c tests/unit/test_cache.c \
 	tests/unit/test_canon.c tests/unit/test_catalog.c \
 	tests/unit/test_cite.c tests/unit/test_compare.c \
-	tests/unit/test_config.c tests/unit/test_db.c tests/unit/test_host.c \
-	tests/unit/test_identify.c tests/unit/test_index.c \
-	tests/unit/test_index_changes.c tests/unit/test_json_writer.c \
-	tests/unit/test_judge.c tests/unit/test_names.c \
-	tests/unit/test_packfile.c tests/unit/test_reader.c \
-	tests/unit/test_reader_biblio.c tests/unit/test_reader_prose.c \
-	tests/unit/test_reader_table.c tests/unit/test_search.c \
-	tests/unit/test_snapshot_load.c tests/unit/test_splitter.c \
-	tests/unit/test_transfer.c tests/unit/test_verify.c tests/unit/unit.c
+	tests/unit/test_config.c tests/unit/test_coverage.c \
+	tests/unit/test_db.c tests/unit/test_host.c tests/unit/test_identify.c \
+	tests/unit/test_index.c tests/unit/test_index_changes.c \
+	tests/unit/test_json_writer.c tests/unit/test_judge.c \
+	tests/unit/test_names.c tests/unit/test_packfile.c \
+	tests/unit/test_reader.c tests/unit/test_reader_biblio.c \
+	tests/unit/test_reader_prose.c tests/unit/test_reader_table.c \
+	tests/unit/test_search.c tests/unit/test_snapshot_load.c \
+	tests/unit/test_splitter.c tests/unit/test_transfer.c \
+	tests/unit/test_verify.c tests/unit/unit.c
 
 unit_headers = \
 	tests/unit/forge.h tests/unit/transcript.h tests/unit/unit.h

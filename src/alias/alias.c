@@ -55,7 +55,10 @@ next_identifier(struct str *s, struct layer layer, struct alias *alias)
 		    alias->len == NUMBER_LENGTH)
 			return true;
 
-		/* Many words are base32; few are capitals with a digit. */
+		/*
+		 * Any word of 8 letters is base32, so a bare short number
+		 * counts only if it is in capitals and has a digit.
+		 */
 		if (str_find(word, alias_value(alias)) < word.len &&
 		    strpbrk(alias->value, "234567") != NULL)
 			return true;
@@ -263,7 +266,8 @@ read_stripped(
 	return read_identifier(s, layer.label, alias, err);
 }
 
-/* If refused text is a list of identifiers, that is the thing to say. */
+/* If refused text names several papers, replaces err with a message saying so.
+ */
 static void
 explain_list(struct str s, struct layer layer, struct error *err)
 {
@@ -298,7 +302,7 @@ read_layer(
 
 /*
  * A letter of another alphabet may look just like a digit or a Latin letter.
- * If refused text has one in a word with digits, that is all there is to say.
+ * If refused text has one in a word with digits, err is replaced to name it.
  */
 static void
 explain_look_alike(struct str text, struct error *err)
@@ -345,7 +349,8 @@ alias_parse(struct str text, struct alias *alias, struct error *err)
 		return STATUS_INVALID;
 	}
 
-	/* Mending the quotes or the caption around a value is no news. */
+	/* Report a repair only if it changed the identifier, not what surrounds
+	 * it. */
 	alias->repaired = mended && str_find_ci(text, alias->value) == text.len;
 	return STATUS_OK;
 }

@@ -111,9 +111,6 @@ arxiv_id_starts(struct str s)
 	return arxiv_id_length(s) > 0;
 }
 
-/* Whether s is near enough to an id that arxiv_id_read can name its damage. */
-bool arxiv_id_is_meant(struct str s);
-
 /* Reads a valid id, with its version if any, when that is the whole of s. */
 bool arxiv_id_read_plain(struct str s, struct alias *alias);
 
@@ -133,13 +130,6 @@ size_t doi_prefix_length(struct str s);
 
 /* Whether s starts with a prefix and its slash. */
 bool doi_starts(struct str s);
-
-/*
- * Reads the whole of s as a DOI; one of arXiv's gives its arXiv id.  In a URN,
- * a colon may stand for the first slash.
- */
-enum status doi_read(
-    struct str s, bool urn, struct alias *alias, struct error *err);
 
 /* Whether s is a link to the registry's own site, whatever its path. */
 bool link_is_registry(struct str s);

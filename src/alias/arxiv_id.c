@@ -185,7 +185,7 @@ add_reading(struct error *err, bool *first, unsigned month, unsigned serial,
 	*first = false;
 }
 
-/* Only zeros are ever supposed lost or added: other digits mean something. */
+/* Suggests only ids that differ by zeros, which spreadsheets drop and add. */
 static void
 add_readings(const struct arxiv_parts *parts, struct error *err)
 {
@@ -330,7 +330,7 @@ static const char *const months[] = { "January", "February", "March", "April",
 	"May", "June", "July", "August", "September", "October", "November",
 	"December" };
 
-/* The archive is part of an old id only, and the subject class of none. */
+/* The normal form drops a subject class, and the archive of a new-style id. */
 static void
 alias_from_parts(const struct arxiv_parts *parts, struct alias *alias)
 {

@@ -1,6 +1,7 @@
 /*
- * Bares an identifier: undoes what PDFs, web pages, TeX and keyboards do to its
- * characters, then strips the labels, macros, quotes and brackets around it.
+ * Cleans up an identifier: undoes what PDFs, web pages, TeX and keyboards do to
+ * its characters, then strips the labels, macros, quotes and brackets around
+ * it.
  */
 
 #include <utf8proc.h>
@@ -282,8 +283,8 @@ struct str
 wrap_strip(struct str s, enum label *label)
 {
 	/*
-	 * No identifier starts with a bracket.  Once those are gone, their
-	 * partners are the ones that close nothing.
+	 * No identifier starts with a bracket, so leading ones can all go. That
+	 * leaves their closing brackets unmatched, and trim_end drops those.
 	 */
 	do
 		scan_while(&s, "([{< \"'`*");

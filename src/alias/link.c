@@ -28,7 +28,7 @@ static const char *const registry_files[] = { "/bundle.json", "/state.json",
 	"/integrity.json", "/claims.json", "/graph.json", "/events.json",
 	".json" };
 
-/* Parameters in which a proxy, a login or a redirect names its goal. */
+/* Parameters in which a proxy, a login or a redirect names its destination. */
 static const char *const goal_names[] = { "dest", "destination", "q", "qurl",
 	"target", "u", "uri", "url" };
 
@@ -47,7 +47,8 @@ path_whole(struct str *path)
 	return path->len > 0;
 }
 
-/* Its paths start with a DOI's prefix, and go on with something else. */
+/* For a site whose paths look like DOIs but are not, such as ACM's downloads.
+ */
 static bool
 path_none(struct str *path)
 {

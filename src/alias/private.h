@@ -59,4 +59,14 @@ bool number_text_is_meant(struct str s);
 /* Describes s, which was refused as a number.  Returns STATUS_INVALID. */
 enum status number_text_explain(struct str s, struct error *err);
 
+/* Whether s is near enough to an id that arxiv_id_read can name its damage. */
+bool arxiv_id_is_meant(struct str s);
+
+/*
+ * Reads the whole of s as a DOI; one of arXiv's gives its arXiv id.  In a URN,
+ * a colon may stand for the first slash.
+ */
+enum status doi_read(
+    struct str s, bool urn, struct alias *alias, struct error *err);
+
 #endif

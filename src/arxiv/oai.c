@@ -1,6 +1,5 @@
 /* OAI-PMH: the URLs of its requests, and the papers in its answers. */
-#include "arxiv/oai.h"
-#include "arxiv/xml.h"
+#include "arxiv/arxiv.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"

@@ -1,7 +1,6 @@
 /* From arXiv's fields to the record that the registry would hash. */
-#include "arxiv/paper.h"
-#include "alias/arxiv_id.h"
-#include "alias/doi.h"
+#include "alias/alias.h"
+#include "arxiv/arxiv.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "record/canon.h"
@@ -109,7 +108,10 @@ digests_compute(struct paper *paper, const struct paper_fields *fields,
 	digest_compute(buf_str(out), &paper->unlicensed);
 }
 
-/* Removes the next DOI.  Commas and semicolons also occur within one. */
+/*
+ * Removes the next DOI.  A DOI may hold commas and semicolons, so they separate
+ * only where another DOI follows.
+ */
 static struct str
 doi_take(struct str *list)
 {
@@ -125,7 +127,7 @@ doi_take(struct str *list)
 	return doi;
 }
 
-/* Authors type this field, so it is read as any alias that people type. */
+/* Authors type this field by hand, so each DOI goes through alias_parse. */
 static void
 dois_add(struct buf *out, struct str list)
 {

@@ -1,5 +1,5 @@
 /* Reads one line of arXiv's metadata snapshot, which is a JSON object. */
-#include "arxiv/snapshot.h"
+#include "arxiv/arxiv.h"
 #include "base/json.h"
 
 static enum status
@@ -55,7 +55,7 @@ fields_read(const json_t *root, struct paper_fields *fields, struct error *err)
 }
 
 /*
- * The parser counts lines within its text, which would contradict the caller.
+ * Removes the JSON parser's "line 1", as the caller names the line of the file.
  */
 static enum status
 parse_error_adapt(struct error *err)

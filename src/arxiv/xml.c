@@ -2,7 +2,7 @@
 #include <expat.h>
 #include <stdlib.h>
 
-#include "arxiv/xml.h"
+#include "arxiv/arxiv.h"
 #include "base/limits.h"
 
 /* expat copies what it is given, so it is given a little at a time. */
@@ -23,7 +23,7 @@ struct xml_reading {
 	struct error *err;
 };
 
-/* expat's allocator takes no argument. */
+/* Per thread, because expat passes its allocator no context. */
 static _Thread_local size_t memory_left;
 
 static void *
@@ -42,7 +42,7 @@ budget_malloc(size_t size)
 }
 
 static void
-status_note(struct xml_reading *r, enum status status)
+status_set(struct xml_reading *r, enum status status)
 {
 	r->status = status;
 	if (status != STATUS_OK)
@@ -58,12 +58,12 @@ on_open(void *arg, const char *name, const char **attributes)
 	if (r->status != STATUS_OK)
 		return;
 	if (++r->depth > XML_MAX_DEPTH)
-		status_note(r,
+		status_set(r,
 		    error_set(r->err, STATUS_NETWORK,
 			"the answer is nested deeper than the limit of %d",
 			XML_MAX_DEPTH));
 	else
-		status_note(r,
+		status_set(r,
 		    r->handler->open(colon != NULL ? colon + 1 : name,
 			attributes, r->arg, r->err));
 }
@@ -76,7 +76,7 @@ on_close(void *arg, const char *name)
 	(void)name;
 	r->depth--;
 	if (r->status == STATUS_OK)
-		status_note(r, r->handler->close(r->arg, r->err));
+		status_set(r, r->handler->close(r->arg, r->err));
 }
 
 static void XMLCALL
@@ -88,7 +88,7 @@ on_text(void *arg, const char *text, int len)
 		r->handler->text(str_make(text, (size_t)len), r->arg);
 }
 
-/* This comes before any entity can be declared. */
+/* Refusing every DOCTYPE rules out entities, which are declared inside one. */
 static void XMLCALL
 on_doctype(void *arg, const char *name, const char *system_id,
     const char *public_id, int has_subset)
@@ -98,7 +98,7 @@ on_doctype(void *arg, const char *name, const char *system_id,
 	(void)system_id;
 	(void)public_id;
 	(void)has_subset;
-	status_note(r,
+	status_set(r,
 	    error_set(r->err, STATUS_NETWORK, "%s",
 		str_is_ci(str_from(name), "html")
 		    ? "the answer is a web page, perhaps one for signing in"

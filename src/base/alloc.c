@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/report.h"
+#include "base/error.h"
 
 _Noreturn void
 alloc_fail(void)

@@ -25,7 +25,7 @@ encode_be(void *out, uint64_t n, size_t size)
 }
 
 static struct str
-take(struct decoder *in, uint64_t size)
+bytes_take(struct decoder *in, uint64_t size)
 {
 	struct str bytes = in->rest;
 
@@ -60,13 +60,13 @@ decode_str(struct decoder *in)
 {
 	uint64_t size = decode_uint(in);
 
-	return size > 0 ? take(in, size - 1) : STR_NONE;
+	return size > 0 ? bytes_take(in, size - 1) : STR_NONE;
 }
 
 void
 decode_bytes(struct decoder *in, void *out, size_t size)
 {
-	struct str bytes = take(in, size);
+	struct str bytes = bytes_take(in, size);
 
 	if (bytes.ptr != NULL)
 		memcpy(out, bytes.ptr, size);

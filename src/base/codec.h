@@ -23,7 +23,7 @@ struct decoder {
 
 uint64_t decode_long_uint(struct decoder *in);
 
-/* Most take one byte, and a look-up reads dozens. */
+/* Inline, because most integers are one byte and a look-up reads dozens. */
 static inline uint64_t
 decode_uint(struct decoder *in)
 {

@@ -1,10 +1,15 @@
-/* Each status's name and exit code, and building an error's text. */
+/* Each status's name and exit code, building an error's text, and the hooks. */
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+
+#define LONGEST_MESSAGE 8192
+
+struct report_hooks report_hooks;
 
 static const struct {
 	const char *name;
@@ -67,4 +72,40 @@ int
 status_exit_code(enum status status)
 {
 	return statuses[status].exit_code;
+}
+
+void
+report_printf(enum report_level level, const char *fmt, ...)
+{
+	char text[LONGEST_MESSAGE];
+	va_list args;
+
+	if (report_hooks.message == NULL ||
+	    (level == REPORT_TRACE && !report_hooks.tracing))
+		return;
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	report_hooks.message(level, text);
+}
+
+_Noreturn void
+report_fatal(const char *text)
+{
+	if (report_hooks.message != NULL)
+		report_hooks.message(REPORT_FATAL, text);
+	abort();
+}
+
+void
+report_progress(uint64_t count, uint64_t part, uint64_t whole)
+{
+	if (report_hooks.progress != NULL)
+		report_hooks.progress(count, part, whole);
+}
+
+bool
+stop_requested(void)
+{
+	return report_hooks.stop != NULL && report_hooks.stop();
 }

@@ -93,7 +93,11 @@ file_temp(const char *path, char **temp, int *fd)
 		return rc;
 	}
 	pthread_once(&once, new_file_mode_find);
-	/* Only root can give a file away, but a member can keep its group. */
+	/*
+	 * Only root can set the owner, but any member of the group can set
+	 * that. If neither works, our own group must not gain the right to
+	 * write.
+	 */
 	if (stat(path, &st) != 0)
 		st.st_mode = new_file_mode;
 	else if (fchown(*fd, st.st_uid, st.st_gid) != 0 &&

@@ -26,7 +26,7 @@ int file_temp(const char *path, char **temp, int *fd);
 /* Whether path is such a name.  A killed process may leave half a file. */
 bool file_is_temp(const char *path);
 
-/* Standard output or error, if st is the file behind it; else -1. */
+/* The descriptor of standard output or error, if st is that file; else -1. */
 int file_own_output(const struct stat *st);
 
 /*

@@ -1,6 +1,6 @@
 /*
  * Parsing JSON with jansson: our limits first, then one arena for each
- * document.
+ * document.  At the end are the parts of the JSON writer that are not inline.
  */
 
 #include <pthread.h>
@@ -56,8 +56,8 @@ jansson_setup(void)
 	json_set_alloc_funcs(arena_alloc, arena_release);
 }
 
-/* A shorter string is not worth taking out and putting back. */
-#define SHORTEST_TAKEN 4
+/* A shorter string is not worth hiding from jansson; see load_abridged. */
+#define SHORTEST_OMITTED 4
 
 /* Returns the offset of the quote that closes the string opened at start. */
 static size_t
@@ -80,7 +80,7 @@ struct outline {
 };
 
 static struct outline
-outline_take(struct str text)
+outline_measure(struct str text)
 {
 	struct outline o = { .values = 1 };
 	bool opened = false;
@@ -148,10 +148,10 @@ simple_decode(struct str s, struct buf *scratch)
  * Copies text to out with some string values emptied: those that are long, and
  * simple from end to end.  So out is valid JSON just if text is.
  * For each string value that is empty in out, in order, what it held in text is
- * appended to taken, as a struct str.
+ * appended to omitted, as a struct str.
  */
 static void
-text_abridge(struct str text, struct buf *out, struct buf *taken)
+text_abridge(struct str text, struct buf *out, struct buf *omitted)
 {
 	size_t copied = 0;
 
@@ -167,10 +167,10 @@ text_abridge(struct str text, struct buf *out, struct buf *taken)
 		i = start + value.len;
 		if (i == text.len || text.ptr[i] != '"') {
 			i = string_end(text, start - 1);
-		} else if ((value.len == 0 || value.len >= SHORTEST_TAKEN) &&
+		} else if ((value.len == 0 || value.len >= SHORTEST_OMITTED) &&
 		    !is_key(text, i)) {
 			buf_add(out, str_skip(str_head(text, start), copied));
-			buf_add(taken, str_make(&value, sizeof(value)));
+			buf_add(omitted, str_make(&value, sizeof(value)));
 			copied = i;
 		}
 	}
@@ -183,7 +183,7 @@ json_is_truncated(struct str text)
 	text = str_trim(text_skip_bom(text));
 	return text.len == 0 ||
 	    ((text.ptr[0] == '{' || text.ptr[0] == '[') &&
-		outline_take(text).depth > 0);
+		outline_measure(text).depth > 0);
 }
 
 static enum status
@@ -199,7 +199,7 @@ limits_check(struct str text, struct error *err)
 	if (str_find_byte(text, '\0') < text.len)
 		return error_set(
 		    err, STATUS_REJECTED, "not JSON: it holds a NUL byte");
-	o = outline_take(text);
+	o = outline_measure(text);
 	if (o.deepest > LIMIT_JSON_DEPTH)
 		return error_set(err, STATUS_REJECTED,
 		    "nested deeper than the limit of %d", LIMIT_JSON_DEPTH);
@@ -216,9 +216,9 @@ load(struct str text, json_error_t *fault)
 	    JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, fault);
 }
 
-/* jansson keeps members in the order of the text. */
+/* Puts the omitted strings back.  jansson keeps members in the text's order. */
 static void
-strings_restore(json_t *value, struct str *taken, struct buf *scratch)
+strings_restore(json_t *value, struct str *omitted, struct buf *scratch)
 {
 	struct str value_text;
 
@@ -226,37 +226,41 @@ strings_restore(json_t *value, struct str *taken, struct buf *scratch)
 		for (void *it = json_members(value); it != NULL;
 		     it = json_members_next(value, it))
 			strings_restore(
-			    json_object_iter_value(it), taken, scratch);
+			    json_object_iter_value(it), omitted, scratch);
 	} else if (json_is_array(value)) {
 		for (size_t i = 0; i < json_array_size(value); i++)
 			strings_restore(
-			    json_array_get(value, i), taken, scratch);
+			    json_array_get(value, i), omitted, scratch);
 	} else if (json_is_string(value) && json_string_length(value) == 0) {
-		assert(taken->len >= sizeof(value_text));
-		memcpy(&value_text, taken->ptr, sizeof(value_text));
-		*taken = str_skip(*taken, sizeof(value_text));
+		assert(omitted->len >= sizeof(value_text));
+		memcpy(&value_text, omitted->ptr, sizeof(value_text));
+		*omitted = str_skip(*omitted, sizeof(value_text));
 		value_text = simple_decode(value_text, scratch);
 		json_string_setn_nocheck(value, value_text.ptr, value_text.len);
 	}
 }
 
 /*
- * jansson reads a byte at a time, and half of a bundle, like most of arXiv's
- * snapshot, is hashes and prose.  So it is given the text without them.
+ * jansson reads strings a byte at a time, and half of a bundle, like most of
+ * arXiv's snapshot, is hashes and prose.  So it parses the text with those
+ * strings emptied, and they are put back afterwards.  Without this an import
+ * takes a fifth more processor time, and loading a snapshot over half more.  A
+ * mistake here could not make a forgery pass: digests are computed from the
+ * finished tree, which is also all that the rest of the program reads.
  */
 static json_t *
 load_abridged(struct str text)
 {
-	struct buf abridged = { 0 }, taken = { 0 };
+	struct buf abridged = { 0 }, omitted = { 0 };
 	struct str left;
 	json_t *root;
 
-	text_abridge(text, &abridged, &taken);
+	text_abridge(text, &abridged, &omitted);
 	root = load(buf_str(&abridged), NULL);
-	left = buf_str(&taken);
+	left = buf_str(&omitted);
 	strings_restore(root, &left, &abridged);
 	buf_free(&abridged);
-	buf_free(&taken);
+	buf_free(&omitted);
 	return root;
 }
 
@@ -274,7 +278,8 @@ json_doc_parse(struct json_doc *doc, struct str text, struct error *err)
 	pthread_once(&once, jansson_setup);
 	parsing = doc;
 	if ((doc->root = load_abridged(text)) == NULL) {
-		/* Only the whole text shows where the fault is. */
+		/* Parse the original, so that the error has the right position.
+		 */
 		json_doc_free(doc);
 		doc->root = load(text, &fault);
 	}
@@ -316,4 +321,66 @@ struct str
 json_get_str(const json_t *object, const char *key)
 {
 	return json_str(json_object_get(object, key));
+}
+
+static void
+line_start(struct json_writer *json)
+{
+	buf_printf(json->out, "\n%*s", 2 * (int)json->depth, "");
+}
+
+void
+json_put_spread_name(struct json_writer *json, const char *name)
+{
+	if (json->has_value)
+		buf_add_byte(json->out, ',');
+	if (json->depth > 0 && json->depth <= json->spread)
+		line_start(json);
+	else if (json->has_value)
+		buf_add_byte(json->out, ' ');
+	if (name != NULL)
+		buf_printf(json->out, "\"%s\": ", name);
+	json->has_value = true;
+}
+
+static void
+level_open(struct json_writer *json, const char *name, char bracket)
+{
+	json_put_name(json, name);
+	buf_add_byte(json->out, bracket);
+	json->depth++;
+	json->has_value = false;
+}
+
+static void
+level_close(struct json_writer *json, char bracket)
+{
+	if (json->depth-- <= json->spread && json->has_value)
+		line_start(json);
+	buf_add_byte(json->out, bracket);
+	json->has_value = json->depth > 0;
+}
+
+void
+json_open_object(struct json_writer *json, const char *name)
+{
+	level_open(json, name, '{');
+}
+
+void
+json_close_object(struct json_writer *json)
+{
+	level_close(json, '}');
+}
+
+void
+json_open_array(struct json_writer *json, const char *name)
+{
+	level_open(json, name, '[');
+}
+
+void
+json_close_array(struct json_writer *json)
+{
+	level_close(json, ']');
 }

@@ -1,4 +1,4 @@
-/* Every limit on what pith accepts.  LIMITS in pith(1) names each. */
+/* Limits on what pith accepts.  The manual names each under LIMITS. */
 
 #ifndef PITH_BASE_LIMITS_H
 #define PITH_BASE_LIMITS_H

@@ -141,4 +141,23 @@ bool str_to_uint(struct str s, uint64_t max, uint64_t *value);
 /* A NUL-terminated copy, for the caller to free. */
 char *str_dup(struct str s);
 
+/* A map from strings to strings.  A zeroed struct strmap is an empty one. */
+struct strmap {
+	void *root;
+};
+
+/*
+ * The value of key, or STR_NONE.  It is aligned for a pointer, is followed by a
+ * NUL, and lasts until key is put again or removed.
+ */
+struct str strmap_get(const struct strmap *map, struct str key);
+/* Copies key and value, which replaces any earlier one. */
+void strmap_put(struct strmap *map, struct str key, struct str value);
+/* If key is new, puts value there and returns NULL.  Else returns the old one.
+ */
+const char *strmap_add(struct strmap *map, struct str key, const char *value);
+/* An absent key is no error. */
+void strmap_remove(struct strmap *map, struct str key);
+void strmap_free(struct strmap *map);
+
 #endif

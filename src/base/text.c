@@ -80,8 +80,8 @@ text_collapse(struct buf *out, struct str s)
 }
 
 /*
- * A top bit for each byte that is not plain.  Only the first is sure to be
- * true.
+ * Tests eight bytes at once, setting the top bit of each that text_plain_span
+ * would stop at.  Borrows may set false bits above the lowest, which is exact.
  */
 static inline uint64_t
 specials_at(const char *at)
@@ -224,7 +224,8 @@ text_add_unpercent(struct buf *out, struct str s)
 	h "0" h "1" h "2" h "3" h "4" h "5" h "6" h "7" h "8" h "9" h "a" h \
 	  "b" h "c" h "d" h "e" h "f"
 
-/* A byte at a time, as every row of a bulk look-up has two digests. */
+/* From a table of pairs, because every row of a bulk look-up has two digests.
+ */
 void
 text_hex(char *hex, const void *bytes, size_t len)
 {

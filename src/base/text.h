@@ -17,7 +17,8 @@ bool text_is_ascii(struct str s);
 /* How many leading bytes are printable ASCII other than '"' and '\'. */
 size_t text_plain_span(struct str s);
 
-/* Appends s in quotes, if it is not empty and all of it is such. */
+/* Appends s in quotes, and returns true, if it is one such span and not empty.
+ */
 bool text_add_quoted_plain(struct buf *out, struct str s);
 
 /* Unicode white space, as Python's str.split() knows it. */
@@ -35,7 +36,7 @@ void text_collapse(struct buf *out, struct str s);
  */
 void text_add_visible(struct buf *out, struct str s);
 
-/* Appends s as a quoted JSON string, with those same characters escaped. */
+/* Appends s as a quoted JSON string, with the same characters escaped. */
 void text_add_json(struct buf *out, struct str s);
 
 /* Appends s percent-encoded, but for unreserved bytes and those in keep. */

@@ -42,7 +42,11 @@ time_take(struct str *s, const char *format, int64_t *timestamp)
 	if ((end = strptime(text, format, &tm)) == NULL)
 		return false;
 	*s = str_skip(*s, (size_t)(end - text));
-	/* timegm turns 31 April into 1 May, but so would a leap second. */
+	/*
+	 * timegm turns 31 April into 1 May, so a changed day means a bad date.
+	 * A leap second would change it too, so the seconds are added
+	 * afterwards.
+	 */
 	day = tm.tm_mday;
 	seconds = tm.tm_sec;
 	tm.tm_sec = 0;

@@ -2,6 +2,7 @@
 
 #include "cli/card.h"
 #include "base/text.h"
+#include "check/check.h"
 #include "match/names.h"
 #include "tex/tex.h"
 
@@ -174,54 +175,17 @@ trust_print(const struct row *row)
 	card_end();
 }
 
-bool
-caution_add(struct buf *to, const struct row *row, enum caution caution)
-{
-	const struct record *record = row->record;
-	size_t len = to->len;
-
-	if (caution == CAUTION_WITHDRAWN && row->paper != NULL &&
-	    row->paper->withdrawn) {
-		buf_printf(to,
-		    "the paper was withdrawn in v%u, says arXiv's unsigned metadata",
-		    row->paper->version);
-	} else if (caution == CAUTION_RETRACTED && row->identity != NULL &&
-	    row->identity->retracted) {
-		buf_add(to,
-		    STR("the published paper was retracted, says a catalog's unsigned metadata"));
-	} else if (caution == CAUTION_INTEGRITY && record != NULL &&
-	    record->findings > 0) {
-		buf_add(to, STR("the registry reports "));
-		findings_add_count(to, record);
-		buf_add(to, STR("; see 'pith show'"));
-	} else if (caution == CAUTION_CORRECTION && record != NULL &&
-	    record->corrections > 0) {
-		buf_printf(to,
-		    "the registry lists %u correction%s; see 'pith show'",
-		    record->corrections, plural(record->corrections));
-	}
-	return to->len > len;
-}
-
-bool
-caution_add_grave(struct buf *to, const struct row *row, enum caution caution)
-{
-	return (caution != CAUTION_INTEGRITY ||
-		   row->record->integrity.counts[SEVERITY_CRITICAL] > 0) &&
-	    caution_add(to, row, caution);
-}
-
-/* Prints those from first up to, but not including, end. */
+/* Warns of a problem of this kind with the paper, if it has one. */
 static void
-cautions_print(const struct row *row, enum caution first, enum caution end)
+caution_print(const struct row *row, enum problem problem)
 {
 	struct buf text = { 0 };
 
-	for (enum caution i = first; i < end; i++, text.len = 0) {
-		if (!caution_add_grave(&text, row, i))
-			continue;
+	if (problem_add_caution(
+		&text, problem, row->record, row->paper, row->identity)) {
 		card_label("warning");
-		output_style(i == CAUTION_CORRECTION ? STYLE_DOUBT : STYLE_BAD);
+		output_style(
+		    problem == PROBLEM_CORRECTION ? STYLE_DOUBT : STYLE_BAD);
 		buf_add(&out, buf_str(&text));
 		output_style(STYLE_PLAIN);
 		card_end();
@@ -257,14 +221,16 @@ card_print_head(const struct row *row)
 		card_end();
 	}
 	trust_print(row);
-	cautions_print(row, CAUTION_WITHDRAWN, CAUTION_INTEGRITY);
+	caution_print(row, PROBLEM_WITHDRAWN);
+	caution_print(row, PROBLEM_RETRACTED);
 }
 
 void
 card_print(const struct row *row)
 {
 	card_print_head(row);
-	cautions_print(row, CAUTION_INTEGRITY, CAUTIONS);
+	caution_print(row, PROBLEM_INTEGRITY);
+	caution_print(row, PROBLEM_CORRECTION);
 }
 
 void

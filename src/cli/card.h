@@ -21,24 +21,9 @@ void card_add_prose(struct str text);
 /* A few lines about a row that has a record. */
 void card_print(const struct row *row);
 
-/* The same, less the cautions that a full account of the bundle replaces. */
+/* The same without findings and corrections, which detail_print gives in full.
+ */
 void card_print_head(const struct row *row);
-
-/* What whoever relies on a paper should know of it. */
-enum caution {
-	CAUTION_WITHDRAWN,
-	CAUTION_RETRACTED,
-	CAUTION_INTEGRITY, /* findings of any severity */
-	CAUTION_CORRECTION,
-	CAUTIONS
-};
-
-/* Appends the sentence.  False if the caution does not apply to row. */
-bool caution_add(struct buf *to, const struct row *row, enum caution caution);
-
-/* The same, but false for findings of which none is critical. */
-bool caution_add_grave(
-    struct buf *to, const struct row *row, enum caution caution);
 
 /* One line: the number, how far it is verified, the id and the title. */
 void card_print_brief(const struct row *row);

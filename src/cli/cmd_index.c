@@ -103,8 +103,7 @@ index_fill(const struct call *call)
 	if (status != STATUS_OK)
 		return say_error(&err);
 	if (call->settings->harvest)
-		note(
-		    "Thank you to arXiv for use of its open access interoperability.");
+		note(ARXIV_THANKS);
 	if (index_stats(call->store->index, &stats, &err) == STATUS_OK &&
 	    stats.undetailed > 0)
 		note(INDEX_RELOAD_ADVICE, stats.undetailed);

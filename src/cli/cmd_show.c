@@ -13,7 +13,8 @@ struct show {
 	size_t count; /* of records printed */
 };
 
-/* One bundle keeps its exact bytes; each of several ends its line. */
+/* A single bundle is printed byte for byte.  Several each end with a newline.
+ */
 static void
 bundle_print(const struct show *show, const struct record *record)
 {

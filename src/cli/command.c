@@ -128,7 +128,9 @@ overview_print(void)
 		       "fetch reading-list.txt\n"
 		       "cite 2502.04063 >> refs.bib\n"
 		       "check refs.bib");
-	buf_add(&out, STR("\nSee 'pith COMMAND --help', and 'man pith'.\n"));
+	buf_add(&out,
+	    STR("\nSee 'pith COMMAND --help', and 'man pith'.\n" ARXIV_THANKS
+		"\n"));
 }
 
 void

@@ -427,7 +427,7 @@ entry_is_tainted(
 	return false;
 }
 
-/* An entry is an applied event, as far as is known. */
+/* The entries seen so far are applied events, but any shape is printed. */
 static void
 entry_add(const json_t *entry)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/report.h"
+#include "base/error.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/settings.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/timestamp.h"
+#include "check/check.h"
 #include "cli/options.h"
 #include "cli/row.h"
 #include "net/url.h"
@@ -274,6 +275,14 @@ read_format(void *field, char *value, struct error *err)
 		  value);
 }
 
+/* What --ignore takes. */
+static const char *
+kind_name(size_t i)
+{
+	return i <= PROBLEM_TITLE_MISMATCH ? problem_name((enum problem)i)
+					   : NULL;
+}
+
 #define AT(member) offsetof(struct settings, member)
 #define RESOLVING "resolve fetch show cite check"
 
@@ -314,7 +323,7 @@ const struct option_spec options[] = {
 	{ "problems", NULL, "list only the entries that need action",
 	    read_switch, AT(problems), .commands = "check" },
 	{ "ignore", "KIND,...", "leave these kinds of problem out",
-	    read_item, AT(ignore), .commands = "check" },
+	    read_item, AT(ignore), .commands = "check", .item = kind_name },
 	{ "fix", NULL, "add missing identifiers to a .bib file",
 	    read_switch, AT(fix), .commands = "check" },
 	{ "limit", "N", "print only the best N (20 on a terminal)",

@@ -18,7 +18,7 @@ struct settings {
 	struct resolver_options resolver;
 	struct keyring keys;
 	struct list mirrors;
-	struct list strings; /* what the others borrow from */
+	struct list strings; /* owns the text that the other members point to */
 	/* A bit for each option that a flag or variable has set. */
 	uint64_t given;
 	const char *config;

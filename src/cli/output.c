@@ -15,9 +15,9 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/limits.h"
-#include "base/report.h"
 #include "base/text.h"
 #include "cli/output.h"
 
@@ -91,7 +91,7 @@ status_line_wipe(void)
 		file_write_all(STDERR_FILENO, STR(WIPE_LINE));
 }
 
-/* The whole lines that fit in PIPE_BUF, or else the one that does not. */
+/* The first lines of text that fit in PIPE_BUF, or one line that is longer. */
 static struct str
 lines_first(struct str text)
 {
@@ -106,7 +106,7 @@ lines_first(struct str text)
 	return len < text.len ? str_head(text, len) : text;
 }
 
-/* Where pipes cannot be locked, this fails at once and nothing is lost. */
+/* Some systems cannot lock a pipe.  There this fails at once, harmlessly. */
 static void
 pipe_lock(int fd, short type)
 {

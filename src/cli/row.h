@@ -3,7 +3,7 @@
 #ifndef PITH_CLI_ROW_H
 #define PITH_CLI_ROW_H
 
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "resolve/resolver.h"
 
 /* What is not known is left zero. */
@@ -39,7 +39,7 @@ struct row row_from_cached(const struct cache_entry *cached);
 /*
  * One line of JSON on standard output.  row_begin starts an empty object, and
  * row_open one with the row's fields.  Add members through the writer that they
- * return, and say nothing on standard error until row_close.
+ * return, and print no message until row_close: that would flush half a line.
  */
 struct json_writer *row_begin(void);
 struct json_writer *row_open(const struct row *row);

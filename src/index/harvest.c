@@ -4,11 +4,11 @@
  */
 
 #include "index/harvest.h"
-#include "alias/arxiv_id.h"
-#include "arxiv/oai.h"
+#include "alias/alias.h"
+#include "arxiv/arxiv.h"
 #include "base/codec.h"
+#include "base/error.h"
 #include "base/limits.h"
-#include "base/report.h"
 #include "base/task.h"
 #include "base/timestamp.h"
 #include "net/url.h"
@@ -76,8 +76,9 @@ position_load(struct reading *run, struct error *err)
 }
 
 /*
- * A first harvest from a date follows on from a snapshot, if one was loaded.
- * Otherwise the older papers are still to come, whatever else is in the index.
+ * For a first harvest with --from.  If a snapshot was loaded, we take it to
+ * hold the older papers, so later harvests can go on from this one.  Otherwise
+ * the next harvest without --from must still fetch them all.
  */
 static enum status
 position_follow(struct reading *run, struct error *err)
@@ -226,8 +227,8 @@ request_make(struct reading *run)
 }
 
 /*
- * The order of a list is not promised, so only its start is a safe place to go
- * back to.
+ * After a token has expired.  arXiv promises no order within a list, so the
+ * only safe place to go back to is its start.
  */
 static enum status
 list_restart(struct reading *run, struct error *err)

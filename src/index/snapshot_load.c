@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "arxiv/snapshot.h"
+#include "arxiv/arxiv.h"
 #include "base/codec.h"
+#include "base/error.h"
 #include "base/limits.h"
 #include "base/pool.h"
-#include "base/report.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "index/harvest.h"
@@ -53,8 +53,9 @@ struct loader {
 	/* If the index was loaded before: a uint64_t hash of each id read. */
 	bool reloading;
 	struct buf ids;
-	bool incomplete;      /* the file lacks a paper that the index has */
-	int64_t latest;       /* of the papers' dates */
+	bool incomplete; /* the file lacks a paper that the index has */
+	int64_t now;
+	int64_t latest;       /* of the papers' dates, less any in the future */
 	struct error failure; /* the first; nothing is added after it */
 };
 
@@ -106,7 +107,8 @@ line_deliver(struct loader *l, const struct line *line)
 		l->failure.status =
 		    index_load_add(l->load, &line->paper, &l->failure);
 		l->papers += l->failure.status == STATUS_OK;
-		if (line->paper.updated > l->latest)
+		if (line->paper.updated > l->latest &&
+		    line->paper.updated <= l->now)
 			l->latest = line->paper.updated;
 		if (l->reloading)
 			buf_add(&l->ids,
@@ -213,7 +215,10 @@ text_read(gzFile file, struct buf *text, bool *end, struct error *err)
 	*end = n == 0;
 	if (n > 0)
 		text->len += (size_t)n;
-	/* A cut shows with the last text; zlib 1.3.2 then forgets it. */
+	/*
+	 * Check after every read: zlib 1.3.2 reports a truncated file along
+	 * with the last of its text, and forgets that at the next read.
+	 */
 	gzerror(file, &code);
 	if (code == Z_OK)
 		return STATUS_OK;
@@ -268,14 +273,13 @@ omission_find(const struct paper *paper, void *arg)
 static enum status
 date_record(struct loader *l, bool whole, struct error *err)
 {
-	int64_t now = timestamp_now();
-	bool dated = l->latest >= DAY && l->latest <= now;
+	bool dated = l->latest >= DAY;
 	char date[TIMESTAMP_SIZE];
 	struct coverage coverage;
 	enum status status = STATUS_OK;
 
 	if (!dated)
-		l->latest = now;
+		l->latest = l->now;
 	if (l->reloading) {
 		qsort(l->ids.ptr, l->ids.len / sizeof(uint64_t),
 		    sizeof(uint64_t), hash_compare);
@@ -315,7 +319,8 @@ file_load(struct loader *l, gzFile file, struct error *err)
 	} while (status == STATUS_OK && l->failure.status == STATUS_OK &&
 	    !end && !stop_requested());
 
-	/* Otherwise what is left is only the start of a line. */
+	/* A last line needs no newline, but after a failure it may be cut
+	 * short. */
 	if (status == STATUS_OK && end)
 		line_add(l, buf_str(&text));
 	buf_free(&text);
@@ -348,8 +353,10 @@ snapshot_load(struct snapshot *snapshot, struct index *index,
 		.load = load,
 		.snapshot = snapshot,
 		.index = index,
+		.now = timestamp_now(),
 		.reloading = index_is_loaded(index),
-		/* Enough to keep the workers busy while a run is sorted. */
+		/* Enough to keep the workers busy while the load sorts its
+		   papers. */
 		.max_pending = 16 * (size_t)cores,
 	};
 	enum status status;

@@ -103,7 +103,10 @@ decimal_round(double x, int count, int *exponent)
 static uint64_t
 decimal_shortest(double x, int *exponent)
 {
-	/* Any 15 digits survive a normal double, so fewer show as zeros. */
+	/*
+	 * A normal double keeps any 15 digits exactly, so start there: a
+	 * shorter number comes out padded with zeros, which the caller strips.
+	 */
 	for (int count = isnormal(x) ? 15 : 1;; count++) {
 		uint64_t digits = decimal_round(x, count, exponent);
 
@@ -111,7 +114,8 @@ decimal_shortest(double x, int *exponent)
 		    decimal_value(digits, *exponent) == x)
 			return digits;
 		/*
-		 * At a power of two, more values round to x above than below.
+		 * At a power of two the doubles below x are closer than those
+		 * above, so the nearest decimal may miss x while the next fits.
 		 */
 		if (decimal_value(digits + 1, *exponent) == x)
 			return digits + 1;

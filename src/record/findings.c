@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "base/strmap.h"
+#include "base/str.h"
 #include "base/timestamp.h"
 #include "record/bundle.h"
 
@@ -106,7 +106,7 @@ finding_get(const struct merger *m, const struct strmap *map, struct str key)
 	return &m->findings->items[position];
 }
 
-/* There is room for one to each report. */
+/* findings_read has allocated a finding for every report. */
 static struct integrity_finding *
 finding_add(struct merger *m)
 {
@@ -166,8 +166,9 @@ event_apply(struct merger *m, const json_t *event)
 }
 
 /*
- * The registry's events have the last word, but for a rescission in the
- * snapshot that is not known to be earlier.
+ * Adds a finding that the snapshot lists.  If one of the registry's own events
+ * reports it too, the event prevails, unless the snapshot rescinds the finding
+ * and is not known to be the earlier of the two.
  */
 static void
 snapshot_apply(struct merger *m, const json_t *report)
@@ -214,7 +215,8 @@ findings_count(struct findings *findings, const json_t *summary)
 	}
 }
 
-/* The type has been seen only in a payload, so either place will do. */
+/* No real event of this type has been seen, so look in it and in its payload.
+ */
 static bool
 event_is_report(const json_t *event)
 {

@@ -4,7 +4,7 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* The strings of a encoded record, in order. */
+/* The strings of an encoded record, in order. */
 static const size_t strings[] = {
 	offsetof(struct record, signers),
 	offsetof(struct record, source_kind),
@@ -104,8 +104,9 @@ record_is_trusted(const struct record *record, const struct keyring *ring)
 }
 
 /*
- * Against a lone record, a bundle whose receipt is under the pinned key has as
- * much of that key.
+ * Whether record is signed by the pinned key, for ranking it against rival.
+ * Normally only the outermost signature counts.  But a lone record has nothing
+ * except its receipt, so against one of those a bundle's receipt counts too.
  */
 static bool
 is_pinned(const struct record *record, const struct record *rival)
@@ -148,7 +149,7 @@ record_compare_versions(const struct record *a, const struct record *b)
 
 	if (order == 0)
 		order = ORDER(a->created, b->created);
-	/* Any rule will do, so long as every cache picks the same. */
+	/* Break a tie by digest, so that every cache picks the same record. */
 	return order != 0
 	    ? order
 	    : str_compare(digest_str(&a->digest), digest_str(&b->digest));

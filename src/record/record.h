@@ -6,7 +6,7 @@
 #ifndef PITH_RECORD_RECORD_H
 #define PITH_RECORD_RECORD_H
 
-#include "alias/number.h"
+#include "alias/alias.h"
 #include "base/codec.h"
 #include "base/json.h"
 

@@ -1,7 +1,7 @@
 /* Puts names into paths safely, and picks numbers and ids out of pages. */
 
 #include "record/site.h"
-#include "alias/arxiv_id.h"
+#include "alias/alias.h"
 #include "base/text.h"
 
 #define MAX_SEGMENT 240 /* file systems allow 255, and ".json" may follow */

@@ -6,7 +6,7 @@
 #ifndef PITH_RECORD_SITE_H
 #define PITH_RECORD_SITE_H
 
-#include "alias/number.h"
+#include "alias/alias.h"
 #include "base/buf.h"
 
 /* %s is a record's number, or an alias. */

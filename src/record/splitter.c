@@ -1,5 +1,4 @@
 /* Finds where the documents of a file begin and end, without parsing them. */
-#include "record/splitter.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "record/verify.h"
@@ -99,7 +98,10 @@ has_seam(struct str text)
 	return false;
 }
 
-/* Two lines settle it; the second speaks for a file whose first is damaged. */
+/*
+ * Decides from the first two lines how the file is laid out.  The second is
+ * needed to recognize JSON Lines whose first line is damaged.
+ */
 static void
 mode_decide(struct splitter *s)
 {

@@ -323,7 +323,8 @@ kept_write(struct verifier *v, const json_t *receipt)
 }
 
 /*
- * holder has the record and its receipt; offered says that there was a title.
+ * Checks the receipt of a record outside a bundle, and reduces the document to
+ * what that proves.  offered says whether it had a title, right or wrong.
  */
 static enum status
 lone_finish(struct verifier *v, const json_t *holder, bool offered)
@@ -351,7 +352,8 @@ lone_finish(struct verifier *v, const json_t *holder, bool offered)
 		v->issued = 0;
 	kept_write(v, receipt);
 	/*
-	 * Rewriting can lengthen a receipt, and what is kept must be readable.
+	 * The canonical form can be longer than the original, and the cache
+	 * must be able to verify it again.
 	 */
 	if (v->kept.len > LIMIT_DOCUMENT_BYTES)
 		return verifier_fail(v, "larger than the limit of %zu MiB",
@@ -436,7 +438,8 @@ event_hash(struct verifier *v, const json_t *event, struct digest *digest)
 	return STATUS_OK;
 }
 
-/* The trusted keys, and those that the bundle, now proven, vouches for. */
+/* The trusted keys, and those listed in the bundle, whose signature has held.
+ */
 static void
 event_keys_load(
     const struct verifier *v, const json_t *bundle, struct keyring *ring)
@@ -561,7 +564,8 @@ creation_check(struct verifier *v, const json_t *events)
 }
 
 /*
- * v->canon holds the state's canonical form in some escaping, as it was hashed.
+ * Whether merging the events gives the bundle's state.  v->canon must still
+ * hold the state's canonical form, as verifier_state hashed it.
  */
 static bool
 merge_matches(struct verifier *v, const json_t *bundle, enum canon_mode mode)

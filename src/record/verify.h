@@ -1,5 +1,6 @@
 /*
- * The one verifier, whatever a document's origin.  pith-protocol(7) defines it.
+ * The one verifier, whatever a document's origin, which pith-protocol(7)
+ * defines; and finding the documents in a file, to give to it.
  */
 
 #ifndef PITH_RECORD_VERIFY_H
@@ -16,7 +17,8 @@ enum check_result {
 	CHECK_WARNING
 };
 
-/* For those who want to see the work.  Either function may be NULL. */
+/* Is told of each check, for show and verify to print.  Either function may be
+ * NULL. */
 struct verify_observer {
 	void (*check)(enum check_result result, const char *text, void *arg);
 	/* Called for each event of a bundle, in order. */
@@ -26,7 +28,7 @@ struct verify_observer {
 
 struct verdict {
 	struct verified *verified; /* NULL unless the document passed */
-	size_t creation; /* in a bundle that did: the event with the receipt */
+	size_t creation; /* in a bundle: which event holds the receipt */
 	char names[NUMBER_SIZE]; /* a number that a failure names, or "" */
 	bool only_names;         /* it bears no signature at all */
 };
@@ -57,5 +59,38 @@ struct str verified_bytes(const struct verified *verified);
 struct str verified_keys(const struct verified *verified);
 
 void verified_free(struct verified *verified);
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/*
+ * Cuts a file into documents: JSON Lines, objects one after another however
+ * they are laid out, or else the whole of it.  Append to input as bytes arrive.
+ * Zero it first.
+ */
+struct splitter {
+	struct buf input;
+	bool ended; /* set this when no more will come */
+
+	enum {
+		SPLIT_UNDECIDED,
+		SPLIT_WHOLE,
+		SPLIT_LINES,
+		SPLIT_INDENTED, /* within a document of several lines */
+		SPLIT_DONE
+	} mode;
+	size_t used;        /* of input */
+	size_t searched;    /* past used, with no end found */
+	unsigned long line; /* lines passed */
+	bool skipping;      /* the rest of a line that is too long */
+};
+
+/*
+ * Gives the next document, which lasts until the next call, and its line, or 0
+ * for a whole file.  A document over the size limit is cut short, but stays
+ * over the limit, so that the verifier refuses it.  False if more input is
+ * needed, or if mode is SPLIT_DONE.
+ */
+bool splitter_next(
+    struct splitter *splitter, struct str *document, unsigned long *line);
 
 #endif

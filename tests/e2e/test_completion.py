@@ -173,6 +173,10 @@ def test_fields(shell, pith):
         assert shell.offers(f"pith resolve --field{before}status,doi,titl") == {"status,doi,title"}
 
 
+def test_kinds_to_ignore(shell):
+    assert shell.offers("pith check --ignore year,title_m") == {"year,title_mismatch"}
+
+
 def test_files_and_folders(shell):
     for words in ("fetch", "cite", "check", "verify", "import", "index", "pack",
                   "check refs.bib", "fetch --failed", "--config", "list --cacert"):

@@ -227,3 +227,8 @@ def test_search_completes_a_killed_harvest(pith, arxiv):
     interrupt_at_third_page(pith, arxiv)
     assert pith.rows("search", PAPERS[5].title, code=0)[0]["arxiv"] == PAPERS[5].id
     assert pith.computed(PAPERS[5].number[:8]) == [PAPERS[5].full_number]
+
+
+def test_arxiv_is_thanked(pith, arxiv):
+    thanks = "Thank you to arXiv for use of its open access interoperability."
+    assert thanks in harvest(pith).err and thanks in pith("--help").lines

@@ -1,9 +1,6 @@
 /* Whatever alias_parse accepts is well formed, and reads back as itself. */
 
 #include "alias/alias.h"
-#include "alias/arxiv_id.h"
-#include "alias/doi.h"
-#include "alias/number.h"
 #include "base/text.h"
 #include "fuzz.h"
 

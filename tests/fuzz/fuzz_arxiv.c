@@ -1,8 +1,6 @@
 /* The input as an OAI-PMH answer, a snapshot's line, and the index's values. */
-#include "alias/arxiv_id.h"
-#include "alias/number.h"
-#include "arxiv/oai.h"
-#include "arxiv/snapshot.h"
+#include "alias/alias.h"
+#include "arxiv/arxiv.h"
 #include "base/text.h"
 #include "fuzz.h"
 #include "index/private.h"

@@ -1,7 +1,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "alias/number.h"
+#include "alias/alias.h"
 #include "forge.h"
 #include "record/bundle.h"
 

@@ -21,6 +21,7 @@
 	X(cite)          \
 	X(compare)       \
 	X(config)        \
+	X(coverage)      \
 	X(db)            \
 	X(host)          \
 	X(identify)      \

@@ -1,7 +1,4 @@
 #include "alias/alias.h"
-#include "alias/arxiv_id.h"
-#include "alias/doi.h"
-#include "alias/number.h"
 #include "base/text.h"
 #include "unit.h"
 

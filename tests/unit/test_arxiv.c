@@ -1,9 +1,8 @@
 /* arXiv's two sources, and the numbers computed from them. */
 #include <stdio.h>
 
-#include "alias/number.h"
-#include "arxiv/oai.h"
-#include "arxiv/snapshot.h"
+#include "alias/alias.h"
+#include "arxiv/arxiv.h"
 #include "base/limits.h"
 #include "base/timestamp.h"
 #include "unit.h"

@@ -1,6 +1,6 @@
 /* The JSON writer's commas, escapes and layout. */
 
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "unit.h"
 
 static void

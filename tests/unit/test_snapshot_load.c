@@ -5,9 +5,9 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/limits.h"
-#include "base/report.h"
 #include "index/harvest.h"
 #include "unit.h"
 

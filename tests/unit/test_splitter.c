@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "record/splitter.h"
+#include "record/verify.h"
 
 static const char *const documents[] = {
 	"{\"a\":1}",
