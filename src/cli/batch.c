@@ -179,6 +179,9 @@ batch_run(struct batch *batch, const struct call *call)
 		    window_has_room(&run);
 		if (step == INPUTS_STARVED ||
 		    resolver_pending(run.resolver) > 0) {
+			if (batch->idle != NULL &&
+			    resolver_pending(run.resolver) == 0)
+				batch->idle(batch->arg);
 			/* Whoever feeds us may be waiting for these answers. */
 			if (!has_input)
 				output_flush();

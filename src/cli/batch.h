@@ -15,6 +15,8 @@ struct batch {
 	 * here just before it.  Their input is the name of their field.
 	 */
 	void (*visit_other)(const struct result *result, void *arg);
+	/* If set, it is called when all is answered and input is awaited. */
+	void (*idle)(void *arg);
 	void *arg;
 
 	/* Set by the run. */

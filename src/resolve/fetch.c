@@ -26,6 +26,7 @@ struct attempt {
 	struct source hinted; /* what source points to, for a hinted host */
 	bool failed;          /* some request to it has */
 	bool has_answered;    /* it has given a bundle for the alias */
+	int64_t signed_at;    /* the date of the last record that it gave */
 	unsigned missed;      /* a bit for each route */
 	/*
 	 * A bit for each candidate whose bundle it failed to deliver.  Its lone
@@ -351,6 +352,12 @@ finder_ask(struct fetch *f, struct step step, struct str name,
 
 /* Documents. */
 
+static int64_t
+record_signed_at(const struct record *record)
+{
+	return record->built > 0 ? record->built : record->created;
+}
+
 static void
 on_job_done(struct import_job *job)
 {
@@ -390,7 +397,7 @@ document_check(struct fetch *f, const struct source *source)
 		return &f->lookup->cached->record;
 	}
 	/* These are stored beside the document too, for a rebuild to find. */
-	job->put.freshness.checked_at = copy_time(f->resolver, source, NULL);
+	job->put.freshness.checked_at = source_time(f->resolver, source, 0);
 	job->put.freshness.etag = buf_str(&t->etag);
 	job->put.freshness.etag_url = url_checksum(&t->url);
 	job->text = t->body;
@@ -496,6 +503,7 @@ document_use(struct fetch *f, struct step step)
 		wrong_record_reject(f, step, record);
 		return NO_CANDIDATE;
 	}
+	step.attempt->signed_at = record_signed_at(record);
 	if (step.route->key == BY_ALIAS && record->level == LEVEL_BUNDLE)
 		step.attempt->has_answered = true;
 	step.candidate = candidate_add_digest(f, &record->digest);
@@ -566,24 +574,18 @@ bundle_fetch(struct fetch *f, size_t candidate)
 
 /* From the alias to a number. */
 
-/* A route of a source has led to the record of a candidate. */
+/* A route from the alias has led to a record of the paper. */
 static void
-finder_credit(struct fetch *f, struct step step, size_t candidate)
+finder_credit(struct fetch *f, struct step step)
 {
 	struct source *source = step.attempt->source;
-	const struct download *kept =
-	    f->best.record != NULL ? &f->best : &f->lone;
+	enum witness witness = source->kind == SOURCE_MIRROR ? WITNESS_MIRROR
+	    : step.route->key == BY_PAGE                     ? WITNESS_PAGE
+							     : WITNESS_REGISTRY;
 
 	route_score_hit(source, step.route, f->kind);
-	if (source->kind == SOURCE_REGISTRY)
-		evidence_add(f,
-		    step.route->key == BY_PAGE ? WITNESS_PAGE
-					       : WITNESS_REGISTRY,
-		    timestamp_now());
-	else
-		evidence_add(f, WITNESS_MIRROR,
-		    copy_time(f->resolver, source,
-			kept->candidate == candidate ? kept->record : NULL));
+	evidence_add(f, witness,
+	    source_time(f->resolver, source, step.attempt->signed_at));
 }
 
 static void
@@ -608,7 +610,7 @@ alias_routes_try(struct fetch *f, unsigned kinds)
 			if (candidate != NO_CANDIDATE &&
 			    (a->has_answered ? f->candidates[candidate].bound
 					     : bundle_fetch(f, candidate)))
-				finder_credit(f, step, candidate);
+				finder_credit(f, step);
 		}
 	}
 }
@@ -622,7 +624,7 @@ page_follow(struct fetch *f, struct step step, struct route_answer *page)
 {
 	static const struct error miss = { STATUS_NOT_FOUND,
 		"it leads to no such record" };
-	size_t bound = NO_CANDIDATE;
+	bool bound = false;
 
 	if (page->id.len > 0 && f->id.len == 0) {
 		buf_set(&f->id, page->id);
@@ -633,15 +635,14 @@ page_follow(struct fetch *f, struct step step, struct route_answer *page)
 	for (size_t i = 0; i < page->number_count && !is_done(f); i++) {
 		size_t candidate = candidate_add(f, page->numbers[i], false);
 
-		if (bundle_fetch(f, candidate))
-			bound = candidate;
-		if (bound != NO_CANDIDATE && page->first_is_subject && i == 0 &&
+		bound |= bundle_fetch(f, candidate);
+		if (bound && page->first_is_subject && i == 0 &&
 		    has_latest_known(f))
 			break;
 	}
-	if (bound != NO_CANDIDATE) {
+	if (bound) {
 		step.attempt->missed &= ~(1U << ROUTE_PAPER_PAGE);
-		finder_credit(f, step, bound);
+		finder_credit(f, step);
 	}
 }
 
@@ -896,8 +897,8 @@ fetch_commit(struct fetch *f, struct outcome *outcome)
 	put->confirms = true;
 	put->freshness = (struct freshness){ .etag = buf_str(&best->etag),
 		.etag_url = best->etag.len > 0 ? url_checksum(&best->url) : 0,
-		.checked_at = copy_time(
-		    f->resolver, best->attempt->source, best->record) };
+		.checked_at = source_time(f->resolver, best->attempt->source,
+		    record_signed_at(best->record)) };
 	evidence_stamp(f, best->record, &put->freshness);
 	f->resolver->committing++;
 	job_run(f, &best->job, import_queue_commit);

@@ -119,18 +119,14 @@ need_of(
 /* The times of sources. */
 
 int64_t
-copy_time(const struct resolver *r, const struct source *source,
-    const struct record *record)
+source_time(
+    const struct resolver *r, const struct source *source, int64_t signed_at)
 {
-	int64_t now = timestamp_now(), signed_at;
+	int64_t now = timestamp_now();
+	bool speaks_for_now = source->kind == SOURCE_REGISTRY ||
+	    r->options.sources.registry == NULL;
 
-	if (source->kind == SOURCE_REGISTRY ||
-	    r->options.sources.registry == NULL)
-		return now;
-	if (record == NULL)
-		return 0;
-	signed_at = record->built > 0 ? record->built : record->created;
-	return signed_at < now ? signed_at : now;
+	return speaks_for_now || signed_at > now ? now : signed_at;
 }
 
 static const struct coverage *

@@ -107,9 +107,10 @@ struct fetch;
 enum need need_of(
     const struct request *request, const struct alias *alias, unsigned flags);
 
-/* The time that a copy of a record proves, having come from source. */
-int64_t copy_time(const struct resolver *r, const struct source *source,
-    const struct record *record);
+/* The time that source proves by giving a record that was signed at signed_at.
+ */
+int64_t source_time(
+    const struct resolver *r, const struct source *source, int64_t signed_at);
 
 /* The time at which the lookup's entry of the index was current; 0 if none. */
 int64_t index_time(struct resolver *r, const struct lookup *lookup);
