@@ -180,12 +180,6 @@ struct numbers {
 	uint64_t year; /* the latest that could be one */
 };
 
-static bool
-is_year(uint64_t number)
-{
-	return number >= 1900 && number <= 2035;
-}
-
 /* A paper is often online one year, and in print the next. */
 static bool
 years_are_near(uint64_t a, uint64_t b)
@@ -197,13 +191,14 @@ years_are_near(uint64_t a, uint64_t b)
 static bool
 numbers_next(struct numbers *numbers, struct str *text, bool has_ranges)
 {
-	struct str rest;
+	struct str digits, rest;
 	uint64_t number = 0;
 
 	scan_until(text, "0123456789");
 	if (text->len == 0)
 		return false;
-	str_to_uint(scan_digits(text), UINT32_MAX, &number);
+	digits = scan_digits(text);
+	str_to_uint(digits, UINT32_MAX, &number);
 	rest = *text;
 	if (has_ranges &&
 	    (scan_while(&rest, "-").len > 0 || str_take_ci(&rest, "\u2013"))) {
@@ -214,7 +209,7 @@ numbers_next(struct numbers *numbers, struct str *text, bool has_ranges)
 	memmove(&numbers->last[1], &numbers->last[0],
 	    VOLUME_REACH * sizeof(number));
 	numbers->last[0] = number;
-	if (is_year(number))
+	if (digits.len == strlen("2020") && number >= 1900 && number <= 2035)
 		numbers->year = number;
 	return true;
 }
@@ -232,8 +227,12 @@ numbers_agree(
 	for (size_t i = 1; i <= VOLUME_REACH; i++) {
 		uint64_t volume = cited->last[i];
 
-		/* Where the volume is a month, it comes again each year. */
-		if (volume == 0 || is_year(volume) ||
+		/* Some journals number their volumes by month: 10, or 1410 in
+		 * 2014. */
+		if (volume > 100 && volume / 100 == known->year % 100 &&
+		    volume % 100 <= 12)
+			volume %= 100;
+		if (volume == 0 || volume == known->year ||
 		    (volume <= 12 && year != 0 && known->year != 0 &&
 			year != known->year))
 			continue;
@@ -254,7 +253,7 @@ page_find(struct str text, unsigned year, struct str place, bool has_ranges)
 	     numbers_next(&read, &place, has_ranges); known = read)
 		before = known;
 	/* The year may come after the page. */
-	if (is_year(known.last[0]) &&
+	if (known.last[0] == known.year &&
 	    (year == 0 || years_are_near(known.last[0], year)))
 		memcpy(known.last, before.last, sizeof(known.last));
 	while (known.last[1] != 0 && numbers_next(&cited, &text, true))
