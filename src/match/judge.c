@@ -177,7 +177,8 @@ doi_agrees(const struct reference *reference, const struct work *work)
  */
 struct numbers {
 	uint64_t last[1 + VOLUME_REACH];
-	uint64_t year; /* the latest that could be one */
+	uint64_t year; /* the one near cited_year, or else the latest */
+	unsigned cited_year;
 };
 
 /* A paper is often online one year, and in print the next. */
@@ -209,16 +210,18 @@ numbers_next(struct numbers *numbers, struct str *text, bool has_ranges)
 	memmove(&numbers->last[1], &numbers->last[0],
 	    VOLUME_REACH * sizeof(number));
 	numbers->last[0] = number;
-	if (digits.len == strlen("2020") && number >= 1900 && number <= 2035)
+	if (digits.len == strlen("2020") && number >= 1900 && number <= 2035 &&
+	    !years_are_near(numbers->year, numbers->cited_year))
 		numbers->year = number;
 	return true;
 }
 
 /* Whether both end in one page, and have one volume shortly before it. */
 static bool
-numbers_agree(
-    const struct numbers *cited, const struct numbers *known, unsigned year)
+numbers_agree(const struct numbers *cited, const struct numbers *known)
 {
+	unsigned year = known->cited_year;
+
 	if (cited->last[0] == 0 || cited->last[0] != known->last[0])
 		return false;
 	/* Some DOIs have no volume, but a year and a long article number. */
@@ -227,8 +230,7 @@ numbers_agree(
 	for (size_t i = 1; i <= VOLUME_REACH; i++) {
 		uint64_t volume = cited->last[i];
 
-		/* Some journals number their volumes by month: 10, or 1410 in
-		 * 2014. */
+		/* A volume may be a month: 10, or for 2014 also 1410. */
 		if (volume > 100 && volume / 100 == known->year % 100 &&
 		    volume % 100 <= 12)
 			volume %= 100;
@@ -247,7 +249,8 @@ numbers_agree(
 static const char *
 page_find(struct str text, unsigned year, struct str place, bool has_ranges)
 {
-	struct numbers known = { 0 }, before = { 0 }, cited = { 0 };
+	struct numbers known = { .cited_year = year }, before = { 0 },
+		       cited = { 0 };
 
 	for (struct numbers read = known;
 	     numbers_next(&read, &place, has_ranges); known = read)
@@ -257,7 +260,7 @@ page_find(struct str text, unsigned year, struct str place, bool has_ranges)
 	    (year == 0 || years_are_near(known.last[0], year)))
 		memcpy(known.last, before.last, sizeof(known.last));
 	while (known.last[1] != 0 && numbers_next(&cited, &text, true))
-		if (numbers_agree(&cited, &known, year))
+		if (numbers_agree(&cited, &known))
 			return text.ptr;
 	return NULL;
 }
@@ -428,8 +431,10 @@ judge(const struct reference *reference, const struct work *work)
 	j.agreements = (unsigned)title_agrees + (j.people >= PEOPLE_MOST) +
 	    (j.place != PLACE_UNKNOWN);
 	j.named_by_doi = j.place == PLACE_DOI;
+	/* Textbooks share their titles with lecture notes and reviews. */
 	j.misattributed = j.title == TITLE_SAME && distinctive &&
-	    j.people <= PEOPLE_ADDED && !j.too_early && !j.other_type;
+	    reference->type != WORK_BOOK && j.people <= PEOPLE_ADDED &&
+	    !j.too_early && !j.other_type;
 	if (!is_contradicted(&j, distinctive) &&
 	    is_confirmed(&j, reference, topical, people.is_slight))
 		j.likeness = LIKENESS_SAME;

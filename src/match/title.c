@@ -4,8 +4,6 @@
  * was hyphenated at the end of a line show.
  */
 
-#include <stdlib.h>
-
 #include "alias/scan.h"
 #include "match/private.h"
 #include "match/words.h"
@@ -17,8 +15,8 @@
 /* What a title is worth that lacks only a subtitle of the other, or a tag. */
 #define SHORTENED_PERCENT 85
 
-/* Similarity looks no further into a title than this many bytes. */
-#define MAX_TRIGRAMS 512
+/* Runs of three letters are counted in a table of 2^TRIGRAM_BITS cells. */
+#define TRIGRAM_BITS 14
 
 /*
  * Removes the spaces and the marks of raised or lowered text that *key starts
@@ -121,14 +119,6 @@ title_matches(struct str a, struct str b)
 	    escaped_matches(a, b) || escaped_matches(b, a);
 }
 
-static int
-trigram_compare(const void *a, const void *b)
-{
-	uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-
-	return (x > y) - (x < y);
-}
-
 static bool
 word_is_filler(struct str word)
 {
@@ -185,45 +175,52 @@ title_count_topical(struct str title)
 	return count_words_but(title, word_is_form);
 }
 
-/* Lists each run of three letters in folded words, sorted. */
-static size_t
-trigrams_list(struct str folded, uint32_t trigrams[MAX_TRIGRAMS])
+/* The runs of three letters in two titles, and how many both have. */
+struct overlap {
+	size_t counts[2], shared;
+};
+
+/* Comparing such runs, and not words, forgives typos and plurals. */
+static struct overlap
+overlap_measure(const struct buf folded[2])
 {
-	struct str word;
-	size_t count = 0;
+	uint8_t unmatched[1 << TRIGRAM_BITS] = { 0 };
+	struct overlap overlap = { 0 };
 
-	while (str_next_word(&folded, &word)) {
-		uint32_t window = 0;
+	for (size_t side = 0; side < 2; side++) {
+		struct str rest = buf_str(&folded[side]), word;
 
-		if (word_is_filler(word))
-			continue;
-		for (size_t i = 0; i <= word.len && count < MAX_TRIGRAMS; i++) {
-			window = (window & 0xffff) << 8 |
-			    (i < word.len ? (unsigned char)word.ptr[i] : 0);
-			if (i > 0)
-				trigrams[count++] = window;
+		while (str_next_word(&rest, &word)) {
+			uint32_t run = (uint8_t)word.ptr[0];
+
+			if (word_is_filler(word))
+				continue;
+			for (size_t i = 1; i <= word.len; i++) {
+				uint8_t *cell;
+
+				run = (run & 0xffff) << 8 |
+				    (i < word.len ? (uint8_t)word.ptr[i] : 0U);
+				cell = &unmatched[run * 0x9e3779b1U >>
+				    (32 - TRIGRAM_BITS)];
+				overlap.counts[side]++;
+				if (side == 0) {
+					if (*cell < UINT8_MAX)
+						(*cell)++;
+				} else if (*cell > 0) {
+					(*cell)--;
+					overlap.shared++;
+				}
+			}
 		}
 	}
-	qsort(trigrams, count, sizeof(*trigrams), trigram_compare);
-	return count;
+	return overlap;
 }
 
-/* Dice's coefficient over trigrams, which forgives typos and plurals. */
-static unsigned
-words_similarity(struct str a, struct str b)
+static bool
+word_is_part(struct str word)
 {
-	uint32_t ours[MAX_TRIGRAMS], theirs[MAX_TRIGRAMS];
-	size_t m = trigrams_list(a, ours), n = trigrams_list(b, theirs);
-	size_t shared = 0;
-
-	for (size_t i = 0, j = 0; i < m && j < n;) {
-		int order = trigram_compare(&ours[i], &theirs[j]);
-
-		shared += order == 0;
-		i += order <= 0;
-		j += order >= 0;
-	}
-	return shared == 0 ? 0 : (unsigned)(200 * shared / (m + n));
+	return str_is(word, "part") || str_is(word, "paper") ||
+	    str_is(word, "volume");
 }
 
 bool
@@ -232,7 +229,8 @@ title_starts_numbered(struct str folded)
 	struct str word = STR("");
 
 	str_next_word(&folded, &word);
-	if (str_is(word, "part") || str_is(word, "paper"))
+	if (word_is_part(word))
+
 		str_next_word(&folded, &word);
 	else if (word.len > 0 && ascii_is_digit(word.ptr[0]))
 		return word.len == 1;
@@ -242,8 +240,7 @@ title_starts_numbered(struct str folded)
 	return word.len > 0 && word.len <= 4;
 }
 
-/* Whether words start with a part's number that other lacks.  "I" is optional.
- */
+/* Whether words start with the number of a later part, which other lacks. */
 static bool
 part_is_new(struct str words, struct str other)
 {
@@ -251,8 +248,7 @@ part_is_new(struct str words, struct str other)
 
 	if (!title_starts_numbered(words))
 		return false;
-	while (str_next_word(&words, &number) &&
-	    (str_is(number, "part") || str_is(number, "paper")))
+	while (str_next_word(&words, &number) && word_is_part(number))
 		continue;
 	while (scan_word(&other, " =<>~^_", &word))
 		if (str_eq(word, number))
@@ -290,24 +286,38 @@ titles_are_of_a_series(struct str a, struct str b)
 	return series;
 }
 
-/* 1 for a comment on a paper, 2 for a reply, 3 for an erratum, or else 0. */
-static unsigned
+enum comment_kind {
+	COMMENT_NONE,
+	COMMENT_PROPER,
+	COMMENT_REPLY,
+	COMMENT_APPENDED
+};
+
+static enum comment_kind
 comment_kind(struct str folded)
 {
 	static const struct {
 		const char *start;
-		unsigned kind;
-	} kinds[] = { { "comment on ", 1 }, { "a comment on ", 1 },
-		{ "comment to ", 1 }, { "reply ", 2 }, { "rejoinder ", 2 },
-		{ "a reply to ", 2 }, { "response to comment", 2 },
-		{ "response to the comment", 2 }, { "addendum ", 3 },
-		{ "author correction ", 3 }, { "corrigendum ", 3 },
-		{ "errat", 3 }, { "publisher s note ", 3 } };
+		enum comment_kind kind;
+	} kinds[] = { { "comment on ", COMMENT_PROPER },
+		{ "comment to ", COMMENT_PROPER },
+		{ "rejoinder", COMMENT_REPLY }, { "reply", COMMENT_REPLY },
+		{ "response to comment", COMMENT_REPLY },
+		{ "response to the comment", COMMENT_REPLY },
+		{ "addendum", COMMENT_APPENDED },
+		{ "author correction", COMMENT_APPENDED },
+		{ "corrigendum", COMMENT_APPENDED },
+		{ "errata", COMMENT_APPENDED }, { "erratum", COMMENT_APPENDED },
+		{ "publisher s note", COMMENT_APPENDED },
+		{ "supplemental material", COMMENT_APPENDED },
+		{ "supplementary material", COMMENT_APPENDED } };
 
-	for (size_t i = 0; i < COUNT(kinds); i++)
-		if (str_starts(folded, str_from(kinds[i].start)))
+	str_take_ci(&folded, "a ");
+	for (size_t i = 0; i < COUNT(kinds) && folded.len > 0; i++)
+		if (folded.ptr[0] == kinds[i].start[0] &&
+		    str_starts_ci(folded, kinds[i].start))
 			return kinds[i].kind;
-	return 0;
+	return COMMENT_NONE;
 }
 
 bool
@@ -317,7 +327,7 @@ title_is_comment(struct str title)
 	bool is_comment;
 
 	words_fold(&folded, title);
-	is_comment = comment_kind(buf_str(&folded)) != 0;
+	is_comment = comment_kind(buf_str(&folded)) != COMMENT_NONE;
 	buf_free(&folded);
 	return is_comment;
 }
@@ -368,28 +378,24 @@ title_is_part(struct str part, struct str whole)
 {
 	size_t end = subtitle_find(whole);
 
-	if (end == whole.len)
+	if (end == whole.len || title_is_comment(str_skip(whole, end)))
 		return false;
 	return title_matches(part, str_head(whole, end)) ||
 	    (str_find_byte(whole, ' ') > end && words_count(part) > 2 &&
 		title_matches(part, title_core(str_skip(whole, end + 1))));
 }
 
-/* Grades two titles that are not the same, given their folded words. */
+/* Grades two titles that are not the same, but have much in common. */
 static enum title_evidence
 titles_grade(struct str cited, struct str known, const struct buf words[2],
     unsigned similarity)
 {
-	if (comment_kind(buf_str(&words[0])) !=
-	    comment_kind(buf_str(&words[1])))
-		return similarity >= SIMILAR_PERCENT ? TITLE_OF_SERIES
-						     : TITLE_UNRELATED;
-	if (similarity == 0)
-		return TITLE_UNRELATED;
-	if (titles_are_of_a_series(cited, known))
-		return TITLE_OF_SERIES;
 	cited = title_core(cited);
 	known = title_core(known);
+	if (comment_kind(buf_str(&words[0])) !=
+		comment_kind(buf_str(&words[1])) ||
+	    titles_are_of_a_series(cited, known))
+		return TITLE_OF_SERIES;
 	if (title_matches(cited, known) || title_is_part(cited, known))
 		return TITLE_SHORTENED;
 	if (title_is_part(known, cited))
@@ -401,24 +407,30 @@ void
 title_weigh(struct judgement *j, struct str cited, struct str known)
 {
 	struct buf words[2] = { { 0 }, { 0 } };
+	struct overlap overlap;
+	size_t *counts = overlap.counts;
 
 	words_fold(&words[0], cited);
 	words_fold(&words[1], known);
+	overlap = overlap_measure(words);
 	j->cited_title = cited;
-	if (cited.len == 0 || known.len == 0) {
+	/* Dice's coefficient. */
+	j->similarity = (unsigned)(200 * overlap.shared /
+	    (counts[0] + counts[1] + (overlap.shared == 0)));
+	if (cited.len == 0 || known.len == 0)
 		j->title = cited.len == 0 ? TITLE_NOT_CITED : TITLE_NOT_KNOWN;
-		j->similarity = 0;
-	} else if (words[1].len > 0 && title_matches(cited, known)) {
+	else if (words[1].len > 0 && title_matches(cited, known))
 		j->title = TITLE_SAME;
-		j->similarity = 100;
-	} else {
-		j->similarity =
-		    words_similarity(buf_str(&words[0]), buf_str(&words[1]));
+	else if (j->similarity >= SIMILAR_PERCENT ||
+	    2 * overlap.shared > counts[0] || 2 * overlap.shared > counts[1])
 		j->title = titles_grade(cited, known, words, j->similarity);
-		if (j->title >= TITLE_CONTAINED &&
-		    j->similarity < SHORTENED_PERCENT)
-			j->similarity = SHORTENED_PERCENT;
-	}
+	else
+		j->title = TITLE_UNRELATED;
+	if (j->title == TITLE_SAME)
+		j->similarity = 100;
+	else if (j->title >= TITLE_CONTAINED &&
+	    j->similarity < SHORTENED_PERCENT)
+		j->similarity = SHORTENED_PERCENT;
 	buf_free(&words[0]);
 	buf_free(&words[1]);
 }
