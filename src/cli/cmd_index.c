@@ -78,6 +78,23 @@ tally_print(const struct indexing *indexing, const struct index_tally *t,
 	    progress_seconds());
 }
 
+/* Says how old the index is, since that decides when the registry is asked. */
+static void
+coverage_print(struct index *index, const struct settings *settings)
+{
+	char date[TIMESTAMP_SIZE];
+	struct coverage coverage;
+	int64_t until;
+
+	coverage_read(index, &coverage);
+	if ((until = coverage_until(&coverage)) > 0)
+		note("the papers in the index are current as of %.*s",
+		    (int)DATE_LENGTH, timestamp_format(until, date));
+	else if (settings->set == NULL && settings->from == NULL)
+		note("the index holds papers of unknown age, so the registry will be asked about their versions; to date them, load a whole snapshot, or run 'pith index --harvest --from 2005-09-16'");
+	coverage_free(&coverage);
+}
+
 static int
 index_fill(const struct call *call)
 {
@@ -102,6 +119,8 @@ index_fill(const struct call *call)
 		tally_print(&indexing, &tally, status);
 	if (status != STATUS_OK)
 		return say_error(&err);
+	if (!interrupted())
+		coverage_print(call->store->index, call->settings);
 	if (call->settings->harvest)
 		note(ARXIV_THANKS);
 	if (index_stats(call->store->index, &stats, &err) == STATUS_OK &&

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support import answers, assert_mentions, make_paper, make_papers, oai_error
+from support import answers, assert_mentions, make_paper, make_papers, oai_error, snapshot_line
 
 PAPERS = make_papers(10)
 FIRST = {"verb": "ListRecords", "metadataPrefix": "arXivRaw"}
@@ -232,3 +232,11 @@ def test_search_completes_a_killed_harvest(pith, arxiv):
 def test_arxiv_is_thanked(pith, arxiv):
     thanks = "Thank you to arXiv for use of its open access interoperability."
     assert thanks in harvest(pith).err and thanks in pith("--help").lines
+
+
+def test_index_says_up_to_when_it_is_current(pith, arxiv):
+    old = snapshot_line(PAPERS[0], update_date="2026-01-01")
+    assert "as of 2026-01-01" in pith("index", "-", stdin=old, code=0).err
+    assert "as of 2026-01-01" in harvest(pith, "--from", "2026-02-01").err
+    assert "as of 2026-01-01" in harvest(pith, "--set", "cs").err
+    assert "as of 2026-03-10" in harvest(pith, "--from", "2026-01-01").err
