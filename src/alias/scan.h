@@ -96,12 +96,13 @@ scan_suffix(struct str *s, const char *suffix)
 	return true;
 }
 
-/* Whether word is one of a list of count words, in either case. */
+/* Whether word is, in either case, one of count words, none of them empty. */
 static inline bool
 scan_is_listed(struct str word, const char *const *list, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		if (str_is_ci(word, list[i]))
+	for (size_t i = 0; i < count && word.len > 0; i++)
+		if (ascii_lower(word.ptr[0]) == ascii_lower(list[i][0]) &&
+		    str_is_ci(word, list[i]))
 			return true;
 	return false;
 }

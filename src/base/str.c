@@ -24,7 +24,13 @@ str_starts(struct str s, struct str prefix)
 bool
 str_is_ci(struct str s, const char *text)
 {
-	return s.len == strlen(text) && str_starts_ci(s, text);
+	size_t i = 0;
+
+	/* With no strlen, as most comparisons end at the first byte. */
+	while (i < s.len && text[i] != '\0' &&
+	    ascii_lower(s.ptr[i]) == ascii_lower(text[i]))
+		i++;
+	return i == s.len && text[i] == '\0';
 }
 
 bool

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/row.h"
 #include "index/harvest.h"
+#include "search/search.h"
 
 struct indexing {
 	const struct call *call;
@@ -91,7 +92,8 @@ coverage_print(struct index *index, const struct settings *settings)
 		note("the papers in the index are current as of %.*s",
 		    (int)DATE_LENGTH, timestamp_format(until, date));
 	else if (settings->set == NULL && settings->from == NULL)
-		note("the index holds papers of unknown age, so the registry will be asked about their versions; to date them, load a whole snapshot, or run 'pith index --harvest --from 2005-09-16'");
+		note(
+		    "the index holds papers of unknown age, so the registry will be asked about their versions; to date them, load a whole snapshot, or run 'pith index --harvest --from 2005-09-16'");
 	coverage_free(&coverage);
 }
 
@@ -115,6 +117,7 @@ index_fill(const struct call *call)
 	/* What was read before a failure is kept. */
 	if (index_load_end(indexing.load, &tally, &end) != STATUS_OK)
 		return say_error(&end);
+	search_prepare(call->store->search);
 	if (status == STATUS_OK || tally.added + tally.updated > 0)
 		tally_print(&indexing, &tally, status);
 	if (status != STATUS_OK)
@@ -146,6 +149,7 @@ run(const struct call *call)
 		return index_fill(call);
 	if (index_clear(call->store->index, &err) != STATUS_OK)
 		return say_error(&err);
+	search_prepare(call->store->search);
 	note("the index is empty; verified records are untouched");
 	return 0;
 }
