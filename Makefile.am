@@ -52,10 +52,9 @@ sources = \
 	src/catalog/crossref.c src/catalog/datacite.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/fetch.c \
-	src/resolve/freshness.c src/resolve/identify.c \
-	src/resolve/identify_driver.c src/resolve/identify_verdict.c \
-	src/resolve/lookup.c src/resolve/request.c src/resolve/resolver.c \
-	src/resolve/review.c src/resolve/routes.c src/resolve/sources.c \
+	src/resolve/freshness.c src/resolve/identify.c src/resolve/lookup.c \
+	src/resolve/request.c src/resolve/resolver.c src/resolve/review.c \
+	src/resolve/routes.c src/resolve/sources.c \
 	src/check/fix.c src/check/problems.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
@@ -98,11 +97,11 @@ headers = \
 	src/index/harvest.h src/index/index.h src/index/links.h \
 	src/index/private.h src/index/titles.h src/index/transfer.h \
 	src/search/private.h src/search/search.h \
-	src/catalog/catalog.h src/catalog/inquiry.h src/catalog/private.h \
+	src/catalog/catalog.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
-	src/resolve/identify.h src/resolve/identify_private.h \
-	src/resolve/lookup.h src/resolve/private.h src/resolve/request.h \
-	src/resolve/resolver.h src/resolve/routes.h src/resolve/sources.h \
+	src/resolve/identify.h src/resolve/lookup.h src/resolve/private.h \
+	src/resolve/request.h src/resolve/resolver.h src/resolve/routes.h \
+	src/resolve/sources.h \
 	src/check/check.h \
 	src/mirror/mirror.h src/mirror/packfile.h src/mirror/private.h \
 	src/cli/batch.h src/cli/card.h src/cli/chosen.h src/cli/command.h \

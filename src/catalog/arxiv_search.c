@@ -1,11 +1,7 @@
-/* arXiv's search: the papers whose title holds a phrase, as an Atom feed. */
+/* arXiv's search: the papers whose title holds some words, as an Atom feed. */
 
 #include "arxiv/xml.h"
-#include "base/text.h"
 #include "catalog/private.h"
-
-/* The query language has no escapes that can be relied on. */
-#define QUERY_SYNTAX "\"\\()[]{}:*?^~$&|"
 
 struct feed {
 	struct listing *listing;
@@ -18,18 +14,9 @@ struct feed {
 static void
 title_path(struct buf *url, struct str title)
 {
-	struct buf spaced = { 0 }, phrase = { 0 };
-
-	buf_add(&spaced, title);
-	for (size_t i = 0; i < spaced.len; i++)
-		if (strchr(QUERY_SYNTAX, spaced.ptr[i]) != NULL)
-			spaced.ptr[i] = ' ';
-	text_collapse(&phrase, buf_str(&spaced));
-	buf_add(url, STR("?search_query=ti:%22"));
-	text_add_percent(url, buf_str(&phrase), "");
-	buf_printf(url, "%%22&max_results=%d", LIMIT_WORKS);
-	buf_free(&spaced);
-	buf_free(&phrase);
+	buf_add(url, STR("?search_query=ti:"));
+	url_add_words(url, title, "%20AND%20ti:");
+	buf_printf(url, "&max_results=%d", LIMIT_WORKS);
 }
 
 static enum status
@@ -63,7 +50,8 @@ on_close(void *arg, struct error *err)
 	struct str id = str_trim(buf_str(&feed->id));
 
 	if (feed->field == &feed->name)
-		authors_add(&feed->authors, str_trim(buf_str(&feed->name)));
+		authors_add(
+		    &feed->authors, str_trim(buf_str(&feed->name)), STR_NONE);
 	else if (feed->field == &feed->dois)
 		buf_add_byte(&feed->dois, ' ');
 	feed->name.len = 0;
@@ -73,8 +61,11 @@ on_close(void *arg, struct error *err)
 		return STATUS_OK;
 	if (str_find(id, STR("/api/errors")) < id.len)
 		return error_set(err, STATUS_NETWORK, "it holds an error");
-	listing_add(feed->listing, id, buf_str(&feed->title),
-	    buf_str(&feed->authors), buf_str(&feed->dois));
+	listing_add(feed->listing,
+	    &(struct work){ .arxiv = id,
+		.title = buf_str(&feed->title),
+		.authors = buf_str(&feed->authors),
+		.dois = buf_str(&feed->dois) });
 	return STATUS_OK;
 }
 
@@ -87,27 +78,28 @@ on_text(struct str text, void *arg)
 		buf_add(feed->field, text);
 }
 
-static enum status
-title_read(struct str body, struct listing *listing, struct error *err)
+static bool
+feed_read(struct str body, struct listing *listing)
 {
 	static const struct xml_handler handler = { on_open, on_close,
 		on_text };
 	struct feed feed = { .listing = listing };
-	enum status status = xml_read(body, &handler, &feed, err);
+	struct error err;
+	enum status status = xml_read(body, &handler, &feed, &err);
 
-	if (status != STATUS_OK)
-		error_prefix(err, "the answer is not a list of papers");
 	buf_free(&feed.id);
 	buf_free(&feed.title);
 	buf_free(&feed.name);
 	buf_free(&feed.authors);
 	buf_free(&feed.dois);
-	return status;
+	return status == STATUS_OK;
 }
 
 const struct catalog arxiv_search = {
 	.name = "arxiv-search",
 	.label = "arXiv's search",
 	.default_url = "https://export.arxiv.org/api/query",
-	.questions[QUESTION_TITLE] = { title_path, title_read },
+	.throttled = true,
+	.speaks_for_arxiv = true,
+	.routes[QUESTION_TITLE] = { title_path, .read_text = feed_read },
 };

@@ -1,111 +1,254 @@
-/* The table of catalogs, and all that asking them has in common. */
+/* The table of catalogs, and what their requests and answers have in common. */
 
 #include <stdlib.h>
 
-#include "alias/alias.h"
-#include "base/text.h"
-#include "base/timestamp.h"
 #include "catalog/private.h"
+#include "match/words.h"
 
 /* What is kept of a work.  No real title is longer. */
-#define MAX_TITLE (2 * KIB)
+#define MAX_FIELD (2 * KIB)
 #define MAX_AUTHORS (16 * KIB)
 
-#define SAMPLE_DOI "10.1038/s42256-024-00832-8"
-#define SAMPLE_TITLE "Attention is all you need"
+/* A title that has this many words before its subtitle is sought by those. */
+#define MAIN_TITLE_WORDS 4
 
-#define CATALOG_ENTRY(id, symbol, flag, variable, help) &symbol,
+#define CATALOG_ENTRY(id, symbol, flag, variable, help) &(symbol),
 const struct catalog *const catalogs[CATALOG_COUNT] = { CATALOG_LIST(
     CATALOG_ENTRY) };
 
-/* Text that is too long is dropped whole: its start could pass for another. */
-static char *
-text_keep(struct str text, size_t limit)
+/* Works. */
+
+struct kept_work {
+	struct work work;
+	struct buf storage;
+};
+
+const struct work *
+listing_keep(struct listing *listing, const struct work *work)
 {
-	struct buf kept = { 0 };
+	struct kept_work *kept = xcalloc(1, sizeof(*kept));
 
-	if (text.len <= limit && str_find_byte(text, '\0') == text.len)
-		text_collapse(&kept, text);
-	buf_cstr(&kept);
-	return kept.ptr;
-}
-
-void
-listing_add(struct listing *listing, struct str arxiv, struct str title,
-    struct str authors, struct str dois)
-{
-	struct alias alias;
-	struct error err;
-
-	if (arxiv.len == 0 || alias_parse(arxiv, &alias, &err) != STATUS_OK ||
-	    alias.kind != ALIAS_ARXIV)
-		alias_set(&alias, ALIAS_ARXIV, STR(""));
-	if (listing->count == LIMIT_WORKS || alias.len + title.len == 0)
-		return;
-	for (size_t i = 0; i < listing->count; i++)
-		if (strcmp(listing->works[i].arxiv, alias.value) == 0)
-			return;
-	listing->works[listing->count++] =
-	    (struct listed){ xstrdup(alias.value), text_keep(title, MAX_TITLE),
-		    text_keep(authors, 2 * MAX_AUTHORS),
-		    text_keep(dois, LIMIT_ALIAS_BYTES) };
+	assert(listing->count < COUNT(listing->works));
+	work_copy(&kept->work, work, &kept->storage);
+	listing->works[listing->count++] = &kept->work;
+	return &kept->work;
 }
 
 void
 listing_free(struct listing *listing)
 {
 	for (size_t i = 0; i < listing->count; i++) {
-		free(listing->works[i].arxiv);
-		free(listing->works[i].title);
-		free(listing->works[i].authors);
-		free(listing->works[i].dois);
+		struct kept_work *kept = (struct kept_work *)listing->works[i];
+
+		buf_free(&kept->storage);
+		free(kept);
 	}
 	listing->count = 0;
-	listing->retracted = false;
+}
+
+bool
+work_has_doi(const struct work *work, struct str doi)
+{
+	struct str rest = work->dois, next;
+
+	while (str_next_word(&rest, &next))
+		if (str_eq(next, doi))
+			return true;
+	return false;
+}
+
+/* Text that is too long is dropped whole: its start could pass for another. */
+static struct str
+field_clean(struct buf *out, struct str text, size_t limit)
+{
+	if (text.len <= limit && str_find_byte(text, '\0') == text.len)
+		text_collapse(out, text);
+	return out->len > 0 ? buf_str(out) : STR_NONE;
+}
+
+static bool
+listing_has_paper(const struct listing *listing, struct str arxiv)
+{
+	for (size_t i = 0; i < listing->count && arxiv.len > 0; i++)
+		if (str_eq(listing->works[i]->arxiv, arxiv))
+			return true;
+	return false;
 }
 
 void
-path_add_doi(struct buf *url, struct str doi)
+listing_add(struct listing *listing, const struct work *work)
+{
+	struct work w = *work;
+	struct str *fields[] = { &w.dois, &w.authors, &w.editors, &w.title,
+		&w.container, &w.volume, &w.issue, &w.pages, &w.publisher };
+	struct buf clean[COUNT(fields)] = { { 0 } };
+	struct alias alias;
+	struct error err;
+
+	for (size_t i = 0; i < COUNT(fields); i++)
+		*fields[i] = field_clean(
+		    &clean[i], *fields[i], i < 3 ? 2 * MAX_AUTHORS : MAX_FIELD);
+	for (size_t i = 0; i < clean[0].len; i++)
+		clean[0].ptr[i] = ascii_lower(clean[0].ptr[i]);
+	w.arxiv = w.arxiv.len > 0 &&
+		alias_parse(w.arxiv, &alias, &err) == STATUS_OK &&
+		alias.kind == ALIAS_ARXIV
+	    ? alias_value(&alias)
+	    : STR_NONE;
+	if (listing->count < COUNT(listing->works) &&
+	    w.arxiv.len + w.title.len + w.dois.len + w.publisher.len > 0 &&
+	    !listing_has_paper(listing, w.arxiv))
+		listing_keep(listing, &w);
+	for (size_t i = 0; i < COUNT(fields); i++)
+		buf_free(&clean[i]);
+}
+
+void
+authors_add(struct buf *authors, struct str family, struct str given)
+{
+	if (family.len == 0 || family.len + given.len > MAX_FIELD ||
+	    authors->len > MAX_AUTHORS)
+		return;
+	if (authors->len > 0)
+		buf_add(authors, STR(" and "));
+	buf_add(authors, family);
+	if (given.len > 0)
+		buf_add(authors, STR(", "));
+	buf_add(authors, given);
+}
+
+unsigned
+json_year(const json_t *year)
+{
+	double number = json_number_value(year);
+	uint64_t digits;
+
+	if (str_to_uint(json_str(year), 9999, &digits))
+		return (unsigned)digits;
+	return number > 0 && number <= 9999 ? (unsigned)number : 0;
+}
+
+enum work_type
+type_find(const struct type_name *table, struct str name)
+{
+	while (table->name != NULL && !str_is(name, table->name))
+		table++;
+	return table->type;
+}
+
+/* Requests. */
+
+void
+url_add_doi(struct buf *url, struct str doi)
 {
 	/* A "/../" would lead to another path, and take the key along. */
 	text_add_percent(
 	    url, doi, str_find(doi, STR("/.")) < doi.len ? "" : "/");
 }
 
-void
-authors_add(struct buf *authors, struct str name)
+/* As many whole characters as may be sent. */
+static struct str
+query_cut(struct str text)
 {
-	if (name.len == 0 || name.len > MAX_TITLE || authors->len > MAX_AUTHORS)
-		return;
-	if (authors->len > 0)
-		buf_add(authors, STR(" and "));
-	buf_add(authors, name);
+	struct str rest = text;
+
+	while (rest.len > 0 && text.len - rest.len < LIMIT_QUERY_BYTES)
+		text_next(&rest);
+	return str_head(text, text.len - rest.len);
 }
 
-enum status
-listing_from_json(struct str body,
-    bool (*read)(const json_t *root, struct listing *listing),
-    struct listing *listing, struct error *err)
+void
+url_add_plain(struct buf *url, struct str text)
 {
-	struct json_doc doc;
-	enum status status = json_doc_parse(&doc, body, err);
+	struct buf plain = { 0 };
 
-	/* The parser's message is not passed on, as it quotes the answer. */
-	if (status != STATUS_OK || !json_is_object(doc.root) ||
-	    json_get_str(doc.root, "error").len > 0 ||
-	    json_get_str(doc.root, "message").len > 0 ||
-	    !read(doc.root, listing))
-		status = error_set(err, STATUS_NETWORK, "%s",
-		    str_starts(str_trim(body), STR("<"))
-			? "a web page (HTML) came in place of JSON"
-			: "the answer is not the JSON that was expected");
-	json_doc_free(&doc);
-	return status;
+	words_add_plain(&plain, text);
+	text_add_percent(url, query_cut(buf_str(&plain)), "");
+	buf_free(&plain);
+}
+
+/* Appends title in plain Unicode, without its formulae. */
+static void
+prose_add(struct buf *out, struct str title)
+{
+	struct buf prose = { 0 };
+
+	while (title.len > 0) {
+		buf_add(&prose, str_cut(&title, '$'));
+		/* This makes a word that touches the formula unusable too. */
+		if (str_cut(&title, '$').len > 0)
+			buf_add_byte(&prose, '=');
+	}
+	words_add_plain(out, buf_str(&prose));
+	buf_free(&prose);
+}
+
+/* The length of the ASCII letters and digits that text starts with. */
+static size_t
+alnum_span(struct str text)
+{
+	size_t len = 0;
+
+	while (len < text.len && ascii_is_alnum(text.ptr[len]))
+		len++;
+	return len;
+}
+
+/*
+ * Every word must match, and arXiv may spell mathematics, accents and
+ * apostrophes in TeX, or lack the subtitle.  So all of those are left out.
+ */
+static void
+search_words_add(struct buf *words, struct str title)
+{
+	static const char breaks[] = " -/,.;!?\"()[]:";
+	size_t count = 0;
+
+	while (title.len > 0) {
+		size_t len = 0;
+
+		while (
+		    len < title.len && strchr(breaks, title.ptr[len]) == NULL)
+			len++;
+		if (len > 0 && alnum_span(title) == len) {
+			buf_printf(words, "%.*s ", (int)len, title.ptr);
+			count++;
+		}
+		if (len == title.len ||
+		    (count >= MAIN_TITLE_WORDS &&
+			strchr(":(", title.ptr[len]) != NULL))
+			break;
+		title = str_skip(title, len + 1);
+	}
+}
+
+void
+url_add_words(struct buf *url, struct str title, const char *joint)
+{
+	struct buf prose = { 0 }, words = { 0 };
+	struct str rest, word;
+
+	prose_add(&prose, title);
+	search_words_add(&words, buf_str(&prose));
+	if (words.len == 0)
+		words_fold(&words, title);
+	for (size_t i = 0; i < words.len; i++)
+		words.ptr[i] = ascii_lower(words.ptr[i]);
+	/* A word that the cut splits would match nothing. */
+	rest = buf_str(&words);
+	for (const char *before = ""; str_next_word(&rest, &word) &&
+	     words.len - rest.len <= LIMIT_QUERY_BYTES;
+	     before = joint) {
+		buf_add_cstr(url, before);
+		text_add_percent(url, word, "");
+	}
+	buf_free(&prose);
+	buf_free(&words);
 }
 
 /* A key is one printable word; anything after it could start another header. */
 static char *
-secret_make(const struct catalog *catalog, const char *variable)
+key_header_make(const struct catalog *catalog, const char *variable)
 {
 	struct str key = str_trim(str_from(variable));
 	size_t len = 0;
@@ -122,12 +265,22 @@ endpoint_init(struct endpoint *endpoint, enum catalog_id id,
     const struct catalog_options *options, const struct policy *arxiv)
 {
 	const struct catalog *catalog = catalogs[id];
+	const char *mailto =
+	    catalog->mailto_rate.interval > 0 ? options->mailto : NULL;
+	const struct catalog_rate *rate =
+	    mailto != NULL ? &catalog->mailto_rate : &catalog->rate;
 
 	*endpoint = (struct endpoint){ .catalog = catalog,
 		.url = options->urls[id],
-		.secret = secret_make(catalog, options->keys[id]),
-		.policy.interval = catalog->interval };
-	if (catalog->interval == 0)
+		.mailto = mailto,
+		.header = mailto != NULL
+		    ? xasprintf("User-Agent: pith/%s (mailto:%s)",
+			  PACKAGE_VERSION, mailto)
+		    : key_header_make(catalog, options->keys[id]),
+		.policy = { .interval = rate->interval,
+		    .most_active = rate->most_active },
+		.query_interval = rate->query_interval };
+	if (rate->interval == 0)
 		endpoint->policy = *arxiv;
 	endpoint->policy.name = catalog->name;
 	endpoint->policy.optional = true;
@@ -136,97 +289,79 @@ endpoint_init(struct endpoint *endpoint, enum catalog_id id,
 void
 endpoint_free(struct endpoint *endpoint)
 {
-	free(endpoint->secret);
-	endpoint->secret = NULL;
-}
-
-/* As many whole characters as may be sent. */
-static struct str
-query_cut(struct str title)
-{
-	struct str rest = title;
-
-	while (rest.len > 0 && title.len - rest.len < LIMIT_QUERY_BYTES)
-		text_next(&rest);
-	return str_head(title, title.len - rest.len);
+	free(endpoint->header);
 }
 
 void
-endpoint_request(const struct endpoint *endpoint, enum question question,
-    struct str text, struct transfer *transfer)
+endpoint_request(const struct endpoint *endpoint,
+    const struct catalog_route *route, struct str text,
+    struct transfer *transfer)
 {
-	if (question == QUESTION_TITLE)
-		text = query_cut(text);
-	buf_set(&transfer->url, str_from(endpoint->url));
-	endpoint->catalog->questions[question].path(&transfer->url, text);
-	transfer->etag.len = 0;
+	struct buf *url = &transfer->url;
+
+	buf_set(url, str_from(endpoint->url));
+	route->path(url, text);
+	if (endpoint->mailto != NULL && endpoint->catalog->mailto_in_url) {
+		buf_add_cstr(url,
+		    strchr(buf_cstr(url), '?') != NULL ? "&mailto="
+						       : "?mailto=");
+		text_add_percent(url, str_from(endpoint->mailto), "@");
+	}
 	transfer->limit = LIMIT_DOCUMENT_BYTES;
-	transfer->secret = endpoint->secret;
+	transfer->secret = endpoint->header;
 	transfer->policy = &endpoint->policy;
 }
 
+/* Answers. */
+
+/* Some services send a complaint, as "error" or "message", with status 200. */
+static bool
+body_read(
+    const struct catalog_route *route, struct str body, struct listing *listing)
+{
+	struct json_doc doc;
+	struct error err;
+	bool read;
+
+	if (route->read_text != NULL)
+		return route->read_text(body, listing);
+	read = json_doc_parse(&doc, body, &err) == STATUS_OK &&
+	    json_is_object(doc.root) &&
+	    json_get_str(doc.root, "error").len == 0 &&
+	    json_get_str(doc.root, "message").len == 0 &&
+	    route->read_json(doc.root, listing);
+	json_doc_free(&doc);
+	return read;
+}
+
 enum status
-endpoint_read(const struct endpoint *endpoint, enum question question,
-    const struct transfer *transfer, struct listing *listing, struct error *err)
+endpoint_read(const struct endpoint *endpoint,
+    const struct catalog_route *route, const struct transfer *transfer,
+    struct listing *listing, struct error *err)
 {
 	const struct catalog *catalog = endpoint->catalog;
 	long code = transfer->outcome == TRANSFER_REFUSED ? transfer->code : 0;
 
-	if (code == 404 && catalog->miss_is_404)
+	/* A web server's 404 page means a wrong URL, not an unknown work. */
+	if (code == 404 && route->miss_is_404 &&
+	    (!transfer->html || catalog->errors_are_html))
 		return STATUS_OK;
 	if (transfer->outcome != TRANSFER_BODY) {
 		error_set(err, STATUS_NETWORK, "%s", transfer->error.text);
-		if ((code == 401 || code == 403) && endpoint->secret != NULL)
+		if ((code == 401 || code == 403) && endpoint->header != NULL &&
+		    catalog->key_variable != NULL)
 			return error_append(
 			    err, "; check %s", catalog->key_variable);
 		return code != 0
 		    ? error_append(err, "; check --%s", catalog->name)
 		    : STATUS_NETWORK;
 	}
-	if (catalog->questions[question].read(
-		buf_str(&transfer->body), listing, err) == STATUS_OK)
+	if (body_read(route, buf_str(&transfer->body), listing))
 		return STATUS_OK;
 	listing_free(listing);
-	return error_append(err, "; check --%s and the network", catalog->name);
-}
-
-bool
-catalog_try(const struct catalog_options *options, unsigned which,
-    struct net *net, const struct policy *arxiv, struct catalog_trial *trial)
-{
-	/* The net goes on referring to the policies. */
-	static struct endpoint endpoints[CATALOG_COUNT];
-	static struct transfer transfer;
-	struct endpoint *endpoint = &endpoints[which];
-	int64_t started = monotonic_now();
-	struct listing listing = { 0 };
-	enum question question;
-	bool finished = true;
-
-	endpoint_init(endpoint, which, options, arxiv);
-	*trial = (struct catalog_trial){ .name = endpoint->catalog->name,
-		.url = endpoint->url };
-	question = endpoint_takes(endpoint, QUESTION_DOI) ? QUESTION_DOI
-							  : QUESTION_TITLE;
-	if (endpoint_takes(endpoint, question)) {
-		endpoint_request(endpoint, question,
-		    question == QUESTION_DOI ? STR(SAMPLE_DOI)
-					     : STR(SAMPLE_TITLE),
-		    &transfer);
-		transfer.no_retry = true;
-		finished = net_get(net, &transfer);
-		/* A mistyped URL answers 404 too, so a miss is worth a word. */
-		if (finished &&
-		    endpoint_read(endpoint, question, &transfer, &listing,
-			&trial->error) == STATUS_OK)
-			error_set(&trial->error, STATUS_OK,
-			    "it %s a well-known paper%s",
-			    listing.count > 0 ? "knows" : "does not know",
-			    listing.count > 0 ? "" : "; check the URL");
-	}
-	trial->elapsed = monotonic_now() - started;
-	transfer_free(&transfer);
-	listing_free(&listing);
-	endpoint_free(endpoint);
-	return finished;
+	/* The answer is not quoted, as it might repeat the key. */
+	return error_set(err, STATUS_NETWORK, "%s; check --%s and the network",
+	    transfer->html ? "a web page (HTML) came in place of its answer"
+			   : "its answer has not the form that was expected",
+	    catalog->name);
 }

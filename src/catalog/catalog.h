@@ -1,12 +1,19 @@
 /*
- * The catalogs: outside services that know which arXiv paper a DOI or a title
- * names.  Nothing that they say is signed, so it is only ever a candidate.
+ * The catalogs: outside services that describe published works, and know which
+ * arXiv paper a DOI or a title names.  Nothing that they say is signed, so it
+ * is only ever a proposal for the judge.
+ *
+ * To add one, write a file that defines its struct catalog, and add a row to
+ * CATALOG_LIST.  Its flag, variable, setting and trial by doctor follow.
  */
 
 #ifndef PITH_CATALOG_CATALOG_H
 #define PITH_CATALOG_CATALOG_H
 
-#include "base/limits.h"
+#include <jansson.h>
+
+#include "index/index.h"
+#include "match/judge.h"
 #include "net/net.h"
 
 /*
@@ -36,116 +43,157 @@ enum catalog_id {
 /* The strings must outlive the catalogs. */
 struct catalog_options {
 	/* Base URLs with no final slash; NULL if off, as all are offline. */
-	union {
-		const char *urls[CATALOG_COUNT];
-		struct {
-			const char *crossref, *datacite, *openalex;
-			const char *semantic_scholar, *arxiv_search;
-		};
-	};
+	const char *urls[CATALOG_COUNT];
 	const char *keys[CATALOG_COUNT]; /* any may be NULL */
 	const char *mailto;              /* the user's address, or NULL */
 	bool off, offline;
 	/* Have every DOI described, even one whose paper is known. */
 	bool describe;
-	/* Ask OpenAlex, which alone knows of them, despite another's link. */
+	/* Also ask whether it was retracted, and whether it exists at all. */
 	bool retractions;
 };
 
 enum question {
-	QUESTION_DOI,
-	QUESTION_TITLE,
+	QUESTION_DOI,      /* which work has this DOI, and is it on arXiv? */
+	QUESTION_PREPRINT, /* which arXiv papers list this DOI? */
+	QUESTION_AGENCY,   /* who registered it?  Answered as a publisher */
+	QUESTION_TITLE,    /* which works have this title? */
+	QUESTION_CITATION, /* which works may this whole reference mean? */
 	QUESTION_COUNT
 };
 
-/* A paper as a catalog describes it.  Any string may be empty. */
-struct listed {
-	char *arxiv; /* a valid id, with no version */
-	char *title;
-	char *authors; /* separated by " and " */
-	char *dois;    /* that arXiv itself lists, as in struct paper */
-};
+/* DOIs in one request, to a catalog that takes several. */
+#define LIMIT_BATCH_DOIS 40
 
-/* What a catalog answered; no works is a miss.  Zero it first. */
+/* Copies of works, each of which stays where it is.  Zero it first. */
 struct listing {
-	struct listed works[LIMIT_WORKS];
+	struct work *works[LIMIT_BATCH_DOIS];
 	size_t count;
-	bool retracted;
 };
 
-/*
- * arxiv is any spelling of an id, and is dropped if it is none.  A work that
- * says nothing, repeats an id or does not fit is left out.
- */
-void listing_add(struct listing *listing, struct str arxiv, struct str title,
-    struct str authors, struct str dois);
+/* Adds a copy of work, for which there must be room, and returns it. */
+const struct work *listing_keep(
+    struct listing *listing, const struct work *work);
 void listing_free(struct listing *listing);
 
-/* One service.  Each is defined in a file of its own. */
+/* Whether work lists a DOI, which is in normal form. */
+bool work_has_doi(const struct work *work, struct str doi);
+
+/* How a catalog is asked one kind of question. */
+struct catalog_route {
+	/* Appends what follows the base URL.  NULL if it cannot be asked. */
+	void (*path)(struct buf *url, struct str text);
+	/* One of these reads the answer; false if it has the wrong shape. */
+	bool (*read_json)(const json_t *root, struct listing *listing);
+	bool (*read_text)(struct str body, struct listing *listing);
+	bool miss_is_404;
+	bool is_query; /* it is held to the slower pace of queries */
+};
+
+/* A service's published limits.  Times are the least between two requests. */
+struct catalog_rate {
+	int64_t interval; /* 0 if it shares the pace of arXiv's OAI-PMH */
+	int64_t query_interval;
+	unsigned most_active; /* requests in flight; 0 for no special limit */
+};
+
+/* One service. */
 struct catalog {
 	const char *name;  /* its flag, without the dashes */
 	const char *label; /* in messages */
 	const char *default_url;
 	/* Catalogs that one release adds share a number, the next one up. */
 	unsigned generation;
-	int64_t interval; /* between requests; 0 if it shares arXiv's pace */
 	const char *key_header, *key_variable; /* NULL if it takes no key */
-	bool miss_is_404;
-	struct {
-		/*
-		 * Appends what follows the base URL.  NULL if it cannot be
-		 * asked.
-		 */
-		void (*path)(struct buf *url, struct str text);
-		enum status (*read)(struct str body, struct listing *listing,
-		    struct error *err);
-	} questions[QUESTION_COUNT];
+	/* The second applies with --mailto; if it is zero, that is not sent. */
+	struct catalog_rate rate, mailto_rate;
+	bool mailto_in_url; /* as well as in the User-Agent */
+	bool errors_are_html;
+
+	/* It often refuses users who have no key, so it is asked last. */
+	bool throttled;
+	/* It registers DOIs, so it has their publishers' own metadata. */
+	bool is_agency;
+	/* It has arXiv's own metadata, and lists every paper with a title. */
+	bool speaks_for_arxiv;
+	bool knows_retractions;
+
+	struct catalog_route routes[QUESTION_COUNT];
+	/* QUESTION_DOI for several, which are separated by spaces. */
+	struct catalog_route batch;
 };
 
 extern const struct catalog *const catalogs[CATALOG_COUNT];
 
-/* A catalog as this run is set up to ask it. */
-struct endpoint {
-	const struct catalog *catalog;
-	const char *url; /* NULL if it is off */
-	char *secret;    /* the header with its key, or NULL */
-	struct policy policy;
-};
-
-/* arxiv is the policy of OAI-PMH.  The endpoint must outlive the net. */
-void endpoint_init(struct endpoint *endpoint, enum catalog_id id,
-    const struct catalog_options *options, const struct policy *arxiv);
-void endpoint_free(struct endpoint *endpoint);
-
-static inline bool
-endpoint_takes(const struct endpoint *endpoint, enum question question)
-{
-	return endpoint->url != NULL &&
-	    endpoint->catalog->questions[question].path != NULL;
-}
-
-/* Sets transfer up to ask about text: a DOI, or a title in plain Unicode. */
-void endpoint_request(const struct endpoint *endpoint, enum question question,
-    struct str text, struct transfer *transfer);
-
-/* Reads a finished transfer.  All but an answer or a miss is STATUS_NETWORK. */
-enum status endpoint_read(const struct endpoint *endpoint,
-    enum question question, const struct transfer *transfer,
-    struct listing *listing, struct error *err);
-
-/* How one catalog did when doctor tried it. */
-struct catalog_trial {
-	const char *name; /* its flag, without the dashes */
-	const char *url;  /* NULL if it is off, and so was not tried */
-	struct error error;
-	int64_t elapsed;
-};
+/* Asks the catalogs for one run, and remembers their answers in the index. */
+struct inquirer;
 
 /*
- * Asks catalog number which about a well-known paper, and keeps nothing.  arxiv
- * is the policy of OAI-PMH.  False if a stop was requested; then free the net.
+ * Keeps its arguments.  arxiv is the policy of OAI-PMH.  An answer older than
+ * max_age is sought again: 0 for a refresh, negative for the usual rule.
  */
-bool catalog_try(const struct catalog_options *options, unsigned which,
-    struct net *net, const struct policy *arxiv, struct catalog_trial *trial);
+struct inquirer *inquirer_new(const struct catalog_options *options,
+    struct index *index, struct net *net, const struct policy *arxiv,
+    int64_t max_age);
+
+/* Call it after net_free. */
+void inquirer_free(struct inquirer *inquirer);
+
+/* Whether a catalog is turned on, and takes such a question. */
+bool inquirer_can_ask(const struct inquirer *inquirer, enum catalog_id id,
+    enum question question);
+
+/* The last failure of the index, which stops nothing; or NULL. */
+const struct error *inquirer_index_error(const struct inquirer *inquirer);
+
+/*
+ * Asks a catalog about a well-known paper, once.  Whether or not that works,
+ * outcome's text says what happened.
+ */
+enum status inquirer_try(
+    struct inquirer *inquirer, enum catalog_id id, struct error *outcome);
+
+/* How far to go for an answer.  Each includes those before it. */
+enum effort {
+	EFFORT_RECALL,    /* use what is remembered, however old */
+	EFFORT_RELIABLE,  /* give a reliable catalog one try, and little time */
+	EFFORT_THROTTLED, /* the same for a throttled one */
+	EFFORT_RETRY      /* wait for one that failed, and try it again */
+};
+
+/* What one catalog has said to an inquiry. */
+struct answer {
+	struct listing listing; /* empty for a miss */
+	int64_t time;           /* when it was given; 0 if there is none */
+	bool recalled;          /* the index has been searched for it */
+	unsigned requests;      /* made in this inquiry */
+	unsigned tries;         /* that those spent */
+	char *failure;          /* of the last request, or NULL */
+	bool transient;         /* so that another request may work */
+};
+
+/* One question, to be put to any catalog.  A zeroed one has no answers. */
+struct inquiry {
+	struct inquirer *inquirer;
+	enum question question;
+	struct buf text; /* a DOI in normal form, a title, or a reference */
+	struct answer answers[CATALOG_COUNT];
+};
+
+/* Copies text.  If that is empty, no catalog will be asked. */
+void inquiry_init(struct inquiry *inquiry, struct inquirer *inquirer,
+    enum question question, struct str text);
+
+/* Leaves it zeroed. */
+void inquiry_free(struct inquiry *inquiry);
+
+/*
+ * Returns a catalog's answer, or NULL if none can be had with that effort.  It
+ * may wait, and may be called again at no cost.  An answer that is remembered
+ * from the last day is not asked for again; an older one is returned if the
+ * catalog is off, or if it has failed and effort is EFFORT_RETRY.
+ */
+const struct listing *inquiry_ask(
+    struct inquiry *inquiry, enum catalog_id id, enum effort effort);
 
 #endif

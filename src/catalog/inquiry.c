@@ -1,227 +1,538 @@
 /*
- * Keeps the catalogs' answers, and runs the requests for those that are not
- * known.  An answer is stored as the catalog gave it, one link for each work,
- * and so is judged afresh whenever it is used.
+ * Puts questions to the catalogs as seldom as possible.  An answer is kept in
+ * the index as the catalog gave it, and so is judged afresh at each use; a
+ * failure is never kept.  Tasks that ask the same thing share one request, and
+ * DOIs go in batches to a catalog that takes them so.
  */
 
 #include <stdlib.h>
 
-#include "base/timestamp.h"
-#include "catalog/inquiry.h"
+#include "base/strmap.h"
+#include "base/task.h"
+#include "catalog/private.h"
 #include "index/links.h"
 #include "match/words.h"
 
-struct request {
-	struct inquirer *inquirer;
-	struct request *next, **link;
-	struct buf key;
-	struct transfer transfer;
-	struct inquiry *waiting;
+/* How long an answer that led nowhere is believed. */
+#define ANSWER_LIFETIME DAY
+
+/* How long a batch waits for the DOIs of other tasks. */
+#define GATHER_TIME (30 * MILLISECOND)
+
+/* The longest DOI that may go in a batch, which bounds the URL. */
+#define MAX_BATCH_DOI_BYTES 80
+
+#define SAMPLE_DOI "10.1038/nature12373"
+#define SAMPLE_TITLE "Attention is all you need"
+
+/* A task whose DOI awaits a batch.  This lies on that task's stack. */
+struct batch_member {
+	struct inquiry *inquiry;
+	struct batch_member *next;
+	bool sent;    /* its batch has come back */
+	bool settled; /* with an answer for it, or with an outage */
 };
 
-/* Spellings of one title share a key. */
-static void
-key_make(struct buf *key, const struct inquiry *inquiry, size_t work)
+struct service {
+	struct endpoint endpoint;
+	/* Queries go one at a time, none before next_query. */
+	bool querying;
+	int64_t next_query;
+	struct batch_member *queue;
+};
+
+struct inquirer {
+	struct index *index;
+	struct net *net;
+	int64_t started, max_age;
+	struct service services[CATALOG_COUNT];
+	size_t enabled;          /* how many of those are on */
+	struct strmap under_way; /* the keys of questions being asked */
+	struct waiters waiters;  /* woken whenever a request ends */
+	struct error index_error;
+};
+
+struct inquirer *
+inquirer_new(const struct catalog_options *options, struct index *index,
+    struct net *net, const struct policy *arxiv, int64_t max_age)
 {
-	key->len = 0;
-	buf_printf(key, "%s %zu ", catalogs[inquiry->catalog]->name, work);
-	if (inquiry->question == QUESTION_DOI) {
-		buf_add(key, STR("doi:"));
-		buf_add(key, inquiry->text);
-	} else {
-		buf_add(key, STR("title:"));
-		words_fold_signs(key, inquiry->text, false);
+	struct inquirer *inquirer = xmalloc(sizeof(*inquirer));
+
+	*inquirer = (struct inquirer){ .index = index,
+		.net = net,
+		.started = timestamp_now(),
+		.max_age = max_age };
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		endpoint_init(
+		    &inquirer->services[id].endpoint, id, options, arxiv);
+		inquirer->enabled += options->urls[id] != NULL;
 	}
-}
-
-void
-inquiry_recall(struct inquirer *inquirer, struct inquiry *inquiry)
-{
-	struct buf key = { 0 }, hold = { 0 };
-	struct link link;
-	struct error err;
-
-	for (size_t i = 0, count = 1; i < count && i < LIMIT_WORKS; i++) {
-		struct str authors;
-		enum status status;
-
-		key_make(&key, inquiry, i);
-		status = index_link_get(
-		    inquirer->index, buf_str(&key), &link, &hold, &err);
-		if (status == STATUS_STORAGE)
-			inquirer->index_error = err;
-		if (status != STATUS_OK || link.time == 0) {
-			/* A part of an answer could hide a rival. */
-			listing_free(&inquiry->listing);
-			inquiry->time = 0;
-			break;
-		}
-		if (i == 0) {
-			count = link.flags;
-			inquiry->time = link.time;
-			inquiry->listing.retracted = link.retracted;
-		}
-		authors = str_cut(&link.authors, '\t');
-		listing_add(&inquiry->listing, link.arxiv, link.title, authors,
-		    link.authors);
-	}
-	buf_free(&key);
-	buf_free(&hold);
-}
-
-/*
- * A link's flags count the works, and a work's DOIs follow its authors after a
- * tab.  A miss is one empty link.
- */
-static void
-inquiry_keep(struct inquirer *inquirer, const struct inquiry *inquiry)
-{
-	const struct listing *listing = &inquiry->listing;
-	struct buf key = { 0 }, rest = { 0 };
-	struct link link = { .time = inquiry->time,
-		.origin = str_from(catalogs[inquiry->catalog]->name),
-		.retracted = listing->retracted,
-		.flags = (unsigned)listing->count };
-
-	for (size_t i = 0; i == 0 || i < listing->count; i++) {
-		if (i < listing->count) {
-			const struct listed *work = &listing->works[i];
-
-			rest.len = 0;
-			buf_printf(&rest, "%s\t%s", work->authors, work->dois);
-			link.arxiv = str_from(work->arxiv);
-			link.title = str_from(work->title);
-			link.authors = buf_str(&rest);
-		}
-		key_make(&key, inquiry, i);
-		index_link_put(inquirer->index, buf_str(&key), &link,
-		    &inquirer->index_error);
-	}
-	buf_free(&key);
-	buf_free(&rest);
-}
-
-static bool
-inquiry_settle(const struct inquirer *inquirer, struct inquiry *inquiry,
-    const struct transfer *transfer)
-{
-	struct listing listing = { 0 };
-	struct error err;
-
-	free(inquiry->failure);
-	inquiry->failure = NULL;
-	if (endpoint_read(&inquirer->endpoints[inquiry->catalog],
-		inquiry->question, transfer, &listing, &err) != STATUS_OK) {
-		inquiry->failure = xstrdup(err.text);
-		inquiry->tries = transfer->failures;
-		inquiry->transient = transfer->retryable;
-		return false;
-	}
-	listing_free(&inquiry->listing);
-	inquiry->listing = listing;
-	inquiry->time = timestamp_now();
-	return true;
-}
-
-static void
-request_free(struct request *request)
-{
-	transfer_free(&request->transfer);
-	buf_free(&request->key);
-	free(request);
-}
-
-static void
-on_answer(struct transfer *transfer)
-{
-	struct request *request = transfer->owner;
-	struct inquirer *inquirer = request->inquirer;
-
-	strmap_remove(&inquirer->by_key, buf_str(&request->key));
-	if ((*request->link = request->next) != NULL)
-		request->next->link = request->link;
-	for (struct inquiry *inquiry = request->waiting, *next; inquiry != NULL;
-	     inquiry = next) {
-		next = inquiry->next;
-		if (inquiry_settle(inquirer, inquiry, transfer) &&
-		    inquiry == request->waiting)
-			inquiry_keep(inquirer, inquiry);
-		inquiry->wake(inquiry->owner);
-	}
-	request_free(request);
-}
-
-static bool
-catalog_has_successor(const struct inquirer *inquirer, enum catalog_id id)
-{
-	while (++id < CATALOG_COUNT)
-		if (inquirer->endpoints[id].url != NULL)
-			return true;
-	return false;
-}
-
-static struct request *
-request_start(
-    struct inquirer *inquirer, const struct inquiry *inquiry, struct str key)
-{
-	struct request *request = xcalloc(1, sizeof(*request));
-	struct transfer *transfer = &request->transfer;
-
-	request->inquirer = inquirer;
-	request->link = &inquirer->requests;
-	if ((request->next = inquirer->requests) != NULL)
-		request->next->link = &request->next;
-	inquirer->requests = request;
-	buf_set(&request->key, key);
-	strmap_put(&inquirer->by_key, key, str_make(&request, sizeof(void *)));
-
-	endpoint_request(&inquirer->endpoints[inquiry->catalog],
-	    inquiry->question, inquiry->text, transfer);
-	transfer->no_retry = inquiry->requests == 0;
-	transfer->short_wait = transfer->no_retry &&
-	    catalog_has_successor(inquirer, inquiry->catalog);
-	transfer->tried = inquiry->tries;
-	transfer->done = on_answer;
-	transfer->owner = request;
-	net_start(inquirer->net, transfer);
-	return request;
-}
-
-void
-inquiry_start(struct inquirer *inquirer, struct inquiry *inquiry)
-{
-	struct buf key = { 0 };
-	struct request *request;
-	struct str known;
-
-	key_make(&key, inquiry, 0);
-	if ((known = strmap_get(&inquirer->by_key, buf_str(&key))).ptr != NULL)
-		memcpy(&request, known.ptr, known.len);
-	else
-		request = request_start(inquirer, inquiry, buf_str(&key));
-	inquiry->requests++;
-	inquiry->next = request->waiting;
-	request->waiting = inquiry;
-	buf_free(&key);
-}
-
-void
-inquiry_free(struct inquiry *inquiry)
-{
-	listing_free(&inquiry->listing);
-	free(inquiry->failure);
-	*inquiry = (struct inquiry){ 0 };
+	return inquirer;
 }
 
 void
 inquirer_free(struct inquirer *inquirer)
 {
-	for (struct request *request = inquirer->requests, *next;
-	     request != NULL; request = next) {
-		next = request->next;
-		request_free(request);
-	}
-	strmap_free(&inquirer->by_key);
 	for (size_t i = 0; i < CATALOG_COUNT; i++)
-		endpoint_free(&inquirer->endpoints[i]);
+		endpoint_free(&inquirer->services[i].endpoint);
+	strmap_free(&inquirer->under_way);
+	free(inquirer);
+}
+
+bool
+inquirer_can_ask(
+    const struct inquirer *inquirer, enum catalog_id id, enum question question)
+{
+	return inquirer->services[id].endpoint.url != NULL &&
+	    catalogs[id]->routes[question].path != NULL;
+}
+
+const struct error *
+inquirer_index_error(const struct inquirer *inquirer)
+{
+	return inquirer->index_error.status == STATUS_STORAGE
+	    ? &inquirer->index_error
+	    : NULL;
+}
+
+void
+inquiry_init(struct inquiry *inquiry, struct inquirer *inquirer,
+    enum question question, struct str text)
+{
+	*inquiry =
+	    (struct inquiry){ .inquirer = inquirer, .question = question };
+	buf_add(&inquiry->text, text);
+}
+
+void
+inquiry_free(struct inquiry *inquiry)
+{
+	for (size_t i = 0; i < CATALOG_COUNT; i++) {
+		listing_free(&inquiry->answers[i].listing);
+		free(inquiry->answers[i].failure);
+	}
+	buf_free(&inquiry->text);
+	*inquiry = (struct inquiry){ 0 };
+}
+
+/*
+ * Remembering.  An answer is stored as one link for each of its works, all with
+ * the same time, and with their count as flags.  A miss is one empty link.  The
+ * link's authors hold a work's LINK_FIELDS and then its type, separated by
+ * tabs; those of pith 0.2.0 end after the DOIs.
+ */
+
+#define LINK_FIELDS(w)                                                  \
+	{                                                               \
+		&(w).authors, &(w).dois, &(w).editors, &(w).container,  \
+		    &(w).volume, &(w).issue, &(w).pages, &(w).publisher \
+	}
+
+static const struct type_name stored_types[] = { { "article", WORK_ARTICLE },
+	{ "conference", WORK_CONFERENCE_PAPER }, { "chapter", WORK_CHAPTER },
+	{ "book", WORK_BOOK }, { "edited", WORK_EDITED_BOOK },
+	{ "thesis", WORK_THESIS }, { "report", WORK_REPORT },
+	{ "software", WORK_SOFTWARE }, { "dataset", WORK_DATASET },
+	{ NULL, WORK_UNKNOWN } };
+
+/* Spellings of one title share a key. */
+static struct str
+key_make(struct buf *key, const struct inquiry *inquiry, enum catalog_id id,
+    size_t part)
+{
+	static const char *const names[QUESTION_COUNT] = { "doi", "preprint",
+		"agency", "title", "citation" };
+
+	key->len = 0;
+	buf_printf(key, "%s %zu %s:", catalogs[id]->name, part,
+	    names[inquiry->question]);
+	if (inquiry->question < QUESTION_TITLE)
+		buf_add(key, buf_str(&inquiry->text));
+	else
+		words_fold_signs(key, buf_str(&inquiry->text), false);
+	return buf_str(key);
+}
+
+/* Adds a work to an answer, marked with who vouches for it. */
+static void
+answer_add(struct answer *answer, enum catalog_id id, struct work work)
+{
+	work.catalog = catalogs[id]->name;
+	work.described_by = catalogs[id]->speaks_for_arxiv && work.arxiv.len > 0
+	    ? DESCRIBED_BY_ARXIV
+	    : DESCRIBED_BY_CATALOG;
+	if (answer->listing.count < LIMIT_WORKS)
+		listing_add(&answer->listing, &work);
+}
+
+static struct work
+link_decode(const struct link *link)
+{
+	struct work work = { .arxiv = link->arxiv,
+		.title = link->title,
+		.year = link->year,
+		.retracted = link->retracted };
+	struct str *fields[] = LINK_FIELDS(work), rest = link->authors;
+
+	for (size_t i = 0; i < COUNT(fields); i++)
+		*fields[i] = str_cut(&rest, '\t');
+	work.type = type_find(stored_types, str_cut(&rest, '\t'));
+	return work;
+}
+
+static void
+link_encode(struct link *link, const struct work *work, struct buf *rest)
+{
+	const struct str *fields[] = LINK_FIELDS(*work);
+
+	rest->len = 0;
+	for (size_t i = 0; i < COUNT(fields); i++) {
+		buf_add(rest, *fields[i]);
+		buf_add_byte(rest, '\t');
+	}
+	for (const struct type_name *t = stored_types; t->name != NULL; t++)
+		if (t->type == work->type)
+			buf_add_cstr(rest, t->name);
+	link->arxiv = work->arxiv;
+	link->title = work->title;
+	link->authors = buf_str(rest);
+	link->year = work->year;
+	link->retracted = work->retracted;
+}
+
+/* An answer that lacks a part is not used, as that part could be a rival. */
+static void
+answer_recall(struct inquiry *inquiry, enum catalog_id id)
+{
+	struct inquirer *inquirer = inquiry->inquirer;
+	struct answer *answer = &inquiry->answers[id];
+	struct buf key = { 0 }, hold = { 0 };
+	struct link link;
+	struct error err;
+
+	answer->recalled = true;
+	listing_free(&answer->listing);
+	for (size_t i = 0, count = 1; i < count && i < LIMIT_WORKS; i++) {
+		enum status status = index_link_get(inquirer->index,
+		    key_make(&key, inquiry, id, i), &link, &hold, &err);
+
+		if (status == STATUS_STORAGE)
+			inquirer->index_error = err;
+		if (status != STATUS_OK ||
+		    (i > 0 && link.time != answer->time)) {
+			listing_free(&answer->listing);
+			answer->time = 0;
+			break;
+		}
+		count = link.flags;
+		answer->time = link.time;
+		answer_add(answer, id, link_decode(&link));
+	}
+	buf_free(&key);
+	buf_free(&hold);
+}
+
+static void
+answer_store(const struct inquiry *inquiry, enum catalog_id id)
+{
+	struct inquirer *inquirer = inquiry->inquirer;
+	const struct listing *listing = &inquiry->answers[id].listing;
+	struct buf key = { 0 }, rest = { 0 }, papers = { 0 };
+	struct link link = { .time = inquiry->answers[id].time,
+		.origin = str_from(catalogs[id]->name),
+		.flags = (unsigned)listing->count };
+
+	for (size_t i = 0; i < listing->count; i++)
+		if (listing->works[i]->arxiv.len > 0)
+			buf_printf(&papers, "%s%.*s", papers.len > 0 ? " " : "",
+			    STR_ARG(listing->works[i]->arxiv));
+	link.papers = buf_str(&papers);
+	for (size_t i = 0; i == 0 || i < listing->count; i++) {
+		if (i < listing->count)
+			link_encode(&link, listing->works[i], &rest);
+		index_link_put(inquirer->index, key_make(&key, inquiry, id, i),
+		    &link, &inquirer->index_error);
+	}
+	buf_free(&key);
+	buf_free(&rest);
+	buf_free(&papers);
+}
+
+/* Asking. */
+
+/* What came of one request. */
+struct reply {
+	struct listing listing;
+	struct error error; /* STATUS_OK for an answer or a miss */
+	unsigned tries;
+	bool transient;
+	bool unreachable; /* the fault lay with the catalog, not the question */
+};
+
+/*
+ * A question's first request gets one try, waits out no pause and, if another
+ * catalog could stand in, gets little time.  Its second is patient.
+ */
+static void
+request_run(struct inquiry *inquiry, enum catalog_id id,
+    const struct catalog_route *route, struct str text, struct reply *reply)
+{
+	struct inquirer *inquirer = inquiry->inquirer;
+	const struct endpoint *endpoint = &inquirer->services[id].endpoint;
+	const struct answer *answer = &inquiry->answers[id];
+	struct transfer transfer = { .no_retry = answer->requests == 0,
+		.short_wait = answer->requests == 0 && inquirer->enabled > 1 &&
+		    inquiry->question != QUESTION_CITATION,
+		.tried = answer->tries };
+
+	*reply = (struct reply){ .unreachable = true };
+	endpoint_request(endpoint, route, text, &transfer);
+	if (net_get(inquirer->net, &transfer)) {
+		endpoint_read(
+		    endpoint, route, &transfer, &reply->listing, &reply->error);
+		reply->tries = transfer.failures;
+		reply->transient = transfer.retryable;
+		reply->unreachable = transfer.outcome == TRANSFER_FAILED;
+	} else {
+		error_set(&reply->error, STATUS_NETWORK, "interrupted");
+	}
+	transfer_free(&transfer);
+}
+
+/* Makes reply the answer, or the part of it about doi, if that is given. */
+static void
+answer_settle(struct inquiry *inquiry, enum catalog_id id,
+    const struct reply *reply, struct str doi)
+{
+	struct answer *answer = &inquiry->answers[id];
+
+	answer->requests++;
+	free(answer->failure);
+	answer->failure = NULL;
+	if (reply->error.status != STATUS_OK) {
+		answer->failure = xstrdup(reply->error.text);
+		answer->tries = reply->tries;
+		answer->transient = reply->transient;
+		return;
+	}
+	listing_free(&answer->listing);
+	for (size_t i = 0; i < reply->listing.count; i++)
+		if (doi.len == 0 || work_has_doi(reply->listing.works[i], doi))
+			answer_add(answer, id, *reply->listing.works[i]);
+	answer->time = timestamp_now();
+	answer_store(inquiry, id);
+}
+
+/* Takes the service's turn for a query, which must be free, and waits for it.
+ */
+static void
+query_begin(struct service *service, int64_t least_wait)
+{
+	int64_t wait = service->next_query - monotonic_now();
+
+	service->querying = true;
+	task_sleep(wait > least_wait ? wait : least_wait);
+}
+
+static void
+query_end(struct inquirer *inquirer, struct service *service, bool served)
+{
+	if (served)
+		service->next_query =
+		    monotonic_now() + service->endpoint.query_interval;
+	service->querying = false;
+	task_wake_all(&inquirer->waiters);
+}
+
+static void
+ask_alone(struct inquiry *inquiry, enum catalog_id id)
+{
+	struct inquirer *inquirer = inquiry->inquirer;
+	struct service *service = &inquirer->services[id];
+	const struct catalog_route *route =
+	    &catalogs[id]->routes[inquiry->question];
+	struct reply reply;
+
+	if (route->is_query) {
+		/* Batches go first, as each serves many references. */
+		while ((service->querying || service->queue != NULL) &&
+		    task_wait(&inquirer->waiters, -1))
+			continue;
+		query_begin(service, 0);
+	}
+	request_run(inquiry, id, route, buf_str(&inquiry->text), &reply);
+	if (route->is_query)
+		query_end(inquirer, service, !reply.unreachable);
+	answer_settle(inquiry, id, &reply, STR_NONE);
+	listing_free(&reply.listing);
+}
+
+static bool
+listing_has_doi(const struct listing *listing, struct str doi)
+{
+	for (size_t i = 0; i < listing->count; i++)
+		if (work_has_doi(listing->works[i], doi))
+			return true;
+	return false;
+}
+
+/*
+ * Asks about the DOIs at the head of the queue.  One that is alone there, or
+ * that the answer leaves out, is left to be asked about by itself: only that
+ * follows a DOI which has been replaced, and only its 404 proves a miss.
+ */
+static void
+batch_send(struct inquirer *inquirer, enum catalog_id id)
+{
+	struct service *service = &inquirer->services[id];
+	struct batch_member *member;
+	struct reply reply = { 0 };
+	struct buf dois = { 0 };
+	size_t count = 0;
+
+	query_begin(service, GATHER_TIME);
+	for (member = service->queue;
+	     member != NULL && count < LIMIT_BATCH_DOIS;
+	     member = member->next, count++)
+		buf_printf(&dois, "%s ", buf_cstr(&member->inquiry->text));
+	if (count > 1)
+		request_run(service->queue->inquiry, id, &catalogs[id]->batch,
+		    buf_str(&dois), &reply);
+	query_end(inquirer, service, count > 1 && !reply.unreachable);
+	/* Once tasks are cancelled, the other members may have left. */
+	while (count-- > 0 && !task_cancelled()) {
+		struct str doi;
+
+		member = service->queue;
+		service->queue = member->next;
+		doi = buf_str(&member->inquiry->text);
+		member->sent = true;
+		member->settled =
+		    reply.unreachable || listing_has_doi(&reply.listing, doi);
+		if (member->settled)
+			answer_settle(member->inquiry, id, &reply, doi);
+	}
+	listing_free(&reply.listing);
+	buf_free(&dois);
+}
+
+/* Returns false if the question must still be asked alone. */
+static bool
+ask_in_batch(struct inquiry *inquiry, enum catalog_id id)
+{
+	struct inquirer *inquirer = inquiry->inquirer;
+	struct service *service = &inquirer->services[id];
+	struct batch_member self = { .inquiry = inquiry }, **end;
+
+	/* A comma would end the DOI in a list of them. */
+	if (inquiry->question != QUESTION_DOI ||
+	    catalogs[id]->batch.path == NULL ||
+	    inquiry->text.len > MAX_BATCH_DOI_BYTES ||
+	    strpbrk(buf_cstr(&inquiry->text), ", ") != NULL)
+		return false;
+	for (end = &service->queue; *end != NULL; end = &(*end)->next)
+		continue;
+	*end = &self;
+	while (!self.sent && !task_cancelled())
+		if (service->querying)
+			task_wait(&inquirer->waiters, -1);
+		else
+			batch_send(inquirer, id);
+	if (!self.sent)
+		service->queue = NULL;
+	return self.settled;
+}
+
+/* Whether there is an answer, and it is recent enough for that effort. */
+static bool
+answer_is_fresh(const struct inquirer *inquirer, const struct answer *answer,
+    enum effort effort)
+{
+	int64_t age = timestamp_now() - answer->time, limit = inquirer->max_age;
+
+	if (answer->time == 0 || answer->requests > 0)
+		return answer->time > 0 && answer->failure == NULL;
+	if (effort > EFFORT_RECALL && (limit < 0 || limit > ANSWER_LIFETIME))
+		limit = ANSWER_LIFETIME;
+	/* A negative age means that the clock has been set back. */
+	return limit < 0 ||
+	    (age >= 0 && (age <= limit || answer->time >= inquirer->started));
+}
+
+/* If another task is asking the same thing, its answer will do. */
+static void
+answer_fetch(struct inquiry *inquiry, enum catalog_id id, enum effort effort)
+{
+	struct inquirer *inquirer = inquiry->inquirer;
+	struct answer *answer = &inquiry->answers[id];
+	struct buf storage = { 0 };
+	struct str key = key_make(&storage, inquiry, id, 0);
+
+	while (strmap_get(&inquirer->under_way, key).ptr != NULL &&
+	    task_wait(&inquirer->waiters, -1))
+		continue;
+	answer_recall(inquiry, id);
+	if (!answer_is_fresh(inquirer, answer, effort)) {
+		strmap_put(&inquirer->under_way, key, STR(""));
+		if (!ask_in_batch(inquiry, id))
+			ask_alone(inquiry, id);
+		strmap_remove(&inquirer->under_way, key);
+		task_wake_all(&inquirer->waiters);
+	}
+	buf_free(&storage);
+}
+
+const struct listing *
+inquiry_ask(struct inquiry *inquiry, enum catalog_id id, enum effort effort)
+{
+	const struct inquirer *inquirer = inquiry->inquirer;
+	struct answer *answer = &inquiry->answers[id];
+	enum effort first =
+	    catalogs[id]->throttled ? EFFORT_THROTTLED : EFFORT_RELIABLE;
+
+	if (inquiry->text.len == 0 ||
+	    catalogs[id]->routes[inquiry->question].path == NULL)
+		return NULL;
+	if (!answer->recalled)
+		answer_recall(inquiry, id);
+	if (!inquirer_can_ask(inquirer, id, inquiry->question))
+		return answer->time > 0 ? &answer->listing : NULL;
+	if (answer->requests == 0 && effort >= first &&
+	    !answer_is_fresh(inquirer, answer, effort))
+		answer_fetch(inquiry, id, effort);
+	if (answer->requests == 1 && effort == EFFORT_RETRY &&
+	    answer->failure != NULL && answer->transient)
+		answer_fetch(inquiry, id, effort);
+	return answer_is_fresh(inquirer, answer, effort) ||
+		(effort == EFFORT_RETRY && answer->time > 0)
+	    ? &answer->listing
+	    : NULL;
+}
+
+enum status
+inquirer_try(
+    struct inquirer *inquirer, enum catalog_id id, struct error *outcome)
+{
+	const struct catalog *catalog = catalogs[id];
+	bool by_title = catalog->speaks_for_arxiv;
+	const struct catalog_route *route =
+	    &catalog->routes[by_title ? QUESTION_TITLE : QUESTION_DOI];
+	const struct endpoint *endpoint = &inquirer->services[id].endpoint;
+	struct transfer transfer = { .no_retry = true };
+	struct listing listing = { 0 };
+
+	endpoint_request(endpoint, route,
+	    by_title ? STR(SAMPLE_TITLE) : STR(SAMPLE_DOI), &transfer);
+	/* A mistyped URL may answer 404 too, so a miss is worth a word. */
+	if (!net_get(inquirer->net, &transfer))
+		error_set(outcome, STATUS_NETWORK, "interrupted");
+	else if (endpoint_read(endpoint, route, &transfer, &listing, outcome) ==
+	    STATUS_OK)
+		error_set(outcome, STATUS_OK, "%s",
+		    listing.count > 0
+			? "it knows a well-known paper"
+			: "it does not know a well-known paper; check the URL");
+	transfer_free(&transfer);
+	listing_free(&listing);
+	return outcome->status;
 }

@@ -3,8 +3,6 @@
  * however poor that is.
  */
 
-#include "base/text.h"
-#include "base/timestamp.h"
 #include "catalog/private.h"
 
 #define FIELDS "fields=externalIds,title,authors,year"
@@ -13,7 +11,7 @@ static void
 doi_path(struct buf *url, struct str doi)
 {
 	buf_add(url, STR("/paper/DOI:"));
-	path_add_doi(url, doi);
+	url_add_doi(url, doi);
 	buf_add(url, STR("?" FIELDS));
 }
 
@@ -21,7 +19,7 @@ static void
 title_path(struct buf *url, struct str title)
 {
 	buf_add(url, STR("/paper/search/match?query="));
-	text_add_percent(url, title, "");
+	url_add_plain(url, title);
 	buf_add(url, STR("&" FIELDS));
 }
 
@@ -30,13 +28,16 @@ paper_read(const json_t *paper, struct listing *listing)
 {
 	const json_t *list = json_object_get(paper, "authors");
 	struct buf authors = { 0 };
+	struct work work = { .title = json_get_str(paper, "title"),
+		.arxiv = json_get_str(
+		    json_object_get(paper, "externalIds"), "ArXiv"),
+		.year = json_year(json_object_get(paper, "year")) };
 
 	for (size_t i = 0; i < json_array_size(list); i++)
-		authors_add(
-		    &authors, json_get_str(json_array_get(list, i), "name"));
-	listing_add(listing,
-	    json_get_str(json_object_get(paper, "externalIds"), "ArXiv"),
-	    json_get_str(paper, "title"), buf_str(&authors), STR_NONE);
+		authors_add(&authors,
+		    json_get_str(json_array_get(list, i), "name"), STR_NONE);
+	work.authors = buf_str(&authors);
+	listing_add(listing, &work);
 	buf_free(&authors);
 	return true;
 }
@@ -51,26 +52,15 @@ matches_read(const json_t *root, struct listing *listing)
 	return data == NULL || json_is_null(data) || json_is_array(data);
 }
 
-static enum status
-paper_answer_read(struct str body, struct listing *listing, struct error *err)
-{
-	return listing_from_json(body, paper_read, listing, err);
-}
-
-static enum status
-match_answer_read(struct str body, struct listing *listing, struct error *err)
-{
-	return listing_from_json(body, matches_read, listing, err);
-}
-
 const struct catalog semantic_scholar = {
 	.name = "semantic-scholar",
 	.label = "Semantic Scholar",
 	.default_url = "https://api.semanticscholar.org/graph/v1",
-	.interval = SECOND,
 	.key_header = "x-api-key: ",
 	.key_variable = "S2_API_KEY",
-	.miss_is_404 = true,
-	.questions[QUESTION_DOI] = { doi_path, paper_answer_read },
-	.questions[QUESTION_TITLE] = { title_path, match_answer_read },
+	.rate.interval = SECOND,
+	.throttled = true,
+	.routes[QUESTION_DOI] = { doi_path, paper_read, .miss_is_404 = true },
+	.routes[QUESTION_TITLE] = { title_path, matches_read,
+	    .miss_is_404 = true },
 };

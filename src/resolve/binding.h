@@ -4,7 +4,7 @@
 #define PITH_RESOLVE_BINDING_H
 
 #include "alias/alias.h"
-#include "record/record.h"
+#include "catalog/catalog.h"
 
 /* What ties a record to the request. */
 enum match {
@@ -17,8 +17,6 @@ enum match {
 	MATCH_CATALOG,
 	MATCH_TITLE
 };
-
-struct work;
 
 /* A paper that may be the one meant.  It is never an answer. */
 struct suggested_paper {
@@ -63,12 +61,16 @@ struct identity {
 	 */
 	const struct work *confirmed, *closest;
 	unsigned unanswered; /* enum unanswered; none offline */
-	const char *outage;  /* then says which catalog failed, and how */
+	char *outage;        /* then says which catalog failed, and how */
 	bool ambiguous;      /* the first two suggestions fit equally */
 	struct suggested_paper
 	    suggestions[LIMIT_SUGGESTIONS]; /* likeliest first */
 	size_t suggestion_count;
+	struct listing kept; /* owns the works above */
 };
+
+/* Leaves it zeroed. */
+void identity_free(struct identity *identity);
 
 const char *match_name(enum match match);
 

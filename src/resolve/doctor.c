@@ -30,6 +30,7 @@ struct examination {
 	struct sources *sources;
 	bool *dead; /* for each source: it gave no answer at all */
 	struct net *net;
+	struct inquirer *inquirer;
 	struct transfer transfer;
 	struct trial trial;
 	enum evidence evidence; /* for the doctor's number */
@@ -204,34 +205,26 @@ alias_routes_try(struct examination *e)
 }
 
 static void
-catalogs_try(struct examination *e)
+catalog_try(struct examination *e, enum catalog_id id, struct str url)
 {
-	const struct doctor *doctor = e->doctor;
-	struct catalog_trial tried;
+	int64_t started = monotonic_now();
 
-	for (unsigned i = 0; i < CATALOG_COUNT && !stop_requested() &&
-	     catalog_try(&doctor->options->catalogs, i, e->net,
-		 &e->sources->arxiv_pace, &tried);
-	     i++) {
-		if (tried.url == NULL)
-			continue;
-		e->url.len = 0;
-		url_add_public(&e->url, str_from(tried.url));
-		e->trial = (struct trial){ .source = tried.name,
-			.base = str_from(tried.url),
-			.route = "catalog",
-			.confirmed = true,
-			.is_catalog = true,
-			.url = buf_str(&e->url),
-			.outcome = tried.error.status == STATUS_OK
-			    ? TRIAL_ANSWERED
-			    : TRIAL_FAILED,
-			.error = tried.error };
-		if (tried.error.status == STATUS_OK)
-			error_append(&e->trial.error, "; %.1f s",
-			    (double)tried.elapsed / SECOND);
-		doctor->report(&e->trial, doctor->arg);
+	e->url.len = 0;
+	url_add_public(&e->url, url);
+	e->trial = (struct trial){ .source = catalogs[id]->name,
+		.base = url,
+		.route = "catalog",
+		.confirmed = true,
+		.is_catalog = true,
+		.url = buf_str(&e->url),
+		.outcome = TRIAL_FAILED };
+	if (inquirer_try(e->inquirer, id, &e->trial.error) == STATUS_OK) {
+		e->trial.outcome = TRIAL_ANSWERED;
+		error_append(&e->trial.error, "; %.1f s",
+		    (double)(monotonic_now() - started) / SECOND);
 	}
+	if (!stop_requested())
+		e->doctor->report(&e->trial, e->doctor->arg);
 }
 
 static void
@@ -262,6 +255,8 @@ doctor_run(struct doctor *doctor)
 		.alias = doctor->alias,
 		.sources = sources_new(&doctor->options->sources),
 		.net = net_new(&doctor->options->net) };
+	const struct catalog_options *catalog_options =
+	    &doctor->options->catalogs;
 	size_t count = e.sources->named_count;
 	struct alias id;
 
@@ -281,8 +276,13 @@ doctor_run(struct doctor *doctor)
 		alias_routes_try(&e);
 		number_routes_try(&e);
 	}
-	catalogs_try(&e);
+	e.inquirer = inquirer_new(
+	    catalog_options, NULL, e.net, &e.sources->arxiv_pace, -1);
+	for (enum catalog_id i = 0; i < CATALOG_COUNT && !stop_requested(); i++)
+		if (catalog_options->urls[i] != NULL)
+			catalog_try(&e, i, str_from(catalog_options->urls[i]));
 	net_free(e.net);
+	inquirer_free(e.inquirer);
 	sources_free(e.sources);
 	transfer_free(&e.transfer);
 	buf_free(&e.name);

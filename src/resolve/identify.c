@@ -1,505 +1,1342 @@
 /*
- * From a DOI or a title to an arXiv id.
+ * From a DOI, a title or running text to an arXiv paper.
  *
- * A job has subjects, which it takes in turn: the DOI, then the reference's own
- * title, or each sentence of its running text that reads as one.  For a subject
- * it goes down the table of steps three times:
+ * The cache, the index and the catalogs only propose papers.  Each is fetched,
+ * and the judge decides from the signed record, or from arXiv's metadata if
+ * there is none: a good signature on the wrong paper is the worst result.
  *
- *	PASS_RECALL	uses what is on this machine, however old, so that a
- *			link which holds is asked for only once;
- *	PASS_ASK	gives each catalog one try, unless it answered within
- *			a day, and moves on at once from one that fails or is
- *			slow;
- *	PASS_RETRY	comes back to those that failed, now that nobody else
- *			is left to ask.
- *
- * A step only proposes.  identify_verdict.c decides, from the signed record.
+ * A search is run with rising effort until it succeeds: first from what is on
+ * this machine, so that a link which holds is asked for only once; then at the
+ * reliable catalogs; then at the throttled ones; and last, patiently, at any
+ * that failed.  Running it again repeats no request and no fetch.
  */
 
 #include <stdlib.h>
 
+#include "base/strmap.h"
 #include "base/timestamp.h"
-#include "match/words.h"
-#include "resolve/identify_private.h"
+#include "resolve/identify.h"
+#include "resolve/routes.h"
+#include "search/search.h"
 
-#define MISS_LIFETIME DAY
-#define LOCAL CATALOG_COUNT
+struct identifier {
+	const struct catalog_options *options;
+	struct inquirer *inquirer;
+	struct store *store;
+};
 
-/* For a DOI, the title is the one that a catalog has given for it. */
-static const struct {
-	enum question question;
-	enum catalog_id catalog;
-} steps[STEP_COUNT] = {
-	{ QUESTION_DOI, CATALOG_OPENALEX },
-	{ QUESTION_DOI, CATALOG_SEMANTIC_SCHOLAR },
-	{ QUESTION_TITLE, LOCAL },
-	{ QUESTION_TITLE, CATALOG_SEMANTIC_SCHOLAR },
-	{ QUESTION_TITLE, CATALOG_ARXIV_SEARCH },
+/* What all the searches for one reference share. */
+struct job {
+	struct identifier *identifier;
+	struct request *request;
+	struct result *result;
+	struct identity *identity;
+	bool suggest_only; /* the request has its answer; fetch nothing */
+	struct buf held;   /* the arXiv id that the request last fetched */
+
+	/* For the message, if no paper is found. */
+	struct error fetch_error; /* the worst failure of a fetch */
+	struct buf refusal;       /* of a catalog's link for the DOI */
+	unsigned answered;        /* a bit for each catalog */
+	bool inconclusive;        /* one that failed might have known */
+	/*
+	 * Whether a reliable catalog that speaks for arXiv has answered at all,
+	 * and about a title.  The first makes the throttled catalogs
+	 * dispensable, and the second all others.
+	 */
+	bool arxiv_answered, arxiv_searched;
+};
+
+/* A search for the papers that fit a reference's title, people and place. */
+struct title_search {
+	const struct reference *subject;
+	struct inquiry inquiry;
+	struct ranking papers;   /* as arXiv or the registry describes them */
+	struct ranking doubtful; /* papers that can only be suggested */
+	struct ranking others;   /* as other catalogs describe them */
+	struct strmap guessed;   /* ids fetched on such a catalog's word */
+	struct strmap refused;   /* ids whose records did not fit */
+	bool exhaustive;         /* no twin of a title remains to be found */
+};
+
+/* A search for the paper that has a DOI. */
+struct doi_search {
+	struct str doi;
+	const struct reference *cited;
+	struct inquiry works, preprints;
+	struct strmap fetched;
+	/* The best description of the DOI, or NULL; and that as a reference. */
+	const struct work *work;
+	bool from_agency;
+	struct reference described;
+	struct title_search by_title; /* for described */
 };
 
 struct identifier *
 identifier_new(const struct catalog_options *options, struct store *store,
     struct net *net, const struct policy *arxiv, int64_t max_age)
 {
-	struct identifier *identifier = xcalloc(1, sizeof(*identifier));
+	struct identifier *identifier = xmalloc(sizeof(*identifier));
 
-	identifier->inquirer.index = store->index;
-	identifier->inquirer.net = net;
-	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++)
-		endpoint_init(
-		    &identifier->inquirer.endpoints[id], id, options, arxiv);
-	identifier->store = store;
-	identifier->titles = titles_new(store->cache, store->index);
-	identifier->started = timestamp_now();
-	identifier->max_age = max_age;
-	identifier->offline = options->offline;
-	identifier->retractions = options->retractions;
+	*identifier = (struct identifier){ options,
+		inquirer_new(options, store->index, net, arxiv, max_age),
+		store };
 	return identifier;
 }
 
 void
 identifier_free(struct identifier *identifier)
 {
-	if (identifier == NULL)
-		return;
-	inquirer_free(&identifier->inquirer);
-	titles_free(identifier->titles);
+	if (identifier != NULL)
+		inquirer_free(identifier->inquirer);
 	free(identifier);
 }
 
-void
-identifier_add(struct identifier *identifier, const struct record *record)
-{
-	titles_add(identifier->titles, record);
-}
-
-struct identify *
-identify_begin(struct identifier *identifier, const struct reference *reference,
-    struct identity *identity, void (*wake)(void *owner), void *owner)
-{
-	struct identify *job = xmalloc(sizeof(*job));
-
-	*job = (struct identify){ .identifier = identifier,
-		.reference = reference,
-		.identity = identity,
-		.wake = wake,
-		.owner = owner };
-	*identity = (struct identity){ .sought = true };
-	if (reference->kind == REFERENCE_ALIAS &&
-	    reference->alias.kind == ALIAS_DOI)
-		job->doi = alias_value(&reference->alias);
-	job->title_count = reference_titles(reference, job->titles, MAX_TITLES);
-	/* Text with no likely title is sent nowhere, but is tried locally. */
-	if (job->title_count == 0 && reference->text.len > 0 &&
-	    !reference->passing)
-		job->title_count = 1;
-	return job;
-}
-
-struct identify *
-identify_review(struct identifier *identifier,
-    const struct reference *reference, const struct record *record,
-    struct identity *identity, void (*wake)(void *owner), void *owner)
-{
-	struct identify *job =
-	    identify_begin(identifier, reference, identity, wake, owner);
-
-	job->review = true;
-	if (record != NULL)
-		buf_set(&job->reviewed, record_arxiv_id(record));
-	if (record == NULL || record->title.len == 0 ||
-	    !title_differs(reference, record->title))
-		job->title_count = 0;
-	return job;
-}
-
-static void
-states_free(struct identify *job)
-{
-	for (size_t i = 0; i < STEP_COUNT; i++) {
-		inquiry_free(&job->states[i].inquiry);
-		job->states[i].used = 0;
-	}
-}
-
-void
-identify_free(struct identify *job)
-{
-	if (job == NULL)
-		return;
-	states_free(job);
-	ranking_free(&job->proposals);
-	ranking_free(&job->similar);
-	buf_free(&job->named_text);
-	buf_free(&job->reviewed);
-	buf_free(&job->query);
-	buf_free(&job->description);
-	buf_free(&job->arxiv);
-	buf_free(&job->unavailable);
-	free(job->described);
-	free(job->refusal);
-	free(job->outage);
-	free(job);
-}
-
-static struct candidate
-work_candidate(const struct listed *work)
-{
-	return (struct candidate){ .arxiv = str_from(work->arxiv),
-		.title = str_from(work->title),
-		.authors = str_from(work->authors) };
-}
-
-/* False if there is no point in fetching it. */
-static bool
-propose(struct identify *job, enum ground ground, struct candidate candidate)
-{
-	enum catalog_id id = steps[job->step].catalog;
-
-	if (job->review || candidate.arxiv.len == 0 ||
-	    words_include(buf_str(&job->unavailable), candidate.arxiv))
-		return false;
-	job->ground = ground;
-	job->via = id != LOCAL ? catalogs[id] : NULL;
-	job->candidate = candidate;
-	buf_set(&job->arxiv, candidate.arxiv);
-	job->identity->arxiv = buf_str(&job->arxiv);
-	return true;
-}
-
-/*
- * Adds what the catalogs have ever said of this title to the proposals, as the
- * one that is certain may have a twin, or authors that its record lacks.  Only
- * arXiv is believed about other papers.  Returns whether it is still certain.
- */
-static bool
-proposals_challenge(struct identify *job)
-{
-	struct ranking *found = &job->proposals;
-	char *best = str_dup(found->items[0].arxiv);
-	bool stands;
-
-	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
-		struct inquiry kept = { .catalog = id,
-			.question = QUESTION_TITLE,
-			.text = buf_str(&job->query) };
-
-		if (catalogs[id]->questions[QUESTION_TITLE].path != NULL)
-			inquiry_recall(&job->identifier->inquirer, &kept);
-		for (size_t i = 0; i < kept.listing.count; i++) {
-			struct candidate hit =
-			    work_candidate(&kept.listing.works[i]);
-
-			if (id == CATALOG_ARXIV_SEARCH ||
-			    str_is(hit.arxiv, best))
-				ranking_add(found, identify_subject(job), &hit);
-		}
-		inquiry_free(&kept);
-	}
-	stands = found->outcome == RANKING_CERTAIN &&
-	    str_is(found->items[0].arxiv, best);
-	free(best);
-	return stands;
-}
-
-/* Proposes the best proposal if it is certain.  The rest are similar. */
-static bool
-proposals_settle(struct identify *job)
-{
-	const struct ranking *found = &job->proposals;
-	bool certain =
-	    found->outcome == RANKING_CERTAIN && proposals_challenge(job);
-	bool proposed = false;
-
-	for (size_t i = 0; i < found->count; i++) {
-		const struct ranked *s = &found->items[i];
-		struct candidate candidate = { s->arxiv, s->title, s->authors,
-			s->is_signed };
-
-		if (i == 0 && certain && !job->review)
-			proposed = propose(job, GROUND_TITLE, candidate);
-		else if (!str_eq(s->arxiv, buf_str(&job->reviewed)))
-			ranking_add(
-			    &job->similar, identify_subject(job), &candidate);
-	}
-	job->ambiguous = found->outcome == RANKING_AMBIGUOUS;
-	job->ended = job->review && certain;
-	return proposed;
-}
+/* Asking the catalogs. */
 
 static bool
-local_use(struct identify *job)
+can_ask(const struct job *job, enum question question, bool for_arxiv)
 {
-	struct error err;
-
-	ranking_reset(&job->proposals);
-	if (titles_find(job->identifier->titles, identify_subject(job),
-		&job->proposals, &err) != STATUS_OK)
-		store_index_failed(job->identifier->store, &err);
-	return proposals_settle(job);
-}
-
-static void
-query_set(struct identify *job, struct str title, size_t least_words)
-{
-	struct buf words = { 0 };
-
-	job->query.len = 0;
-	words_fold(&words, title);
-	if (words_count(buf_str(&words)) >= least_words)
-		words_add_plain(&job->query, title);
-	buf_free(&words);
-}
-
-/* The first title that a catalog gives for the DOI is searched for in turn. */
-static void
-doi_describe(struct identify *job, const struct inquiry *inquiry)
-{
-	const struct listed *work = &inquiry->listing.works[0];
-	struct reference given;
-
-	job->identity->retracted |= inquiry->listing.retracted;
-	if (job->described != NULL || inquiry->listing.count == 0 ||
-	    work->title[0] == '\0')
-		return;
-	reference_init(&given, REFERENCE_TITLE, STR_NONE);
-	given.title = str_from(work->title);
-	given.authors = work->authors[0] != '\0' ? str_from(work->authors)
-						 : job->reference->authors;
-	job->described = xmalloc(sizeof(*job->described));
-	reference_copy(job->described, &given, &job->description);
-	job->identity->doi_title = job->described->title;
-	job->identity->doi_via = catalogs[inquiry->catalog]->name;
-	job->title_known = true;
-	/* Without authors, "Editorial" or "Book review" would fit by chance. */
-	query_set(job, given.title, given.authors.len > 0 ? 1 : 3);
-}
-
-static bool
-doi_answer_use(struct identify *job, struct step_state *state)
-{
-	const struct listing *listing = &state->inquiry.listing;
-
-	doi_describe(job, &state->inquiry);
-	while (state->used < listing->count)
-		if (propose(job, GROUND_NAMED,
-			work_candidate(&listing->works[state->used++])))
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++)
+		if (inquirer_can_ask(job->identifier->inquirer, id, question) &&
+		    (catalogs[id]->speaks_for_arxiv || !for_arxiv))
 			return true;
 	return false;
 }
 
-static bool
-title_answer_use(struct identify *job, struct step_state *state)
+static const struct listing *
+ask(struct job *job, struct inquiry *inquiry, enum catalog_id id,
+    enum effort effort)
 {
-	const struct listing *listing = &state->inquiry.listing;
-	struct candidate listed = { 0 };
-	size_t listed_count = 0;
+	const struct catalog *catalog = catalogs[id];
+	const struct listing *listing;
 
-	if (state->used++ > 0)
-		return false;
-	ranking_reset(&job->proposals);
-	for (size_t i = 0; i < listing->count; i++) {
-		struct candidate hit = work_candidate(&listing->works[i]);
-
-		if (words_include(str_from(listing->works[i].dois), job->doi)) {
-			listed = hit;
-			listed_count++;
-		}
-		job->title_known |=
-		    title_fits(identify_subject(job), hit.title);
-		ranking_add(&job->proposals, identify_subject(job), &hit);
+	if (catalog->throttled && job->arxiv_answered && effort == EFFORT_RETRY)
+		effort = EFFORT_THROTTLED;
+	if ((listing = inquiry_ask(inquiry, id, effort)) == NULL ||
+	    inquiry->answers[id].failure != NULL)
+		return listing;
+	job->answered |= 1U << id;
+	if (catalog->speaks_for_arxiv && !catalog->throttled) {
+		job->arxiv_answered = true;
+		job->arxiv_searched |= inquiry->question == QUESTION_TITLE;
 	}
-	return listed_count == 1 ? propose(job, GROUND_LISTED, listed)
-				 : proposals_settle(job);
+	return listing;
 }
 
-/* Whether the catalog should be asked although it has answered before. */
-static bool
-inquiry_is_stale(const struct identify *job, const struct inquiry *inquiry)
-{
-	const struct identifier *identifier = job->identifier;
-	int64_t now = timestamp_now(), limit = identifier->max_age;
-
-	if (job->pass != PASS_RECALL && (limit < 0 || limit > MISS_LIFETIME))
-		limit = MISS_LIFETIME;
-	if (limit < 0)
-		return false;
-	if (inquiry->time > now)
-		return true;
-	return limit == 0 ? inquiry->time < identifier->started
-			  : now - inquiry->time > limit;
-}
-
-/* Whether the catalog is on, and has yet to give an answer that will do. */
-static bool
-answer_is_wanted(const struct identify *job, const struct inquiry *inquiry)
-{
-	if (!endpoint_takes(
-		&job->identifier->inquirer.endpoints[inquiry->catalog],
-		inquiry->question))
-		return false;
-	if (inquiry->requests > 0)
-		return inquiry->failure != NULL;
-	return inquiry->time == 0 || inquiry_is_stale(job, inquiry);
-}
-
-static bool
-pass_allows_request(enum pass pass, const struct inquiry *inquiry)
-{
-	if (inquiry->requests == 0)
-		return pass != PASS_RECALL;
-	return pass == PASS_RETRY && inquiry->requests == 1 &&
-	    inquiry->transient;
-}
-
-/* Brings the present step's answer, from the index or from its catalog. */
-static enum identify_step
-step_ask(struct identify *job, struct step_state *state)
-{
-	struct inquirer *inquirer = &job->identifier->inquirer;
-	struct inquiry *inquiry = &state->inquiry;
-	bool by_doi = steps[job->step].question == QUESTION_DOI;
-
-	if (inquiry->time == 0 && inquiry->requests == 0) {
-		*inquiry =
-		    (struct inquiry){ .catalog = steps[job->step].catalog,
-			    .question = steps[job->step].question,
-			    .text = by_doi ? job->doi : buf_str(&job->query),
-			    .wake = job->wake,
-			    .owner = job->owner };
-		inquiry_recall(inquirer, inquiry);
-	}
-	if (answer_is_wanted(job, inquiry)) {
-		if (pass_allows_request(job->pass, inquiry)) {
-			state->used = 0;
-			inquiry_start(inquirer, inquiry);
-			return IDENTIFY_WAIT;
-		}
-		if (job->pass != PASS_RETRY)
-			return IDENTIFY_END;
-		/* It has failed for good: an old answer is better than none. */
-		if (job->outage == NULL)
-			job->outage = xasprintf("%s could not be asked: %s",
-			    catalogs[inquiry->catalog]->label,
-			    inquiry->failure);
-	}
-	if (inquiry->time == 0)
-		return IDENTIFY_END;
-	job->answered |= 1U << inquiry->catalog;
-	if (by_doi ? doi_answer_use(job, state) : title_answer_use(job, state))
-		return IDENTIFY_CANDIDATE;
-	return IDENTIFY_END;
-}
-
-static bool
-step_applies(const struct identify *job)
-{
-	enum catalog_id id = steps[job->step].catalog;
-
-	if (job->doi.ptr != NULL && id != CATALOG_OPENALEX) {
-		/* A review wants only a description, and OpenAlex's flag. */
-		if (job->review && job->described != NULL)
-			return false;
-		/* A link recalled from another would leave OpenAlex unasked. */
-		if (job->identifier->retractions && job->pass == PASS_RECALL &&
-		    answer_is_wanted(job, &job->states[0].inquiry))
-			return false;
-	}
-	if (steps[job->step].question == QUESTION_DOI)
-		return job->doi.len > 0;
-	/* Running text is sought here even if it gives no title to send. */
-	return !job->ambiguous &&
-	    (job->query.len > 0 || (id == LOCAL && job->doi.ptr == NULL));
-}
-
-/* IDENTIFY_END means that this step has no more to give in this pass. */
-static enum identify_step
-step_run(struct identify *job)
-{
-	struct step_state *state = &job->states[job->step];
-
-	if (!step_applies(job))
-		return IDENTIFY_END;
-	if (steps[job->step].catalog != LOCAL)
-		return step_ask(job, state);
-	return job->titles_taken <= 1 && state->used++ == 0 && local_use(job)
-	    ? IDENTIFY_CANDIDATE
-	    : IDENTIFY_END;
-}
-
+/* Notes that a catalog's failure has left open these questions, if any. */
 static void
-subject_advance(struct identify *job)
+outage_note(struct job *job, const struct inquiry *inquiry, enum catalog_id id,
+    unsigned questions)
 {
-	if (job->ambiguous || job->titles_taken == job->title_count) {
-		job->ended = true;
+	struct identity *identity = job->identity;
+	const char *failure = inquiry->answers[id].failure;
+
+	if (failure == NULL)
 		return;
+	if (identity->outage == NULL || (questions && !identity->unanswered)) {
+		free(identity->outage);
+		identity->outage = xasprintf(
+		    "%s could not be asked: %s", catalogs[id]->label, failure);
 	}
-	/* What resembles the DOI's title need not resemble the reference's. */
-	if (job->doi.ptr != NULL)
-		ranking_reset(&job->similar);
-	states_free(job);
-	job->doi = STR_NONE;
-	job->pass = PASS_RECALL;
-	query_set(job, job->titles[job->titles_taken++], 1);
+	identity->unanswered |= questions;
+}
+
+/*
+ * Notes the failures of an inquiry that found no paper.  The question counts as
+ * unanswered if every catalog that could answer it failed.
+ */
+static void
+outages_note(struct job *job, const struct inquiry *inquiry, unsigned question)
+{
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++)
+		if (inquiry->answers[id].failure == NULL &&
+		    inquiry->answers[id].time > 0)
+			question = 0;
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		bool missed = inquiry->answers[id].failure != NULL &&
+		    !job->arxiv_searched &&
+		    !(job->arxiv_answered && catalogs[id]->throttled);
+
+		job->inconclusive |= missed;
+		if (missed || question != 0)
+			outage_note(job, inquiry, id, question);
+	}
+}
+
+/* Fetching what is proposed. */
+
+static void
+answer_drop(struct job *job)
+{
+	request_clear(job->request);
+	job->held.len = 0;
+}
+
+/* Keeps the worst failure of a fetch for the final message. */
+static void
+fetch_error_note(struct job *job, const struct error *error)
+{
+	if (failure_outranks(error->status, job->fetch_error.status))
+		job->fetch_error = *error;
+}
+
+/* Fills gaps in the description of a paper from arXiv's word on it. */
+static void
+facts_complete(struct work *facts, const struct work *proposal)
+{
+	if (proposal->described_by == DESCRIBED_BY_CATALOG)
+		return;
+	if (facts->title.len == 0)
+		facts->title = proposal->title;
+	if (facts->authors.len == 0)
+		facts->authors = proposal->authors;
+	if (facts->dois.len == 0)
+		facts->dois = proposal->dois;
+	if (facts->year == 0)
+		facts->year = proposal->year;
+}
+
+/*
+ * Makes the proposed paper the request's answer for now, and describes it, by
+ * the cached version that fits subject best.  The description has no title if
+ * nothing reliable could be learned.  It lasts until the next fetch.
+ */
+static struct work
+paper_fetch(struct job *job, const struct reference *subject,
+    const struct work *proposal)
+{
+	struct result *result = job->result;
+	const struct lookup *lookup = &result->lookup;
+	const struct paper *paper;
+	struct work facts;
+	struct alias id;
+
+	if (!str_eq(buf_str(&job->held), proposal->arxiv)) {
+		answer_drop(job);
+		buf_set(&job->held, proposal->arxiv);
+		alias_set(&id, ALIAS_ARXIV, proposal->arxiv);
+		request_get(job->request, &id, 0);
+	}
+	paper = lookup->indexed ? &lookup->paper : NULL;
+	facts = work_from(
+	    lookup->cached != NULL ? &lookup->cached->record : NULL, paper);
+	for (size_t i = 0;
+	     lookup->entries.count > 1 && i < lookup->entries.count; i++) {
+		struct work version =
+		    work_from(&lookup->entries.items[i].record, paper);
+
+		if (judge(subject, &version).score >
+		    judge(subject, &facts).score)
+			facts = version;
+	}
+	facts.arxiv = proposal->arxiv;
+	facts_complete(&facts, proposal);
+	return facts;
+}
+
+/* An outage is never a miss, but a proposal's miss proves nothing. */
+static void
+paper_refuse(struct job *job)
+{
+	struct error error = job->result->error;
+
+	if (error.status <= STATUS_NOT_FOUND)
+		return;
+	error_prefix(&error, "it may be arXiv:%s", buf_cstr(&job->held));
+	fetch_error_note(job, &error);
+}
+
+/* Keeps the paper that was fetched last as the answer. */
+static void
+paper_accept(struct job *job, const struct work *facts, enum match match,
+    const char *via)
+{
+	struct identity *identity = job->identity;
+	struct result *result = job->result;
+
+	identity->paper = listing_keep(&identity->kept, facts);
+	identity->certain = true;
+	identity->match = result->lookup.match = match;
+	identity->via = via;
+	result->arxiv = identity->paper->arxiv;
+	if (result->error.status != STATUS_OK)
+		error_prefix(
+		    &result->error, "it is arXiv:%.*s", STR_ARG(result->arxiv));
+}
+
+/* The same, for a paper that was found from a DOI. */
+static void
+paper_accept_for(struct job *job, const struct doi_search *search,
+    const struct work *facts, const char *via)
+{
+	const struct cache_entry *cached = job->result->lookup.cached;
+
+	if (search->cited != &job->result->reference)
+		paper_accept(job, facts, MATCH_TITLE, search->work->catalog);
+	else if (cached != NULL &&
+	    record_lists_doi(&cached->record, search->doi))
+		paper_accept(job, facts, MATCH_SIGNED_ALIAS, NULL);
+	else
+		paper_accept(job, facts,
+		    via != NULL ? MATCH_CATALOG : MATCH_ARXIV_METADATA, via);
 }
 
 static void
-suggest(struct identity *identity, struct suggested_paper paper)
+suggest(struct job *job, const struct work *work)
 {
-	for (size_t i = 0; i < identity->suggestion_count; i++)
-		if (str_eq(identity->suggestions[i].arxiv, paper.arxiv))
-			return;
-	if (paper.arxiv.len > 0 &&
-	    identity->suggestion_count < LIMIT_SUGGESTIONS)
-		identity->suggestions[identity->suggestion_count++] = paper;
-}
-
-static void
-job_conclude(struct identify *job)
-{
-	const struct candidate *named = &job->named;
 	struct identity *identity = job->identity;
 
-	if (!job->ambiguous)
-		suggest(identity,
-		    (struct suggested_paper){ named->arxiv, named->title,
-			named->authors, named->is_signed, NULL });
-	for (size_t i = 0; i < job->similar.count; i++) {
-		const struct ranked *s = &job->similar.items[i];
-
-		suggest(identity,
-		    (struct suggested_paper){
-			s->arxiv, s->title, s->authors, s->is_signed, NULL });
-	}
-	identity->arxiv = STR_NONE;
-	identity->title_asked = job->titles_taken > 0 && !job->title_known &&
-	    job->outage == NULL &&
-	    (job->answered & ~(1U << CATALOG_OPENALEX) ||
-		index_is_loaded(job->identifier->store->index));
+	if (identity->suggestion_count == LIMIT_SUGGESTIONS ||
+	    (job->suggest_only && str_eq(work->arxiv, job->result->arxiv)))
+		return;
+	for (size_t i = 0; i < identity->suggestion_count; i++)
+		if (str_eq(identity->suggestions[i].work->arxiv, work->arxiv))
+			return;
+	work = listing_keep(&identity->kept, work);
+	identity->suggestions[identity->suggestion_count++] =
+	    (struct suggested_paper){ work->arxiv, work->title, work->authors,
+		    work->described_by == DESCRIBED_BY_RECORD, work };
 }
 
-enum identify_step
-identify_next(struct identify *job)
-{
-	struct error *index_error = &job->identifier->inquirer.index_error;
-	enum identify_step step = IDENTIFY_END;
+/* Searching by title. */
 
-	if (job->doi.ptr == NULL && job->titles_taken == 0)
-		subject_advance(job);
-	while (!job->ended && (step = step_run(job)) == IDENTIFY_END) {
-		if (job->ended ||
-		    (job->step = (job->step + 1) % STEP_COUNT) > 0)
-			continue;
-		if (job->pass++ == PASS_RETRY)
-			subject_advance(job);
-		/* A signed alias outranks any catalog's word. */
-		else if (job->pass == PASS_ASK && job->doi.ptr != NULL &&
-		    !job->review)
-			return IDENTIFY_SOURCES;
+static bool
+local_offer(
+    const struct cache_entry *cached, const struct paper *paper, void *arg)
+{
+	struct title_search *search = arg;
+	struct work work =
+	    work_from(cached != NULL ? &cached->record : NULL, paper);
+
+	if (work.arxiv.len > 0)
+		ranking_offer(&search->papers, search->subject, &work);
+	return true;
+}
+
+/* Whether the reference's words may be sent, and could find a paper. */
+static bool
+may_be_sent(const struct reference *reference)
+{
+	return !reference->is_private && reference->type != WORK_SOFTWARE &&
+	    reference->type != WORK_DATASET &&
+	    !(reference->type == WORK_WEB_PAGE && reference->has_link);
+}
+
+/* Starts with what the cache and the index propose. */
+static void
+title_search_begin(struct job *job, struct title_search *search,
+    const struct reference *subject)
+{
+	struct store *store = job->identifier->store;
+	struct error err;
+
+	*search = (struct title_search){ .subject = subject };
+	inquiry_init(&search->inquiry, job->identifier->inquirer,
+	    QUESTION_TITLE,
+	    may_be_sent(subject) ? reference_title(subject) : STR_NONE);
+	search->exhaustive = search->inquiry.text.len == 0 ||
+	    !can_ask(job, QUESTION_TITLE, true) ||
+	    index_is_loaded(store->index);
+	if (search_propose(store->search, subject, local_offer, search, &err) !=
+	    STATUS_OK)
+		store_index_failed(store, &err);
+}
+
+static void
+title_search_free(struct title_search *search)
+{
+	inquiry_free(&search->inquiry);
+	ranking_free(&search->papers);
+	ranking_free(&search->doubtful);
+	ranking_free(&search->others);
+	strmap_free(&search->guessed);
+	strmap_free(&search->refused);
+}
+
+/*
+ * Fetches a proposed paper.  A record may have no signed authors; then those
+ * that a catalog gave with the title are better than none.
+ */
+static struct work
+title_fetch(
+    struct job *job, struct title_search *search, const struct work *proposal)
+{
+	struct work facts = paper_fetch(job, search->subject, proposal);
+
+	for (size_t id = 0; id < CATALOG_COUNT; id++) {
+		const struct listing *l = &search->inquiry.answers[id].listing;
+
+		for (size_t i = 0; i < l->count && facts.authors.len == 0; i++)
+			if (str_eq(l->works[i]->arxiv, facts.arxiv))
+				facts.authors = l->works[i]->authors;
 	}
-	if (index_error->status == STATUS_STORAGE)
-		store_index_failed(job->identifier->store, index_error);
-	if (step == IDENTIFY_END)
-		job_conclude(job);
-	return step;
+	return facts;
+}
+
+/*
+ * Only arXiv is believed about which title an id has.  If another catalog names
+ * a paper that would fit, it competes as its record describes it.
+ */
+static void
+guess_offer(
+    struct job *job, struct title_search *search, const struct work *guess)
+{
+	struct work facts;
+
+	if (job->suggest_only ||
+	    judge(search->subject, guess).likeness != LIKENESS_SAME) {
+		ranking_offer(&search->doubtful, search->subject, guess);
+		return;
+	}
+	if (strmap_add(&search->guessed, guess->arxiv, "") != NULL)
+		return;
+	facts = title_fetch(job, search, guess);
+	facts.catalog = guess->catalog;
+	if (facts.title.len > 0) {
+		ranking_offer(&search->papers, search->subject, &facts);
+	} else {
+		ranking_offer(&search->doubtful, search->subject, guess);
+		ranking_offer(&search->others, search->subject, guess);
+		paper_refuse(job);
+	}
+}
+
+static void
+listing_offer(
+    struct job *job, struct title_search *search, const struct listing *listing)
+{
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct work *work = listing->works[i];
+
+		if (work->arxiv.len == 0)
+			ranking_offer(&search->others, search->subject, work);
+		else if (strmap_get(&search->refused, work->arxiv).ptr != NULL)
+			continue;
+		else if (work->described_by == DESCRIBED_BY_CATALOG)
+			guess_offer(job, search, work);
+		else
+			ranking_offer(&search->papers, search->subject, work);
+	}
+}
+
+/* Moves the best paper, which its record has ruled out, to the doubtful. */
+static void
+best_demote(struct title_search *search, const struct work *facts)
+{
+	struct ranking rest = { 0 };
+
+	strmap_put(&search->refused, facts->arxiv, STR(""));
+	ranking_offer(&search->doubtful, search->subject, facts);
+	for (size_t i = 1; i < search->papers.count; i++)
+		ranking_offer(
+		    &rest, search->subject, &search->papers.items[i].work);
+	ranking_free(&search->papers);
+	search->papers = rest;
+}
+
+/*
+ * Whether one paper stands out and its record agrees.  A title with nothing
+ * else must wait until a source that would know of a twin has been asked.
+ */
+static bool
+best_confirm(struct job *job, struct title_search *search, struct work *facts)
+{
+	const struct ranked *best = &search->papers.items[0];
+
+	while (search->papers.outcome == RANKING_CERTAIN &&
+	    (search->exhaustive || best->judgement.agreements >= 2)) {
+		if (job->suggest_only)
+			return true;
+		*facts = title_fetch(job, search, &best->work);
+		facts->catalog = best->work.catalog;
+		if (judge(search->subject, facts).likeness == LIKENESS_SAME)
+			return true;
+		paper_refuse(job);
+		best_demote(search, facts);
+	}
+	return false;
+}
+
+static bool
+is_ambiguous(const struct title_search *search)
+{
+	return search->papers.outcome == RANKING_AMBIGUOUS;
+}
+
+/* If it finds the paper, that has been fetched and facts describes it. */
+static bool
+title_search_run(struct job *job, struct title_search *search,
+    enum effort effort, struct work *facts)
+{
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		bool lists_all = catalogs[id]->speaks_for_arxiv;
+		const struct listing *listing;
+
+		/* All that is remembered is weighed before any of it is used.
+		 */
+		if (effort > EFFORT_RECALL &&
+		    (best_confirm(job, search, facts) || is_ambiguous(search)))
+			return !is_ambiguous(search);
+		if (effort > EFFORT_RECALL && !lists_all &&
+		    search->papers.outcome == RANKING_CERTAIN)
+			continue;
+		if ((listing = ask(job, &search->inquiry, id, effort)) == NULL)
+			continue;
+		search->exhaustive |= lists_all;
+		listing_offer(job, search, listing);
+	}
+	search->exhaustive |= effort >= EFFORT_THROTTLED;
+	return best_confirm(job, search, facts);
+}
+
+/* Gives the papers that came close as suggestions, the likeliest first. */
+static void
+title_search_conclude(struct job *job, struct title_search *search)
+{
+	struct ranking *papers = &search->papers;
+
+	job->identity->ambiguous = is_ambiguous(search) && !job->suggest_only;
+	for (size_t i = 0; i < search->doubtful.count && !is_ambiguous(search);
+	     i++)
+		ranking_offer(
+		    papers, search->subject, &search->doubtful.items[i].work);
+	for (size_t i = 0; i < papers->count; i++)
+		suggest(job, &papers->items[i].work);
+}
+
+/* Searching by DOI. */
+
+static void
+doi_search_begin(struct job *job, struct doi_search *search, struct str doi,
+    const struct reference *cited)
+{
+	struct inquirer *inquirer = job->identifier->inquirer;
+
+	*search = (struct doi_search){ .doi = doi, .cited = cited };
+	inquiry_init(&search->works, inquirer, QUESTION_DOI, doi);
+	inquiry_init(&search->preprints, inquirer, QUESTION_PREPRINT, doi);
+}
+
+static void
+doi_search_free(struct doi_search *search)
+{
+	inquiry_free(&search->works);
+	inquiry_free(&search->preprints);
+	strmap_free(&search->fetched);
+	title_search_free(&search->by_title);
+}
+
+/* Makes the reference that cites the DOI as a catalog describes it. */
+static void
+doi_cite(const struct doi_search *search, const struct work *work,
+    struct reference *reference)
+{
+	struct work cited = *work;
+
+	cited.dois = search->doi;
+	if (cited.authors.len + cited.editors.len == 0)
+		cited.authors = search->cited->authors;
+	work_cite(reference, &cited);
+}
+
+/* The first description is kept, unless the DOI's own agency gives one. */
+static void
+doi_describe(struct job *job, struct doi_search *search,
+    const struct work *work, bool from_agency)
+{
+	if (work->title.len + work->volume.len == 0 ||
+	    (search->work != NULL && (search->from_agency || !from_agency)))
+		return;
+	title_search_free(&search->by_title);
+	search->by_title.subject = NULL;
+	search->work = listing_keep(&job->identity->kept, work);
+	search->from_agency = from_agency;
+	doi_cite(search, search->work, &search->described);
+}
+
+/* Asks one catalog which work has the DOI.  A DOI has only one agency. */
+static const struct listing *
+doi_ask(struct job *job, struct doi_search *search, enum catalog_id id,
+    enum effort effort)
+{
+	const struct listing *listing =
+	    catalogs[id]->is_agency && search->from_agency
+	    ? NULL
+	    : ask(job, &search->works, id, effort);
+
+	if (listing != NULL && listing->count > 0) {
+		job->identity->retracted |= listing->works[0]->retracted;
+		doi_describe(
+		    job, search, listing->works[0], catalogs[id]->is_agency);
+	}
+	return listing;
+}
+
+/*
+ * How well a paper for which arXiv lists the DOI fits; 0 if it is not the DOI's
+ * work.  Authors type those DOIs, and a reply often lists the original's.
+ */
+static unsigned
+lister_score(const struct doi_search *search, const struct work *paper)
+{
+	struct judgement cited = judge(search->cited, paper), described;
+
+	if (search->work == NULL)
+		return cited.named_by_doi ? 1 + cited.score : 0;
+	described = judge(&search->described, paper);
+	return described.named_by_doi && described.likeness != LIKENESS_OTHER
+	    ? 1 + cited.score + described.score
+	    : 0;
+}
+
+static void
+link_refuse(struct job *job, const char *who, const struct work *facts,
+    const struct work *proposal)
+{
+	if (job->refusal.len == 0)
+		buf_printf(&job->refusal,
+		    "%s ties this DOI to arXiv:%.*s, but %s", who,
+		    STR_ARG(proposal->arxiv),
+		    facts->title.len > 0
+			? "that paper's title and authors do not bear it out"
+			: "no record could be had to confirm it");
+	suggest(job, facts->title.len > 0 ? facts : proposal);
+}
+
+/* Accepts the one paper that fits best among those which list the DOI. */
+static bool
+listers_try(
+    struct job *job, struct doi_search *search, const struct listing *listers)
+{
+	const struct work *best = NULL, *rival = NULL;
+	unsigned best_score = 0;
+	struct work facts;
+
+	for (size_t i = 0; i < listers->count; i++) {
+		const struct work *paper = listers->works[i];
+		unsigned score = lister_score(search, paper);
+
+		if (score >= best_score && score > 0) {
+			rival = score == best_score ? best : NULL;
+			best = paper;
+			best_score = score;
+		}
+	}
+	if (rival != NULL) {
+		job->identity->suggestion_count = 0;
+		job->identity->ambiguous = true;
+		suggest(job, rival);
+		suggest(job, best);
+	}
+	if (best == NULL && listers->count > 0 &&
+	    work_has_doi(listers->works[0], search->doi))
+		link_refuse(job, "arXiv", listers->works[0], listers->works[0]);
+	if (best == NULL || rival != NULL ||
+	    strmap_add(&search->fetched, best->arxiv, "") != NULL)
+		return false;
+	facts = paper_fetch(job, search->cited, best);
+	facts.dois = best->dois;
+	if (lister_score(search, &facts) > 0) {
+		paper_accept_for(job, search, &facts, best->catalog);
+		return true;
+	}
+	link_refuse(job, "arXiv", &facts, best);
+	paper_refuse(job);
+	return false;
+}
+
+/*
+ * A catalog's own link is only one agreement; the title or the people must be
+ * the second.  They are the agency's if it gave any, as a catalog that has the
+ * wrong paper often has that paper's title too.
+ */
+static bool
+link_try(struct job *job, struct doi_search *search, enum catalog_id id,
+    const struct work *link)
+{
+	struct reference subject;
+	struct judgement judgement;
+	struct work facts;
+	bool listed;
+
+	doi_cite(search, search->from_agency ? search->work : link, &subject);
+	facts = paper_fetch(job, &subject, link);
+	listed = work_has_doi(&facts, search->doi);
+	if (!listed)
+		facts.dois = search->doi;
+	judgement = judge(&subject, &facts);
+	if (listed ? lister_score(search, &facts) > 0
+		   : judgement.likeness == LIKENESS_SAME &&
+		    judgement.agreements >= 2) {
+		paper_accept_for(job, search, &facts, link->catalog);
+		return true;
+	}
+	if (!listed)
+		facts.dois = STR_NONE;
+	link_refuse(job, catalogs[id]->label, &facts, link);
+	paper_refuse(job);
+	return false;
+}
+
+static bool
+links_try(struct job *job, struct doi_search *search, enum catalog_id id,
+    const struct listing *links)
+{
+	struct buf key = { 0 };
+	bool found = false;
+
+	for (size_t i = 0; links != NULL && i < links->count && !found; i++) {
+		const struct work *link = links->works[i];
+
+		key.len = 0;
+		buf_printf(
+		    &key, "%s %.*s", link->catalog, STR_ARG(link->arxiv));
+		found = link->arxiv.len > 0 &&
+		    strmap_add(&search->fetched, buf_str(&key), "") == NULL &&
+		    link_try(job, search, id, link);
+	}
+	buf_free(&key);
+	return found;
+}
+
+/* A preprint is often linked to nothing, so its title is sought too. */
+static bool
+description_try(struct job *job, struct doi_search *search, enum effort effort)
+{
+	struct title_search *by_title = &search->by_title;
+	struct work facts;
+
+	if (search->work == NULL)
+		return false;
+	if (by_title->subject == NULL)
+		title_search_begin(job, by_title, &search->described);
+	if (!title_search_run(job, by_title, effort, &facts))
+		return false;
+	paper_accept_for(job, search, &facts,
+	    facts.catalog != NULL ? facts.catalog : search->work->catalog);
+	return true;
+}
+
+static bool
+doi_search_run(struct job *job, struct doi_search *search, enum effort effort)
+{
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		const struct listing *listers;
+
+		/* Software and data have no preprint. */
+		if (job->identity->ambiguous ||
+		    (search->work != NULL && !may_be_sent(&search->described)))
+			return false;
+		listers = ask(job, &search->preprints, id, effort);
+		if (listers != NULL && listers_try(job, search, listers))
+			return true;
+		if (links_try(
+			job, search, id, doi_ask(job, search, id, effort)))
+			return true;
+	}
+	return description_try(job, search, effort);
+}
+
+static bool
+lister_keep(const struct paper *paper, void *arg)
+{
+	struct listing *listers = arg;
+	struct work work = work_from(NULL, paper);
+
+	listing_keep(listers, &work);
+	return listers->count < LIMIT_WORKS;
+}
+
+/* Tries the papers for which the index lists the DOI. */
+static bool
+index_try(struct job *job, struct doi_search *search)
+{
+	struct store *store = job->identifier->store;
+	struct listing listers = { 0 };
+	struct error err;
+	bool found;
+
+	if (index_find_doi(store->index, search->doi, lister_keep, &listers,
+		&err) != STATUS_OK)
+		store_index_failed(store, &err);
+	found = listers_try(job, search, &listers);
+	listing_free(&listers);
+	return found;
+}
+
+/* Reviewing a DOI. */
+
+/* Whether an agency has said today that the DOI is not its own. */
+static bool
+agency_denies(const struct doi_search *search, struct str name)
+{
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		const struct answer *answer = &search->works.answers[id];
+
+		if (str_is_ci(name, catalogs[id]->name))
+			return answer->listing.count == 0 &&
+			    answer->time > timestamp_now() - DAY;
+	}
+	return false;
+}
+
+/*
+ * A DOI that nobody describes is unregistered only if Crossref, which knows
+ * every agency's prefixes, names none, or names one that denies the DOI.
+ */
+static void
+registration_check(struct job *job, const struct doi_search *search)
+{
+	struct inquiry inquiry;
+
+	inquiry_init(
+	    &inquiry, job->identifier->inquirer, QUESTION_AGENCY, search->doi);
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		const struct listing *agencies =
+		    agency_denies(search, str_from(catalogs[id]->name))
+		    ? ask(job, &inquiry, id, EFFORT_RETRY)
+		    : NULL;
+
+		if (agencies != NULL && inquiry.answers[id].failure == NULL)
+			job->identity->doi_unknown = agencies->count == 0 ||
+			    agency_denies(
+				search, agencies->works[0]->publisher);
+		outage_note(job, &inquiry, id, UNANSWERED_DOI);
+	}
+	inquiry_free(&inquiry);
+}
+
+/* Has the DOI described, by its agency if that can be asked. */
+static void
+description_seek(struct job *job, struct doi_search *search)
+{
+	for (enum effort effort = 0; effort <= EFFORT_RETRY; effort++)
+		for (enum catalog_id id = 0; id < CATALOG_COUNT; id++)
+			if (search->work == NULL || catalogs[id]->is_agency)
+				doi_ask(job, search, id, effort);
+}
+
+/* Learns what check and cite want to know of a DOI, whatever its paper. */
+static void
+doi_review(struct job *job, struct doi_search *search)
+{
+	const struct catalog_options *options = job->identifier->options;
+	struct identity *identity = job->identity;
+
+	if (options->describe || options->retractions)
+		description_seek(job, search);
+	if (!options->retractions)
+		return;
+	if (search->work == NULL)
+		registration_check(job, search);
+	for (enum catalog_id id = 0;
+	     id < CATALOG_COUNT && !identity->doi_unknown; id++) {
+		if (search->work == NULL && catalogs[id]->is_agency)
+			outage_note(job, &search->works, id, UNANSWERED_DOI);
+		if (!catalogs[id]->knows_retractions)
+			continue;
+		doi_ask(job, search, id, EFFORT_RETRY);
+		outage_note(job, &search->works, id, UNANSWERED_RETRACTION);
+	}
+	if (search->work == NULL && !identity->doi_unknown)
+		outages_note(job, &search->works, UNANSWERED_DOI);
+}
+
+/* A reference's own DOI. */
+
+/* Whether the request's answer is a record that signs the DOI as its own. */
+static bool
+is_signed_alias(const struct job *job)
+{
+	const struct reference *reference = &job->result->reference;
+	const struct lookup *lookup = &job->result->lookup;
+	struct work work;
+
+	if (lookup->cached == NULL || lookup->match != MATCH_SIGNED_ALIAS)
+		return false;
+	work = work_from(&lookup->cached->record, NULL);
+	return reference_title(reference).len == 0 ||
+	    judge(reference, &work).named_by_doi;
+}
+
+/* Asks the mirrors and the registry for a record that signs the DOI. */
+static bool
+sources_try(struct job *job, unsigned flags)
+{
+	struct result *result = job->result;
+	enum status status;
+
+	answer_drop(job);
+	status = request_get(job->request, &result->reference.alias, flags);
+	if (is_signed_alias(job) || status == STATUS_STORAGE)
+		return true;
+	if (!job->request->cut_short)
+		fetch_error_note(job, &result->error);
+	return false;
+}
+
+/* Whether the cache settles the DOI: it is signed there, by one or by many. */
+static bool
+cache_try(struct job *job)
+{
+	struct result *result = job->result;
+	enum status status = lookup_run(&result->lookup, job->identifier->store,
+	    &result->reference.alias, &result->error);
+	bool settled = is_signed_alias(job) || status == STATUS_STORAGE;
+
+	if (settled)
+		request_get(job->request, &result->reference.alias, 0);
+	else if (status == STATUS_AMBIGUOUS)
+		fetch_error_note(job, &result->error);
+	return settled;
+}
+
+/*
+ * A signed alias outranks any catalog's word, so the sources are asked before
+ * the catalogs; but only briefly, as they seldom have one.  *owed is set if
+ * they deserve a proper try later.
+ */
+static bool
+doi_identify(struct job *job, struct doi_search *search, bool *owed)
+{
+	bool briefly = can_ask(job, QUESTION_DOI, false);
+
+	if (cache_try(job) || index_try(job, search) ||
+	    doi_search_run(job, search, EFFORT_RECALL))
+		return true;
+	if (job->identity->ambiguous)
+		return false;
+	if (sources_try(job, briefly ? GET_BRIEFLY : 0))
+		return true;
+	*owed = job->request->cut_short;
+	return doi_search_run(job, search, EFFORT_RELIABLE) ||
+	    doi_search_run(job, search, EFFORT_THROTTLED) ||
+	    doi_search_run(job, search, EFFORT_RETRY);
+}
+
+static void
+doi_search_conclude(struct job *job, struct doi_search *search)
+{
+	outages_note(job, &search->preprints, 0);
+	outages_note(job, &search->works, search->work ? 0 : UNANSWERED_DOI);
+	outages_note(job, &search->by_title.inquiry, UNANSWERED_TITLE);
+	/* What resembles the DOI's title need not resemble the reference's. */
+	if (is_ambiguous(&search->by_title) ||
+	    (reference_title(search->cited).len == 0 &&
+		!job->identity->ambiguous))
+		title_search_conclude(job, &search->by_title);
+}
+
+/* A reference's own words. */
+
+/* A search by title, and for the DOI of the whole reference. */
+struct words_search {
+	struct title_search by_title;
+	struct inquiry citation;
+	struct doi_search *by_doi; /* once a catalog has found that DOI */
+};
+
+/* The title goes first, as a long query is cut. */
+static void
+citation_add(struct buf *text, const struct reference *reference)
+{
+	const struct str parts[] = { reference->title.len > 0 ||
+			reference->text.len > LIMIT_QUERY_BYTES
+		    ? reference_title(reference)
+		    : STR_NONE,
+		reference->text, reference->container, reference->volume,
+		reference->pages, reference->authors, reference->editors };
+
+	for (size_t i = 0; i < COUNT(parts); i++) {
+		buf_add(text, parts[i]);
+		if (parts[i].len > 0)
+			buf_add_byte(text, ' ');
+	}
+	if (reference->text.len == 0 && reference->year != 0)
+		buf_add_uint(text, reference->year);
+}
+
+static void
+words_search_begin(struct job *job, struct words_search *search)
+{
+	const struct reference *reference = &job->result->reference;
+	struct buf text = { 0 };
+
+	/* A title with nothing else could be confirmed, but never followed. */
+	if (may_be_sent(reference) && !reference->is_mention &&
+	    job->identity->confirmed == NULL &&
+	    (job->identifier->options->retractions ||
+		reference->authors.len + reference->text.len > 0))
+		citation_add(&text, reference);
+	inquiry_init(&search->citation, job->identifier->inquirer,
+	    QUESTION_CITATION, buf_str(&text));
+	title_search_begin(job, &search->by_title, reference);
+	search->by_doi = NULL;
+	buf_free(&text);
+}
+
+/* Asks which published work the reference is, and goes on from its DOI. */
+static bool
+citation_try(struct job *job, struct words_search *search, enum effort effort)
+{
+	const struct reference *reference = &job->result->reference;
+	struct ranking *others = &search->by_title.others;
+	struct doi_search *by_doi = search->by_doi;
+
+	for (enum catalog_id id = 0; id < CATALOG_COUNT && by_doi == NULL;
+	     id++) {
+		const struct listing *listing =
+		    ask(job, &search->citation, id, effort);
+		const struct ranked *best = &others->items[0];
+
+		for (size_t i = 0; listing != NULL && i < listing->count; i++)
+			ranking_offer(others, reference, listing->works[i]);
+		if (listing == NULL || others->outcome == RANKING_NONE ||
+		    best->judgement.agreements < 2 || best->work.dois.len == 0)
+			continue;
+		job->identity->confirmed =
+		    listing_keep(&job->identity->kept, &best->work);
+		by_doi = search->by_doi = xmalloc(sizeof(*by_doi));
+		doi_search_begin(job, by_doi, job->identity->confirmed->dois,
+		    &by_doi->described);
+		doi_describe(job, by_doi, job->identity->confirmed, true);
+		if (index_try(job, by_doi))
+			return true;
+	}
+	return by_doi != NULL && doi_search_run(job, by_doi, effort);
+}
+
+static bool
+words_search_run(
+    struct job *job, struct words_search *search, enum effort effort)
+{
+	struct work facts;
+
+	if (title_search_run(job, &search->by_title, effort, &facts)) {
+		paper_accept(job, &facts, MATCH_TITLE, facts.catalog);
+		return true;
+	}
+	return !is_ambiguous(&search->by_title) &&
+	    citation_try(job, search, effort);
+}
+
+static bool
+has_answer(const struct inquiry *inquiry)
+{
+	for (size_t id = 0; id < CATALOG_COUNT; id++)
+		if (inquiry->answers[id].time > 0)
+			return true;
+	return false;
+}
+
+/* Says what the catalogs know of a reference that is no arXiv paper's. */
+static void
+words_search_conclude(struct job *job, struct words_search *search)
+{
+	const struct ranking *others = &search->by_title.others;
+	struct identity *identity = job->identity;
+
+	if (identity->confirmed == NULL && others->count > 0)
+		*(others->outcome != RANKING_NONE ? &identity->confirmed
+						  : &identity->closest) =
+		    listing_keep(&identity->kept, &others->items[0].work);
+	if (search->by_doi != NULL)
+		doi_search_conclude(job, search->by_doi);
+	outages_note(job, &search->by_title.inquiry, UNANSWERED_TITLE);
+	if (identity->confirmed == NULL)
+		outages_note(job, &search->citation, UNANSWERED_TITLE);
+	if (!identity->ambiguous)
+		title_search_conclude(job, &search->by_title);
+	identity->title_asked = !(identity->unanswered & UNANSWERED_TITLE) &&
+	    (has_answer(&search->by_title.inquiry) ||
+		has_answer(&search->citation));
+}
+
+static bool
+words_identify(struct job *job, enum effort most)
+{
+	struct words_search search;
+	bool found = false;
+
+	words_search_begin(job, &search);
+	for (enum effort effort = 0; effort <= most && !found; effort++)
+		found = words_search_run(job, &search, effort);
+	if (!found)
+		words_search_conclude(job, &search);
+	if (search.by_doi != NULL)
+		doi_search_free(search.by_doi);
+	free(search.by_doi);
+	inquiry_free(&search.citation);
+	title_search_free(&search.by_title);
+	return found;
+}
+
+/* Failing. */
+
+static void
+miss_describe(const struct job *job, bool by_doi, struct error *err)
+{
+	const struct identity *identity = job->identity;
+	const char *joint = " (asked: ";
+
+	if (job->refusal.len > 0)
+		error_append(err, "%.*s", STR_ARG(buf_str(&job->refusal)));
+	else if (identity->doi_work != NULL)
+		error_append(err,
+		    "this DOI is \"%.*s\", and no arXiv paper was found for it",
+		    STR_ARG(identity->doi_work->title));
+	else
+		error_append(err, "no arXiv paper was found with this %s",
+		    by_doi ? "DOI"
+			: job->result->reference.authors.len > 0
+			? "title and these authors"
+			: "title");
+	for (size_t id = 0; id < CATALOG_COUNT; id++)
+		if (job->answered & 1U << id) {
+			error_append(err, "%s%s", joint, catalogs[id]->label);
+			joint = ", ";
+		}
+	if (job->answered != 0)
+		error_append(err, ")");
+}
+
+static void
+miss_explain(const struct job *job, bool by_doi, struct error *err)
+{
+	bool offline = job->identifier->options->offline;
+	bool asked =
+	    can_ask(job, by_doi ? QUESTION_DOI : QUESTION_TITLE, false);
+
+	error_set(err,
+	    offline || (by_doi && !asked) ? STATUS_NOT_CACHED
+					  : STATUS_NOT_FOUND,
+	    "%s", "");
+	miss_describe(job, by_doi, err);
+	if (offline)
+		error_append(err, "; run again without --offline");
+	else if (asked)
+		error_append(err, "; give its arXiv id if it has one%s",
+		    job->answered != 0 ? ", or ask again with --refresh" : "");
+	else
+		error_append(err, "; no catalog is enabled: set --datacite%s",
+		    index_is_loaded(job->identifier->store->index)
+			? ""
+			: ", or load arXiv's metadata with 'pith index'");
+}
+
+/* Says why no paper was found.  A fetch's outage outranks a catalog's. */
+static void
+failure_explain(const struct job *job)
+{
+	const struct reference *reference = &job->result->reference;
+	const struct identity *identity = job->identity;
+	struct error *err = &job->result->error;
+	enum status fetched = job->fetch_error.status;
+	bool by_doi = reference->kind == REFERENCE_ALIAS;
+
+	if (identity->ambiguous && identity->suggestion_count > 1)
+		error_set(err, STATUS_AMBIGUOUS,
+		    "it fits several papers equally, such as arXiv:%.*s and arXiv:%.*s; give one of their ids",
+		    STR_ARG(identity->suggestions[0].work->arxiv),
+		    STR_ARG(identity->suggestions[1].work->arxiv));
+	else if (job->inconclusive && !identity->doi_unknown)
+		error_set(err, STATUS_NETWORK, "%s", identity->outage);
+	else
+		miss_explain(job, by_doi, err);
+	/* If no catalog had a say, the sources' is the fuller account. */
+	if (fetched > STATUS_NOT_FOUND ||
+	    (fetched >= err->status && err->status == STATUS_NOT_CACHED &&
+		identity->doi_work == NULL && job->refusal.len == 0))
+		*err = job->fetch_error;
+	else if (err->status <= STATUS_NOT_FOUND &&
+	    reference->kind == REFERENCE_NO_IDENTIFIER)
+		error_set(err, reference->error.status,
+		    "%s, and no paper was found by its title",
+		    reference->error.text);
+	else
+		err->status = status_worse(err->status, fetched);
+}
+
+/* The whole. */
+
+static struct job
+job_begin(struct identifier *identifier, struct request *request)
+{
+	request->result.identity.sought = true;
+	return (struct job){ .identifier = identifier,
+		.request = request,
+		.result = &request->result,
+		.identity = &request->result.identity };
+}
+
+static void
+job_end(struct job *job)
+{
+	const struct error *err =
+	    inquirer_index_error(job->identifier->inquirer);
+
+	if (err != NULL)
+		store_index_failed(job->identifier->store, err);
+	buf_free(&job->refusal);
+	buf_free(&job->held);
+	if (job->identity->doi_work != NULL) {
+		job->identity->doi_title = job->identity->doi_work->title;
+		job->identity->doi_via = job->identity->doi_work->catalog;
+	}
+}
+
+static bool
+has_words(const struct reference *reference)
+{
+	return reference->title.len + reference->text.len > 0 ||
+	    (reference->authors.len > 0 && reference->volume.len > 0);
+}
+
+static bool
+cited_doi_identify(struct job *job)
+{
+	const struct reference *reference = &job->result->reference;
+	struct identity *identity = job->identity;
+	struct doi_search search;
+	bool owed = false, found;
+
+	doi_search_begin(
+	    job, &search, alias_value(&reference->alias), reference);
+	doi_review(job, &search);
+	job->inconclusive = false;
+	found = doi_identify(job, &search, &owed);
+	identity->doi_work = search.work;
+	if (search.work != NULL) {
+		struct work work = *search.work;
+
+		work.dois = search.doi;
+		if (judge(reference, &work).likeness == LIKENESS_SAME)
+			identity->confirmed = search.work;
+	}
+	if (!found)
+		doi_search_conclude(job, &search);
+	doi_search_free(&search);
+	/* The catalogs have already been asked for a confirmed work's title. */
+	if (!found && !identity->ambiguous && has_words(reference))
+		found = words_identify(job,
+		    identity->confirmed != NULL ? EFFORT_RECALL : EFFORT_RETRY);
+	return found || (owed && sources_try(job, 0));
+}
+
+/* Whether the reference gives a title that its answer does not have. */
+static bool
+title_differs(const struct result *result)
+{
+	const struct lookup *lookup = &result->lookup;
+	struct work own =
+	    work_from(lookup->cached != NULL ? &lookup->cached->record : NULL,
+		lookup->indexed ? &lookup->paper : NULL);
+	struct judgement judgement = judge(&result->reference, &own);
+
+	return judgement_title_differs(&judgement);
+}
+
+/* The paper may have been given the cited title in a later version. */
+static void
+latest_fetch(struct job *job)
+{
+	struct result *result = job->result;
+	enum match match = result->lookup.match;
+	struct alias id;
+
+	if (result->error.status != STATUS_OK || result->arxiv.len == 0)
+		return;
+	alias_set(&id, ALIAS_ARXIV, result->arxiv);
+	request_get(job->request, &id, GET_LATEST);
+	result->lookup.match = match;
+}
+
+/* If the answer has another title, suggests papers that have the cited one. */
+static void
+alternatives_suggest(struct job *job)
+{
+	struct title_search search;
+	struct work unused;
+
+	if (!title_differs(job->result))
+		return;
+	job->suggest_only = true;
+	title_search_begin(job, &search, &job->result->reference);
+	for (enum effort effort = 0; effort <= EFFORT_THROTTLED; effort++)
+		if (title_search_run(job, &search, effort, &unused))
+			break;
+	title_search_conclude(job, &search);
+	title_search_free(&search);
+}
+
+bool
+identify_is_needed(
+    const struct result *result, const struct resolver_options *options)
+{
+	const struct reference *reference = &result->reference;
+	struct alias pin;
+
+	if (reference->ids.len > 0 && reference_pin(reference, &pin))
+		return false;
+	return has_words(reference) || options->catalogs.describe ||
+	    options->catalogs.retractions ||
+	    (result->error.status == STATUS_NOT_CACHED &&
+		!result->lookup.indexed);
+}
+
+void
+identify_forget(struct request *request)
+{
+	identity_free(&request->result.identity);
+}
+
+void
+identify_paper(struct identifier *identifier, struct request *request)
+{
+	struct job job = job_begin(identifier, request);
+	struct identity *identity = job.identity;
+
+	if (reference_cites(&job.result->reference, ALIAS_DOI)
+		? cited_doi_identify(&job)
+		: words_identify(&job, EFFORT_RETRY)) {
+		identity->suggestion_count = 0;
+		identity->unanswered &= ~(unsigned)UNANSWERED_TITLE;
+	} else {
+		answer_drop(&job);
+		failure_explain(&job);
+	}
+	if (identifier->options->retractions &&
+	    identity->match != MATCH_TITLE && title_differs(job.result)) {
+		latest_fetch(&job);
+		alternatives_suggest(&job);
+	}
+	job_end(&job);
+}
+
+void
+identify_check(struct identifier *identifier, struct request *request)
+{
+	struct job job = job_begin(identifier, request);
+	const struct reference *reference = &job.result->reference;
+
+	if (reference_cites(reference, ALIAS_DOI))
+		identify_describe(
+		    identifier, request, alias_value(&reference->alias));
+	alternatives_suggest(&job);
+	job_end(&job);
+}
+
+void
+identify_describe(
+    struct identifier *identifier, struct request *request, struct str doi)
+{
+	struct job job = job_begin(identifier, request);
+	struct doi_search search;
+
+	doi_search_begin(&job, &search, doi, &job.result->reference);
+	doi_review(&job, &search);
+	job.identity->doi_work = search.work;
+	doi_search_free(&search);
+	job_end(&job);
 }

@@ -13,6 +13,7 @@ PAPER = make_paper(title="Tidal Heating of Icy Moons",
                    authors=("Ada Example", "Bo Sample", "Cy Placeholder"))
 OTHER = make_paper(1, title="A Census of Finite Groups", authors=("Di Stranger", "Ed Nobody"))
 SEQUEL = make_paper(2, title=PAPER.title + " II", authors=PAPER.authors)
+QUERY = "ti:tidal AND ti:heating AND ti:of AND ti:icy AND ti:moons"
 KEYS = {"OPENALEX_API_KEY": "openalex-secret", "S2_API_KEY": "scholar-secret"}
 
 
@@ -102,7 +103,7 @@ def test_doi_with_no_preprint_location_goes_on_by_title(pith, openalex, search):
     openalex.add(PAPER.but(title="Tidal heating of <i>icy</i> moons"), DOI, on_arxiv=False)
     search.add(SEQUEL, PAPER)
     assert link(pith.row("resolve", DOI))[:2] == (PAPER.full_number, "catalog")
-    assert search.log[0].query["search_query"] == 'ti:"Tidal heating of icy moons"'
+    assert search.log[0].query["search_query"] == QUERY
     assert pith.row("resolve", "--offline", DOI)["pith_number"] == PAPER.full_number
 
 
@@ -151,7 +152,7 @@ def test_title_is_asked_for_once(pith, scholar, search):
     rows = pith.rows("resolve", "--title", "tidal heating of icy moons.", PAPER.title, code=0)
     assert [link(row)[:2] for row in rows] == [(PAPER.full_number, "title")] * 2
     assert pith.row("resolve", "--offline", "--title", PAPER.title)["status"] == "ok"
-    assert (len(scholar.log), search.log) == (1, [])
+    assert (len(scholar.log), len(search.log)) == (1, 1)
 
 
 @pytest.mark.parametrize("guess, suggestions", [
@@ -391,7 +392,8 @@ def test_check_draws_no_conclusion_from_an_outage(pith, scholar):
     scholar.always("*", answers.status(500))
     path = pith.write("a.bib", f"@article{{k, title={{{PAPER.title}}}}}\n")
     row = pith.row("check", "--retries", 0, path, code=0)
-    assert (row["verdict"], row["problems"]) == ("no_identifier", [])
+    assert row["verdict"] == "no_identifier"
+    assert [problem["kind"] for problem in row["problems"]] == ["unchecked"]
 
 
 def test_running_text_is_found_by_its_title_and_only_that_is_sent(pith, search):
@@ -401,4 +403,4 @@ def test_running_text_is_found_by_its_title_and_only_that_is_sent(pith, search):
                       "\\newblock {\\em J. Moons}, 2015.\n\\end{thebibliography}\n")
     row = pith.row("check", path, code=0)
     assert (row["verdict"], row["arxiv"]) == ("match", PAPER.id)
-    assert [each.query["search_query"] for each in search.log] == [f'ti:"{PAPER.title}"']
+    assert [each.query["search_query"] for each in search.log] == [QUERY]

@@ -1,58 +1,86 @@
 /* The catalogs' answers give only sound works, and questions stay text. */
 
-#include "alias/alias.h"
-#include "catalog/catalog.h"
+#include "catalog/private.h"
 #include "fuzz.h"
 
-static void
-listing_check(const struct listing *listing)
+static size_t
+byte_count(struct str s, char c)
 {
-	struct alias alias;
-	struct error err;
+	size_t count = 0;
 
-	REQUIRE(listing->count <= LIMIT_WORKS);
-	for (const struct listed *work = listing->works;
-	     work < listing->works + listing->count; work++) {
-		/* Tabs separate the parts of a stored work. */
-		REQUIRE(strpbrk(work->authors, "\t\n") == NULL);
-		if (work->arxiv[0] == '\0')
-			continue;
-		REQUIRE(alias_parse(str_from(work->arxiv), &alias, &err) ==
-		    STATUS_OK);
-		REQUIRE(alias.kind == ALIAS_ARXIV && alias.version == 0);
-		REQUIRE(strcmp(alias.value, work->arxiv) == 0);
-	}
+	for (size_t i = 0; i < s.len; i++)
+		count += s.ptr[i] == c;
+	return count;
 }
 
 static void
-question_check(
-    const struct catalog *catalog, enum question question, struct str input)
+work_check(const struct work *work)
 {
-	struct listing listing = { 0 };
-	struct buf url = { 0 };
+	/* Tabs separate these parts of a stored work. */
+	const struct str parts[] = { work->authors, work->dois, work->editors,
+		work->container, work->volume, work->issue, work->pages,
+		work->publisher };
+	struct alias alias;
 	struct error err;
 
-	if (catalog->questions[question].read(input, &listing, &err) ==
-	    STATUS_OK)
-		listing_check(&listing);
-	listing_free(&listing);
+	for (size_t i = 0; i < COUNT(parts); i++)
+		REQUIRE(byte_count(parts[i], '\t') == 0);
+	if (work->arxiv.len == 0)
+		return;
+	REQUIRE(alias_parse(work->arxiv, &alias, &err) == STATUS_OK);
+	REQUIRE(alias.kind == ALIAS_ARXIV && alias.version == 0);
+	REQUIRE(str_eq(alias_value(&alias), work->arxiv));
+}
 
-	catalog->questions[question].path(&url, input);
+static void
+answer_check(const struct catalog *catalog, const struct catalog_route *route,
+    struct str input)
+{
+	const struct endpoint endpoint = { .catalog = catalog };
+	struct transfer transfer = { .outcome = TRANSFER_BODY };
+	struct listing listing = { 0 };
+	struct error err;
+
+	buf_add(&transfer.body, input);
+	endpoint_read(&endpoint, route, &transfer, &listing, &err);
+	for (size_t i = 0; i < listing.count; i++)
+		work_check(listing.works[i]);
+	listing_free(&listing);
+	transfer_free(&transfer);
+}
+
+/* Whatever is asked, the URL has the parameters that it has for a plain word.
+ */
+static void
+path_check(const struct catalog_route *route, struct str input)
+{
+	struct buf url = { 0 }, plain = { 0 };
+
+	route->path(&url, input);
+	route->path(&plain, STR("word"));
 	REQUIRE(strlen(buf_cstr(&url)) == url.len);
 	REQUIRE(strpbrk(url.ptr, " #\r\n") == NULL &&
 	    strstr(url.ptr, "/../") == NULL);
-	REQUIRE(strchr(url.ptr, '?') == strrchr(url.ptr, '?'));
-	REQUIRE(strchr(url.ptr, '&') == strrchr(url.ptr, '&'));
+	for (const char *c = "?&="; *c != '\0'; c++)
+		REQUIRE(byte_count(buf_str(&url), *c) ==
+		    byte_count(buf_str(&plain), *c));
 	buf_free(&url);
+	buf_free(&plain);
 }
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	for (size_t i = 0; i < CATALOG_COUNT; i++)
-		for (enum question q = 0; q < QUESTION_COUNT; q++)
-			if (catalogs[i]->questions[q].read != NULL)
-				question_check(
-				    catalogs[i], q, str_make(data, size));
+		for (enum question q = 0; q <= QUESTION_COUNT; q++) {
+			const struct catalog_route *route = q < QUESTION_COUNT
+			    ? &catalogs[i]->routes[q]
+			    : &catalogs[i]->batch;
+
+			if (route->path == NULL)
+				continue;
+			answer_check(catalogs[i], route, str_make(data, size));
+			path_check(route, str_make(data, size));
+		}
 	return 0;
 }

@@ -1,4 +1,7 @@
-/* The syntax of the configuration file. */
+/* The syntax of the settings file, and which catalogs a setup turns on. */
+
+#include <stdio.h>
+
 #include "cli/settings.h"
 #include "unit.h"
 
@@ -76,12 +79,99 @@ test_errors_give_the_line(void **state)
 	    "1: it holds a NUL byte; save the file as UTF-8");
 }
 
+/*
+ * want has a letter for each catalog, in the order of CATALOG_LIST: "d" for its
+ * default, "-" for off, "u" for another URL.  Nothing is contacted.
+ */
+static void
+catalogs_check(const char *dir, const char *text, const char *want)
+{
+	char *path = xasprintf("%s/config", dir);
+	char name[] = "pith", cache[] = "--cache=x", flag[] = "--config";
+	char *argv[] = { name, cache, flag, path, NULL };
+	char got[CATALOG_COUNT + 1] = "";
+	FILE *file = fopen(path, "w");
+	struct list words = { 0 };
+	struct settings s;
+	struct error err;
+
+	assert_non_null(file);
+	fputs(text, file);
+	assert_int_equal(fclose(file), 0);
+	assert_int_equal(
+	    settings_from_flags(&s, COUNT(argv) - 1, argv, &words, &err),
+	    STATUS_OK);
+	assert_int_equal(settings_complete(&s, "check", &err), STATUS_OK);
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		const char *url = s.resolver.catalogs.urls[id];
+
+		got[id] = url == NULL                             ? '-'
+		    : strcmp(url, catalogs[id]->default_url) == 0 ? 'd'
+								  : 'u';
+	}
+	assert_string_equal(got, want);
+	settings_free(&s);
+	free(path);
+}
+
+#define VARIABLE(id, symbol, flag, variable, help) variable,
+
+static void
+variables_unset(void)
+{
+	static const char *const names[] = { "PITH_REGISTRY", "PITH_ARXIV",
+		"PITH_OFFLINE", "PITH_CATALOGS", CATALOG_LIST(VARIABLE) };
+
+	for (size_t i = 0; i < COUNT(names); i++)
+		unsetenv(names[i]);
+}
+
+static void
+test_setup_that_names_its_hosts_gets_no_others(void **state)
+{
+	static const char *const cases[][2] = { { "", "ddddd" },
+		{ "registry = " DEFAULT_REGISTRY "/", "ddddd" },
+		{ "crossref = off", "-dddd" },
+		{ "openalex = https://api.openalex.org", "ddddd" },
+		{ "semantic-scholar = off", "--d-d" },
+		{ "openalex = off\narxiv-search = https://localhost", "---du" },
+		{ "openalex = off\ndatacite = https://localhost", "-u-dd" },
+		{ "registry = off", "-----" }, { "arxiv = off", "-----" },
+		{ "registry = https://localhost", "-----" },
+		{ "arxiv = https://localhost", "-----" },
+		{ "arxiv = off\nopenalex = https://api.openalex.org", "--d--" },
+		{ "offline = yes\nopenalex = https://localhost", "-----" } };
+
+	variables_unset();
+	for (size_t i = 0; i < COUNT(cases); i++)
+		catalogs_check(*state, cases[i][0], cases[i][1]);
+}
+
+/* These are the two forms that pith-config(5) gives. */
+static void
+test_reviewer_sends_nothing(void **state)
+{
+	variables_unset();
+	catalogs_check(*state,
+	    "openalex = off\nsemantic-scholar = off\narxiv-search = off\n",
+	    "-----");
+	catalogs_check(*state, "catalogs = off\n", "-----");
+	setenv("PITH_CROSSREF", "https://localhost", 1);
+	catalogs_check(*state, "catalogs = off\n", "-----");
+	variables_unset();
+}
+
 static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(test_files_with_no_settings),
 	cmocka_unit_test(test_line_ends),
 	cmocka_unit_test(test_bare_values),
 	cmocka_unit_test(test_quoted_values),
 	cmocka_unit_test(test_errors_give_the_line),
+	cmocka_unit_test_setup_teardown(
+	    test_setup_that_names_its_hosts_gets_no_others, unit_dir_make,
+	    unit_dir_remove),
+	cmocka_unit_test_setup_teardown(
+	    test_reviewer_sends_nothing, unit_dir_make, unit_dir_remove),
 };
 
 SUITE(config, tests);

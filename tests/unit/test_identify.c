@@ -1,92 +1,112 @@
-/* How long what a catalog said is trusted.  No request is ever sent. */
+/* What is remembered of a catalog, and for how long.  Nothing is sent. */
 
-#include "base/report.h"
 #include "base/timestamp.h"
+#include "catalog/catalog.h"
 #include "index/links.h"
-#include "resolve/identify.h"
-#include "resolve/lookup.h"
 #include "unit.h"
 
 #define HOUR (DAY / 24)
 
-static void
-on_warning(enum report_level level, const char *text)
-{
-	(void)level;
-	fail_msg("%s", text);
-}
+/* A throttled catalog is not asked with the efforts that are used here. */
+#define KEY(part) STR("semantic-scholar " #part " doi:10.5555/x")
 
 static void
-on_wake(void *owner)
+link_put(const char *dir, struct str key, const struct link *link)
 {
-	(void)owner;
-	fail();
-}
-
-/* What becomes of a DOI for which OpenAlex gave arxiv, or nothing, age ago. */
-static enum identify_step
-step_after(const char *dir, const char *arxiv, int64_t age, int64_t max_age)
-{
-	const struct catalog_options catalog = { .openalex =
-						     "https://localhost:1" };
-	const struct net_options net_options = { .timeout = SECOND, .jobs = 1 };
-	const struct policy policy = { 0 };
-	struct link link = { .time = timestamp_now() - age,
-		.arxiv = str_from(arxiv),
-		.flags = arxiv != NULL };
-	struct net *net = net_new(&net_options);
-	struct keyring keys;
-	struct store store;
-	struct reference reference;
-	struct identity identity;
-	struct identifier *identifier;
-	struct identify *job;
-	enum identify_step step;
+	struct index *index = index_new(dir);
 	struct error err;
 
-	keyring_init(&keys);
-	report_hooks.message = on_warning;
-	store_init(&store, dir, &keys);
-	assert_int_equal(index_link_put(store.index,
-			     STR("openalex 0 doi:10.5555/x"), &link, &err),
-	    STATUS_OK);
-	reference_init(&reference, REFERENCE_ALIAS, STR("10.5555/x"));
-	alias_set(&reference.alias, ALIAS_DOI, reference.input);
-	identifier = identifier_new(&catalog, &store, net, &policy, max_age);
-	job = identify_begin(identifier, &reference, &identity, on_wake, NULL);
-	if ((step = identify_next(job)) == IDENTIFY_SOURCES)
-		step = identify_next(job);
-	net_free(net);
-	identify_free(job);
-	identifier_free(identifier);
-	store_free(&store);
-	keyring_free(&keys);
-	return step;
+	assert_int_equal(index_link_put(index, key, link, &err), STATUS_OK);
+	index_free(index);
+}
+
+/* want has "id|title|authors|dois;" for each work, or is "none". */
+static void
+recall_check(
+    const char *dir, enum effort effort, int64_t max_age, const char *want)
+{
+	const struct catalog_options options = {
+		.urls[CATALOG_SEMANTIC_SCHOLAR] = "https://localhost:1"
+	};
+	const struct policy arxiv = { 0 };
+	struct index *index = index_new(dir);
+	struct inquirer *inquirer =
+	    inquirer_new(&options, index, NULL, &arxiv, max_age);
+	const struct listing *listing;
+	struct inquiry inquiry;
+	struct buf got = { 0 };
+
+	inquiry_init(&inquiry, inquirer, QUESTION_DOI, STR("10.5555/x"));
+	listing = inquiry_ask(&inquiry, CATALOG_SEMANTIC_SCHOLAR, effort);
+	if (listing == NULL)
+		buf_add_cstr(&got, "none");
+	for (size_t i = 0; listing != NULL && i < listing->count; i++) {
+		const struct work *w = listing->works[i];
+
+		buf_printf(&got, "%.*s|%.*s|%.*s|%.*s;", STR_ARG(w->arxiv),
+		    STR_ARG(w->title), STR_ARG(w->authors), STR_ARG(w->dois));
+	}
+	assert_str(buf_str(&got), want);
+	buf_free(&got);
+	inquiry_free(&inquiry);
+	inquirer_free(inquirer);
+	index_free(index);
+}
+
+static void
+age_check(const char *dir, const char *arxiv, int64_t age, enum effort effort,
+    int64_t max_age, const char *want)
+{
+	link_put(dir, KEY(0),
+	    &(struct link){ .time = timestamp_now() - age,
+		.arxiv = str_from(arxiv),
+		.flags = arxiv != NULL });
+	recall_check(dir, effort, max_age, want);
 }
 
 static void
 test_miss_lasts_a_day(void **state)
 {
-	assert_int_equal(step_after(*state, NULL, 23 * HOUR, -1), IDENTIFY_END);
-	assert_int_equal(
-	    step_after(*state, NULL, 25 * HOUR, -1), IDENTIFY_WAIT);
-	assert_int_equal(
-	    step_after(*state, NULL, 25 * HOUR, 7 * DAY), IDENTIFY_WAIT);
-	assert_int_equal(
-	    step_after(*state, NULL, 2 * HOUR, HOUR), IDENTIFY_WAIT);
+	age_check(*state, NULL, 23 * HOUR, EFFORT_RELIABLE, -1, "");
+	age_check(*state, NULL, 25 * HOUR, EFFORT_RELIABLE, -1, "none");
+	age_check(*state, NULL, 25 * HOUR, EFFORT_RELIABLE, 7 * DAY, "none");
+	age_check(*state, NULL, 2 * HOUR, EFFORT_RELIABLE, HOUR, "none");
 	/* The clock has been set back. */
-	assert_int_equal(step_after(*state, NULL, -DAY, -1), IDENTIFY_WAIT);
+	age_check(*state, NULL, -DAY, EFFORT_RELIABLE, -1, "none");
 }
 
 static void
 test_link_lasts_until_a_refresh(void **state)
 {
-	assert_int_equal(step_after(*state, "1501.00001", 400 * DAY, -1),
-	    IDENTIFY_CANDIDATE);
-	assert_int_equal(step_after(*state, "1501.00001", 2 * DAY, 7 * DAY),
-	    IDENTIFY_CANDIDATE);
-	assert_int_equal(
-	    step_after(*state, "1501.00001", HOUR, 0), IDENTIFY_WAIT);
+	const char *id = "1501.00001", *link = "1501.00001|||;";
+
+	age_check(*state, id, 400 * DAY, EFFORT_RECALL, -1, link);
+	age_check(*state, id, 2 * DAY, EFFORT_RECALL, 7 * DAY, link);
+	age_check(*state, id, HOUR, EFFORT_RECALL, 0, "none");
+}
+
+/* These links are as pith 0.2.0 wrote them. */
+static void
+test_answer_is_used_only_whole(void **state)
+{
+	struct link first = { .time = timestamp_now(),
+		.arxiv = STR("1501.00001"),
+		.title = STR("Moons"),
+		.authors = STR("A B and C D\t10.5555/x 10.5555/y"),
+		.flags = 2 };
+	struct link second = { .time = first.time - DAY,
+		.title = STR("Tides"),
+		.authors = STR("\t"),
+		.flags = 2 };
+
+	link_put(*state, KEY(0), &first);
+	recall_check(*state, EFFORT_RECALL, -1, "none");
+	link_put(*state, KEY(1), &second);
+	recall_check(*state, EFFORT_RECALL, -1, "none");
+	second.time = first.time;
+	link_put(*state, KEY(1), &second);
+	recall_check(*state, EFFORT_RECALL, -1,
+	    "1501.00001|Moons|A B and C D|10.5555/x 10.5555/y;|Tides||;");
 }
 
 static const struct CMUnitTest tests[] = {
@@ -94,6 +114,8 @@ static const struct CMUnitTest tests[] = {
 	    test_miss_lasts_a_day, unit_dir_make, unit_dir_remove),
 	cmocka_unit_test_setup_teardown(
 	    test_link_lasts_until_a_refresh, unit_dir_make, unit_dir_remove),
+	cmocka_unit_test_setup_teardown(
+	    test_answer_is_used_only_whole, unit_dir_make, unit_dir_remove),
 };
 
 SUITE(identify, tests);
