@@ -400,11 +400,11 @@ def test_title_that_a_catalog_knows_is_not_unknown(pith, registry, scholar, pape
     assert list(map(kinds, rows)) == [[], ["unknown_title"]]
 
 
-def test_subtitle_may_be_left_off_or_added(pith, paper, other):
+def test_subtitle_may_be_left_off_but_not_added(pith, paper, other):
     pith.load(make_bundle(paper.but(title=f"{TITLE}: A Survey")), make_bundle(other))
     rows = check(pith, entry(eprint=paper.id),
-                 entry("b", f"{other.title}: A Survey", eprint=other.id))
-    assert [row["verdict"] for row in rows] == ["match", "match"]
+                 entry("b", f"{other.title}: A Survey", eprint=other.id), code=1)
+    assert [row["verdict"] for row in rows] == ["match", "title_mismatch"]
 
 
 def test_running_text(pith, paper, other):
