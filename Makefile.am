@@ -55,7 +55,7 @@ sources = \
 	src/resolve/freshness.c src/resolve/identify.c src/resolve/lookup.c \
 	src/resolve/request.c src/resolve/resolver.c src/resolve/review.c \
 	src/resolve/routes.c src/resolve/sources.c \
-	src/check/fix.c src/check/problems.c \
+	src/check/fix.c src/check/problems.c src/check/review.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
 	src/mirror/tree.c \

@@ -123,6 +123,16 @@ void checker_add_other(struct checker *checker, const struct result *other);
 void checker_run(struct checker *checker, const struct result *result);
 void checker_free(struct checker *checker);
 
+/* These have the resolver find out all that the checker, or cite, needs. */
+void review_for_check(struct resolver_options *options, bool fix);
+void review_for_cite(struct resolver_options *options);
+
+/*
+ * The DOI of an entry that names a venue but gives no DOI, if arXiv lists just
+ * one for its paper.  Under review_for_check, result's identity describes it.
+ */
+struct str result_implied_doi(const struct result *result);
+
 /* What --fix is going to add to some files. */
 struct fix;
 

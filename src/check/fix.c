@@ -100,25 +100,20 @@ fix_free(struct fix *fix)
 }
 
 /*
- * The publisher's DOI, if arXiv lists just one and no catalog disputes it.  In
- * an entry that names no venue, it would hide that the preprint is cited.
+ * The publisher's DOI, unless a catalog disputes it.  An entry that names no
+ * venue gets none, because it would hide that the preprint is cited.
  */
 static struct str
-doi_choose(const struct checker *checker, const struct result *result)
+doi_choose(const struct result *result)
 {
 	const struct identity *identity = &result->identity;
-	struct str doi =
-	    checker->paper != NULL ? checker->paper->dois : STR("");
 
-	if (result->reference.container.len == 0 ||
-	    str_find_byte(doi, ' ') < doi.len || identity->doi_unknown ||
-	    (checker->doi.value.len > 0 &&
-		!str_eq(doi, buf_str(&checker->doi.value))) ||
+	if (identity->doi_unknown ||
 	    (identity->doi_work != NULL &&
 		judge(&result->reference, identity->doi_work).likeness ==
 		    LIKENESS_OTHER))
 		return STR_NONE;
-	return doi;
+	return result_implied_doi(result);
 }
 
 /* The entry keeps the version that it cites, by its id or by its number. */
@@ -157,7 +152,7 @@ fix_add(
 		values[BIB_ARCHIVE_PREFIX] = STR("arXiv");
 	if (eprint.len > 0 && checker->record != NULL)
 		values[BIB_PRIMARY_CLASS] = checker->record->primary_cat;
-	values[BIB_DOI] = doi_choose(checker, result);
+	values[BIB_DOI] = doi_choose(result);
 	/* The number pins the record, so it must be that of the version cited.
 	 */
 	if (checker->verdict == VERDICT_MATCH)

@@ -114,21 +114,6 @@ has(const struct checker *c, enum problem problem)
 	return c->problems[problem].len > 0;
 }
 
-static const struct work *
-suggested(const struct identity *identity)
-{
-	static struct work work;
-	const struct suggested_paper *best = &identity->suggestions[0];
-
-	work =
-	    (struct work){ .described_by = best->is_signed ? DESCRIBED_BY_RECORD
-							   : DESCRIBED_BY_ARXIV,
-		    .arxiv = best->arxiv,
-		    .title = best->title,
-		    .authors = best->authors };
-	return best->work != NULL ? best->work : &work;
-}
-
 static const char *
 source_name(const struct work *work)
 {
@@ -212,11 +197,6 @@ catalogs_note(struct checker *c, const struct result *result)
 		paper_add_name(&c->doi.paper, result);
 	if (identity->doi_work != NULL)
 		work_copy(&c->doi.work, identity->doi_work, &c->doi.storage);
-	else if (identity->doi_title.len > 0)
-		work_copy(&c->doi.work,
-		    &(struct work){
-			.catalog = "a catalog", .title = identity->doi_title },
-		    &c->doi.storage);
 }
 
 void
@@ -350,8 +330,8 @@ static bool
 other_paper_fits(const struct result *result)
 {
 	return result->identity.suggestion_count > 0 &&
-	    judge(&result->reference, suggested(&result->identity)).title >=
-	    TITLE_SHORTENED;
+	    judge(&result->reference, result->identity.suggestions[0].work)
+		.title >= TITLE_SHORTENED;
 }
 
 /* Whether the entry's title allows that it means the paper that it names. */
@@ -653,7 +633,7 @@ suggest(struct checker *c, const struct result *result, const struct work *work)
 		buf_printf(message,
 		    "arXiv:%.*s and arXiv:%.*s both fit; add the id of the one that is meant",
 		    STR_ARG(work->arxiv),
-		    STR_ARG(identity->suggestions[1].arxiv));
+		    STR_ARG(identity->suggestions[1].work->arxiv));
 	} else if (judgement.misattributed && c->confirmed_by == NULL &&
 	    !has(c, PROBLEM_AUTHORS)) {
 		authors_report(c, work, &judgement);
@@ -678,8 +658,9 @@ search_check(struct checker *c, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
 	const struct identity *identity = &result->identity;
-	const struct work *best =
-	    identity->suggestion_count > 0 ? suggested(identity) : NULL;
+	const struct work *best = identity->suggestion_count > 0
+	    ? identity->suggestions[0].work
+	    : NULL;
 
 	if (c->confirmed_by == NULL && identity->confirmed != NULL)
 		c->confirmed_by = identity->confirmed->catalog;

@@ -256,10 +256,7 @@ run(const struct call *call)
 	    (c.fix = fix_new(
 		 call->args, call->count, settings->encoding, &err)) == NULL)
 		return say_error(&err);
-	settings->resolver.other_version = true;
-	settings->resolver.review = true;
-	/* Only arXiv's metadata lists the publisher's DOI. */
-	settings->resolver.authors = settings->fix;
+	review_for_check(&settings->resolver, settings->fix);
 	batch_run(&batch, call);
 	file_change(&c, NULL);
 	totals_say(&c.of_run, NULL);

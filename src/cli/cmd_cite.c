@@ -277,7 +277,8 @@ run(const struct call *call)
 	if (call->settings->json)
 		return command_misused(
 		    &command_cite, "for JSON, give --format csl-json");
-	call->settings->resolver.authors = citing.format != CITE_LATEX;
+	if (citing.format != CITE_LATEX)
+		review_for_cite(&call->settings->resolver);
 	batch_run(&batch, call);
 	cite_finish(citing.format, citing.count, &out);
 	if (citing.used_arxiv)

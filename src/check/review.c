@@ -1,0 +1,219 @@
+/*
+ * What check and cite have the resolver find out besides an entry's record.
+ * Each step has a test that does no I/O, so that an entry which needs none of
+ * them is answered from the cache without starting a task.
+ */
+
+#include "check/check.h"
+#include "cite/cite.h"
+#include "resolve/identify.h"
+
+static bool
+is_missing(const struct result *result)
+{
+	return result->error.status == STATUS_NOT_FOUND ||
+	    result->error.status == STATUS_NOT_CACHED;
+}
+
+static bool
+is_pinned(const struct reference *reference)
+{
+	struct alias pin;
+
+	return reference_pin(reference, &pin);
+}
+
+/* The entry against the record that the resolver found, which must be ok. */
+static struct judgement
+record_judge(const struct result *result)
+{
+	struct work work = work_from(&result->lookup.cached->record, NULL);
+
+	return judge(&result->reference, &work);
+}
+
+/* Whether the version that is cited or pinned could not be used. */
+static bool
+other_version_is_wanted(const struct result *result)
+{
+	const struct reference *reference = &result->reference;
+
+	if (reference->kind != REFERENCE_ALIAS)
+		return false;
+	if (is_pinned(reference))
+		return is_missing(result) ||
+		    result->error.status == STATUS_INVALID;
+	return reference->alias.version > 0 && is_missing(result);
+}
+
+static void
+other_version_get(struct request *request)
+{
+	struct result *result = &request->result;
+	const struct alias *cited = &result->reference.alias;
+	bool is_other = is_missing(result);
+	struct alias id;
+
+	request_clear(request);
+	if (is_pinned(&result->reference))
+		request_get(request, cited, 0);
+	if (cited->version > 0 && is_missing(result)) {
+		alias_set(&id, ALIAS_ARXIV, alias_value(cited));
+		request_get(request, &id, 0);
+		is_other = true;
+	}
+	result->other_version = is_other && result->error.status == STATUS_OK;
+}
+
+/* Whether an id's paper has another title, which may be a later version's. */
+static bool
+title_is_doubted(const struct result *result)
+{
+	const struct reference *reference = &result->reference;
+	struct judgement judgement;
+
+	if (reference->kind != REFERENCE_ALIAS || result->identity.sought)
+		return false;
+	if (result->error.status != STATUS_OK)
+		return reference->title.len > 0 || reference->text.len > 0;
+	judgement = record_judge(result);
+	return judgement_title_differs(&judgement);
+}
+
+/* Whether there is a record, and arXiv could add what the index lacks. */
+static bool
+metadata_is_lacking(
+    const struct result *result, const struct resolver_options *options)
+{
+	const struct lookup *lookup = &result->lookup;
+
+	return result->error.status == STATUS_OK && result->arxiv.len > 0 &&
+	    options->sources.arxiv != NULL && !options->sources.offline &&
+	    !(lookup->indexed &&
+		(lookup->paper.authors.len > 0 || lookup->paper.asked > 0));
+}
+
+/* Whether only a later version could explain the entry's year or authors. */
+static bool
+metadata_is_wanted(
+    const struct result *result, const struct resolver_options *options)
+{
+	const struct reference *reference = &result->reference;
+
+	return metadata_is_lacking(result, options) &&
+	    ((reference->venue == VENUE_PREPRINT &&
+		 reference->year > result->lookup.cached->record.year + 1) ||
+		record_judge(result).people <= PEOPLE_ADDED);
+}
+
+struct str
+result_implied_doi(const struct result *result)
+{
+	const struct reference *reference = &result->reference;
+	struct str dois = result->lookup.paper.dois, ids = reference->ids,
+		   field;
+	struct alias alias;
+
+	if (!result->lookup.indexed || reference->container.len == 0 ||
+	    reference_cites(reference, ALIAS_DOI) ||
+	    str_find_byte(dois, ' ') < dois.len)
+		return STR_NONE;
+	while (reference_next_id(&ids, &field, &alias))
+		if (alias.kind == ALIAS_DOI)
+			return STR_NONE;
+	return dois;
+}
+
+static bool
+check_wants_more(
+    const struct result *result, const struct resolver_options *options)
+{
+	return other_version_is_wanted(result) || title_is_doubted(result) ||
+	    metadata_is_wanted(result, options) ||
+	    result_implied_doi(result).len > 0;
+}
+
+static void
+check_more(struct request *request, const struct resolver_options *options)
+{
+	const struct result *result = &request->result;
+	const struct reference *reference = &result->reference;
+	struct buf doi = { 0 };
+
+	if (result->error.status == STATUS_OK && !is_pinned(reference) &&
+	    title_is_doubted(result))
+		request_get(request, &reference->alias, GET_LATEST);
+	if (other_version_is_wanted(result))
+		other_version_get(request);
+	if (metadata_is_wanted(result, options))
+		request_ask_arxiv(request);
+	if (title_is_doubted(result))
+		identify_check(request_identifier(request), request);
+	/* The published work may have been retracted, DOI cited or not. */
+	buf_add(&doi, result_implied_doi(result));
+	if (doi.len > 0)
+		identify_describe(
+		    request_identifier(request), request, buf_str(&doi));
+	buf_free(&doi);
+}
+
+/* Only arXiv's metadata lists the publisher's DOI, which --fix would add. */
+static bool
+dois_are_wanted(
+    const struct result *result, const struct resolver_options *options)
+{
+	return result->reference.container.len > 0 &&
+	    (result->reference.addable & 1U << BIB_DOI) != 0 &&
+	    metadata_is_lacking(result, options);
+}
+
+static bool
+fix_wants_more(
+    const struct result *result, const struct resolver_options *options)
+{
+	return dois_are_wanted(result, options) ||
+	    check_wants_more(result, options);
+}
+
+static void
+fix_more(struct request *request, const struct resolver_options *options)
+{
+	if (dois_are_wanted(&request->result, options))
+		request_ask_arxiv(request);
+	check_more(request, options);
+}
+
+/* The registry sorts the authors, and only arXiv knows their order. */
+static bool
+cite_wants_more(
+    const struct result *result, const struct resolver_options *options)
+{
+	const struct cache_entry *cached = result->lookup.cached;
+
+	return metadata_is_lacking(result, options) &&
+	    (cached->record.authors.ptr == NULL ||
+		cite_order_matters(cached->record.authors));
+}
+
+static void
+cite_more(struct request *request, const struct resolver_options *options)
+{
+	(void)options;
+	request_ask_arxiv(request);
+}
+
+void
+review_for_check(struct resolver_options *options, bool fix)
+{
+	options->catalogs.retractions = true;
+	options->wants_more = fix ? fix_wants_more : check_wants_more;
+	options->more = fix ? fix_more : check_more;
+}
+
+void
+review_for_cite(struct resolver_options *options)
+{
+	options->catalogs.describe = true;
+	options->wants_more = cite_wants_more;
+	options->more = cite_more;
+}
