@@ -31,11 +31,12 @@ sources = \
 	src/match/authors.c src/match/judge.c src/match/names.c \
 	src/match/passage.c src/match/ranking.c src/match/title.c \
 	src/match/words.c \
-	src/reflist/bibtex.c src/reflist/bibtex_insert.c \
-	src/reflist/bibtex_syntax.c src/reflist/block.c src/reflist/csl.c \
+	src/reflist/bibtex.c src/reflist/bibtex_insert.c src/reflist/block.c \
+	src/reflist/byline.c src/reflist/convert.c src/reflist/csl.c \
 	src/reflist/csv_columns.c src/reflist/csv_dialect.c src/reflist/feed.c \
-	src/reflist/fields.c src/reflist/list.c src/reflist/prose.c \
-	src/reflist/reader.c src/reflist/ris.c src/reflist/text_ids.c \
+	src/reflist/fields.c src/reflist/labelled.c src/reflist/list.c \
+	src/reflist/pages.c src/reflist/prose.c src/reflist/reader.c \
+	src/reflist/text_ids.c \
 	src/cite/cite.c \
 	src/net/exchange.c src/net/host.c src/net/libcurl.c src/net/net.c \
 	src/net/url.c \
@@ -86,9 +87,8 @@ headers = \
 	src/tex/private.h src/tex/tex.h \
 	src/match/judge.h src/match/names.h src/match/private.h \
 	src/match/ranking.h src/match/words.h \
-	src/reflist/bibtex.h src/reflist/bibtex_syntax.h src/reflist/block.h \
-	src/reflist/csv.h src/reflist/feed.h src/reflist/fields.h \
-	src/reflist/format.h src/reflist/reader.h src/reflist/text_ids.h \
+	src/reflist/bibtex.h src/reflist/bibtex_syntax.h src/reflist/feed.h \
+	src/reflist/private.h src/reflist/reader.h src/reflist/text_ids.h \
 	src/cite/cite.h \
 	src/net/exchange.h src/net/host.h src/net/libcurl.h src/net/net.h \
 	src/net/url.h \

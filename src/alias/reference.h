@@ -93,9 +93,13 @@ struct reference {
 	/* What the file was read as, or NULL for UTF-8.  Never freed. */
 	const char *encoding;
 
+	/* Its file was compressed or no text, so it cannot be edited. */
+	bool is_converted;
+
 	/* Of a BibTeX entry, for bibtex_insert; otherwise 0. */
-	unsigned addable; /* a bit for each bib_field that it has room for */
-	uint64_t offset;  /* of the entry in the decoded text */
+	struct str parent; /* the key that its crossref names */
+	unsigned addable;  /* a bit for each bib_field that it has room for */
+	uint64_t offset;   /* of the entry in the decoded text */
 
 	struct error error;
 	struct alias alias;

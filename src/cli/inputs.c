@@ -7,6 +7,8 @@
 
 #include "base/file.h"
 #include "cli/inputs.h"
+#include "match/judge.h"
+#include "search/search.h"
 
 #define CHUNK (64 * KIB)
 
@@ -138,6 +140,44 @@ file_fail(struct inputs *inputs, struct reference *entry)
 	return INPUTS_ENTRY;
 }
 
+/* A search of running text for the place where a further reference starts. */
+struct paper_search {
+	struct reference reference;
+	size_t after, found;
+};
+
+static bool
+paper_consider(
+    const struct cache_entry *cached, const struct paper *paper, void *arg)
+{
+	struct paper_search *s = arg;
+	struct work work =
+	    work_from(cached != NULL ? &cached->record : NULL, paper);
+	struct judgement j = judge(&s->reference, &work);
+	size_t at;
+
+	if (j.likeness != LIKENESS_SAME || j.people < PEOPLE_MOST ||
+	    j.passage.len == 0)
+		return true;
+	at = (size_t)(j.passage.ptr - s->reference.text.ptr);
+	if (at > s->after && at < s->found)
+		s->found = at;
+	return true;
+}
+
+/* If the search fails, it will again for the entry, and be reported then. */
+static size_t
+paper_find(struct str text, size_t after, void *search)
+{
+	struct paper_search s = { .after = after, .found = SIZE_MAX };
+	struct error ignored;
+
+	reference_init(&s.reference, REFERENCE_NO_IDENTIFIER, text);
+	s.reference.text = text;
+	search_propose(search, &s.reference, paper_consider, &s, &ignored);
+	return s.found;
+}
+
 static enum inputs_step
 arg_take(struct inputs *inputs, struct reference *entry)
 {
@@ -158,6 +198,12 @@ arg_take(struct inputs *inputs, struct reference *entry)
 	    .column = inputs->column,
 	    .encoding = inputs->encoding,
 	    .titles = inputs->titles,
+	    .paper_find =
+		inputs->search != NULL && inputs->kind == INPUTS_BIBLIOGRAPHIES
+		? paper_find
+		: NULL,
+	    .paper_arg = inputs->search,
+	    .convert = !inputs->counting,
 	    .whole = input_size(inputs->fd) > 0 });
 	return INPUTS_READ;
 }
@@ -234,7 +280,8 @@ inputs_count(const struct inputs *inputs)
 		.count = inputs->count,
 		.column = inputs->column,
 		.encoding = inputs->encoding,
-		.titles = inputs->titles };
+		.titles = inputs->titles,
+		.counting = true };
 	enum inputs_step step;
 	struct reference entry;
 	uint64_t count = 0;
@@ -244,5 +291,5 @@ inputs_count(const struct inputs *inputs)
 	while ((step = inputs_next(&again, &entry)) != INPUTS_END)
 		count += step == INPUTS_ENTRY;
 	inputs_close(&again);
-	return count;
+	return again.incomplete ? 0 : count;
 }

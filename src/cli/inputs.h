@@ -11,17 +11,19 @@ enum inputs_kind {
 	INPUTS_BIBLIOGRAPHIES /* files, with running text cut into references */
 };
 
-/* Set the first six members, and zero the rest. */
+/* Set the first seven members, and zero the rest. */
 struct inputs {
 	enum inputs_kind kind;
 	char **args;
 	size_t count;
 	const char *column;
-	const char *encoding; /* a name for iconv, or NULL */
-	bool titles;          /* arguments and the lines of "-" are titles */
+	const char *encoding;  /* a name for iconv, or NULL */
+	bool titles;           /* arguments and the lines of "-" are titles */
+	struct search *search; /* helps to cut running text; may be NULL */
 
 	bool incomplete;  /* some file could not be read to its end */
 	const char *file; /* that the last entry came from, or NULL */
+	bool counting;    /* so no document is converted */
 	size_t next;
 	int fd;
 	struct reader *reader; /* NULL between files */
@@ -36,12 +38,14 @@ enum inputs_step {
 };
 
 /*
- * Never waits.  A file that is unusable gives one broken entry, with no line.
+ * Never waits for input.  A file that is unusable gives one broken entry, with
+ * no line.
  */
 enum inputs_step inputs_next(struct inputs *inputs, struct reference *entry);
 void inputs_close(struct inputs *inputs);
 
-/* Reads everything afresh to count the entries.  0 if some come from a pipe. */
+/* Reads everything afresh to count the entries.  0 if some come from a pipe or
+ * a document. */
 uint64_t inputs_count(const struct inputs *inputs);
 
 /* Whether the file is a plain list, or is empty or absent. */

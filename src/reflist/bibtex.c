@@ -1,5 +1,6 @@
 /*
- * Reads BibTeX and BibLaTeX into entries.
+ * Reads BibTeX and BibLaTeX, leniently: first the syntax of an item, which
+ * bibtex_insert.c uses too, and then the entry that it makes.
  *
  * An entry that lacks a brace swallows those after it, so after a fault we go
  * back to the next entry's start.  Text that is being read for the second time
@@ -7,17 +8,281 @@
  * the work linear however many entries are broken.
  *
  * An entry inherits from the one that its crossref names, which BibTeX wants
- * later in the file and biber takes anywhere.  So the first entries are kept,
- * and the first child whose parent is not among them makes us look ahead.
+ * later in the file and biber takes anywhere.  So the first crossref makes us
+ * list every entry of the file by its key.
  */
 
 #include <stdlib.h>
 
-#include "alias/scan.h"
-#include "base/text.h"
-#include "reflist/bibtex_syntax.h"
-#include "reflist/format.h"
-#include "reflist/text_ids.h"
+#include "reflist/private.h"
+
+/* No entry type is longer, even Semantic Scholar's ['JournalArticle', ...]. */
+#define TYPE_BYTES 128
+
+/* Nor has a field's name more words after its first. */
+#define NAME_WORDS 3
+
+#define EPRINT_BITS \
+	(1U << BIB_EPRINT | 1U << BIB_ARCHIVE_PREFIX | 1U << BIB_PRIMARY_CLASS)
+
+static bool
+fail(struct bibtex_parser *p, const char *fault)
+{
+	p->fault = fault;
+	return false;
+}
+
+static void
+space_skip(struct str *s)
+{
+	while (s->len > 0) {
+		struct str after = *s;
+		int32_t c = text_next(&after);
+
+		if (c == '%')
+			str_cut(&after, '\n');
+		else if (!text_is_space(c))
+			break;
+		*s = after;
+	}
+}
+
+static bool
+byte_take(struct str *s, char c)
+{
+	space_skip(s);
+	return scan_byte(s, c);
+}
+
+static struct str
+name_take(struct str *s)
+{
+	struct str start, after;
+
+	space_skip(s);
+	for (start = after = *s; after.len > 0; *s = after) {
+		int32_t c = text_next(&after);
+
+		if (text_is_space(c) || c == 0 ||
+		    (c == '@' && bibtex_opens(*s)) ||
+		    (c < 0x80 && scan_is_in((char)c, "\"#%(),={}")))
+			break;
+	}
+	return str_head(start, start.len - s->len);
+}
+
+bool
+bibtex_head_take(struct bibtex_parser *p)
+{
+	struct str head;
+
+	scan_byte(&p->rest, '@');
+	scan_while(&p->rest, " \t\n");
+	head = str_limit(p->rest, TYPE_BYTES);
+	p->type = scan_until(
+	    &head, str_starts(head, STR("[")) ? "{\n@" : " \t\n\"#%'(),={}@");
+	p->rest = str_skip(p->rest, p->type.len);
+	scan_while(&p->rest, " \t\n");
+	if (scan_byte(&p->rest, '{'))
+		p->closer = '}';
+	else if (p->type.len > 0 && scan_byte(&p->rest, '('))
+		p->closer = ')';
+	return p->closer != 0;
+}
+
+bool
+bibtex_opens(struct str text)
+{
+	struct bibtex_parser p = { .rest = text };
+
+	return str_starts(text, STR("@")) && bibtex_head_take(&p) &&
+	    p.type.len > 0;
+}
+
+bool
+bibtex_opens_clearly(struct str text)
+{
+	struct bibtex_parser p = { .rest = str_limit(text, KIB) };
+
+	if (!str_starts(text, STR("@")) || !bibtex_head_take(&p))
+		return false;
+	bibtex_key_take(&p);
+	byte_take(&p.rest, ',');
+	return name_take(&p.rest).len > 0 && byte_take(&p.rest, '=');
+}
+
+/* Whether text has been seen since a line began or a brace closed, after c. */
+static bool
+follows_text(bool after_text, char c)
+{
+	return c == ' ' || c == '\t' ? after_text : c != '\n' && c != '}';
+}
+
+/* Reads up to and over a closer that lies outside all braces. */
+static bool
+delimited_take(struct bibtex_parser *p, char closer, struct str *group)
+{
+	struct str s = p->rest;
+	bool after_text = true;
+	size_t depth = 0, i;
+
+	for (i = 0; i < s.len; i++) {
+		char c = s.ptr[i];
+
+		if (c == closer && depth == 0 &&
+		    (c != '"' || i == 0 || s.ptr[i - 1] != '\\')) {
+			*group = str_head(s, i);
+			p->rest = str_skip(s, i + 1);
+			return true;
+		}
+		if ((c == '}' && depth-- == 0) ||
+		    (c == '@' && p->suspect && !after_text &&
+			bibtex_opens(str_skip(s, i))))
+			break;
+		depth += c == '{';
+		after_text = follows_text(after_text, c);
+	}
+	p->rest = str_skip(s, i);
+	return fail(p,
+	    closer == '"' ? "a closing quote is missing"
+			  : "a closing brace is missing");
+}
+
+static bool
+piece_take(struct bibtex_parser *p, struct str *piece)
+{
+	struct buf name = { 0 };
+	struct str value = STR_NONE;
+
+	if (byte_take(&p->rest, '{'))
+		return delimited_take(p, '}', piece);
+	if (byte_take(&p->rest, '"'))
+		return delimited_take(p, '"', piece);
+	*piece = name_take(&p->rest);
+	if (piece->len == 0)
+		return fail(p, "a value is missing");
+	if (p->macros != NULL)
+		value =
+		    strmap_get(p->macros, reference_fold_key(&name, *piece));
+	buf_free(&name);
+	if (value.ptr != NULL)
+		*piece = value;
+	p->expanded += piece->len;
+	return p->expanded <= LIMIT_ENTRY_BYTES ||
+	    fail(p, "its abbreviations expand past the limit for one entry");
+}
+
+static bool
+value_take(struct bibtex_parser *p)
+{
+	struct str piece;
+
+	space_skip(&p->rest);
+	p->written = p->rest;
+	p->value.len = 0;
+	do {
+		if (!piece_take(p, &piece))
+			return false;
+		buf_add(&p->value, piece);
+		p->written.len = (size_t)(p->rest.ptr - p->written.ptr);
+	} while (byte_take(&p->rest, '#'));
+	return true;
+}
+
+/* Whether s starts with one word and a comma, and its brackets all close. */
+static bool
+key_is_bracketed(struct str s)
+{
+	struct str key = scan_until(&s, ", \n=@");
+	size_t depth = 0;
+
+	for (size_t i = 0; i < key.len; i++) {
+		depth += scan_is_in(key.ptr[i], "{(");
+		if (scan_is_in(key.ptr[i], "})") && depth-- == 0)
+			return false;
+	}
+	return depth == 0 && str_starts(s, STR(","));
+}
+
+void
+bibtex_key_take(struct bibtex_parser *p)
+{
+	struct str s;
+
+	space_skip(&p->rest);
+	s = p->rest;
+	p->key = str_trim(scan_until(&s,
+	    key_is_bracketed(s)    ? ","
+		: p->closer == ')' ? ",\n={})"
+				   : ",\n={}"));
+	if (str_starts(s, STR("=")))
+		p->key.len =
+		    0; /* there is no key, and that was a field's name */
+	else
+		p->rest = s;
+	p->written = p->key;
+}
+
+/* The fields that the last one rules out. */
+static unsigned
+taken_bits(const struct bibtex_parser *p)
+{
+	struct str value = buf_str(&p->value);
+	struct alias alias;
+	struct error err;
+
+	if (str_is_ci(p->field, "eprint"))
+		return alias_parse(value, &alias, &err) == STATUS_OK &&
+			alias.kind == ALIAS_ARXIV
+		    ? 1U << BIB_EPRINT
+		    : EPRINT_BITS;
+	if (str_is_ci(p->field, "archiveprefix") ||
+	    str_is_ci(p->field, "eprinttype"))
+		return text_has(value, "arxiv") ? 1U << BIB_ARCHIVE_PREFIX
+						: EPRINT_BITS;
+	if (str_is_ci(p->field, "primaryclass") ||
+	    str_is_ci(p->field, "eprintclass"))
+		return 1U << BIB_PRIMARY_CLASS;
+	if (str_is_ci(p->field, "pith") || str_is_ci(p->field, "pith_number"))
+		return 1U << BIB_PITH;
+	return str_is_ci(p->field, "doi") ? 1U << BIB_DOI : 0;
+}
+
+bool
+bibtex_field_next(struct bibtex_parser *p)
+{
+	const char *end = p->written.ptr != NULL
+	    ? p->written.ptr + p->written.len
+	    : p->rest.ptr;
+	bool separated = p->field.len == 0;
+	struct str name;
+
+	while (byte_take(&p->rest, ','))
+		separated = true;
+	if ((p->closed = byte_take(&p->rest, p->closer)))
+		return false;
+	if (!separated)
+		return fail(p, "expected a comma or the closing brace");
+	if ((name = name_take(&p->rest)).len == 0)
+		return fail(p, "expected a field or the closing brace");
+
+	/* Scopus writes "funding_text 1 = {...}". */
+	for (size_t i = 0; i < NAME_WORDS && str_starts(p->rest, STR(" "));
+	     i++) {
+		struct str word = name_take(&p->rest);
+
+		if (word.len > 0)
+			name.len = (size_t)(word.ptr - name.ptr) + word.len;
+	}
+	p->field = name;
+	p->lead = str_make(end, (size_t)(name.ptr - end));
+	if (!byte_take(&p->rest, '='))
+		return fail(p, "expected an equals sign");
+	if (!value_take(p))
+		return false;
+	p->taken |= taken_bits(p);
+	return true;
+}
 
 /* Fields that mean something only together with others. */
 enum kept {
@@ -43,9 +308,9 @@ static const struct {
 struct bibtex {
 	struct strmap macros; /* what @string defined, by lower-case name */
 	size_t macro_bytes;
-	struct strmap entries; /* their text, by lower-case key */
+	struct strmap entries; /* where each is, by lower-case key */
 	struct strmap parents; /* the keys that a crossref has named */
-	bool looked_ahead;
+	bool listed;           /* entries has been filled in */
 	struct buf folded, kept[KEPT_COUNT];
 	uint64_t suspect_end; /* an offset in the feed */
 	bool recovering;      /* the text at hand is part of a faulty item */
@@ -105,10 +370,8 @@ eprint_offer(struct bibtex *bib, struct fields *fields)
 static bool
 entry_take(struct reflist *r, struct bibtex_parser *p)
 {
-	for (size_t i = 0; i < KEPT_COUNT; i++)
-		r->bibtex->kept[i].len = 0;
 	bibtex_key_take(p);
-	text_collapse(&r->fields.key, p->key);
+	text_collapse(&r->fields.said[ROLE_KEY], p->key);
 	while (bibtex_field_next(p))
 		field_offer(r, p);
 	eprint_offer(r->bibtex, &r->fields);
@@ -152,47 +415,45 @@ item_take(struct reflist *r, struct bibtex_parser *p)
 		return ITEM_FAULTY;
 	}
 	if (comment || str_is_ci(p->type, "preamble"))
-		return bibtex_group_take(p, p->closer, &ignored) ? ITEM_SILENT
-								 : ITEM_FAULTY;
+		return delimited_take(p, p->closer, &ignored) ? ITEM_SILENT
+							      : ITEM_FAULTY;
 	r->has_content = true;
 	if (str_is_ci(p->type, "string"))
 		return string_take(bib, p) ? ITEM_SILENT : ITEM_FAULTY;
 	return entry_take(r, p) ? ITEM_ENTRY : ITEM_FAULTY;
 }
 
+/* Notes the entry that text starts with, unless its key is taken. */
 static void
-entry_keep(struct bibtex *bib, struct str key, struct str text)
+entry_list(struct bibtex *bib, struct str text)
 {
-	key = reference_fold_key(&bib->folded, key);
+	struct bibtex_parser p = { .rest = text };
+	struct str key;
+
+	if (!bibtex_head_take(&p))
+		return;
+	bibtex_key_take(&p);
+	key = reference_fold_key(&bib->folded, p.key);
 	if (strmap_get(&bib->entries, key).ptr == NULL)
-		strmap_put(&bib->entries, key, text);
+		strmap_put(&bib->entries, key, str_make(&text, sizeof(text)));
 }
 
-/* Keeps every entry in text, each up to the start of the next. */
 static void
-entries_keep(struct bibtex *bib, struct str text)
+entries_list(struct bibtex *bib, struct str text)
 {
-	struct bibtex_parser p = { 0 };
 	bool after_text = false;
 	size_t start = 0;
 
-	for (size_t i = 0; i <= text.len; i++) {
-		if (i == text.len ||
-		    (text.ptr[i] == '@' && !after_text &&
-			bibtex_opens(str_skip(text, i)))) {
-			p.rest = str_skip(str_head(text, i), start);
-			p.closer = 0;
-			if (bibtex_head_take(&p)) {
-				bibtex_key_take(&p);
-				entry_keep(bib, p.key,
-				    str_skip(str_head(text, i), start));
-			}
+	for (size_t i = 0; i < text.len; i++) {
+		if (text.ptr[i] == '@' && !after_text &&
+		    bibtex_opens(str_skip(text, i))) {
+			entry_list(bib, str_skip(str_head(text, i), start));
 			start = i;
 		}
-		if (i < text.len)
-			after_text =
-			    bibtex_follows_text(after_text, text.ptr[i]);
+		after_text = follows_text(after_text, text.ptr[i]);
 	}
+	entry_list(bib, str_skip(text, start));
+	bib->listed = true;
 }
 
 /* Whether an entry of this type holds many papers, each with its own title. */
@@ -233,7 +494,8 @@ parent_inherit(struct reflist *r, struct str child_type, struct str text)
 		if (role == ROLE_YEAR ||
 		    (role >= ROLE_JOURNAL && role <= ROLE_VOLUME && part))
 			fields_describe(&r->fields, role, buf_str(&p.value));
-		else if (part || role == ROLE_IGNORED)
+		else if (part || role == ROLE_IGNORED ||
+		    str_is_ci(p.field, "crossref"))
 			continue;
 		else if (role == ROLE_AUTHORS ? !has_authors
 			: role >= ROLE_TITLE  ? !has_title
@@ -244,43 +506,32 @@ parent_inherit(struct reflist *r, struct str child_type, struct str text)
 	buf_free(&p.value);
 }
 
-/* The text of the entry's parent, if it has one.  False to wait for more. */
-static bool
-parent_find(struct reflist *r, struct str *parent)
+/* The text of the entry's parent.  Absent if it has none. */
+static struct str
+parent_find(struct reflist *r)
 {
 	struct bibtex *bib = r->bibtex;
-	struct str key = buf_str(&bib->kept[KEPT_CROSSREF]);
-	struct window ahead;
+	struct str key = buf_str(&bib->kept[KEPT_CROSSREF]), place;
+	struct str parent = STR_NONE;
 
-	*parent = STR_NONE;
 	if (key.len == 0)
-		return true;
-	strmap_put(
-	    &bib->parents, reference_fold_key(&bib->folded, key), STR(""));
-	*parent = strmap_get(&bib->entries, buf_str(&bib->folded));
-	if (parent->ptr != NULL || bib->looked_ahead)
-		return true;
-	ahead = feed_window(&r->feed, LIMIT_CROSSREF_AHEAD_BYTES);
-	if (ahead.edge == EDGE_OPEN) {
-		feed_wait(&r->feed, ahead);
-		return false;
-	}
-	entries_keep(bib, ahead.text);
-	bib->looked_ahead = true;
-	*parent =
-	    strmap_get(&bib->entries, reference_fold_key(&bib->folded, key));
-	return true;
+		return parent;
+	if (!bib->listed)
+		entries_list(bib, buf_str(&r->feed.text));
+	key = reference_fold_key(&bib->folded, key);
+	strmap_put(&bib->parents, key, STR(""));
+	if ((place = strmap_get(&bib->entries, key)).ptr != NULL)
+		memcpy(&parent, place.ptr, sizeof(parent));
+	return str_limit(parent, LIMIT_ENTRY_BYTES);
 }
 
-static bool
-entry_give(struct reflist *r, const struct bibtex_parser *p, struct str text,
-    struct reference *entry)
+static void
+entry_give(
+    struct reflist *r, const struct bibtex_parser *p, struct reference *entry)
 {
 	struct bibtex *bib = r->bibtex;
-	struct str parent, crossref;
+	struct str parent = parent_find(r), crossref;
 
-	if (!parent_find(r, &parent))
-		return false;
 	if (parent.ptr != NULL)
 		parent_inherit(r, p->type, parent);
 	buf_set(&r->fields.said[ROLE_TYPE], p->type);
@@ -298,9 +549,6 @@ entry_give(struct reflist *r, const struct bibtex_parser *p, struct str text,
 	    strmap_get(&bib->parents, reference_fold_key(&bib->folded, p->key))
 		    .ptr == NULL)
 		entry->addable = ~p->taken & ((1U << BIB_FIELD_COUNT) - 1);
-	if (r->feed.offset < LIMIT_CROSSREF_BEHIND_BYTES)
-		entry_keep(bib, p->key, text);
-	return true;
 }
 
 static void
@@ -340,7 +588,7 @@ bibtex_get(struct reflist *r)
 	return r->bibtex;
 }
 
-static enum bibtex_step
+static bool
 item_read(struct reflist *r, struct reference *entry)
 {
 	struct bibtex *bib = r->bibtex;
@@ -351,86 +599,83 @@ item_read(struct reflist *r, struct reference *entry)
 	enum item item;
 
 	fields_start(&r->fields, r->feed.line, STR(""));
+	for (size_t i = 0; i < KEPT_COUNT; i++)
+		bib->kept[i].len = 0;
 	item = item_take(r, &p);
 	buf_free(&p.value);
-	if (w.edge == EDGE_OPEN &&
-	    (item == ITEM_STRAY || item == ITEM_FAULTY) && p.rest.len < KIB) {
-		feed_wait(&r->feed, w);
-		return BIBTEX_HUNGRY;
-	}
 	w.text.len -= p.rest.len;
 	fields_name(&r->fields, w.text);
-	if (item == ITEM_ENTRY && !entry_give(r, &p, w.text, entry))
-		return BIBTEX_HUNGRY;
+	if (item == ITEM_ENTRY)
+		entry_give(r, &p, entry);
 	if (item == ITEM_FAULTY)
 		fault_report(r, &p, w.edge, entry);
+	if ((item == ITEM_ENTRY || item == ITEM_FAULTY) &&
+	    bib->kept[KEPT_CROSSREF].len > 0)
+		entry->parent = buf_str(&bib->kept[KEPT_CROSSREF]);
 	item_leave(bib, &r->feed, item, w.text.len);
-	return item == ITEM_ENTRY || item == ITEM_FAULTY ? BIBTEX_ENTRY
-							 : BIBTEX_SILENT;
+	return item == ITEM_ENTRY || item == ITEM_FAULTY;
 }
 
-enum bibtex_step
+bool
 bibtex_item_read(struct reflist *r, struct reference *entry)
 {
 	bibtex_get(r)->after_text = false;
 	return item_read(r, entry);
 }
 
-/* The length of what precedes a comment or an @ in a line between items. */
-static size_t
-gap_measure(struct bibtex *bib, struct str line)
+/*
+ * Removes the text between items up to an @ or the end of the line, and returns
+ * it without any comment.
+ */
+static struct str
+gap_take(struct bibtex *bib, struct text_feed *feed)
 {
-	size_t i;
+	struct str rest = feed_rest(feed);
+	size_t n;
 
-	for (i = 0; i < line.len && line.ptr[i] != '@'; i++) {
+	for (n = 0; n < rest.len && !scan_is_in(rest.ptr[n], "@\n"); n++) {
 		/* Within a word, % is part of a link. */
-		if (line.ptr[i] == '%' &&
-		    (i == 0 || !ascii_is_alnum(line.ptr[i - 1])))
+		if (rest.ptr[n] == '%' &&
+		    (n == 0 || !ascii_is_alnum(rest.ptr[n - 1])))
 			break;
-		bib->after_text =
-		    bibtex_follows_text(bib->after_text, line.ptr[i]);
+		bib->after_text = follows_text(bib->after_text, rest.ptr[n]);
 	}
-	return i;
+	if (n < rest.len && rest.ptr[n] == '@') {
+		feed_take(feed, n);
+	} else {
+		feed_take_line(feed, feed_line(feed, SIZE_MAX));
+
+		/* An empty line ends what is left of a faulty item. */
+		bib->recovering &= rest.ptr[0] != '\n' || bib->after_text ||
+		    feed->offset < bib->suspect_end;
+		bib->after_text = false;
+	}
+	return str_head(rest, n);
 }
 
 /* BibTeX ignores the text between items, but it may cite papers too. */
-static enum reader_result
+bool
 bibtex_next(struct reflist *r, struct reference *entry)
 {
 	struct bibtex *bib = bibtex_get(r);
 
-	for (;;) {
-		struct str rest = feed_rest(&r->feed), gap;
-		unsigned long number = r->feed.line;
-		enum bibtex_step step;
-		struct window line;
+	while (feed_rest(&r->feed).len > 0) {
+		unsigned long line = r->feed.line;
+		struct str gap;
 
-		if (str_starts(rest, STR("@"))) {
-			if ((step = item_read(r, entry)) == BIBTEX_SILENT)
-				continue;
-			return step == BIBTEX_ENTRY ? READER_ENTRY
-						    : READER_HUNGRY;
+		if (feed_rest(&r->feed).ptr[0] == '@') {
+			if (item_read(r, entry))
+				return true;
+			continue;
 		}
-		line = feed_until(&r->feed, "\n@", LIMIT_ENTRY_BYTES);
-		if (line.edge == EDGE_OPEN)
-			return READER_HUNGRY;
-		gap = str_head(line.text, gap_measure(bib, line.text));
-		if (gap.len == line.text.len && gap.len < rest.len &&
-		    rest.ptr[gap.len] == '@') {
-			feed_take(&r->feed, gap.len);
-		} else {
-			feed_take_line(&r->feed, line);
-			bib->recovering &= line.text.len > 0 ||
-			    bib->after_text ||
-			    r->feed.offset < bib->suspect_end;
-			bib->after_text = false;
-		}
+		gap = gap_take(bib, &r->feed);
 		if (bib->recovering || str_trim(gap).len == 0)
 			continue;
 		r->has_content = true;
-		if (reading_pass(r, gap, number, entry))
-			return READER_ENTRY;
+		if (reading_pass(r, gap, line, entry))
+			return true;
 	}
+	return false;
 }
 
 void
@@ -446,5 +691,3 @@ bibtex_free(struct bibtex *bib)
 		buf_free(&bib->kept[i]);
 	free(bib);
 }
-
-const struct format format_bibtex = { .next = bibtex_next };

@@ -4,11 +4,7 @@
  * with the words among which the title should be.
  */
 
-#include "reflist/block.h"
-#include "alias/scan.h"
-#include "base/strmap.h"
-#include "base/text.h"
-#include "reflist/text_ids.h"
+#include "reflist/private.h"
 #include "tex/tex.h"
 
 /* A paragraph that is longer than this is not one reference. */
@@ -73,11 +69,6 @@ group_take(struct str *s, char opener, char closer)
 static const char *
 command_skip(struct str *s)
 {
-	/* Their first argument is a label, or a second copy of the title. */
-	static const char *const with_argument[] = { "apacinsertmetastar",
-		"apacrefatitle", "apacrefbtitle", "begin", "bibfield",
-		"bibinfo", "end", "field", "label", "list", "name", "natexlab",
-		"strng", "verb" };
 	struct str rest = str_skip(*s, 1), name = scan_letters(&rest, "@");
 
 	if (name.len == 0 &&
@@ -85,82 +76,44 @@ command_skip(struct str *s)
 		*s = rest;
 		return " ";
 	}
+	if (str_is(name, "bysame") || str_is(name, "vrule")) {
+		*s = rest;
+		if (str_is(name, "vrule"))
+			scan_until(s, ",{}\\");
+		return "\u2014";
+	}
 	if (name.len == 0 || tex_is_known(name))
 		return NULL;
 	*s = rest;
-	if (scan_is_listed(name, with_argument, COUNT(with_argument)))
+
+	/* Their first argument is a label, or a second copy of the title. */
+	if (str_is_among(name,
+		"apacinsertmetastar apacrefatitle apacrefbtitle begin bibfield bibinfo bibitemshut end field label list name natexlab strng verb"))
 		group_take(s, '{', '}');
+	if (str_is(name, "natexlab"))
+		return "";
 	return str_is(name, "harvardand") || str_is(name, "BBA") ? " and "
 								 : "\n";
 }
 
-/*
- * Removes a tag and returns what stands for it, or returns NULL.  A link within
- * a tag cuts the text in two, so the tag may have no end.
- */
+/* Removes a tag and returns what stands for it, or returns NULL. */
 static const char *
-tag_skip(struct str *s, bool *in_tag)
+tag_skip(struct str *s)
 {
-	static const char *const inline_tags[] = { "b", "em", "i", "italic",
-		"math", "mi", "mn", "mo", "mrow", "msub", "msubsup", "msup",
-		"mtext", "sc", "span", "strong", "sub", "sup" };
-	struct str rest = str_skip(*s, 1), name;
+	struct str tag = scan_count(s, markup_tag_length(*s)), name;
 
-	scan_while(&rest, "/!?");
-	name = scan_letters(&rest, "");
-	if (name.len == 0)
+	if (tag.len == 0)
 		return NULL;
+	scan_while(&tag, "</");
+	name = scan_letters(&tag, "");
+
 	/* The "b" of Word's <b:Title> is a namespace. */
-	if (scan_byte(&rest, ':'))
-		name = scan_letters(&rest, "");
-	scan_until(&rest, "<>$");
-	*in_tag = rest.len == 0;
-	if (!*in_tag && !scan_byte(&rest, '>'))
-		return NULL;
-	*s = rest;
-	return scan_is_listed(name, inline_tags, COUNT(inline_tags)) ? ""
-								     : "\n";
-}
-
-/* Removes the tag that starts a line of a tagged record, if it has one. */
-static bool
-line_tag_skip(struct str *s)
-{
-	struct str rest = *s;
-	bool percent = scan_byte(&rest, '%');
-	size_t len =
-	    scan_while(&rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789").len;
-
-	if ((percent ? len != 1 : len < 2 || len > 4) ||
-	    scan_while(&rest, " -").len == 0)
-		return false;
-	*s = rest;
-	return true;
-}
-
-/* Removes the number at the foot of a page, and the form feed after it. */
-static void
-page_break_skip(struct str *s)
-{
-	struct str rest = str_limit(*s, sizeof("\n\n1000\n\n\f"));
-
-	scan_while(&rest, "\n");
-	scan_digits(&rest);
-	if (scan_while(&rest, "\n").len > 0 && scan_byte(&rest, '\f'))
-		*s = str_skip(*s, (size_t)(rest.ptr - s->ptr));
-}
-
-/* Removes the likes of "}, title={", which parts the fields of amsrefs. */
-static bool
-field_gap_skip(struct str *s)
-{
-	struct str rest = *s;
-
-	if (!str_take_ci(&rest, "},") || scan_while(&rest, " \n").len == 0 ||
-	    scan_letters(&rest, "").len == 0 || !str_take_ci(&rest, "={"))
-		return false;
-	*s = rest;
-	return true;
+	if (scan_byte(&tag, ':'))
+		name = scan_letters(&tag, "");
+	return str_is_among(name,
+		   "b em i italic math mi mn mo mrow msub msubsup msup mtext sc span strong style sub sup")
+	    ? ""
+	    : "\n";
 }
 
 const char *
@@ -181,21 +134,17 @@ glyph_spelling(char c)
 
 /* Removes layout from the start of *s and returns what stands for it. */
 static const char *
-layout_skip(const struct block *block, struct str *s, bool *in_tag)
+layout_skip(const struct buf *words, struct str *s)
 {
 	static const char *const boundaries[] = { "**", "``", "''", "\"", "|",
 		"](", "][", "“", "”" };
 
-	if (scan_byte(s, '\n')) {
-		if (block->mark == MARK_TAGGED && line_tag_skip(s))
-			return "\n";
-		page_break_skip(s);
-		return str_ends_ci(buf_str(&block->words), "-") ? "" : " ";
-	}
+	if (scan_byte(s, '\n'))
+		return str_ends_ci(buf_str(words), "-") ? "" : " ";
 	if (glyph_spelling(s->ptr[0]) != NULL)
 		return glyph_spelling(scan_count(s, 1).ptr[0]);
 	if (s->ptr[0] == '<')
-		return tag_skip(s, in_tag);
+		return tag_skip(s);
 	if (s->ptr[0] == '\\')
 		return command_skip(s);
 	if (str_take_ci(s, "%\n") || scan_byte(s, '\f'))
@@ -203,30 +152,33 @@ layout_skip(const struct block *block, struct str *s, bool *in_tag)
 	for (size_t i = 0; i < COUNT(boundaries); i++)
 		if (str_take_ci(s, boundaries[i]))
 			return "\n";
-	return scan_byte(s, '[') || field_gap_skip(s) ? "\n" : NULL;
+	return scan_byte(s, '[') ? "\n" : NULL;
 }
 
-/* Adds text that lies between links and identifiers to the words. */
+/* Moves text to words as far as end, or past it if a tag holds that place. */
 static void
-words_add(struct block *block, struct str s, bool *in_tag)
+words_add(struct buf *words, struct str *s, const char *end)
 {
-	if (*in_tag) {
-		scan_until(&s, ">");
-		*in_tag = !scan_byte(&s, '>');
-	}
-	while (s.len > 0) {
-		const char *meant = ascii_is_alnum(s.ptr[0]) || s.ptr[0] == ' '
+	while (s->ptr < end) {
+		const char *meant =
+		    ascii_is_alnum(s->ptr[0]) || s->ptr[0] == ' '
 		    ? NULL
-		    : layout_skip(block, &s, in_tag);
+		    : layout_skip(words, s);
 
 		if (meant != NULL)
-			buf_add_cstr(&block->words, meant);
+			buf_add_cstr(words, meant);
 		else /* A backslash protects the quote in \"o. */
-			buf_add(&block->words,
-			    scan_count(
-				&s, s.ptr[0] == '\\' && s.len > 1 ? 2 : 1));
+			buf_add(words,
+			    scan_count(s,
+				s->ptr[0] == '\\' && s->ptr + 1 < end ? 2 : 1));
 	}
-	buf_add_byte(&block->words, '\n');
+	buf_add_byte(words, '\n');
+}
+
+void
+markup_remove(struct buf *out, struct str text)
+{
+	words_add(out, &text, text.ptr + text.len);
 }
 
 /* Sets the entry's text to those pieces of words that say anything. */
@@ -278,7 +230,7 @@ bare_counts(const struct block *block, struct setting setting, struct str text,
 	if (block->mark == MARK_BULLET && last == text.ptr &&
 	    text_words(lead) == 0)
 		return true;
-	return !setting.body && is_alone(text, span, "\n") &&
+	return setting.zone != ZONE_BODY && is_alone(text, span, "\n") &&
 	    (lead.len == 0 ? last == text.ptr || found_count(block) > 0
 			   : str_ends_ci(lead, ":") ||
 			text_is_id_shaped(str_trim(str_cut(&after, '\n'))));
@@ -330,8 +282,8 @@ ids_collect(struct block *block, struct str text, unsigned long line,
 {
 	struct text_ids ids = { .rest = text };
 	struct strmap seen = { 0 };
-	const char *last = text.ptr, *counted = text.ptr, *copied = text.ptr;
-	bool in_tag = false;
+	const char *last = text.ptr, *counted = text.ptr;
+	struct str uncopied = text;
 
 	while (text_ids_next(&ids)) {
 		bool passed = ids.kind == TEXT_ID_BARE &&
@@ -345,17 +297,15 @@ ids_collect(struct block *block, struct str text, unsigned long line,
 			continue;
 		for (; counted < ids.span.ptr; counted++)
 			line += *counted == '\n';
-		if (block->references)
-			words_add(block,
-			    str_make(copied, (size_t)(ids.span.ptr - copied)),
-			    &in_tag);
-		copied = last;
+		if (block->setting.references)
+			words_add(&block->words, &uncopied, ids.span.ptr);
+		if (uncopied.ptr < last)
+			uncopied = ids.rest;
 		if (ids.kind != TEXT_ID_LINK)
 			found_add(block, &ids, line, &seen);
 	}
-	if (block->references)
-		words_add(block, str_skip(text, (size_t)(copied - text.ptr)),
-		    &in_tag);
+	if (block->setting.references)
+		markup_remove(&block->words, uncopied);
 	strmap_free(&seen);
 }
 
@@ -373,59 +323,71 @@ starts_formally(struct str text)
 	return capitals >= 2 && 2 * capitals > count;
 }
 
-/* Whether a paragraph starts with authors, or stands among references. */
+/* Whether the words start with authors, and go on as a reference does. */
 static bool
-is_citation(struct str words, struct setting setting)
+is_citation(const struct block *block, struct str words, struct byline byline)
 {
-	struct str rest = words;
+	struct str rest = str_skip(words, byline.len);
 
-	if (text_next_year(&rest) == 0)
+	if (byline.len == 0 || block->mark == MARK_HEADING ||
+	    rest.len > REFERENCE_BYTES)
 		return false;
-	if (text_starts_with_names(words))
-		return true;
 
-	/* "OpenAI. A title. Where, 2025.", but not the end of one. */
-	rest = str_skip(words, str_find(words, STR(". ")));
-	return setting.bibliography && words.len - rest.len < OPENING_BYTES &&
-	    words.ptr[0] != ascii_lower(words.ptr[0]) &&
-	    !str_starts_ci(rest, ". arxiv") && text_ends_with_year(words);
+	/* Among references, an organisation or a missing year is no surprise.
+	 */
+	if (block->in_series && (byline.certain || byline.initials))
+		return text_words(rest) > 0;
+	return (block->in_series || byline.people > 0 ||
+		   (byline.certain && !byline.ditto)) &&
+	    text_next_year(&rest) != 0;
 }
 
-/* Less is asked of a paragraph straight after another.  A dash is ditto. */
+/* Whether the words have a pronoun or a verb, as few references do. */
 static bool
-continues_series(struct str words)
+is_sentence(struct str words)
 {
-	if (text_starts_with_names(words))
-		return true;
-	return (text_may_start_with_author(words) ||
-		   str_starts(words, STR("--")) ||
-		   str_starts(words, STR("\u2014"))) &&
-	    text_next_year(&words) != 0;
+	for (struct str word; str_next_word(&words, &word);)
+		if (str_is_among(word, "are is our that this was we were"))
+			return true;
+	return false;
 }
 
 /* Whether a block that has no identifier is a reference all the same. */
 static bool
-is_reference(const struct block *block, struct str text, struct setting setting)
+is_reference(const struct block *block, struct str text, struct byline byline,
+    bool labelled)
 {
 	struct str words = str_trim(buf_str(&block->words)), rest = words;
+	bool listed = block->setting.zone == ZONE_BIBLIOGRAPHY;
+	bool has_year = text_next_year(&rest) != 0;
 	size_t count = text_words(words);
 
-	if (!setting.wanted || setting.body || count < 3)
+	if (!block->setting.wanted || count == 0 || block->mark == MARK_HEADING)
 		return false;
-	if (block->mark >= MARK_CITATION)
+	if (labelled)
 		return true;
-	if (text.len > REFERENCE_BYTES || block->mark == MARK_HEADING)
+	if (block->setting.zone == ZONE_BODY || count < 3)
 		return false;
-	if (block->mark == MARK_NONE)
-		return count >= 6 && block->cites;
-	if (text_has(text, "](#") || text_has(text, "href=\"#"))
+	if (block->cites)
+		return listed || block->mark != MARK_NONE || count >= 6;
+	if (block->mark == MARK_CITATION)
+		return !listed || has_year || block->in_series;
+	if (words.len > REFERENCE_BYTES || text_has(text, "](#") ||
+	    text_has(text, "href=\"#"))
+		return false;
+
+	/* What follows a reference may be another, or else an appendix. */
+	if (listed)
+		return block->in_series &&
+		    (block->mark != MARK_NONE || byline.len > 0 ||
+			(has_year && !is_sentence(words)));
+	if (block->mark == MARK_NONE || block->setting.typeset)
 		return false;
 
 	/* Reading lists have tools too: "[Name](link) - what it does". */
-	return text_next_year(&rest) != 0 ||
+	return has_year ||
 	    (words.len <= TITLE_BYTES &&
-		(!text_is_link(text) ||
-		    text_words(str_cut(&words, '\n')) >= 3));
+		(!block->has_link || text_words(str_cut(&words, '\n')) >= 3));
 }
 
 bool
@@ -457,36 +419,51 @@ row_has_title(struct str text)
 	return false;
 }
 
-/* REVTeX labels every field, and by default prints no title. */
-static bool
-labels_no_title(struct str text)
-{
-	return (text_has(text, "\\bibinfo {author}") ||
-		   text_has(text, "\\bibinfo{author}")) &&
-	    !text_has(text, "{title}");
-}
-
 /* Whether the block may speak of a paper without giving its title. */
 static bool
-is_passing(const struct block *block, struct str text, struct setting setting)
+is_mention(const struct block *block, struct str text, bool labelled)
 {
 	struct str words = str_trim(buf_str(&block->words)), rest = words;
 	struct str first = str_cut(&rest, '\n');
+	struct setting setting = block->setting;
 
 	if (block->mark == MARK_ROW && setting.commented && block->count > 0)
 		return !row_has_title(text);
-	if (block->mark > MARK_HEADING)
-		return setting.body && block->mark != MARK_BULLET &&
-		    block->mark != MARK_ROW;
-	if (setting.body || text.len > REFERENCE_BYTES)
-		return true;
-	if (block->cites)
+	if (labelled || (block->cites && setting.zone != ZONE_BODY))
 		return false;
-	return (setting.bibliography && block->mark == MARK_NONE &&
-		   !text_is_link(text)) ||
+	if (setting.zone == ZONE_BODY)
+		return setting.typeset ||
+		    (block->mark != MARK_BULLET && block->mark != MARK_ROW);
+	if (block->mark > MARK_HEADING)
+		return setting.typeset && !block->in_series &&
+		    block->mark != MARK_CITATION;
+	if (text.len > REFERENCE_BYTES || setting.typeset)
+		return block->count > 0;
+	return (setting.zone == ZONE_BIBLIOGRAPHY && block->mark == MARK_NONE &&
+		   !block->has_link && block->count > 0) ||
 	    text_words(first) < 4 ||
 	    !(starts_formally(first) || str_starts(text, STR("[")) ||
 		str_starts(text, STR("**")));
+}
+
+/*
+ * Whether the block's words must stay on this machine.  They may leave only if
+ * they are a reference: a \bibitem or the like, an item under a heading such as
+ * "References", or one that names authors or links to a paper in a file of
+ * such.
+ */
+static bool
+is_private(const struct block *block, bool labelled)
+{
+	enum zone zone = block->setting.zone;
+
+	if (labelled ||
+	    (zone == ZONE_BIBLIOGRAPHY &&
+		(block->cites || block->mark > MARK_HEADING)))
+		return false;
+	return zone != ZONE_LIST || block->is_mention ||
+	    !(block->cites || block->mark == MARK_CITATION ||
+		found_count(block) > 0);
 }
 
 /* One arXiv id, one DOI and one number are taken to name one paper. */
@@ -505,32 +482,54 @@ is_one_paper(const struct block *block)
 	return true;
 }
 
-/*
- * Some BibTeX styles draw a rule in place of authors who are those of the item
- * before.  Those styles all set the title in italics or quotes.  Removes such a
- * rule from text, and makes the authors the block's first words.
- */
+/* Puts the last reference's authors in place of a dash, or else keeps these. */
 static void
-ditto_take(struct block *block, struct str *text)
+ditto_resolve(struct block *block, struct str words, struct byline byline)
 {
-	static const char *const title_starts[] = { "\\emph{", "{\\em ", "``" };
-	static const char *const dittos[] = { "\\bysame", "\\leavevmode\\vrule",
-		"---" };
-	struct str lead = *text;
-	bool in_tag = false;
+	struct buf whole = { 0 };
 
-	for (size_t i = 0; i < COUNT(title_starts); i++)
-		lead.len = str_find(lead, str_from(title_starts[i]));
-	if (lead.len == text->len)
-		lead.len = 0;
-	for (size_t i = 0; i < COUNT(dittos); i++)
-		if (str_starts_ci(str_trim(lead), dittos[i]) &&
-		    !text_has_id(lead)) {
-			words_add(block, buf_str(&block->authors), &in_tag);
-			*text = str_skip(*text, lead.len);
-			return;
-		}
-	buf_set(&block->authors, lead);
+	if (!byline.ditto) {
+		buf_set(&block->authors, str_head(words, byline.len));
+		return;
+	}
+	words = str_skip(words, byline.len);
+	if (block->authors.len > 0 &&
+	    scan_is_in(block->authors.ptr[block->authors.len - 1], ".,"))
+		scan_while(&words, ".,");
+	buf_add(&whole, buf_str(&block->authors));
+	buf_add(&whole, words);
+	buf_free(&block->words);
+	block->words = whole;
+}
+
+/* Decides whether the block is one reference, several mentions, or nothing. */
+static void
+block_classify(struct block *block, struct str text, bool labelled)
+{
+	struct str words = str_trim(buf_str(&block->words));
+	struct byline byline = byline_read(words);
+	bool heading = text_is_bibliography_heading(words);
+	size_t count = text_words(words);
+
+	block->cites = is_citation(block, words, byline);
+	block->is_mention = is_mention(block, text, labelled);
+	block->is_private = is_private(block, labelled);
+	block->grouped =
+	    block->count == 0 || (!block->is_mention && is_one_paper(block));
+	if (block->grouped)
+		block->count = block->count > 0 ||
+		    (!heading && is_reference(block, text, byline, labelled));
+	if (block->count > 0 && (block->cites || block->mark > MARK_HEADING))
+		ditto_resolve(block, words, byline);
+
+	/* A heading of any other kind, or a paragraph, ends the series. */
+	if (heading || block->cites ||
+	    (block->count > 0 && block->mark > MARK_HEADING))
+		block->in_series = true;
+	else if (block->setting.zone != ZONE_BIBLIOGRAPHY
+		? count > 1
+		: block->count == 0 && (count > 5 || block->setting.is_heading))
+		block->in_series = false;
 }
 
 void
@@ -538,40 +537,24 @@ block_start(struct block *block, struct str text, unsigned long line,
     struct setting setting)
 {
 	struct marker marker = marker_read(text);
-	struct str label = scan_count(&text, marker.len), words;
+	struct str label = scan_count(&text, marker.len);
 
+	block->setting = setting;
 	block->found.len = block->spellings.len = block->words.len = 0;
 	block->given = 0;
 	block->has_bare = false;
-	block->linked = text_is_link(text);
-	block->references = setting.references;
-	block->mark = marker.mark;
+	block->has_link = text_is_link(text);
+	block->mark = setting.is_heading ? MARK_HEADING : marker.mark;
 	block->line = line;
 	block->key.len = 0;
 	text_collapse(&block->key, marker.key);
-	if (setting.references && block->key.len > 0)
-		ditto_take(block, &text);
 	for (const char *at = label.ptr; at < text.ptr; at++)
 		line += *at == '\n';
 	ids_collect(block, text, line, setting);
 	block->count = found_count(block);
-	if (!setting.references)
-		return;
-	words = str_trim(buf_str(&block->words));
-	block->cites = is_citation(words, setting) ||
-	    (block->in_series && continues_series(words));
-	block->passing = is_passing(block, str_trim(text), setting);
-	block->grouped =
-	    block->count == 0 || (!block->passing && is_one_paper(block));
-	if (block->grouped)
-		block->count =
-		    block->count > 0 || is_reference(block, text, setting);
-	if (text_words(words) > 1 || text_is_bibliography_heading(words))
-		block->in_series =
-		    block->cites || text_is_bibliography_heading(words);
-	/* Its venue must not pass for a title. */
-	if (block->grouped && labels_no_title(text))
-		block->words.len = 0;
+	if (setting.references)
+		block_classify(block, str_trim(text),
+		    marker.mark == MARK_CITATION && marker.closer != NULL);
 }
 
 static void
@@ -623,10 +606,10 @@ part_give(struct block *block, size_t i, struct reference *entry)
 
 	id_give(block, found_at(block, i), entry);
 	entry->line = found_at(block, i)->line;
-	if (!block->references)
+	if (!block->setting.references)
 		return;
 	text_set(block, str_skip(str_head(buf_str(&block->words), to), from));
-	entry->passing |= i > 0;
+	entry->is_mention |= i > 0;
 	if (entry->kind == REFERENCE_ALIAS)
 		reference_add_id(&block->ids, STR("text"), &entry->alias);
 }
@@ -640,7 +623,7 @@ preprint_note(struct reference *entry)
 	struct str rest = entry->text;
 	unsigned year = text_next_year(&rest);
 
-	if (entry->passing || entry->venue != VENUE_UNKNOWN ||
+	if (entry->is_mention || entry->venue != VENUE_UNKNOWN ||
 	    !text_has_any(entry->text, cues, COUNT(cues)))
 		return;
 	entry->venue = VENUE_PREPRINT;
@@ -657,16 +640,17 @@ block_next(struct block *block, struct reference *entry)
 	entry->key = block->key.len > 0 && block->given == 0
 	    ? buf_str(&block->key)
 	    : STR_NONE;
-	entry->passing = block->references && block->passing;
+	entry->is_mention = block->setting.references && block->is_mention;
 	block->ids.len = 0;
-	if (block->references && block->grouped)
+	if (block->setting.references && block->grouped)
 		group_give(block, entry);
 	else
 		part_give(block, block->given, entry);
 	block->given++;
-	if (block->references) {
+	if (block->setting.references) {
 		entry->text = buf_str(&block->text);
-		entry->elsewhere = entry->has_link = block->linked;
+		entry->elsewhere = entry->has_link = block->has_link;
+		entry->is_private = block->is_private || entry->is_mention;
 		entry->ids = buf_str(&block->ids);
 		preprint_note(entry);
 	}

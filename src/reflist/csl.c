@@ -4,35 +4,12 @@
  * is parsed alone, so a broken one costs only itself.
  */
 
-#include "alias/scan.h"
 #include "base/json.h"
-#include "base/text.h"
-#include "reflist/format.h"
-#include "reflist/text_ids.h"
+#include "reflist/private.h"
 #include "tex/tex.h"
 
 /* How deep in an item's objects its own fields are sought. */
 #define NESTING 3
-
-struct csl {
-	struct buf item; /* the first LIMIT_ENTRY_BYTES + 1 bytes of it */
-	unsigned long line;
-	size_t depth;  /* of brackets; 0 between items */
-	size_t arrays; /* open around the items */
-	char last;     /* the last byte outside strings and space */
-	bool in_string, escaped;
-	bool lone_string; /* the item is a string, as in an array of aliases */
-	bool lone_number; /* or a number */
-	bool seen_object;
-	size_t wrapped; /* how deep in objects the array lies */
-	bool in_tail;   /* what is being read is the rest of that object */
-};
-
-enum step {
-	STEP_ON,
-	STEP_END_AFTER,  /* the byte is the item's last */
-	STEP_END_BEFORE, /* the byte belongs to what follows */
-};
 
 /*
  * Copies JSON with quotes around each number that has a point.  As a double,
@@ -92,19 +69,21 @@ authors_offer(struct fields *fields, enum role role, const json_t *authors)
 	for (size_t i = 0; i < json_array_size(authors); i++) {
 		const json_t *author = json_array_get(authors, i);
 		struct str family = json_get_str(author, "family");
-		struct str given = json_get_str(author, "given");
-		struct str particle =
-		    json_get_str(author, "non-dropping-particle");
 
-		buf_set(&name, json_str(author));
-		buf_add(&name, json_get_str(author, "literal"));
-		if (name.len == 0 && family.len == 0)
-			buf_add(&name, json_get_str(author, "name"));
-		else if (name.len == 0)
-			buf_printf(&name, "%.*s %.*s%s%.*s", STR_ARG(particle),
-			    STR_ARG(family), given.len > 0 ? ", " : "",
-			    STR_ARG(given));
-		fields_offer(fields, STR(""), role, buf_str(&name));
+		buf_set(&name, json_get_str(author, "non-dropping-particle"));
+		buf_add_byte(&name, ' ');
+		buf_add(&name, family);
+		if (family.len > 0)
+			fields_offer_person(fields, role, buf_str(&name),
+			    json_get_str(author, "given"));
+		else if (json_is_string(author))
+			fields_describe(fields, role, json_str(author));
+		else
+			fields_describe(fields, role,
+			    json_get_str(author,
+				json_object_get(author, "literal") != NULL
+				    ? "literal"
+				    : "name"));
 	}
 	buf_free(&name);
 }
@@ -180,28 +159,27 @@ item_offer(struct fields *fields, const json_t *item)
 	if (key == NULL)
 		key = json_object_get(item, "id");
 	if (json_is_integer(key))
-		buf_printf(&fields->key, "%lld", json_integer_value(key));
+		buf_printf(
+		    &fields->said[ROLE_KEY], "%lld", json_integer_value(key));
 	else
-		text_collapse(&fields->key, json_str(key));
+		text_collapse(&fields->said[ROLE_KEY], json_str(key));
 	members_offer(fields, item, NESTING);
 	fields_offer(fields, STR("id"), ROLE_OTHER, json_get_str(item, "id"));
 	fields_offer(fields, STR("id"), ROLE_ALIAS, json_str(item));
 }
 
-static enum reader_result
-item_read(struct csl *csl, struct reflist *r, struct reference *entry)
+static void
+item_read(struct reflist *r, struct str item, struct reference *entry)
 {
 	struct fields *fields = &r->fields;
 	struct buf text = { 0 };
 	struct json_doc doc;
 	struct error err;
 
-	csl->depth = 0;
-	csl->in_string = csl->escaped = false;
-	fields_start(fields, csl->line, buf_str(&csl->item));
-	if (csl->item.len > LIMIT_ENTRY_BYTES)
-		return fields_fail_large(fields, entry);
-	decimals_quote(&text, buf_str(&csl->item));
+	fields_start(fields, r->feed.line, item);
+	if (fields_fail_large(fields, entry, item.len))
+		return;
+	decimals_quote(&text, item);
 	if (json_doc_parse(&doc, buf_str(&text), &err) == STATUS_OK) {
 		item_offer(fields, doc.root);
 		fields_finish(fields, entry);
@@ -212,153 +190,122 @@ item_read(struct csl *csl, struct reflist *r, struct reference *entry)
 	json_doc_free(&doc);
 	buf_free(&text);
 
-	/* It is some other JSON, such as a notebook. */
+	/* It is JSON of some other kind, which may still have links in it. */
 	if (entry->kind == REFERENCE_NO_IDENTIFIER && entry->title.len == 0 &&
-	    !text_has(buf_str(&csl->item), "\"abstract\""))
-		reading_pass(r, buf_str(&csl->item), csl->line, entry);
-	return READER_ENTRY;
+	    !text_has(item, "\"abstract\""))
+		reading_pass(r, item, r->feed.line, entry);
 }
 
-/* Whether the item so far is an object that has reached its array of items. */
+/* Whether an object that starts with head has reached its array of items. */
 static bool
-is_wrapper(const struct csl *csl)
+is_wrapper(struct str head, size_t depth)
 {
 	static const char *const names[] = { "\"items\"", "\"data\"", "\"ids\"",
 		"\"papers\"", "\"results\"" };
-	struct str text = str_trim(buf_str(&csl->item));
 
-	if (csl->arrays > 0 || csl->depth > 2 || csl->last != ':' ||
-	    csl->in_tail || text.len == 0 || csl->item.len > LIMIT_ENTRY_BYTES)
+	head = str_trim(head);
+	if (depth > 2 || !scan_suffix(&head, ":"))
 		return false;
-	text = str_trim(str_head(text, text.len - 1));
-	if (csl->depth == 1 && str_ends_ci(text, names[0]))
+	head = str_trim(head);
+	if (depth == 1 && str_ends_ci(head, names[0]))
 		return true;
 	for (size_t i = 0; i < COUNT(names); i++)
-		if (str_ends_ci(text, names[i]))
-			return text.len < KIB && !text_has(text, "\"title\"") &&
-			    !text_has(text, "[");
+		if (str_ends_ci(head, names[i]))
+			return head.len < KIB && !text_has(head, "\"title\"") &&
+			    !text_has(head, "[");
 	return false;
 }
 
-/* Takes a byte between items.  Says whether it starts one. */
-static bool
-gap_step(struct csl *csl, char c)
+/* The length of the string that s starts with.  None spans lines. */
+static size_t
+string_measure(struct str s)
 {
-	if (c == '[') {
-		csl->arrays++;
-	} else if (c == ']') {
-		csl->arrays -= csl->arrays > 0;
-		if (csl->arrays == 0 && csl->wrapped > 0) {
-			csl->in_tail = true;
-			csl->lone_string = csl->lone_number = false;
-			csl->depth = csl->wrapped;
-			csl->wrapped = 0;
-		}
-	} else if (c != ',' && c != '`' && !ascii_is_space(c) &&
-	    (uint8_t)c < 0x80) {
-		/* Stray text counts as the inside of an object. */
-		csl->depth = 1;
-		csl->last = c;
-		csl->in_string = c == '"';
-		csl->lone_string = csl->in_string && !csl->seen_object;
-		csl->lone_number = ascii_is_digit(c) && !csl->seen_object;
-		csl->seen_object |= c == '{';
-		return true;
-	}
-	return false;
+	size_t n = 1;
+
+	while (n < s.len && s.ptr[n] != '"' && s.ptr[n] != '\n')
+		n += s.ptr[n] == '\\' && n + 1 < s.len ? 2 : 1;
+	return n + (n < s.len);
 }
 
-static enum step
-string_step(struct csl *csl, char c)
+/*
+ * The length of what is left of an object, from inside that many brackets.  If
+ * wrapped is given and the object holds the array of items, it is the length up
+ * to that array, and *wrapped is the depth there.
+ */
+static size_t
+object_measure(struct str s, size_t n, size_t depth, size_t *wrapped)
 {
-	/* No string spans lines, so a lost quote does not spoil the rest. */
-	if (c == '\n' || (c == '"' && !csl->escaped))
-		csl->in_string = false;
-	csl->escaped = c == '\\' && !csl->escaped;
-	return !csl->in_string && csl->lone_string ? STEP_END_AFTER : STEP_ON;
-}
+	for (char last = '{'; n < s.len && depth > 0;) {
+		char c = s.ptr[n];
 
-static enum step
-item_step(struct csl *csl, char c)
-{
-	if (csl->in_string)
-		return string_step(csl, c);
-	if (csl->lone_number && c == ',')
-		return STEP_END_BEFORE;
-	if (ascii_is_space(c))
-		return STEP_ON;
-
-	/* Neither can stand here, unless a closing brace has been lost. */
-	if (csl->depth == 1 && (c == ']' || (c == '{' && csl->last != ':')))
-		return STEP_END_BEFORE;
-	if (c == '[' && is_wrapper(csl)) {
-		csl->wrapped = csl->depth;
-		csl->seen_object = false;
-		csl->arrays = 1;
-		csl->depth = 0;
-		return STEP_ON;
-	}
-	csl->last = c;
-	csl->in_string = c == '"';
-	if (c == '{' || c == '[')
-		csl->depth++;
-	else if ((c == '}' || c == ']') && --csl->depth == 0)
-		return STEP_END_AFTER;
-	return STEP_ON;
-}
-
-/* Reads to the end of an item, or of the text.  Says whether it was an item. */
-static bool
-item_collect(struct csl *csl, struct text_feed *feed)
-{
-	struct str s = feed_rest(feed);
-	unsigned long line = feed->line;
-	enum step step = STEP_ON;
-	size_t i;
-
-	for (i = 0; i < s.len && step == STEP_ON; i++) {
-		if (csl->depth > 0) {
-			step = item_step(csl, s.ptr[i]);
-		} else if (gap_step(csl, s.ptr[i])) {
-			csl->item.len = 0;
-			csl->line = line;
-		}
-		if (step == STEP_END_BEFORE)
+		/* Neither can stand here, unless a closing brace is lost. */
+		if (depth == 1 && (c == ']' || (c == '{' && last != ':')))
 			break;
-		if (csl->item.len <= LIMIT_ENTRY_BYTES)
-			buf_add_byte(&csl->item, s.ptr[i]);
-		line += s.ptr[i] == '\n';
+		if (c == '[' && wrapped != NULL &&
+		    is_wrapper(str_head(s, n), depth)) {
+			*wrapped = depth;
+			break;
+		}
+		depth += c == '{' || c == '[';
+		depth -= c == '}' || c == ']';
+		if (!ascii_is_space(c))
+			last = c;
+		n += c == '"' ? string_measure(str_skip(s, n)) : 1;
 	}
-	feed_take(feed, i);
-	return step != STEP_ON;
+	return n;
 }
 
-static enum reader_result
+/* The length of an item.  Stray text counts as the inside of an object. */
+static size_t
+item_measure(struct csl *csl, struct str s)
+{
+	bool quoted = s.ptr[0] == '"';
+
+	if (!csl->seen_object && quoted)
+		return string_measure(s);
+	if (!csl->seen_object && ascii_is_digit(s.ptr[0]))
+		return scan_until(&s, ",]").len;
+	csl->seen_object |= s.ptr[0] == '{';
+	return object_measure(s, quoted ? string_measure(s) : 1, 1,
+	    csl->arrays == 0 ? &csl->wrapped : NULL);
+}
+
+bool
 csl_next(struct reflist *r, struct reference *entry)
 {
-	struct csl *csl = r->state;
+	struct csl *csl = &r->csl;
+	bool found = false;
+	struct str s;
 
-	while (item_collect(csl, &r->feed)) {
-		if (!csl->in_tail)
-			return item_read(csl, r, entry);
-		csl->in_tail = false;
-		csl->depth = 0;
+	while (!found && (s = feed_rest(&r->feed)).len > 0) {
+		char c = s.ptr[0];
+		size_t n = 1;
+
+		if (c == '[') {
+			if (csl->arrays++ == 0 && csl->wrapped > 0)
+				csl->seen_object = false;
+		} else if (c == ']' && csl->arrays > 0) {
+			if (--csl->arrays == 0 && csl->wrapped > 0) {
+				n = object_measure(s, 1, csl->wrapped, NULL);
+				csl->wrapped = 0;
+			}
+		} else if (!scan_is_in(c, ",`]") && !ascii_is_space(c) &&
+		    (uint8_t)c < 0x80) {
+			n = item_measure(csl, s);
+			found = csl->arrays > 0 || csl->wrapped == 0;
+		}
+		if (found)
+			item_read(r, str_head(s, n), entry);
+		feed_take(&r->feed, n);
 	}
-	if (!r->feed.finished || csl->in_tail ||
-	    (csl->depth == 0 && csl->arrays == 0))
-		return READER_HUNGRY;
+	if (found && entry->kind == REFERENCE_BROKEN &&
+	    feed_rest(&r->feed).len == 0)
+		csl->arrays = 0; /* the cut has been reported */
+	if (found || csl->arrays == 0)
+		return found;
 	csl->arrays = 0;
-	if (csl->depth > 0)
-		return item_read(csl, r, entry);
 	fields_start(&r->fields, r->feed.line, STR("end of file"));
-	return fields_fail(&r->fields, entry,
+	fields_fail(&r->fields, entry,
 	    "the array of items is never closed; was the file cut short?");
+	return true;
 }
-
-static void
-csl_release(void *state)
-{
-	buf_free(&((struct csl *)state)->item);
-}
-
-const struct format format_csl = { sizeof(struct csl), csl_next, csl_release };

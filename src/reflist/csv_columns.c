@@ -3,10 +3,7 @@
  * column is for, then reads one entry a row.
  */
 
-#include "alias/scan.h"
-#include "base/text.h"
-#include "reflist/format.h"
-#include "reflist/text_ids.h"
+#include "reflist/private.h"
 
 #define NAME_BYTES 128
 
@@ -24,7 +21,7 @@ static const struct heading_word words[] = {
 	{ "preprint", { COLUMN_IDENTIFIER, ROLE_EPRINT } },
 	{ "url", { COLUMN_IDENTIFIER, ROLE_LINK } },
 	{ "link", { COLUMN_IDENTIFIER, ROLE_LINK } },
-	{ "title", { COLUMN_TITLE, ROLE_NONE } },
+	{ "title", { COLUMN_DESCRIPTION, ROLE_TITLE } },
 	{ "identifier", { COLUMN_VAGUE, ROLE_ALIAS } },
 	{ "id", { COLUMN_VAGUE, ROLE_ALIAS } },
 	{ "alias", { COLUMN_VAGUE, ROLE_ALIAS } },
@@ -43,29 +40,29 @@ static const struct heading_word words[] = {
 };
 
 static const struct heading_word wholes[] = {
-	{ "key", { COLUMN_KEY, ROLE_NONE } },
-	{ "citekey", { COLUMN_KEY, ROLE_NONE } },
-	{ "citationkey", { COLUMN_KEY, ROLE_NONE } },
-	{ "bibtexkey", { COLUMN_KEY, ROLE_NONE } },
-	{ "author", { COLUMN_AUTHORS, ROLE_NONE } },
-	{ "authors", { COLUMN_AUTHORS, ROLE_NONE } },
-	{ "year", { COLUMN_YEAR, ROLE_NONE } },
-	{ "publicationyear", { COLUMN_YEAR, ROLE_NONE } },
+	{ "key", { COLUMN_KEY, ROLE_KEY } },
+	{ "citekey", { COLUMN_KEY, ROLE_KEY } },
+	{ "citationkey", { COLUMN_KEY, ROLE_KEY } },
+	{ "bibtexkey", { COLUMN_KEY, ROLE_KEY } },
+	{ "author", { COLUMN_DESCRIPTION, ROLE_AUTHORS } },
+	{ "authors", { COLUMN_DESCRIPTION, ROLE_AUTHORS } },
+	{ "year", { COLUMN_DESCRIPTION, ROLE_YEAR } },
+	{ "publicationyear", { COLUMN_DESCRIPTION, ROLE_YEAR } },
 	{ "reference", { COLUMN_VAGUE, ROLE_ALIAS } },
 	{ "journal", { COLUMN_VENUE, ROLE_JOURNAL } },
 	{ "venue", { COLUMN_VENUE, ROLE_JOURNAL } },
 	{ "publication", { COLUMN_VENUE, ROLE_JOURNAL } },
 	{ "publicationtitle", { COLUMN_VENUE, ROLE_JOURNAL } },
-	{ "sourcetitle", { COLUMN_DETAIL, ROLE_JOURNAL } },
-	{ "editor", { COLUMN_DETAIL, ROLE_EDITORS } },
-	{ "editors", { COLUMN_DETAIL, ROLE_EDITORS } },
-	{ "volume", { COLUMN_DETAIL, ROLE_VOLUME } },
-	{ "issue", { COLUMN_DETAIL, ROLE_ISSUE } },
-	{ "pages", { COLUMN_DETAIL, ROLE_PAGES } },
-	{ "pagestart", { COLUMN_DETAIL, ROLE_PAGES } },
-	{ "publisher", { COLUMN_DETAIL, ROLE_PUBLISHER } },
-	{ "itemtype", { COLUMN_DETAIL, ROLE_TYPE } },
-	{ "pithignore", { COLUMN_DETAIL, ROLE_IGNORED } },
+	{ "sourcetitle", { COLUMN_DESCRIPTION, ROLE_JOURNAL } },
+	{ "editor", { COLUMN_DESCRIPTION, ROLE_EDITORS } },
+	{ "editors", { COLUMN_DESCRIPTION, ROLE_EDITORS } },
+	{ "volume", { COLUMN_DESCRIPTION, ROLE_VOLUME } },
+	{ "issue", { COLUMN_DESCRIPTION, ROLE_ISSUE } },
+	{ "pages", { COLUMN_DESCRIPTION, ROLE_PAGES } },
+	{ "pagestart", { COLUMN_DESCRIPTION, ROLE_PAGES } },
+	{ "publisher", { COLUMN_DESCRIPTION, ROLE_PUBLISHER } },
+	{ "itemtype", { COLUMN_DESCRIPTION, ROLE_TYPE } },
+	{ "pithignore", { COLUMN_DESCRIPTION, ROLE_IGNORED } },
 	{ "extra", { COLUMN_VENUE, ROLE_NOTE } }, /* Zotero's */
 };
 
@@ -148,22 +145,20 @@ struct column_choice {
 static void
 header_read(struct column_choice *p)
 {
-	for (size_t i = p->header.count; i-- > 0;) {
-		p->tally[i].use = csv_column_classify(p->header.cells[i]);
-		if (p->tally[i].use.kind == COLUMN_DETAIL) {
-			p->columns->details[i] = p->tally[i].use.role;
-			p->tally[i].use =
-			    (struct column_use){ COLUMN_OTHER, ROLE_NONE };
-		}
-		if (p->tally[i].use.kind == COLUMN_TITLE)
-			p->columns->title = i;
-		if (p->tally[i].use.kind == COLUMN_KEY)
-			p->columns->key = i;
-		if (p->tally[i].use.kind == COLUMN_AUTHORS)
-			p->columns->authors = i;
-		if (p->tally[i].use.kind == COLUMN_YEAR)
-			p->columns->year = i;
+	bool seen[ROLE_COUNT] = { 0 };
+
+	for (size_t i = 0; i < p->header.count; i++) {
+		struct column_use *use = &p->tally[i].use;
+
+		*use = csv_column_classify(p->header.cells[i]);
+		if (use->kind != COLUMN_DESCRIPTION && use->kind != COLUMN_KEY)
+			continue;
+		if (!seen[use->role])
+			p->columns->details[i] = use->role;
+		seen[use->role] = true;
+		use->role = ROLE_NONE;
 	}
+	p->columns->has_titles = seen[ROLE_TITLE];
 }
 
 static void
@@ -300,7 +295,7 @@ unnamed_assign(struct column_choice *p, bool (*test)(const struct column *))
 static enum status
 columns_guess(struct column_choice *p, struct error *err)
 {
-	bool titles = p->columns->title < CSV_CELLS;
+	bool titles = p->columns->has_titles;
 
 	if (named_assign(p) || unnamed_assign(p, holds_identifiers) ||
 	    unnamed_assign(p, holds_damage))
@@ -329,8 +324,6 @@ csv_columns_plan(struct csv_columns *columns, struct window sample,
 	struct window first;
 
 	columns->separator = dialect->separator;
-	columns->title = columns->key = columns->authors = columns->year =
-	    CSV_CELLS;
 	buf_set(&columns->header, dialect->header);
 	sample.text = str_skip(sample.text, dialect->start);
 	first.text = columns->header.len > 0 ? dialect->header : sample.text;
@@ -347,27 +340,22 @@ csv_columns_plan(struct csv_columns *columns, struct window sample,
 				  : columns_guess(&p, err);
 }
 
-void
-csv_columns_free(struct csv_columns *columns)
-{
-	buf_free(&columns->header);
-}
-
-/* Appends the cell on one line, with each doubled quote made one. */
+/* Gives the entry a cell that describes it, with each doubled quote made one.
+ */
 static void
-cell_copy(struct buf *out, struct str cell)
+detail_offer(struct fields *fields, enum role role, struct str cell)
 {
-	size_t to = out->len, from = to;
+	struct buf value = { 0 };
 
-	text_collapse(out, cell);
-	while (from < out->len) {
-		char c = out->ptr[from++];
-
-		out->ptr[to++] = c;
-		if (c == '"' && from < out->len && out->ptr[from] == '"')
-			from++;
+	for (size_t i = 0; i < cell.len; i++) {
+		buf_add_byte(&value, cell.ptr[i]);
+		i += str_starts(str_skip(cell, i), STR("\"\""));
 	}
-	out->len = to;
+	if (role == ROLE_AUTHORS || role == ROLE_EDITORS)
+		fields_offer_names(fields, role, buf_str(&value));
+	else
+		fields_describe(fields, role, buf_str(&value));
+	buf_free(&value);
 }
 
 static void
@@ -408,14 +396,13 @@ cell_rejoin(const struct csv_row *row, size_t column)
  * wrong columns.  Only the first can be trusted, unless it is a DOI, which the
  * separator may have cut.
  */
-static enum reader_result
+static void
 overfull_read(
     struct reflist *r, const struct csv_row *row, struct reference *entry)
 {
 	const struct csv_columns *columns = &r->columns;
 	size_t first = columns->separator == '|' && row->cells[0].len == 0;
 
-	r->fields.said[ROLE_TITLE].len = 0;
 	for (size_t i = first; i < row->count; i++) {
 		struct str cell = cell_rejoin(row, i);
 
@@ -425,37 +412,26 @@ overfull_read(
 	fields_finish(&r->fields, entry);
 	if (entry->kind == REFERENCE_BROKEN ||
 	    (entry->kind == REFERENCE_ALIAS && entry->alias.kind != ALIAS_DOI))
-		return READER_ENTRY;
-	return fields_fail(&r->fields, entry,
+		return;
+	fields_fail(&r->fields, entry,
 	    "the row has more cells than the table has columns; put quotes around any cell that holds the separator");
 }
 
-static enum reader_result
-cells_offer(
-    struct reflist *r, const struct csv_row *row, struct reference *entry)
+static void
+row_read(struct reflist *r, const struct csv_row *row, struct reference *entry)
 {
 	const struct csv_columns *columns = &r->columns;
 
-	if (row->extent > columns->width && columns->header.len > 0)
-		return overfull_read(r, row, entry);
-	cell_copy(&r->fields.key, csv_row_cell(row, columns->key));
-	cell_copy(
-	    &r->fields.said[ROLE_TITLE], csv_row_cell(row, columns->title));
-	for (size_t i = 0; i < row->count; i++)
+	for (size_t i = 0; i < row->count; i++) {
+		if (columns->details[i] != ROLE_NONE)
+			detail_offer(
+			    &r->fields, columns->details[i], row->cells[i]);
 		if (columns->roles[i] != ROLE_NONE)
 			cell_offer(r, i, cell_rejoin(row, i));
-	for (size_t i = 0; i < row->count; i++)
-		if (columns->details[i] != ROLE_NONE)
-			fields_describe(
-			    &r->fields, columns->details[i], row->cells[i]);
-	fields_offer_names(
-	    &r->fields, ROLE_AUTHORS, csv_row_cell(row, columns->authors));
-	fields_offer(
-	    &r->fields, STR(""), ROLE_YEAR, csv_row_cell(row, columns->year));
+	}
 	fields_finish(&r->fields, entry);
-	if (r->references && columns->title == CSV_CELLS)
+	if (r->references && !columns->has_titles)
 		entry->text = STR("");
-	return READER_ENTRY;
 }
 
 /* Whether a row of Markdown has links or titles that its columns would miss. */
@@ -471,7 +447,7 @@ is_prose(const struct csv_columns *columns, const struct csv_row *row)
 			continue;
 		if (columns->roles[i] == ROLE_NONE ||
 		    row->extent > columns->width ||
-		    (columns->title == CSV_CELLS && cell_has_caption(cell)) ||
+		    (!columns->has_titles && cell_has_caption(cell)) ||
 		    csv_cell_classify(cell) != CONTENT_IDENTIFIER ||
 		    (text_has(cell, "arxiv") && ++papers > 1))
 			return true;
@@ -495,45 +471,37 @@ is_data(const struct csv_columns *columns, const struct csv_row *row)
 	    !str_eq(text_skip_bom(row->text), buf_str(&columns->header));
 }
 
-static enum reader_result
+bool
 table_next(struct reflist *r, struct reference *entry)
 {
-	struct text_feed *feed = &r->feed;
+	const struct csv_columns *columns = &r->columns;
+	unsigned long line;
 	struct csv_row row;
 
-	for (;;) {
-		struct window w = feed_window(feed, LIMIT_ENTRY_BYTES);
-		unsigned long line = feed->line;
+	do {
+		struct str rest = feed_rest(&r->feed);
 
-		if (w.text.len == 0)
-			return READER_HUNGRY;
-		if (is_past_end(&r->columns, w.text)) {
-			reading_switch(r, &format_prose);
-			r->has_content = r->references;
-			return format_prose.next(r, entry);
+		if (rest.len == 0)
+			return false;
+		if (is_past_end(columns, rest)) {
+			r->next = prose_next;
+			return prose_next(r, entry);
 		}
-		if (csv_row_read(w, r->columns.separator, &row)) {
-			feed_take(feed, row.size);
-			if (!is_data(&r->columns, &row))
-				continue;
-			r->bare_cells = true;
-			r->commented = r->columns.markdown &&
-			    header_has_comments(buf_str(&r->columns.header));
-			if (is_prose(&r->columns, &row) &&
-			    reading_pass(r, row.text, line, entry))
-				return READER_ENTRY;
-			fields_start(&r->fields, line, row.text);
-			return cells_offer(r, &row, entry);
-		}
-		if (w.edge == EDGE_OPEN) {
-			feed_wait(feed, w);
-			return READER_HUNGRY;
-		}
-		w = feed_line(feed, LIMIT_ENTRY_BYTES);
-		feed_take_line(feed, w);
-		fields_start(&r->fields, line, w.text);
-		return fields_fail_large(&r->fields, entry);
-	}
+		line = r->feed.line;
+		csv_row_read(rest, columns->separator, &row);
+		feed_take(&r->feed, row.size);
+	} while (!is_data(columns, &row));
+
+	r->bare_cells = true;
+	r->commented =
+	    columns->markdown && header_has_comments(buf_str(&columns->header));
+	fields_start(&r->fields, line, row.text);
+	if (fields_fail_large(&r->fields, entry, row.text.len) ||
+	    (is_prose(columns, &row) && reading_pass(r, row.text, line, entry)))
+		return true;
+	if (row.extent > columns->width && columns->header.len > 0)
+		overfull_read(r, &row, entry);
+	else
+		row_read(r, &row, entry);
+	return true;
 }
-
-const struct format format_table = { .next = table_next };

@@ -3,16 +3,7 @@
  * file whether it is a table, with which separator and which header.
  */
 
-#include "alias/scan.h"
-#include "reflist/block.h"
-#include "reflist/csv.h"
-#include "reflist/text_ids.h"
-
-enum quoting {
-	QUOTING_NONE, /* a stray quote is an ordinary character */
-	QUOTING_CLOSED,
-	QUOTING_UNDECIDED,
-};
+#include "reflist/private.h"
 
 static size_t
 padding_skip(struct str s, size_t i, char separator)
@@ -23,29 +14,30 @@ padding_skip(struct str s, size_t i, char separator)
 	return i;
 }
 
-/* Reads the cell at *at if it is quoted, and leaves *at at its end. */
-static enum quoting
-quoted_read(struct window w, char separator, size_t *at, struct str *cell)
+/*
+ * Reads the cell at *at if it is quoted, and leaves *at at its end.  A stray
+ * quote is an ordinary character.
+ */
+static bool
+quoted_read(struct str s, char separator, size_t *at, struct str *cell)
 {
-	struct str s = w.text;
 	size_t open = padding_skip(s, *at, separator), close, end;
 
 	if (open == s.len || s.ptr[open] != '"')
-		return QUOTING_NONE;
+		return false;
 	for (close = open + 1;; close += 2) {
 		close += str_find_byte(str_skip(s, close), '"');
 		if (close == s.len)
-			return w.edge == EDGE_END ? QUOTING_NONE
-						  : QUOTING_UNDECIDED;
+			return false;
 		if (close + 1 == s.len || s.ptr[close + 1] != '"')
 			break;
 	}
 	end = padding_skip(s, close + 1, separator);
 	if (end < s.len && s.ptr[end] != separator && s.ptr[end] != '\n')
-		return QUOTING_NONE;
+		return false;
 	*cell = str_make(s.ptr + open + 1, close - open - 1);
 	*at = end;
-	return QUOTING_CLOSED;
+	return true;
 }
 
 static struct str
@@ -107,20 +99,18 @@ is_rule(struct str line)
 	return true;
 }
 
-static bool
-cells_read(struct window w, char separator, struct csv_row *row, size_t *at)
+/* Returns where the row ends. */
+static size_t
+cells_read(struct str s, char separator, struct csv_row *row)
 {
-	for (;; ++*at) {
+	for (size_t at = 0;; at++) {
 		struct str cell;
-		enum quoting quoting = quoted_read(w, separator, at, &cell);
 
-		if (quoting == QUOTING_UNDECIDED)
-			return false;
-		if (quoting == QUOTING_NONE)
-			cell = bare_read(w.text, separator, at);
+		if (!quoted_read(s, separator, &at, &cell))
+			cell = bare_read(s, separator, &at);
 		cell_add(row, cell);
-		if (*at == w.text.len || w.text.ptr[*at] == '\n')
-			return true;
+		if (at == s.len || s.ptr[at] == '\n')
+			return at;
 	}
 }
 
@@ -139,11 +129,9 @@ is_spaced(const struct csv_row *row, char separator)
 static bool
 is_hash_row(struct str line, char separator, struct csv_row *row)
 {
-	size_t end = 0;
-
 	if (line.ptr[0] != '#' || separator == SEPARATOR_NONE)
 		return false;
-	cells_read((struct window){ line, EDGE_END }, separator, row, &end);
+	cells_read(line, separator, row);
 	for (size_t i = 1; i < row->count; i++)
 		if (csv_cell_classify(row->cells[i]) != CONTENT_OTHER)
 			return true;
@@ -152,24 +140,19 @@ is_hash_row(struct str line, char separator, struct csv_row *row)
 	    !is_spaced(row, separator);
 }
 
-bool
-csv_row_read(struct window w, char separator, struct csv_row *row)
+void
+csv_row_read(struct str text, char separator, struct csv_row *row)
 {
-	struct str line = str_head(w.text, str_find_byte(w.text, '\n'));
-	size_t end = 0;
+	struct str line = str_head(text, str_find_byte(text, '\n'));
 	bool skipped;
 
 	row->count = row->filled = row->extent = 0;
 	skipped = csv_row_is_comment(line) ? !is_hash_row(line, separator, row)
 					   : is_rule(line);
 	row->count = row->filled = row->extent = 0;
-	if (skipped)
-		end = line.len;
-	else if (!cells_read(w, separator, row, &end))
-		return false;
-	row->text = str_head(w.text, end);
-	row->size = end < w.text.len ? end + 1 : end;
-	return end < w.text.len || w.edge == EDGE_END;
+	row->text =
+	    skipped ? line : str_head(text, cells_read(text, separator, row));
+	row->size = row->text.len + (row->text.len < text.len);
 }
 
 /* Rows that may stand above a header, and rows looked at in all. */
@@ -200,11 +183,7 @@ bool
 csv_sample_next(struct window *sample, char separator, struct csv_row *row)
 {
 	while (sample->text.len > 0) {
-		/* A quote that is never closed must not hide the rest. */
-		struct window closed = { sample->text, EDGE_END };
-
-		if (!csv_row_read(closed, separator, row))
-			break;
+		csv_row_read(sample->text, separator, row);
 		sample->text = str_skip(sample->text, row->size);
 		if (sample->text.len == 0 && sample->edge != EDGE_END)
 			break;
@@ -264,14 +243,15 @@ header_weight(const struct csv_row *row, struct str column)
 	size_t weight = 0;
 
 	for (size_t i = 0; i < row->count; i++) {
-		enum column_kind kind = csv_column_classify(row->cells[i]).kind;
+		struct column_use use = csv_column_classify(row->cells[i]);
+		enum column_kind kind = use.kind;
 
 		if (csv_names_match(column, row->cells[i]))
 			weight += CSV_CELLS;
 		else if (kind == COLUMN_IDENTIFIER || kind == COLUMN_VAGUE)
 			weight += kind == COLUMN_VAGUE ? 1 : WEIGHT_SURE;
 		else if (kind != COLUMN_UNKNOWN &&
-		    (row->filled > 1 || kind == COLUMN_TITLE) &&
+		    (row->filled > 1 || use.role == ROLE_TITLE) &&
 		    text_words(row->cells[i]) <= 4)
 			weight++;
 	}
@@ -416,7 +396,14 @@ csv_dialect_find(
 		return true;
 	*best = dialect_try(sample, SEPARATOR_NONE, column);
 
-	/* A page of prose may well start with "Article". */
+	/*
+	 * A line of prose may well say "Article" or "DOI.".  So the rows must
+	 * be identifiers, or else the heading must come first and be over
+	 * titles.
+	 */
 	return best->header.ptr != NULL &&
-	    (2 * best->regular_rows >= best->rows || !text_has_id(sample.text));
+	    (2 * best->regular_rows >=
+		    best->rows + (best->header.ptr != sample.text.ptr) ||
+		(best->header.ptr == sample.text.ptr &&
+		    !text_has_id(sample.text)));
 }

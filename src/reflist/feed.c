@@ -6,10 +6,7 @@
 
 #include <errno.h>
 
-#include "alias/scan.h"
-#include "base/text.h"
-#include "reflist/feed.h"
-#include "reflist/reader.h"
+#include "reflist/private.h"
 
 /* How far into a long first line we look for the zero bytes of UTF-16. */
 #define PROBE_BYTES 128
@@ -43,7 +40,7 @@ encoding_choose(struct str head, bool last)
 
 /* Converts from the start of *s.  Returns 0, or the errno that stopped it. */
 static int
-convert(iconv_t converter, struct str *s, struct buf *out)
+bytes_convert(iconv_t converter, struct str *s, struct buf *out)
 {
 	char *from = (char *)s->ptr;
 	int rc = E2BIG;
@@ -70,12 +67,12 @@ encoding_convert(
 
 	if ((intptr_t)converter == -1)
 		return false;
-	rc = convert(converter, &s, out);
+	rc = bytes_convert(converter, &s, out);
 	iconv_close(converter);
 	return rc == 0;
 }
 
-/* As convert, for text that is already UTF-8. */
+/* As bytes_convert, for text that is already UTF-8. */
 static int
 utf8_copy(struct str *s, struct buf *out)
 {
@@ -101,7 +98,7 @@ decode(struct text_feed *feed, struct str s, bool last, struct buf *out)
 
 	while (s.len > 0) {
 		int rc = feed->converter != NULL
-		    ? convert(feed->converter, &s, out)
+		    ? bytes_convert(feed->converter, &s, out)
 		    : utf8_copy(&s, out);
 		struct str bad;
 
@@ -117,7 +114,7 @@ decode(struct text_feed *feed, struct str s, bool last, struct buf *out)
 
 	/* Some converters keep a letter back in case an accent follows. */
 	if (last && feed->converter != NULL)
-		convert(feed->converter, &(struct str){ NULL, 0 }, out);
+		bytes_convert(feed->converter, &(struct str){ NULL, 0 }, out);
 	return s;
 }
 
@@ -211,7 +208,7 @@ advance(struct text_feed *feed, size_t n)
 {
 	feed->at += n;
 	feed->offset += n;
-	feed->searched = feed->wanted = 0;
+	feed->searched = 0;
 }
 
 /* Drops the rest of a line whose first `known` bytes do not end it. */
@@ -266,26 +263,18 @@ window_cut(struct str s, size_t max)
 }
 
 struct window
-feed_until(struct text_feed *feed, const char *ends, size_t max)
+feed_line(struct text_feed *feed, size_t max)
 {
-	struct str rest = feed_rest(feed),
-		   unseen = str_skip(rest, feed->searched);
+	struct str rest = feed_rest(feed);
 	size_t n = feed->searched;
 
-	n += ends[1] == '\0' ? str_find_byte(unseen, ends[0])
-			     : scan_until(&unseen, ends).len;
+	n += str_find_byte(str_skip(rest, n), '\n');
 	feed->searched = n;
 	if (n > max)
 		return window_cut(rest, max);
 	if (n < rest.len || (feed->finished && n > 0))
 		return (struct window){ str_head(rest, n), EDGE_END };
 	return (struct window){ str_head(rest, 0), EDGE_OPEN };
-}
-
-struct window
-feed_line(struct text_feed *feed, size_t max)
-{
-	return feed_until(feed, "\n", max);
 }
 
 void
@@ -301,16 +290,5 @@ feed_window(const struct text_feed *feed, size_t max)
 
 	if (rest.len > max)
 		return window_cut(rest, max);
-	if (feed->finished)
-		return (struct window){ rest, EDGE_END };
-	if (rest.len < feed->wanted)
-		rest.len = 0;
-	return (struct window){ rest, EDGE_OPEN };
-}
-
-void
-feed_wait(struct text_feed *feed, struct window window)
-{
-	if (window.text.len > 0)
-		feed->wanted = 2 * window.text.len;
+	return (struct window){ rest, feed->finished ? EDGE_END : EDGE_OPEN };
 }

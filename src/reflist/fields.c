@@ -3,10 +3,7 @@
  * identifier from among those that they give.
  */
 
-#include "reflist/fields.h"
-#include "alias/scan.h"
-#include "base/text.h"
-#include "reflist/text_ids.h"
+#include "reflist/private.h"
 
 static const struct {
 	const char *name;
@@ -78,7 +75,7 @@ static const char *const type_names[] = {
 	    " blog blogpost elec electronic online post postweblog web webpage www ",
 };
 
-enum work_type
+static enum work_type
 type_of_name(struct str name)
 {
 	char word[32] = " ";
@@ -139,7 +136,7 @@ void
 fields_start(struct fields *fields, unsigned long line, struct str text)
 {
 	fields->line = line;
-	fields->key.len = fields->ids.len = fields->year = 0;
+	fields->ids.len = fields->year = 0;
 	for (size_t i = 0; i < ROLE_COUNT; i++)
 		fields->said[i].len = 0;
 	fields->venue_is_arxiv = fields->published = fields->has_link = false;
@@ -152,7 +149,6 @@ fields_start(struct fields *fields, unsigned long line, struct str text)
 void
 fields_free(struct fields *fields)
 {
-	buf_free(&fields->key);
 	buf_free(&fields->opening);
 	buf_free(&fields->value);
 	for (size_t i = 0; i < ROLE_COUNT; i++)
@@ -437,6 +433,20 @@ fields_offer_names(struct fields *fields, enum role role, struct str line)
 	}
 }
 
+void
+fields_offer_person(
+    struct fields *fields, enum role role, struct str family, struct str given)
+{
+	struct buf name = { 0 };
+
+	buf_add(&name, family);
+	if (family.len > 0 && given.len > 0)
+		buf_add(&name, STR(", "));
+	buf_add(&name, given);
+	fields_offer(fields, STR(""), role, buf_str(&name));
+	buf_free(&name);
+}
+
 static struct str
 optional(const struct buf *buf)
 {
@@ -468,7 +478,7 @@ entry_fill(
 
 	reference_init(entry, kind, STR_NONE);
 	entry->line = fields->line;
-	entry->key = optional(&fields->key);
+	entry->key = optional(&fields->said[ROLE_KEY]);
 	if (title->len > 0 && subtitle->len > 0 &&
 	    !str_ends_ci(buf_str(title), buf_cstr(subtitle))) {
 		buf_add(title, STR(": "));
@@ -489,9 +499,9 @@ entry_fill(
 	entry->has_link = fields->has_link;
 	entry->type = type_choose(fields);
 	entry->elsewhere = entry->has_link || entry->type >= WORK_CHAPTER;
-	if (fields->key.len > 0 || title->len > 0)
-		fields_name(
-		    fields, fields->key.len > 0 ? entry->key : entry->title);
+	if (fields->said[ROLE_KEY].len > 0 || title->len > 0)
+		fields_name(fields,
+		    fields->said[ROLE_KEY].len > 0 ? entry->key : entry->title);
 	entry->input = buf_str(&fields->opening);
 }
 
@@ -526,7 +536,7 @@ fields_have_id(const struct fields *fields)
 	return finding_choose(fields) != NULL;
 }
 
-enum reader_result
+void
 fields_finish(struct fields *fields, struct reference *entry)
 {
 	const struct field_id *f;
@@ -561,23 +571,23 @@ fields_finish(struct fields *fields, struct reference *entry)
 		entry->input = buf_str(&f->text);
 		alias_copy(&entry->alias, &f->alias);
 	}
-	return READER_ENTRY;
 }
 
-enum reader_result
+void
 fields_fail(struct fields *fields, struct reference *entry, const char *why)
 {
 	entry_fill(fields, entry, REFERENCE_BROKEN);
 	error_set(&entry->error, STATUS_INVALID, "%s", why);
-	return READER_ENTRY;
 }
 
-enum reader_result
-fields_fail_large(struct fields *fields, struct reference *entry)
+bool
+fields_fail_large(struct fields *fields, struct reference *entry, size_t size)
 {
+	if (size <= LIMIT_ENTRY_BYTES)
+		return false;
 	fields_fail(fields, entry, "");
 	error_append(&entry->error,
 	    "longer than the limit of %zu MiB for one entry; is a closing quote or brace missing?",
 	    LIMIT_ENTRY_BYTES / MIB);
-	return READER_ENTRY;
+	return true;
 }

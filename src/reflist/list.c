@@ -1,10 +1,6 @@
 /* Plain lists, one alias a line: reading them, and writing them. */
 
-#include "alias/doi.h"
-#include "alias/scan.h"
-#include "base/text.h"
-#include "reflist/format.h"
-#include "reflist/text_ids.h"
+#include "reflist/private.h"
 
 /* What stands before a title in a list that has the mark. */
 #define TITLE_LABEL "title: "
@@ -83,7 +79,7 @@ text_read(struct reflist *r, struct str line, unsigned long number)
 	return r->block.count > 0;
 }
 
-static enum reader_result
+static void
 line_read(struct reflist *r, struct str line, unsigned long number,
     struct reference *entry)
 {
@@ -94,7 +90,7 @@ line_read(struct reflist *r, struct str line, unsigned long number,
 	if (r->marked ? str_take_ci(&line, TITLE_LABEL) : r->options.titles) {
 		entry->kind = REFERENCE_TITLE;
 		entry->input = entry->title = line;
-		return READER_ENTRY;
+		return;
 	}
 	alias_read(r, line, entry);
 	if (r->references)
@@ -108,10 +104,9 @@ line_read(struct reflist *r, struct str line, unsigned long number,
 		*entry = first;
 	else if (entry->kind == REFERENCE_BROKEN && !r->references)
 		list_suggest_title(entry);
-	return READER_ENTRY;
 }
 
-static enum reader_result
+bool
 list_next(struct reflist *r, struct reference *entry)
 {
 	for (;;) {
@@ -119,7 +114,7 @@ list_next(struct reflist *r, struct reference *entry)
 		struct window line = feed_line(&r->feed, LIMIT_ENTRY_BYTES);
 
 		if (line.edge == EDGE_OPEN)
-			return READER_HUNGRY;
+			return false;
 		feed_take_line(&r->feed, line);
 		if (line.edge == EDGE_LIMIT) {
 			fields_start(&r->fields, number, line.text);
@@ -127,7 +122,7 @@ list_next(struct reflist *r, struct reference *entry)
 			error_append(&entry->error,
 			    "longer than the limit of %zu KiB for an alias; give one alias a line",
 			    LIMIT_ALIAS_BYTES / KIB);
-			return READER_ENTRY;
+			return true;
 		}
 		r->marked |=
 		    number == 1 && str_starts(line.text, STR(LIST_MARK));
@@ -136,12 +131,12 @@ list_next(struct reflist *r, struct reference *entry)
 		if (is_input(line.text) ||
 		    (r->options.titles && !r->marked && line.text.len > 1 &&
 			line.text.ptr[0] == '#' &&
-			ascii_is_alnum(line.text.ptr[1])))
-			return line_read(r, str_trim(line.text), number, entry);
+			ascii_is_alnum(line.text.ptr[1]))) {
+			line_read(r, str_trim(line.text), number, entry);
+			return true;
+		}
 	}
 }
-
-const struct format format_list = { .next = list_next };
 
 void
 list_suggest_title(struct reference *entry)

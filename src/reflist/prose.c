@@ -1,17 +1,21 @@
 /*
- * Running text: .bbl, .tex, Markdown, HTML, the output of pdftotext, and tagged
- * or XML exports.  No format has a parser.  The text is only cut into blocks,
- * at blank lines and at the markers that start an item in any of them, and
- * block.c makes entries of each block.
+ * Running text: .bbl, .tex, Markdown, HTML, XML and the text of documents.  No
+ * format has a parser.  The text is only cut into blocks, and block.c makes
+ * entries of each.  A block ends at a blank line, at the marker that starts an
+ * item in any of those formats, or where another list of authors begins.
  */
 
-#include "alias/scan.h"
-#include "match/names.h"
-#include "reflist/format.h"
-#include "reflist/text_ids.h"
+#include "reflist/private.h"
 
-/* How far a numbered reference may run over page breaks to the next. */
+/* The bounds on the length of a reference, its authors aside. */
 #define ITEM_BYTES 1500
+#define SHORTEST_REFERENCE 20
+
+/* A heading is shorter than this. */
+#define HEADING_BYTES 80
+
+/* The blocks that tell whether a file with no heading is mostly references. */
+#define SAMPLE_BLOCKS 200
 
 /* The longest label in square brackets. */
 #define LABEL_BYTES 60
@@ -37,13 +41,6 @@ static const struct {
 	{ "<pubmedarticle", "</pubmedarticle", MARK_CITATION },
 	{ "<record", "</record", MARK_CITATION },
 	{ "<ref", "</ref", MARK_CITATION },
-};
-
-struct prose {
-	bool begun;
-	bool has_bibliography;
-	uint64_t bibliography; /* the offset of its heading */
-	bool fenced;           /* within a Markdown code block */
 };
 
 /* Whether text starts with the whole name of this command or tag. */
@@ -119,14 +116,14 @@ citation_label_take(struct str *s, unsigned *number)
 	return true;
 }
 
-/* A heading such as "Related Work" has no punctuation. */
+/* A heading such as "2 Related Work" has no initials. */
 static bool
 line_lists_authors(struct str text)
 {
-	struct str line = scan_until(&text, "\n"), rest = line;
+	struct str line = str_limit(text, KIB);
 
-	return scan_until(&rest, ".,").len < line.len &&
-	    text_may_start_with_author(line);
+	return str_starts(text, STR(" ")) &&
+	    byline_read(scan_until(&line, "\n")).initials;
 }
 
 /* Removes "12.", "12)" or "(12)"; or "12" alone, if authors follow it. */
@@ -152,22 +149,6 @@ item_number_take(struct str *s, unsigned *number)
 static enum mark
 mark_take(struct str *s, unsigned *number)
 {
-	static const char *const record_starts[] = { "%0 ", "PMID- ", "PT J",
-		"PT C", "RT Journal" };
-
-	for (size_t i = 0; i < COUNT(record_starts); i++) {
-		if (str_starts(*s, str_from(record_starts[i]))) {
-			scan_until(s, " ");
-			return MARK_TAGGED;
-		}
-	}
-	/* ADS and refer open a record with tags that also occur within one. */
-	if ((str_starts(*s, STR("%R ")) || str_starts(*s, STR("%A "))) &&
-	    text_has(str_limit(*s, ITEM_BYTES), "\n%T ")) {
-		scan_until(s, " ");
-		*number = 1;
-		return MARK_TAGGED;
-	}
 	if (citation_label_take(s, number))
 		return MARK_CITATION;
 	if (scan_byte(s, '|'))
@@ -201,206 +182,285 @@ marker_read(struct str line)
 	return marker;
 }
 
-/* Whether word could be a name or an initial.  "DOI" and "arXiv" could not. */
-static bool
-is_name(struct str word)
+/* Removes what numbers a heading or sets it off, in any markup. */
+static struct str
+heading_words(struct str line)
 {
-	static const char *const others[] = { "accessed", "available", "doi",
-		"figure", "in", "isbn", "issn", "publisher", "retrieved", "url",
-		"section", "table", "the", "we" };
-	struct str letters = word;
+	struct str rest;
 
-	return word.len > 0 &&
-	    ((word.ptr[0] >= 'A' && word.ptr[0] <= 'Z') ||
-		(uint8_t)word.ptr[0] >= 0x80) &&
-	    text_digits(word) == 0 && !text_has(word, ":") &&
-	    !scan_is_listed(scan_letters(&letters, ""), others, COUNT(others));
-}
-
-static bool
-is_name_part(struct str word)
-{
-	static const char *const particles[] = { "da", "de", "del", "den",
-		"der", "di", "van", "von" };
-
-	return is_name(word) ||
-	    scan_is_listed(word, particles, COUNT(particles));
-}
-
-bool
-text_may_start_with_author(struct str text)
-{
-	struct str word;
-
-	return scan_word(&text, " ~\n", &word) && is_name_part(word) &&
-	    scan_word(&text, " ~\n(", &word) &&
-	    (is_name_part(word) || text_next_year(&word) != 0);
-}
-
-bool
-text_starts_with_names(struct str text)
-{
-	struct str word;
-
-	for (size_t n = 1; n <= 4 && scan_word(&text, " ~\n", &word); n++) {
-		bool ends = str_ends_ci(word, ",") ||
-		    (word.len > 3 && str_ends_ci(word, "."));
-		bool stop;
-
-		if (n > 1 && str_is(word, "et"))
-			return true;
-		if (n > 1 && (str_is(word, "and") || str_is(word, "&")))
-			ends = true;
-		else if (!is_name_part(word))
-			return false;
-		if (!ends)
-			continue;
-		stop = str_ends_ci(word, ".");
-		if (!scan_word(&text, " ~\n(", &word))
-			return false;
-		if (!is_name(word))
-			return (n > 1 ||
-				   scan_is_in(word.ptr[word.len - 1], ".,)")) &&
-			    text_next_year(&word) != 0;
-		/* "Acta Phys. Polon." and "Comput. Logic" are journals. */
-		if (stop)
-			return n > 1 && !str_ends_ci(word, ".");
-		return n > 1 || word.len <= 5 ||
-		    scan_is_in(word.ptr[word.len - 1], ".,");
+	line = str_limit(line, 2 * HEADING_BYTES);
+	while (scan_byte(&line, '<') || scan_byte(&line, '\\')) {
+		scan_until(&line, ">{");
+		scan_while(&line, ">{");
 	}
-	return false;
-}
-
-bool
-text_ends_with_year(struct str text)
-{
-	struct str year;
-
-	text = str_trim(text);
-	if (!scan_suffix(&text, ".") || text.len < 8)
-		return false;
-	text.len -= ascii_is_alpha(text.ptr[text.len - 1]);
-	year = str_skip(text, text.len - 4);
-	text.len -= 4;
-
-	if (text_next_year(&year) == 0 ||
-	    !ascii_is_space(text.ptr[text.len - 1]))
-		return false;
-
-	/* After "Ash. " or "Ash, A., ", it is the year that follows the
-	 * authors. */
-	text.len--;
-	return !str_ends_ci(text, ".") && !str_ends_ci(text, " al.,") &&
-	    !(scan_suffix(&text, ".,") && name_has_initials_last(text));
+	scan_while(&line, " \t\f#*_0123456789.");
+	rest = line;
+	if (scan_while(&rest, "IVX").len > 0 && str_take_ci(&rest, ". "))
+		line = rest;
+	line = scan_until(&line, "<}");
+	while (line.len > 0 && scan_is_in(line.ptr[line.len - 1], " *_:."))
+		line.len--;
+	return line;
 }
 
 bool
 text_is_bibliography_heading(struct str line)
 {
-	static const char *const titles[] = { "bibliography",
-		"literature cited", "references", "references and notes",
-		"works cited" };
+	struct str words = heading_words(line);
+	char joined[HEADING_BYTES];
+	size_t len = 0;
 
-	scan_while(&line, " \t\f#*0123456789.");
-	if (str_starts(line, STR("\\begin{thebibliography}")))
+	if (str_starts(str_trim(line), STR("\\begin{thebibliography}")))
 		return true;
-	return scan_is_listed(
-		   str_trim(scan_letters(&line, " ")), titles, COUNT(titles)) &&
-	    scan_while(&line, "*:").len < 4 && line.len == 0;
+
+	/* Small capitals come out of a PDF as "R EFERENCES". */
+	for (size_t i = 0; i < words.len && len < sizeof(joined); i++)
+		if (words.ptr[i] != ' ')
+			joined[len++] = words.ptr[i];
+
+	/* A sentence may end with a line that says "references.". */
+	return len > 0 && (joined[0] < 'a' || !text_has(line, ".")) &&
+	    str_is_among(str_make(joined, len),
+		"bibliografía bibliographie bibliography citedliterature literatur literaturecited literaturverzeichnis notesandreferences referencelist references referencesandnotes referencescited referencias références workscited");
 }
 
-/* The offset of the first bibliography's heading, or text.len. */
-static size_t
-bibliography_find(struct str text)
+/* Whether a line of plain text heads what may follow a paper's references. */
+static bool
+is_later_heading(struct str line)
 {
-	for (struct str rest = text; rest.len > 0;) {
-		struct str line = str_cut(&rest, '\n');
+	static const char *const starts[] = { "acknowledg", "affiliation",
+		"appendi", "supplement" };
+	static const char *const floats[] = { "fig. ", "figure ", "table " };
+	struct str rest = line;
 
-		if (text_is_bibliography_heading(line))
-			return (size_t)(line.ptr - text.ptr);
-	}
-	return text.len;
+	for (size_t i = 0; i < COUNT(floats); i++)
+		if (str_take_ci(&rest, floats[i]))
+			return scan_while(&rest, "SI0123456789").len > 0;
+	if (line.len > HEADING_BYTES || line.len < 4 || line.ptr[0] < 'A' ||
+	    line.ptr[0] > 'Z')
+		return false;
+	for (size_t i = 0; i < COUNT(starts); i++)
+		if (str_starts_ci(line, starts[i]))
+			return true;
+
+	/* "A Proofs" or "B.1 More Results". */
+	rest = str_skip(line, 1);
+	scan_while(&rest, ".0123456789");
+	return line.ptr[0] <= 'F' && scan_byte(&rest, ' ') && rest.len > 3 &&
+	    rest.ptr[0] >= 'A' && rest.ptr[0] <= 'Z' &&
+	    scan_until(&rest, ".,").len > 0 && rest.len == 0;
+}
+
+/* What is known of a block whose end is being sought. */
+struct cutter {
+	struct str text; /* from its start to well past its end */
+	enum zone zone;
+	bool typeset;
+	struct marker own;
+	struct byline byline;
+	size_t body;   /* where its authors end, and the year if that follows */
+	size_t year;   /* where its first year ends; SIZE_MAX if it has none */
+	bool numbered; /* the next number follows, so names start nothing */
+};
+
+static struct str
+last_word(struct str text)
+{
+	size_t start;
+
+	text = str_trim(text);
+	for (start = text.len;
+	     start > 0 && text.len - start < LIMIT_ALIAS_BYTES; start--)
+		if (ascii_is_space(text.ptr[start - 1]))
+			break;
+	return str_skip(text, start);
+}
+
+static bool
+is_link(struct str word)
+{
+	return text_is_link(word) || text_has_id(word);
+}
+
+/* Whether a reference could end with this text.  None ends with an initial. */
+static bool
+can_end(struct str text)
+{
+	struct str word = last_word(text);
+
+	if (word.len == 0 ||
+	    (word.len == 2 && word.ptr[1] == '.' && word.ptr[0] >= 'A' &&
+		word.ptr[0] <= 'Z'))
+		return false;
+	return scan_is_in(word.ptr[word.len - 1], ".)]?\"0123456789") ||
+	    str_ends_ci(word, "\u201d") || str_ends_ci(word, "0;") ||
+	    (text_digits(word) > 3 &&
+		!scan_is_in(word.ptr[word.len - 1], ",:-")) ||
+	    is_link(word);
+}
+
+/* Whether text starts as a title does, unlike "Phys. Rev." or "doi: 10.". */
+static bool
+starts_title(struct str text)
+{
+	struct str line = str_trim(scan_until(&text, "\n")), first, second;
+
+	return str_next_word(&line, &first) && str_next_word(&line, &second) &&
+	    !str_ends_ci(first, ".") &&
+	    text_digits(first) < first.len / 2 + 1 && text_digits(second) < 2 &&
+	    !is_link(first) && !is_link(second);
 }
 
 /*
- * Whether a new reference starts between two lines that have no marker, as in
- * an author-year list that has lost its hanging indent.
+ * Whether another reference starts at this offset, though no marker says so.
+ * Titles and venues can look like names too.  So unless the names are certain,
+ * the reference so far must be whole, and the new one must be in its style.
  */
 static bool
-is_unmarked_start(struct str before, struct str line, bool bibliography)
+names_start_reference(const struct cutter *c, size_t at, bool after_blank)
 {
-	struct str rest = before, last = before, first = line;
-	bool linked;
+	struct str before = str_head(c->text, at), rest = str_skip(c->text, at);
+	bool dated = c->byline.dated_len > c->byline.len;
+	bool ended = after_blank || can_end(before);
+	struct byline next;
 
-	if (!is_name(scan_until(&first, " ")))
+	if (at <= c->body ||
+	    text_words(str_limit(str_skip(before, c->body), KIB)) == 0 ||
+	    (!ended &&
+		(!dated ||
+		    scan_is_in(last_word(before).ptr[last_word(before).len - 1],
+			",&-:"))))
 		return false;
-	if (bibliography && text_ends_with_year(before))
+	next = byline_read(rest);
+	if (next.dated_len > next.len && (next.initials || next.certain))
 		return true;
-	if (before.len > ITEM_BYTES)
+	if (!ended || next.len == 0 || (next.ditto && rest.ptr[0] == ','))
 		return false;
-	while (last.len > 0 && !ascii_is_space(last.ptr[last.len - 1]))
-		last.len--;
-	last = str_skip(before, last.len);
-	linked = text_is_link(last) || text_has_id(last);
-
-	/* A paper a line: each has some words, and ends with its link. */
-	if (linked && !text_has(before, "\n") && text_words(before) > 3 &&
-	    text_words(line) > 3 && text_has_id(line))
-		return true;
-	if (text_next_year(&rest) == 0)
-		return false;
-	if (bibliography && linked && str_ends_ci(last, "."))
-		return true;
-	return (linked || (last.len > 3 && str_ends_ci(last, "."))) &&
-	    text_starts_with_names(line) &&
-	    (bibliography || text_starts_with_names(before));
+	if (next.certain)
+		return !dated || next.initials || next.ditto || after_blank;
+	if (dated || next.dated_len > next.len)
+		return next.dated_len > next.len && c->year < at &&
+		    (next.people > 0 ||
+			starts_title(str_skip(rest, next.dated_len)));
+	return (c->year < at || after_blank) &&
+	    (next.people > 1 || rest.ptr[next.len - 1] == ',' ||
+		starts_title(str_skip(rest, next.len)) || after_blank);
 }
 
-/* Whether the line after a block's text so far starts another block. */
+/* Whether the block and the line after it each name a paper and link to it. */
 static bool
-line_starts_block(
-    struct marker own, struct str before, struct str rest, bool bibliography)
+is_paper_a_line(struct str before, struct str line)
 {
+	before = str_trim(before);
+	return before.len <= ITEM_BYTES && !text_has(before, "\n") &&
+	    line.ptr[0] == ascii_upper(line.ptr[0]) &&
+	    is_link(last_word(before)) && text_words(before) > 3 &&
+	    text_words(line) > 3 && text_has_id(line) &&
+	    !is_link(scan_until(&line, " "));
+}
+
+/* A wrapped line may well start with "2019. " or "90. ". */
+static bool
+number_starts_item(const struct cutter *c, struct marker next, struct str rest)
+{
+	unsigned own = c->own.number;
+
+	if (next.number >= 1900 && next.number <= 2099 && own < 1899)
+		return false;
+	if (c->own.mark == MARK_BULLET &&
+	    (own == 0 || (next.number + 1 >= own && next.number <= own + 20)))
+		return true;
+	return c->zone == ZONE_BIBLIOGRAPHY &&
+	    byline_read(str_skip(rest, next.len)).certain;
+}
+
+/* Whether the line at this offset starts another block. */
+static bool
+line_starts_block(const struct cutter *c, size_t at)
+{
+	struct str before = str_head(c->text, at), rest = str_skip(c->text, at);
+	size_t gap = scan_while(&rest, " \t\n\f").len;
 	struct str line = str_head(rest, str_find_byte(rest, '\n'));
+	bool blank = text_has(str_make(rest.ptr - gap, gap), "\n");
+	bool listed = c->zone == ZONE_BIBLIOGRAPHY;
 	struct marker next = marker_read(rest);
 
-	if (own.mark == MARK_HEADING || own.mark == MARK_ROW ||
-	    str_trim(line).len == 0 || str_starts(str_trim(line), STR("```")) ||
-	    bibtex_opens_clearly(rest) || text_is_bibliography_heading(line))
+	if (c->own.mark == MARK_HEADING || c->own.mark == MARK_ROW ||
+	    rest.len == 0 ||
+	    (blank && !c->numbered && !(c->typeset && listed)) ||
+	    str_starts(line, STR("```")) || bibtex_opens_clearly(rest) ||
+	    text_is_bibliography_heading(line))
 		return true;
-	if (own.mark == MARK_TAGGED)
-		return next.mark == MARK_TAGGED && next.number == 0;
-
-	/* A wrapped line may well start with "2019. " or "90. ". */
+	if (next.mark == MARK_CITATION ||
+	    (next.mark != MARK_NONE && next.number == c->own.number + 1))
+		return true;
+	if (c->numbered)
+		return false;
 	if (next.mark == MARK_BULLET && next.number > 1)
-		return own.mark == MARK_BULLET &&
-		    (own.number == 0 ? next.number < 1900 || next.number > 2099
-				     : next.number + 1 >= own.number &&
-				next.number <= own.number + 20);
-	return next.mark != MARK_NONE ||
-	    (own.mark == MARK_NONE &&
-		is_unmarked_start(before, line, bibliography));
+		return blank || number_starts_item(c, next, rest);
+
+	/* In print, a line may start with the dash of "May 19 - 22". */
+	if (next.mark != MARK_NONE && !(c->typeset && listed))
+		return true;
+	if (listed && c->year < at && can_end(before) &&
+	    (blank || (at > c->body + 1 && is_later_heading(line))))
+		return true;
+	if (!listed && c->own.mark != MARK_NONE)
+		return false;
+	return is_paper_a_line(before, line) ||
+	    ((listed || c->byline.len > 0) &&
+		names_start_reference(c, at + gap, blank));
 }
 
-/* Where "[13]" follows "[12]" closely, whatever lies between.  Else 0. */
-static size_t
-successor_find(struct str text, struct marker own)
+/* Whether "[13]" follows "[12]" closely, whatever lies between. */
+static bool
+has_successor(const struct cutter *c)
 {
-	struct str rest = str_limit(text, ITEM_BYTES);
+	struct str rest = str_limit(c->text, c->body + ITEM_BYTES);
+	size_t items = 0;
 
-	if (own.mark != MARK_CITATION || own.number == 0)
-		return 0;
-	for (str_cut(&rest, '\n'); rest.len > 0; str_cut(&rest, '\n')) {
+	if (c->own.number == 0 ||
+	    (c->own.mark != MARK_CITATION && c->zone != ZONE_BIBLIOGRAPHY))
+		return false;
+	for (str_cut(&rest, '\n'); rest.len > 0 && items == 0;
+	     str_cut(&rest, '\n')) {
 		struct marker next = marker_read(rest);
 
-		if (next.mark == MARK_CITATION)
-			return next.number == own.number + 1
-			    ? (size_t)(rest.ptr - text.ptr)
-			    : 0;
-		if (next.mark != MARK_NONE && next.number == 0)
-			break;
+		if (next.mark == c->own.mark &&
+		    next.number == c->own.number + 1)
+			return true;
+		items += next.mark == MARK_CITATION ||
+		    next.mark == MARK_HEADING ||
+		    (c->typeset && rest.ptr[0] == '\n' &&
+			c->own.mark == MARK_BULLET);
 	}
-	return 0;
+	return false;
+}
+
+/*
+ * Whether a reference starts in the middle of a line, after a whole one: with
+ * the next number, or after a semicolon, as when physicists cite several works
+ * under one number.
+ */
+static bool
+reference_starts_inline(const struct cutter *c, size_t at)
+{
+	struct str rest = str_skip(c->text, at);
+	struct marker next;
+
+	if (at <= c->year ||
+	    (c->own.mark != MARK_CITATION && c->byline.len == 0))
+		return false;
+	if (rest.ptr[0] == '[') {
+		next = marker_read(rest);
+		return next.number > 1 &&
+		    (c->own.number == 0 || next.number == c->own.number + 1) &&
+		    byline_read(str_skip(rest, next.len)).people > 0;
+	}
+	rest = str_trim(str_limit(rest, ITEM_BYTES));
+	return c->byline.initials && rest.len > 2 && rest.ptr[1] == '.' &&
+	    text_digits(last_word(str_head(c->text, at))) > 0 &&
+	    byline_read(rest).initials;
 }
 
 /* Whether a command or a tag ends the block.  An item may hold a <div>. */
@@ -420,41 +480,109 @@ markup_starts_block(struct marker own, struct str rest, bool starts_line)
 	     i < COUNT(breaks) && (own.mark == MARK_NONE || starts_line); i++)
 		if (starts_with_name(rest, breaks[i]))
 			return true;
-	return next.mark != MARK_NONE && own.mark != MARK_TAGGED;
+	return next.mark != MARK_NONE;
 }
 
-/* The length of the block that starts a window. */
-static size_t
-block_measure(struct window w, bool bibliography)
+static struct cutter
+cutter_make(const struct prose *prose, struct str text)
 {
-	struct str text = w.text, head = str_limit(text, ITEM_BYTES);
-	struct marker own = marker_read(text);
-	size_t end = successor_find(text, own);
+	struct cutter c = { .text = text,
+		.zone = prose->zone,
+		.typeset = prose->typeset,
+		.own = marker_read(text) };
+	struct str line = str_limit(text, 2 * HEADING_BYTES), rest;
 
-	if (end > 0)
-		return end;
+	line = scan_until(&line, "\n");
+	c.byline = byline_read(str_skip(text, c.own.len));
 	if (str_starts(text, STR("```")) ||
-	    text_is_bibliography_heading(scan_until(&head, "\n")))
-		own.mark = MARK_HEADING;
-	for (end = own.len > 0 ? own.len : 1; end < text.len; end++) {
-		char c = text.ptr[end];
+	    text_is_bibliography_heading(line) ||
+	    (c.zone == ZONE_BIBLIOGRAPHY && c.own.mark == MARK_NONE &&
+		!c.byline.certain && is_later_heading(line)))
+		c.own.mark = MARK_HEADING;
+	c.body = c.own.len + c.byline.dated_len;
+	rest = str_limit(str_skip(text, c.own.len + c.byline.len), ITEM_BYTES);
+	c.year = c.body > c.own.len + c.byline.len ? c.body
+	    : text_next_year(&rest) != 0 ? (size_t)(rest.ptr - text.ptr)
+					 : SIZE_MAX;
+	c.numbered = has_successor(&c);
+	return c;
+}
 
-		if (c == '\n' && own.closer == NULL &&
-		    line_starts_block(own, str_head(text, end),
-			str_skip(text, end + 1), bibliography))
+/* The length of the block that starts a window, going by its layout. */
+static size_t
+block_measure(const struct prose *prose, const struct cutter c, struct window w)
+{
+	const char *text = w.text.ptr;
+	size_t end, first_end = 0;
+
+	for (end = c.own.len > 0 ? c.own.len : 1; end < w.text.len; end++) {
+		bool starts_line = text[end - 1] == '\n';
+
+		if (starts_line && c.own.closer == NULL &&
+		    (end == 1 || text[end - 2] != '\n') &&
+		    (text + end == prose->unheaded ||
+			line_starts_block(&c, end)))
 			return end;
-		if ((c == '<' || c == '\\') && end > own.len &&
+		if ((text[end] == '<' || text[end] == '\\') &&
+		    end > c.own.len &&
 		    markup_starts_block(
-			own, str_skip(text, end), text.ptr[end - 1] == '\n'))
+			c.own, str_skip(w.text, end), starts_line))
 			return end;
+		if ((text[end] == '[' || text[end - 1] == ';') &&
+		    reference_starts_inline(&c, end))
+			return end;
+
+		/* The last reference has run on into what follows the list. */
+		if (!starts_line || !c.typeset || c.zone != ZONE_BIBLIOGRAPHY ||
+		    c.byline.len + c.own.len == 0)
+			continue;
+		if (first_end == 0 && end > c.year && end > c.body + 1 &&
+		    text[end] != ascii_lower(text[end]) &&
+		    !str_starts(str_skip(w.text, end), STR("URL")) &&
+		    can_end(str_head(w.text, end)))
+			first_end = end;
+		if (first_end > 0 && end > first_end + ITEM_BYTES / 2 &&
+		    !c.numbered)
+			return first_end;
 	}
 
 	/* It is too long, so cut it where that splits no identifier. */
 	for (size_t i = end; w.edge == EDGE_LIMIT && i > end / 2; i--)
-		if (scan_is_in(text.ptr[i - 1], "\n\",") ||
-		    (i < end - LIMIT_ALIAS_BYTES && text.ptr[i - 1] == ' '))
+		if (scan_is_in(text[i - 1], "\n\",") ||
+		    (i < end - LIMIT_ALIAS_BYTES && text[i - 1] == ' '))
 			return i;
 	return end;
+}
+
+/*
+ * Where a known paper's authors begin in a block that already holds a
+ * reference. The layout gave no sign there, but two papers mean two references.
+ * Returns the block's length if there is no such place.
+ */
+static size_t
+second_paper_find(
+    const struct reflist *r, const struct cutter *c, struct str text)
+{
+	size_t after = c->body + SHORTEST_REFERENCE, at;
+	struct buf line = { 0 };
+
+	if (r->options.paper_find == NULL || c->numbered ||
+	    c->own.closer != NULL ||
+	    (c->zone != ZONE_BIBLIOGRAPHY && c->zone != ZONE_LIST) ||
+	    c->byline.len == 0 || text.len < after + SHORTEST_REFERENCE)
+		return text.len;
+	for (size_t i = 0; i < text.len && i < after + ITEM_BYTES; i++)
+		buf_add_byte(&line, text.ptr[i] == '\n' ? ' ' : text.ptr[i]);
+	at = r->options.paper_find(buf_str(&line), after, r->options.paper_arg);
+	buf_free(&line);
+
+	/* That is a surname, so go back over the given names. */
+	for (size_t i = at;
+	     i > after && at - i < HEADING_BYTES && at < text.len; i--)
+		if (ascii_is_space(text.ptr[i - 1]) &&
+		    can_end(str_head(text, i)))
+			return i;
+	return text.len;
 }
 
 /* Notes what a table's header says.  Returns whether the block is one. */
@@ -463,7 +591,6 @@ header_note(struct reflist *r, struct str block, struct str after)
 {
 	static const char *const names[] = { "arxiv", "eprint", " id " };
 
-	scan_byte(&after, '\n');
 	if (marker_read(block).mark != MARK_ROW ||
 	    !(text_has(block, "<th") ||
 		(text_has(scan_while(&after, "|:- "), "-") &&
@@ -474,59 +601,150 @@ header_note(struct reflist *r, struct str block, struct str after)
 	return true;
 }
 
+/* Follows the headings into a bibliography, and in Markdown out of it again. */
 static void
-block_read(struct reflist *r, struct prose *prose, struct window w)
+zone_update(struct prose *prose, struct str block)
 {
-	bool past = r->feed.offset >= prose->bibliography;
-	struct setting setting = { .references = r->references,
-		.body = prose->has_bibliography && !past,
-		.bibliography = prose->has_bibliography && past };
-	struct str text =
-	    scan_count(&w.text, block_measure(w, setting.bibliography));
+	struct str rest = block;
+	size_t level = scan_while(&rest, "#").len;
 
+	if (prose->fenced ||
+	    (prose->zone != ZONE_BODY && prose->zone != ZONE_BIBLIOGRAPHY))
+		return;
+	if (text_is_bibliography_heading(str_trim(block))) {
+		prose->zone = ZONE_BIBLIOGRAPHY;
+		prose->heading_level = level;
+	} else if (level > 0 && level <= prose->heading_level &&
+	    str_starts(rest, STR(" "))) {
+		prose->zone = ZONE_BODY;
+	}
+}
+
+/* Whether most blocks at the start of text name authors or have an identifier.
+ */
+static bool
+is_mostly_references(const struct prose *prose, struct str text)
+{
+	struct block block = { 0 };
+	size_t blocks = 0, references = 0;
+
+	for (size_t n = 0; n < SAMPLE_BLOCKS && (text = str_trim(text)).len > 0;
+	     n++) {
+		struct window w = { str_limit(text, LIMIT_BLOCK_BYTES),
+			EDGE_END };
+		struct cutter c = cutter_make(prose, w.text);
+
+		block_start(&block,
+		    scan_count(&text, block_measure(prose, c, w)), 1,
+		    (struct setting){ .references = true });
+		if (block.mark == MARK_HEADING ||
+		    text_words(buf_str(&block.words)) < 3)
+			continue;
+		blocks++;
+		references +=
+		    block.cites || (block.count > 0 && !block.is_mention);
+	}
+	block_free(&block);
+	return 2 * references > blocks;
+}
+
+/*
+ * Finds out whether the text has a bibliography.  Some journals print one with
+ * no heading, and then it starts at the first item's number.
+ */
+static void
+bibliography_find(struct prose *prose, struct str text)
+{
+	const char *first_item = NULL;
+
+	prose->zone = ZONE_BODY;
+	for (struct str rest = text; rest.len > 0;) {
+		struct str from = rest, line = str_cut(&rest, '\n');
+		struct marker marker;
+
+		if (text_is_bibliography_heading(line))
+			return;
+		if (prose->typeset && first_item == NULL &&
+		    (marker = marker_read(line)).number == 1 &&
+		    byline_read(str_skip(from, marker.len)).initials)
+			first_item = line.ptr;
+	}
+	prose->unheaded = first_item;
+	if (first_item != NULL)
+		return;
+	prose->zone = ZONE_NOTES;
+	if (is_mostly_references(prose, text))
+		prose->zone = ZONE_LIST;
+}
+
+static void
+prose_begin(struct reflist *r)
+{
+	struct prose *prose = &r->prose;
+	struct buf clean = { 0 };
+
+	prose->begun = true;
+	prose->typeset =
+	    pages_clean(feed_rest(&r->feed), &clean, &prose->lines);
+	if (prose->typeset) {
+		prose->first_line = r->feed.line;
+		buf_free(&r->feed.text);
+		r->feed.text = clean;
+		r->feed.at = r->feed.searched = 0;
+		r->feed.line = 1;
+	}
+	bibliography_find(prose, feed_rest(&r->feed));
+}
+
+/* Reads the block that starts the window.  Says whether entry was filled in. */
+static bool
+block_read(struct reflist *r, struct window w, struct reference *entry)
+{
+	struct prose *prose = &r->prose;
+	struct setting setting = { .references = r->references,
+		.typeset = prose->typeset };
+	struct cutter c;
+	struct str text;
+	bool found;
+
+	if (w.text.ptr == prose->unheaded) {
+		prose->zone = ZONE_BIBLIOGRAPHY;
+		r->block.in_series = true;
+	}
+	c = cutter_make(prose, w.text);
+	text = str_head(w.text, block_measure(prose, c, w));
+	text.len = second_paper_find(r, &c, text);
+	w.text = str_skip(w.text, text.len);
+	setting.is_heading = c.own.mark == MARK_HEADING && c.own.len == 0;
+	zone_update(prose, text);
 	prose->fenced ^= str_starts(text, STR("```"));
+	setting.zone = prose->zone;
 	setting.wanted = !header_note(r, text, w.text) && !prose->fenced;
 	setting.bare_cells = r->bare_cells;
 	setting.commented = r->commented;
-	block_start(&r->block, text, r->feed.line, setting);
+	if (!(found = labelled_read(r, text, entry))) {
+		block_start(&r->block, text, r->feed.line, setting);
+		found = block_next(&r->block, entry);
+	}
 	feed_take(&r->feed, text.len);
+	return found;
 }
 
-static enum reader_result
+bool
 prose_next(struct reflist *r, struct reference *entry)
 {
-	struct prose *prose = r->state;
+	if (!r->prose.begun)
+		prose_begin(r);
+	for (;;) {
+		struct str rest = feed_rest(&r->feed);
 
-	if (!prose->begun) {
-		struct window w =
-		    feed_window(&r->feed, LIMIT_BIBLIOGRAPHY_SEARCH_BYTES);
-
-		if (w.edge == EDGE_OPEN)
-			return READER_HUNGRY;
-		prose->bibliography = bibliography_find(w.text);
-		prose->has_bibliography = prose->bibliography < w.text.len;
-		prose->bibliography += r->feed.offset;
-		prose->begun = true;
+		feed_take(&r->feed, scan_while(&rest, " \t\n\f").len);
+		if (rest.len == 0)
+			return false;
+		if (bibtex_opens_clearly(rest)
+			? bibtex_item_read(r, entry)
+			: block_read(r,
+			      feed_window(&r->feed, LIMIT_BLOCK_BYTES), entry))
+			return true;
 	}
-	while (!block_next(&r->block, entry)) {
-		struct window w = feed_window(&r->feed, LIMIT_BLOCK_BYTES);
-		size_t space = scan_while(&w.text, " \t\n\f").len;
-		enum bibtex_step step;
-
-		if (w.edge == EDGE_OPEN || space + w.text.len == 0)
-			return READER_HUNGRY;
-		if (space > 0) {
-			feed_take(&r->feed, space);
-		} else if (!bibtex_opens_clearly(w.text)) {
-			block_read(r, prose, w);
-		} else if ((step = bibtex_item_read(r, entry)) !=
-		    BIBTEX_SILENT) {
-			return step == BIBTEX_ENTRY ? READER_ENTRY
-						    : READER_HUNGRY;
-		}
-	}
-	return READER_ENTRY;
 }
-
-const struct format format_prose = { .state_size = sizeof(struct prose),
-	.next = prose_next };

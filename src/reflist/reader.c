@@ -1,27 +1,36 @@
 /*
  * Recognises a file's format by its content, and runs that format's reader.
  *
- * The choice is made on a sample: CSL-JSON, BibTeX and RIS announce themselves,
- * a table has regular rows, a list is mostly aliases, and all else is running
- * text.  The last two differ in what becomes of a line that is no alias: in a
- * list it is an error, and in text it is just text.
+ * The choice is made on a sample: JSON, BibTeX, YAML and tagged formats
+ * announce themselves, a table has regular rows, a list is mostly aliases, and
+ * all else is running text.  The last two differ in what becomes of a line that
+ * is no alias: in a list it is an error, and in text it is just text.
  */
 
 #include <stdlib.h>
 
-#include "alias/scan.h"
-#include "base/text.h"
-#include "reflist/format.h"
-#include "reflist/text_ids.h"
+#include "base/report.h"
+#include "reflist/private.h"
 
 /* The most text that is kept back while the format is in doubt. */
 #define SAMPLE_BYTES (64 * KIB)
+
+/* Where a tar archive says "ustar". */
+#define TAR_MAGIC 257
 
 /* How many lines of prose one bare id outweighs.  Prose would drop the id. */
 #define BARE_WEIGHT 4
 
 struct reader {
 	struct reflist reading;
+	/* The bytes as they came, for as long as a converter may need them. */
+	struct buf raw;
+	bool converting, finished;
+	enum conversion conversion;
+	struct str sheets; /* those of raw that are still to be read */
+	struct str sheet_name;
+	struct error sheet_failure; /* of the first that could not be used */
+
 	bool sampling;     /* the first line did not settle the format */
 	bool starts_plain; /* that line is an alias and nothing more */
 	bool has_entries;
@@ -54,14 +63,17 @@ is_plain_alias(struct str line)
 
 /* Drops leading blank lines and mere comments, and shows the next line. */
 static struct window
-first_line(struct text_feed *feed)
+first_line(struct reflist *r)
 {
+	struct text_feed *feed = &r->feed;
+
 	for (;;) {
 		struct window line = feed_line(feed, SAMPLE_BYTES);
 		struct str text = line.text;
 
 		/* A heading with a link, or a row such as "#SAT,2502.04063". */
 		if (line.edge != EDGE_END ||
+		    (r->references && text_is_bibliography_heading(text)) ||
 		    (feed->line == 1 && str_starts(text, STR(LIST_MARK))) ||
 		    (csv_row_is_comment(text) ? text_has(text, "](") ||
 				(text.len > 1 && ascii_is_alnum(text.ptr[1]) &&
@@ -107,12 +119,13 @@ is_json(struct str text)
 static enum status
 sample_check(struct str text, struct error *err)
 {
-	if (str_starts(text, STR("%PDF-")))
+	if (str_starts(str_skip(text, text.len < TAR_MAGIC ? 0 : TAR_MAGIC),
+		STR("ustar")))
 		return error_set(err, STATUS_INVALID,
-		    "this is a PDF file; take out its text first, with 'pdftotext -raw FILE.pdf', and give the .txt file");
+		    "this is a tar archive; for a paper's source, try: tar -xOf FILE --wildcards '*.bbl' | pith check -");
 	if (is_binary(text))
 		return error_set(err, STATUS_INVALID,
-		    "this is binary data, not plain text; unpack a zip or gzip file, save a spreadsheet as CSV, or name the text's encoding with --encoding");
+		    "this is binary data, not plain text; save it as text, CSV or PDF, or name the text's encoding with --encoding");
 	if (str_starts(text, STR("\\relax")) &&
 	    (text_has(text, "\n\\citation{") ||
 		text_has(text, "\n\\@writefile")))
@@ -127,23 +140,24 @@ sample_check(struct str text, struct error *err)
 }
 
 /* The format that the sample announces, or NULL. */
-static const struct format *
-announced_format(struct str text)
+static format_next *
+announced_format(struct reflist *r, struct str text)
 {
 	static const char *const markup[] = { "<!doctype", "<html", "<?xml",
-		"```", "\\begin{", "\\documentclass", "\\bibitem" };
+		"```", "\\begin{", "\\documentclass", "\\bibitem", "\\entry{" };
 	bool quoted = false, only_comments = true;
 
 	if (is_json(text))
-		return &format_csl;
+		return csl_next;
+	if (yaml_is_bibliography(text))
+		return yaml_next;
 	while (text.len > 0) {
 		struct str from = str_trim(text);
 		struct str line = str_head(from, str_find_byte(from, '\n'));
 
 		text = str_skip(from, line.len);
-		if (marker_read(from).mark == MARK_TAGGED && !quoted &&
-		    !text_has(text, "\nTY  -"))
-			return &format_prose;
+		if (!quoted && (r->tags = tag_set_find(from)) != NULL)
+			return tagged_next;
 		if (str_starts(line, STR("%")))
 			continue;
 
@@ -151,18 +165,16 @@ announced_format(struct str text)
 		if (!quoted &&
 		    (only_comments ? bibtex_opens(from)
 				   : bibtex_opens_clearly(from)))
-			return &format_bibtex;
-		if (!quoted && ris_is_line(line))
-			return &format_ris;
+			return bibtex_next;
 		for (size_t i = 0; i < COUNT(markup) && !quoted; i++)
 			if (str_starts_ci(line, markup[i]) &&
 			    (i != 3 || str_trim(text).len > 0))
-				return &format_prose;
+				return prose_next;
 		only_comments = false;
 		for (size_t i = 0; i < line.len; i++)
 			quoted ^= line.ptr[i] == '"';
 	}
-	return only_comments ? &format_bibtex : NULL;
+	return only_comments ? bibtex_next : NULL;
 }
 
 /* How much a line speaks for a list, or if negative, for running text. */
@@ -212,7 +224,7 @@ is_wrapped(struct str before, struct str text)
 	    text_digits(word) == 0 && word.ptr[0] >= 'a' && word.ptr[0] <= 'z';
 }
 
-static const struct format *
+static format_next *
 list_or_prose(struct reader *reader, struct str text)
 {
 	int for_list = reader->starts_plain ? BARE_WEIGHT : 0, for_prose = 0;
@@ -233,8 +245,8 @@ list_or_prose(struct reader *reader, struct str text)
 	reader->reading.no_aliases = for_list == 0 && has_input;
 	if (reader->reading.no_aliases &&
 	    (has_id || reader->reading.references))
-		return &format_prose;
-	return for_list >= for_prose ? &format_list : &format_prose;
+		return prose_next;
+	return for_list >= for_prose ? list_next : prose_next;
 }
 
 /* Makes a block of what stands above a table, less its comments. */
@@ -255,7 +267,7 @@ preamble_pass(struct reflist *r, struct str text)
 	buf_free(&kept);
 }
 
-static const struct format *
+static format_next *
 table_detect(struct reader *reader, struct window sample)
 {
 	struct reflist *r = &reader->reading;
@@ -275,33 +287,35 @@ table_detect(struct reader *reader, struct window sample)
 		    (r->columns.markdown || text_has(dialect.header, ", ")) &&
 		    text_has_id(sample.text)) {
 		err->status = STATUS_OK;
-		return &format_prose;
+		return prose_next;
 	}
 	if (status != STATUS_OK)
 		return NULL;
 	preamble_pass(r, above);
 	feed_take(&r->feed, dialect.start);
-	return &format_table;
+	return table_next;
 }
 
 /* NULL if more text is needed, or if the file is of no use. */
-static const struct format *
+static format_next *
 format_choose(struct reader *reader)
 {
 	struct reflist *r = &reader->reading;
-	const struct format *format;
+	format_next *format;
 	struct window sample;
 
+	if (reader->conversion == CONVERSION_DOCUMENT)
+		return prose_next;
 	if (!reader->sampling) {
-		struct window line = first_line(&r->feed);
+		struct window line = first_line(r);
 
 		if (line.edge == EDGE_OPEN)
-			return r->feed.finished ? &format_list : NULL;
+			return r->feed.finished ? list_next : NULL;
 		reader->starts_plain =
 		    r->options.column == NULL && is_plain_alias(line.text);
 		if (str_starts(line.text, STR(LIST_MARK)) ||
 		    (reader->starts_plain && !r->options.whole))
-			return &format_list;
+			return list_next;
 		reader->sampling = true;
 	}
 	sample = feed_window(&r->feed, SAMPLE_BYTES);
@@ -309,22 +323,18 @@ format_choose(struct reader *reader)
 		return NULL;
 	if (reader->starts_plain)
 		return list_or_prose(reader, sample.text);
+	if (reader->raw.len > 0 && reader->conversion == CONVERSION_NONE &&
+	    (reader->converting = convert_is_needed(buf_str(&reader->raw))))
+		return NULL;
 	if (sample_check(str_trim(sample.text), &reader->failure) != STATUS_OK)
 		return NULL;
-	format = announced_format(str_trim(sample.text));
-	return format != NULL ? format : table_detect(reader, sample);
-}
+	format = announced_format(r, str_trim(sample.text));
 
-void
-reading_switch(struct reflist *r, const struct format *format)
-{
-	if (r->format != NULL && r->format->release != NULL)
-		r->format->release(r->state);
-	free(r->state);
-	r->feed.searched = 0;
-	r->format = format;
-	r->state = format != NULL ? xcalloc(1, format->state_size + 1) : NULL;
-	r->has_content |= format == &format_prose;
+	/* Nothing but a document has pages. */
+	if (format == NULL && r->options.column == NULL &&
+	    text_has(sample.text, "\f"))
+		return prose_next;
+	return format != NULL ? format : table_detect(reader, sample);
 }
 
 bool
@@ -338,17 +348,36 @@ reading_pass(struct reflist *r, struct str text, unsigned long line,
 	return block_next(&r->block, entry);
 }
 
+static void
+reading_start(struct reader *reader, struct reader_options options)
+{
+	struct reflist *r = &reader->reading;
+
+	*r = (struct reflist){ .options = options };
+	r->has_content = r->references = options.mode == READER_REFERENCES;
+	feed_init(&r->feed, options.encoding);
+	if (options.mode == READER_LINES)
+		r->next = list_next;
+	reader->sampling = reader->starts_plain = false;
+}
+
+static void
+reading_end(struct reflist *r)
+{
+	bibtex_free(r->bibtex);
+	block_free(&r->block);
+	buf_free(&r->columns.header);
+	buf_free(&r->prose.lines);
+	fields_free(&r->fields);
+	feed_free(&r->feed);
+}
+
 struct reader *
 reader_new(const struct reader_options *options)
 {
 	struct reader *reader = xcalloc(1, sizeof(*reader));
-	struct reflist *r = &reader->reading;
 
-	r->options = *options;
-	r->has_content = r->references = options->mode == READER_REFERENCES;
-	feed_init(&r->feed, options->encoding);
-	if (options->mode == READER_LINES)
-		reading_switch(r, &format_list);
+	reading_start(reader, *options);
 	return reader;
 }
 
@@ -357,26 +386,136 @@ reader_free(struct reader *reader)
 {
 	if (reader == NULL)
 		return;
-	reading_switch(&reader->reading, NULL);
-	bibtex_free(reader->reading.bibtex);
-	block_free(&reader->reading.block);
-	csv_columns_free(&reader->reading.columns);
-	fields_free(&reader->reading.fields);
-	feed_free(&reader->reading.feed);
+	reading_end(&reader->reading);
+	buf_free(&reader->raw);
 	free(reader);
 }
 
 void
 reader_feed(struct reader *reader, struct str bytes)
 {
-	if (reader->failure.status == STATUS_OK)
-		feed_add(&reader->reading.feed, bytes, false);
+	struct reflist *r = &reader->reading;
+
+	if (reader->failure.status != STATUS_OK)
+		return;
+	if (r->options.convert && r->next == NULL)
+		buf_add(&reader->raw, bytes);
+	if (!reader->converting)
+		feed_add(&r->feed, bytes, false);
+	if (r->next != list_next &&
+	    (reader->raw.len > LIMIT_INPUT_BYTES ||
+		r->feed.text.len > LIMIT_INPUT_BYTES))
+		error_set(&reader->failure, STATUS_INVALID,
+		    "larger than the limit of %zu MiB for a file that is not a plain list; split it, or give one alias a line",
+		    LIMIT_INPUT_BYTES / MIB);
 }
 
 void
 reader_finish(struct reader *reader)
 {
+	reader->finished = true;
 	feed_add(&reader->reading.feed, STR(""), true);
+}
+
+/* Starts again, on the text that a converter gave. */
+static void
+text_replace(struct reader *reader, struct str text)
+{
+	struct reader_options options = reader->reading.options;
+
+	if (reader->conversion != CONVERSION_GZIP)
+		options.encoding = "UTF-8";
+	options.whole = true;
+	reading_end(&reader->reading);
+	reading_start(reader, options);
+	feed_add(&reader->reading.feed, text, true);
+}
+
+static void
+file_convert(struct reader *reader)
+{
+	reader->converting = false;
+	if (convert(&reader->raw, &reader->conversion, &reader->failure) !=
+	    STATUS_OK)
+		return;
+	if (reader->conversion == CONVERSION_SHEETS)
+		reader->sheets = buf_str(&reader->raw);
+	text_replace(
+	    reader, reader->sheets.len > 0 ? STR("") : buf_str(&reader->raw));
+}
+
+/*
+ * Each sheet is a file of its own, below a line that names it.  One that cannot
+ * be used, such as a sheet of sums, is no fault unless all of them are so.
+ */
+static void
+sheet_start(struct reader *reader)
+{
+	struct str sheet;
+
+	scan_byte(&reader->sheets, '\f');
+	sheet = str_cut(&reader->sheets, '\f');
+	reader->sheet_name = str_trim(str_cut(&sheet, '\n'));
+	text_replace(reader, sheet);
+}
+
+static void
+sheet_skip(struct reader *reader)
+{
+	if (reader->sheet_failure.status == STATUS_OK)
+		reader->sheet_failure = reader->failure;
+	report_printf(REPORT_NOTE, "sheet %.*s is passed over: %s",
+	    STR_ARG(reader->sheet_name), reader->failure.text);
+	reader->failure.status = STATUS_OK;
+}
+
+/* Says whether entry was filled in.  If not, there may be a failure. */
+static bool
+entry_read(struct reader *reader, struct reference *entry)
+{
+	struct reflist *r = &reader->reading;
+	const struct buf *lines = &r->prose.lines;
+
+	if (r->feed.unknown)
+		error_set(&reader->failure, STATUS_INVALID,
+		    "unknown encoding \"%s\"; 'iconv -l' lists the names",
+		    r->feed.encoding);
+	if (r->next == NULL && !reader->converting &&
+	    reader->failure.status == STATUS_OK) {
+		r->next = format_choose(reader);
+		r->has_content |= r->next == prose_next;
+	}
+	if (r->next == NULL || reader->failure.status != STATUS_OK ||
+	    (r->next != list_next && !reader->finished) ||
+	    !(block_next(&r->block, entry) || r->next(r, entry)))
+		return false;
+	if (lines->len > 0)
+		entry->line = r->prose.first_line +
+		    ((const uint32_t *)(const void *)
+			    lines->ptr)[entry->line - 1];
+	entry->encoding = r->feed.foreign;
+	entry->is_converted = reader->conversion != CONVERSION_NONE;
+	if (entry->is_converted || r->prose.typeset)
+		entry->addable = 0;
+	return true;
+}
+
+static void
+emptiness_report(struct reader *reader)
+{
+	const struct reflist *r = &reader->reading;
+
+	if (reader->conversion == CONVERSION_DOCUMENT)
+		error_set(&reader->failure, STATUS_INVALID, "%s",
+		    r->references
+			? "found no references in this document's text"
+			: "found no arXiv id, DOI or Pith Number in this document; 'pith check' looks its references up by their words");
+	else
+		error_set(&reader->failure, STATUS_INVALID,
+		    "found no entries; expected BibTeX (@article{...}), RIS (TY  - ...), CSL-JSON ([{...}]), a table, one alias a line, or text with arXiv links, arXiv: ids or DOIs%s",
+		    r->references || r->next != prose_next
+			? ""
+			: "; to look up a list of titles, use '--title - < FILE'");
 }
 
 enum reader_result
@@ -385,28 +524,32 @@ reader_next(struct reader *reader, struct reference *entry)
 	struct reflist *r = &reader->reading;
 	struct error *failure = &reader->failure;
 
-	if (r->feed.unknown)
-		error_set(failure, STATUS_INVALID,
-		    "unknown encoding \"%s\"; 'iconv -l' lists the names",
-		    r->feed.encoding);
-	if (r->format == NULL && failure->status == STATUS_OK)
-		reading_switch(r, format_choose(reader));
-	if (r->format != NULL &&
-	    (block_next(&r->block, entry) ||
-		r->format->next(r, entry) == READER_ENTRY)) {
-		entry->encoding = r->feed.foreign;
-		reader->has_entries = true;
-		return READER_ENTRY;
+	for (;;) {
+		if (entry_read(reader, entry)) {
+			reader->has_entries = true;
+			return READER_ENTRY;
+		}
+		if (failure->status != STATUS_OK &&
+		    reader->sheet_name.ptr != NULL && !r->feed.unknown)
+			sheet_skip(reader);
+		if (failure->status != STATUS_OK)
+			break;
+		if (!reader->finished)
+			return READER_HUNGRY;
+		if (reader->converting)
+			file_convert(reader);
+		else if (reader->sheets.len > 0)
+			sheet_start(reader);
+		else
+			break;
 	}
-	if (r->feed.finished && r->has_content && !reader->has_entries &&
-	    failure->status == STATUS_OK)
-		error_set(failure, STATUS_INVALID,
-		    "found no entries; expected BibTeX (@article{...}), RIS (TY  - ...), CSL-JSON ([{...}]), a table, one alias a line, or text with arXiv links, arXiv: ids or DOIs%s",
-		    r->references || r->format != &format_prose
-			? ""
-			: "; to look up a list of titles, use '--title - < FILE'");
+	if (failure->status == STATUS_OK && !reader->has_entries) {
+		*failure = reader->sheet_failure;
+		if (failure->status == STATUS_OK && r->has_content)
+			emptiness_report(reader);
+	}
 	if (failure->status == STATUS_OK)
-		return r->feed.finished ? READER_END : READER_HUNGRY;
+		return READER_END;
 	entry->error = *failure;
 	return READER_FAILED;
 }
@@ -414,6 +557,5 @@ reader_next(struct reader *reader, struct reference *entry)
 bool
 reader_is_list(const struct reader *reader)
 {
-	return reader->reading.format == &format_list &&
-	    !reader->reading.no_aliases;
+	return reader->reading.next == list_next && !reader->reading.no_aliases;
 }

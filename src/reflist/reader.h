@@ -1,13 +1,17 @@
 /*
  * Reads references out of lists, tables, bibliographies and running text.  The
- * caller feeds bytes as they arrive, so a reader does no I/O and its memory is
- * bounded.
+ * caller feeds bytes as they arrive.  A list is answered line by line, whatever
+ * its length.  Any other file is kept until it ends, and then read whole.
  */
 
 #ifndef PITH_REFLIST_READER_H
 #define PITH_REFLIST_READER_H
 
 #include "alias/reference.h"
+
+/* A file that is not a list, and the text that a converter makes of one. */
+#define LIMIT_INPUT_BYTES (256 * MIB)
+#define LIMIT_CONVERT_SECONDS 120
 
 #define NO_IDENTIFIER "no arXiv id, DOI or Pith Number to look up"
 
@@ -28,6 +32,14 @@ struct reader_options {
 	bool titles;          /* in READER_LINES, each line is a title */
 	/* No writer awaits an answer, so a list is judged by a sample. */
 	bool whole;
+	/* Unpack gzip, and run other programs on PDFs and the like. */
+	bool convert;
+	/*
+	 * Finds the first place in text, past that offset, where it starts to
+	 * cite a known paper.  Returns SIZE_MAX if there is none.
+	 */
+	size_t (*paper_find)(struct str text, size_t after, void *arg);
+	void *paper_arg;
 };
 
 enum reader_result {
@@ -63,5 +75,24 @@ void list_suggest_title(struct reference *entry);
  */
 void list_append(struct buf *list, const struct reference *entry);
 void list_finish(struct buf *list, bool force);
+
+struct bibtex_addition {
+	uint64_t offset; /* of the entry, as its reference gave it */
+	struct str values[BIB_FIELD_COUNT]; /* absent for a field not to add */
+};
+
+/* Whether value can stand in a field as it is: ASCII that is not syntax. */
+bool bibtex_can_insert(struct str value);
+
+/*
+ * Appends original with the additions, which are in the file's order.  Each new
+ * field copies its entry's layout, and the file's encoding and line ends.  A
+ * field that the entry has, or a value that cannot be inserted, is left out.
+ * encoding is the one that the reader was given.  Fails with STATUS_INVALID if
+ * an offset is not that of an entry, or if the encoding cannot be written.
+ */
+enum status bibtex_insert(struct str original, const char *encoding,
+    const struct bibtex_addition *additions, size_t count, struct buf *out,
+    struct error *err);
 
 #endif

@@ -6,12 +6,7 @@
  * whatever could not belong to it, and alias_parse has the last word.
  */
 
-#include "reflist/text_ids.h"
-#include "alias/arxiv_id.h"
-#include "alias/doi.h"
-#include "alias/number.h"
-#include "alias/scan.h"
-#include "base/text.h"
+#include "reflist/private.h"
 
 /* Enough of a word to tell what it starts. */
 #define HEAD_BYTES 128
@@ -221,7 +216,7 @@ starts_link(struct str s)
 
 /* Whether a DOI that stops in last at the end of a line goes on with next. */
 static bool
-doi_continues(char last, struct str next)
+doi_continues(char last, struct str next, struct str after)
 {
 	struct str rest = next;
 	size_t digits = scan_digits(&rest).len;
@@ -233,7 +228,10 @@ doi_continues(char last, struct str next)
 		return scan_is_in(last, "/-_");
 	if (digits == 0)
 		return next.ptr[0] >= 'a' && next.ptr[0] <= 'z';
-	return rest.len > 0 || digits > 4;
+
+	/* A plain number may be a year, or alone on its line, a page's. */
+	return rest.len > 0 || digits > 4 || next.ptr[0] == '0' ||
+	    (digits < 4 && str_starts(after, STR(" ")));
 }
 
 static bool
@@ -268,7 +266,8 @@ word_read(struct text_ids *ids)
 	if (!sound)
 		join = next.len > 0 && !starts_doi(next) && !text_is_link(next);
 	else if (ids->alias.kind == ALIAS_DOI)
-		join = wrapped && doi_continues(whole.ptr[half - 1], next);
+		join =
+		    wrapped && doi_continues(whole.ptr[half - 1], next, after);
 	else
 		join = ids->alias.kind == ALIAS_ARXIV && is_version(next);
 	if (join) {
@@ -292,10 +291,18 @@ word_read(struct text_ids *ids)
 static enum text_id_kind
 link_read(struct text_ids *ids)
 {
+	static const char *const paths[] = { "/citations/", "/p/", "/paper/",
+		"/pith/" };
+	struct str link;
+
 	if (word_read(ids))
 		return TEXT_ID_PROVEN;
-	return text_claims_arxiv(buf_str(&ids->word)) ? TEXT_ID_DAMAGED
-						      : TEXT_ID_LINK;
+	link = buf_str(&ids->word);
+	return text_claims_arxiv(link) ||
+		(link_is_registry(link) &&
+		    text_has_any(link, paths, COUNT(paths)))
+	    ? TEXT_ID_DAMAGED
+	    : TEXT_ID_LINK;
 }
 
 /* These three say whether they found anything, and then set its kind. */

@@ -38,12 +38,6 @@ def test_each_file_gives_its_result(pith, cited):
     assert wrong == {}
 
 
-def test_pdf_names_the_program_that_reads_it(pith):
-    pith.write("paper.pdf", b"%PDF-1.5\n%\xd0\xd4\xc5\xd8\n")
-    for command in ("fetch", "check"):
-        assert_mentions(pith(command, "paper.pdf", code=2).err, "paper.pdf", "pdftotext")
-
-
 def test_encoding_can_be_named(pith):
     paper = make_paper(title="Łódź in Winter")
     pith.load(make_bundle(paper))

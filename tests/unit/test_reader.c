@@ -109,8 +109,6 @@ other_files_are_refused(void **state)
 	assert_contains(
 	    transcript(READER_ANY, NULL, STR("PK\3\4\x14\0\6\0"), DETAIL_IDS),
 	    "failed: this is binary data");
-	assert_says("%PDF-1.7\n", "failed: this is a PDF");
-	assert_says("\x1f\x8b\x08\x08\x01\x02", "gzip");
 	assert_says("\177ELF\2\1\1\3\4", "binary");
 	assert_says(
 	    "\n<!DOCTYPE html>\n<p>2502.04063", "failed: found no entries");

@@ -1,4 +1,5 @@
-/* BibTeX, RIS and CSL-JSON. */
+/* Formats that label their fields: BibTeX, RIS, CSL-JSON, YAML, XML and more.
+ */
 
 #include "transcript.h"
 
@@ -234,7 +235,7 @@ crossref_parents_are_followed(void **state)
 	assert_fields(
 	    "@misc{a, crossref={P}}\n@misc{b, title={Own}, crossref={p}}\n"
 	    "@misc{p, title={T}, eprint={2502.04063}}\n@misc{c, crossref={p}, eprint={2301.13062}}",
-	    "2502.04063|a|T;2502.04063|b|Own;2502.04063|p|T;2301.13062|c|T;");
+	    "2502.04063|a|T;b|b|Own;2502.04063|p|T;2301.13062|c|T;");
 	assert_facts(
 	    "@inproceedings{a, title={T}, crossref={v}}\n@proceedings{v, year=2020, doi={10.5555/v}}",
 	    "|2020|published|;|2020|published|doi=10.5555/v ;");
@@ -264,7 +265,95 @@ json_fields_may_be_numbers_or_nested(void **state)
 	    "1 " A ";2 none;");
 }
 
+#define WORK "One of them|Example, Ada and Sample, Bo|Notes|4|17|2020;"
+#define assert_work(text, want) \
+	assert_string_equal(    \
+	    transcript(READER_REFERENCES, NULL, STR(text), DETAIL_WORK), want)
+
+static void
+every_format_gives_the_place(void **state)
+{
+	(void)state;
+	assert_work(
+	    "@article{k, title={One of them}, author={Example, Ada and Sample, Bo}, journal={Notes}, volume=4, eid={17}, year=2020, funding_text 1={x}, Author Keywords = {y}}",
+	    WORK);
+	assert_work(
+	    "TY  - JOUR\nTI  - One of them\nAU  - Example, Ada\nAU  - Sample, Bo\nT2  - Notes\nVL  - 4\nSP  - 17\nPY  - 2020\nER  -\n",
+	    WORK);
+	assert_work(
+	    "{\"title\":\"One of them\",\"author\":[\"Example, Ada\",{\"family\":\"Sample\",\"given\":\"Bo\"}],\"container-title\":\"Notes\",\"volume\":4,\"page\":\"17\",\"issued\":2020}",
+	    WORK);
+	assert_work(
+	    "Authors,Title,Year,Source title,Volume,Page start,DOI\n\"Example, Ada; Sample, Bo\",One of them,2020,Notes,4,17,\n",
+	    WORK);
+}
+
+static void
+tagged_records_name_their_fields(void **state)
+{
+	(void)state;
+	assert_work(
+	    "%0 Book\n%T One of\n them\n%A Example, Ada\n%A Sample, Bo\n%J Notes\n%V 4\n%P 17\n%D 2020\n%0 Book\n%T Two\n",
+	    WORK "Two|||||0;");
+	assert_work(
+	    "PMID- 1\nVI  - 4\nDP  - 2020 May\nTI  - One of\n      them\nPG  - 17\nFAU - Example, Ada\nAU  - Example A\nFAU - Sample, Bo\nJT  - Notes\n",
+	    WORK);
+	assert_work(
+	    "FN Export\nVR 1.0\nPT J\nAU Example, Ada\n   Sample, Bo\nTI One of\n   them\nSO Notes\nCR Other C, 2019, DOI 10.5555/other\nPY 2020\nVL 4\nBP 17\nER\n\nEF\n",
+	    WORK);
+	assert_ids(
+	    "%R 2025x\n%A Example, A.\n%T One\n%U arXiv:2502.04063\n\n%A Example, A.\n%A Sample, B.\n%T Two of them\n%R 10.5555/a\n",
+	    "1 " A ";6 doi:10.5555/a;");
+	assert_ids("%A comment\n@misc{k, eprint={2502.04063}}\n", "2 " A ";");
+}
+
+static void
+nested_yaml_belongs_to_its_item(void **state)
+{
+	(void)state;
+	assert_work(
+	    "---\nreferences:\n- author:\n  - family: Example\n    given: Ada\n  - given: Bo\n    family: Sample\n  container-title: Notes\n  issued:\n  - year: 2020\n  page: 17\n  title: \"One of\n    them\"\n  volume: 4\n- title: >-\n    Two\n---\n",
+	    WORK "Two|||||0;");
+	assert_work(
+	    "one:\n  title: One of them\n  author:\n    - Example, Ada\n    - Sample, Bo\n  date: 2020-05\n  page: 17\n  parent:\n    title: Notes\n    volume: 4\n",
+	    WORK);
+	assert_ids(
+	    "cff-version: 1.2.0\ntitle: Tool\nidentifiers:\n  - type: doi\n    value: 10.5555/tool\npreferred-citation:\n  title: One\n  abstract: After arXiv:2301.13062\n  url: https://arxiv.org/abs/2502.04063\nlicense: MIT\n",
+	    "1 doi:10.5555/tool;7 " A ";");
+	assert_ids(
+	    "---\ntitle: Notes\n---\n\nWe like arXiv:2502.04063 a lot.\n",
+	    "5 " A ";");
+}
+
+static void
+xml_and_tex_name_their_fields(void **state)
+{
+	(void)state;
+	assert_work(
+	    "<?xml?><record><authors><author><style>Example, Ada</style></author><author>Sample, Bo</author></authors><titles><title><style>One of them</style></title><secondary-title>Notes</secondary-title></titles><pages>17</pages><volume>4</volume><dates><year>2020</year></dates></record>",
+	    WORK);
+	assert_work(
+	    "<?xml?><PubmedArticle><Journal><Volume>4</Volume><Year>2020</Year><Title>Notes</Title></Journal><ArticleTitle>One <i>of</i> them</ArticleTitle><MedlinePgn>17</MedlinePgn><Author><LastName>Example</LastName><ForeName>Ada</ForeName></Author><Author><LastName>Sample</LastName><ForeName>Bo</ForeName></Author><ReferenceList><Reference><Citation>Two</Citation></Reference></ReferenceList></PubmedArticle>",
+	    WORK);
+	assert_work(
+	    "<?xml?><b:Source><b:Title>Two</b:Title><b:Author><b:Person><b:Last>Example</b:Last><b:First>Ada</b:First></b:Person></b:Author></b:Source>",
+	    "Two|Example, Ada||||0;");
+	assert_ids(
+	    "<?xml?><entry><id>http://arxiv.org/abs/2502.04063</id><title>One</title><summary>After arXiv:2301.13062</summary></entry>",
+	    "1 " A ";");
+	assert_work(
+	    "\\bibitem{a} \\bibfield {author} {\\bibinfo {author} {\\bibnamefont Example}\\ \\emph {et~al.},\\ }\\bibfield {journal} {\\bibinfo {journal} {Notes}\\ }\\textbf {\\bibinfo {volume} {4}},\\ \\bibinfo {pages} {17} (\\bibinfo {year} {2020})",
+	    "|Example and others|Notes|4|17|2020;");
+	assert_work(
+	    "\\entry{a}{article}{}\\name{author}{2}{}{{{hash=1}{family={Example}, familyi={E}, given={Ada}}}{{hash=2}{family={Sample}, given={Bo}}}}\\field{journaltitle}{Notes}\\field{title}{One of them}\\field{volume}{4}\\field{year}{2020}\\field{pages}{17}\\endentry",
+	    WORK);
+}
+
 static const struct CMUnitTest tests[] = {
+	cmocka_unit_test(every_format_gives_the_place),
+	cmocka_unit_test(tagged_records_name_their_fields),
+	cmocka_unit_test(nested_yaml_belongs_to_its_item),
+	cmocka_unit_test(xml_and_tex_name_their_fields),
 	cmocka_unit_test(every_format_gives_authors_year_and_venue),
 	cmocka_unit_test(odd_types_and_names_are_read),
 	cmocka_unit_test(text_between_entries_is_read),

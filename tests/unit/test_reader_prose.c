@@ -149,16 +149,6 @@ references_end_at_markers(void **state)
 	assert_texts(
 	    "<ol><li><p><a href=\"https://arxiv.org/abs/2502.04063\">RuO<sub>2</sub> films</a></p></li><li>Two of them</li></ol>",
 	    "|RuO2 films;|Two of them;");
-	assert_texts(
-	    "%0 Book\n%T One long\n title\n%U arXiv:2502.04063\n%0 Book\n%T Two of them\n",
-	    "|Book\nOne long title;|Book\nTwo of them;");
-	assert_cited(
-	    "%R 2025x\n%A Example, A.\n%T One\n%U arXiv:2502.04063\n\n"
-	    "%A Example, A.\n%A Sample, B.\n%T Two of them\n%R 10.5555/a\n",
-	    "1 " A ";6 doi:10.5555/a;");
-	assert_texts(
-	    "<?xml?><b:Source><b:Last>Example</b:Last><b:Title>Two of them</b:Title></b:Source>",
-	    "|Example\nTwo of them;");
 	assert_cited(
 	    "<?xml?><records><record><t>One</t><u>arXiv:2502.04063</u></record><record><t>Two of them</t></record></records>",
 	    "1 " A ";1 none;");
@@ -219,20 +209,88 @@ a_rule_stands_for_the_last_authors(void **state)
 	    "\\bibitem{a}\nA. Example, \\emph{One of them}.\n"
 	    "\\bibitem{b}\n\\bysame, \\emph{Two of them}.\n"
 	    "\\bibitem{c}\n\\leavevmode\\vrule height 2pt, {\\em Three of them}.\n",
-	    "a|A. Example, \\emph{One of them}.;b|A. Example,\n\\emph{Two of them}.;c|A. Example,\n{\\em Three of them}.;");
+	    "a|A. Example, \\emph{One of them}.;b|A. Example, \\emph{Two of them}.;c|A. Example, {\\em Three of them}.;");
 }
 
 static void
 layout_is_no_part_of_a_title(void **state)
 {
 	(void)state;
+	assert_texts("[1] One of\n12\n\fthem.\n[2] Two of\n\n13\n\n\fthem.\n",
+	    "|One of them.;|Two of them.;");
+	assert_texts("[1] Three of\n14\nthem.\n", "|Three of 14 them.;");
 	assert_texts(
-	    "[1] One of\n12\n\fthem.\n[2] Two of\n\n13\n\n\fthem.\n[3] Three of\n14\nthem.\n",
-	    "|One of them.;|Two of them.;|Three of 14 them.;");
+	    "References\n[1] One of\nFoot of 2024, page 7\n\fOur Paper 8\nthem.\n[2] Two of\nFoot of 2024, page 8\n\fOur Paper 9\nthose.\n",
+	    "|One of them.;|Two of those.;");
 	assert_texts(
-	    "\\bibitem{a} \\bibinfo {author} {A. Example},\\ in\\ \\bibinfo {booktitle} {Some Long Venue}, arXiv:2502.04063\n"
-	    "\\bibitem{b} \\bibinfo {author} {B. Sample},\\ \\bibinfo {title} {Two of them}\n",
-	    "a|;b|{B. Sample},\n{Two of them};");
+	    "41 References\n42 [1] One of\n43 them.\n44 [2] Two of\n45 them.\n",
+	    "|One of them.;|Two of them.;");
+	assert_cited(
+	    "References 1\n[1] One of 2\nthem, arXiv: 3\n2502.04063. 4\n[2] Two of them. 5\n",
+	    "2 " A ";5 none;");
+	assert_cited("[1] One of them. DOI: 10 . 5555 / a . b .\n2020.1.\n\f",
+	    "1 doi:10.5555/a.b.2020.1;");
+}
+
+static void
+every_style_of_byline_starts_a_reference(void **state)
+{
+	(void)state;
+	assert_cited(
+	    "References\nA. Example and B. Sample. One of them.\nJ. Comput. Phys. 4, 2020.\nC. Placeholder. Two of them. In H.\nEditor, I. Editor, editors, Notes, 2021.\nLearned Society.\nD. van Other, E. Else. Three.\n",
+	    "2 none;4 none;7 none;");
+	assert_cited(
+	    "References\nExample A., Sample B., 2010, Phys.\nRev., D8, 1\nZETA Collaboration 2011, JINST, 5, P1\nXing Z.-z., 2012a, ApJ, 7, 1\n",
+	    "2 none;4 none;5 none;");
+	assert_cited(
+	    "References\nExample, Ada, and Bo Sample. 2020. “One of\nThem All.”\nSample, Bo. n.d. “Two.”\nWorld Office for Things. 2021. Three of them.\n",
+	    "2 none;4 none;5 none;");
+	assert_texts(
+	    "References\nExample, A., et al. 2010, JINST, 5, P1\n—. 2011, ApJ, 7, 1\n",
+	    "|Example, A., et al. 2010, JINST, 5, P1;|Example, A., et al. 2011, ApJ, 7, 1;");
+}
+
+static void
+one_line_may_hold_several_references(void **state)
+{
+	(void)state;
+	assert_texts(
+	    "[1] A. Example, J. Things 1, 2 (2020); B. Sample, J. Things 3, 4 (2021). [2] C. Other, Rings of [3] Atoms (2022).\n",
+	    "|A. Example, J. Things 1, 2 (2020);;|B. Sample, J. Things 3, 4 (2021).;|C. Other, Rings of\n3] Atoms (2022).;");
+}
+
+static void
+a_bibliography_has_bounds(void **state)
+{
+	(void)state;
+	assert_cited(
+	    "Ada Example and Bo Sample\n[2] showed it in 2020.\n1. First we bound it.\n\f[1] A. Example, One (2020).\n[2] B. Sample, Two (2021).\nAppendix A: Proofs\n1. First we bound it.\nExample and Sample (2020) agree.\n",
+	    "4 none;5 none;");
+	assert_cited(
+	    "R EFERENCES\nA. Example. One of them, 2020.\nFigure 3: We saw this in 2020.\nB. Sample and C. Other. Two of them, 2021.\n\f",
+	    "2 none;4 none;");
+	assert_cited(
+	    "## References\n- One of them\n### Books\n- Two of them\n## To do\n- Ring the dentist\n",
+	    "2 none;4 none;");
+}
+
+#define assert_privacy(text, want) \
+	assert_string_equal(CHECK(text, DETAIL_PRIVACY), want)
+
+static void
+only_references_may_be_sent(void **state)
+{
+	(void)state;
+	assert_privacy(
+	    "- Ask Dee about the merger\n- Get the test results\n- A Good Paper arXiv:2502.04063\n",
+	    "!1;!2;!3;");
+	assert_privacy(
+	    "- A. Example, B. Sample. One of them, 2020.\n- Ask Dee about the merger\n- A Good Paper arXiv:2502.04063\n",
+	    "1;!2;3;");
+	assert_privacy(
+	    "- Our secret rests on arXiv:2502.04063\n\n# References\n\n- One of them\n",
+	    "!1;5;");
+	assert_privacy("Notes.\n\\bibitem{a} One of them\n", "2;");
 }
 
 static void
@@ -284,6 +342,10 @@ static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(a_rule_stands_for_the_last_authors),
 	cmocka_unit_test(layout_is_no_part_of_a_title),
 	cmocka_unit_test(a_mention_need_not_give_the_title),
+	cmocka_unit_test(every_style_of_byline_starts_a_reference),
+	cmocka_unit_test(one_line_may_hold_several_references),
+	cmocka_unit_test(a_bibliography_has_bounds),
+	cmocka_unit_test(only_references_may_be_sent),
 	cmocka_unit_test(a_long_line_loses_no_identifier),
 };
 

@@ -11,7 +11,9 @@ enum detail {
 	DETAIL_FIELDS, /* "INPUT|KEY|TITLE;" */
 	DETAIL_ERRORS, /* the messages */
 	DETAIL_FACTS,  /* "AUTHORS|YEAR|VENUE|IDS;" */
-	DETAIL_TEXT,   /* "KEY|TEXT;", with "~" before a passing mention */
+	DETAIL_WORK,   /* "TITLE|AUTHORS|CONTAINER|VOLUME|PAGES|YEAR;" */
+	DETAIL_PRIVACY, /* "LINE;", with "!" before what may not be sent */
+	DETAIL_TEXT,    /* "KEY|TEXT;", with "~" before a mere mention */
 };
 
 static inline void
@@ -31,8 +33,15 @@ transcript_add(struct buf *out, const struct reference *e, enum detail detail)
 		while (reference_next_id(&ids, &field, &alias))
 			buf_printf(
 			    out, "%.*s=%s ", STR_ARG(field), alias.value);
+	} else if (detail == DETAIL_WORK) {
+		buf_printf(out, "%.*s|%.*s|%.*s|%.*s|%.*s|%u",
+		    STR_ARG(e->title), STR_ARG(e->authors),
+		    STR_ARG(e->container), STR_ARG(e->volume),
+		    STR_ARG(e->pages), e->year);
+	} else if (detail == DETAIL_PRIVACY) {
+		buf_printf(out, "%s%lu", e->is_private ? "!" : "", e->line);
 	} else if (detail == DETAIL_TEXT) {
-		buf_printf(out, "%s%.*s|%.*s", e->passing ? "~" : "",
+		buf_printf(out, "%s%.*s|%.*s", e->is_mention ? "~" : "",
 		    STR_ARG(e->key), STR_ARG(e->text));
 	} else if (detail == DETAIL_ERRORS) {
 		buf_add_cstr(

@@ -1,0 +1,294 @@
+/*
+ * Recognises the list of authors that starts a reference, in any style: "A. Ash
+ * and B. Birch", "Ash, A., & Birch, B.", "Ash A, Birch B", "Ann Ash et al.", or
+ * an organisation's name.  This only helps to find where references begin.
+ * Whether they are a paper's authors is for the judge to say.
+ */
+
+#include <utf8proc.h>
+
+#include "reflist/private.h"
+
+/* The words of one name, and the bytes of a whole list. */
+#define NAME_WORDS 6
+#define BYLINE_BYTES (16 * KIB)
+
+enum token_kind {
+	TOKEN_OTHER,
+	TOKEN_NAME,
+	TOKEN_INITIALS,
+	TOKEN_PARTICLE,  /* van, de */
+	TOKEN_CONNECTOR, /* of, for: a person's name has none */
+	TOKEN_AND,
+	TOKEN_OTHERS, /* et al. */
+	TOKEN_YEAR    /* with any brackets, or "n.d." */
+};
+
+struct token {
+	enum token_kind kind;
+	struct str word; /* without the punctuation after it */
+	char stop;       /* that punctuation, or 0 */
+	bool dotted;     /* of initials */
+};
+
+/* Whether word is "J.", "J.-P.", "JP" or the like. */
+static bool
+is_initials(struct str word, bool *dotted)
+{
+	size_t run = 0, letters = 0;
+
+	*dotted = text_has(word, ".");
+	while (word.len > 0) {
+		int32_t c = text_next(&word);
+
+		if (c == '.' || c == '-')
+			run = 0;
+		else if (c < 0 ||
+		    !(utf8proc_isupper(c) ||
+			(letters > 0 && run == 0 && word.len == 1)) ||
+		    ++run > 3 || ++letters > 4)
+			return false;
+	}
+	return letters > 0;
+}
+
+static bool
+is_year(struct str word)
+{
+	scan_byte(&word, '(');
+	if (str_starts(word, STR("n.d")) || str_starts(word, STR("n. d")))
+		return true;
+	return text_digits(word) == 4 && ascii_is_digit(word.ptr[0]) &&
+	    word.len <= strlen("2020ab)") &&
+	    (word.ptr[0] == '1' || word.ptr[1] == '0') && word.ptr[0] <= '2';
+}
+
+static bool
+is_name(struct str word)
+{
+	struct str rest = word;
+	int32_t c;
+
+	scan_while(&rest, "({");
+	if (!str_take_ci(&rest, "d'") && !str_take_ci(&rest, "d\u2019"))
+		str_take_ci(&rest, "al-");
+
+	/* These words start a later part of a reference, or a sentence. */
+	if (rest.len == 0 || text_digits(word) > 0 || text_has(word, "/") ||
+	    text_has(word, "\u201d") ||
+	    scan_is_in(word.ptr[word.len - 1], "?!\"") ||
+	    str_is_among(word,
+		"accessed available doi figure in isbn issn retrieved section table url we"))
+		return false;
+	c = text_next(&rest);
+	return c == '\\' || (c > 0 && utf8proc_isupper(c));
+}
+
+static enum token_kind
+word_classify(struct str word)
+{
+	if (str_is(word, "and") || str_is(word, "&") || str_is(word, "\\&"))
+		return TOKEN_AND;
+	if (str_is(word, "others") || str_ends_ci(word, ".others"))
+		return TOKEN_OTHERS;
+	if (is_year(word))
+		return TOKEN_YEAR;
+	if (word.ptr[0] >= 'a' && str_is_among(word, "for of on the"))
+		return TOKEN_CONNECTOR;
+	if (is_name(word))
+		return TOKEN_NAME;
+	return str_is_among(word,
+		   "al bin da de del della den der di dos du el la le ten ter van von zu")
+	    ? TOKEN_PARTICLE
+	    : TOKEN_OTHER;
+}
+
+/* Removes a word, with its second half if a line's end divides it. */
+static struct str
+word_take(struct str *s)
+{
+	struct str word;
+
+	do
+		scan_while(s, " ~\t\n{*");
+	while (str_take_ci(s, "\u00a0"));
+	word = scan_until(s, " ~\t\n");
+	while ((str_ends_ci(word, "-") && str_starts(*s, STR("\n"))) ||
+	    (str_ends_ci(word, "\\") && s->len > 0))
+		word.len += scan_count(s, 1).len + scan_until(s, " ~\t\n").len;
+	return word;
+}
+
+static struct token
+token_take(struct str *s)
+{
+	struct token t = { .word = word_take(s) };
+	bool others = str_is(t.word, "et");
+
+	if (others)
+		t.word = word_take(s);
+	while (
+	    t.word.len > 0 && scan_is_in(t.word.ptr[t.word.len - 1], ",;:}*"))
+		if (scan_is_in(t.word.ptr[--t.word.len], ",;:"))
+			t.stop = t.word.ptr[t.word.len];
+	if (others) {
+		t.kind =
+		    str_starts(t.word, STR("al")) ? TOKEN_OTHERS : TOKEN_OTHER;
+	} else if (is_initials(t.word, &t.dotted)) {
+		t.kind = TOKEN_INITIALS;
+	} else {
+		if (scan_suffix(&t.word, ".") && t.stop == 0)
+			t.stop = '.';
+		t.kind = t.word.len > 0 ? word_classify(t.word) : TOKEN_OTHER;
+	}
+	return t;
+}
+
+/* What lies between two commas: a name, or one half of "Ash, A.". */
+struct part {
+	unsigned names, initials, words;
+	bool dotted, connected, collective;
+	char stop;       /* the punctuation that ends it; '&' for "and" */
+	const char *end; /* of its last word */
+};
+
+static struct part
+part_take(struct str *s, bool after_surname)
+{
+	struct part p = { .end = s->ptr };
+
+	while (p.stop == 0 && p.words < NAME_WORDS) {
+		struct str rest = *s;
+		struct token t = token_take(&rest);
+
+		if (t.kind == TOKEN_AND) {
+			*s = rest;
+			p.stop = p.words > 0 ? '&' : 0;
+			continue;
+		}
+		/* After "Ash, A. B.", the next word is the title's. */
+		if (t.kind == TOKEN_OTHER || t.kind >= TOKEN_OTHERS ||
+		    (t.kind == TOKEN_CONNECTOR && p.initials > 0) ||
+		    (after_surname && p.names == 0 && p.initials > 0 &&
+			t.kind != TOKEN_INITIALS && t.kind != TOKEN_PARTICLE))
+			break;
+		p.words++;
+		p.names += t.kind == TOKEN_NAME;
+		p.initials += t.kind == TOKEN_INITIALS;
+		p.dotted |= t.kind == TOKEN_INITIALS && t.dotted;
+		p.connected |= t.kind == TOKEN_CONNECTOR;
+		p.collective |= str_starts_ci(t.word, "collab") ||
+		    str_is_ci(t.word, "consortium") ||
+		    str_is_ci(t.word, "team");
+		p.stop = t.stop;
+		*s = rest;
+		p.end = s->ptr;
+	}
+	return p;
+}
+
+/* Removes the dashes or the rule that stand for the last item's authors. */
+static bool
+ditto_take(struct str *s)
+{
+	struct str rest = *s;
+	size_t len;
+
+	while (str_take_ci(&rest, "\u2014") || str_take_ci(&rest, "\u2013") ||
+	    scan_while(&rest, "-_").len > 0)
+		;
+	len = s->len - rest.len;
+
+	/* A rule leaves nothing in a PDF's text but the comma after it. */
+	if (len == 0 ? !str_starts(rest, STR(", "))
+		     : len < 3 ||
+		    !(str_starts(rest, STR(".")) ||
+			str_starts(rest, STR(",")) ||
+			str_starts(rest, STR(" (")) ||
+			str_starts(rest, STR(" 19")) ||
+			str_starts(rest, STR(" 20"))))
+		return false;
+	*s = rest;
+	return true;
+}
+
+/*
+ * Removes names for as long as they come, and counts the people.  Returns the
+ * last part that belongs to the list.
+ */
+static struct part
+names_take(struct str *s, struct byline *b)
+{
+	struct part last = { .end = s->ptr };
+	struct str rest = *s;
+	unsigned surname = 0; /* the words of the last part, if it may be one */
+
+	for (size_t n = 0;; n++) {
+		struct part p = part_take(&rest, surname == 1);
+		bool inverted = surname > 0 && p.names == 0 && p.dotted;
+		bool given = surname == 1 && n == 1 && p.names > 0;
+		bool person = !p.connected &&
+		    (inverted || given ||
+			(p.names > 0 && p.names + p.initials > 1));
+
+		if (person || p.collective || (n == 0 && p.words > 0)) {
+			/* "Ash Birch, A." has been counted already. */
+			b->people += person && !(inverted && surname > 1);
+			b->initials |= person && p.initials > 0;
+			b->certain |= inverted && p.stop != ':';
+			last = p;
+		} else if (p.words == 0 || surname == 1) {
+			break;
+		}
+		surname =
+		    p.stop == ',' && p.initials == 0 && !given ? p.names : 0;
+		if (p.stop == 0 || scan_is_in(p.stop, ".:"))
+			break;
+	}
+	*s = str_skip(*s, (size_t)(last.end - s->ptr));
+	return last;
+}
+
+struct byline
+byline_read(struct str text)
+{
+	struct str s = str_limit(text, BYLINE_BYTES), rest;
+	struct byline b = { .ditto = ditto_take(&s) };
+	struct part last = { .stop = '.' };
+	struct token next;
+	bool others, dated;
+
+	if (b.ditto) {
+		b.len = (size_t)(s.ptr - text.ptr);
+		scan_while(&s, ".,");
+	} else if ((last = names_take(&s, &b)).words == 0) {
+		return (struct byline){ 0 };
+	}
+	rest = s;
+	next = token_take(&rest);
+	if (next.kind == TOKEN_AND)
+		next = token_take(&rest);
+	if ((others = next.kind == TOKEN_OTHERS)) {
+		s = rest;
+		next = token_take(&rest);
+	}
+
+	/* "NeurIPS 2020" is a venue, but "OpenAI (2020)" a byline. */
+	dated = next.kind == TOKEN_YEAR &&
+	    (b.initials || others || last.collective || last.stop == '.' ||
+		b.people > 1 || next.word.ptr[0] == '(');
+	b.certain |= b.ditto ||
+	    (others && (b.people > 0 || last.stop == ',')) ||
+	    (b.initials && b.people > 1) ||
+	    (b.people > 2 && last.stop == '.') ||
+	    (last.collective && (dated || last.stop != 0));
+	if (!b.certain && !dated && last.stop != '.' &&
+	    !(last.initials > 0 && b.people > 0 &&
+		(last.dotted || last.stop != 0)) &&
+	    !(b.people > 1 && last.stop != 0))
+		return (struct byline){ 0 };
+	if (!b.ditto)
+		b.len = (size_t)(s.ptr - text.ptr);
+	b.dated_len = dated ? (size_t)(rest.ptr - text.ptr) : b.len;
+	return b;
+}
