@@ -38,8 +38,7 @@ sources = \
 	src/reflist/pages.c src/reflist/prose.c src/reflist/reader.c \
 	src/reflist/text_ids.c \
 	src/cite/cite.c \
-	src/net/exchange.c src/net/host.c src/net/libcurl.c src/net/net.c \
-	src/net/url.c \
+	src/net/exchange.c src/net/host.c src/net/net.c src/net/url.c \
 	src/db/db.c src/db/fault.c src/db/file.c src/db/lock.c src/db/pages.c \
 	src/db/sorter.c src/db/table.c \
 	src/cache/cache.c src/cache/compress.c src/cache/format.c \
@@ -55,7 +54,7 @@ sources = \
 	src/resolve/binding.c src/resolve/doctor.c src/resolve/fetch.c \
 	src/resolve/freshness.c src/resolve/identify.c src/resolve/lookup.c \
 	src/resolve/request.c src/resolve/resolver.c src/resolve/review.c \
-	src/resolve/routes.c src/resolve/sources.c \
+	src/resolve/sources.c \
 	src/check/fix.c src/check/problems.c src/check/review.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
@@ -90,8 +89,7 @@ headers = \
 	src/reflist/bibtex.h src/reflist/bibtex_syntax.h src/reflist/feed.h \
 	src/reflist/private.h src/reflist/reader.h src/reflist/text_ids.h \
 	src/cite/cite.h \
-	src/net/exchange.h src/net/host.h src/net/libcurl.h src/net/net.h \
-	src/net/url.h \
+	src/net/exchange.h src/net/host.h src/net/net.h src/net/url.h \
 	src/db/db.h src/db/private.h src/db/sorter.h \
 	src/cache/cache.h src/cache/private.h src/cache/queue.h \
 	src/index/harvest.h src/index/index.h src/index/links.h \

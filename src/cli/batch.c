@@ -202,6 +202,22 @@ batch_run(struct batch *batch, const struct call *call)
 }
 
 void
+batch_run_cached(
+    struct batch *batch, const struct call *call, const char *advice)
+{
+	struct resolver_options *resolver = &call->settings->resolver;
+	struct call items = *call;
+
+	items.args++;
+	items.count--;
+	resolver->sources.offline = true;
+	resolver->sources.mirror_count = 0;
+	resolver->max_age = -1;
+	resolver->advice = advice;
+	batch_run(batch, &items);
+}
+
+void
 result_add_place(const struct result *result, struct buf *to)
 {
 	if (result->reference.line > 0)

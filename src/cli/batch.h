@@ -27,6 +27,13 @@ struct batch {
 
 void batch_run(struct batch *batch, const struct call *call);
 
+/*
+ * Runs the arguments after the first, asking only the cache.  advice follows
+ * "not in the cache".
+ */
+void batch_run_cached(
+    struct batch *batch, const struct call *call, const char *advice);
+
 /* Appends "FILE:LINE: " if it was read from one. */
 void result_add_place(const struct result *result, struct buf *to);
 

@@ -218,8 +218,9 @@ arxiv_is_due(struct fetch *f)
  * to arXiv or the registry.  0 if no list would.
  */
 static int64_t
-list_start_for(struct request *request, const struct alias *alias)
+list_start_for(struct request *request)
 {
+	const struct alias *alias = request->alias;
 	struct resolver *r = request->resolver;
 	const struct lookup *l = &request->result.lookup;
 	bool is_refresh = need_of(request, alias, 0) == NEED_REFRESH;
@@ -240,10 +241,10 @@ list_start_for(struct request *request, const struct alias *alias)
 }
 
 void
-changes_expect(struct request *request, const struct alias *alias)
+changes_expect(struct request *request)
 {
 	struct news *news = &request->resolver->news;
-	int64_t start = list_start_for(request, alias);
+	int64_t start = list_start_for(request);
 	int64_t days = timestamp_now() / DAY - start / DAY + 1;
 
 	if (start == 0 || days < 1 || days >= LONGEST_LIST_DAYS ||

@@ -39,9 +39,8 @@ store_recheck(struct store *store)
 void
 store_index_failed(struct store *store, const struct error *err)
 {
-	if (!store->warned)
+	if (!atomic_exchange(&store->warned, true))
 		report_printf(REPORT_WARNING, "%s", err->text);
-	store->warned = true;
 }
 
 void

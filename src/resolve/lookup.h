@@ -3,6 +3,8 @@
 #ifndef PITH_RESOLVE_LOOKUP_H
 #define PITH_RESOLVE_LOOKUP_H
 
+#include <stdatomic.h>
+
 #include "cache/cache.h"
 #include "index/index.h"
 #include "resolve/binding.h"
@@ -12,7 +14,7 @@ struct store {
 	struct cache *cache;
 	struct index *index;
 	struct search *search;
-	bool warned; /* of the index */
+	atomic_bool warned; /* of the index */
 };
 
 void store_init(

@@ -7,7 +7,6 @@
 #include "cache/queue.h"
 #include "index/harvest.h"
 #include "resolve/request.h"
-#include "resolve/routes.h"
 
 /* Requests that wait for a task, and the tasks that they may have at once. */
 struct lane {
@@ -47,6 +46,8 @@ struct resolver {
 	struct request **window; /* a ring of LIMIT_WINDOW, in input order */
 	size_t first, count;
 	struct request *spares;
+	struct pool *reader;      /* the thread that looks ahead */
+	struct look_ups *filling; /* the batch that is not yet its; or NULL */
 	struct lane fetching, identifying;
 	unsigned starting; /* tasks of the fetching lane that have yet to run */
 
@@ -62,7 +63,10 @@ void review_install(struct resolver_options *options);
 
 /* request.c */
 
-/* Answers from the cache and the index alone.  False if a task is needed. */
+/* Looks its alias up in the cache and the index.  Any thread may call it. */
+void request_look_up(struct request *request);
+
+/* Completes the result from that look-up.  False if a task is needed. */
 bool request_try_cache(struct request *request);
 
 /* Whether the reference has first to be matched with an arXiv id. */
@@ -122,7 +126,7 @@ bool time_is_current(const struct fetch *f, int64_t at);
 bool arxiv_is_due(struct fetch *f);
 
 /* Counts a request, as it is queued, towards the worth of a list of changes. */
-void changes_expect(struct request *request, const struct alias *alias);
+void changes_expect(struct request *request);
 void changes_forget(struct request *request);
 
 /* Reads that list if it is cheaper than asking about each paper. */

@@ -407,28 +407,18 @@ request_ask_arxiv(struct request *request)
 	transfer_free(&transfer);
 }
 
-/* The alias that picks the record: the reference's own, or the one it pins. */
-static const struct alias *
-alias_choose(struct request *request)
-{
-	const struct reference *reference = &request->result.reference;
-	struct alias pin;
-
-	return reference->ids.len > 0 && reference_pin(reference, &pin)
-	    ? alias_keep(request, &pin)
-	    : &reference->alias;
-}
-
+/* An entry that pins a record must cite its paper and version. */
 static void
-pin_check(struct request *request, const struct alias *alias)
+pin_check(struct request *request)
 {
 	struct result *result = &request->result;
 	struct error *err = &result->error;
 
-	if (alias == &result->reference.alias)
+	if (request->alias == &result->reference.alias)
 		return;
 	if (err->status != STATUS_OK)
-		error_prefix(err, "the entry pins pith:%s", alias->value);
+		error_prefix(
+		    err, "the entry pins pith:%s", request->alias->value);
 	else
 		err->status = reference_check_pin(&result->reference,
 		    result->arxiv, result->lookup.cached->record.version, err);
@@ -449,41 +439,52 @@ request_needs_identifying(const struct request *request)
 		    (reference->authors.len > 0 && reference->volume.len > 0)));
 }
 
+void
+request_look_up(struct request *request)
+{
+	struct result *result = &request->result;
+	const struct reference *reference = &result->reference;
+	struct alias pin;
+
+	request_clear(request);
+	if (reference->kind != REFERENCE_ALIAS) {
+		result->error = reference->error;
+		request->alias = NULL;
+		return;
+	}
+	request->alias = &reference->alias;
+	if (reference->ids.len > 0 && reference_pin(reference, &pin)) {
+		alias_keep(request, &pin);
+		request->alias = request->sought;
+	}
+	cache_look_up(request, request->alias);
+}
+
 bool
 request_try_cache(struct request *request)
 {
-	struct result *result = &request->result;
-	const struct alias *alias;
-
-	if (result->reference.kind != REFERENCE_ALIAS) {
-		result->error = result->reference.error;
-		return !request_needs_identifying(request);
-	}
-	alias = alias_choose(request);
-	cache_look_up(request, alias);
 	if (request_needs_identifying(request))
 		return false;
-	if (need_of(request, alias, 0) != NEED_NOTHING) {
-		changes_expect(request, alias);
+	if (request->alias == NULL)
+		return true;
+	if (need_of(request, request->alias, 0) != NEED_NOTHING) {
+		changes_expect(request);
 		return false;
 	}
-	result_complete(request, alias);
-	pin_check(request, alias);
+	result_complete(request, request->alias);
+	pin_check(request);
 	return true;
 }
 
 void
 request_resolve(struct request *request)
 {
-	const struct alias *alias;
-
 	if (request_needs_identifying(request)) {
 		request_clear(request);
 		identify_paper(request_identifier(request), request);
-		return;
+	} else {
+		request_get(request, request->alias, 0);
+		pin_check(request);
+		changes_forget(request);
 	}
-	alias = alias_choose(request);
-	request_get(request, alias, 0);
-	changes_forget(request);
-	pin_check(request, alias);
 }

@@ -19,6 +19,8 @@ struct request {
 	struct resolver *resolver;
 	struct request *next; /* in a queue, or among the spares */
 	struct buf text;      /* what the reference's strings borrow from */
+	const struct alias
+	    *alias;           /* that picks the record; NULL if none does */
 	struct alias *sought; /* a copy of the last alias, or NULL */
 	int64_t round;        /* when its round of input began */
 	unsigned due_days;    /* see changes_expect */

@@ -1,6 +1,6 @@
 /*
  * The engine.  Each reference becomes a request.  One that the cache can answer
- * is done at once, on the caller's thread.  Any other becomes a task, which is
+ * needs no more than a look-up.  Any other becomes a task, which is
  * ordinary sequential code that waits where it has to (base/task.h):
  *
  *	request.c	the cache, else the sources; one fetch for each paper
@@ -26,11 +26,15 @@
 
 #define LONGEST_WAIT (100 * MILLISECOND)
 
+/* Getting further ahead would only spoil the processor's cache. */
+#define LOOK_UP_BATCH 64
+#define BATCHES_AHEAD 6
+
 /*
  * Beyond those that hold a slot, so many tasks may wait for a commit.  Half of
  * them make one, so that the others can go on while it is written.
  */
-#define COMMITTING_TASKS 256
+#define COMMITTING_TASKS 128
 #define IDENTIFYING_TASKS 128
 
 struct resolver *
@@ -50,6 +54,7 @@ resolver_new(const struct resolver_options *options, struct store *store,
 	r->sources = sources_new(&options->sources);
 	r->net = net_new(&options->net);
 	r->queue = import_queue_new(store->cache, keys);
+	r->reader = pool_new(1, POOL_AS_SUBMITTED);
 	r->window = xreallocarray(NULL, LIMIT_WINDOW, sizeof(*r->window));
 	r->started = r->round = timestamp_now();
 	/*
@@ -167,6 +172,85 @@ tasks_start(struct resolver *r)
 		continue;
 }
 
+/*
+ * Look-ups in the cache.  Those of a long list are made on another thread while
+ * this one reads and prints, which is a third quicker.  A short list, or a
+ * program that sends one alias at a time, never starts that thread.
+ */
+
+struct look_ups {
+	struct job job;
+	size_t count;
+	struct request *requests[LOOK_UP_BATCH];
+};
+
+static void
+look_ups_run(struct job *job)
+{
+	struct look_ups *batch = (struct look_ups *)job;
+
+	for (size_t i = 0; i < batch->count; i++)
+		request_look_up(batch->requests[i]);
+}
+
+static void
+look_up_add(struct resolver *r, struct request *request)
+{
+	if (r->filling == NULL) {
+		r->filling = xcalloc(1, sizeof(*r->filling));
+		r->filling->job.run = look_ups_run;
+	}
+	r->filling->requests[r->filling->count++] = request;
+	if (r->filling->count == LOOK_UP_BATCH) {
+		pool_submit(r->reader, &r->filling->job);
+		r->filling = NULL;
+	}
+}
+
+/* Each request is now either answered, or queued for a task. */
+static void
+look_ups_conclude(struct resolver *r, struct look_ups *batch)
+{
+	for (size_t i = 0; i < batch->count; i++) {
+		struct request *request = batch->requests[i];
+
+		if (request_try_cache(request))
+			answer_conclude(request);
+		else if (request_needs_identifying(request))
+			lane_append(&r->identifying, request);
+		else
+			lane_append(&r->fetching, request);
+	}
+	free(batch);
+}
+
+static bool
+has_tasks(const struct resolver *r)
+{
+	return tasks_remain() || r->fetching.first != NULL ||
+	    r->identifying.first != NULL;
+}
+
+/*
+ * Collects finished look-ups; if patient, at least one batch.  A task may
+ * replace the index's file, so none is left under way while there are tasks.
+ */
+static void
+look_ups_collect(struct resolver *r, bool patient)
+{
+	bool wait = patient || pool_pending(r->reader) >= BATCHES_AHEAD;
+	struct job *job;
+
+	for (; (job = pool_collect(r->reader, wait || has_tasks(r))) != NULL;
+	     wait = false)
+		look_ups_conclude(r, (struct look_ups *)job);
+	if (patient && pool_pending(r->reader) == 0 && r->filling != NULL) {
+		look_ups_run(&r->filling->job);
+		look_ups_conclude(r, r->filling);
+		r->filling = NULL;
+	}
+}
+
 /* The window of requests. */
 
 void
@@ -187,14 +271,7 @@ resolver_submit(
 	request->answered = request->done = false;
 	request->result.file = file;
 	reference_copy(&request->result.reference, reference, &request->text);
-	request_clear(request);
-
-	if (request_try_cache(request))
-		answer_conclude(request);
-	else
-		lane_append(request_needs_identifying(request) ? &r->identifying
-							       : &r->fetching,
-		    request);
+	look_up_add(r, request);
 }
 
 size_t
@@ -252,16 +329,20 @@ resolver_wait(struct resolver *r, int fd, bool patient)
 	do {
 		int64_t timeout;
 
-		tasks_start(r);
+		look_ups_collect(r, patient);
 		tasks_run();
-		tasks_start(r);
+		/* Once the window is full, it shows if the papers are many. */
+		if (patient)
+			tasks_start(r);
 		queue_serve(r, patient);
 		left = until - monotonic_now();
 		timeout = import_queue_watch(r->queue, fds);
 		if (timeout > left)
 			timeout = left;
 		net_wait(r->net, fds, COUNT(fds),
-		    result_is_ready(r) ? 0 : tasks_idle_time(timeout),
+		    result_is_ready(r) || pool_pending(r->reader) > 0
+			? 0
+			: tasks_idle_time(timeout),
 		    import_queue_weight(r->queue));
 	} while (left > 0 && !result_is_ready(r) &&
 	    (fd < 0 || !file_is_ready(fd, 0)));
@@ -287,6 +368,10 @@ request_free(struct request *request)
 void
 resolver_free(struct resolver *r)
 {
+	while (pool_pending(r->reader) > 0)
+		free(pool_collect(r->reader, true));
+	pool_free(r->reader);
+	free(r->filling);
 	/* Tasks unwind without another request, but commit what they have. */
 	tasks_cancel();
 	for (tasks_run(); tasks_remain(); tasks_run())
