@@ -499,13 +499,7 @@ ranking_insert(struct ranking *ranking, struct ranked *item)
 	if (at == LIMIT_SUGGESTIONS)
 		return;
 	work_copy(&item->work, &borrowed, &item->storage);
-	item->arxiv = item->work.arxiv;
-	item->title = item->work.title;
-	item->authors = item->work.authors;
-	item->is_signed = item->work.described_by == DESCRIBED_BY_RECORD;
-	item->same_title = item->judgement.title == TITLE_SAME;
-	item->fits = item->judgement.likeness == LIKENESS_SAME;
-	item->likeness = item->judgement.misattributed ? 0 : 1;
+	
 	if (ranking->count == LIMIT_SUGGESTIONS)
 		ranking_remove(ranking, LIMIT_SUGGESTIONS - 1);
 	memmove(&items[at + 1], &items[at],

@@ -148,10 +148,7 @@ struct ranked {
 	struct work work;
 	struct judgement judgement; /* borrows from the reference */
 	struct buf storage;
-	/* These four repeat the above, and are going. */
-	struct str arxiv, title, authors;
-	bool is_signed, same_title, fits;
-	int likeness;
+	
 };
 
 enum ranking_outcome {

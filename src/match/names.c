@@ -144,7 +144,7 @@ words_range(const struct words *words, size_t first, size_t end)
 	return str_make(from->ptr, (size_t)(last->ptr - from->ptr) + last->len);
 }
 
-/* Whether the name is written as "Ivanov A. B." or "Ivanov AB". */
+/* Whether the name is written as "Ivanov A. B.", "Ivanov AB" or "WU A". */
 static bool
 is_family_first(const struct words *words)
 {
@@ -156,7 +156,8 @@ is_family_first(const struct words *words)
 	    (str_is(words->at[1], "E") || str_is(words->at[1], "O")))
 		return false;
 	return words->count > 1 && !str_ends_ci(words->at[0], ".") &&
-	    !name_is_initials(words->at[0]);
+	    (!name_is_initials(words->at[0]) ||
+		words->at[1].len < words->at[0].len);
 }
 
 /* Where the family name starts, with any particle. */

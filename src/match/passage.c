@@ -34,16 +34,18 @@ enum mark {
 	MARK_COMMA = 1 << 1,
 	MARK_COLON = 1 << 2, /* or a dash */
 	MARK_QUOTE = 1 << 3,
-	MARK_BRACKET = 1 << 4,
-	MARK_LINE = 1 << 5,   /* the reader saw a boundary in the markup */
-	MARK_CAPITAL = 1 << 6 /* no punctuation; see phrases_read */
+	MARK_OPEN = 1 << 4, /* a bracket */
+	MARK_CLOSE = 1 << 5,
+	MARK_LINE = 1 << 6,   /* the reader saw a boundary in the markup */
+	MARK_CAPITAL = 1 << 7 /* no punctuation; see phrases_read */
 };
 
 struct phrase {
 	struct str text;
 	size_t start, end;      /* of its words in folded */
 	unsigned before, after; /* sets of marks */
-	bool capital;           /* its first word has a capital letter */
+	bool bracketed;
+	bool capital;  /* its first word has a capital letter */
 	bool names;    /* by its case it could be "Ann van Ash and B" */
 	bool initials; /* it ends as only a name does: "Ash B", "et al" */
 	size_t shared; /* letters in those of its words that the title has */
@@ -65,32 +67,35 @@ struct run {
 static unsigned
 mark_scan(struct str *s)
 {
-	static const struct {
-		const char *text;
-		enum mark mark;
-	} marks[] = { { "\"", MARK_QUOTE }, { "``", MARK_QUOTE },
-		{ "''", MARK_QUOTE }, { "\u201c", MARK_QUOTE },
-		{ "\u201d", MARK_QUOTE }, { "\u2018", MARK_QUOTE },
-		{ "\u00ab", MARK_QUOTE }, { "\u00bb", MARK_QUOTE },
-		{ " - ", MARK_COLON }, { " -- ", MARK_COLON },
-		{ " \u2013 ", MARK_COLON }, { "\u2014", MARK_COLON },
-		{ ";", MARK_COMMA }, { "\n", MARK_LINE }, { "\t", MARK_LINE },
-		{ "}{", MARK_LINE } };
+	static const char *const quotes[] = { "\"", "``", "''", " '", "',",
+		"'.", "\u00ab", "\u00bb", "\u2018", "\u2019,", "\u2019.",
+		",\u2019", ".\u2019", "\u201c", "\u201d", "\u201e" };
+	static const char *const dashes[] = { " - ", " -- ", " \u2013 ",
+		"\u2014" };
 	char c = s->ptr[0];
 
-	for (size_t i = 0; i < COUNT(marks); i++)
-		if (c == marks[i].text[0] && str_take_ci(s, marks[i].text))
-			return marks[i].mark;
+	if (ascii_is_alnum(c))
+		return 0;
+	for (size_t i = 0; i < COUNT(quotes); i++)
+		if (c == quotes[i][0] && str_take_ci(s, quotes[i]))
+			return MARK_QUOTE;
+	for (size_t i = 0; i < COUNT(dashes); i++)
+		if (c == dashes[i][0] && str_take_ci(s, dashes[i]))
+			return MARK_COLON;
+	if (str_take_ci(s, "\n") || str_take_ci(s, "\t") ||
+	    str_take_ci(s, "}{"))
+		return MARK_LINE;
 	/* Not the marks inside "2.5" and "1,000". */
-	if (!scan_is_in(c, "()[]") &&
+	if (!scan_is_in(c, "()[];") &&
 	    (!scan_is_in(c, ".?!,:") ||
 		(s->len > 1 && ascii_is_alnum(s->ptr[1]))))
 		return 0;
 	*s = str_skip(*s, 1);
-	return c == ','            ? MARK_COMMA
-	    : c == ':'             ? MARK_COLON
-	    : scan_is_in(c, ".?!") ? MARK_STOP
-				   : MARK_BRACKET;
+	if (scan_is_in(c, "()[]"))
+		return scan_is_in(c, "([") ? MARK_OPEN : MARK_CLOSE;
+	return c == ':'           ? MARK_COLON
+	    : scan_is_in(c, ",;") ? MARK_COMMA
+				  : MARK_STOP;
 }
 
 /* The length of what s starts with and no phrase can end inside of. */
@@ -185,6 +190,9 @@ phrase_add(struct phrases *list, struct str text, unsigned *marks)
 		list->at[list->count - 1].after = *marks;
 	if (phrase.end == phrase.start)
 		return;
+	phrase.bracketed = *marks & MARK_OPEN ||
+	    (list->count > 0 && list->at[list->count - 1].bracketed &&
+		!(*marks & MARK_CLOSE));
 	scan_while(&text, " }");
 	phrase.text = str_trim(text);
 	list->plain.len = 0;
@@ -234,6 +242,22 @@ phrase_is_year(const struct phrases *list, size_t i)
 	return year_length(words) == words.len || str_is(words, "n d");
 }
 
+static bool
+phrase_is_number(const struct phrases *list, size_t i)
+{
+	struct str words = phrase_words(list, i);
+
+	scan_while(&words, "0123456789 ");
+	return words.len == 0;
+}
+
+/* Whether a phrase can stand between authors and title: a year, or a remark. */
+static bool
+phrase_is_aside(const struct phrases *list, size_t i)
+{
+	return phrase_is_year(list, i) || (i > 0 && list->at[i].bracketed);
+}
+
 /* Whether a list of people cannot go on after a phrase.  "St." can. */
 static bool
 names_must_end(const struct phrase *phrase)
@@ -263,7 +287,7 @@ run_is_people(const struct phrases *list, struct run run)
 	/* One name with no initials may as well be a laboratory or a topic. */
 	return !str_starts(words, STR("the ")) &&
 	    !str_starts(words, STR("on ")) &&
-	    (after & (MARK_STOP | MARK_BRACKET) ||
+	    (after & (MARK_STOP | MARK_OPEN) ||
 		words_count(words) > NAME_WORDS);
 }
 
@@ -376,9 +400,11 @@ is_boundary(const struct phrases *list, size_t i)
 		return false;
 	if (marks & (MARK_QUOTE | MARK_LINE))
 		return true;
-	/* A colon starts a subtitle. */
+	/* A colon or a dash starts a subtitle, unless it is beside the authors.
+	 */
 	if (marks & MARK_COLON)
-		return marks & MARK_STOP;
+		return marks & (MARK_STOP | MARK_CLOSE) ||
+		    str_ends_ci(words, " et al");
 	/* A lone letter or digit is more often an initial or a volume than a
 	 * part. */
 	if (words.len == 1 || ascii_is_digit(first.ptr[0]))
@@ -399,6 +425,9 @@ run_has_volume(const struct phrases *list, struct run run)
 	if (run.end == list->count ||
 	    list->at[run.end].before & (MARK_STOP | MARK_QUOTE))
 		return false;
+	if (phrase_is_year(list, run.end) && run.end + 1 < list->count &&
+	    list->at[run.end].after == MARK_COMMA)
+		run.end++;
 	next = word_first(phrase_words(list, run.end));
 	return ascii_is_digit(next.ptr[next.len - 1]) &&
 	    (year_length(next) == 0 ||
@@ -428,6 +457,10 @@ run_is_title(const struct phrases *list, struct run run)
 	    (str_starts(text, STR("In ")) &&
 		has_capital(word_first(str_skip(text, 3)))))
 		return false;
+	/* After a comma, a few words in capitals are likelier a journal's name.
+	 */
+	if (!quoted && list->at[run.first].before & MARK_COMMA && list->at[run.first].names && run.end == run.first + 1)
+		return false;
 	return count >= TITLE_WORDS && list->at[run.first].capital &&
 	    !run_has_volume(list, run) &&
 	    !(count <= 4 && str_ends_ci(text, " paper"));
@@ -442,36 +475,19 @@ run_extend(const struct phrases *list, size_t first)
 	struct run run = { first, first + 1 };
 
 	if (!(before & MARK_QUOTE))
-		enders |= first == 0 || before & MARK_COMMA
-		    ? MARK_STOP | MARK_COMMA | MARK_BRACKET
+		enders |= list->names_end == 0 || before & MARK_COMMA
+		    ? MARK_STOP | MARK_COMMA | MARK_OPEN
 		    : MARK_STOP;
 	for (; run.end < list->count && run.end - first < MAX_RUN; run.end++) {
 		const struct phrase *last = &list->at[run.end - 1];
 
-		if ((last->after & enders || phrase_is_year(list, run.end) ||
+		if ((last->after & enders || phrase_is_number(list, run.end) ||
 			(last->after == MARK_CAPITAL &&
 			    words_count(last->text) > 2)) &&
 		    is_boundary(list, run.end))
 			break;
 	}
 	return run;
-}
-
-/*
- * Whether a phrase may stand where the title is expected, and be no part of it:
- * a year, a few words in brackets, or a name in the first cell of a table's
- * row.
- */
-static bool
-phrase_is_aside(const struct phrases *list, size_t i)
-{
-	const struct phrase *phrase = &list->at[i];
-
-	return phrase_is_year(list, i) ||
-	    (words_count(phrase_words(list, i)) < TITLE_WORDS &&
-		(i == 0 ? phrase->after == MARK_LINE
-			: (phrase->before & phrase->after & MARK_BRACKET) !=
-			    0));
 }
 
 /* A title is in quotes, or else follows the authors.  Empty if there is none.
@@ -481,6 +497,12 @@ title_guess(const struct phrases *list)
 {
 	size_t expected = list->names_end;
 
+	/* A short name may come first, as in the first cell of a table's row.
+	 */
+	if (expected == 0 && list->count > 1 &&
+	    words_count(phrase_words(list, 0)) < TITLE_WORDS &&
+	    (list->at[0].after == MARK_LINE || list->at[0].after == MARK_CLOSE))
+		expected++;
 	while (expected < list->count && phrase_is_aside(list, expected))
 		expected++;
 	for (size_t i = 0; i < list->count; i++) {
@@ -585,13 +607,13 @@ run_find(struct phrases *list, struct str letters)
 	return best;
 }
 
-/* The list of people that stands before a title, and any year between them. */
+/* The list of people that stands before a title, and any aside between them. */
 static struct run
 names_before(const struct phrases *list, size_t title)
 {
 	struct run run = { title, title };
 
-	while (run.end > 0 && phrase_is_year(list, run.end - 1))
+	while (run.end > 0 && phrase_is_aside(list, run.end - 1))
 		run.end--;
 	run.first = run.end;
 	while (run.first > 0 && list->at[run.first - 1].names &&
@@ -656,10 +678,22 @@ people_seek(const struct phrases *list, struct run title, struct str known)
 	return match;
 }
 
+/* Whether phrase i shows that the title before it is a book's. */
+static bool
+is_publisher(const struct phrases *list, size_t i)
+{
+	static const char *const words[] = { "ed", "edition", "edn", "press",
+		"publishing", "springer", "verlag", "wiley" };
+
+	return i > 0 && i < list->count &&
+	    scan_is_listed(
+		words_last(phrase_words(list, i)), words, COUNT(words));
+}
+
 /*
  * Names cannot be told from other words for certain, so they contradict only if
- * the text starts with them.  With no title to show where they end, only the
- * first is compared.
+ * the text starts with them, and is no textbook's, whose title many works
+ * share.  With no title to show where they end, only the first is compared.
  */
 static struct people_match
 people_find(
@@ -684,7 +718,8 @@ people_find(
 	if (match.evidence == PEOPLE_UNKNOWN &&
 	    people_seek(list, title, known).evidence == PEOPLE_MOST)
 		match.evidence = PEOPLE_MOST;
-	if (match.evidence <= PEOPLE_ADDED && names.first > 0)
+	if (match.evidence <= PEOPLE_ADDED &&
+	    (names.first > 0 || is_publisher(list, title.end)))
 		match.evidence = PEOPLE_DOUBTFUL;
 	return match;
 }

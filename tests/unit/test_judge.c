@@ -42,7 +42,7 @@ titles_are_graded(void **state)
 		    TITLE_SHORTENED },
 		{ "Deep knots", "A Deep Knots", TITLE_SHORTENED },
 		{ "Knots (Extended Abstract)", "Knots", TITLE_SHORTENED },
-		{ "Knots: Invited Talk", "Knots (Full Version)",
+		{ "Ancient Knots: Invited Talk", "Ancient Knots (Full Version)",
 		    TITLE_SHORTENED },
 		{ "Tides: Charging by the Hour", "Tides", TITLE_REWORDED },
 		{ "Deep Tides", "Deep Tides (DT) Near Shore", TITLE_REWORDED },
@@ -299,7 +299,10 @@ running_text_is_bound_only_by_a_whole_title(void **state)
 		    true, true },
 		{ "Ash, A., & Bir-ch, B. (2025b). Sparse kernels, fast and small. X, 3.",
 		    true, true },
-		{ "A. Ash. Sparse kernels, fast and small; a reply.", false,
+		{ "ASH A, BIRCH B. Sparse kernels, fast and small[C]//MOT. 2025", true, true },
+{ "Ann Ash et al. (2025): Sparse kernels, fast and small.", true, true },
+{ "**Sparse Kernels, Fast and Small** - Ash et al.", true, true },
+{ "A. Ash. Sparse kernels, fast and small; a reply.", false,
 		    true },
 		{ "D. Elm. Sparse kernels, fast and small. Acme Press.", false,
 		    true },
@@ -353,6 +356,7 @@ invented_authors_are_caught_in_running_text(void **state)
 	for (size_t i = 0; i < COUNT(rows); i++)
 		if (!text_judge(rows[i], &work).misattributed)
 			fail_msg("%s", rows[i]);
+	assert_false(text_judge("D. Elm. Sparse kernels, fast and small. Acme Press, 2025.", &work).misattributed);
 }
 
 static void
@@ -450,7 +454,13 @@ titles_are_told_from_names_and_venues(void **state)
 		    "Knots of very old" },
 		{ "A. Ash. ELK 2020 challenge on knots.",
 		    "ELK 2020 challenge on knots" },
-		{ "the code for this paper", "" },
+		{ "A. Ash et al. (ELK and YAK Collaborations), Knots 1, 2", "" },
+{ "A. Ash, Advanced Knotted Materials (2020)", "" },
+{ "Ash, A.; Birch, B. Knotted Machine Intelligence 2020, 3, 4.", "" },
+{ "Ash A 2020 Classical and Quantum Knots 33 015001", "" },
+{ "Ash, A. (2020, June) ‘Knots of very old’, Knots, 3.", "Knots of very old" },
+{ "SK\nKnots of very old\nIt reduces the variance", "Knots of very old" },
+{ "the code for this paper", "" },
 		{ "Dense Graph Kernels\n", "Dense Graph Kernels" },
 		{ "ELK\n: The detector that started it all", "" },
 		{ "Read the paper", "" },
