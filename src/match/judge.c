@@ -499,7 +499,7 @@ ranking_insert(struct ranking *ranking, struct ranked *item)
 	if (at == LIMIT_SUGGESTIONS)
 		return;
 	work_copy(&item->work, &borrowed, &item->storage);
-	
+
 	if (ranking->count == LIMIT_SUGGESTIONS)
 		ranking_remove(ranking, LIMIT_SUGGESTIONS - 1);
 	memmove(&items[at + 1], &items[at],

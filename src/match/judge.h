@@ -148,7 +148,6 @@ struct ranked {
 	struct work work;
 	struct judgement judgement; /* borrows from the reference */
 	struct buf storage;
-	
 };
 
 enum ranking_outcome {

@@ -44,8 +44,8 @@ struct phrase {
 	struct str text;
 	size_t start, end;      /* of its words in folded */
 	unsigned before, after; /* sets of marks */
-	bool bracketed;
-	bool capital;  /* its first word has a capital letter */
+	bool bracketed;         /* a bracket is open around it */
+	bool capital;           /* its first word has a capital letter */
 	bool names;    /* by its case it could be "Ann van Ash and B" */
 	bool initials; /* it ends as only a name does: "Ash B", "et al" */
 	size_t shared; /* letters in those of its words that the title has */
@@ -147,7 +147,7 @@ year_length(struct str s)
 	    : 0;
 }
 
-/* Sets the flags of a phrase.  length is how much of a name precedes it. */
+/* Sets its flags.  length counts the words of a name that it may continue. */
 static void
 phrase_classify(struct phrase *phrase, struct str plain, size_t length)
 {
@@ -170,8 +170,7 @@ phrase_classify(struct phrase *phrase, struct str plain, size_t length)
 			    has_capital(word) && ++length <= NAME_WORDS;
 }
 
-/* Whether the phrase before end, and marks, are an initial and its full stop.
- */
+/* Whether phrase end - 1 and the marks after it end in the likes of "A.". */
 static bool
 ends_in_initial(const struct phrases *list, size_t end, unsigned marks)
 {
@@ -267,6 +266,15 @@ names_must_end(const struct phrase *phrase)
 		phrase->end - phrase->start > 2);
 }
 
+static bool
+run_has_initials(const struct phrases *list, struct run run)
+{
+	for (size_t i = run.first; i < run.end; i++)
+		if (list->at[i].initials)
+			return true;
+	return false;
+}
+
 /* Whether phrases that could each be names are, together, a list of people. */
 static bool
 run_is_people(const struct phrases *list, struct run run)
@@ -280,10 +288,9 @@ run_is_people(const struct phrases *list, struct run run)
 	after = list->at[run.end - 1].after;
 	if (after == 0 || words_count(words) < 2)
 		return false;
-	for (size_t i = run.first; i < run.end; i++)
-		if (list->at[i].initials &&
-		    (i > run.first || after != MARK_LINE))
-			return true;
+	if (run_has_initials(list, run) &&
+	    (run.end > run.first + 1 || after != MARK_LINE))
+		return true;
 	/* One name with no initials may as well be a laboratory or a topic. */
 	return !str_starts(words, STR("the ")) &&
 	    !str_starts(words, STR("on ")) &&
@@ -296,8 +303,7 @@ static size_t
 names_find_end(const struct phrases *list)
 {
 	struct run run = { 0, 0 };
-	size_t certain =
-	    0; /* the end of the last phrase that is surely a name */
+	size_t certain = 0; /* after the last sure name */
 
 	while (run.end < list->count && list->at[run.end].names) {
 		const struct phrase *phrase = &list->at[run.end];
@@ -399,14 +405,12 @@ is_boundary(const struct phrases *list, size_t i)
 	    (str_ends_ci(before, " on") || str_ends_ci(before, " to")))
 		return false;
 	if (marks & (MARK_QUOTE | MARK_LINE))
-		return true;
-	/* A colon or a dash starts a subtitle, unless it is beside the authors.
-	 */
+		return !(marks & MARK_COLON) || !title_is_comment(before);
+	/* It starts a subtitle, unless it is beside the authors. */
 	if (marks & MARK_COLON)
 		return marks & (MARK_STOP | MARK_CLOSE) ||
 		    str_ends_ci(words, " et al");
-	/* A lone letter or digit is more often an initial or a volume than a
-	 * part. */
+	/* An initial or a volume, and not the number of a part. */
 	if (words.len == 1 || ascii_is_digit(first.ptr[0]))
 		return true;
 	if (marks == MARK_COMMA && !list->at[i].capital)
@@ -457,9 +461,9 @@ run_is_title(const struct phrases *list, struct run run)
 	    (str_starts(text, STR("In ")) &&
 		has_capital(word_first(str_skip(text, 3)))))
 		return false;
-	/* After a comma, a few words in capitals are likelier a journal's name.
-	 */
-	if (!quoted && list->at[run.first].before & MARK_COMMA && list->at[run.first].names && run.end == run.first + 1)
+	/* After a comma, a few capitalized words are likelier a journal. */
+	if (!quoted && list->at[run.first].before & MARK_COMMA &&
+	    list->at[run.first].names && run.end == run.first + 1)
 		return false;
 	return count >= TITLE_WORDS && list->at[run.first].capital &&
 	    !run_has_volume(list, run) &&
@@ -490,15 +494,13 @@ run_extend(const struct phrases *list, size_t first)
 	return run;
 }
 
-/* A title is in quotes, or else follows the authors.  Empty if there is none.
- */
+/* A title is in quotes, or else follows the authors.  It may be empty. */
 static struct run
 title_guess(const struct phrases *list)
 {
 	size_t expected = list->names_end;
 
-	/* A short name may come first, as in the first cell of a table's row.
-	 */
+	/* A short name may come first, as in a row of a table. */
 	if (expected == 0 && list->count > 1 &&
 	    words_count(phrase_words(list, 0)) < TITLE_WORDS &&
 	    (list->at[0].after == MARK_LINE || list->at[0].after == MARK_CLOSE))
@@ -534,8 +536,8 @@ passage_guess_title(struct str text)
 }
 
 /*
- * How long the whole words are that start words and, spaces aside, are letters.
- * 0 if there are none.
+ * If words start by spelling letters, spaces aside, and a word ends there,
+ * returns the length of that start.  Otherwise returns 0.
  */
 static size_t
 letters_span(struct str words, struct str letters)
@@ -559,8 +561,7 @@ letters_occur(const struct phrases *list, struct str letters)
 	return false;
 }
 
-/* The percentage of letters that a run and a title share; 101 if all, in order.
- */
+/* The percentage of letters that run shares with a title; 101 if it is it. */
 static size_t
 run_weigh(const struct phrases *list, struct run run, struct str letters)
 {
@@ -628,8 +629,7 @@ title_find(struct judgement *j, struct phrases *list, struct str title,
     struct str letters)
 {
 	struct run run = run_find(list, letters), guess = title_guess(list);
-	/* After another title, and with no authors of its own, it is a venue.
-	 */
+	/* After another title, with no authors of its own, it is a venue. */
 	bool is_venue = list->names_end > 0 && guess.end > 0 &&
 	    run.first >= guess.end && names_before(list, run.first).end == 0;
 
@@ -645,8 +645,7 @@ title_find(struct judgement *j, struct phrases *list, struct str title,
 	return guess;
 }
 
-/* Where no list of people is marked off, looks for theirs in the other words.
- */
+/* Looks for the known people in the words outside the title. */
 static struct people_match
 people_seek(const struct phrases *list, struct run title, struct str known)
 {
@@ -691,10 +690,24 @@ is_publisher(const struct phrases *list, size_t i)
 }
 
 /*
- * Names cannot be told from other words for certain, so they contradict only if
- * the text starts with them, and is no textbook's, whose title many works
- * share.  With no title to show where they end, only the first is compared.
+ * Capitalized words may be a topic or a remark, so it takes more to say that
+ * they are the wrong authors than the right ones.  They must start the text,
+ * and show two signs of being a citation's: initials, a title or a year.
+ * Textbooks are let off, as many works share their titles.
  */
+static bool
+names_are_certain(const struct phrases *list, struct run names,
+    struct run title, bool has_year)
+{
+	bool has_title = title.end > 0;
+	bool listed = run_has_initials(list, names) ||
+	    (has_title && words_count(run_words(list, names)) > NAME_WORDS);
+
+	return names.first == 0 && listed + has_title + has_year >= 2 &&
+	    !is_publisher(list, title.end);
+}
+
+/* With no title to show where the names end, only the first is compared. */
 static struct people_match
 people_find(
     struct phrases *list, struct run names, struct run title, struct str known)
@@ -718,9 +731,7 @@ people_find(
 	if (match.evidence == PEOPLE_UNKNOWN &&
 	    people_seek(list, title, known).evidence == PEOPLE_MOST)
 		match.evidence = PEOPLE_MOST;
-	if (match.evidence <= PEOPLE_ADDED &&
-	    (names.first > 0 || is_publisher(list, title.end)))
-		match.evidence = PEOPLE_DOUBTFUL;
+
 	return match;
 }
 
@@ -747,6 +758,9 @@ passage_compare(struct judgement *j, const struct reference *reference,
 		names.end = list.names_end;
 	if (!reference->is_mention && str_trim(people).len > 0)
 		match = people_find(&list, names, run, people);
+	if (match.evidence <= PEOPLE_ADDED &&
+	    !names_are_certain(&list, names, run, reference->year != 0))
+		match.evidence = PEOPLE_DOUBTFUL;
 	if (j->title >= TITLE_REWORDED && run.end > 0)
 		j->passage = run_text(&list,
 		    (struct run){

@@ -299,10 +299,13 @@ running_text_is_bound_only_by_a_whole_title(void **state)
 		    true, true },
 		{ "Ash, A., & Bir-ch, B. (2025b). Sparse kernels, fast and small. X, 3.",
 		    true, true },
-		{ "ASH A, BIRCH B. Sparse kernels, fast and small[C]//MOT. 2025", true, true },
-{ "Ann Ash et al. (2025): Sparse kernels, fast and small.", true, true },
-{ "**Sparse Kernels, Fast and Small** - Ash et al.", true, true },
-{ "A. Ash. Sparse kernels, fast and small; a reply.", false,
+		{ "ASH A, BIRCH B. Sparse kernels, fast and small[C]//MOT. 2025",
+		    true, true },
+		{ "Ann Ash et al. (2025): Sparse kernels, fast and small.",
+		    true, true },
+		{ "**Sparse Kernels, Fast and Small** - Ash et al.", true,
+		    true },
+		{ "A. Ash. Sparse kernels, fast and small; a reply.", false,
 		    true },
 		{ "D. Elm. Sparse kernels, fast and small. Acme Press.", false,
 		    true },
@@ -310,6 +313,8 @@ running_text_is_bound_only_by_a_whole_title(void **state)
 		    false, true },
 		{ "Sparse Kernels, Fast and Small, by Di Elm", false, true },
 		{ "A. Ash. Reply to\nSparse kernels, fast and small\n2025",
+		    false, false },
+		{ "A. Ash, Erratum: “Sparse kernels, fast and small”, 2025",
 		    false, false },
 		{ "A. Ash. Beyond sparse kernels, fast and small.", false,
 		    true },
@@ -350,13 +355,21 @@ invented_authors_are_caught_in_running_text(void **state)
 		"Elm, Di, and Ed Fir. 2025. “Sparse Kernels, Fast and Small.”",
 		"A. Ash, B. Birch, D. Elm, E. Fir, Sparse kernels, fast and small.",
 	};
+	static const char *const innocent[] = {
+		"D. Elm. Sparse kernels, fast and small. Acme Press, 2025.",
+		"Great Read. Sparse kernels, fast and small.",
+		"Kernel Methods ()",
+		"Kernel Methods, Acme Research,",
+	};
 	struct work work = work_make(TITLE, AUTHORS);
 
 	(void)state;
 	for (size_t i = 0; i < COUNT(rows); i++)
 		if (!text_judge(rows[i], &work).misattributed)
 			fail_msg("%s", rows[i]);
-	assert_false(text_judge("D. Elm. Sparse kernels, fast and small. Acme Press, 2025.", &work).misattributed);
+	for (size_t i = 0; i < COUNT(innocent); i++)
+		if (text_judge(innocent[i], &work).people <= PEOPLE_ADDED)
+			fail_msg("%s", innocent[i]);
 }
 
 static void
@@ -454,13 +467,17 @@ titles_are_told_from_names_and_venues(void **state)
 		    "Knots of very old" },
 		{ "A. Ash. ELK 2020 challenge on knots.",
 		    "ELK 2020 challenge on knots" },
-		{ "A. Ash et al. (ELK and YAK Collaborations), Knots 1, 2", "" },
-{ "A. Ash, Advanced Knotted Materials (2020)", "" },
-{ "Ash, A.; Birch, B. Knotted Machine Intelligence 2020, 3, 4.", "" },
-{ "Ash A 2020 Classical and Quantum Knots 33 015001", "" },
-{ "Ash, A. (2020, June) ‘Knots of very old’, Knots, 3.", "Knots of very old" },
-{ "SK\nKnots of very old\nIt reduces the variance", "Knots of very old" },
-{ "the code for this paper", "" },
+		{ "A. Ash et al. (ELK and YAK Collaborations), Knots 1, 2",
+		    "" },
+		{ "A. Ash, Advanced Knotted Materials (2020)", "" },
+		{ "Ash, A.; Birch, B. Knotted Machine Intelligence 2020, 3, 4.",
+		    "" },
+		{ "Ash A 2020 Classical and Quantum Knots 33 015001", "" },
+		{ "Ash, A. (2020, June) ‘Knots of very old’, Knots, 3.",
+		    "Knots of very old" },
+		{ "SK\nKnots of very old\nIt reduces the variance",
+		    "Knots of very old" },
+		{ "the code for this paper", "" },
 		{ "Dense Graph Kernels\n", "Dense Graph Kernels" },
 		{ "ELK\n: The detector that started it all", "" },
 		{ "Read the paper", "" },
