@@ -8,23 +8,27 @@
 
 #include "search/private.h"
 
-/* A title in running text spans at most so many phrases, and has some length.
+/*
+ * A title in running text starts at one of the last few boundaries, and is of
+ * moderate length.  A longer one has words enough to be found by their votes.
  */
-#define TITLE_PHRASES 8
+#define TITLE_STARTS 6
 #define TITLE_LEAST_BYTES 8
+#define TITLE_MOST_BYTES 150
 
 /* The first author's surname is among so many words, initials aside. */
 #define SURNAME_WORDS 6
-#define PLACE_PAPERS 10
 
 /*
- * Words vote, the rarest first, until their postings add up to VOTE_POSTINGS.
- * The rarest two vote in any case, unless they have more than COMMON_POSTINGS.
+ * Words vote, the rarest first, until their postings use up a budget that grows
+ * with the corpus.  The rarest two may each have some times as many.
  */
-#define VOTE_POSTINGS 20000
-#define COMMON_POSTINGS 60000
-#define VOTE_PAPERS 20
-/* A paper with less than this share of the best one's votes is left out. */
+#define BUDGET_LEAST 2000
+#define BUDGET_DIVISOR 160
+#define BUDGET_TIMES 3
+
+/* Of those with votes, so many are proposed, if they have this share of the best. */
+#define VOTE_PAPERS 10
 #define VOTE_LEAST_PERCENT 40
 
 /* A vote is a weight with the posting's tag below it. */
@@ -44,6 +48,15 @@ struct clues {
 	struct buf words; /* of struct word, for each distinct one */
 };
 
+/* The stretches of text that end at the word at hand, one for each start. */
+struct stretches {
+	struct stretch {
+		uint64_t hash;
+		size_t len;
+	} items[TITLE_STARTS];
+	size_t starts; /* so far; the oldest gives way to the next */
+};
+
 struct proposing {
 	struct search *search;
 	search_visit *visit;
@@ -61,7 +74,7 @@ title_add(struct clues *clues, uint64_t hash)
 	buf_add(&clues->titles, str_make(&hashed, sizeof(hashed)));
 }
 
-/* Removes the text up to the next punctuation that could end a title. */
+/* Removes the text up to the next punctuation that could precede a title. */
 static struct str
 phrase_next(struct str *text)
 {
@@ -79,30 +92,40 @@ phrase_next(struct str *text)
 	return phrase;
 }
 
-/* Any few phrases in a row may be a title. */
+static void
+stretches_extend(struct stretches *all, struct str word, struct clues *clues)
+{
+	for (size_t i = 0; i < all->starts && i < TITLE_STARTS; i++) {
+		struct stretch *stretch = &all->items[i];
+
+		stretch->hash = hash_words(stretch->hash, word);
+		stretch->len += word.len;
+		if (stretch->len >= TITLE_LEAST_BYTES && stretch->len <= TITLE_MOST_BYTES)
+			title_add(clues, stretch->hash);
+	}
+}
+
+/*
+ * A title may start after punctuation or a year, and may end at any word, as in
+ * "Moss R 2019 Kinks that gravitate Phys. Rev."
+ */
 static void
 titles_add(struct clues *clues, struct str text)
 {
-	/* The runs that end at this phrase, by where they started. */
-	struct {
-		uint64_t hash;
-		size_t len;
-	} runs[TITLE_PHRASES] = { { 0 } };
+	struct stretches all = { 0 };
 	struct buf folded = { 0 };
 
-	for (size_t count = 0; text.len > 0; folded.len = 0) {
-		struct str words;
+	while (text.len > 0) {
+		bool at_start = true;
+		struct str word;
 
+		folded.len = 0;
 		words_add(&folded, phrase_next(&text));
-		if ((words = str_trim(buf_str(&folded))).len == 0)
-			continue;
-		runs[count % TITLE_PHRASES].hash = 0;
-		runs[count++ % TITLE_PHRASES].len = 0;
-		for (size_t i = 0; i < count && i < TITLE_PHRASES; i++) {
-			runs[i].hash = hash_words(runs[i].hash, words);
-			runs[i].len += words.len;
-			if (runs[i].len >= TITLE_LEAST_BYTES)
-				title_add(clues, runs[i].hash);
+		for (struct str rest = buf_str(&folded); str_next_word(&rest, &word);) {
+			if (at_start)
+				all.items[all.starts++ % TITLE_STARTS] = (struct stretch){ 0 };
+			stretches_extend(&all, word, clues);
+			at_start = ascii_is_digit(word.ptr[0]) && word.len >= sizeof("2019") - 1;
 		}
 	}
 	buf_free(&folded);
@@ -228,10 +251,10 @@ votes_sum(struct postings *votes, size_t least)
 /* Appends the best few of those that have at least so many votes to hits. */
 static void
 votes_count(
-    struct postings *votes, size_t least, size_t few, struct postings *hits)
+    struct postings *votes, size_t least, struct postings *hits)
 {
 	votes_sum(votes, least);
-	postings_rank(votes, few);
+	postings_rank(votes, VOTE_PAPERS);
 	for (size_t i = 0; i < votes->count; i++)
 		if ((votes->items[i].value >> TAG_BITS) * 100 >=
 		    (votes->items[0].value >> TAG_BITS) * VOTE_LEAST_PERCENT)
@@ -279,7 +302,7 @@ places_find(
 				    << TAG_BITS;
 		}
 	}
-	votes_count(&votes, 2, PLACE_PAPERS, hits);
+	votes_count(&votes, 2, hits);
 }
 
 /* A list of hundreds of authors has most surnames, so the crowd has no vote. */
@@ -306,21 +329,22 @@ words_find(struct corpus *corpus, struct clues *clues, struct postings *hits)
 {
 	struct word *words = (void *)clues->words.ptr;
 	size_t count = clues->words.len / sizeof(*words), voters = 0;
+	size_t budget = BUDGET_LEAST + (size_t)corpus->covered.documents / BUDGET_DIVISOR;
 	struct postings votes = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		words[i].count = corpus_count(corpus,
-		    pattern_make(words[i].text, FIT_WHOLE), COMMON_POSTINGS);
+		    pattern_make(words[i].text, FIT_WHOLE), BUDGET_TIMES * budget);
 	words = words_sort(clues, &count);
 	for (size_t i = 0; i < count; i++) {
 		if (words[i].count == 0)
 			continue;
-		if (voters++ < 2 ? words[i].count > COMMON_POSTINGS
-				 : votes.count + words[i].count > VOTE_POSTINGS)
+		if (voters++ < 2 ? words[i].count > BUDGET_TIMES * budget
+				 : votes.count + words[i].count > budget)
 			break;
 		word_vote(corpus, &words[i], &votes);
 	}
-	votes_count(&votes, 1, VOTE_PAPERS, hits);
+	votes_count(&votes, 1, hits);
 }
 
 static void
