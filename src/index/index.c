@@ -136,13 +136,6 @@ index_bookmark(
 	    index, TABLE_BOOKMARKS, digest_str(&key), value, err);
 }
 
-enum status
-index_walk(struct db *db, enum index_table table, struct str prefix,
-    db_visit *visit, void *arg, struct error *err)
-{
-	return db_walk(db, table, prefix, STR(""), visit, arg, err);
-}
-
 static bool
 selection_wants(const struct selection *selection, const struct paper *paper)
 {

@@ -178,10 +178,6 @@ void index_waiting_end(struct index *index);
 enum status index_totals_read(
     struct db *db, struct index_totals *totals, struct error *err);
 
-/* Visits the keys of a table that start with prefix, in order. */
-enum status index_walk(struct db *db, enum index_table table, struct str prefix,
-    db_visit *visit, void *arg, struct error *err);
-
 /* merge.c */
 
 enum merge_outcome {

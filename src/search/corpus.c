@@ -67,7 +67,7 @@ scan_add(struct scan *scan, const struct document *document)
 	terms_add(&c->tail, document, &c->scratch);
 	if (scan->whole && stop_requested())
 		error_set(&scan->failure, STATUS_NOT_CACHED, "interrupted");
-	else if (c->sorter != NULL && c->tail.bytes >= TABLE_BYTES)
+	else if (c->sorter != NULL && c->tail.arena.len >= TABLE_BYTES)
 		scan->failure.status =
 		    segment_spill(&c->tail, c->sorter, &scan->failure);
 	return scan->failure.status == STATUS_OK;

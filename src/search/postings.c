@@ -9,14 +9,19 @@
 #define RADIX (1U << RADIX_BITS)
 #define FIRST_SLOTS 256
 
-/* What a term takes in a table at first, with its slots and its buffer. */
-#define TERM_BYTES 160
+#define FIRST_ROOM 32
 
+/*
+ * A slot of a table; empty if count is 0.  Adding to a large table is bound by
+ * cache misses, so all that it reads is here, and terms are told apart by their
+ * 64-bit hashes alone.
+ */
 struct table_term {
-	uint32_t offset, len; /* in the table's text */
-	size_t count;
-	struct posting last;
-	struct buf bytes;
+	uint64_t hash, last_doc;
+	size_t offset;      /* of the term in the arena; its postings follow */
+	uint32_t used, room; /* in bytes, from there */
+	uint32_t count;
+	uint16_t last_tag, len;
 };
 
 static struct posting *
@@ -185,16 +190,16 @@ number_get(const uint8_t **at, const uint8_t *end)
 
 /* A step backwards wraps round, so any order works, though it takes more room.
  */
-void
-run_encode(struct buf *bytes, struct posting last, struct posting next)
+size_t
+posting_encode(char *out, struct posting last, struct posting next)
 {
-	uint8_t *start = (uint8_t *)buf_reserve(bytes, POSTING_MAX_BYTES);
+	uint8_t *start = (uint8_t *)out;
 	bool retag = next.value != last.value;
 	uint8_t *at = number_put(start, (next.doc - last.doc) << 1 | retag);
 
 	if (retag)
 		at = number_put(at, next.value);
-	bytes->len += (size_t)(at - start);
+	return (size_t)(at - start);
 }
 
 void
@@ -212,6 +217,12 @@ run_decode(struct str bytes, struct postings *out)
 		*to++ = posting;
 	}
 	out->count = (size_t)(to - out->items);
+}
+
+static bool
+is_word(struct str term)
+{
+	return (uint8_t)term.ptr[0] > TERM_ALL;
 }
 
 static struct str
@@ -236,71 +247,73 @@ pattern_fit(const struct pattern *pattern, struct str term)
 	if (pattern->least <= FIT_START && str_starts(term, word))
 		return FIT_START;
 	if (pattern->least <= FIT_INSIDE &&
-	    str_compare(term, FIRST_WORD) >= 0 &&
+	    is_word(term) &&
 	    str_find(term, word) < term.len)
 		return FIT_INSIDE;
 	return FIT_NONE;
 }
 
-static struct run
-table_run(const struct table *table, size_t place)
+/* The slot with that hash, or else the empty one where it belongs. */
+static struct table_term *
+table_slot(const struct table *table, uint64_t hash)
 {
-	const struct table_term *t = &table->terms[place];
+	for (size_t at = (size_t)hash;; at++) {
+		struct table_term *t = &table->slots[at & (table->slot_count - 1)];
 
-	return (struct run){ str_make(table->text.ptr + t->offset, t->len),
-		buf_str(&t->bytes), t->count };
+		if (t->count == 0 || t->hash == hash)
+			return t;
+	}
 }
 
-/* The slot that holds term, or else the empty one where it belongs. */
-static uint32_t *
-table_slot(const struct table *table, struct str term)
-{
-	size_t mask = table->slot_count - 1, at = checksum(term, 0) & mask;
-
-	while (table->slots[at] != 0 &&
-	    !str_eq(table_run(table, table->slots[at] - 1).term, term))
-		at = (at + 1) & mask;
-	return &table->slots[at];
-}
-
-/* At least half of the slots stay empty. */
 static void
 table_grow(struct table *table)
 {
-	table->slot_count = table->count > 0 ? 4 * table->count : FIRST_SLOTS;
-	table->terms = xreallocarray(
-	    table->terms, table->slot_count / 2, sizeof(*table->terms));
-	free(table->slots);
+	struct table old = *table;
+
+	table->slot_count = old.slot_count > 0 ? 2 * old.slot_count : FIRST_SLOTS;
 	table->slots = xcalloc(table->slot_count, sizeof(*table->slots));
-	for (size_t i = 0; i < table->count; i++)
-		*table_slot(table, table_run(table, i).term) = (uint32_t)i + 1;
+	for (size_t i = 0; i < old.slot_count; i++)
+		if (old.slots[i].count > 0)
+			*table_slot(table, old.slots[i].hash) = old.slots[i];
+	free(old.slots);
+}
+
+/* Returns room for extra more bytes of t, which may move to the arena's end. */
+static char *
+term_reserve(struct buf *arena, struct table_term *t, size_t extra)
+{
+	if (t->room - t->used < extra) {
+		t->room = t->room > 0 ? 2 * t->room : FIRST_ROOM + (uint32_t)extra;
+		buf_reserve(arena, t->room);
+		memcpy(arena->ptr + arena->len, arena->ptr + t->offset, t->used);
+		t->offset = arena->len;
+		arena->len += t->room;
+	}
+	return arena->ptr + t->offset + t->used;
 }
 
 void
 table_add(struct table *table, struct str term, uint64_t doc, uint32_t tag)
 {
-	struct posting posting = { doc, tag };
 	struct table_term *t;
-	uint32_t *slot;
+	uint64_t hash;
 
 	term = term_cut(term);
-	if (table->count == table->slot_count / 2)
+	hash = checksum(term, 0);
+	if (table->count == table->slot_count / 4 * 3)
 		table_grow(table);
-	if (*(slot = table_slot(table, term)) == 0) {
-		table->terms[table->count++] =
-		    (struct table_term){ .offset = (uint32_t)table->text.len,
-			    .len = (uint32_t)term.len };
-		buf_add(&table->text, term);
-		table->bytes += TERM_BYTES;
-		*slot = (uint32_t)table->count;
-	}
-	t = &table->terms[*slot - 1];
-	if (t->last.doc == doc && str_compare(term, FIRST_WORD) >= 0)
+	if ((t = table_slot(table, hash))->count == 0) {
+		memcpy(term_reserve(&table->arena, t, term.len), term.ptr, term.len);
+		t->hash = hash;
+		t->used = t->len = (uint16_t)term.len;
+		table->count++;
+	} else if (t->last_doc == doc && is_word(term)) {
 		return;
-	table->bytes -= t->bytes.len;
-	run_encode(&t->bytes, t->last, posting);
-	table->bytes += t->bytes.len;
-	t->last = posting;
+	}
+	t->used += (uint32_t)posting_encode(term_reserve(&table->arena, t, POSTING_MAX_BYTES),
+	    (struct posting){ t->last_doc, t->last_tag }, (struct posting){ doc, tag });
+	t->last_doc = doc;
+	t->last_tag = (uint16_t)tag;
 	t->count++;
 }
 
@@ -308,17 +321,19 @@ void
 table_read(const struct table *table, const struct pattern *pattern,
     run_visit *visit, void *arg)
 {
-	size_t first = 0, end = table->count;
+	const struct table_term *t = table->slots;
+	size_t left = table->slot_count;
 
-	if (end > 0 && pattern != NULL && pattern->least == FIT_WHOLE) {
-		end = *table_slot(table, pattern->word);
-		first = end > 0 ? end - 1 : 0;
+	if (left > 0 && pattern != NULL && pattern->least == FIT_WHOLE) {
+		t = table_slot(table, checksum(pattern->word, 0));
+		left = 1;
 	}
-	for (size_t i = first; i < end; i++) {
-		struct run run = table_run(table, i);
+	for (; left > 0; left--, t++) {
+		struct str bytes = str_make(table->arena.ptr + t->offset, t->used);
+		struct run run = { str_head(bytes, t->len), str_skip(bytes, t->len), t->count };
 
-		if ((pattern == NULL ||
-			pattern_fit(pattern, run.term) != FIT_NONE) &&
+		if (run.count > 0 &&
+		    (pattern == NULL || pattern_fit(pattern, run.term) != FIT_NONE) &&
 		    !visit(&run, arg))
 			break;
 	}
@@ -327,10 +342,7 @@ table_read(const struct table *table, const struct pattern *pattern,
 void
 table_free(struct table *table)
 {
-	for (size_t i = 0; i < table->count; i++)
-		buf_free(&table->terms[i].bytes);
-	free(table->terms);
 	free(table->slots);
-	buf_free(&table->text);
+	buf_free(&table->arena);
 	*table = (struct table){ 0 };
 }

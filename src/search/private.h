@@ -24,7 +24,7 @@
 
 struct posting {
 	uint64_t doc;   /* below 2 to the 63 */
-	uint32_t value; /* the tag, below 2 to the 21; or in a hit, the score */
+	uint32_t value; /* the tag, below 2 to the 16; or in a hit, the score */
 };
 
 struct postings {
@@ -60,8 +60,8 @@ struct run {
 	size_t count;
 };
 
-/* Appends next to a run whose last posting is last. */
-void run_encode(struct buf *bytes, struct posting last, struct posting next);
+/* Writes at most POSTING_MAX_BYTES to follow last, and returns how many. */
+size_t posting_encode(char *out, struct posting last, struct posting next);
 /* Appends the postings to out. */
 void run_decode(struct str bytes, struct postings *out);
 
@@ -87,12 +87,9 @@ enum fit pattern_fit(const struct pattern *pattern, struct str term);
 
 /* A hash table from terms to their postings.  A zeroed one is empty. */
 struct table {
-	struct table_term *terms;
-	size_t count;
-	uint32_t *slots; /* each the place of a term, plus one */
-	size_t slot_count;
-	struct buf text;
-	size_t bytes; /* about how much memory it takes */
+	struct table_term *slots;
+	size_t slot_count, count;
+	struct buf arena; /* holds the terms and their postings */
 };
 
 /* Add a document's terms together.  Of a word that repeats, the first counts.

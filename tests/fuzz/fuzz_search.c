@@ -12,8 +12,8 @@ postings_check(struct str input)
 	run_decode(input, &first);
 	REQUIRE(first.count <= input.len);
 	for (size_t i = 0; i < first.count; last = first.items[i++]) {
-		first.items[i].value %= 1U << 21;
-		run_encode(&bytes, last, first.items[i]);
+		first.items[i].value %= 1U << 16;
+		bytes.len += posting_encode(buf_reserve(&bytes, POSTING_MAX_BYTES), last, first.items[i]);
 	}
 	run_decode(buf_str(&bytes), &second);
 	REQUIRE(second.count == first.count);
