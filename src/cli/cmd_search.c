@@ -53,8 +53,6 @@ static int
 run(const struct call *call)
 {
 	struct settings *settings = call->settings;
-	struct search *search =
-	    search_new(call->store->cache, call->store->index);
 	struct query query = { .substring = settings->substring,
 		.limit = output_is_terminal() ? TERMINAL_LIMIT : SIZE_MAX,
 		.visit = hit_print,
@@ -68,9 +66,8 @@ run(const struct call *call)
 	for (size_t i = 0; i < call->count; i++)
 		buf_printf(&text, "%s ", call->args[i]);
 	query.text = buf_str(&text);
-	status = search_query(search, &query, &err);
+	status = search_query(call->store->search, &query, &err);
 	buf_free(&text);
-	search_free(search);
 	if (status == STATUS_INVALID)
 		return command_misused(&command_search, err.text);
 	return status == STATUS_OK ? outcome_report(&query, call->store->index)

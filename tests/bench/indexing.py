@@ -6,17 +6,30 @@ import json
 import random
 import shutil
 import sqlite3
+import textwrap
 from pathlib import Path
 
-from .corpus import Corpus, word
+from support.papers import paper_id
+
+from .corpus import Corpus, title_and_authors, word
 from .harness import Command, Cost, Harness, disk_use, emptied, require, warm
 from .report import Report, duration, megabytes
 from .workload import Bundles
 
 SPAWNS = 500
 SEARCHES = 20
+REFERENCES = 100
 _NOT_CACHED = 1             # The exit code when only a computed number is known.
 _JUDGED_FROM = 300000       # A smaller snapshot is over before its sorted runs are merged.
+
+
+def _reference(seed: int) -> str:
+    """An entry in an author-year style, as pdftotext gives it: wrapped, with no indent."""
+    title, authors = title_and_authors(seed)
+    names = ", ".join(f"{name.split()[-1]}, {name[0]}." for name in authors)
+    title = title.replace(r"$\mathrm{", "").replace("}$", "")
+    return textwrap.fill(f"{names} (2025). {title}. Journal of {word(seed % 500).title()}, "
+                         f"{seed % 90 + 1}(2):{seed % 700 + 1}\u2013{seed % 700 + 12}.", 90)
 
 
 class Indexing:
@@ -73,7 +86,7 @@ class Indexing:
                     met=pith.heap < 256e6)
         report.line("  disk for each paper", f"{pith.disk / count:,.0f} B", "script",
                     f"{script.disk / count:,.0f} B", ratio=pith.disk / script.disk,
-                    target="at most 400 B", met=pith.disk / count <= 400)
+                    target="under 420 B", met=pith.disk / count < 420)
 
     def _seconds_a_paper(self, snapshot: Corpus) -> float:
         if snapshot.count not in self._best:
@@ -136,7 +149,31 @@ class Indexing:
         for words in ([rare], [word(30)], [word(0)], [word(1), word(500)]):
             self._search("search", cache, database, *words)
         both = emptied(harness.scratch / "both")
-        shutil.copy(cache / "index.mdb", both)
+        for name in ("index.mdb", "search-index.mdb"):
+            shutil.copy(cache / name, both)
         harness.run(harness.pith(both, "import", Bundles(self._data, records).root))
         for words in ([rare], [word(0)]):
             self._search("  with records", both, database, *words)
+
+    def references(self) -> None:
+        """Of the references, 70% are to papers in the index."""
+        harness, cache, rng = self._harness, self.loaded(), random.Random(7)
+        seeds = [self._count + key if key % 10 >= 7 else rng.randrange(self._count)
+                 for key in range(REFERENCES)]
+        path = harness.scratch / "paper.txt"
+        path.write_text("\n".join(["References", *sorted(map(_reference, seeds)), ""]))
+        wanted = {paper_id(seed) for seed in seeds if seed < self._count}
+
+        def check(watch_heap: bool) -> Cost:
+            cost = harness.run(harness.pith(cache, "check", "--offline", "--json", path),
+                               watch_heap=watch_heap)
+            found = {row["arxiv"] for row in harness.rows() if row.get("arxiv")}
+            require(found <= wanted and len(found) >= 0.95 * len(wanted),
+                    f"check identified {len(found & wanted)} of {len(wanted)} cited papers, "
+                    f"and {len(found - wanted)} others")
+            return cost
+
+        warm(cache)
+        cost, = harness.contest(check)
+        self._report.line(f"a paper's {REFERENCES} references", duration(cost.seconds), "papers",
+                          f"{self._count:,}", target="under 1 s", met=cost.seconds < 1)

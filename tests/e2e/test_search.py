@@ -75,7 +75,7 @@ def test_no_match_asks_nobody(pith, registry, arxiv):
     assert registry.connections == arxiv.connections == 0
 
 
-@pytest.mark.parametrize("word", ["", "  "])
+@pytest.mark.parametrize("word", ["", "  ", "et al."])
 def test_no_word(pith, word):
     pith.index(*PAPERS)
     result = pith("search", word, code=2)
@@ -140,6 +140,62 @@ def test_verified_records_come_first_even_if_only_the_index_has_the_word(pith):
     rows = pith.rows("search", "quill", code=0)
     assert [(row["arxiv"], row["verified"]) for row in rows] == [
         (papers[1].id, "bundle"), (papers[2].id, "record"), (papers[0].id, None)]
+
+
+def test_limit_keeps_verified_records_first(pith):
+    papers = [make_paper(seed, authors=("Zora Quill",)) for seed in range(9)]
+    pith.index(*papers)
+    pith.load(make_record(papers[7]), make_record(papers[5]))
+    assert ranked(pith, "--limit", 1, "quill") == [papers[5].id]
+    result = pith.json("search", "--limit", 3, "quill", code=0)
+    assert [row["verified"] for row in result.rows] == ["record", "record", None]
+    assert "6 more" in result.err
+
+
+@pytest.mark.parametrize("where", ["records", "index"])
+def test_hyphens_and_et_al_do_not_matter(pith, where):
+    papers = [make_paper(n, title=title, authors=("Zora Quill", "Al Moss")[:1 + n % 2])
+              for n, title in enumerate(["Pre-training GPT4", "Pretraining GPT\u20114",
+                                         "Pre and Post Training", "Tea"])]
+    if where == "records":
+        pith.load(*map(make_bundle, papers))
+    else:
+        pith.index(*papers)
+    wanted = {"pretraining": [0, 1], "pretrain": [0, 1], "Pre-training": [0, 1, 2], "GPT-4": [0, 1],
+              "gpt4": [0, 1], "GPT-5": [], "Quill et al. training": [0, 2], "al": [1, 3]}
+    assert {query: found(pith, *query.split()) for query in wanted} == {
+        query: [papers[each].id for each in seeds] for query, seeds in wanted.items()}
+
+
+def test_records_that_are_not_arxivs_are_found(pith):
+    others = [make_paper(seed, title="Needle").but(kind="other", id=f"report-{seed}")
+              for seed in range(2)]
+    pith.load(*map(make_record, others))
+    assert sorted(row["pith_number"] for row in pith.rows("search", "needle")) == sorted(
+        harm.numbers(others))
+
+
+@pytest.mark.parametrize("others", [0, 1001])
+def test_running_resolve_sees_what_other_processes_store(pith, others):
+    imported, indexed = PAPERS[:2]
+    pith.load(make_bundle(PAPERS[3]), *map(make_record, make_papers(others + 10)[10:]))
+    process = pith.start("resolve", "--offline", "--json", "--title", "-")
+    assert "arxiv" not in process.ask(imported.title)
+    pith.load(make_bundle(imported))
+    assert process.ask(imported.title)["pith_number"] == imported.full_number
+    assert "arxiv" not in process.ask(indexed.title)
+    pith.index(indexed)
+    assert process.ask(indexed.title)["computed_number"] == indexed.full_number
+
+
+def test_index_makes_and_clears_its_file_of_words(pith):
+    papers, words = make_papers(1001), pith.cache / "search-index.mdb"
+    pith.index(*papers)
+    inode = words.stat().st_ino
+    pith.index(PAPERS[0].but(id="2001.00001"))
+    assert found(pith, "compiler", "quill") == ["2001.00001"] and words.stat().st_ino == inode
+    pith("index", "--clear", code=0)
+    assert not words.exists() and found(pith, "compiler") == []
 
 
 def test_terminal_gets_twenty_and_a_count_of_the_rest(pith):
