@@ -45,7 +45,7 @@ sources = \
 	src/cache/queue.c src/cache/repair.c src/cache/write.c \
 	src/index/coverage.c src/index/format.c src/index/harvest.c \
 	src/index/index.c src/index/load.c src/index/merge.c \
-	src/index/snapshot_load.c src/index/titles.c src/index/transfer.c \
+	src/index/snapshot_load.c src/index/transfer.c \
 	src/search/corpus.c src/search/postings.c src/search/propose.c \
 	src/search/query.c src/search/segment.c src/search/terms.c \
 	src/catalog/arxiv_search.c src/catalog/catalog.c \
@@ -93,7 +93,7 @@ headers = \
 	src/db/db.h src/db/private.h src/db/sorter.h \
 	src/cache/cache.h src/cache/private.h src/cache/queue.h \
 	src/index/harvest.h src/index/index.h src/index/links.h \
-	src/index/private.h src/index/titles.h src/index/transfer.h \
+	src/index/private.h src/index/transfer.h \
 	src/search/private.h src/search/search.h \
 	src/catalog/catalog.h src/catalog/private.h \
 	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \

@@ -18,7 +18,7 @@
  */
 struct table_term {
 	uint64_t hash, last_doc;
-	size_t offset;      /* of the term in the arena; its postings follow */
+	size_t offset;       /* of the term in the arena; its postings follow */
 	uint32_t used, room; /* in bytes, from there */
 	uint32_t count;
 	uint16_t last_tag, len;
@@ -246,8 +246,7 @@ pattern_fit(const struct pattern *pattern, struct str term)
 		return FIT_WHOLE;
 	if (pattern->least <= FIT_START && str_starts(term, word))
 		return FIT_START;
-	if (pattern->least <= FIT_INSIDE &&
-	    is_word(term) &&
+	if (pattern->least <= FIT_INSIDE && is_word(term) &&
 	    str_find(term, word) < term.len)
 		return FIT_INSIDE;
 	return FIT_NONE;
@@ -258,7 +257,8 @@ static struct table_term *
 table_slot(const struct table *table, uint64_t hash)
 {
 	for (size_t at = (size_t)hash;; at++) {
-		struct table_term *t = &table->slots[at & (table->slot_count - 1)];
+		struct table_term *t =
+		    &table->slots[at & (table->slot_count - 1)];
 
 		if (t->count == 0 || t->hash == hash)
 			return t;
@@ -270,7 +270,8 @@ table_grow(struct table *table)
 {
 	struct table old = *table;
 
-	table->slot_count = old.slot_count > 0 ? 2 * old.slot_count : FIRST_SLOTS;
+	table->slot_count =
+	    old.slot_count > 0 ? 2 * old.slot_count : FIRST_SLOTS;
 	table->slots = xcalloc(table->slot_count, sizeof(*table->slots));
 	for (size_t i = 0; i < old.slot_count; i++)
 		if (old.slots[i].count > 0)
@@ -283,9 +284,11 @@ static char *
 term_reserve(struct buf *arena, struct table_term *t, size_t extra)
 {
 	if (t->room - t->used < extra) {
-		t->room = t->room > 0 ? 2 * t->room : FIRST_ROOM + (uint32_t)extra;
+		t->room =
+		    t->room > 0 ? 2 * t->room : FIRST_ROOM + (uint32_t)extra;
 		buf_reserve(arena, t->room);
-		memcpy(arena->ptr + arena->len, arena->ptr + t->offset, t->used);
+		memcpy(
+		    arena->ptr + arena->len, arena->ptr + t->offset, t->used);
 		t->offset = arena->len;
 		arena->len += t->room;
 	}
@@ -303,15 +306,18 @@ table_add(struct table *table, struct str term, uint64_t doc, uint32_t tag)
 	if (table->count == table->slot_count / 4 * 3)
 		table_grow(table);
 	if ((t = table_slot(table, hash))->count == 0) {
-		memcpy(term_reserve(&table->arena, t, term.len), term.ptr, term.len);
+		memcpy(term_reserve(&table->arena, t, term.len), term.ptr,
+		    term.len);
 		t->hash = hash;
 		t->used = t->len = (uint16_t)term.len;
 		table->count++;
 	} else if (t->last_doc == doc && is_word(term)) {
 		return;
 	}
-	t->used += (uint32_t)posting_encode(term_reserve(&table->arena, t, POSTING_MAX_BYTES),
-	    (struct posting){ t->last_doc, t->last_tag }, (struct posting){ doc, tag });
+	t->used += (uint32_t)posting_encode(
+	    term_reserve(&table->arena, t, POSTING_MAX_BYTES),
+	    (struct posting){ t->last_doc, t->last_tag },
+	    (struct posting){ doc, tag });
 	t->last_doc = doc;
 	t->last_tag = (uint16_t)tag;
 	t->count++;
@@ -329,11 +335,14 @@ table_read(const struct table *table, const struct pattern *pattern,
 		left = 1;
 	}
 	for (; left > 0; left--, t++) {
-		struct str bytes = str_make(table->arena.ptr + t->offset, t->used);
-		struct run run = { str_head(bytes, t->len), str_skip(bytes, t->len), t->count };
+		struct str bytes =
+		    str_make(table->arena.ptr + t->offset, t->used);
+		struct run run = { str_head(bytes, t->len),
+			str_skip(bytes, t->len), t->count };
 
 		if (run.count > 0 &&
-		    (pattern == NULL || pattern_fit(pattern, run.term) != FIT_NONE) &&
+		    (pattern == NULL ||
+			pattern_fit(pattern, run.term) != FIT_NONE) &&
 		    !visit(&run, arg))
 			break;
 	}

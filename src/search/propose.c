@@ -27,7 +27,8 @@
 #define BUDGET_DIVISOR 160
 #define BUDGET_TIMES 3
 
-/* Of those with votes, so many are proposed, if they have this share of the best. */
+/* Of those with votes, so many are proposed, if they have this share of the
+ * best. */
 #define VOTE_PAPERS 10
 #define VOTE_LEAST_PERCENT 40
 
@@ -100,7 +101,8 @@ stretches_extend(struct stretches *all, struct str word, struct clues *clues)
 
 		stretch->hash = hash_words(stretch->hash, word);
 		stretch->len += word.len;
-		if (stretch->len >= TITLE_LEAST_BYTES && stretch->len <= TITLE_MOST_BYTES)
+		if (stretch->len >= TITLE_LEAST_BYTES &&
+		    stretch->len <= TITLE_MOST_BYTES)
 			title_add(clues, stretch->hash);
 	}
 }
@@ -121,11 +123,14 @@ titles_add(struct clues *clues, struct str text)
 
 		folded.len = 0;
 		words_add(&folded, phrase_next(&text));
-		for (struct str rest = buf_str(&folded); str_next_word(&rest, &word);) {
+		for (struct str rest = buf_str(&folded);
+		     str_next_word(&rest, &word);) {
 			if (at_start)
-				all.items[all.starts++ % TITLE_STARTS] = (struct stretch){ 0 };
+				all.items[all.starts++ % TITLE_STARTS] =
+				    (struct stretch){ 0 };
 			stretches_extend(&all, word, clues);
-			at_start = ascii_is_digit(word.ptr[0]) && word.len >= sizeof("2019") - 1;
+			at_start = ascii_is_digit(word.ptr[0]) &&
+			    word.len >= sizeof("2019") - 1;
 		}
 	}
 	buf_free(&folded);
@@ -250,8 +255,7 @@ votes_sum(struct postings *votes, size_t least)
 
 /* Appends the best few of those that have at least so many votes to hits. */
 static void
-votes_count(
-    struct postings *votes, size_t least, struct postings *hits)
+votes_count(struct postings *votes, size_t least, struct postings *hits)
 {
 	votes_sum(votes, least);
 	postings_rank(votes, VOTE_PAPERS);
@@ -329,12 +333,14 @@ words_find(struct corpus *corpus, struct clues *clues, struct postings *hits)
 {
 	struct word *words = (void *)clues->words.ptr;
 	size_t count = clues->words.len / sizeof(*words), voters = 0;
-	size_t budget = BUDGET_LEAST + (size_t)corpus->covered.documents / BUDGET_DIVISOR;
+	size_t budget =
+	    BUDGET_LEAST + (size_t)corpus->covered.documents / BUDGET_DIVISOR;
 	struct postings votes = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		words[i].count = corpus_count(corpus,
-		    pattern_make(words[i].text, FIT_WHOLE), BUDGET_TIMES * budget);
+		words[i].count =
+		    corpus_count(corpus, pattern_make(words[i].text, FIT_WHOLE),
+			BUDGET_TIMES * budget);
 	words = words_sort(clues, &count);
 	for (size_t i = 0; i < count; i++) {
 		if (words[i].count == 0)

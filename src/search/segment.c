@@ -204,7 +204,9 @@ block_add(struct writer *w, const struct posting *postings, size_t count)
 	w->run.len = 0;
 	while (added < count &&
 	    used + w->run.len + POSTING_MAX_BYTES <= BLOCK_BYTES) {
-		w->run.len += posting_encode(buf_reserve(&w->run, POSTING_MAX_BYTES), last, postings[added]);
+		w->run.len +=
+		    posting_encode(buf_reserve(&w->run, POSTING_MAX_BYTES),
+			last, postings[added]);
 		last = postings[added++];
 	}
 	if (added == 0)

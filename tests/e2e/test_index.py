@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import time
 
 import pytest
 
@@ -112,9 +113,9 @@ def test_computed_number_is_never_shown_as_verified(pith):
     assert not [row for row in pith.rows("list") if row["status"] == "ok"]
 
 
-def test_indexed_paper_costs_one_request(pith, registry, arxiv):
+def test_paper_in_todays_index_costs_one_request(pith, registry, arxiv):
     papers = [*PAPERS[:4], PAPERS[4].but(dois=(DOI,))]
-    pith.index(*papers)
+    pith.index(*papers, PAPERS[5].but(updated=time.strftime("%Y-%m-%d", time.gmtime())))
     for paper in papers:
         registry.add(paper)
     rows = pith.rows("resolve", papers[0].id, papers[1].versioned_id, papers[2].doi,

@@ -13,7 +13,9 @@ postings_check(struct str input)
 	REQUIRE(first.count <= input.len);
 	for (size_t i = 0; i < first.count; last = first.items[i++]) {
 		first.items[i].value %= 1U << 16;
-		bytes.len += posting_encode(buf_reserve(&bytes, POSTING_MAX_BYTES), last, first.items[i]);
+		bytes.len +=
+		    posting_encode(buf_reserve(&bytes, POSTING_MAX_BYTES), last,
+			first.items[i]);
 	}
 	run_decode(buf_str(&bytes), &second);
 	REQUIRE(second.count == first.count);
