@@ -18,7 +18,8 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
-from bench import baseline, citations, indexing, mirroring, records, removal  # noqa: E402
+from bench import baseline, checking, citations, formatted, indexing  # noqa: E402
+from bench import mirroring, records, removal  # noqa: E402
 from bench.harness import Failure, Harness, emptied  # noqa: E402
 from bench.report import Report  # noqa: E402
 
@@ -44,6 +45,11 @@ METHODS = {
               "Zipf's law, and both must find the same papers.",
     "citations": "real and invented citations with their ids taken out, through check --offline "
                  "with only the index of their corpus loaded.",
+    "formatted": "samples of those citations typeset in real styles, the same way; each file is "
+                 "compared with the same list as BibTeX.",
+    "references": "100 author-year references as wrapped text, as pdftotext gives it, through "
+                  "check --offline; 70% are to papers in the index.",
+    "check": checking.METHOD,
     "titles": "entries with no identifier through check --offline: 60% have a paper's title, 10% "
               "a reworded one, and 30% are not in the index.",
     "remove": removal.METHOD,
@@ -74,7 +80,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", type=lambda text: text.split(","), metavar="NAMES",
                         help=f"some of {','.join(METHODS)} (default: all but carry)")
     parser.add_argument("--samples", type=Path, default=samples_find(),
-                        metavar="DIR", help="the folder that holds citations/")
+                        metavar="DIR", help="the folder that holds citations/ and formatted/")
     parser.add_argument("--data", type=Path, metavar="DIR",
                         help="keep the generated input here, and use it again")
     options = parser.parse_args()
@@ -82,7 +88,8 @@ def parse_arguments() -> argparse.Namespace:
         if program and not program.is_file():
             parser.error(f"{program}: no such file; build it first")
     lacking = {name: flag for name, flag, given in (("baseline", "--baseline", options.baseline),
-                                                    ("citations", "--samples", options.samples))
+                                                    ("citations", "--samples", options.samples),
+                                                    ("formatted", "--samples", options.samples))
                if not given}
     if options.only is None:
         options.only = [name for name in METHODS if name != "carry" and name not in lacking]
@@ -134,6 +141,8 @@ def measure(options: argparse.Namespace, scratch: Path) -> bool:
         "index": computed.index, "scale": computed.scale,
         "search": lambda: computed.search(options.records),
         "citations": lambda: citations.accuracy(harness, report, options.samples / "citations"),
+        "formatted": lambda: formatted.accuracy(harness, report, options.samples),
+        "references": computed.references, "check": lambda: checking.measure(harness, report),
         "titles": lambda: citations.speed(harness, report, computed.loaded(), options.papers),
         "remove": lambda: removal.measure(harness, report, data, options.records),
         "mirror": mirrored.mirror, "sync": mirrored.sync, "large": mirrored.large,
