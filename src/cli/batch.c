@@ -163,6 +163,7 @@ batch_run(struct batch *batch, const struct call *call)
 	run.inputs = (struct inputs){ .kind = batch->kind,
 		.args = call->args,
 		.count = call->count,
+		.search = call->store->search,
 		.column = call->settings->column,
 		.encoding = call->settings->encoding,
 		.titles = call->settings->title };

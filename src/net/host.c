@@ -31,15 +31,11 @@
  * A pace file holds two timestamps, before which no run may ask: the next turn
  * at the host's rate, and the end of the pause that it last asked for.
  */
-enum pace_slot {
-	PACE_TURN,
-	PACE_PAUSE
-};
+#define PACE_SLOT_SIZE 8
 
-enum pace_write {
-	PACE_READ,  /* only look */
-	PACE_CLAIM, /* write if the time has passed */
-	PACE_EXTEND /* write if that makes it later */
+enum pace_slot {
+	PACE_TURN = 0,
+	PACE_PAUSE = PACE_SLOT_SIZE
 };
 
 static int64_t
@@ -88,40 +84,87 @@ host_free(struct host *host)
 	free(host);
 }
 
-/*
- * Returns how far off the time in a slot is, and may move it to delay from now.
- * Where the file cannot be had, each run keeps its own pace.
- */
-static int64_t
-pace_share(
-    const char *path, enum pace_slot slot, enum pace_write how, int64_t delay)
+/* Opens and locks a pace file.  If that fails, each run keeps its own pace. */
+static int
+pace_open(const char *path, bool to_write)
 {
-	int flags = how == PACE_READ ? O_RDONLY : O_RDWR | O_CREAT, fd;
-	int64_t now, wait = 0;
-	char stored[8];
-	off_t at = (off_t)(slot * sizeof(stored));
+	int flags = (to_write ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC, fd;
 
 	if (path == NULL)
+		return -1;
+	fd = open(path, flags, 0666);
+	if (fd < 0 && to_write && file_make_parent(path) == 0)
+		fd = open(path, flags, 0666);
+	if (fd >= 0)
+		flock(fd, to_write ? LOCK_EX : LOCK_SH);
+	return fd;
+}
+
+/* How far off the time in a slot is.  Beyond most, the clock was set back. */
+static int64_t
+pace_read(int fd, enum pace_slot slot, int64_t most)
+{
+	char stored[PACE_SLOT_SIZE];
+	int64_t wait;
+
+	if (pread(fd, stored, sizeof(stored), slot) != sizeof(stored))
 		return 0;
-	if ((fd = open(path, flags | O_CLOEXEC, 0666)) < 0 &&
-	    (how == PACE_READ || file_make_parent(path) != 0 ||
-		(fd = open(path, flags | O_CLOEXEC, 0666)) < 0))
+	wait = (int64_t)(decode_be(stored, sizeof(stored)) & INT64_MAX) -
+	    timestamp_now();
+	return wait > 0 && wait <= most ? wait : 0;
+}
+
+static bool
+pace_write(int fd, enum pace_slot slot, int64_t wait)
+{
+	char stored[PACE_SLOT_SIZE];
+
+	encode_be(stored, (uint64_t)(timestamp_now() + wait), sizeof(stored));
+	return pwrite(fd, stored, sizeof(stored), slot) == sizeof(stored);
+}
+
+/* Makes other runs wait at least so long. */
+static void
+pace_extend(const char *path, enum pace_slot slot, int64_t wait)
+{
+	int fd = pace_open(path, true);
+
+	if (fd < 0)
+		return;
+	if (pace_read(fd, slot, slot == PACE_TURN ? MAX_PAUSE + wait : DAY) <
+	    wait)
+		pace_write(fd, slot, wait);
+	close(fd);
+}
+
+/* What is left of a pause that some run was asked for. */
+static int64_t
+pace_pause_left(const char *path)
+{
+	int fd = pace_open(path, false);
+	int64_t wait;
+
+	if (fd < 0)
 		return 0;
-	flock(fd, how == PACE_READ ? LOCK_SH : LOCK_EX);
-	now = timestamp_now();
-	if (pread(fd, stored, sizeof(stored), at) == sizeof(stored))
-		wait =
-		    (int64_t)(decode_be(stored, sizeof(stored)) & INT64_MAX) -
-		    now;
-	/* No run writes such a time: the clock has been set back. */
-	if (wait > (slot == PACE_TURN ? MAX_PAUSE + delay : DAY))
-		wait = 0;
-	encode_be(stored, (uint64_t)(now + delay), sizeof(stored));
-	if (how != PACE_READ && wait <= (how == PACE_EXTEND ? delay : 0) &&
-	    pwrite(fd, stored, sizeof(stored), at) < 0)
-		wait = 0;
+	wait = pace_read(fd, PACE_PAUSE, DAY);
 	close(fd);
 	return wait;
+}
+
+/* Takes the next turn and returns 0, or else how long it is until it can. */
+static int64_t
+pace_claim(const char *path, const struct policy *policy)
+{
+	int64_t early = policy->burst * policy->interval, wait;
+	int fd = pace_open(path, true);
+
+	if (fd < 0)
+		return 0;
+	wait = pace_read(fd, PACE_TURN, MAX_PAUSE + early + policy->interval);
+	if (wait <= early)
+		pace_write(fd, PACE_TURN, wait + policy->interval);
+	close(fd);
+	return later(wait - early, 0);
 }
 
 static void
@@ -165,7 +208,7 @@ static void
 host_read_pace(struct host *host, int64_t now)
 {
 	const struct policy *policy = host->policy;
-	int64_t wait = pace_share(host->pace_path, PACE_PAUSE, PACE_READ, 0);
+	int64_t wait = pace_pause_left(host->pace_path);
 	struct error why;
 
 	if (wait > 0) {
@@ -175,15 +218,17 @@ host_read_pace(struct host *host, int64_t now)
 		host_obey(host, now, wait, &why);
 	} else if (policy->pace_path != NULL || policy->interval > 0) {
 		host->next_start = now +
-		    pace_share(policy->pace_path != NULL ? policy->pace_path
+		    pace_claim(policy->pace_path != NULL ? policy->pace_path
 							 : host->pace_path,
-			PACE_TURN, PACE_CLAIM, policy->interval);
+			policy);
 	}
 }
 
 bool
 host_claim(struct host *host, int64_t now, int64_t *wake)
 {
+	const struct policy *policy = host->policy;
+
 	if (host->active >= host->window)
 		return false;
 	if (now >= host->next_start)
@@ -193,7 +238,8 @@ host_claim(struct host *host, int64_t now, int64_t *wake)
 			*wake = host->next_start;
 		return false;
 	}
-	host->next_start = now + host->policy->interval;
+	host->next_turn = later(host->next_turn, now) + policy->interval;
+	host->next_start = host->next_turn - policy->burst * policy->interval;
 	return true;
 }
 
@@ -256,8 +302,7 @@ host_count_failure(struct host *host, const struct transfer *transfer,
 		    now + (timeout ? 0 : backoff(host->rounds) / 2);
 	}
 	if (report->retry_after > 0) {
-		pace_share(host->pace_path, PACE_PAUSE, PACE_EXTEND,
-		    report->retry_after);
+		pace_extend(host->pace_path, PACE_PAUSE, report->retry_after);
 		host_obey(host, now, report->retry_after, &transfer->error);
 	} else if (error_class == ERROR_THROTTLED ||
 	    (host->failures >= FAILURES_FOR_COOLDOWN && !timeout)) {
@@ -344,7 +389,7 @@ host_note(struct host *host, struct transfer *transfer,
 	if (policy->pace_path != NULL) {
 		host->next_start =
 		    later(host->next_start, now + policy->interval);
-		pace_share(policy->pace_path, PACE_TURN, PACE_EXTEND,
+		pace_extend(policy->pace_path, PACE_TURN,
 		    policy->optional || now < host->cooldown_until
 			? policy->interval
 			: host->next_start - now);

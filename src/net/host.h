@@ -43,7 +43,9 @@ struct host {
 	const struct net_options *options;
 	char *pace_path; /* shared with other runs; NULL if there is no cache */
 	struct transfer_queue waiting;
-	int64_t next_start;
+	int64_t next_turn; /* at its rate, in this run */
+	int64_t
+	    next_start; /* that, less its burst, unless it has to wait longer */
 
 	unsigned active, window; /* requests in flight, and the most allowed */
 	int64_t narrowed;        /* when the window was last made smaller */

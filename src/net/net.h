@@ -23,7 +23,8 @@ struct net_options {
 
 /* How a host is treated.  It must outlive the net. */
 struct policy {
-	int64_t interval;     /* the least time between two requests */
+	int64_t interval; /* the least time between two requests */
+	unsigned burst;   /* how many turns may be taken early, after a lull */
 	unsigned most_active; /* requests at once; 0 for as many as --jobs */
 	bool public_only;     /* no loopback, private or link-local address */
 	/*

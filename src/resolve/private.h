@@ -59,8 +59,6 @@ struct resolver {
 	struct strmap claims; /* from a paper's name to its struct claim */
 };
 
-void review_install(struct resolver_options *options);
-
 /* request.c */
 
 /* Looks its alias up in the cache and the index.  Any thread may call it. */

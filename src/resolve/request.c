@@ -391,20 +391,31 @@ request_ask_arxiv(struct request *request)
 {
 	struct resolver *r = request->resolver;
 	struct result *result = &request->result;
+	struct lookup *lookup = &result->lookup;
 	struct transfer transfer = { 0 };
+	struct claim claim = { 0 }, *other;
+	struct buf name = { 0 };
 	struct error ignored;
-	struct alias id;
+	struct str id;
 
 	if (r->sources->arxiv == NULL || result->arxiv.len == 0)
 		return;
-	/* The result's id may borrow from the entry that is to be replaced. */
-	alias_set(&id, ALIAS_ARXIV, result->arxiv);
-	if (arxiv_ask(r, alias_value(&id), &result->lookup, &transfer,
-		&ignored) == STATUS_OK) {
-		result->arxiv = result->lookup.paper.id;
-		result->latest_version = lookup_latest_version(&result->lookup);
+	/* The name of this claim must differ from that of a fetch. */
+	buf_printf(&name, " %.*s", STR_ARG(result->arxiv));
+	id = str_skip(buf_str(&name), 1);
+	while ((other = claim_find(r, buf_str(&name))) != NULL)
+		task_wait_uncancelled(&other->released);
+	lookup_read_paper(lookup, r->store, id);
+	if (!lookup->indexed || lookup->paper.asked < request->round) {
+		claim_add_name(r, &claim, buf_str(&name));
+		arxiv_ask(r, id, lookup, &transfer, &ignored);
+		claim_release(r, &claim, NULL);
 	}
+	if (lookup->indexed)
+		result->arxiv = lookup->paper.id;
+	result->latest_version = lookup_latest_version(lookup);
 	transfer_free(&transfer);
+	buf_free(&name);
 }
 
 /* An entry that pins a record must cite its paper and version. */

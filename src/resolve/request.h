@@ -10,8 +10,6 @@
 
 struct request {
 	struct result result;
-	struct identify *identify; /* what identification keeps, or NULL */
-	struct waiters catalog_awaited;
 	/* The last request_get, with GET_BRIEFLY, left some source unasked. */
 	bool cut_short;
 
@@ -63,8 +61,6 @@ struct identifier *request_identifier(struct request *request);
  */
 bool identify_is_needed(
     const struct result *result, const struct resolver_options *options);
-void identify_paper(struct identifier *identifier, struct request *request);
-void identify_check(struct identifier *identifier, struct request *request);
 
 /* Frees what those have left in the request, and zeroes its identity. */
 void identify_forget(struct request *request);

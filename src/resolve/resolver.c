@@ -45,7 +45,6 @@ resolver_new(const struct resolver_options *options, struct store *store,
 	unsigned jobs = options->net.jobs;
 
 	r->options = *options;
-	review_install(&r->options);
 	if (options->advice == NULL)
 		r->options.advice = options->sources.offline
 		    ? "; run again without --offline"

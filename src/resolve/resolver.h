@@ -36,18 +36,6 @@ struct resolver_options {
 	    const struct resolver_options *options);
 	void (*more)(
 	    struct request *request, const struct resolver_options *options);
-	/*
-	 * Ask arXiv about a paper that the index lacks, if the order of its
-	 * authors matters; with review, about any.
-	 */
-	bool authors;
-	/* If the version asked for cannot be had, give another. */
-	bool other_version;
-	/*
-	 * Do not take a reference's identifier on trust: if the title differs,
-	 * seek a later version and suggestions; ask the catalogs about a DOI.
-	 */
-	bool review;
 };
 
 /*

@@ -281,7 +281,30 @@ test_window_narrows_on_a_slow_link_and_widens_again(void **state)
 	host_free(b.host);
 }
 
+static void
+test_burst_is_shared_by_runs_and_then_gives_way_to_the_rate(void **state)
+{
+	const struct policy policy = { .interval = 10 * SECOND, .burst = 3 };
+	struct bench one, other, alone;
+
+	bench_open(&one, *state, policy);
+	bench_open(&other, *state, policy);
+	bench_open(&alone, NULL, policy);
+	for (int i = 0; i < 4; i++) {
+		assert_int_equal(turn(i % 2 == 0 ? &one : &other), 0);
+		assert_int_equal(turn(&alone), 0);
+	}
+	assert_in_range(turn(&one), 1, 10 * SECOND);
+	assert_int_equal(turn(&alone), 10 * SECOND);
+	host_free(one.host);
+	host_free(other.host);
+	host_free(alone.host);
+}
+
 static const struct CMUnitTest tests[] = {
+	cmocka_unit_test_setup_teardown(
+	    test_burst_is_shared_by_runs_and_then_gives_way_to_the_rate,
+	    unit_dir_make, unit_dir_remove),
 	cmocka_unit_test(test_back_off_doubles_until_the_retries_are_spent),
 	cmocka_unit_test(test_what_is_not_retried),
 	cmocka_unit_test(test_failures_of_one_moment_are_one_round),
