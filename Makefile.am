@@ -58,15 +58,14 @@ sources = \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
 	src/mirror/tree.c \
-	src/cli/batch.c src/cli/card.c src/cli/chosen.c src/cli/cmd_cache.c \
-	src/cli/cmd_check.c src/cli/cmd_cite.c src/cli/cmd_doctor.c \
-	src/cli/cmd_export.c src/cli/cmd_fetch.c src/cli/cmd_import.c \
-	src/cli/cmd_index.c src/cli/cmd_keys.c src/cli/cmd_list.c \
-	src/cli/cmd_pack.c src/cli/cmd_resolve.c src/cli/cmd_search.c \
-	src/cli/cmd_show.c src/cli/cmd_sync.c src/cli/cmd_verify.c \
-	src/cli/command.c src/cli/detail.c src/cli/documents.c \
-	src/cli/inputs.c src/cli/options.c src/cli/output.c src/cli/progress.c \
-	src/cli/row.c src/cli/settings.c
+	src/cli/batch.c src/cli/card.c src/cli/cmd_cache.c src/cli/cmd_check.c \
+	src/cli/cmd_cite.c src/cli/cmd_doctor.c src/cli/cmd_export.c \
+	src/cli/cmd_fetch.c src/cli/cmd_import.c src/cli/cmd_index.c \
+	src/cli/cmd_keys.c src/cli/cmd_list.c src/cli/cmd_resolve.c \
+	src/cli/cmd_search.c src/cli/cmd_show.c src/cli/cmd_sync.c \
+	src/cli/cmd_verify.c src/cli/command.c src/cli/detail.c \
+	src/cli/documents.c src/cli/inputs.c src/cli/options.c \
+	src/cli/output.c src/cli/progress.c src/cli/row.c src/cli/settings.c
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/codec.h src/base/digest.h \
@@ -101,10 +100,9 @@ headers = \
 	src/resolve/sources.h \
 	src/check/check.h \
 	src/mirror/mirror.h src/mirror/packfile.h src/mirror/private.h \
-	src/cli/batch.h src/cli/card.h src/cli/chosen.h src/cli/command.h \
-	src/cli/documents.h src/cli/inputs.h src/cli/options.h \
-	src/cli/output.h src/cli/progress.h src/cli/row.h src/cli/settings.h \
-	src/cli/suggest.h
+	src/cli/batch.h src/cli/card.h src/cli/command.h src/cli/documents.h \
+	src/cli/inputs.h src/cli/options.h src/cli/output.h src/cli/progress.h \
+	src/cli/row.h src/cli/settings.h src/cli/suggest.h
 
 dist_man_MANS = man/pith.1 man/pith-cache.5 man/pith-config.5 \
 	man/pith-protocol.7

@@ -212,7 +212,7 @@ try_run(struct txn_try *a)
 	struct db_txn *txn = &a->txn;
 	struct db *db = txn->db;
 
-	/* Another thread failed to reopen the file: that is not "empty". */
+	/* If another thread failed to reopen the file, it must not read as empty. */
 	if (db->env == NULL && (txn->write || !db->current))
 		txn->failure = RETRY_CHANGED;
 	else if (txn->write && db->read_only != 0)
@@ -221,7 +221,10 @@ try_run(struct txn_try *a)
 		a->status = db_damaged(txn, "a page is unreadable", a->err);
 	if (txn->mdb != NULL)
 		fault_guard(txn, db_txn_abort, txn);
-	/* Without its lock file, writers reuse pages under a reader. */
+	/*
+	 * If the lock file was deleted, writers cannot see this reader and reuse
+	 * its pages.  That looks like damage, but is not.
+	 */
 	if (a->status == STATUS_STORAGE && !txn->write && db->env != NULL &&
 	    db_is_at(&db->opened, db->path) && !db_file_is_current(db)) {
 		db_recheck(db);
@@ -279,7 +282,7 @@ transact(struct db *db, bool write, db_work *work, void *arg, struct error *err)
 		pthread_rwlock_rdlock(&db->lock);
 		try_run(&a);
 		pthread_rwlock_unlock(&db->lock);
-		/* Twice running: the whole headroom is too little for it. */
+		/* A new map filled up too, so the work needs more headroom. */
 		if (why == MDB_MAP_FULL && a.txn.failure == why &&
 		    db->headroom < SIZE_MAX / 4)
 			db->headroom = 2 * db->headroom;

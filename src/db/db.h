@@ -4,7 +4,8 @@
  * Every value carries a checksum over itself and its key.  A key is only
  * reported absent after its neighbours have been checked.  A fault while
  * reading the map becomes an error.  Every failure is STATUS_STORAGE.  Damage
- * that only lowers a page's count of entries shows only against db_count.
+ * that only lowers a page's count of entries can be found only by comparing a
+ * scan with db_count.
  *
  * A struct db may be used by several threads; a process opens each file once.
  */
@@ -32,12 +33,12 @@ struct db_schema {
 	const char *file; /* within the cache folder */
 	unsigned format;
 	const char *remedy;   /* what to do about damage: "run 'pith ...'" */
-	bool remedy_converts; /* it also reads the file of another LMDB */
+	bool remedy_converts; /* it also converts the file of another LMDB */
 	/* Callers name a table by its position in this list. */
 	const char *tables[DB_MAX_TABLES];
 };
 
-/* Touches no file: that happens in the first transaction.  Keeps schema. */
+/* Touches no file: that happens in the first transaction.  schema must outlive db. */
 struct db *db_new(const char *dir, const struct db_schema *schema);
 void db_free(struct db *db);
 

@@ -63,7 +63,10 @@ prefix_of(const uint8_t *p)
 	    (uint64_t)p[5] << 16 | (uint64_t)p[6] << 8 | p[7];
 }
 
-/* LMDB's own order.  It can search a damaged page of empty keys for ever. */
+/*
+ * The same order as LMDB's own.  No key is empty, so one that is means damage, on
+ * which LMDB's search could loop for ever.
+ */
 static int
 key_compare(const MDB_val *a, const MDB_val *b)
 {

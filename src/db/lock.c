@@ -169,7 +169,7 @@ db_dir_check(const struct db *db)
 		    db->dir);
 }
 
-/* Only root can give a file away, but a member can keep its group. */
+/* Only root can set the owner, but a member of the group can set that. */
 static void
 owner_copy(const char *path, const struct stat *model)
 {
@@ -180,21 +180,21 @@ owner_copy(const char *path, const struct stat *model)
 		    strerror(errno));
 }
 
-/* Those who have the old one open notice, and move to the new one. */
+/* Processes that have the old lock file open notice, and move to the new. */
 int
 db_lock_file_renew(const struct db *db)
 {
 	struct stat data, lock;
 	int rc = file_replace(db->lock_path, STR(""));
 
-	/* One that root made would keep the file's owner from writing. */
+	/* A lock file that root owned would keep the file's owner from writing. */
 	if (rc == 0 && geteuid() == 0 && stat(db->path, &data) == 0 &&
 	    stat(db->lock_path, &lock) == 0 && lock.st_uid != data.st_uid)
 		owner_copy(db->lock_path, &data);
 	return rc;
 }
 
-/* Keeps writers out of a file that may be damaged, unless it is too new. */
+/* Locks a file that may be damaged.  Fails if it is of a later format. */
 static enum status
 file_seize(struct db *db, int *fd, struct error *err)
 {
@@ -233,7 +233,7 @@ file_remove(const struct db *db)
 	return unlink(db->path) == 0 || errno == ENOENT ? 0 : errno;
 }
 
-/* Moves fresh's file into the place of db's, or if fresh is NULL, nothing. */
+/* Replaces db's file with fresh's, or if fresh is NULL, deletes it. */
 static enum status
 file_swap(struct db *db, const struct db *fresh, struct error *err)
 {

@@ -154,7 +154,10 @@ db_value_is_in_place(const struct db_txn *txn, MDB_val value)
 	return at - db->map_start == page.number * db->page_size;
 }
 
-/* The least key under a slot of a branch.  The first slot's means nothing. */
+/*
+ * A branch page has a slot for each child.  Gives the least key under that child;
+ * LMDB ignores the key in the first slot.
+ */
 static struct str
 slot_read(const char *start, size_t slot, size_t *child)
 {
@@ -187,9 +190,9 @@ slot_is_in_order(const char *start, size_t slot, size_t count)
 }
 
 /*
- * The child of a branch under which key belongs.  A slot that damage points at
- * another's node hides its own child, and shows as disorder beside the place
- * where the search ends; that gives SIZE_MAX.
+ * The child of a branch under which key belongs, or SIZE_MAX for damage.  If one
+ * slot has been made to point at another's node, its own child is hidden, and
+ * the keys are out of order near where the search ends.
  */
 static size_t
 child_find(const char *start, const struct page *page, struct str key)
@@ -214,9 +217,8 @@ child_find(const char *start, const struct page *page, struct str key)
 }
 
 /*
- * In a write this follows the tree as last committed, whose pages stay as they
- * are until the next commit.  So it sees each before LMDB copies it to the
- * heap.
+ * In a write this follows the tree as last committed, whose pages stay in the map
+ * until the next commit.  So a bad page is found before LMDB changes a copy of it.
  */
 bool
 db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key)

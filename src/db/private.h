@@ -17,7 +17,7 @@ struct db {
 	const struct db_schema *schema;
 	char *dir, *path, *lock_path;
 
-	/* Shared by transactions; taken alone to open or close the file. */
+	/* Shared by transactions; exclusive to open or close the file. */
 	pthread_rwlock_t lock;
 	MDB_env *env; /* NULL while closed, or if there is no file */
 	MDB_dbi unnamed, tables[DB_MAX_TABLES];
@@ -26,7 +26,7 @@ struct db {
 	size_t page_size;
 	const char *map;              /* NULL if its exact place is not known */
 	uintptr_t map_start, map_end; /* addresses that include it */
-	bool for_writing; /* not until need be, since it makes opening slower */
+	bool for_writing; /* false until the first write, as it slows opening */
 	int read_only; /* why the file cannot be written, as an errno; or 0 */
 	bool too_new;  /* its format is why it would not open */
 	/*
@@ -73,7 +73,7 @@ bool fault_guard(struct db_txn *txn, void (*work)(void *arg), void *arg);
 /* Abandons the innermost fault_guard of this thread. */
 _Noreturn void fault_raise(void);
 
-/* file.c.  Opening and closing need db->lock held alone. */
+/* file.c.  Opening and closing need db->lock held exclusively. */
 
 enum status db_file_open(struct db *db, bool create, struct error *err);
 void db_file_close(struct db *db);
@@ -105,7 +105,7 @@ enum status db_lock_dir(
 enum status db_lock_file(struct db *db, bool wait, int *fd, struct error *err);
 void db_unlock(int fd);
 
-/* Gives the file a blank lock file.  Hold the folder's lock alone. */
+/* Gives the file a blank lock file.  Hold the folder's lock exclusively. */
 int db_lock_file_renew(const struct db *db);
 
 /* Warns, once, if the folder is on a network file system. */
@@ -113,7 +113,7 @@ void db_dir_check(const struct db *db);
 
 /* pages.c */
 
-/* If not, LMDB may be taking an earlier commit for the last. */
+/* If they are not, LMDB may mistake an earlier commit for the last. */
 bool db_headers_are_sound(const struct db *db);
 
 /* Whether the file is that of an LMDB with another layout than this one's. */

@@ -10,7 +10,7 @@ struct sorter;
 
 /*
  * Each time it holds run_bytes, it sorts them and moves them to a nameless file
- * in dir.  It needs about four times that much memory.  Keeps dir.
+ * in dir.  It needs about four times that much memory.  dir must outlive it.
  */
 struct sorter *sorter_new(const char *dir, size_t run_bytes);
 void sorter_free(struct sorter *sorter);

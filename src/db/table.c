@@ -12,14 +12,15 @@
 /* What one transaction of a walk copies out. */
 #define WALK_BYTES (256 * KIB)
 
-/* Makes a call that follows the file's offsets, and tells fault.c so. */
+/* Tells fault.c that a call follows the file's offsets, and so may fault. */
 #define IN_LMDB(txn, call) ((txn)->in_lmdb = true, lmdb_leave(txn, call))
 
-/* A cursor on a checked entry, or with no key, off the end of its table. */
+/* A cursor, and the checked entry that it is on.  key is absent off the end. */
 struct place {
 	MDB_cursor *cursor;
 	unsigned table;
 	struct str key, value;
+	struct str last; /* if present, keys above it count as off the end */
 };
 
 struct walk {
@@ -80,12 +81,16 @@ place_move(struct db_txn *txn, struct place *at, MDB_cursor_op op,
 {
 	MDB_val key = val_from(to), stored = { 0, NULL };
 	int rc = IN_LMDB(txn, mdb_cursor_get(at->cursor, &key, &stored, op));
+	struct str found;
 
 	at->key = STR_NONE;
 	if (rc != 0)
 		return rc == MDB_NOTFOUND ? STATUS_OK
 					  : lmdb_status(txn, rc, err);
-	at->key = str_make(key.mv_data, key.mv_size);
+	found = str_make(key.mv_data, key.mv_size);
+	if (at->last.ptr != NULL && str_compare(found, at->last) > 0)
+		return STATUS_OK;
+	at->key = found;
 	return value_check(txn, at->table, at->key, stored, &at->value, err);
 }
 
@@ -170,8 +175,9 @@ place_is(const struct place *at, struct str key)
 }
 
 /*
- * A slot that damage points at some other sound entry hides its own.  That
- * shows as disorder within two entries of the place.
+ * A page lists its entries by offset.  If damage points one offset at another
+ * sound entry, the first is hidden and no checksum fails.  But the keys are then
+ * out of order within two entries of where it should be, so we read those.
  */
 static enum status
 absence_check(struct db_txn *txn, struct place *at, struct error *err)
@@ -260,6 +266,24 @@ db_delete(struct db_txn *txn, unsigned table, struct str key, struct error *err)
 	return place_close(txn, &at, status);
 }
 
+/* Visits the entries from the cursor's on. */
+static enum status
+place_visit(struct db_txn *txn, struct place *at, db_visit *visit, void *arg,
+    struct error *err)
+{
+	while (at->key.ptr != NULL && visit(at->key, at->value, arg)) {
+		struct str previous = at->key;
+
+		if (place_move(txn, at, MDB_NEXT, STR_NONE, err) != STATUS_OK)
+			return err->status;
+		/* This also ends a cycle of pages. */
+		if (at->key.ptr != NULL && str_compare(at->key, previous) <= 0)
+			return db_damaged(
+			    txn, "its keys are out of order", err);
+	}
+	return STATUS_OK;
+}
+
 enum status
 db_scan(struct db_txn *txn, unsigned table, struct str from, db_visit *visit,
     void *arg, struct error *err)
@@ -267,48 +291,9 @@ db_scan(struct db_txn *txn, unsigned table, struct str from, db_visit *visit,
 	struct place at;
 	enum status status = place_open(txn, &at, table, from, err);
 
-	while (status == STATUS_OK && at.key.ptr != NULL &&
-	    visit(at.key, at.value, arg)) {
-		struct str last = at.key;
-
-		status = place_move(txn, &at, MDB_NEXT, STR_NONE, err);
-		/* This also ends a cycle of pages. */
-		if (status == STATUS_OK && at.key.ptr != NULL &&
-		    str_compare(at.key, last) <= 0)
-			status =
-			    db_damaged(txn, "its keys are out of order", err);
-	}
+	if (status == STATUS_OK)
+		status = place_visit(txn, &at, visit, arg, err);
 	return place_close(txn, &at, status);
-}
-
-/* Visits what lies in the range, and sets *any if something did. */
-static enum status
-range_visit(struct db_txn *txn, struct place *at, struct str first,
-    struct str last, db_visit *visit, void *arg, bool *any, struct error *err)
-{
-	MDB_val key = val_from(first), stored;
-	int rc = IN_LMDB(
-	    txn, mdb_cursor_get(at->cursor, &key, &stored, MDB_SET_RANGE));
-
-	for (; rc == 0;
-	     rc = IN_LMDB(
-		 txn, mdb_cursor_get(at->cursor, &key, &stored, MDB_NEXT))) {
-		at->key = str_make(key.mv_data, key.mv_size);
-		if (str_compare(at->key, last) > 0)
-			break;
-		if (str_compare(at->key, first) < 0 ||
-		    (*any && str_eq(at->key, first)))
-			return db_damaged(
-			    txn, "its keys are out of order", err);
-		if (value_check(txn, at->table, at->key, stored, &at->value,
-			err) != STATUS_OK)
-			return STATUS_STORAGE;
-		*any = true;
-		first = at->key;
-		if (!visit(at->key, at->value, arg))
-			break;
-	}
-	return lmdb_status(txn, rc == MDB_NOTFOUND ? 0 : rc, err);
 }
 
 enum status
@@ -317,14 +302,20 @@ db_scan_range(struct db_txn *txn, unsigned table, struct str first,
 {
 	struct place at;
 	enum status status = place_new(txn, &at, table, err);
-	bool any = false;
 
-	if (status == STATUS_OK && at.cursor != NULL)
-		status =
-		    range_visit(txn, &at, first, last, visit, arg, &any, err);
-	if (status == STATUS_OK && at.cursor != NULL && !any &&
-	    (status = place_seek(txn, &at, first, err)) == STATUS_OK)
-		status = absence_check(txn, &at, err);
+	if (at.cursor == NULL)
+		return status;
+	at.last = last;
+	status = place_move(txn, &at, MDB_SET_RANGE, first, err);
+	if (status == STATUS_OK && at.key.ptr != NULL) {
+		status = str_compare(at.key, first) >= 0
+		    ? place_visit(txn, &at, visit, arg, err)
+		    : db_damaged(txn, "its keys are out of order", err);
+	} else if (status == STATUS_OK) {
+		at.last = STR_NONE;
+		if ((status = place_seek(txn, &at, first, err)) == STATUS_OK)
+			status = absence_check(txn, &at, err);
+	}
 	return place_close(txn, &at, status);
 }
 

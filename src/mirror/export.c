@@ -10,14 +10,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/report.h"
-#include "index/harvest.h"
 #include "mirror/packfile.h"
 #include "mirror/private.h"
 
@@ -33,17 +31,6 @@
 #define MERGE_SMALL_BYTES (2 * MIB)
 #define MERGE_SPARED 4
 #define PACKS_MOST 20
-
-/*
- * The index is a chain of files: one that is whole, and then the changes since
- * the one before.  Their marks are the index's epoch, its serial and a checksum
- * of its coverage.  Files about named papers follow the chain; their marks are
- * the epoch, MARK_NAMED and a checksum of the names.
- */
-#define INDEX_CHAIN_MOST 5
-#define INDEX_NAMED_MOST 100
-#define SERIAL_DIGITS 12
-#define MARK_NAMED 'f'
 
 #define NAME_DIGITS 32
 #define CHUNK (128 * KIB)
@@ -61,35 +48,8 @@ struct published {
 	int64_t built;
 };
 
-/* A file being written. */
-struct output {
-	struct draft draft;
-	struct digester *digester;
-	uint64_t size, documents;
-	struct packfile_writer *writer;
-};
-
-struct exporter {
-	struct export_folder *folder;
-	struct export_totals *totals;
-	struct manifest before, manifest;
-	struct buf path, scratch;
-	struct cache *cache;
-	struct selection *selection;
-	struct buf published; /* a sorted array, if there is no cursor */
-	struct strmap named; /* the arXiv ids of a selection of named records */
-	uint64_t named_sum;  /* a checksum of those */
-	struct output output;
-	uint64_t pack_documents; /* the most in a new pack */
-	uint64_t exported; /* the packs have every document up to this serial */
-	struct importer *importer;
-	struct cache_entry cached;
-	struct error error; /* the first failure */
-};
-
-/* Whether to go on.  After a failure or an interrupt, every step is skipped. */
-static bool
-going(struct exporter *e)
+bool
+export_goes_on(struct exporter *e)
 {
 	if (e->error.status == STATUS_OK && stop_requested())
 		error_set(&e->error, STATUS_STORAGE,
@@ -120,7 +80,7 @@ write_check(struct exporter *e, const char *name, int rc)
 		folder_status(path_set(e, name), rc, &e->error);
 }
 
-static bool
+bool
 output_open(struct exporter *e)
 {
 	struct output *output = &e->output;
@@ -135,7 +95,7 @@ output_open(struct exporter *e)
 	return rc == 0;
 }
 
-static void
+void
 output_write(struct str bytes, void *arg)
 {
 	struct exporter *e = arg;
@@ -146,11 +106,7 @@ output_write(struct str bytes, void *arg)
 	e->output.size += bytes.len;
 }
 
-/*
- * Gives the file its name, and fills in all of its entry but the mark.  A NULL
- * suffix discards it.  Returns whether it was kept.
- */
-static bool
+bool
 output_close(struct exporter *e, const char *suffix, struct manifest_file *file)
 {
 	struct output *output = &e->output;
@@ -159,7 +115,7 @@ output_close(struct exporter *e, const char *suffix, struct manifest_file *file)
 	digester_finish(output->digester, &digest);
 	file->size = output->size;
 	digest_hex(&digest, file->sha256);
-	if (suffix == NULL || !going(e)) {
+	if (suffix == NULL || !export_goes_on(e)) {
 		draft_discard(&output->draft);
 		return false;
 	}
@@ -169,7 +125,7 @@ output_close(struct exporter *e, const char *suffix, struct manifest_file *file)
 	write_check(e, file->name, draft_commit(&output->draft, true));
 	e->folder->written++;
 	e->totals->bytes += file->size;
-	return going(e);
+	return export_goes_on(e);
 }
 
 static void
@@ -236,14 +192,14 @@ pack_read(struct exporter *e, const struct manifest_file *file)
 	int rc = fd < 0 ? errno : 0;
 	size_t got = 1;
 
-	while (rc == 0 && got > 0 && err.status == STATUS_OK && going(e)) {
+	while (rc == 0 && got > 0 && err.status == STATUS_OK && export_goes_on(e)) {
 		chunk.len = 0;
 		if ((rc = file_read_some(fd, &chunk, CHUNK, &got)) == 0)
 			err.status = got > 0
 			    ? packfile_reader_add(reader, buf_str(&chunk), &err)
 			    : packfile_reader_end(reader, &err);
 	}
-	if ((rc != 0 || err.status != STATUS_OK) && going(e))
+	if ((rc != 0 || err.status != STATUS_OK) && export_goes_on(e))
 		error_set(&e->error, STATUS_STORAGE,
 		    "cannot read %s: %s; delete it and export again",
 		    path_set(e, file->name),
@@ -346,7 +302,7 @@ document_export(const struct record *record, struct str text, void *arg)
 		if (e->output.documents == e->pack_documents)
 			pack_append(e);
 	}
-	return going(e);
+	return export_goes_on(e);
 }
 
 /*
@@ -375,7 +331,7 @@ merge_report(const struct import_item *item, void *arg)
 {
 	struct exporter *e = arg;
 
-	if (going(e) &&
+	if (export_goes_on(e) &&
 	    (item->job.error.status != STATUS_OK ||
 		!is_superseded(e, import_job_record(&item->job))))
 		pack_add(e, buf_str(&item->note));
@@ -435,7 +391,7 @@ packs_tidy(struct exporter *e, size_t old, struct cursor *cursor)
 		cursor->superseded = 0;
 		return;
 	}
-	while (going(e) && old > MERGE_SPARED &&
+	while (export_goes_on(e) && old > MERGE_SPARED &&
 	    run_choose(&e->manifest.packs, old - MERGE_SPARED, &at))
 		old -= packs_merge(e, at, MERGE_RUN);
 }
@@ -525,7 +481,7 @@ packs_update(struct exporter *e, struct cursor *cursor)
 	if (cache_mark(e->cache, &cursor->serial, &cursor->records, &err) !=
 	    STATUS_OK)
 		fail(e, &err);
-	if (!going(e) || cursor->serial == last.serial)
+	if (!export_goes_on(e) || cursor->serial == last.serial)
 		return false;
 	e->pack_documents =
 	    PACK_LEAST_DOCUMENTS + cursor->records / EXPORT_PACKS;
@@ -546,142 +502,6 @@ packs_update(struct exporter *e, struct cursor *cursor)
 	return selection->named == NULL;
 }
 
-static enum status
-index_write(struct str bytes, void *arg, struct error *err)
-{
-	struct exporter *e = arg;
-
-	output_write(bytes, e);
-	return going(e) ? STATUS_OK : (*err = e->error).status;
-}
-
-/*
- * Writes a file of the index and lists it at position at, in place of count
- * others.  file has its mark.  If there is nothing to write, nothing changes.
- */
-static enum status
-index_file_add(struct exporter *e, struct index_export export,
-    struct manifest_file *file, size_t at, size_t count, struct error *err)
-{
-	enum status status;
-
-	if (!output_open(e))
-		return STATUS_OK;
-	export.sink = index_write;
-	export.arg = e;
-	status = index_file_write(e->folder->store->index, &export, err);
-	if (output_close(e,
-		status == STATUS_OK && e->output.size > 0 ? ".index" : NULL,
-		file)) {
-		manifest_list_remove(&e->manifest.index, at, count);
-		manifest_list_add(&e->manifest.index, file);
-	}
-	return status;
-}
-
-static size_t
-chain_length(const struct manifest_list *list)
-{
-	size_t length = 0;
-
-	while (length < list->count &&
-	    list->files[length].mark[EPOCH_DIGITS] != MARK_NAMED)
-		length++;
-	return length;
-}
-
-static uint64_t
-mark_serial(const struct manifest_file *file)
-{
-	return mark_number(file, EPOCH_DIGITS, SERIAL_DIGITS);
-}
-
-/*
- * How many files of the chain the next can build on.  None, if they come from
- * another index or from a later state of this one, as after a restore.
- */
-static size_t
-chain_kept(const struct manifest_list *chain, const struct index_stamp *stamp)
-{
-	uint64_t changes = 0;
-
-	if (chain->count == 0 ||
-	    mark_number(&chain->files[0], 0, EPOCH_DIGITS) != stamp->epoch ||
-	    mark_serial(&chain->files[0]) == 0 ||
-	    mark_serial(&chain->files[chain->count - 1]) > stamp->serial)
-		return 0;
-	for (size_t i = 1; i < chain->count; i++)
-		changes += chain->files[i].size;
-	if (changes > chain->files[0].size / 2)
-		return 0;
-	return chain->count < INDEX_CHAIN_MOST ? chain->count : 1;
-}
-
-/* Brings the chain up to date.  It then covers the files about named papers. */
-static enum status
-chain_update(struct exporter *e, const struct index_stamp *stamp,
-    struct str coverage, struct error *err)
-{
-	struct manifest_list *list = &e->manifest.index;
-	struct index_export export = { .coverage = coverage };
-	struct manifest_file file;
-	size_t kept;
-
-	snprintf(file.mark, sizeof(file.mark),
-	    "%016" PRIx64 "%012" PRIx64 "%04" PRIx16, stamp->epoch,
-	    stamp->serial & 0xffffffffffff, (uint16_t)checksum(coverage, 0));
-	list->count = chain_length(list);
-	if (list->count > 0 &&
-	    strcmp(list->files[list->count - 1].mark, file.mark) == 0)
-		return STATUS_OK;
-	if ((kept = chain_kept(list, stamp)) > 0)
-		export.since = mark_serial(&list->files[kept - 1]);
-	return index_file_add(e, export, &file, kept, list->count - kept, err);
-}
-
-/* The file replaces an earlier one for the same papers, or else the oldest. */
-static enum status
-named_update(
-    struct exporter *e, const struct index_stamp *stamp, struct error *err)
-{
-	const struct manifest_list *list = &e->manifest.index;
-	size_t first = chain_length(list), at = first;
-	struct manifest_file file;
-
-	snprintf(file.mark, sizeof(file.mark), "%016" PRIx64 "%c%015" PRIx64,
-	    stamp->epoch, MARK_NAMED, e->named_sum >> 4);
-	while (at < list->count && strcmp(list->files[at].mark, file.mark) != 0)
-		at++;
-	if (at - first >= INDEX_NAMED_MOST)
-		at = first;
-	return index_file_add(e, (struct index_export){ .papers = &e->named },
-	    &file, at, at < list->count, err);
-}
-
-/*
- * The coverage is read first, so that the papers are no older than it says.  A
- * failure to read the index leaves the rest of the export to go on.
- */
-static enum status
-index_update(struct exporter *e, struct error *err)
-{
-	struct index *index = e->folder->store->index;
-	struct coverage coverage;
-	struct index_stamp stamp;
-
-	coverage_read(index, &coverage);
-	e->scratch.len = 0;
-	coverage_encode(&coverage, &e->scratch);
-	coverage_free(&coverage);
-	if (index_stamp(index, &stamp, err) != STATUS_OK)
-		return err->status;
-	if (stamp.empty || !going(e))
-		return STATUS_OK;
-	return e->selection->named != NULL
-	    ? named_update(e, &stamp, err)
-	    : chain_update(e, &stamp, buf_str(&e->scratch), err);
-}
-
 /*
  * Whether a listed file has its digest.  It is read whole each time, since
  * damage on a disk changes neither its size nor its date.
@@ -694,7 +514,7 @@ file_is_sound(struct exporter *e, const struct manifest_file *file)
 	struct digester *digester = digester_new();
 	struct digest digest;
 
-	for (size_t got = 1; rc == 0 && got > 0 && going(e);) {
+	for (size_t got = 1; rc == 0 && got > 0 && export_goes_on(e);) {
 		e->scratch.len = 0;
 		rc = file_read_some(fd, &e->scratch, CHUNK, &got);
 		digester_add(digester, buf_str(&e->scratch));
@@ -704,7 +524,7 @@ file_is_sound(struct exporter *e, const struct manifest_file *file)
 		close(fd);
 	/* A file that we may not read could be sound, and must not be dropped.
 	 */
-	if (rc != 0 && rc != ENOENT && rc != EIO && going(e))
+	if (rc != 0 && rc != ENOENT && rc != EIO && export_goes_on(e))
 		error_set(&e->error, STATUS_STORAGE,
 		    "cannot read %s: %s; fix that and export again",
 		    buf_cstr(&e->path), strerror(rc));
@@ -719,7 +539,7 @@ list_copy_sound(struct exporter *e, const struct manifest_list *from,
 	for (size_t i = 0; i < from->count; i++)
 		if (file_is_sound(e, &from->files[i]))
 			manifest_list_add(to, &from->files[i]);
-		else if (going(e))
+		else if (export_goes_on(e))
 			report_printf(REPORT_WARNING,
 			    "%s is missing or damaged, and is made again from the records being exported",
 			    buf_cstr(&e->path));
@@ -777,7 +597,7 @@ manifest_commit(struct exporter *e, struct str old_text)
 
 	e->scratch.len = 0;
 	manifest_write(&e->manifest, &e->scratch);
-	if (!going(e) || str_eq(buf_str(&e->scratch), old_text))
+	if (!export_goes_on(e) || str_eq(buf_str(&e->scratch), old_text))
 		return;
 	if ((rc = file_sync_dir(path_set(e, ""))) == 0 &&
 	    (rc = draft_open(&draft, path_set(e, MANIFEST_NAME))) == 0) {
@@ -805,10 +625,10 @@ export_packs(struct export_folder *folder, struct selection *selection,
 
 	write_check(&e, "", file_make_dirs(path_set(&e, "")));
 	folder_sweep(folder, PATH_PACKS, NULL, NULL);
-	if (going(&e))
+	if (export_goes_on(&e))
 		manifest_load(&e, &old_text);
 	moved = packs_update(&e, &cursor);
-	indexed = index_update(&e, err) == STATUS_OK;
+	indexed = index_publish(&e, err) == STATUS_OK;
 	manifest_commit(&e, buf_str(&old_text));
 	if (moved && e.error.status == STATUS_OK)
 		cursor_save(&e, &cursor);

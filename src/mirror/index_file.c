@@ -1,19 +1,34 @@
-/* Compresses the index for a mirror, and reads a mirror's copy back. */
+/*
+ * A mirror's copy of the index.  Each file is one stream of index/transfer.h, as
+ * one zstd frame.
+ */
+#include <stdio.h>
 #include <stdlib.h>
 #include <zstd.h>
 
 #include "base/file.h"
 #include "base/report.h"
+#include "index/harvest.h"
 #include "mirror/private.h"
 
 #define ZSTD_LEVEL 7
 #define CHUNK (128 * KIB)
 
+/*
+ * The index is a chain of files: one that is whole, and then the changes since
+ * the one before.  Their marks are the index's epoch, its serial and a checksum
+ * of its coverage.  Files about named papers follow the chain; their marks are
+ * the epoch, MARK_NAMED and a checksum of the names.
+ */
+#define INDEX_CHAIN_MOST 5
+#define INDEX_NAMED_MOST 100
+#define SERIAL_DIGITS 12
+#define MARK_NAMED 'f'
+
 struct deflater {
-	ZSTD_CCtx *context;
-	char *chunk;
-	const struct index_export *to;
-	bool begun;
+	struct exporter *exporter;
+	ZSTD_CCtx *context; /* NULL until the first piece */
+	struct buf chunk;
 };
 
 struct inflater {
@@ -23,53 +38,165 @@ struct inflater {
 	uint64_t allowance; /* bytes that may still come out */
 };
 
-static enum status
-deflate_step(struct deflater *d, struct str bytes, ZSTD_EndDirective directive,
-    struct error *err)
+static void
+deflate_step(struct deflater *d, struct str bytes, ZSTD_EndDirective directive)
 {
 	ZSTD_inBuffer in = { bytes.ptr, bytes.len, 0 };
 	size_t more;
 
-	d->begun = true;
 	do {
-		ZSTD_outBuffer out = { d->chunk, CHUNK, 0 };
+		ZSTD_outBuffer out = { buf_reserve(&d->chunk, CHUNK), CHUNK, 0 };
 
 		more = ZSTD_compressStream2(d->context, &out, &in, directive);
 		if (ZSTD_isError(more))
 			alloc_fail();
-		if (d->to->sink(str_make(d->chunk, out.pos), d->to->arg, err) !=
-		    STATUS_OK)
-			return err->status;
+		output_write(str_make(out.dst, out.pos), d->exporter);
 	} while (directive == ZSTD_e_end ? more > 0 : in.pos < in.size);
-	return STATUS_OK;
 }
 
 static enum status
 deflate_add(struct str bytes, void *arg, struct error *err)
 {
-	return deflate_step(arg, bytes, ZSTD_e_continue, err);
+	struct deflater *d = arg;
+
+	if (d->context == NULL) {
+		if ((d->context = ZSTD_createCCtx()) == NULL)
+			alloc_fail();
+		ZSTD_CCtx_setParameter(
+		    d->context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+	}
+	deflate_step(d, bytes, ZSTD_e_continue);
+	return export_goes_on(d->exporter) ? STATUS_OK
+					   : (*err = d->exporter->error).status;
 }
 
-enum status
-index_file_write(
-    struct index *index, const struct index_export *export, struct error *err)
+/*
+ * Writes a file of the index and lists it at position at, in place of count
+ * others.  file has its mark.  If there is nothing to write, nothing changes.
+ */
+static enum status
+index_file_add(struct exporter *e, struct index_export export,
+    struct manifest_file *file, size_t at, size_t count, struct error *err)
 {
-	struct deflater d = { ZSTD_createCCtx(), xmalloc(CHUNK), export,
-		false };
-	struct index_export plain = *export;
+	struct deflater d = { .exporter = e };
 	enum status status;
 
-	if (d.context == NULL)
-		alloc_fail();
-	ZSTD_CCtx_setParameter(d.context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
-	plain.sink = deflate_add;
-	plain.arg = &d;
-	status = index_export(index, &plain, err);
-	if (status == STATUS_OK && d.begun)
-		status = deflate_step(&d, STR(""), ZSTD_e_end, err);
+	if (!output_open(e))
+		return STATUS_OK;
+	export.sink = deflate_add;
+	export.arg = &d;
+	status = index_export(e->folder->store->index, &export, err);
+	if (status == STATUS_OK && d.context != NULL)
+		deflate_step(&d, STR(""), ZSTD_e_end);
 	ZSTD_freeCCtx(d.context);
-	free(d.chunk);
+	buf_free(&d.chunk);
+	if (output_close(e,
+		status == STATUS_OK && e->output.size > 0 ? ".index" : NULL,
+		file)) {
+		manifest_list_remove(&e->manifest.index, at, count);
+		manifest_list_add(&e->manifest.index, file);
+	}
 	return status;
+}
+
+static size_t
+chain_length(const struct manifest_list *list)
+{
+	size_t length = 0;
+
+	while (length < list->count &&
+	    list->files[length].mark[EPOCH_DIGITS] != MARK_NAMED)
+		length++;
+	return length;
+}
+
+static uint64_t
+mark_serial(const struct manifest_file *file)
+{
+	return mark_number(file, EPOCH_DIGITS, SERIAL_DIGITS);
+}
+
+/*
+ * How many files of the chain the next can build on.  None, if they come from
+ * another index or from a later state of this one, as after a restore.
+ */
+static size_t
+chain_kept(const struct manifest_list *chain, const struct index_stamp *stamp)
+{
+	uint64_t changes = 0;
+
+	if (chain->count == 0 ||
+	    mark_number(&chain->files[0], 0, EPOCH_DIGITS) != stamp->epoch ||
+	    mark_serial(&chain->files[0]) == 0 ||
+	    mark_serial(&chain->files[chain->count - 1]) > stamp->serial)
+		return 0;
+	for (size_t i = 1; i < chain->count; i++)
+		changes += chain->files[i].size;
+	if (changes > chain->files[0].size / 2)
+		return 0;
+	return chain->count < INDEX_CHAIN_MOST ? chain->count : 1;
+}
+
+/* Brings the chain up to date.  It then covers the files about named papers. */
+static enum status
+chain_update(struct exporter *e, const struct index_stamp *stamp,
+    struct str coverage, struct error *err)
+{
+	struct manifest_list *list = &e->manifest.index;
+	struct index_export export = { .coverage = coverage };
+	struct manifest_file file;
+	size_t kept;
+
+	snprintf(file.mark, sizeof(file.mark),
+	    "%016" PRIx64 "%012" PRIx64 "%04" PRIx16, stamp->epoch,
+	    stamp->serial & 0xffffffffffff, (uint16_t)checksum(coverage, 0));
+	list->count = chain_length(list);
+	if (list->count > 0 &&
+	    strcmp(list->files[list->count - 1].mark, file.mark) == 0)
+		return STATUS_OK;
+	if ((kept = chain_kept(list, stamp)) > 0)
+		export.since = mark_serial(&list->files[kept - 1]);
+	return index_file_add(e, export, &file, kept, list->count - kept, err);
+}
+
+/* The file replaces an earlier one for the same papers, or else the oldest. */
+static enum status
+named_update(
+    struct exporter *e, const struct index_stamp *stamp, struct error *err)
+{
+	const struct manifest_list *list = &e->manifest.index;
+	size_t first = chain_length(list), at = first;
+	struct manifest_file file;
+
+	snprintf(file.mark, sizeof(file.mark), "%016" PRIx64 "%c%015" PRIx64,
+	    stamp->epoch, MARK_NAMED, e->named_sum >> 4);
+	while (at < list->count && strcmp(list->files[at].mark, file.mark) != 0)
+		at++;
+	if (at - first >= INDEX_NAMED_MOST)
+		at = first;
+	return index_file_add(e, (struct index_export){ .papers = &e->named },
+	    &file, at, at < list->count, err);
+}
+
+/* The coverage is read first, so that the papers are no older than it says. */
+enum status
+index_publish(struct exporter *e, struct error *err)
+{
+	struct index *index = e->folder->store->index;
+	struct coverage coverage;
+	struct index_stamp stamp;
+
+	coverage_read(index, &coverage);
+	e->scratch.len = 0;
+	coverage_encode(&coverage, &e->scratch);
+	coverage_free(&coverage);
+	if (index_stamp(index, &stamp, err) != STATUS_OK)
+		return err->status;
+	if (stamp.empty || !export_goes_on(e))
+		return STATUS_OK;
+	return e->selection->named != NULL
+	    ? named_update(e, &stamp, err)
+	    : chain_update(e, &stamp, buf_str(&e->scratch), err);
 }
 
 static enum status

@@ -101,6 +101,7 @@ table_write(struct packfile_writer *writer, const struct packfile_block *block)
 	encode_uint(&table, FORMAT);
 	encode_uint(&table, block->count);
 	buf_add(&table, buf_str(&block->lengths));
+	/* Padding keeps a very repetitive block within the limit on expansion. */
 	while (table.len + block->frame.len <= least)
 		buf_add_byte(&table, '\0');
 	for (size_t i = 0; i < 4; i++)
@@ -328,7 +329,7 @@ unlisted_finish(struct packfile_reader *r, struct error *err)
 	return status;
 }
 
-/* Takes the table at the start of *rest, if all of it is there. */
+/* Consumes the table at the start of *rest, if all of it is there. */
 static enum status
 table_read(struct packfile_reader *r, struct str *rest, struct error *err)
 {

@@ -12,7 +12,7 @@
 #include "base/limits.h"
 #include "base/str.h"
 
-/* Takes the next bytes of a pack.  It keeps any failure to itself. */
+/* Given the next bytes of a pack.  It must remember any failure itself. */
 typedef void packfile_sink(struct str bytes, void *arg);
 
 /* The same documents in the same order give the same bytes. */
@@ -42,7 +42,7 @@ struct packfile_reader *packfile_reader_new(packfile_visit *visit, void *arg);
 void packfile_reader_free(struct packfile_reader *reader);
 
 /*
- * Takes the stream in pieces of any size, and visits each document as soon as
+ * Accepts the stream in pieces of any size, and visits each document as soon as
  * it is whole.  Fails with STATUS_REJECTED; the reader can then only be freed.
  */
 enum status packfile_reader_add(

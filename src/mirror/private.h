@@ -3,6 +3,7 @@
 #ifndef PITH_MIRROR_PRIVATE_H
 #define PITH_MIRROR_PRIVATE_H
 
+#include "base/file.h"
 #include "base/limits.h"
 #include "index/transfer.h"
 #include "mirror/mirror.h"
@@ -58,11 +59,55 @@ bool manifest_lists(const struct manifest *manifest, const char *name);
 /* Reads some hex digits of a mark, at most 16, as a number. */
 uint64_t mark_number(const struct manifest_file *file, size_t at, int digits);
 
-/* index_file.c: a mirror's copy of the index, as one zstd frame. */
+/* export.c: one export of packs. */
 
-/* As index_export, but export->sink is given compressed bytes. */
-enum status index_file_write(
-    struct index *index, const struct index_export *export, struct error *err);
+/* A file being written. */
+struct output {
+	struct draft draft;
+	struct digester *digester;
+	uint64_t size, documents;
+	struct packfile_writer *writer;
+};
+
+struct exporter {
+	struct export_folder *folder;
+	struct export_totals *totals;
+	struct manifest before, manifest;
+	struct buf path, scratch;
+	struct cache *cache;
+	struct selection *selection;
+	struct buf published; /* a sorted array, if there is no cursor */
+	struct strmap named; /* the arXiv ids of a selection of named records */
+	uint64_t named_sum;  /* a checksum of those */
+	struct output output;
+	uint64_t pack_documents; /* the most in a new pack */
+	uint64_t exported; /* the packs have every document up to this serial */
+	struct importer *importer;
+	struct cache_entry cached;
+	struct error error; /* the first failure */
+};
+
+/* Whether to go on.  After a failure or an interrupt, every step is skipped. */
+bool export_goes_on(struct exporter *e);
+
+/* Begins a file in the mirror.  output_write's arg is the exporter. */
+bool output_open(struct exporter *e);
+void output_write(struct str bytes, void *arg);
+
+/*
+ * Gives the file its name, and fills in all of its entry but the mark.  A NULL
+ * suffix discards it.  Returns whether it was kept.
+ */
+bool output_close(
+    struct exporter *e, const char *suffix, struct manifest_file *file);
+
+/* index_file.c: a mirror's copy of the index. */
+
+/*
+ * Adds what the mirror lacks of the index.  A failure to read the index leaves
+ * the rest of the export to go on.
+ */
+enum status index_publish(struct exporter *e, struct error *err);
 
 /*
  * Decompresses the rest of fd into an import, under the limits for a pack.

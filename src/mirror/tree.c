@@ -362,8 +362,9 @@ struct tree_sweep {
 };
 
 /*
- * Compares the bundle under a publisher's DOI with the one under its number.
- * pith 0.1.0 replaced the second without removing the first.
+ * When a later bundle dropped a publisher's DOI, pith 0.1.0 left the old bundle
+ * under that DOI.  This removes such a file, by comparing it with the bundle
+ * under its number.
  */
 static bool
 doi_file_check(const char *path, void *arg)
