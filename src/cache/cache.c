@@ -427,7 +427,7 @@ note_get(struct db_txn *txn, void *arg, struct error *err)
 }
 
 enum status
-cache_note_get(
+cache_bookmark_get(
     struct cache *cache, struct str key, struct buf *value, struct error *err)
 {
 	struct note_query q = { key, value, 0 };
@@ -468,7 +468,7 @@ enum status
 cache_hosts(struct cache *cache, struct buf *out, struct error *err)
 {
 	struct buf hosts = { 0 };
-	enum status status = cache_note_get(cache, KEY_HOSTS, &hosts, err);
+	enum status status = cache_bookmark_get(cache, KEY_HOSTS, &hosts, err);
 	struct decoder in = { buf_str(&hosts), false };
 	struct str fingerprint, url;
 

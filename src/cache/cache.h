@@ -108,12 +108,12 @@ enum status cache_identity(
     struct cache *cache, uint64_t *identity, struct error *err);
 
 /*
- * Notes are small values that callers keep in the file, such as how far a sync
+ * Bookmarks are small values that callers keep in the file, such as how far a sync
  * has come.  A rebuild forgets them.  One that was never set is empty.
  */
-enum status cache_note_get(
+enum status cache_bookmark_get(
     struct cache *cache, struct str key, struct buf *value, struct error *err);
-enum status cache_note_put(
+enum status cache_bookmark_put(
     struct cache *cache, struct str key, struct str value, struct error *err);
 
 /*

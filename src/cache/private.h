@@ -17,7 +17,7 @@ enum {
 	TABLE_SUMMARIES, /* digest: summary frame */
 	TABLE_DOCUMENTS, /* serial: document frame */
 	TABLE_ALIASES,   /* alias key: digests, end to end */
-	TABLE_NOTES,     /* the keys below, and those of cache_note_put */
+	TABLE_NOTES,     /* the keys below, and those of cache_bookmark_put */
 	TABLE_SERIALS    /* serial: digest.  Format 1 lacks it */
 };
 

@@ -15,15 +15,18 @@
 #define BATCH_BYTES (LIMIT_BYTES_IN_FLIGHT / 4)
 
 /*
- * In a large cache each job dirties pages of its own, and a commit can take as
- * long as verifying the next.  So the importer runs more than two commits
- * ahead, and what piles up behind a slow one is committed in parts, to bound
- * memory.
+ * In a large cache each job dirties pages of its own, so a commit can take as
+ * long as verifying the next batch.  To keep the verifiers busy, the importer
+ * holds three batches.  To bound LMDB's dirty pages, the jobs that pile up
+ * behind a slow commit are written BATCH_MOST at a time.
  */
 #define IMPORTER_WINDOW (3 * BATCH_COUNT + BACKLOG_HIGH)
 #define BATCH_MOST (BATCH_COUNT + BATCH_COUNT / 4)
 
-/* The importer's backlog: enough to keep the verifiers busy while it sleeps. */
+/*
+ * With BACKLOG_HIGH documents waiting to be verified, the importer sleeps until
+ * BACKLOG_LOW are left.
+ */
 #define BACKLOG_HIGH 256
 #define BACKLOG_LOW 128
 #define SLEEP_MS_ONE_CORE 20
@@ -280,7 +283,7 @@ struct importer {
 	importer_report *report;
 	void *arg;
 	struct import_item *first, **last;
-	size_t count, note_bytes; /* of the items not yet reported */
+	size_t count, data_bytes; /* of the items not yet reported */
 	int sleep_ms;
 };
 
@@ -327,7 +330,7 @@ void
 import_item_free(struct import_item *item)
 {
 	import_job_clear(&item->job);
-	buf_free(&item->note);
+	buf_free(&item->data);
 	free(item->name);
 	free(item);
 }
@@ -341,7 +344,7 @@ finished_report(struct importer *importer)
 		if ((importer->first = item->next) == NULL)
 			importer->last = &importer->first;
 		importer->count--;
-		importer->note_bytes -= item->note.len;
+		importer->data_bytes -= item->data.len;
 		importer->report(item, importer->arg);
 		import_item_free(item);
 	}
@@ -367,7 +370,7 @@ importer_add(struct importer *importer, struct import_item *item)
 	*importer->last = item;
 	importer->last = &item->next;
 	importer->count++;
-	importer->note_bytes += item->note.len;
+	importer->data_bytes += item->data.len;
 	item->job.owner = importer;
 	item->done |= item->job.error.status != STATUS_OK;
 	if (!item->done)
@@ -380,7 +383,7 @@ importer_add(struct importer *importer, struct import_item *item)
 			importer_step(importer, -1, false);
 		}
 	while (importer->count >= IMPORTER_WINDOW ||
-	    import_queue_weight(importer->queue) + importer->note_bytes >
+	    import_queue_weight(importer->queue) + importer->data_bytes >
 		LIMIT_BYTES_IN_FLIGHT - LIMIT_DOCUMENT_BYTES)
 		importer_step(importer, -1, true);
 }

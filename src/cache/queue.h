@@ -42,7 +42,7 @@ void import_queue_free(struct import_queue *queue);
 void import_queue_verify(struct import_queue *queue, struct import_job *job,
     void (*done)(struct import_job *));
 
-/* Takes a job that passed, or one with only put.digest and put.freshness. */
+/* job has passed verification, or is one with only put.digest and put.freshness. */
 void import_queue_commit(struct import_queue *queue, struct import_job *job,
     void (*done)(struct import_job *));
 
@@ -81,10 +81,10 @@ struct import_item {
 	bool done;
 	char *name;
 	unsigned long line;
-	struct buf note; /* the caller's */
+	struct buf data; /* the caller's own */
 };
 
-/* It is called once an item has been committed, or has failed. */
+/* Called once an item has been committed, or has failed. */
 typedef void importer_report(const struct import_item *item, void *arg);
 
 struct importer;
@@ -103,8 +103,8 @@ struct import_item *import_item_new(const char *name, unsigned long line);
 void import_item_free(struct import_item *item);
 
 /*
- * Takes an item whose job has its text, or an error; one that is already done
- * is only reported.  Waits while too much is under way.
+ * The importer now owns item, whose job has its text or an error.  One that is
+ * already done is only reported.  Waits while too much is under way.
  */
 void importer_add(struct importer *importer, struct import_item *item);
 

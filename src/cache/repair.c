@@ -164,7 +164,7 @@ facts_write(const struct record *record, struct buf *out)
 	record_encode(record, out);
 }
 
-/* The item's note has the facts of the stored summary. */
+/* The item's data has the facts of the stored summary. */
 static void
 check_report(const struct import_item *item, void *arg)
 {
@@ -174,7 +174,7 @@ check_report(const struct import_item *item, void *arg)
 
 	if (item->job.error.status == STATUS_OK) {
 		facts_write(import_job_record(&item->job), &check->scratch);
-		why = str_eq(buf_str(&check->scratch), buf_str(&item->note))
+		why = str_eq(buf_str(&check->scratch), buf_str(&item->data))
 		    ? NULL
 		    : "its summary differs from its document";
 	}
@@ -200,7 +200,7 @@ item_fill(
 		buf_str(&check->scratch), &job->text, &keys, &freshness))
 		return cache_damaged(check->cache,
 		    "a record has lost its document", &job->error);
-	facts_write(&check->cached.record, &item->note);
+	facts_write(&check->cached.record, &item->data);
 	return STATUS_OK;
 }
 

@@ -459,7 +459,7 @@ note_put(struct db_txn *txn, void *arg, struct error *err)
 }
 
 enum status
-cache_note_put(
+cache_bookmark_put(
     struct cache *cache, struct str key, struct str value, struct error *err)
 {
 	struct note note = { key, value };

@@ -2,17 +2,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/strmap.h"
+#include "cli/batch.h"
 #include "cli/card.h"
-#include "cli/command.h"
-#include "cli/inputs.h"
 #include "cli/progress.h"
 #include "cli/suggest.h"
-#include "resolve/explain.h"
 
 #define REMOVE_BATCH 1024 /* aliases to a commit */
-#define INPUT_WAIT_MS 200 /* between looks for a signal */
 
 struct stats {
 	const struct keyring *keys;
@@ -29,11 +25,11 @@ struct removal {
 
 struct remover {
 	const struct call *call;
-	struct lookup lookup;
 	struct removal *batch;
 	size_t count;
 	struct buf digests; /* of the batch, end to end */
 	struct strmap seen; /* the same, as a set */
+	struct cache_entry cached;
 	enum status worst;
 };
 
@@ -180,39 +176,44 @@ run_rebuild(const struct call *call)
 	return 0;
 }
 
-/* A bare id names the paper, so every version of it goes. */
-static enum status
-removal_plan(struct remover *r, struct removal *removal)
+/* A bare id or a DOI names the paper, so every version of it goes. */
+static bool
+is_named(const struct result *result, const struct record *record)
 {
-	const struct alias *alias = &removal->reference.alias;
-	struct error *err = &removal->reference.error;
-	struct lookup *lookup = &r->lookup;
-	enum status status = lookup_run(lookup, r->call->store, alias, err);
+	const struct alias *alias = &result->reference.alias;
+	const struct record *answer = &result->lookup.cached->record;
+
+	if (alias->kind == ALIAS_NUMBER)
+		return digest_eq(&record->digest, &answer->digest);
+	return record_same_paper(record, answer) &&
+	    (alias->version == 0 || alias->version == record->version);
+}
+
+/* Look-ups run ahead, so an earlier batch may have removed a record since. */
+static void
+removal_plan(
+    struct remover *r, const struct result *result, struct removal *removal)
+{
+	const struct cache_entries *entries = &result->lookup.entries;
 	char number[NUMBER_FULL_SIZE];
+	struct error err;
 
-	if (status == STATUS_NOT_CACHED)
-		return explain_not_cached(
-		    alias, lookup, "; 'pith list' shows what is", err);
-	if (status == STATUS_AMBIGUOUS)
-		buf_set(&removal->numbers, buf_str(&lookup->candidates));
-	if (status != STATUS_OK)
-		return status;
-	for (size_t i = 0; i < lookup->entries.count; i++) {
-		const struct record *record = &lookup->entries.items[i].record;
+	for (size_t i = 0; i < entries->count; i++) {
+		const struct record *record = &entries->items[i].record;
 
-		if (binding_check(alias, buf_str(&lookup->via), record) ==
-			MATCH_NONE ||
+		if (!is_named(result, record) ||
 		    strmap_add(&r->seen, digest_str(&record->digest), "") !=
-			NULL)
+			NULL ||
+		    cache_get(r->call->store->cache, &record->digest,
+			&r->cached, &err) == STATUS_NOT_CACHED)
 			continue;
 		buf_add(&r->digests, digest_str(&record->digest));
 		buf_printf(
 		    &removal->numbers, "%s ", record_number(record, number));
 	}
-	return removal->numbers.len > 0
-	    ? STATUS_OK
-	    : error_set(err, STATUS_NOT_CACHED,
-		  "not in the cache: an earlier alias has removed it");
+	if (removal->numbers.len == 0)
+		error_set(&removal->reference.error, STATUS_NOT_CACHED,
+		    "not in the cache: an earlier alias has removed it");
 }
 
 static void
@@ -238,8 +239,9 @@ removal_report(struct remover *r, const struct removal *removal)
 }
 
 static void
-batch_commit(struct remover *r)
+removals_commit(void *arg)
 {
+	struct remover *r = arg;
 	struct error err = { .status = STATUS_OK };
 
 	if (r->digests.len > 0)
@@ -258,43 +260,37 @@ batch_commit(struct remover *r)
 }
 
 static void
-batch_add(struct remover *r, const struct reference *reference)
+removal_add(const struct result *result, void *arg)
 {
+	struct remover *r = arg;
 	struct removal *removal = &r->batch[r->count++];
 
-	reference_copy(&removal->reference, reference, &removal->storage);
+	reference_copy(
+	    &removal->reference, &result->reference, &removal->storage);
+	removal->reference.error = result->error;
 	removal->numbers.len = 0;
-	if (reference->kind == REFERENCE_ALIAS)
-		removal->reference.error.status = removal_plan(r, removal);
+	if (result->error.status == STATUS_OK)
+		removal_plan(r, result, removal);
+	else if (result->error.status == STATUS_AMBIGUOUS)
+		buf_set(&removal->numbers, buf_str(&result->lookup.candidates));
 	if (r->count == REMOVE_BATCH)
-		batch_commit(r);
+		removals_commit(r);
 }
 
 static int
 run_remove(const struct call *call)
 {
-	struct inputs inputs = { .kind = INPUTS_ALIASES,
-		.args = call->args + 1,
-		.count = call->count - 1,
-		.encoding = call->settings->encoding };
 	struct remover r = { .call = call,
 		.batch = xcalloc(REMOVE_BATCH, sizeof(*r.batch)) };
-	struct reference reference;
-	enum inputs_step step;
+	/* Whoever feeds us may be waiting for answers, so commit when idle. */
+	struct batch batch = { .kind = INPUTS_ALIASES,
+		.visit = removal_add,
+		.idle = removals_commit,
+		.arg = &r };
 
-	while (!interrupted() &&
-	    (step = inputs_next(&inputs, &reference)) != INPUTS_END) {
-		if (step == INPUTS_ENTRY)
-			batch_add(&r, &reference);
-		else if (step == INPUTS_READ)
-			store_recheck(call->store);
-		/* Whoever feeds us may be waiting for these answers. */
-		else if (!file_is_ready(
-			     inputs.fd, r.count > 0 ? 10 : INPUT_WAIT_MS))
-			batch_commit(&r);
-	}
+	batch_run_cached(&batch, call, "; 'pith list' shows what is");
 	if (!interrupted())
-		batch_commit(&r);
+		removals_commit(&r);
 	for (size_t i = 0; i < REMOVE_BATCH; i++) {
 		buf_free(&r.batch[i].storage);
 		buf_free(&r.batch[i].numbers);
@@ -302,8 +298,7 @@ run_remove(const struct call *call)
 	free(r.batch);
 	buf_free(&r.digests);
 	strmap_free(&r.seen);
-	lookup_free(&r.lookup);
-	inputs_close(&inputs);
+	buf_free(&r.cached.bytes);
 	return status_exit_code(r.worst);
 }
 

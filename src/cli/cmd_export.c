@@ -15,6 +15,7 @@
 #include "mirror/packfile.h"
 
 #define SORT_BYTES (2 * MIB)
+#define FETCH_ADVICE "; get it with 'pith fetch' first"
 
 struct choice {
 	struct sorter *digests;
@@ -40,22 +41,6 @@ struct export_call {
 	bool failed; /* to write: the next file would fare no better */
 };
 
-/* Runs the arguments after the first through batch, asking only the cache. */
-static void
-items_resolve(struct batch *batch, const struct call *call)
-{
-	struct resolver_options *resolver = &call->settings->resolver;
-	struct call items = *call;
-
-	items.args++;
-	items.count--;
-	resolver->sources.offline = true;
-	resolver->sources.mirror_count = 0;
-	resolver->max_age = -1;
-	resolver->advice = "; get it with 'pith fetch' first";
-	batch_run(batch, &items);
-}
-
 static void
 result_choose(const struct result *result, void *arg)
 {
@@ -72,7 +57,7 @@ result_choose(const struct result *result, void *arg)
 }
 
 /*
- * Selects what those arguments name, or with none, the whole cache.  Reports
+ * Selects what the arguments after the first name, or with none, the whole cache.  Reports
  * the inputs that fail, and sets *worst.  False if there is nothing to write.
  * Free selection->named either way.
  */
@@ -92,7 +77,7 @@ selection_make(struct selection *selection, enum inputs_kind kind,
 		return true;
 	selection->named = choice.digests = sorter_new(
 	    dir != NULL && dir[0] != '\0' ? dir : "/tmp", SORT_BYTES);
-	items_resolve(&batch, call);
+	batch_run_cached(&batch, call, FETCH_ADVICE);
 	*worst = status_worse(batch.worst, choice.error.status);
 	if (choice.error.status != STATUS_OK) {
 		say_error(&choice.error);
@@ -323,7 +308,7 @@ tree_export(struct export_call *e, struct error *err)
 			status = cache_scan(folder->store->cache, cached_export,
 			    e, &untrusted, err);
 	} else if (status == STATUS_OK) {
-		items_resolve(&batch, e->call);
+		batch_run_cached(&batch, e->call, FETCH_ADVICE);
 	}
 	tree_free(e->tree);
 	untrusted_note(untrusted);

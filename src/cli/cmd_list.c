@@ -5,26 +5,8 @@
 
 struct lister {
 	const struct call *call;
-	struct paper paper;
-	struct buf paper_bytes;
+	struct lookup lookup;
 };
-
-/* What the index has on a record's paper, or NULL. */
-static const struct paper *
-paper_find(struct lister *lister, const struct record *record)
-{
-	struct store *store = lister->call->store;
-	struct str id = record_arxiv_id(record);
-	enum status status = STATUS_NOT_CACHED;
-	struct error err;
-
-	if (id.len > 0)
-		status = index_get(store->index, id, &lister->paper,
-		    &lister->paper_bytes, &err);
-	if (status == STATUS_STORAGE)
-		store_index_failed(store, &err);
-	return status == STATUS_OK ? &lister->paper : NULL;
-}
 
 static bool
 cached_print(const struct cache_entry *cached, void *arg)
@@ -33,7 +15,10 @@ cached_print(const struct cache_entry *cached, void *arg)
 	struct row row = row_from_cached(cached);
 
 	if (lister->call->settings->json) {
-		row.paper = paper_find(lister, row.record);
+		lookup_read_paper(&lister->lookup, lister->call->store,
+		    record_arxiv_id(row.record));
+		if (lister->lookup.indexed)
+			row.paper = &lister->lookup.paper;
 		row_print(&row);
 	} else {
 		card_print_brief(&row);
@@ -50,7 +35,7 @@ run(const struct call *call)
 	enum status status = cache_scan(
 	    call->store->cache, cached_print, &lister, &untrusted, &err);
 
-	buf_free(&lister.paper_bytes);
+	lookup_free(&lister.lookup);
 	if (status != STATUS_OK)
 		return say_error(&err);
 	untrusted_note(untrusted);

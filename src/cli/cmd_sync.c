@@ -1,4 +1,4 @@
-/* pith sync: takes what is new in mirrors made of packs. */
+/* pith sync: imports what is new in mirrors made of packs. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -10,6 +10,7 @@
 #include "cli/row.h"
 #include "mirror/mirror.h"
 #include "net/url.h"
+#include "search/search.h"
 
 /* A missing key fails every document alike, so only the first are named. */
 #define FAILURES_SAID 20
@@ -170,6 +171,8 @@ run(const struct call *call)
 		else
 			failure_report(&syncing, mirrors->items[i], &err);
 	}
+	if (syncing.sync.index_files > 0 && !interrupted())
+		search_prepare(call->store->search);
 	totals_note(&syncing);
 	return status_exit_code(
 	    status_worse(syncing.worst, syncing.totals.worst));

@@ -72,7 +72,8 @@ sorter_empty(struct sorter *sorter)
 void
 sorter_free(struct sorter *sorter)
 {
-	sorter_empty(sorter);
+	if (sorter != NULL)
+		sorter_empty(sorter);
 	free(sorter);
 }
 

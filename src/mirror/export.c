@@ -177,7 +177,7 @@ document_verify_later(struct str text, unsigned long number, void *arg)
 	struct import_item *item = import_item_new(NULL, number);
 
 	buf_set(&item->job.text, text);
-	buf_set(&item->note, text);
+	buf_set(&item->data, text);
 	importer_add(((struct exporter *)arg)->importer, item);
 }
 
@@ -210,7 +210,7 @@ pack_read(struct exporter *e, const struct manifest_file *file)
 	packfile_reader_free(reader);
 }
 
-/* Verifies the documents in a run of packs.  An item's note is its text. */
+/* Verifies the documents in a run of packs.  An item's data is its text. */
 static void
 packs_verify(
     struct exporter *e, size_t at, size_t count, importer_report *report)
@@ -334,7 +334,7 @@ merge_report(const struct import_item *item, void *arg)
 	if (export_goes_on(e) &&
 	    (item->job.error.status != STATUS_OK ||
 		!is_superseded(e, import_job_record(&item->job))))
-		pack_add(e, buf_str(&item->note));
+		pack_add(e, buf_str(&item->data));
 }
 
 /* Replaces a run of packs by one or none.  Returns how many fewer remain. */
@@ -413,7 +413,7 @@ cursor_key(const struct exporter *e, char key[DIGEST_HEX_SIZE])
  * is good only while those stay the same.
  */
 static void
-cursor_start(const struct exporter *e, struct buf *note)
+cursor_start(const struct exporter *e, struct buf *out)
 {
 	const struct manifest_list *packs = &e->manifest.packs;
 	const struct keyring *keys = cache_keys(e->cache);
@@ -423,7 +423,7 @@ cursor_start(const struct exporter *e, struct buf *note)
 		sum = checksum(str_from(packs->files[i].sha256), sum);
 	for (size_t i = 0; i < keys->count; i++)
 		sum = checksum(str_make(keys->keys[i].bytes, KEY_SIZE), sum);
-	encode_uint(note, sum);
+	encode_uint(out, sum);
 }
 
 /* Leaves cursor zeroed if there is no good one. */
@@ -435,7 +435,7 @@ cursor_load(struct exporter *e, struct cursor *cursor)
 	struct error err;
 
 	cursor_start(e, &start);
-	if (cache_note_get(e->cache, cursor_key(e, key), &e->scratch, &err) !=
+	if (cache_bookmark_get(e->cache, cursor_key(e, key), &e->scratch, &err) !=
 	    STATUS_OK) {
 		fail(e, &err);
 	} else if (str_starts(buf_str(&e->scratch), buf_str(&start))) {
@@ -461,7 +461,7 @@ cursor_save(struct exporter *e, const struct cursor *cursor)
 	encode_uint(&e->scratch, cursor->serial);
 	encode_uint(&e->scratch, cursor->records);
 	encode_uint(&e->scratch, cursor->superseded);
-	cache_note_put(
+	cache_bookmark_put(
 	    e->cache, cursor_key(e, key), buf_str(&e->scratch), &ignored);
 }
 

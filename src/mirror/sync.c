@@ -32,11 +32,11 @@ static const struct policy unpaced;
 struct session {
 	struct sync *sync;
 	const char *base;
-	char key[DIGEST_HEX_SIZE]; /* of this mirror's notes */
+	char key[DIGEST_HEX_SIZE]; /* of this mirror's bookmarks */
 	struct net *net;
 	struct importer *importer;
 	struct manifest manifest;
-	struct buf manifest_text, note;
+	struct buf manifest_text, bookmark;
 	uint64_t stored, refused; /* documents of the pack being reported */
 	uint64_t identity; /* of the cache that the first of them went to */
 	bool halted; /* the cache has failed, so no other file is worth getting
@@ -178,22 +178,22 @@ span_save(struct session *s, struct str span, struct error *err)
 
 	cache_recheck(cache);
 	if (cache_identity(cache, &identity, err) != STATUS_OK ||
-	    cache_note_get(cache, str_from(s->key), &s->note, err) != STATUS_OK)
+	    cache_bookmark_get(cache, str_from(s->key), &s->bookmark, err) != STATUS_OK)
 		return err->status;
 	if (identity != s->identity)
 		return STATUS_OK;
-	buf_add(&s->note, span);
-	return cache_note_put(cache, str_from(s->key), buf_str(&s->note), err);
+	buf_add(&s->bookmark, span);
+	return cache_bookmark_put(cache, str_from(s->key), buf_str(&s->bookmark), err);
 }
 
-/* A pack's documents are followed by an item whose note is its span. */
+/* A pack's documents are followed by an item whose data is its span. */
 static void
 item_report(const struct import_item *item, void *arg)
 {
 	struct session *s = arg;
 	struct error err = item->job.error;
 
-	if (item->note.len == 0) {
+	if (item->data.len == 0) {
 		if (err.status != STATUS_OK)
 			s->refused++;
 		else if (s->stored++ == 0)
@@ -210,7 +210,7 @@ item_report(const struct import_item *item, void *arg)
 		    s->refused);
 	s->stored = s->refused = 0;
 	if (err.status != STATUS_OK ||
-	    span_save(s, buf_str(&item->note), &err) != STATUS_OK)
+	    span_save(s, buf_str(&item->data), &err) != STATUS_OK)
 		file_failed(s, item->name, &err);
 }
 
@@ -246,7 +246,7 @@ pack_import(struct session *s, size_t at)
 	end = import_item_new(buf_cstr(&s->url), 0);
 	end->job.error = err;
 	end->done = true;
-	span_add(&end->note, &s->manifest, at);
+	span_add(&end->data, &s->manifest, at);
 	importer_add(s->importer, end);
 }
 
@@ -262,22 +262,22 @@ spans_join(
 	return false;
 }
 
-/* Sets wanted[] for each pack, and cuts the note down to the listed ones. */
+/* Sets wanted[] for each pack, and cuts the bookmark down to the listed ones. */
 static enum status
 packs_choose(struct session *s, bool *wanted, struct error *err)
 {
 	const struct manifest_list *packs = &s->manifest.packs;
 	struct cache *cache = s->sync->store->cache;
 	enum status status =
-	    cache_note_get(cache, str_from(s->key), &s->note, err);
+	    cache_bookmark_get(cache, str_from(s->key), &s->bookmark, err);
 	size_t spans = status == STATUS_OK && !s->sync->again
-	    ? s->note.len / SPAN_SIZE
+	    ? s->bookmark.len / SPAN_SIZE
 	    : 0;
 	struct strmap next = { 0 };
 	struct buf imported = { 0 };
 
 	for (size_t i = 0; i < spans; i++) {
-		const char *span = s->note.ptr + i * SPAN_SIZE;
+		const char *span = s->bookmark.ptr + i * SPAN_SIZE;
 
 		strmap_put(&next, str_make(span, MARK_LENGTH),
 		    str_make(span + MARK_LENGTH, MARK_LENGTH));
@@ -291,8 +291,8 @@ packs_choose(struct session *s, bool *wanted, struct error *err)
 		else
 			span_add(&imported, &s->manifest, i);
 	}
-	if (status == STATUS_OK && imported.len != s->note.len)
-		status = cache_note_put(
+	if (status == STATUS_OK && imported.len != s->bookmark.len)
+		status = cache_bookmark_put(
 		    cache, str_from(s->key), buf_str(&imported), err);
 	strmap_free(&next);
 	buf_free(&imported);
@@ -386,7 +386,7 @@ static bool
 index_file_is_wanted(const struct session *s, const struct manifest_file *file)
 {
 	return s->sync->again ||
-	    str_find(buf_str(&s->note), file_digest(file)) == s->note.len;
+	    str_find(buf_str(&s->bookmark), file_digest(file)) == s->bookmark.len;
 }
 
 /*
@@ -436,7 +436,7 @@ index_sync(struct session *s)
 	bool wanted = false;
 	struct error err;
 	enum status status =
-	    index_bookmark(index, str_from(s->key), &s->note, &err);
+	    index_bookmark(index, str_from(s->key), &s->bookmark, &err);
 
 	if (list->count == 0)
 		report_printf(REPORT_WARNING,
@@ -518,7 +518,7 @@ sync_run(struct sync *sync, const char *base, struct error *err)
 	transfer_free(&s.transfer);
 	manifest_free(&s.manifest);
 	buf_free(&s.manifest_text);
-	buf_free(&s.note);
+	buf_free(&s.bookmark);
 	buf_free(&s.missing);
 	buf_free(&s.url);
 	return status;

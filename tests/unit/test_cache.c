@@ -328,16 +328,16 @@ test_documents_since_a_mark(void **state)
 
 	/* A rebuild gives out the serials anew, and shows that it did. */
 	assert_int_equal(
-	    cache_note_put(cache, STR("a"), STR("b"), &err), STATUS_OK);
+	    cache_bookmark_put(cache, STR("a"), STR("b"), &err), STATUS_OK);
 	assert_int_equal(
-	    cache_note_get(cache, STR("a"), &got, &err), STATUS_OK);
+	    cache_bookmark_get(cache, STR("a"), &got, &err), STATUS_OK);
 	assert_str(buf_str(&got), "b");
 	assert_int_equal(cache_identity(cache, &before, &err), STATUS_OK);
 	assert_int_equal(cache_rebuild(cache, &report, &err), STATUS_OK);
 	assert_int_equal(cache_identity(cache, &after, &err), STATUS_OK);
 	assert_int_not_equal(before, after);
 	assert_int_equal(
-	    cache_note_get(cache, STR("a"), &got, &err), STATUS_OK);
+	    cache_bookmark_get(cache, STR("a"), &got, &err), STATUS_OK);
 	assert_int_equal(got.len, 0);
 }
 
