@@ -7,6 +7,7 @@
 #include "cli/card.h"
 #include "cli/progress.h"
 #include "cli/suggest.h"
+#include "index/harvest.h"
 
 #define REMOVE_BATCH 1024 /* aliases to a commit */
 
@@ -60,6 +61,19 @@ record_count(const struct cache_entry *cached, void *arg)
 	return !interrupted();
 }
 
+/* The time up to which the index is complete; NULL if that is not known. */
+static const char *
+coverage_format(struct index *index, char text[TIMESTAMP_SIZE])
+{
+	struct coverage coverage;
+	int64_t until;
+
+	coverage_read(index, &coverage);
+	until = coverage_until(&coverage);
+	coverage_free(&coverage);
+	return until > 0 ? timestamp_format(until, text) : NULL;
+}
+
 static int
 run_stats(const struct call *call)
 {
@@ -67,6 +81,8 @@ run_stats(const struct call *call)
 	uint64_t *levels = stats.levels, records;
 	uint64_t bytes = cache_size(call->store->cache);
 	struct index_stats index = { 0 };
+	char time[TIMESTAMP_SIZE];
+	const char *until = coverage_format(call->store->index, time);
 	struct error err;
 
 	if (cache_scan_since(
@@ -87,6 +103,8 @@ run_stats(const struct call *call)
 		json_put_uint(json, "bytes", bytes);
 		json_put_uint(json, "index_papers", index.papers);
 		json_put_uint(json, "index_bytes", index.bytes);
+		if (until != NULL)
+			json_put_cstr(json, "index_complete_to", until);
 		json_put_cstr(
 		    json, "path", call->settings->resolver.sources.cache);
 		row_close();
@@ -99,8 +117,11 @@ run_stats(const struct call *call)
 	    records, levels[LEVEL_BUNDLE], levels[LEVEL_RECORD],
 	    (double)bytes / 1e6);
 	buf_printf(&out,
-	    "  index    %" PRIu64 " computed from arXiv, %.1f MB\n",
+	    "  index    %" PRIu64 " computed from arXiv, %.1f MB",
 	    index.papers, (double)index.bytes / 1e6);
+	if (until != NULL)
+		buf_printf(&out, ", complete up to %.*s", (int)DATE_LENGTH, until);
+	buf_add_byte(&out, '\n');
 	untrusted_note(stats.untrusted);
 	if (index.undetailed > 0)
 		note(INDEX_RELOAD_ADVICE, index.undetailed);

@@ -552,3 +552,35 @@ def test_failed_look_up_is_not_exported(pith, lab, catalog):
     pith("resolve", "10.5555/unknown", code=1)
     export(pith, *papers(1))
     assert [key for kind, key, _ in lab.index_records() if kind == 2] == []
+
+
+def complete_to(pith):
+    return pith.row("cache", "stats", code=0).get("index_complete_to", "")[:10]
+
+
+def test_synced_index_is_complete_up_to_the_same_day(pith, lab, client, arxiv):
+    pith.index(*(paper.but(updated="2026-02-01") for paper in papers(100)))
+    export(pith)
+    client("sync", "--index", code=0)
+    assert complete_to(client) == complete_to(pith) != ""
+    before, arxiv.today = complete_to(pith), "2026-03-10"
+    pith("index", "--harvest", "--from", "2026-01-01", code=0)    # it finds no change
+    export(pith)
+    client("sync", "--index", code=0)
+    assert complete_to(client) == complete_to(pith) > before
+
+
+@pytest.mark.parametrize("gap", ["named papers", "a missing file"])
+def test_part_of_an_index_is_complete_up_to_no_day(pith, lab, client, gap):
+    pith.index(*papers(100))
+    harm.store(pith, papers(1))
+    if gap == "named papers":
+        pith("export", "--packs", "lab", papers(1)[0].id, code=0)
+    else:
+        export(pith)
+        pith.index(*papers(1, 100))
+        export(pith)
+        lab.paths("index")[1].unlink()
+    client("sync", "--index")
+    assert client.row("cache", "stats")["index_papers"] > 0
+    assert complete_to(client) == "" != complete_to(pith)
