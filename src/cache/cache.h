@@ -108,8 +108,8 @@ enum status cache_identity(
     struct cache *cache, uint64_t *identity, struct error *err);
 
 /*
- * Bookmarks are small values that callers keep in the file, such as how far a sync
- * has come.  A rebuild forgets them.  One that was never set is empty.
+ * Bookmarks are small values that callers keep in the file, such as how far a
+ * sync has come.  A rebuild forgets them.  One that was never set is empty.
  */
 enum status cache_bookmark_get(
     struct cache *cache, struct str key, struct buf *value, struct error *err);

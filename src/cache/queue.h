@@ -42,7 +42,8 @@ void import_queue_free(struct import_queue *queue);
 void import_queue_verify(struct import_queue *queue, struct import_job *job,
     void (*done)(struct import_job *));
 
-/* job has passed verification, or is one with only put.digest and put.freshness. */
+/* job has passed verification, or is one with only put.digest and
+ * put.freshness. */
 void import_queue_commit(struct import_queue *queue, struct import_job *job,
     void (*done)(struct import_job *));
 

@@ -116,11 +116,11 @@ run_stats(const struct call *call)
 	    " record), %.1f MB\n",
 	    records, levels[LEVEL_BUNDLE], levels[LEVEL_RECORD],
 	    (double)bytes / 1e6);
-	buf_printf(&out,
-	    "  index    %" PRIu64 " computed from arXiv, %.1f MB",
+	buf_printf(&out, "  index    %" PRIu64 " computed from arXiv, %.1f MB",
 	    index.papers, (double)index.bytes / 1e6);
 	if (until != NULL)
-		buf_printf(&out, ", complete up to %.*s", (int)DATE_LENGTH, until);
+		buf_printf(
+		    &out, ", complete up to %.*s", (int)DATE_LENGTH, until);
 	buf_add_byte(&out, '\n');
 	untrusted_note(stats.untrusted);
 	if (index.undetailed > 0)

@@ -57,9 +57,9 @@ result_choose(const struct result *result, void *arg)
 }
 
 /*
- * Selects what the arguments after the first name, or with none, the whole cache.  Reports
- * the inputs that fail, and sets *worst.  False if there is nothing to write.
- * Free selection->named either way.
+ * Selects what the arguments after the first name, or with none, the whole
+ * cache.  Reports the inputs that fail, and sets *worst.  False if there is
+ * nothing to write. Free selection->named either way.
  */
 static bool
 selection_make(struct selection *selection, enum inputs_kind kind,
@@ -321,7 +321,8 @@ tree_export(struct export_call *e, struct error *err)
 }
 
 static void
-export_totals_print(const struct export_call *e, const struct export_totals *totals)
+export_totals_print(
+    const struct export_call *e, const struct export_totals *totals)
 {
 	/* With aliases, the rows are theirs. */
 	if (e->call->settings->json && e->call->count == 1) {

@@ -212,7 +212,8 @@ try_run(struct txn_try *a)
 	struct db_txn *txn = &a->txn;
 	struct db *db = txn->db;
 
-	/* If another thread failed to reopen the file, it must not read as empty. */
+	/* If another thread failed to reopen the file, it must not read as
+	 * empty. */
 	if (db->env == NULL && (txn->write || !db->current))
 		txn->failure = RETRY_CHANGED;
 	else if (txn->write && db->read_only != 0)
@@ -222,8 +223,8 @@ try_run(struct txn_try *a)
 	if (txn->mdb != NULL)
 		fault_guard(txn, db_txn_abort, txn);
 	/*
-	 * If the lock file was deleted, writers cannot see this reader and reuse
-	 * its pages.  That looks like damage, but is not.
+	 * If the lock file was deleted, writers cannot see this reader and
+	 * reuse its pages.  That looks like damage, but is not.
 	 */
 	if (a->status == STATUS_STORAGE && !txn->write && db->env != NULL &&
 	    db_is_at(&db->opened, db->path) && !db_file_is_current(db)) {

@@ -38,7 +38,8 @@ struct db_schema {
 	const char *tables[DB_MAX_TABLES];
 };
 
-/* Touches no file: that happens in the first transaction.  schema must outlive db. */
+/* Touches no file: that happens in the first transaction.  schema must outlive
+ * db. */
 struct db *db_new(const char *dir, const struct db_schema *schema);
 void db_free(struct db *db);
 

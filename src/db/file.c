@@ -64,8 +64,8 @@ prefix_of(const uint8_t *p)
 }
 
 /*
- * The same order as LMDB's own.  No key is empty, so one that is means damage, on
- * which LMDB's search could loop for ever.
+ * The same order as LMDB's own.  No key is empty, so one that is means damage,
+ * on which LMDB's search could loop for ever.
  */
 static int
 key_compare(const MDB_val *a, const MDB_val *b)

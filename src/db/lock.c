@@ -187,7 +187,8 @@ db_lock_file_renew(const struct db *db)
 	struct stat data, lock;
 	int rc = file_replace(db->lock_path, STR(""));
 
-	/* A lock file that root owned would keep the file's owner from writing. */
+	/* A lock file that root owned would keep the file's owner from writing.
+	 */
 	if (rc == 0 && geteuid() == 0 && stat(db->path, &data) == 0 &&
 	    stat(db->lock_path, &lock) == 0 && lock.st_uid != data.st_uid)
 		owner_copy(db->lock_path, &data);

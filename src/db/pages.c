@@ -155,8 +155,8 @@ db_value_is_in_place(const struct db_txn *txn, MDB_val value)
 }
 
 /*
- * A branch page has a slot for each child.  Gives the least key under that child;
- * LMDB ignores the key in the first slot.
+ * A branch page has a slot for each child.  Gives the least key under that
+ * child; LMDB ignores the key in the first slot.
  */
 static struct str
 slot_read(const char *start, size_t slot, size_t *child)
@@ -190,9 +190,9 @@ slot_is_in_order(const char *start, size_t slot, size_t count)
 }
 
 /*
- * The child of a branch under which key belongs, or SIZE_MAX for damage.  If one
- * slot has been made to point at another's node, its own child is hidden, and
- * the keys are out of order near where the search ends.
+ * The child of a branch under which key belongs, or SIZE_MAX for damage.  If
+ * one slot has been made to point at another's node, its own child is hidden,
+ * and the keys are out of order near where the search ends.
  */
 static size_t
 child_find(const char *start, const struct page *page, struct str key)
@@ -217,8 +217,9 @@ child_find(const char *start, const struct page *page, struct str key)
 }
 
 /*
- * In a write this follows the tree as last committed, whose pages stay in the map
- * until the next commit.  So a bad page is found before LMDB changes a copy of it.
+ * In a write this follows the tree as last committed, whose pages stay in the
+ * map until the next commit.  So a bad page is found before LMDB changes a copy
+ * of it.
  */
 bool
 db_path_is_sound(const struct db_txn *txn, unsigned table, struct str key)

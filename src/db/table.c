@@ -176,8 +176,8 @@ place_is(const struct place *at, struct str key)
 
 /*
  * A page lists its entries by offset.  If damage points one offset at another
- * sound entry, the first is hidden and no checksum fails.  But the keys are then
- * out of order within two entries of where it should be, so we read those.
+ * sound entry, the first is hidden and no checksum fails.  But the keys are
+ * then out of order within two entries of where it should be, so we read those.
  */
 static enum status
 absence_check(struct db_txn *txn, struct place *at, struct error *err)

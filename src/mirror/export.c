@@ -192,7 +192,8 @@ pack_read(struct exporter *e, const struct manifest_file *file)
 	int rc = fd < 0 ? errno : 0;
 	size_t got = 1;
 
-	while (rc == 0 && got > 0 && err.status == STATUS_OK && export_goes_on(e)) {
+	while (rc == 0 && got > 0 && err.status == STATUS_OK &&
+	    export_goes_on(e)) {
 		chunk.len = 0;
 		if ((rc = file_read_some(fd, &chunk, CHUNK, &got)) == 0)
 			err.status = got > 0
@@ -435,8 +436,8 @@ cursor_load(struct exporter *e, struct cursor *cursor)
 	struct error err;
 
 	cursor_start(e, &start);
-	if (cache_bookmark_get(e->cache, cursor_key(e, key), &e->scratch, &err) !=
-	    STATUS_OK) {
+	if (cache_bookmark_get(
+		e->cache, cursor_key(e, key), &e->scratch, &err) != STATUS_OK) {
 		fail(e, &err);
 	} else if (str_starts(buf_str(&e->scratch), buf_str(&start))) {
 		struct decoder in = { str_skip(buf_str(&e->scratch), start.len),

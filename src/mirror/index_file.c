@@ -1,6 +1,6 @@
 /*
- * A mirror's copy of the index.  Each file is one stream of index/transfer.h, as
- * one zstd frame.
+ * A mirror's copy of the index.  Each file is one stream of index/transfer.h,
+ * as one zstd frame.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,7 +45,8 @@ deflate_step(struct deflater *d, struct str bytes, ZSTD_EndDirective directive)
 	size_t more;
 
 	do {
-		ZSTD_outBuffer out = { buf_reserve(&d->chunk, CHUNK), CHUNK, 0 };
+		ZSTD_outBuffer out = { buf_reserve(&d->chunk, CHUNK), CHUNK,
+			0 };
 
 		more = ZSTD_compressStream2(d->context, &out, &in, directive);
 		if (ZSTD_isError(more))

@@ -101,7 +101,8 @@ table_write(struct packfile_writer *writer, const struct packfile_block *block)
 	encode_uint(&table, FORMAT);
 	encode_uint(&table, block->count);
 	buf_add(&table, buf_str(&block->lengths));
-	/* Padding keeps a very repetitive block within the limit on expansion. */
+	/* Padding keeps a very repetitive block within the limit on expansion.
+	 */
 	while (table.len + block->frame.len <= least)
 		buf_add_byte(&table, '\0');
 	for (size_t i = 0; i < 4; i++)

@@ -47,7 +47,6 @@ struct session {
 
 	/* The file being received. */
 	struct transfer transfer;
-	bool receiving;
 	struct buf url; /* without any password */
 	struct digester *digester;
 	uint64_t size;
@@ -62,12 +61,6 @@ going(const struct session *s)
 	return !s->halted && !stop_requested();
 }
 
-static void
-transfer_done(struct transfer *transfer)
-{
-	((struct session *)transfer->owner)->receiving = false;
-}
-
 /* Runs the transfer, while what has been verified goes on being committed. */
 static enum status
 transfer_run(struct session *s, const char *name, struct error *err)
@@ -79,15 +72,13 @@ transfer_run(struct session *s, const char *name, struct error *err)
 	url_add_public(&s->url, buf_str(&t->url));
 	t->policy = &unpaced;
 	t->owner = s;
-	t->done = transfer_done;
-	s->receiving = true;
 	net_start(s->net, t);
-	while (s->receiving && !stop_requested()) {
+	while (!t->finished && !stop_requested()) {
 		net_wait(s->net, NULL, 0, POLL_INTERVAL, 0);
 		if (s->importer != NULL)
 			importer_poll(s->importer);
 	}
-	if (s->receiving)
+	if (!t->finished)
 		return error_set(err, STATUS_NETWORK, "interrupted");
 	if (t->outcome == TRANSFER_BODY)
 		return STATUS_OK;
@@ -178,12 +169,14 @@ span_save(struct session *s, struct str span, struct error *err)
 
 	cache_recheck(cache);
 	if (cache_identity(cache, &identity, err) != STATUS_OK ||
-	    cache_bookmark_get(cache, str_from(s->key), &s->bookmark, err) != STATUS_OK)
+	    cache_bookmark_get(cache, str_from(s->key), &s->bookmark, err) !=
+		STATUS_OK)
 		return err->status;
 	if (identity != s->identity)
 		return STATUS_OK;
 	buf_add(&s->bookmark, span);
-	return cache_bookmark_put(cache, str_from(s->key), buf_str(&s->bookmark), err);
+	return cache_bookmark_put(
+	    cache, str_from(s->key), buf_str(&s->bookmark), err);
 }
 
 /* A pack's documents are followed by an item whose data is its span. */
@@ -262,7 +255,8 @@ spans_join(
 	return false;
 }
 
-/* Sets wanted[] for each pack, and cuts the bookmark down to the listed ones. */
+/* Sets wanted[] for each pack, and cuts the bookmark down to the listed ones.
+ */
 static enum status
 packs_choose(struct session *s, bool *wanted, struct error *err)
 {
@@ -386,7 +380,8 @@ static bool
 index_file_is_wanted(const struct session *s, const struct manifest_file *file)
 {
 	return s->sync->again ||
-	    str_find(buf_str(&s->bookmark), file_digest(file)) == s->bookmark.len;
+	    str_find(buf_str(&s->bookmark), file_digest(file)) ==
+	    s->bookmark.len;
 }
 
 /*
