@@ -51,9 +51,9 @@ sources = \
 	src/catalog/arxiv_search.c src/catalog/catalog.c \
 	src/catalog/crossref.c src/catalog/datacite.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
-	src/resolve/binding.c src/resolve/doctor.c src/resolve/fetch.c \
-	src/resolve/freshness.c src/resolve/identify.c src/resolve/lookup.c \
-	src/resolve/request.c src/resolve/resolver.c src/resolve/sources.c \
+	src/resolve/binding.c src/resolve/fetch.c src/resolve/freshness.c \
+	src/resolve/identify.c src/resolve/lookup.c src/resolve/request.c \
+	src/resolve/resolver.c src/resolve/sources.c \
 	src/check/fix.c src/check/problems.c src/check/review.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
@@ -94,10 +94,9 @@ headers = \
 	src/index/private.h src/index/transfer.h \
 	src/search/private.h src/search/search.h \
 	src/catalog/catalog.h src/catalog/private.h \
-	src/resolve/binding.h src/resolve/doctor.h src/resolve/explain.h \
-	src/resolve/identify.h src/resolve/lookup.h src/resolve/private.h \
-	src/resolve/request.h src/resolve/resolver.h src/resolve/routes.h \
-	src/resolve/sources.h \
+	src/resolve/binding.h src/resolve/explain.h src/resolve/identify.h \
+	src/resolve/lookup.h src/resolve/private.h src/resolve/request.h \
+	src/resolve/resolver.h src/resolve/routes.h src/resolve/sources.h \
 	src/check/check.h \
 	src/mirror/mirror.h src/mirror/packfile.h src/mirror/private.h \
 	src/cli/batch.h src/cli/card.h src/cli/command.h src/cli/documents.h \

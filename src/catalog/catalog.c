@@ -16,6 +16,15 @@
 const struct catalog *const catalogs[CATALOG_COUNT] = { CATALOG_LIST(
     CATALOG_ENTRY) };
 
+const char *
+catalog_label(const char *name)
+{
+	for (size_t i = 0; i < CATALOG_COUNT; i++)
+		if (strcmp(name, catalogs[i]->name) == 0)
+			return catalogs[i]->label;
+	return name;
+}
+
 /* Works. */
 
 struct kept_work {

@@ -125,6 +125,9 @@ struct catalog {
 
 extern const struct catalog *const catalogs[CATALOG_COUNT];
 
+/* What messages call the catalog of that name, as a work gives it. */
+const char *catalog_label(const char *name);
+
 /* Asks the catalogs for one run, and remembers their answers in the index. */
 struct inquirer;
 

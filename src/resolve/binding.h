@@ -33,39 +33,37 @@ enum unanswered {
 };
 
 /*
- * What the stage before the fetch (identify.h) learned of a DOI or a title.
- * All zero means that the stage did not run.  The strings belong to the stage.
+ * What identification (identify.h) has learned of a reference.  A pointer is
+ * NULL where nothing was.
  */
 struct identity {
-	bool sought; /* the stage ran */
-	/* The id to fetch; empty if there is none, or none is left. */
-	struct str arxiv;
-	/* The link holds even if no record can be had to confirm it. */
+	bool sought; /* it has run, so this must be freed */
+
+	/* The arXiv paper, even if it has no record, and how it was found. */
+	const struct work *paper;
 	bool certain;
 	enum match match;
-	const char *via; /* the catalog that made the link, or NULL */
-	/* The index or a catalog was asked for the title, and none failed. */
-	bool title_asked;
-	/* What a catalog says of the reference's DOI; absent if none did. */
-	struct str doi_title;
-	const char *doi_via; /* the catalog that gave doi_title */
-	/* The same in full, from the catalog that says most; or NULL. */
-	const struct work *doi_work;
-	bool doi_unknown; /* no agency has registered the DOI */
-	bool retracted;   /* says OpenAlex, of the DOI */
-	/* The paper that was identified, even if it has no record; or NULL. */
-	const struct work *paper;
+	const char *via; /* the catalog that made the link */
+
+	/* Papers that may be the one meant, likeliest first. */
+	struct suggested_paper suggestions[LIMIT_SUGGESTIONS];
+	size_t suggestion_count;
+	bool ambiguous; /* the first two fit equally */
+
+	/* What the catalogs say of the reference's DOI. */
+	const struct work *doi_work; /* as its agency describes it, if that did */
+	bool doi_unknown;            /* no agency has registered it */
+	bool retracted;
+
 	/*
-	 * If no arXiv paper was identified: the work in a catalog that is the
-	 * same as the reference, or else the one that comes closest.  Or NULL.
+	 * The published work that the judge finds the same as the reference,
+	 * and otherwise the one that comes closest.
 	 */
 	const struct work *confirmed, *closest;
-	unsigned unanswered; /* enum unanswered; none offline */
-	char *outage;        /* then says which catalog failed, and how */
-	bool ambiguous;      /* the first two suggestions fit equally */
-	struct suggested_paper
-	    suggestions[LIMIT_SUGGESTIONS]; /* likeliest first */
-	size_t suggestion_count;
+
+	bool title_asked;    /* the catalogs searched for it, and answered */
+	unsigned unanswered; /* bits of enum unanswered */
+	char *outage;        /* which catalog failed, and how */
 	struct listing kept; /* owns the works above */
 };
 

@@ -16,7 +16,7 @@
 #include "base/strmap.h"
 #include "base/timestamp.h"
 #include "resolve/identify.h"
-#include "resolve/routes.h"
+#include "resolve/sources.h"
 #include "search/search.h"
 
 struct identifier {
@@ -117,7 +117,8 @@ ask(struct job *job, struct inquiry *inquiry, enum catalog_id id,
 	    inquiry->answers[id].failure != NULL)
 		return listing;
 	job->answered |= 1U << id;
-	if (catalog->speaks_for_arxiv && !catalog->throttled) {
+	if (catalog->speaks_for_arxiv && !catalog->throttled &&
+	    effort > EFFORT_RECALL) {
 		job->arxiv_answered = true;
 		job->arxiv_searched |= inquiry->question == QUESTION_TITLE;
 	}
@@ -496,7 +497,7 @@ title_search_conclude(struct job *job, struct title_search *search)
 {
 	struct ranking *papers = &search->papers;
 
-	job->identity->ambiguous = is_ambiguous(search) && !job->suggest_only;
+	job->identity->ambiguous |= is_ambiguous(search) && !job->suggest_only;
 	for (size_t i = 0; i < search->doubtful.count && !is_ambiguous(search);
 	     i++)
 		ranking_offer(
@@ -832,15 +833,13 @@ doi_review(struct job *job, struct doi_search *search)
 		registration_check(job, search);
 	for (enum catalog_id id = 0;
 	     id < CATALOG_COUNT && !identity->doi_unknown; id++) {
-		if (search->work == NULL && catalogs[id]->is_agency)
+		if (search->work == NULL && !catalogs[id]->throttled)
 			outage_note(job, &search->works, id, UNANSWERED_DOI);
 		if (!catalogs[id]->knows_retractions)
 			continue;
 		doi_ask(job, search, id, EFFORT_RETRY);
 		outage_note(job, &search->works, id, UNANSWERED_RETRACTION);
 	}
-	if (search->work == NULL && !identity->doi_unknown)
-		outages_note(job, &search->works, UNANSWERED_DOI);
 }
 
 /* A reference's own DOI. */
@@ -892,6 +891,20 @@ cache_try(struct job *job)
 	return settled;
 }
 
+/* Runs the search with each effort beyond that of remembering. */
+static bool
+catalogs_try(struct job *job, struct doi_search *search)
+{
+	if (doi_search_run(job, search, EFFORT_RELIABLE) ||
+	    doi_search_run(job, search, EFFORT_THROTTLED) ||
+	    doi_search_run(job, search, EFFORT_RETRY))
+		return true;
+	outages_note(job, &search->preprints, 0);
+	outages_note(job, &search->works, search->work ? 0 : UNANSWERED_DOI);
+	outages_note(job, &search->by_title.inquiry, UNANSWERED_TITLE);
+	return false;
+}
+
 /*
  * A signed alias outranks any catalog's word, so the sources are asked before
  * the catalogs; but only briefly, as they seldom have one.  *owed is set if
@@ -910,43 +923,21 @@ doi_identify(struct job *job, struct doi_search *search, bool *owed)
 	if (sources_try(job, briefly ? GET_BRIEFLY : 0))
 		return true;
 	*owed = job->request->cut_short;
-	return doi_search_run(job, search, EFFORT_RELIABLE) ||
-	    doi_search_run(job, search, EFFORT_THROTTLED) ||
-	    doi_search_run(job, search, EFFORT_RETRY);
-}
-
-static void
-doi_search_conclude(struct job *job, struct doi_search *search)
-{
-	outages_note(job, &search->preprints, 0);
-	outages_note(job, &search->works, search->work ? 0 : UNANSWERED_DOI);
-	outages_note(job, &search->by_title.inquiry, UNANSWERED_TITLE);
-	/* What resembles the DOI's title need not resemble the reference's. */
-	if (is_ambiguous(&search->by_title) ||
-	    (reference_title(search->cited).len == 0 &&
-		!job->identity->ambiguous))
-		title_search_conclude(job, &search->by_title);
+	return catalogs_try(job, search);
 }
 
 /* A reference's own words. */
-
-/* A search by title, and for the DOI of the whole reference. */
-struct words_search {
-	struct title_search by_title;
-	struct inquiry citation;
-	struct doi_search *by_doi; /* once a catalog has found that DOI */
-};
 
 /* The title goes first, as a long query is cut. */
 static void
 citation_add(struct buf *text, const struct reference *reference)
 {
-	const struct str parts[] = { reference->title.len > 0 ||
-			reference->text.len > LIMIT_QUERY_BYTES
-		    ? reference_title(reference)
-		    : STR_NONE,
+	bool may_be_cut = reference->text.len > LIMIT_QUERY_BYTES;
+	const struct str parts[] = {
+		may_be_cut ? reference_title(reference) : reference->title,
 		reference->text, reference->container, reference->volume,
-		reference->pages, reference->authors, reference->editors };
+		reference->pages, reference->authors, reference->editors
+	};
 
 	for (size_t i = 0; i < COUNT(parts); i++) {
 		buf_add(text, parts[i]);
@@ -957,118 +948,106 @@ citation_add(struct buf *text, const struct reference *reference)
 		buf_add_uint(text, reference->year);
 }
 
+/* Offers the published works that the catalogs find for the whole reference. */
 static void
-words_search_begin(struct job *job, struct words_search *search)
+citation_ask(struct job *job, struct ranking *works)
 {
 	const struct reference *reference = &job->result->reference;
-	struct buf text = { 0 };
+	struct inquiry inquiry;
 
-	/* A title with nothing else could be confirmed, but never followed. */
-	if (may_be_sent(reference) && !reference->is_mention &&
-	    job->identity->confirmed == NULL &&
-	    (job->identifier->options->retractions ||
-		reference->authors.len + reference->text.len > 0))
-		citation_add(&text, reference);
-	inquiry_init(&search->citation, job->identifier->inquirer,
-	    QUESTION_CITATION, buf_str(&text));
-	title_search_begin(job, &search->by_title, reference);
-	search->by_doi = NULL;
-	buf_free(&text);
+	inquiry_init(
+	    &inquiry, job->identifier->inquirer, QUESTION_CITATION, STR_NONE);
+	citation_add(&inquiry.text, reference);
+	for (enum effort effort = 0;
+	     effort <= EFFORT_RETRY && works->outcome == RANKING_NONE; effort++)
+		for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+			const struct listing *l = ask(job, &inquiry, id, effort);
+
+			for (size_t i = 0; l != NULL && i < l->count; i++)
+				ranking_offer(works, reference, l->works[i]);
+			job->identity->title_asked |= l != NULL;
+		}
+	outages_note(job, &inquiry, UNANSWERED_TITLE);
+	inquiry_free(&inquiry);
 }
 
-/* Asks which published work the reference is, and goes on from its DOI. */
+/*
+ * Finds the reference's DOI, and goes on from that.  A title with nothing else
+ * is not followed, since one best guess does not show that it is unique.
+ */
 static bool
-citation_try(struct job *job, struct words_search *search, enum effort effort)
+citation_try(struct job *job, struct ranking *works)
 {
 	const struct reference *reference = &job->result->reference;
-	struct ranking *others = &search->by_title.others;
-	struct doi_search *by_doi = search->by_doi;
+	const struct ranked *best = &works->items[0];
+	struct doi_search search;
+	bool found;
 
-	for (enum catalog_id id = 0; id < CATALOG_COUNT && by_doi == NULL;
-	     id++) {
-		const struct listing *listing =
-		    ask(job, &search->citation, id, effort);
-		const struct ranked *best = &others->items[0];
-
-		for (size_t i = 0; listing != NULL && i < listing->count; i++)
-			ranking_offer(others, reference, listing->works[i]);
-		if (listing == NULL || others->outcome == RANKING_NONE ||
-		    best->judgement.agreements < 2 || best->work.dois.len == 0)
-			continue;
-		job->identity->confirmed =
-		    listing_keep(&job->identity->kept, &best->work);
-		by_doi = search->by_doi = xmalloc(sizeof(*by_doi));
-		doi_search_begin(job, by_doi, job->identity->confirmed->dois,
-		    &by_doi->described);
-		doi_describe(job, by_doi, job->identity->confirmed, true);
-		if (index_try(job, by_doi))
-			return true;
-	}
-	return by_doi != NULL && doi_search_run(job, by_doi, effort);
+	if (!may_be_sent(reference) || reference->is_mention ||
+	    (reference->authors.len + reference->text.len == 0 &&
+		!job->identifier->options->retractions))
+		return false;
+	citation_ask(job, works);
+	if (works->outcome == RANKING_NONE || best->judgement.agreements < 2 ||
+	    best->work.dois.len == 0)
+		return false;
+	doi_search_begin(job, &search, best->work.dois, &search.described);
+	doi_describe(job, &search, &best->work, true);
+	job->identity->confirmed = search.work;
+	doi_review(job, &search);
+	found = index_try(job, &search) ||
+	    doi_search_run(job, &search, EFFORT_RECALL) ||
+	    catalogs_try(job, &search);
+	doi_search_free(&search);
+	return found;
 }
 
 static bool
-words_search_run(
-    struct job *job, struct words_search *search, enum effort effort)
+title_try(struct job *job, struct title_search *search, enum effort effort)
 {
 	struct work facts;
 
-	if (title_search_run(job, &search->by_title, effort, &facts)) {
-		paper_accept(job, &facts, MATCH_TITLE, facts.catalog);
-		return true;
-	}
-	return !is_ambiguous(&search->by_title) &&
-	    citation_try(job, search, effort);
-}
-
-static bool
-has_answer(const struct inquiry *inquiry)
-{
-	for (size_t id = 0; id < CATALOG_COUNT; id++)
-		if (inquiry->answers[id].time > 0)
-			return true;
-	return false;
+	if (!title_search_run(job, search, effort, &facts))
+		return false;
+	paper_accept(job, &facts, MATCH_TITLE, facts.catalog);
+	return true;
 }
 
 /* Says what the catalogs know of a reference that is no arXiv paper's. */
 static void
-words_search_conclude(struct job *job, struct words_search *search)
+words_conclude(struct job *job, struct title_search *search)
 {
-	const struct ranking *others = &search->by_title.others;
+	const struct ranking *others = &search->others;
 	struct identity *identity = job->identity;
 
-	if (identity->confirmed == NULL && others->count > 0)
-		*(others->outcome != RANKING_NONE ? &identity->confirmed
-						  : &identity->closest) =
+	if (others->count > 0 && others->outcome == RANKING_NONE)
+		identity->closest =
 		    listing_keep(&identity->kept, &others->items[0].work);
-	if (search->by_doi != NULL)
-		doi_search_conclude(job, search->by_doi);
-	outages_note(job, &search->by_title.inquiry, UNANSWERED_TITLE);
-	if (identity->confirmed == NULL)
-		outages_note(job, &search->citation, UNANSWERED_TITLE);
-	if (!identity->ambiguous)
-		title_search_conclude(job, &search->by_title);
-	identity->title_asked = !(identity->unanswered & UNANSWERED_TITLE) &&
-	    (has_answer(&search->by_title.inquiry) ||
-		has_answer(&search->citation));
+	else if (others->count > 0 && identity->confirmed == NULL)
+		identity->confirmed =
+		    listing_keep(&identity->kept, &others->items[0].work);
+	outages_note(job, &search->inquiry, UNANSWERED_TITLE);
+	title_search_conclude(job, search);
+	for (size_t id = 0; id < CATALOG_COUNT; id++)
+		identity->title_asked |= search->inquiry.answers[id].time > 0;
+	identity->title_asked &= !(identity->unanswered & UNANSWERED_TITLE);
 }
 
 static bool
-words_identify(struct job *job, enum effort most)
+words_identify(struct job *job)
 {
-	struct words_search search;
-	bool found = false;
+	struct title_search search;
+	bool found;
 
-	words_search_begin(job, &search);
-	for (enum effort effort = 0; effort <= most && !found; effort++)
-		found = words_search_run(job, &search, effort);
+	title_search_begin(job, &search, &job->result->reference);
+	found = title_try(job, &search, EFFORT_RECALL) ||
+	    title_try(job, &search, EFFORT_RELIABLE) ||
+	    (!is_ambiguous(&search) && citation_try(job, &search.others)) ||
+	    title_try(job, &search, EFFORT_THROTTLED) ||
+	    title_try(job, &search, EFFORT_RETRY);
 	if (!found)
-		words_search_conclude(job, &search);
-	if (search.by_doi != NULL)
-		doi_search_free(search.by_doi);
-	free(search.by_doi);
-	inquiry_free(&search.citation);
-	title_search_free(&search.by_title);
+		words_conclude(job, &search);
+	title_search_free(&search);
 	return found;
 }
 
@@ -1119,7 +1098,9 @@ miss_explain(const struct job *job, bool by_doi, struct error *err)
 		error_append(err, "; give its arXiv id if it has one%s",
 		    job->answered != 0 ? ", or ask again with --refresh" : "");
 	else
-		error_append(err, "; no catalog is enabled: set --datacite%s",
+		error_append(err, "; no catalog is enabled: set %s%s",
+		    job->identifier->options->off ? "--catalogs on"
+						  : "--datacite",
 		    index_is_loaded(job->identifier->store->index)
 			? ""
 			: ", or load arXiv's metadata with 'pith index'");
@@ -1180,10 +1161,6 @@ job_end(struct job *job)
 		store_index_failed(job->identifier->store, err);
 	buf_free(&job->refusal);
 	buf_free(&job->held);
-	if (job->identity->doi_work != NULL) {
-		job->identity->doi_title = job->identity->doi_work->title;
-		job->identity->doi_via = job->identity->doi_work->catalog;
-	}
 }
 
 static bool
@@ -1193,34 +1170,48 @@ has_words(const struct reference *reference)
 	    (reference->authors.len > 0 && reference->volume.len > 0);
 }
 
+/*
+ * Whether the DOI's description has the reference's title, so that a search for
+ * the one was a search for the other.  If it is the same work, it confirms it.
+ */
+static bool
+description_compare(struct job *job, const struct doi_search *search)
+{
+	struct judgement judgement;
+	struct work work;
+
+	if (search->work == NULL)
+		return false;
+	work = *search->work;
+	work.dois = search->doi;
+	judgement = judge(search->cited, &work);
+	if (judgement.likeness != LIKENESS_SAME)
+		return false;
+	job->identity->confirmed = search->work;
+	return !judgement_title_differs(&judgement);
+}
+
+/* A DOI may be wrong or unknown, so the reference's words get their turn. */
 static bool
 cited_doi_identify(struct job *job)
 {
 	const struct reference *reference = &job->result->reference;
-	struct identity *identity = job->identity;
 	struct doi_search search;
-	bool owed = false, found;
+	bool owed = false, found, by_words;
 
 	doi_search_begin(
 	    job, &search, alias_value(&reference->alias), reference);
 	doi_review(job, &search);
-	job->inconclusive = false;
 	found = doi_identify(job, &search, &owed);
-	identity->doi_work = search.work;
-	if (search.work != NULL) {
-		struct work work = *search.work;
-
-		work.dois = search.doi;
-		if (judge(reference, &work).likeness == LIKENESS_SAME)
-			identity->confirmed = search.work;
+	job->identity->doi_work = search.work;
+	by_words = !description_compare(job, &search) && has_words(reference);
+	if (!found && !job->identity->ambiguous) {
+		if (by_words)
+			found = words_identify(job);
+		else
+			title_search_conclude(job, &search.by_title);
 	}
-	if (!found)
-		doi_search_conclude(job, &search);
 	doi_search_free(&search);
-	/* The catalogs have already been asked for a confirmed work's title. */
-	if (!found && !identity->ambiguous && has_words(reference))
-		found = words_identify(job,
-		    identity->confirmed != NULL ? EFFORT_RECALL : EFFORT_RETRY);
 	return found || (owed && sources_try(job, 0));
 }
 
@@ -1299,8 +1290,9 @@ identify_paper(struct identifier *identifier, struct request *request)
 
 	if (reference_cites(&job.result->reference, ALIAS_DOI)
 		? cited_doi_identify(&job)
-		: words_identify(&job, EFFORT_RETRY)) {
+		: words_identify(&job)) {
 		identity->suggestion_count = 0;
+		identity->ambiguous = false;
 		identity->unanswered &= ~(unsigned)UNANSWERED_TITLE;
 	} else {
 		answer_drop(&job);

@@ -22,6 +22,10 @@ struct identifier *identifier_new(const struct catalog_options *options,
 /* Call it after net_free.  NULL is allowed. */
 void identifier_free(struct identifier *identifier);
 
+/* Whether a publisher's DOI needs identify_paper, given the look-up's result. */
+bool identify_is_needed(
+    const struct result *result, const struct resolver_options *options);
+
 /*
  * Answers a request whose reference has no arXiv id or Pith Number.  If no
  * paper is found, the result's status is STATUS_NOT_FOUND for a miss,
@@ -32,7 +36,8 @@ void identify_paper(struct identifier *identifier, struct request *request);
 
 /*
  * For a request that an identifier has answered: if the reference's title is
- * not that paper's, suggests the papers that it could mean instead.
+ * not that paper's, suggests the papers that it could mean instead.  If the
+ * identifier is a DOI, also describes it.
  */
 void identify_check(struct identifier *identifier, struct request *request);
 
@@ -42,5 +47,8 @@ void identify_check(struct identifier *identifier, struct request *request);
  */
 void identify_describe(
     struct identifier *identifier, struct request *request, struct str doi);
+
+/* Frees what those have left in the request, and zeroes its identity. */
+void identify_forget(struct request *request);
 
 #endif
