@@ -287,7 +287,8 @@ endpoint_init(struct endpoint *endpoint, enum catalog_id id,
 			  PACKAGE_VERSION, mailto)
 		    : key_header_make(catalog, options->keys[id]),
 		.policy = { .interval = rate->interval,
-		    .most_active = rate->most_active },
+		    .most_active = rate->most_active,
+		    .burst = rate->burst },
 		.query_interval = rate->query_interval };
 	if (rate->interval == 0)
 		endpoint->policy = *arxiv;

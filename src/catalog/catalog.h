@@ -95,6 +95,7 @@ struct catalog_rate {
 	int64_t interval; /* 0 if it shares the pace of arXiv's OAI-PMH */
 	int64_t query_interval;
 	unsigned most_active; /* requests in flight; 0 for no special limit */
+	unsigned burst;       /* requests that may go ahead of the pace */
 };
 
 /* One service. */

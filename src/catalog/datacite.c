@@ -138,14 +138,17 @@ list_read(const json_t *root, struct listing *listing)
 	return json_is_array(data);
 }
 
-/* It allows 500 requests in five minutes, or 1,000 with an address. */
+/*
+ * It allows 500 requests in five minutes, or 1,000 with an address.  A tenth of
+ * that may go at once, and the rest is spread evenly.
+ */
 const struct catalog datacite = {
 	.name = "datacite",
 	.label = "DataCite",
 	.default_url = "https://api.datacite.org",
 	.generation = 1,
-	.rate.interval = 300 * SECOND / 500,
-	.mailto_rate.interval = 300 * SECOND / 1000,
+	.rate = { .interval = 300 * SECOND / 440, .burst = 50 },
+	.mailto_rate = { .interval = 300 * SECOND / 880, .burst = 100 },
 	.is_agency = true,
 	.speaks_for_arxiv = true,
 	.routes[QUESTION_DOI] = { doi_path, work_read, .miss_is_404 = true },

@@ -187,8 +187,8 @@ document_judge(struct examination *e)
 	struct verdict verdict;
 	char number[NUMBER_FULL_SIZE];
 
-	if (document_verify(buf_str(&e->transfer.body), &e->call->settings->keys, NULL,
-		&verdict, err) != STATUS_OK) {
+	if (document_verify(buf_str(&e->transfer.body),
+		&e->call->settings->keys, NULL, &verdict, err) != STATUS_OK) {
 		if (verdict.only_names && verdict.names[0] != '\0')
 			trial_answered(e, "unsigned; names", verdict.names,
 			    EVIDENCE_NAMED);
@@ -224,16 +224,14 @@ leads_judge(struct examination *e, const struct route_answer *answer)
 		    STR_ARG(answer->id));
 	}
 	for (size_t i = 0; i < answer->number_count; i++)
-		if (i == 0 ||
-		    strcmp(answer->numbers[i], e->number) == 0)
+		if (i == 0 || strcmp(answer->numbers[i], e->number) == 0)
 			trial_answered(
 			    e, "links to", answer->numbers[i], EVIDENCE_LINKED);
 	if (answer->has_paper)
 		trial_answered(e, "computed",
 		    number_from_digest(&answer->paper.digest, number),
-		    lookup_has_computed(&computed, e->given)
-			? EVIDENCE_COMPUTED
-			: EVIDENCE_NONE);
+		    lookup_has_computed(&computed, e->given) ? EVIDENCE_COMPUTED
+							     : EVIDENCE_NONE);
 }
 
 static struct str
@@ -327,7 +325,8 @@ alias_routes_try(struct examination *e)
 }
 
 static void
-catalog_try(struct examination *e, struct inquirer *inquirer, enum catalog_id id, struct str url)
+catalog_try(struct examination *e, struct inquirer *inquirer,
+    enum catalog_id id, struct str url)
 {
 	int64_t started = monotonic_now();
 
@@ -456,8 +455,8 @@ examine(struct examination *e)
 	e->net = net_new(&setup->net);
 	/* arXiv lies just after the named sources. */
 	e->dead = xcalloc(e->sources->named_count + 1, sizeof(*e->dead));
-	inquirer = inquirer_new(&setup->catalogs, e->call->store->index,
-	    e->net, &e->sources->arxiv_pace, -1);
+	inquirer = inquirer_new(&setup->catalogs, e->call->store->index, e->net,
+	    &e->sources->arxiv_pace, -1);
 	sources_try(e);
 	for (enum catalog_id i = 0; i < CATALOG_COUNT && !stop_requested(); i++)
 		if (setup->catalogs.urls[i] != NULL)

@@ -51,8 +51,9 @@ struct identity {
 	bool ambiguous; /* the first two fit equally */
 
 	/* What the catalogs say of the reference's DOI. */
-	const struct work *doi_work; /* as its agency describes it, if that did */
-	bool doi_unknown;            /* no agency has registered it */
+	const struct work
+	    *doi_work;    /* as its agency describes it, if that did */
+	bool doi_unknown; /* no agency has registered it */
 	bool retracted;
 
 	/*

@@ -933,11 +933,10 @@ static void
 citation_add(struct buf *text, const struct reference *reference)
 {
 	bool may_be_cut = reference->text.len > LIMIT_QUERY_BYTES;
-	const struct str parts[] = {
-		may_be_cut ? reference_title(reference) : reference->title,
+	const struct str parts[] = { may_be_cut ? reference_title(reference)
+						: reference->title,
 		reference->text, reference->container, reference->volume,
-		reference->pages, reference->authors, reference->editors
-	};
+		reference->pages, reference->authors, reference->editors };
 
 	for (size_t i = 0; i < COUNT(parts); i++) {
 		buf_add(text, parts[i]);
@@ -961,7 +960,8 @@ citation_ask(struct job *job, struct ranking *works)
 	for (enum effort effort = 0;
 	     effort <= EFFORT_RETRY && works->outcome == RANKING_NONE; effort++)
 		for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
-			const struct listing *l = ask(job, &inquiry, id, effort);
+			const struct listing *l =
+			    ask(job, &inquiry, id, effort);
 
 			for (size_t i = 0; l != NULL && i < l->count; i++)
 				ranking_offer(works, reference, l->works[i]);
