@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "base/timestamp.h"
 #include "resolve/identify.h"
 #include "resolve/private.h"
 
@@ -406,7 +407,8 @@ request_ask_arxiv(struct request *request)
 	while ((other = claim_find(r, buf_str(&name))) != NULL)
 		task_wait_uncancelled(&other->released);
 	lookup_read_paper(lookup, r->store, id);
-	if (!lookup->indexed || lookup->paper.asked < request->round) {
+	/* The index keeps that time to the second. */
+	if (!lookup->indexed || lookup->paper.asked + SECOND < request->round) {
 		claim_add_name(r, &claim, buf_str(&name));
 		arxiv_ask(r, id, lookup, &transfer, &ignored);
 		claim_release(r, &claim, NULL);

@@ -1,0 +1,273 @@
+"""How old an answer says that it is, and how few requests keep it fresh."""
+
+import datetime
+import signal
+
+import pytest
+
+import harm
+from harm import ids, papers
+from support import (BUILT_AT, answers, assert_mentions, make_bundle, make_paper, make_papers,
+                     route_path, snapshot_line)
+
+CONFIRMED = {"bundle", "state", "record", "paper_page"}
+
+
+def day(ago=0):
+    return str(datetime.datetime.now(datetime.timezone.utc).date() - datetime.timedelta(ago))
+
+
+def load_index(pith, wanted, ago):
+    """A snapshot that was complete so many days ago."""
+    pith("index", "-", stdin="".join(snapshot_line(each, update_date=day(ago)) for each in wanted),
+         code=0)
+
+
+def load_cache(pith, registry, wanted, ago):
+    """Bundles of that age, in the cache and at the registry."""
+    pith.load(*(registry.add(each, built_at=f"{day(ago)}T00:00:00Z") for each in wanted))
+
+
+def verbs(arxiv):
+    return [request.query["verb"] for request in arxiv.log]
+
+
+@pytest.fixture
+def registry(pith, registry):
+    """One with only the confirmed routes, as an earlier run has found."""
+    first = make_paper(999)
+    registry.routes = set(CONFIRMED)
+    registry.add(first)
+    pith.use(retries=0)("resolve", first.id, code=0)
+    pith("cache", "remove", first.id, code=0)
+    assert len(registry.log) == 4
+    registry.forget()
+    return registry
+
+
+@pytest.mark.parametrize("ago, routes", [
+    (None, ["paper_page", "bundle"]), (200, ["paper_page", "bundle"]), (0, ["bundle"])],
+    ids=["no index", "old index", "today's index"])
+def test_requests_for_a_cold_id(pith, registry, arxiv, paper, ago, routes):
+    registry.add(paper)
+    if ago is not None:
+        load_index(pith, [paper], ago)
+    row = pith.row("resolve", paper.id, code=0)
+    assert registry.paths == [route_path(route, paper) for route in routes]
+    assert not arxiv.log
+    assert row["checked_at"].startswith(day())
+    assert ago != 0 or row["checked_at"] == f"{day()}T00:00:00Z"
+
+
+def test_heading_picks_the_papers_own_link(pith, registry):
+    paper, *others = harm.publish(registry, papers(7))
+    links = "".join(f'<a href="/pith/{each.number}">x</a>' for each in [*others, paper])
+    registry.put("paper_page", paper,
+                 f"<h1>arxiv: {paper.id} · v1 · pith:{paper.number[:8]}</h1>{links}".encode())
+    pith("resolve", paper.id, code=0)
+    assert registry.paths == [route_path("paper_page", paper), route_path("bundle", paper)]
+
+
+@pytest.mark.parametrize("page", [True, False])
+def test_old_index_does_not_hide_the_latest_version(pith, registry, arxiv, paper, page):
+    load_index(pith, [paper], 200)
+    registry.add(paper)
+    registry.add(paper.but(version=2))
+    arxiv.add(paper.but(version=2))
+    if not page:
+        registry.routes = {"bundle"}
+    assert pith.row("resolve", paper.id, code=0)["version"] == 2
+    assert len(arxiv.log) == (not page)
+
+
+def test_answer_that_rests_on_an_old_index_has_its_date(pith, registry, paper):
+    load_index(pith, [paper], 200)
+    registry.routes = {"bundle"}
+    registry.add(paper)
+    assert pith.row("resolve", paper.id, code=0)["checked_at"] == f"{day(200)}T00:00:00Z"
+    assert pith.row("resolve", paper.versioned_id)["checked_at"].startswith(day())
+    registry.routes = set(CONFIRMED)
+    registry.add(paper.but(version=2))
+    assert pith.row("resolve", "--max-age", "1h", paper.id, code=0)["version"] == 2
+
+
+def test_old_index_with_the_page_failing_gives_a_stale_answer(pith, registry, paper):
+    load_index(pith, [paper], 200)
+    registry.add(paper)
+    registry.always(route_path("paper_page", paper), answers.status(500))
+    result = pith.json("resolve", paper.id, code=0)
+    assert result.row["stale"] and not result.row["checked_at"].startswith(day())
+    assert_mentions(result.err, "warning", "500")
+
+
+def test_imported_bundle_is_as_old_as_its_build(pith, registry, paper):
+    pith.load(make_bundle(paper))
+    registry.add(paper.but(version=2))
+    assert pith.row("resolve", paper.id)["checked_at"] == BUILT_AT
+    assert pith.row("resolve", "--max-age", "1h", paper.id)["version"] == 2
+
+
+def test_fetching_one_version_says_nothing_of_which_is_the_latest(pith, registry, paper):
+    registry.add(paper)
+    assert pith.row("resolve", paper.full_number)["checked_at"].startswith(day())
+    assert pith.row("resolve", paper.id)["checked_at"] < BUILT_AT
+
+
+@pytest.mark.parametrize("has_registry", [True, False])
+def test_mirror_speaks_for_now_only_without_a_registry(pith, registry, mirror, paper, has_registry):
+    mirror.add(paper)
+    row = pith.row("resolve", *([] if has_registry else ["--registry", "off"]), paper.id, code=0)
+    assert row["checked_at"].startswith(BUILT_AT if has_registry else day())
+
+
+def test_many_cold_ids_bring_the_index_up_to_date_first(pith, registry, arxiv):
+    revised, *same = wanted = harm.publish(registry, papers(20))
+    load_index(pith, wanted, 3)
+    revised = revised.but(version=2, updated=day(1))
+    registry.add(revised)
+    arxiv.add(revised, *same)
+    rows = pith.rows("fetch", *ids(wanted[:-1]), code=0)
+    assert [row["version"] for row in rows] == [2] + [1] * 18
+    assert [request.query.get("from") for request in arxiv.log] == [day(3)]
+    pith("resolve", wanted[-1].id, code=0)
+    assert (len(registry.log), len(arxiv.log)) == (20, 1)
+
+
+def test_long_list_is_not_read_for_the_sake_of_a_few_papers(pith, registry, arxiv):
+    wanted = harm.publish(registry, papers(20))
+    load_index(pith, wanted, 200)
+    pith("fetch", "--arxiv-delay", 3, *ids(wanted), code=0)
+    assert (len(registry.log), len(arxiv.log)) == (40, 0)
+
+
+@pytest.mark.parametrize("indexed, each", [(True, 1), (False, 2)], ids=["index", "no index"])
+def test_refresh_a_day_later(pith, registry, arxiv, indexed, each):
+    *wanted, stranger = papers(101)
+    load_cache(pith, registry, wanted, 1)
+    if indexed:
+        load_index(pith, wanted, 1)
+    revised = wanted[7].but(version=2, updated=day())
+    registry.add(revised)
+    arxiv.add(*wanted, revised, stranger.but(updated=day()))
+    rows = pith.rows("fetch", "--all", "--refresh", "--arxiv-delay", 3, code=0)
+    assert {row["arxiv"]: row["change"] for row in rows if row["change"] != "unchanged"} == {
+        revised.id: "new_version"}
+    assert all(row["checked_at"].startswith(day()) and not row["stale"] for row in rows)
+    assert verbs(arxiv) == ["ListRecords"]
+    assert len(registry.log) == each * len(wanted) - (not indexed)
+    assert pith.computed(stranger.id) == [stranger.full_number if indexed else None]
+    registry.forget()
+    pith("fetch", "--all", "--max-age", "1h", code=0)
+    assert not registry.log
+
+
+@pytest.mark.parametrize("indexed", [True, False])
+def test_list_stands_in_for_the_page(pith, registry, arxiv, indexed):
+    wanted = papers(10)
+    registry.routes = {"bundle"}
+    load_cache(pith, registry, wanted, 2)
+    if indexed:
+        load_index(pith, wanted, 2)
+    revised = wanted[0].but(version=2, updated=day(1))
+    registry.add(revised)
+    arxiv.add(revised)
+    rows = pith.rows("fetch", "--all", "--refresh", code=0)
+    assert [row["version"] for row in rows] == [2] + [1] * 9
+    assert all(row["checked_at"].startswith(day()) for row in rows)
+    assert verbs(arxiv) == ["ListRecords"]
+
+
+def test_list_that_fails_confirms_nothing(pith, registry, arxiv):
+    wanted = papers(10)
+    registry.routes = {"bundle"}
+    load_cache(pith, registry, wanted, 2)
+    arxiv.add(*wanted, wanted[0].but(version=2))
+    registry.add(wanted[0].but(version=2))
+    arxiv.script("/oai", answers.login_page())
+    result = pith.json("fetch", "--all", "--refresh", code=0)
+    assert result.rows[0]["version"] == 2
+    assert verbs(arxiv) == ["ListRecords"] + ["GetRecord"] * 10
+    assert_mentions(result.err, "list of changes")
+
+
+@pytest.mark.parametrize("indexed", [True, False])
+@pytest.mark.parametrize("options", [["--refresh"], ["--max-age", "7d"], []], ids=" ".join)
+def test_version_that_has_no_number_yet_is_tried_again(pith, registry, arxiv, indexed, options):
+    wanted = papers(10)
+    registry.routes = {"bundle"}
+    load_cache(pith, registry, wanted, 1)
+    if indexed:
+        load_index(pith, wanted, 1)
+    revised = wanted[0].but(version=2, updated=day())
+    arxiv.add(revised)
+    row = pith.rows("fetch", "--all", "--refresh", code=0)[0]
+    assert (row["version"], row["latest_known_version"], row["stale"]) == (1, 2, False)
+    arxiv.add(revised.but(updated=day(5)))
+    registry.add(revised)
+    rows = pith.rows("fetch", "--all", *options, code=0)
+    assert [row["arxiv"] for row in rows if row["version"] == 2] == [revised.id]
+
+
+def test_interrupted_refreshes_get_through_the_cache(pith, registry):
+    wanted = papers(30)
+    load_cache(pith, registry, wanted, 1)
+    answered = []
+
+    def twelve_pages(exchange):
+        if len(answered) >= allowed:
+            return answers.silence()(exchange)
+        answered.append(exchange.request.path)
+        return registry.answer(exchange)
+
+    registry.always("/paper/*", twelve_pages)
+    for allowed in (12, 24, 36):
+        process = pith.start("fetch", "--all", "--refresh", "--json", "-j", 1)
+        for _ in range(12):
+            process.read_line()
+        process.kill(signal.SIGINT)
+    assert set(answered) == {route_path("paper_page", each) for each in wanted}
+    assert all(row["checked_at"].startswith(day()) for row in pith.rows("list"))
+
+
+def test_missing_route_is_still_the_last_resort_and_is_then_trusted(pith, registry):
+    one, other = harm.publish(registry, papers(2))
+    registry.routes = {"alias_bundle"}
+    pith("resolve", one.id, code=0)
+    registry.forget()
+    pith("resolve", other.id, code=0)
+    assert registry.paths == [route_path("alias_bundle", other)]
+
+
+def test_missing_route_is_tried_again_now_and_then(pith, registry):
+    *wanted, last = harm.publish(registry, papers(270))
+    registry.routes.add("alias_bundle")
+    for part in (wanted[:150], wanted[150:]):
+        pith("fetch", *ids(part), code=0)
+    registry.forget()
+    pith("resolve", last.id, code=0)
+    assert registry.paths == [route_path("alias_bundle", last)]
+
+
+def test_damaged_memory_of_routes_is_only_forgotten(pith, registry, paper):
+    registry.add(paper)
+    memory, = pith.cache.glob("routes-*")
+    memory.write_bytes(b"\x01" + b"\xff" * 30)
+    pith("resolve", paper.id, code=0)
+    assert len(registry.log) == 4
+
+
+def test_mirror_that_lacks_many_papers_is_still_asked_first(pith, registry, mirror):
+    *absent, held = harm.publish(registry, papers(21))
+    mirror.add(held)
+    pith("fetch", *ids(absent), code=0)
+    registry.forget()
+    pith("resolve", held.id, code=0)
+    assert not registry.log
+
+
+def test_unregistered_papers_of_a_current_index_do_not_queue_at_arxiv(pith, registry, arxiv):
+    wanted = make_papers(30)
+    load_index(pith, wanted, 0)
+    arxiv.add(*wanted)
+    assert set(pith.json("fetch", *ids(wanted), code=1).statuses) == {"not_found"}
+    assert len(arxiv.log) <= 4
