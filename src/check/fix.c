@@ -141,9 +141,9 @@ fix_add(
 	struct buf key = { 0 }, eprint = { 0 };
 	char number[NUMBER_FULL_SIZE];
 
-	if (STR("").len > 0)
+	if (reference->parent.len > 0)
 		strmap_put(
-		    &fix->parents, reference_fold_key(&key, STR("")), STR(""));
+		    &fix->parents, reference_fold_key(&key, reference->parent), STR(""));
 	if (!checker->fixable)
 		goto done;
 	eprint_format(&eprint, checker, reference);

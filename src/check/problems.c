@@ -119,7 +119,7 @@ source_name(const struct work *work)
 {
 	return work->described_by == DESCRIBED_BY_RECORD ? "the signed bundle"
 	    : work->described_by == DESCRIBED_BY_ARXIV   ? ARXIV_METADATA
-							 : work->catalog;
+							 : catalog_label(work->catalog);
 }
 
 static void
@@ -347,7 +347,7 @@ title_is_accepted(struct checker *c, const struct result *result)
 	if (c->doi.tied && judgement_title_fits(&published)) {
 		REMARK(c,
 		    "the title is the one that %s gives for the DOI; the preprint's differs",
-		    c->doi.work.catalog);
+		    catalog_label(c->doi.work.catalog));
 		return c->retitled = true;
 	}
 	if (judgement->title == TITLE_REWORDED &&
@@ -604,17 +604,17 @@ doi_check(struct checker *c, const struct reference *reference)
 	} else if (other_title) {
 		PROBLEM(c, PROBLEM_DOI_TITLE,
 		    "the DOI is another work's: %s gives it the title ",
-		    work->catalog);
+		    catalog_label(work->catalog));
 		title_quote(&c->problems[PROBLEM_DOI_TITLE], work->title);
 	} else if (judgement.people <= PEOPLE_ADDED && !c->means_paper) {
 		authors_report(c, work, &judgement);
 	} else if (judgement.too_early && judgement.likeness != LIKENESS_SAME &&
 	    !c->means_paper) {
 		PROBLEM(c, PROBLEM_YEAR, "the year is %u, but %s has %u",
-		    reference->year, work->catalog, work->year);
+		    reference->year, catalog_label(work->catalog), work->year);
 	} else if (judgement.title == TITLE_REWORDED && !c->means_paper) {
 		PROBLEM(c, PROBLEM_SIMILAR_TITLE, "%s gives the DOI the title ",
-		    work->catalog);
+		    catalog_label(work->catalog));
 		title_quote(&c->problems[PROBLEM_SIMILAR_TITLE], work->title);
 	} else {
 		c->confirmed_by = work->catalog;
@@ -639,7 +639,7 @@ suggest(struct checker *c, const struct result *result, const struct work *work)
 		authors_report(c, work, &judgement);
 	} else if (work->arxiv.len == 0) {
 		buf_printf(
-		    message, "the nearest work that %s has is ", work->catalog);
+		    message, "the nearest work that %s has is ", catalog_label(work->catalog));
 		title_quote(message, work->title);
 	} else if (judgement.likeness == LIKENESS_SAME) {
 		buf_printf(message,

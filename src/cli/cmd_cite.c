@@ -5,6 +5,7 @@
 #include "cli/batch.h"
 #include "cli/card.h"
 #include "match/names.h"
+#include "tex/tex.h"
 
 struct citing {
 	enum cite_format format;
@@ -13,7 +14,7 @@ struct citing {
 	struct checker checker;
 	struct strmap keys; /* in lower case, each to what it cites */
 	struct buf who;     /* the input and its place, for messages */
-	struct buf key, doi, scratch;
+	struct buf key, doi, title, venue, scratch;
 	bool used_arxiv;
 };
 
@@ -67,6 +68,15 @@ authors_choose(struct citing *citing, const struct record *record,
 			: "cite it again when arXiv can be asked, or run 'pith index'");
 }
 
+/* Sets storage to a catalog's text without its HTML and MathML tags. */
+static struct str
+plain(struct buf *storage, struct str text)
+{
+	storage->len = 0;
+	markup_strip(storage, text);
+	return buf_str(storage);
+}
+
 /*
  * Cites the published work if the entry names its venue, or else if a catalog
  * describes the DOI that was given.
@@ -87,7 +97,8 @@ publication_choose(struct citing *citing, const struct reference *reference,
 		if (work->container.len > 0 &&
 		    judge(&described, &checker->work).title < TITLE_CONTAINED &&
 		    (reference->container.len == 0 || checker->retitled))
-			citation->title = work->title;
+			citation->title = plain(&citing->title, work->title);
+		described.container = plain(&citing->venue, work->container);
 		if (reference->container.len == 0)
 			reference = &described;
 	}
@@ -294,6 +305,8 @@ run(const struct call *call)
 	buf_free(&citing.scratch);
 	buf_free(&citing.key);
 	buf_free(&citing.doi);
+	buf_free(&citing.title);
+	buf_free(&citing.venue);
 	return status_exit_code(batch.worst);
 }
 

@@ -535,11 +535,12 @@ def test_an_id_of_another_paper_is_warned_of(pith, paper):
 def test_identifiers_that_disagree_are_warned_of(pith):
     first, second = make_papers(2)
     cache(pith, first, second)
-    pith.write("a.bib", "".join(f"@misc{{k{at}, eprint = {{{first.id}}}, pith = {{{number}}}}}\n"
-                                for at, number in enumerate((second.number, first.number))))
-    errors = pith("cite", "--quiet", "--keep-keys", "a.bib", code=0).err
-    assert_mentions(errors, "a.bib:1", "another paper", second.id)
-    assert errors.count("\n") == 1
+    pith.index(second.but(dois=("10.5555/second",)))
+    pith.write("a.bib", f"@misc{{a, eprint = {{{first.id}}}, doi = {{10.5555/second}}}}\n"
+                        f"@misc{{b, eprint = {{{first.id}}}, pith = {{{first.number}}}}}\n")
+    result = pith("cite", "--quiet", "--keep-keys", "a.bib", code=0)
+    assert_mentions(result.err, "a.bib:1", "another paper", second.id)
+    assert "a.bib:2" not in result.err and "10.5555/second" not in result.out
 
 
 @pytest.mark.parametrize("form", FORMATS)

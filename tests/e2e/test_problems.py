@@ -203,7 +203,7 @@ def test_work_that_is_not_on_arxiv(pith, crossref, paper, other):
                entry("invented", "Knots That Never Were", author="Di Writer", journal="J. Knots")]
     rows = check(pith, *entries, code=1)
     assert [(row["verdict"], kinds(row), row.get("confirmed_by")) for row in rows] == [
-        ("not_covered", [], "Crossref"), ("no_identifier", [], "Crossref"),
+        ("not_covered", [], "crossref"), ("no_identifier", [], "crossref"),
         ("unresolved", ["authors"], None), ("unresolved", ["doi_title"], None),
         ("no_identifier", ["unknown_title"], None)]
     result = pith("check", "refs.bib", code=1)
