@@ -142,8 +142,8 @@ fix_add(
 	char number[NUMBER_FULL_SIZE];
 
 	if (reference->parent.len > 0)
-		strmap_put(
-		    &fix->parents, reference_fold_key(&key, reference->parent), STR(""));
+		strmap_put(&fix->parents,
+		    reference_fold_key(&key, reference->parent), STR(""));
 	if (!checker->fixable)
 		goto done;
 	eprint_format(&eprint, checker, reference);

@@ -118,8 +118,9 @@ static const char *
 source_name(const struct work *work)
 {
 	return work->described_by == DESCRIBED_BY_RECORD ? "the signed bundle"
-	    : work->described_by == DESCRIBED_BY_ARXIV   ? ARXIV_METADATA
-							 : catalog_label(work->catalog);
+	    : work->described_by == DESCRIBED_BY_ARXIV
+	    ? ARXIV_METADATA
+	    : catalog_label(work->catalog);
 }
 
 static void
@@ -638,8 +639,8 @@ suggest(struct checker *c, const struct result *result, const struct work *work)
 	    !has(c, PROBLEM_AUTHORS)) {
 		authors_report(c, work, &judgement);
 	} else if (work->arxiv.len == 0) {
-		buf_printf(
-		    message, "the nearest work that %s has is ", catalog_label(work->catalog));
+		buf_printf(message, "the nearest work that %s has is ",
+		    catalog_label(work->catalog));
 		title_quote(message, work->title);
 	} else if (judgement.likeness == LIKENESS_SAME) {
 		buf_printf(message,

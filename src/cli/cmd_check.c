@@ -97,7 +97,8 @@ verdict_print(const struct checking *c, const struct result *result)
 		    index_is_loaded(c->index) ? "" : "; 'pith index' may");
 	}
 	if (checker->confirmed_by != NULL)
-		output_printf(", confirmed by %s", catalog_label(checker->confirmed_by));
+		output_printf(
+		    ", confirmed by %s", catalog_label(checker->confirmed_by));
 	buf_add_byte(&out, '\n');
 }
 
