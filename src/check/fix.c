@@ -13,6 +13,7 @@
 #include "base/report.h"
 #include "check/check.h"
 #include "reflist/bibtex.h"
+#include "reflist/reader.h"
 
 struct fix_file {
 	const char *name; /* as given */
@@ -32,7 +33,7 @@ struct fix {
 static enum status
 file_load(const struct fix_file *file, struct buf *bytes, struct error *err)
 {
-	int failure = file_read(file->path, LIMIT_FIX_BYTES, bytes);
+	int failure = file_read(file->path, LIMIT_INPUT_BYTES, bytes);
 
 	return failure == 0
 	    ? STATUS_OK
