@@ -33,9 +33,9 @@ sources = \
 	src/match/words.c \
 	src/reflist/bibtex.c src/reflist/bibtex_insert.c src/reflist/block.c \
 	src/reflist/byline.c src/reflist/convert.c src/reflist/csl.c \
-	src/reflist/csv_columns.c src/reflist/csv_dialect.c src/reflist/feed.c \
-	src/reflist/fields.c src/reflist/labelled.c src/reflist/list.c \
-	src/reflist/pages.c src/reflist/prose.c src/reflist/reader.c \
+	src/reflist/feed.c src/reflist/fields.c src/reflist/labelled.c \
+	src/reflist/list.c src/reflist/markup.c src/reflist/pages.c \
+	src/reflist/prose.c src/reflist/reader.c src/reflist/table.c \
 	src/reflist/text_ids.c \
 	src/cite/cite.c \
 	src/net/exchange.c src/net/host.c src/net/net.c src/net/url.c \

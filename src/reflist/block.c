@@ -5,7 +5,6 @@
  */
 
 #include "reflist/private.h"
-#include "tex/tex.h"
 
 /* A paragraph that is longer than this is not one reference. */
 #define REFERENCE_BYTES 1500
@@ -37,148 +36,6 @@ static struct str
 found_spelling(const struct block *block, const struct found *found)
 {
 	return str_make(block->spellings.ptr + found->spelling, found->len);
-}
-
-struct str
-group_take(struct str *s, char opener, char closer)
-{
-	struct str rest = *s;
-	size_t depth = 0;
-
-	scan_while(&rest, " %\n");
-	if (!scan_byte(&rest, opener))
-		return STR_NONE;
-	for (size_t i = 0; i < rest.len && i < LIMIT_ALIAS_BYTES; i++) {
-		if (rest.ptr[i] == closer && depth == 0) {
-			*s = str_skip(rest, i + 1);
-			return str_head(rest, i);
-		}
-		if (rest.ptr[i] == '\\' &&
-		    str_starts(str_skip(rest, i), STR("\\bibitem")))
-			break;
-		depth += rest.ptr[i] == '{';
-		depth -= rest.ptr[i] == '}' && depth > 0;
-	}
-	return STR_NONE;
-}
-
-/*
- * Removes a command that only lays a reference out, and returns what stands for
- * it.  NULL for any other.
- */
-static const char *
-command_skip(struct str *s)
-{
-	struct str rest = str_skip(*s, 1), name = scan_letters(&rest, "@");
-
-	if (name.len == 0 &&
-	    (scan_byte(&rest, ' ') || scan_byte(&rest, '\n'))) {
-		*s = rest;
-		return " ";
-	}
-	if (str_is(name, "bysame") || str_is(name, "vrule")) {
-		*s = rest;
-		if (str_is(name, "vrule"))
-			scan_until(s, ",{}\\");
-		return "\u2014";
-	}
-	if (name.len == 0 || tex_is_known(name))
-		return NULL;
-	*s = rest;
-
-	/* Their first argument is a label, or a second copy of the title. */
-	if (str_is_among(name,
-		"apacinsertmetastar apacrefatitle apacrefbtitle begin bibfield bibinfo bibitemshut end field label list name natexlab strng verb"))
-		group_take(s, '{', '}');
-	if (str_is(name, "natexlab"))
-		return "";
-	return str_is(name, "harvardand") || str_is(name, "BBA") ? " and "
-								 : "\n";
-}
-
-/* Removes a tag and returns what stands for it, or returns NULL. */
-static const char *
-tag_skip(struct str *s)
-{
-	struct str tag = scan_count(s, markup_tag_length(*s)), name;
-
-	if (tag.len == 0)
-		return NULL;
-	scan_while(&tag, "</");
-	name = scan_letters(&tag, "");
-
-	/* The "b" of Word's <b:Title> is a namespace. */
-	if (scan_byte(&tag, ':'))
-		name = scan_letters(&tag, "");
-	return str_is_among(name,
-		   "b em i italic math mi mn mo mrow msub msubsup msup mtext sc span strong style sub sup")
-	    ? ""
-	    : "\n";
-}
-
-const char *
-glyph_spelling(char c)
-{
-	static const char *const cork[' '] = { [0x10] = "\n",
-		"\n",
-		[0x15] = "\u2013",
-		"\u2014",
-		[0x1b] = "ff",
-		"fi",
-		"fl",
-		"ffi",
-		"ffl" };
-
-	return (uint8_t)c < COUNT(cork) ? cork[(uint8_t)c] : NULL;
-}
-
-/* Removes layout from the start of *s and returns what stands for it. */
-static const char *
-layout_skip(const struct buf *words, struct str *s)
-{
-	static const char *const boundaries[] = { "**", "``", "''", "\"", "|",
-		"](", "][", "“", "”" };
-
-	if (scan_byte(s, '\n'))
-		return str_ends_ci(buf_str(words), "-") ? "" : " ";
-	if (glyph_spelling(s->ptr[0]) != NULL)
-		return glyph_spelling(scan_count(s, 1).ptr[0]);
-	if (s->ptr[0] == '<')
-		return tag_skip(s);
-	if (s->ptr[0] == '\\')
-		return command_skip(s);
-	if (str_take_ci(s, "%\n") || scan_byte(s, '\f'))
-		return "";
-	for (size_t i = 0; i < COUNT(boundaries); i++)
-		if (str_take_ci(s, boundaries[i]))
-			return "\n";
-	return scan_byte(s, '[') ? "\n" : NULL;
-}
-
-/* Moves text to words as far as end, or past it if a tag holds that place. */
-static void
-words_add(struct buf *words, struct str *s, const char *end)
-{
-	while (s->ptr < end) {
-		const char *meant =
-		    ascii_is_alnum(s->ptr[0]) || s->ptr[0] == ' '
-		    ? NULL
-		    : layout_skip(words, s);
-
-		if (meant != NULL)
-			buf_add_cstr(words, meant);
-		else /* A backslash protects the quote in \"o. */
-			buf_add(words,
-			    scan_count(s,
-				s->ptr[0] == '\\' && s->ptr + 1 < end ? 2 : 1));
-	}
-	buf_add_byte(words, '\n');
-}
-
-void
-markup_remove(struct buf *out, struct str text)
-{
-	words_add(out, &text, text.ptr + text.len);
 }
 
 /* Sets the entry's text to those pieces of words that say anything. */
@@ -218,19 +75,19 @@ is_alone(struct str text, struct str span, const char *bounds)
  * The words before it start at last.
  */
 static bool
-bare_counts(const struct block *block, struct setting setting, struct str text,
-    struct str span, const char *last)
+bare_counts(const struct block *block, struct str text, struct str span,
+    const char *last)
 {
 	struct str lead = str_trim(str_make(last, (size_t)(span.ptr - last)));
 	struct str after =
 	    str_trim(str_skip(text, (size_t)(span.ptr - text.ptr) + span.len));
 
 	if (block->mark == MARK_ROW)
-		return setting.bare_cells && is_alone(text, span, "|<>");
+		return block->setting.bare_cells && is_alone(text, span, "|<>");
 	if (block->mark == MARK_BULLET && last == text.ptr &&
 	    text_words(lead) == 0)
 		return true;
-	return setting.zone != ZONE_BODY && is_alone(text, span, "\n") &&
+	return block->setting.zone != ZONE_BODY && is_alone(text, span, "\n") &&
 	    (lead.len == 0 ? last == text.ptr || found_count(block) > 0
 			   : str_ends_ci(lead, ":") ||
 			text_is_id_shaped(str_trim(str_cut(&after, '\n'))));
@@ -277,8 +134,7 @@ found_add(struct block *block, const struct text_ids *ids, unsigned long line,
 }
 
 static void
-ids_collect(struct block *block, struct str text, unsigned long line,
-    struct setting setting)
+ids_collect(struct block *block, struct str text, unsigned long line)
 {
 	struct text_ids ids = { .rest = text };
 	struct strmap seen = { 0 };
@@ -286,19 +142,19 @@ ids_collect(struct block *block, struct str text, unsigned long line,
 	struct str uncopied = text;
 
 	while (text_ids_next(&ids)) {
-		bool passed = ids.kind == TEXT_ID_BARE &&
-		    !bare_counts(block, setting, text, ids.span, last);
+		bool ignored = ids.kind == TEXT_ID_BARE &&
+		    !bare_counts(block, text, ids.span, last);
 
 		last = ids.span.ptr + ids.span.len;
-		block->has_bare |= passed &&
+		block->has_bare |= ignored &&
 		    (!ids.sound ||
 			strmap_get(&seen, alias_value(&ids.alias)).ptr == NULL);
-		if (passed)
+		if (ignored)
 			continue;
 		for (; counted < ids.span.ptr; counted++)
 			line += *counted == '\n';
 		if (block->setting.references)
-			words_add(&block->words, &uncopied, ids.span.ptr);
+			markup_move(&block->words, &uncopied, ids.span.ptr);
 		if (uncopied.ptr < last)
 			uncopied = ids.rest;
 		if (ids.kind != TEXT_ID_LINK)
@@ -333,8 +189,7 @@ is_citation(const struct block *block, struct str words, struct byline byline)
 	    rest.len > REFERENCE_BYTES)
 		return false;
 
-	/* Among references, an organisation or a missing year is no surprise.
-	 */
+	/* Among references, an organisation or no year is no surprise. */
 	if (block->in_series && (byline.certain || byline.initials))
 		return text_words(rest) > 0;
 	return (block->in_series || byline.people > 0 ||
@@ -362,25 +217,31 @@ is_reference(const struct block *block, struct str text, struct byline byline,
 	bool has_year = text_next_year(&rest) != 0;
 	size_t count = text_words(words);
 
-	if (!block->setting.wanted || count == 0 || block->mark == MARK_HEADING)
+	if (!block->setting.wanted || (count == 0 && !block->has_link) ||
+	    block->mark == MARK_HEADING)
 		return false;
 	if (labelled)
+		return true;
+	if (listed && block->in_series &&
+	    (block->mark == MARK_CITATION ||
+		(block->mark == MARK_BULLET && block->setting.typeset)))
 		return true;
 	if (block->setting.zone == ZONE_BODY || count < 3)
 		return false;
 	if (block->cites)
 		return listed || block->mark != MARK_NONE || count >= 6;
 	if (block->mark == MARK_CITATION)
-		return !listed || has_year || block->in_series;
+		return !listed || has_year;
 	if (words.len > REFERENCE_BYTES || text_has(text, "](#") ||
 	    text_has(text, "href=\"#"))
 		return false;
 
 	/* What follows a reference may be another, or else an appendix. */
-	if (listed)
-		return block->in_series &&
-		    (block->mark != MARK_NONE || byline.len > 0 ||
-			(has_year && !is_sentence(words)));
+	if (listed && block->in_series)
+		return block->mark != MARK_NONE || byline.len > 0 ||
+		    (has_year && !is_sentence(words));
+	if (listed && (!has_year || is_sentence(words)))
+		return false;
 	if (block->mark == MARK_NONE || block->setting.typeset)
 		return false;
 
@@ -449,8 +310,8 @@ is_mention(const struct block *block, struct str text, bool labelled)
 /*
  * Whether the block's words must stay on this machine.  They may leave only if
  * they are a reference: a \bibitem or the like, an item under a heading such as
- * "References", or one that names authors or links to a paper in a file of
- * such.
+ * "References", or one that names authors or has an identifier in a file
+ * that is mostly references.
  */
 static bool
 is_private(const struct block *block, bool labelled)
@@ -459,7 +320,8 @@ is_private(const struct block *block, bool labelled)
 
 	if (labelled ||
 	    (zone == ZONE_BIBLIOGRAPHY &&
-		(block->cites || block->mark > MARK_HEADING)))
+		(block->cites ||
+		    (block->in_series && block->mark > MARK_HEADING))))
 		return false;
 	return zone != ZONE_LIST || block->is_mention ||
 	    !(block->cites || block->mark == MARK_CITATION ||
@@ -502,6 +364,25 @@ ditto_resolve(struct block *block, struct str words, struct byline byline)
 	block->words = whole;
 }
 
+/* Whether a block of so many words, which cites nothing, ends a list of such.
+ */
+static bool
+series_ends(const struct block *block, size_t words)
+{
+	if (block->setting.zone != ZONE_BIBLIOGRAPHY)
+		return words > 1;
+	if (block->setting.is_heading)
+		return true;
+
+	/* Columns and pages leave scraps among the references. */
+	if (block->setting.typeset)
+		return block->count == 0 && words > 5;
+
+	/* "To do" ends the list, but not "We used these:" or "### Books". */
+	return words > 0 && block->count == 0 && !block->after_heading &&
+	    block->mark == MARK_NONE;
+}
+
 /* Decides whether the block is one reference, several mentions, or nothing. */
 static void
 block_classify(struct block *block, struct str text, bool labelled)
@@ -522,14 +403,15 @@ block_classify(struct block *block, struct str text, bool labelled)
 	if (block->count > 0 && (block->cites || block->mark > MARK_HEADING))
 		ditto_resolve(block, words, byline);
 
-	/* A heading of any other kind, or a paragraph, ends the series. */
-	if (heading || block->cites ||
-	    (block->count > 0 && block->mark > MARK_HEADING))
+	if (heading || block->cites) {
 		block->in_series = true;
-	else if (block->setting.zone != ZONE_BIBLIOGRAPHY
-		? count > 1
-		: block->count == 0 && (count > 5 || block->setting.is_heading))
+		block->after_heading = heading;
+	} else if (block->mark > MARK_HEADING &&
+	    block->setting.zone == ZONE_BIBLIOGRAPHY) {
+		block->after_heading = false;
+	} else if (series_ends(block, count)) {
 		block->in_series = false;
+	}
 }
 
 void
@@ -550,7 +432,7 @@ block_start(struct block *block, struct str text, unsigned long line,
 	text_collapse(&block->key, marker.key);
 	for (const char *at = label.ptr; at < text.ptr; at++)
 		line += *at == '\n';
-	ids_collect(block, text, line, setting);
+	ids_collect(block, text, line);
 	block->count = found_count(block);
 	if (setting.references)
 		block_classify(block, str_trim(text),
@@ -616,7 +498,7 @@ part_give(struct block *block, size_t i, struct reference *entry)
 
 /* The year counts only where the text cites the preprint, and has no other. */
 static void
-preprint_note(struct reference *entry)
+preprint_recognise(struct reference *entry)
 {
 	static const char *const cues[] = { "arxiv preprint", "arxiv e-print",
 		"corr," };
@@ -652,7 +534,7 @@ block_next(struct block *block, struct reference *entry)
 		entry->elsewhere = entry->has_link = block->has_link;
 		entry->is_private = block->is_private || entry->is_mention;
 		entry->ids = buf_str(&block->ids);
-		preprint_note(entry);
+		preprint_recognise(entry);
 	}
 	return true;
 }

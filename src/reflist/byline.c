@@ -43,10 +43,10 @@ is_initials(struct str word, bool *dotted)
 
 		if (c == '.' || c == '-')
 			run = 0;
-		else if (c < 0 ||
-		    !(utf8proc_isupper(c) ||
-			(letters > 0 && run == 0 && word.len == 1)) ||
-		    ++run > 3 || ++letters > 4)
+		else if (letters > 0 && run == 0 && word.len == 1)
+			continue; /* as in "Z.-z." */
+		else if (c < 0 || !utf8proc_isupper(c) || ++run > 3 ||
+		    ++letters > 4)
 			return false;
 	}
 	return letters > 0;
@@ -81,7 +81,12 @@ is_name(struct str word)
 		"accessed available doi figure in isbn issn retrieved section table url we"))
 		return false;
 	c = text_next(&rest);
-	return c == '\\' || (c > 0 && utf8proc_isupper(c));
+
+	/* A command may be an accent, unless it starts a title's italics. */
+	if (c == '\\')
+		return !str_is_among(
+		    scan_letters(&rest, ""), "em emph it sl textit");
+	return (c > 0 && utf8proc_isupper(c));
 }
 
 static enum token_kind
@@ -111,7 +116,8 @@ word_take(struct str *s)
 
 	do
 		scan_while(s, " ~\t\n{*");
-	while (str_take_ci(s, "\u00a0"));
+	while (str_take_ci(s, "\u00a0") || str_take_ci(s, "\\sc ") ||
+	    str_take_ci(s, "\\textsc{"));
 	word = scan_until(s, " ~\t\n");
 	while ((str_ends_ci(word, "-") && str_starts(*s, STR("\n"))) ||
 	    (str_ends_ci(word, "\\") && s->len > 0))
@@ -147,9 +153,13 @@ token_take(struct str *s)
 /* What lies between two commas: a name, or one half of "Ash, A.". */
 struct part {
 	unsigned names, initials, words;
-	bool dotted, connected, collective;
-	char stop;       /* the punctuation that ends it; '&' for "and" */
-	const char *end; /* of its last word */
+	bool dotted;       /* it has initials with full stops */
+	bool dotted_later; /* they come after a name */
+	bool joined;       /* it starts with "and" */
+	bool connected;    /* it has "of" or the like */
+	bool collective;   /* or "Collaboration" */
+	char stop;         /* the punctuation that ends it; '&' for "and" */
+	const char *end;   /* of its last word */
 };
 
 static struct part
@@ -164,8 +174,14 @@ part_take(struct str *s, bool after_surname)
 		if (t.kind == TOKEN_AND) {
 			*s = rest;
 			p.stop = p.words > 0 ? '&' : 0;
+			p.joined |= p.words == 0;
 			continue;
 		}
+		/* Before a surname, "MIT" is a word. */
+		if (t.kind == TOKEN_INITIALS && !t.dotted && t.word.len > 2 &&
+		    p.words == 0)
+			t.kind = TOKEN_NAME;
+
 		/* After "Ash, A. B.", the next word is the title's. */
 		if (t.kind == TOKEN_OTHER || t.kind >= TOKEN_OTHERS ||
 		    (t.kind == TOKEN_CONNECTOR && p.initials > 0) ||
@@ -175,11 +191,13 @@ part_take(struct str *s, bool after_surname)
 		p.words++;
 		p.names += t.kind == TOKEN_NAME;
 		p.initials += t.kind == TOKEN_INITIALS;
-		p.dotted |= t.kind == TOKEN_INITIALS && t.dotted;
 		p.connected |= t.kind == TOKEN_CONNECTOR;
 		p.collective |= str_starts_ci(t.word, "collab") ||
 		    str_is_ci(t.word, "consortium") ||
 		    str_is_ci(t.word, "team");
+		p.dotted |= t.kind == TOKEN_INITIALS && t.dotted;
+		p.dotted_later |=
+		    t.kind == TOKEN_INITIALS && t.dotted && p.names > 0;
 		p.stop = t.stop;
 		*s = rest;
 		p.end = s->ptr;
@@ -191,22 +209,23 @@ part_take(struct str *s, bool after_surname)
 static bool
 ditto_take(struct str *s)
 {
-	struct str rest = *s;
-	size_t len;
+	struct str rest = *s, after;
+	bool stopped, dated;
+	size_t dashes;
 
 	while (str_take_ci(&rest, "\u2014") || str_take_ci(&rest, "\u2013") ||
 	    scan_while(&rest, "-_").len > 0)
 		;
-	len = s->len - rest.len;
+	after = rest;
+	dashes = s->len - rest.len;
+	stopped = scan_while(&after, ".,").len > 0;
+	if (!str_starts(after, STR(" ")) && !str_starts(after, STR("\n")))
+		return false;
+	dated = token_take(&after).kind == TOKEN_YEAR;
 
-	/* A rule leaves nothing in a PDF's text but the comma after it. */
-	if (len == 0 ? !str_starts(rest, STR(", "))
-		     : len < 3 ||
-		    !(str_starts(rest, STR(".")) ||
-			str_starts(rest, STR(",")) ||
-			str_starts(rest, STR(" (")) ||
-			str_starts(rest, STR(" 19")) ||
-			str_starts(rest, STR(" 20"))))
+	/* A drawn rule leaves nothing in a PDF's text but what follows it. */
+	if (dashes == 0 ? !stopped || (rest.ptr[0] == '.' && !dated)
+			: dashes < strlen("---") || !(stopped || dated))
 		return false;
 	*s = rest;
 	return true;
@@ -221,6 +240,7 @@ names_take(struct str *s, struct byline *b)
 {
 	struct part last = { .end = s->ptr };
 	struct str rest = *s;
+	char stop = 0;
 	unsigned surname = 0; /* the words of the last part, if it may be one */
 
 	for (size_t n = 0;; n++) {
@@ -231,10 +251,17 @@ names_take(struct str *s, struct byline *b)
 		    (inverted || given ||
 			(p.names > 0 && p.names + p.initials > 1));
 
-		if (person || p.collective || (n == 0 && p.words > 0)) {
+		/* After "A. Ash,", "Quantum Groups," is likelier a title. */
+		bool doubtful = b->initials && p.initials == 0 &&
+		    !p.collective && !p.joined && stop != '&' && p.stop != '.';
+
+		if (doubtful && person) {
+			/* It counts if more names follow. */
+		} else if (person || p.collective || (n == 0 && p.words > 0)) {
 			/* "Ash Birch, A." has been counted already. */
 			b->people += person && !(inverted && surname > 1);
 			b->initials |= person && p.initials > 0;
+			b->surname_first |= given || inverted;
 			b->certain |= inverted && p.stop != ':';
 			last = p;
 		} else if (p.words == 0 || surname == 1) {
@@ -242,7 +269,7 @@ names_take(struct str *s, struct byline *b)
 		}
 		surname =
 		    p.stop == ',' && p.initials == 0 && !given ? p.names : 0;
-		if (p.stop == 0 || scan_is_in(p.stop, ".:"))
+		if ((stop = p.stop) == 0 || scan_is_in(stop, ".:"))
 			break;
 	}
 	*s = str_skip(*s, (size_t)(last.end - s->ptr));
@@ -256,7 +283,7 @@ byline_read(struct str text)
 	struct byline b = { .ditto = ditto_take(&s) };
 	struct part last = { .stop = '.' };
 	struct token next;
-	bool others, dated;
+	bool others;
 
 	if (b.ditto) {
 		b.len = (size_t)(s.ptr - text.ptr);
@@ -272,23 +299,32 @@ byline_read(struct str text)
 		s = rest;
 		next = token_take(&rest);
 	}
+	if (str_is_among(
+		next.word, "ed eds editor editors (ed.) (eds.) (ed) (eds)")) {
+		last.stop = '.';
+		s = rest;
+		next = token_take(&rest);
+	}
 
 	/* "NeurIPS 2020" is a venue, but "OpenAI (2020)" a byline. */
-	dated = next.kind == TOKEN_YEAR &&
+	b.dated = next.kind == TOKEN_YEAR &&
 	    (b.initials || others || last.collective || last.stop == '.' ||
 		b.people > 1 || next.word.ptr[0] == '(');
 	b.certain |= b.ditto ||
 	    (others && (b.people > 0 || last.stop == ',')) ||
 	    (b.initials && b.people > 1) ||
 	    (b.people > 2 && last.stop == '.') ||
-	    (last.collective && (dated || last.stop != 0));
-	if (!b.certain && !dated && last.stop != '.' &&
+	    (last.collective && (b.dated || last.stop != 0));
+
+	/* Any capitalised words could be names, so they must end as names do.
+	 */
+	if (!b.certain && !b.dated && last.stop != '.' &&
 	    !(last.initials > 0 && b.people > 0 &&
-		(last.dotted || last.stop != 0)) &&
+		(last.dotted_later || last.stop != 0)) &&
 	    !(b.people > 1 && last.stop != 0))
 		return (struct byline){ 0 };
 	if (!b.ditto)
 		b.len = (size_t)(s.ptr - text.ptr);
-	b.dated_len = dated ? (size_t)(rest.ptr - text.ptr) : b.len;
+	b.dated_len = b.dated ? (size_t)(rest.ptr - text.ptr) : b.len;
 	return b;
 }

@@ -87,8 +87,8 @@ margin_number(const struct pages *p, size_t i, bool last)
 }
 
 /*
- * Removes the numbers that count up at one end of the lines, from the third in
- * a row.  Returns how many there were.
+ * Removes the numbers that count up at one end of three lines or more, unless
+ * they are years.  Returns how many there were.
  */
 static size_t
 margin_strip(struct pages *p, bool last)
@@ -104,7 +104,8 @@ margin_strip(struct pages *p, bool last)
 		next = line_after(p, i);
 		if (n == 0 ||
 		    ((before == 0 || n != before + 1) &&
-			(margin_number(p, next, last) != n + 1 ||
+			((n >= 1900 && n <= 2099) ||
+			    margin_number(p, next, last) != n + 1 ||
 			    margin_number(p, line_after(p, next), last) !=
 				n + 2)))
 			continue;
@@ -324,9 +325,8 @@ pages_clean(struct str text, struct buf *out, struct buf *lines)
 		p.lines[i].dropped = number_of(p.lines[i].text) > 0 &&
 		    (numbered || (i > 0 && p.lines[i - 1].text.len == 0));
 	if (!numbered)
-		numbered = (margin_strip(&p, false) + margin_strip(&p, true)) *
-			NUMBERED_SHARE >
-		    p.count;
+		numbered = margin_strip(&p, false) + margin_strip(&p, true) >
+		    p.count / 2;
 	if ((typeset = numbered || p.last_page > 0)) {
 		edges_strip(&p);
 		stray_labels_clear(&p);

@@ -281,88 +281,13 @@ void fields_fail(
 bool fields_fail_large(
     struct fields *fields, struct reference *entry, size_t size);
 
-/* csv_dialect.c and csv_columns.c */
+/* table.c */
 
 /* Cells past this many are read over, and not kept. */
 #define CSV_CELLS 512
 
-/* The separator of a table that has one column. */
-#define SEPARATOR_NONE '\n'
-
-struct csv_row {
-	struct str text; /* without its line end */
-	size_t size;     /* with it */
-	size_t count;
-	size_t filled;               /* cells that are not empty */
-	size_t extent;               /* cells up to the last of those */
-	struct str cells[CSV_CELLS]; /* trimmed; inner quotes still doubled */
-};
-
-/*
- * Reads the first row of text, which is not empty.  A comment or a Markdown
- * rule is a row with no cells.
- */
-void csv_row_read(struct str text, char separator, struct csv_row *row);
-
 /* Whether line is a comment or code fence.  A header may start "#," too. */
 bool csv_row_is_comment(struct str line);
-
-/* What a sample looks like when it is split at one separator. */
-struct csv_dialect {
-	char separator;
-	struct str header; /* absent if there is none */
-	size_t start;      /* where the data begins */
-	size_t weight;     /* how sure the header's names make us */
-	size_t header_cells;
-	size_t split_rows; /* rows with an identifier in one cell of several */
-	size_t doubtful;   /* those of them that could be a single DOI */
-	size_t width;      /* of the header, or of the first such row */
-	size_t rows, regular_rows; /* below the header; those that fit it */
-	size_t exact_rows;         /* those that have just its width */
-	size_t
-	    spaced_rows; /* those with a space after a separator, as in prose */
-	size_t whole_rows; /* rows that are an identifier from end to end */
-};
-
-enum csv_content {
-	CONTENT_OTHER,
-	CONTENT_DAMAGED, /* what is left of an arXiv id */
-	CONTENT_IDENTIFIER,
-};
-
-enum csv_content csv_cell_classify(struct str cell);
-
-/* Removes the next row that is not empty.  False when the sample is used up. */
-bool csv_sample_next(
-    struct window *sample, char separator, struct csv_row *row);
-
-/*
- * Fills in the best way to split the sample, and says whether it is a table
- * rather than a list.  column is a heading to expect, or is absent.
- */
-bool csv_dialect_find(
-    struct window sample, struct str column, struct csv_dialect *best);
-
-/* Whether two headings differ only in case, spacing and punctuation. */
-bool csv_names_match(struct str a, struct str b);
-
-/* What a column's heading says of it. */
-enum column_kind {
-	COLUMN_UNKNOWN,
-	COLUMN_IDENTIFIER,  /* such as "arXiv ID" or "URL" */
-	COLUMN_VAGUE,       /* such as "ID": the cells must bear it out */
-	COLUMN_VENUE,       /* which may hold an identifier among other words */
-	COLUMN_DESCRIPTION, /* the title, say, or the volume */
-	COLUMN_KEY,
-	COLUMN_OTHER, /* known not to hold the row's own identifier */
-};
-
-struct column_use {
-	enum column_kind kind;
-	enum role role;
-};
-
-struct column_use csv_column_classify(struct str text);
 
 struct csv_columns {
 	char separator;
@@ -375,22 +300,26 @@ struct csv_columns {
 };
 
 /*
- * Fills in columns, which is zeroed.  column is the user's choice, or is
- * absent.  Fails with STATUS_INVALID, listing the columns, if none can be used.
+ * Decides whether a sample is the start of a table, and if so fills in columns,
+ * which is zeroed, and sets *start to where the data begins.  column is the
+ * user's choice, or is absent.  If it is a table but no column can be used, err
+ * says so and lists them; otherwise err is left alone.
  */
-enum status csv_columns_plan(struct csv_columns *columns, struct window sample,
-    const struct csv_dialect *dialect, struct str column, struct error *err);
+bool table_recognise(struct csv_columns *columns, struct window sample,
+    struct str column, size_t *start, struct error *err);
 
 /* byline.c */
 
 /* The list of authors that a reference in running text starts with. */
 struct byline {
-	size_t len;       /* of the names; 0 if the text starts with none */
-	size_t dated_len; /* with the year, if one follows them; else len */
-	unsigned people;  /* 0 for an organisation, or a ditto */
-	bool initials;    /* some name has them */
-	bool ditto;       /* a dash stands for the authors of the last item */
-	bool certain;     /* no title or venue would read so */
+	size_t len;         /* of the names; 0 if the text starts with none */
+	size_t dated_len;   /* with the year, if one follows them; else len */
+	bool dated;         /* a year does follow them */
+	unsigned people;    /* 0 for an organisation, or a ditto */
+	bool initials;      /* some name has them */
+	bool surname_first; /* as in "Ash, Ann" */
+	bool ditto;         /* a dash stands for the authors of the last item */
+	bool certain;       /* no title or venue would read so */
 };
 
 struct byline byline_read(struct str text);
@@ -404,7 +333,10 @@ struct byline byline_read(struct str text);
  */
 bool pages_clean(struct str text, struct buf *out, struct buf *lines);
 
-/* prose.c and block.c */
+/* markup.c */
+
+/* A heading is shorter than this. */
+#define HEADING_BYTES 80
 
 /* How a block starts, which says how likely it is to be a reference. */
 enum mark {
@@ -427,6 +359,9 @@ struct marker {
 /* The marker that a line starts with, after any indentation. */
 struct marker marker_read(struct str line);
 
+/* Whether the command or tag that rest starts with ends a block marked own. */
+bool markup_starts_block(struct marker own, struct str rest, bool starts_line);
+
 /* Removes a short group such as [Ada et~al.(2020)], and returns its inside. */
 struct str group_take(struct str *s, char opener, char closer);
 
@@ -438,14 +373,19 @@ const char *glyph_spelling(char c);
 
 bool text_is_bibliography_heading(struct str line);
 
+/* Appends text without its markup.  A line end marks each boundary in it. */
+void markup_remove(struct buf *out, struct str text);
+
+/* The same for *s as far as end, or past it if a tag holds that place. */
+void markup_move(struct buf *out, struct str *s, const char *end);
+
+/* block.c and prose.c */
+
 /* Whether a table has a column of comments, and none of titles. */
 bool header_has_comments(struct str header);
 
 /* Whether a cell has a Markdown link whose words are enough for a title. */
 bool cell_has_caption(struct str cell);
-
-/* Appends text without its markup.  A line end marks each boundary in it. */
-void markup_remove(struct buf *out, struct str text);
 
 /* The part of a file that a block is in. */
 enum zone {
@@ -476,6 +416,7 @@ struct block {
 	bool is_mention, is_private, has_link; /* as in a reference */
 	bool cites;     /* it reads as a citation, with authors at its head */
 	bool in_series; /* so did the block before, or that was their heading */
+	bool after_heading; /* no item has come since that heading */
 	enum mark mark;
 	unsigned long line;
 	struct buf key;

@@ -11,218 +11,8 @@
 #define ITEM_BYTES 1500
 #define SHORTEST_REFERENCE 20
 
-/* A heading is shorter than this. */
-#define HEADING_BYTES 80
-
 /* The blocks that tell whether a file with no heading is mostly references. */
 #define SAMPLE_BLOCKS 200
-
-/* The longest label in square brackets. */
-#define LABEL_BYTES 60
-
-static const struct {
-	const char *opener, *closer;
-	enum mark mark;
-} inline_markers[] = {
-	{ "\\bibitem", "\\end{thebib", MARK_CITATION },
-	{ "\\bib{", "\\end{bib", MARK_CITATION },
-	{ "\\harvarditem", "\\end{thebib", MARK_CITATION },
-	{ "\\entry", "\\endentry", MARK_CITATION },
-	{ "\\item", "\\end{", MARK_BULLET },
-	{ "<li", "</li", MARK_BULLET },
-	{ "<dt", "</dl", MARK_BULLET },
-	{ "<tr", "</tr", MARK_ROW },
-	{ "<b:source", "</b:source", MARK_CITATION },
-	{ "<biblstruct", "</biblstruct", MARK_CITATION },
-	{ "<citation", "</citation", MARK_CITATION },
-	{ "<entry", "</entry", MARK_CITATION },
-	{ "<item", "</item", MARK_CITATION },
-	{ "<mods", "</mods", MARK_CITATION },
-	{ "<pubmedarticle", "</pubmedarticle", MARK_CITATION },
-	{ "<record", "</record", MARK_CITATION },
-	{ "<ref", "</ref", MARK_CITATION },
-};
-
-/* Whether text starts with the whole name of this command or tag. */
-static bool
-starts_with_name(struct str text, const char *name)
-{
-	return str_take_ci(&text, name) &&
-	    (text.len == 0 || scan_is_in(name[strlen(name) - 1], "{b") ||
-		!(ascii_is_alpha(text.ptr[0]) ||
-		    scan_is_in(text.ptr[0], "-_:")));
-}
-
-/* The marker of a command or a tag, which counts anywhere in a line. */
-static struct marker
-marker_read_inline(struct str text)
-{
-	struct marker marker = { 0 };
-	struct str rest = text;
-
-	for (size_t i = 0;
-	     i < COUNT(inline_markers) && marker.mark == MARK_NONE; i++) {
-		if (!starts_with_name(text, inline_markers[i].opener))
-			continue;
-		marker.mark = inline_markers[i].mark;
-		marker.closer = inline_markers[i].closer;
-	}
-
-	/* A tag stays, as its attributes may hold an identifier. */
-	if (marker.mark == MARK_NONE || !scan_byte(&rest, '\\'))
-		return marker;
-	scan_letters(&rest, "");
-	if (marker.mark == MARK_CITATION) {
-		group_take(&rest, '[', ']');
-		if (str_starts_ci(text, "\\harvarditem")) {
-			group_take(&rest, '{', '}');
-			group_take(&rest, '{', '}');
-		}
-		marker.key = group_take(&rest, '{', '}');
-		scan_while(&marker.key, "%\n");
-	}
-	marker.len = text.len - rest.len;
-	return marker;
-}
-
-static bool
-space_take(struct str *s)
-{
-	return s->len == 0 || s->ptr[0] == '\n' || scan_while(s, " \t").len > 0;
-}
-
-/* Removes "[12] ", "[ES20] ", "[Example et al., 2020] " or "[^3]: ". */
-static bool
-citation_label_take(struct str *s, unsigned *number)
-{
-	struct str rest = *s, label;
-	uint64_t value;
-
-	if (!scan_byte(&rest, '['))
-		return false;
-	scan_byte(&rest, '^');
-	label = str_limit(rest, LABEL_BYTES);
-	label = scan_until(&label, "[]");
-	rest = str_skip(rest, label.len);
-	if ((label.len > 12 && !text_has(label, ", ")) ||
-	    text_digits(label) == 0 || text_digits(label) > 6 ||
-	    text_has_id(label) || !scan_byte(&rest, ']'))
-		return false;
-	scan_byte(&rest, ':');
-	if (!space_take(&rest))
-		return false;
-	*number = str_to_uint(label, 999999, &value) ? (unsigned)value : 0;
-	*s = rest;
-	return true;
-}
-
-/* A heading such as "2 Related Work" has no initials. */
-static bool
-line_lists_authors(struct str text)
-{
-	struct str line = str_limit(text, KIB);
-
-	return str_starts(text, STR(" ")) &&
-	    byline_read(scan_until(&line, "\n")).initials;
-}
-
-/* Removes "12.", "12)" or "(12)"; or "12" alone, if authors follow it. */
-static bool
-item_number_take(struct str *s, unsigned *number)
-{
-	struct str rest = *s;
-	bool bracketed = scan_byte(&rest, '(');
-	struct str digits = scan_digits(&rest);
-
-	if (digits.len == 0 || digits.len > (bracketed ? 3 : 6))
-		return false;
-	if (!scan_byte(&rest, ')') &&
-	    (bracketed ||
-		!(scan_byte(&rest, '.') ||
-		    (digits.len <= 3 && line_lists_authors(rest)))))
-		return false;
-	*number = scan_value(digits);
-	*s = rest;
-	return true;
-}
-
-static enum mark
-mark_take(struct str *s, unsigned *number)
-{
-	if (citation_label_take(s, number))
-		return MARK_CITATION;
-	if (scan_byte(s, '|'))
-		return MARK_ROW;
-	if (scan_while(s, "#").len > 0)
-		return space_take(s) ? MARK_HEADING : MARK_NONE;
-	if (!item_number_take(s, number) &&
-	    !(scan_byte(s, '-') || scan_byte(s, '*') || scan_byte(s, '+') ||
-		str_take_ci(s, "•")))
-		return MARK_NONE;
-	if (scan_while(s, " \t").len == 0)
-		return MARK_NONE;
-	if (!str_take_ci(s, "[ ] "))
-		str_take_ci(s, "[x] ");
-	return MARK_BULLET;
-}
-
-struct marker
-marker_read(struct str line)
-{
-	struct str rest = line;
-	struct marker marker;
-
-	scan_while(&rest, " \t\f>");
-	marker = marker_read_inline(rest);
-	if (marker.mark == MARK_NONE)
-		marker.mark = mark_take(&rest, &marker.number);
-	if (marker.mark == MARK_NONE)
-		return (struct marker){ 0 };
-	marker.len += line.len - rest.len;
-	return marker;
-}
-
-/* Removes what numbers a heading or sets it off, in any markup. */
-static struct str
-heading_words(struct str line)
-{
-	struct str rest;
-
-	line = str_limit(line, 2 * HEADING_BYTES);
-	while (scan_byte(&line, '<') || scan_byte(&line, '\\')) {
-		scan_until(&line, ">{");
-		scan_while(&line, ">{");
-	}
-	scan_while(&line, " \t\f#*_0123456789.");
-	rest = line;
-	if (scan_while(&rest, "IVX").len > 0 && str_take_ci(&rest, ". "))
-		line = rest;
-	line = scan_until(&line, "<}");
-	while (line.len > 0 && scan_is_in(line.ptr[line.len - 1], " *_:."))
-		line.len--;
-	return line;
-}
-
-bool
-text_is_bibliography_heading(struct str line)
-{
-	struct str words = heading_words(line);
-	char joined[HEADING_BYTES];
-	size_t len = 0;
-
-	if (str_starts(str_trim(line), STR("\\begin{thebibliography}")))
-		return true;
-
-	/* Small capitals come out of a PDF as "R EFERENCES". */
-	for (size_t i = 0; i < words.len && len < sizeof(joined); i++)
-		if (words.ptr[i] != ' ')
-			joined[len++] = words.ptr[i];
-
-	/* A sentence may end with a line that says "references.". */
-	return len > 0 && (joined[0] < 'a' || !text_has(line, ".")) &&
-	    str_is_among(str_make(joined, len),
-		"bibliografía bibliographie bibliography citedliterature literatur literaturecited literaturverzeichnis notesandreferences referencelist references referencesandnotes referencescited referencias références workscited");
-}
 
 /* Whether a line of plain text heads what may follow a paper's references. */
 static bool
@@ -256,11 +46,12 @@ struct cutter {
 	struct str text; /* from its start to well past its end */
 	enum zone zone;
 	bool typeset;
+	const char *unheaded; /* as in struct prose */
 	struct marker own;
 	struct byline byline;
 	size_t body;   /* where its authors end, and the year if that follows */
 	size_t year;   /* where its first year ends; SIZE_MAX if it has none */
-	bool numbered; /* the next number follows, so names start nothing */
+	bool numbered; /* the next number follows soon */
 };
 
 static struct str
@@ -293,7 +84,7 @@ can_end(struct str text)
 		word.ptr[0] <= 'Z'))
 		return false;
 	return scan_is_in(word.ptr[word.len - 1], ".)]?\"0123456789") ||
-	    str_ends_ci(word, "\u201d") || str_ends_ci(word, "0;") ||
+	    str_ends_ci(word, "\u201d") ||
 	    (text_digits(word) > 3 &&
 		!scan_is_in(word.ptr[word.len - 1], ",:-")) ||
 	    is_link(word);
@@ -320,31 +111,35 @@ static bool
 names_start_reference(const struct cutter *c, size_t at, bool after_blank)
 {
 	struct str before = str_head(c->text, at), rest = str_skip(c->text, at);
-	bool dated = c->byline.dated_len > c->byline.len;
-	bool ended = after_blank || can_end(before);
+	struct str word = last_word(before);
+	bool ended = after_blank || can_end(before), has_year = c->year < at;
 	struct byline next;
 
 	if (at <= c->body ||
-	    text_words(str_limit(str_skip(before, c->body), KIB)) == 0 ||
-	    (!ended &&
-		(!dated ||
-		    scan_is_in(last_word(before).ptr[last_word(before).len - 1],
-			",&-:"))))
+	    text_words(str_limit(str_skip(before, c->body), KIB)) == 0)
+		return false;
+
+	/* Some author-year styles end a reference with no punctuation. */
+	if (!ended &&
+	    (!c->byline.dated || scan_is_in(word.ptr[word.len - 1], ",&-:")))
 		return false;
 	next = byline_read(rest);
-	if (next.dated_len > next.len && (next.initials || next.certain))
-		return true;
-	if (!ended || next.len == 0 || (next.ditto && rest.ptr[0] == ','))
+	if (next.dated && (next.initials || next.certain))
+		return ended || !c->numbered;
+	if (!ended || c->numbered || next.len == 0)
 		return false;
 	if (next.certain)
-		return !dated || next.initials || next.ditto || after_blank;
-	if (dated || next.dated_len > next.len)
-		return next.dated_len > next.len && c->year < at &&
+		return !c->byline.dated || next.initials || next.ditto ||
+		    after_blank;
+	if (c->byline.dated || next.dated)
+		return next.dated && has_year &&
 		    (next.people > 0 ||
 			starts_title(str_skip(rest, next.dated_len)));
-	return (c->year < at || after_blank) &&
-	    (next.people > 1 || rest.ptr[next.len - 1] == ',' ||
-		starts_title(str_skip(rest, next.len)) || after_blank);
+	return after_blank ||
+	    (has_year &&
+		(next.people > 1 || rest.ptr[next.len - 1] == ',' ||
+		    (next.surname_first && c->byline.surname_first) ||
+		    starts_title(str_skip(rest, next.len))));
 }
 
 /* Whether the block and the line after it each name a paper and link to it. */
@@ -395,7 +190,7 @@ line_starts_block(const struct cutter *c, size_t at)
 	    (next.mark != MARK_NONE && next.number == c->own.number + 1))
 		return true;
 	if (c->numbered)
-		return false;
+		return names_start_reference(c, at + gap, false);
 	if (next.mark == MARK_BULLET && next.number > 1)
 		return blank || number_starts_item(c, next, rest);
 
@@ -463,32 +258,13 @@ reference_starts_inline(const struct cutter *c, size_t at)
 	    byline_read(rest).initials;
 }
 
-/* Whether a command or a tag ends the block.  An item may hold a <div>. */
-static bool
-markup_starts_block(struct marker own, struct str rest, bool starts_line)
-{
-	static const char *const breaks[] = { "<p", "<div", "<h1", "<h2", "<h3",
-		"<h4", "\\begin{thebib", "\\section", "\\subsection" };
-	struct marker next = marker_read_inline(rest);
-
-	if (own.closer != NULL)
-		return starts_with_name(rest, own.closer) ||
-		    (next.mark != MARK_NONE &&
-			(own.mark != MARK_CITATION ||
-			    next.closer == own.closer));
-	for (size_t i = 0;
-	     i < COUNT(breaks) && (own.mark == MARK_NONE || starts_line); i++)
-		if (starts_with_name(rest, breaks[i]))
-			return true;
-	return next.mark != MARK_NONE;
-}
-
 static struct cutter
 cutter_make(const struct prose *prose, struct str text)
 {
 	struct cutter c = { .text = text,
 		.zone = prose->zone,
 		.typeset = prose->typeset,
+		.unheaded = prose->unheaded,
 		.own = marker_read(text) };
 	struct str line = str_limit(text, 2 * HEADING_BYTES), rest;
 
@@ -501,53 +277,68 @@ cutter_make(const struct prose *prose, struct str text)
 		c.own.mark = MARK_HEADING;
 	c.body = c.own.len + c.byline.dated_len;
 	rest = str_limit(str_skip(text, c.own.len + c.byline.len), ITEM_BYTES);
-	c.year = c.body > c.own.len + c.byline.len ? c.body
+	c.year = c.byline.dated          ? c.body
 	    : text_next_year(&rest) != 0 ? (size_t)(rest.ptr - text.ptr)
 					 : SIZE_MAX;
 	c.numbered = has_successor(&c);
 	return c;
 }
 
-/* The length of the block that starts a window, going by its layout. */
+/*
+ * In print, nothing need mark the end of the last reference.  So if it has run
+ * on for too long, it is cut at the first line that could have been its last.
+ */
 static size_t
-block_measure(const struct prose *prose, const struct cutter c, struct window w)
+overrun_cut(const struct cutter *c, size_t len)
 {
-	const char *text = w.text.ptr;
-	size_t end, first_end = 0;
+	if (!c->typeset || c->zone != ZONE_BIBLIOGRAPHY || c->numbered ||
+	    c->body == 0)
+		return len;
+	for (size_t at = c->body + 2; at + ITEM_BYTES / 2 < len; at++) {
+		struct str rest = str_skip(c->text, at);
 
-	for (end = c.own.len > 0 ? c.own.len : 1; end < w.text.len; end++) {
-		bool starts_line = text[end - 1] == '\n';
-
-		if (starts_line && c.own.closer == NULL &&
-		    (end == 1 || text[end - 2] != '\n') &&
-		    (text + end == prose->unheaded ||
-			line_starts_block(&c, end)))
-			return end;
-		if ((text[end] == '<' || text[end] == '\\') &&
-		    end > c.own.len &&
-		    markup_starts_block(
-			c.own, str_skip(w.text, end), starts_line))
-			return end;
-		if ((text[end] == '[' || text[end - 1] == ';') &&
-		    reference_starts_inline(&c, end))
-			return end;
-
-		/* The last reference has run on into what follows the list. */
-		if (!starts_line || !c.typeset || c.zone != ZONE_BIBLIOGRAPHY ||
-		    c.byline.len + c.own.len == 0)
-			continue;
-		if (first_end == 0 && end > c.year && end > c.body + 1 &&
-		    text[end] != ascii_lower(text[end]) &&
-		    !str_starts(str_skip(w.text, end), STR("URL")) &&
-		    can_end(str_head(w.text, end)))
-			first_end = end;
-		if (first_end > 0 && end > first_end + ITEM_BYTES / 2 &&
-		    !c.numbered)
-			return first_end;
+		if (rest.ptr[-1] == '\n' && at > c->year &&
+		    rest.ptr[0] != ascii_lower(rest.ptr[0]) &&
+		    !str_starts(rest, STR("URL")) &&
+		    can_end(str_head(c->text, at)))
+			return at;
 	}
+	return len;
+}
+
+/* Whether a block starts at this offset, which is past the first byte. */
+static bool
+block_starts(const struct cutter *c, size_t at)
+{
+	const char *p = c->text.ptr + at;
+	bool starts_line = p[-1] == '\n';
+
+	/* A run of blank lines is judged once, at its first. */
+	if (starts_line && c->own.closer == NULL &&
+	    (at == 1 || p[-2] != '\n') &&
+	    (p == c->unheaded || line_starts_block(c, at)))
+		return true;
+	if ((*p == '<' || *p == '\\') && at > c->own.len &&
+	    markup_starts_block(c->own, str_skip(c->text, at), starts_line))
+		return true;
+	return (*p == '[' || p[-1] == ';') && reference_starts_inline(c, at);
+}
+
+/* The length of the block, going by its layout. */
+static size_t
+block_measure(const struct cutter *c, enum edge edge)
+{
+	const char *text = c->text.ptr;
+	size_t end = c->own.len > 0 ? c->own.len : 1;
+
+	while (end < c->text.len && !block_starts(c, end))
+		end++;
+	if (end < c->text.len || edge != EDGE_LIMIT ||
+	    overrun_cut(c, end) < end)
+		return overrun_cut(c, end);
 
 	/* It is too long, so cut it where that splits no identifier. */
-	for (size_t i = end; w.edge == EDGE_LIMIT && i > end / 2; i--)
+	for (size_t i = end; i > end / 2; i--)
 		if (scan_is_in(text[i - 1], "\n\",") ||
 		    (i < end - LIMIT_ALIAS_BYTES && text[i - 1] == ' '))
 			return i;
@@ -556,8 +347,8 @@ block_measure(const struct prose *prose, const struct cutter c, struct window w)
 
 /*
  * Where a known paper's authors begin in a block that already holds a
- * reference. The layout gave no sign there, but two papers mean two references.
- * Returns the block's length if there is no such place.
+ * reference.  The layout gave no sign there, but two papers mean two
+ * references.  Returns the block's length if there is no such place.
  */
 static size_t
 second_paper_find(
@@ -585,9 +376,9 @@ second_paper_find(
 	return text.len;
 }
 
-/* Notes what a table's header says.  Returns whether the block is one. */
+/* Remembers what a table's header says.  Returns whether the block is one. */
 static bool
-header_note(struct reflist *r, struct str block, struct str after)
+header_read(struct reflist *r, struct str block, struct str after)
 {
 	static const char *const names[] = { "arxiv", "eprint", " id " };
 
@@ -620,8 +411,7 @@ zone_update(struct prose *prose, struct str block)
 	}
 }
 
-/* Whether most blocks at the start of text name authors or have an identifier.
- */
+/* Whether most of the first blocks name authors or have an identifier. */
 static bool
 is_mostly_references(const struct prose *prose, struct str text)
 {
@@ -630,12 +420,11 @@ is_mostly_references(const struct prose *prose, struct str text)
 
 	for (size_t n = 0; n < SAMPLE_BLOCKS && (text = str_trim(text)).len > 0;
 	     n++) {
-		struct window w = { str_limit(text, LIMIT_BLOCK_BYTES),
-			EDGE_END };
-		struct cutter c = cutter_make(prose, w.text);
+		struct cutter c =
+		    cutter_make(prose, str_limit(text, LIMIT_BLOCK_BYTES));
 
 		block_start(&block,
-		    scan_count(&text, block_measure(prose, c, w)), 1,
+		    scan_count(&text, block_measure(&c, EDGE_END)), 1,
 		    (struct setting){ .references = true });
 		if (block.mark == MARK_HEADING ||
 		    text_words(buf_str(&block.words)) < 3)
@@ -712,14 +501,14 @@ block_read(struct reflist *r, struct window w, struct reference *entry)
 		r->block.in_series = true;
 	}
 	c = cutter_make(prose, w.text);
-	text = str_head(w.text, block_measure(prose, c, w));
+	text = str_head(w.text, block_measure(&c, w.edge));
 	text.len = second_paper_find(r, &c, text);
 	w.text = str_skip(w.text, text.len);
 	setting.is_heading = c.own.mark == MARK_HEADING && c.own.len == 0;
 	zone_update(prose, text);
 	prose->fenced ^= str_starts(text, STR("```"));
 	setting.zone = prose->zone;
-	setting.wanted = !header_note(r, text, w.text) && !prose->fenced;
+	setting.wanted = !header_read(r, text, w.text) && !prose->fenced;
 	setting.bare_cells = r->bare_cells;
 	setting.commented = r->commented;
 	if (!(found = labelled_read(r, text, entry))) {

@@ -271,28 +271,18 @@ static format_next *
 table_detect(struct reader *reader, struct window sample)
 {
 	struct reflist *r = &reader->reading;
-	struct error *err = &reader->failure;
-	struct str column = str_from(r->options.column), above;
-	struct csv_dialect dialect;
-	enum status status;
+	size_t start;
 
-	if (!csv_dialect_find(sample, column, &dialect) && column.ptr == NULL)
-		return list_or_prose(reader, sample.text);
-	status = csv_columns_plan(&r->columns, sample, &dialect, column, err);
-	above = str_head(sample.text, dialect.start);
-
-	/* Markdown has links anywhere, and a sentence can pass for a header. */
-	if (status == STATUS_OK ? r->columns.markdown && text_has_id(above)
-				: column.ptr == NULL &&
-		    (r->columns.markdown || text_has(dialect.header, ", ")) &&
-		    text_has_id(sample.text)) {
-		err->status = STATUS_OK;
-		return prose_next;
-	}
-	if (status != STATUS_OK)
+	/* If it had columns but was no table, it is text with links in it. */
+	if (!table_recognise(&r->columns, sample, str_from(r->options.column),
+		&start, &reader->failure))
+		return r->columns.width > 0
+		    ? prose_next
+		    : list_or_prose(reader, sample.text);
+	if (reader->failure.status != STATUS_OK)
 		return NULL;
-	preamble_pass(r, above);
-	feed_take(&r->feed, dialect.start);
+	preamble_pass(r, str_head(sample.text, start));
+	feed_take(&r->feed, start);
 	return table_next;
 }
 

@@ -132,6 +132,10 @@ word_take(struct str *s, struct buf *word)
 {
 	size_t braces = 0, brackets = 0;
 
+	/* The word's first half may have left a bracket open. */
+	for (size_t i = 0; i < word->len; i++)
+		brackets = word->ptr[i] == '(' ||
+		    (brackets > 0 && word->ptr[i] != ')');
 	while (s->len > 0 && word->len < LIMIT_ALIAS_BYTES) {
 		struct str after = *s, c = char_take(&after);
 		char first = c.len > 0 ? c.ptr[0] : '-';
@@ -221,11 +225,20 @@ doi_continues(char last, struct str next, struct str after)
 	struct str rest = next;
 	size_t digits = scan_digits(&rest).len;
 
-	if (text_digits(next) == 0 || starts_doi(next) || text_has(next, ":") ||
-	    text_has(next, ".org/"))
+	if (text_digits(next) == 0 || starts_doi(next) ||
+	    text_has(next, ".org/") ||
+	    (text_has(next, ":") && !text_has(next, ".co;2")))
 		return false;
+	if (scan_is_in(last, "/-_:"))
+		return true;
+
+	/* Some styles break anywhere: "(02)" "00366-3", or "286" "942.286957".
+	 */
 	if (last != '.')
-		return scan_is_in(last, "/-_");
+		return digits > 0 && rest.len > 0 &&
+		    scan_is_in(rest.ptr[0], ".-") &&
+		    (rest.len > 1 || digits != strlen("2020")) &&
+		    arxiv_id_length(next) == 0;
 	if (digits == 0)
 		return next.ptr[0] >= 'a' && next.ptr[0] <= 'z';
 

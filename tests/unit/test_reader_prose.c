@@ -93,6 +93,13 @@ broken_lines_are_joined(void **state)
 	assert_found(
 	    "doi: 10.1109/CVPR.2016.\n90.", "2 doi:10.1109/cvpr.2016.90;");
 	assert_found("https://doi.org/10.\n1145/12", "2 doi:10.1145/12;");
+	assert_found(
+	    "doi:10.5555/S0(02)\n00366-3.", "2 doi:10.5555/s0(02)00366-3;");
+	assert_found(
+	    "doi:10.5555/286\n942.286957.", "2 doi:10.5555/286942.286957;");
+	assert_found("doi:10.5555/(SICI)1(1999/\n06)7:1<2::AID>3.0.CO;2-X",
+	    "2 doi:10.5555/(sici)1(1999/06)7:1<2::aid>3.0.co;2-x;");
+	assert_found("doi:10.5555/a\n2020.", "2 doi:10.5555/a;");
 	assert_found("doi:10.5555/a.\nThe 3", "2 doi:10.5555/a;");
 	assert_found(
 	    "doi:10.5555/a.\n10.5555/b", "2 doi:10.5555/a;3 doi:10.5555/b;");
@@ -210,6 +217,9 @@ a_rule_stands_for_the_last_authors(void **state)
 	    "\\bibitem{b}\n\\bysame, \\emph{Two of them}.\n"
 	    "\\bibitem{c}\n\\leavevmode\\vrule height 2pt, {\\em Three of them}.\n",
 	    "a|A. Example, \\emph{One of them}.;b|A. Example, \\emph{Two of them}.;c|A. Example, {\\em Three of them}.;");
+	assert_texts(
+	    "[1] A. Example, Quantum Groups, Press, 2020.\n[2] , Two of them, 2021.\n",
+	    "|A. Example, Quantum Groups, Press, 2020.;|A. Example, Two of them, 2021.;");
 }
 
 static void
@@ -218,6 +228,10 @@ layout_is_no_part_of_a_title(void **state)
 	(void)state;
 	assert_texts("[1] One of\n12\n\fthem.\n[2] Two of\n\n13\n\n\fthem.\n",
 	    "|One of them.;|Two of them.;");
+	assert_texts("[1] Homo-\ngeneous Non-\nAbelian Things\n",
+	    "|Homogeneous Non-Abelian Things;");
+	assert_texts("- One of 2019\n- Two of 2020\n- Three of 2021\n",
+	    "|One of 2019;|Two of 2020;|Three of 2021;");
 	assert_texts("[1] Three of\n14\nthem.\n", "|Three of 14 them.;");
 	assert_texts(
 	    "References\n[1] One of\nFoot of 2024, page 7\n\fOur Paper 8\nthem.\n[2] Two of\nFoot of 2024, page 8\n\fOur Paper 9\nthose.\n",
@@ -245,6 +259,12 @@ every_style_of_byline_starts_a_reference(void **state)
 	assert_cited(
 	    "References\nExample, Ada, and Bo Sample. 2020. “One of\nThem All.”\nSample, Bo. n.d. “Two.”\nWorld Office for Things. 2021. Three of them.\n",
 	    "2 none;4 none;5 none;");
+	assert_cited(
+	    "References\nExample, Ada. 2006. One of them, 15\n\u20131570.\n. 2007. Two of them.\nSample, Bo, ed. 2010. Three of them.\n",
+	    "2 none;4 none;5 none;");
+	assert_cited(
+	    "Works Cited\nExample, Ada. One of Them. Press, 1994.\nSample, Bo. Foreword. Two of Them, 1973.\n",
+	    "2 none;3 none;");
 	assert_texts(
 	    "References\nExample, A., et al. 2010, JINST, 5, P1\n—. 2011, ApJ, 7, 1\n",
 	    "|Example, A., et al. 2010, JINST, 5, P1;|Example, A., et al. 2011, ApJ, 7, 1;");
@@ -290,6 +310,9 @@ only_references_may_be_sent(void **state)
 	assert_privacy(
 	    "- Our secret rests on arXiv:2502.04063\n\n# References\n\n- One of them\n",
 	    "!1;5;");
+	assert_privacy(
+	    "References\n\nWe used these:\n\n- One of them\n\nTo do\n\n- Ring the dentist\n- File taxes for 2024\n",
+	    "5;!10;");
 	assert_privacy("Notes.\n\\bibitem{a} One of them\n", "2;");
 }
 
