@@ -331,8 +331,8 @@ static bool
 other_paper_fits(const struct result *result)
 {
 	return result->identity.suggestion_count > 0 &&
-	    judge(&result->reference, result->identity.suggestions[0].work)
-		.title >= TITLE_SHORTENED;
+	    judge(&result->reference, result->identity.suggestions[0]).title >=
+	    TITLE_SHORTENED;
 }
 
 /* Whether the entry's title allows that it means the paper that it names. */
@@ -634,7 +634,7 @@ suggest(struct checker *c, const struct result *result, const struct work *work)
 		buf_printf(message,
 		    "arXiv:%.*s and arXiv:%.*s both fit; add the id of the one that is meant",
 		    STR_ARG(work->arxiv),
-		    STR_ARG(identity->suggestions[1].work->arxiv));
+		    STR_ARG(identity->suggestions[1]->arxiv));
 	} else if (judgement.misattributed && c->confirmed_by == NULL &&
 	    !has(c, PROBLEM_AUTHORS)) {
 		authors_report(c, work, &judgement);
@@ -659,9 +659,8 @@ search_check(struct checker *c, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
 	const struct identity *identity = &result->identity;
-	const struct work *best = identity->suggestion_count > 0
-	    ? identity->suggestions[0].work
-	    : NULL;
+	const struct work *best =
+	    identity->suggestion_count > 0 ? identity->suggestions[0] : NULL;
 
 	if (c->confirmed_by == NULL && identity->confirmed != NULL)
 		c->confirmed_by = identity->confirmed->catalog;

@@ -271,8 +271,8 @@ failure_say(const struct result *result, const char *who)
 	skip_noted |= result->skipped;
 	for (size_t i = 0; i < identity->suggestion_count; i++)
 		say("%s: did you mean arXiv:%.*s, \"%.*s\"?", who,
-		    STR_ARG(identity->suggestions[i].arxiv),
-		    STR_ARG(identity->suggestions[i].title));
+		    STR_ARG(identity->suggestions[i]->arxiv),
+		    STR_ARG(identity->suggestions[i]->title));
 }
 
 bool

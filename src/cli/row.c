@@ -439,8 +439,8 @@ suggestions_put(const char *name, const struct identity *identity)
 	json_open_array(&json, name);
 	for (size_t i = 0; i < identity->suggestion_count; i++) {
 		json_open_object(&json, NULL);
-		json_put_str(&json, "arxiv", identity->suggestions[i].arxiv);
-		json_put_str(&json, "title", identity->suggestions[i].title);
+		json_put_str(&json, "arxiv", identity->suggestions[i]->arxiv);
+		json_put_str(&json, "title", identity->suggestions[i]->title);
 		json_close_object(&json);
 	}
 	json_close_array(&json);
@@ -509,7 +509,8 @@ field_print(const struct field *field, const struct row *row)
 			    severity_name(i), row->record->integrity.counts[i]);
 	else if (field->type == TYPE_SUGGESTIONS)
 		for (size_t i = 0; i < row->identity->suggestion_count; i++)
-			item_print(row->identity->suggestions[i].arxiv, &count);
+			item_print(
+			    row->identity->suggestions[i]->arxiv, &count);
 	else
 		text_add_visible(&out, value);
 }
@@ -543,7 +544,7 @@ row_from_result(const struct result *result)
 		if (row.status == STATUS_AMBIGUOUS)
 			row.candidates = buf_str(&lookup->candidates);
 		row.suggests = true;
-		if (result->identity.certain) {
+		if (result->identity.paper != NULL) {
 			row.arxiv = result->arxiv;
 			row.computed = lookup->indexed ? &lookup->paper : NULL;
 		}

@@ -18,13 +18,6 @@ enum match {
 	MATCH_TITLE
 };
 
-/* A paper that may be the one meant.  It is never an answer. */
-struct suggested_paper {
-	struct str arxiv, title, authors;
-	bool is_signed; /* the title and authors are a verified record's */
-	const struct work *work; /* all that is known of it */
-};
-
 /* A question that went unanswered because every catalog for it failed. */
 enum unanswered {
 	UNANSWERED_DOI = 1 << 0,
@@ -41,12 +34,11 @@ struct identity {
 
 	/* The arXiv paper, even if it has no record, and how it was found. */
 	const struct work *paper;
-	bool certain;
 	enum match match;
 	const char *via; /* the catalog that made the link */
 
 	/* Papers that may be the one meant, likeliest first. */
-	struct suggested_paper suggestions[LIMIT_SUGGESTIONS];
+	const struct work *suggestions[LIMIT_SUGGESTIONS];
 	size_t suggestion_count;
 	bool ambiguous; /* the first two fit equally */
 

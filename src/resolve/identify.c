@@ -257,7 +257,6 @@ paper_accept(struct job *job, const struct work *facts, enum match match,
 	struct result *result = job->result;
 
 	identity->paper = listing_keep(&identity->kept, facts);
-	identity->certain = true;
 	identity->match = result->lookup.match = match;
 	identity->via = via;
 	result->arxiv = identity->paper->arxiv;
@@ -292,12 +291,10 @@ suggest(struct job *job, const struct work *work)
 	    (job->suggest_only && str_eq(work->arxiv, job->result->arxiv)))
 		return;
 	for (size_t i = 0; i < identity->suggestion_count; i++)
-		if (str_eq(identity->suggestions[i].work->arxiv, work->arxiv))
+		if (str_eq(identity->suggestions[i]->arxiv, work->arxiv))
 			return;
-	work = listing_keep(&identity->kept, work);
 	identity->suggestions[identity->suggestion_count++] =
-	    (struct suggested_paper){ work->arxiv, work->title, work->authors,
-		    work->described_by == DESCRIBED_BY_RECORD, work };
+	    listing_keep(&identity->kept, work);
 }
 
 /* Searching by title. */
@@ -1119,8 +1116,8 @@ failure_explain(const struct job *job)
 	if (identity->ambiguous && identity->suggestion_count > 1)
 		error_set(err, STATUS_AMBIGUOUS,
 		    "it fits several papers equally, such as arXiv:%.*s and arXiv:%.*s; give one of their ids",
-		    STR_ARG(identity->suggestions[0].work->arxiv),
-		    STR_ARG(identity->suggestions[1].work->arxiv));
+		    STR_ARG(identity->suggestions[0]->arxiv),
+		    STR_ARG(identity->suggestions[1]->arxiv));
 	else if (job->inconclusive && !identity->doi_unknown)
 		error_set(err, STATUS_NETWORK, "%s", identity->outage);
 	else
