@@ -82,8 +82,7 @@ mark_scan(struct str *s)
 	for (size_t i = 0; i < COUNT(dashes); i++)
 		if (c == dashes[i][0] && str_take_ci(s, dashes[i]))
 			return MARK_COLON;
-	if (str_take_ci(s, "\n") || str_take_ci(s, "\t") ||
-	    str_take_ci(s, "}{"))
+	if (str_take_ci(s, "\n") || str_take_ci(s, "\t"))
 		return MARK_LINE;
 	/* Not the marks inside "2.5" and "1,000". */
 	if (!scan_is_in(c, "()[];") &&
@@ -192,7 +191,7 @@ phrase_add(struct phrases *list, struct str text, unsigned *marks)
 	phrase.bracketed = *marks & MARK_OPEN ||
 	    (list->count > 0 && list->at[list->count - 1].bracketed &&
 		!(*marks & MARK_CLOSE));
-	scan_while(&text, " }");
+	scan_while(&text, " ~}");
 	phrase.text = str_trim(text);
 	list->plain.len = 0;
 	words_add_plain(&list->plain, phrase.text);
@@ -411,11 +410,11 @@ is_boundary(const struct phrases *list, size_t i)
 		return marks & (MARK_STOP | MARK_CLOSE) ||
 		    str_ends_ci(words, " et al");
 	/* An initial or a volume, and not the number of a part. */
-	if (words.len == 1 || ascii_is_digit(first.ptr[0]))
+	if (words.len == 1 || ascii_is_digit(first.ptr[0]) ||
+	    word_is_imprint(first))
 		return true;
 	if (marks == MARK_COMMA && !list->at[i].capital)
 		return str_is(first, "in") || str_is(first, "by") ||
-		    word_is_imprint(first) ||
 		    word_is_imprint(words_last(words));
 	return words.len > strlen("part viii") || !title_starts_numbered(words);
 }

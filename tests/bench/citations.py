@@ -70,7 +70,7 @@ def score(rows: Iterable[Json], answers: Path) -> list[Share]:
                 ("  or as the first suggestion", "first", "real", 99, True),
                 ("absent, with a suggestion", "suggested", "absent", 2.5, False),
                 ("real, given an error", "errors", "real", 0.3, False),
-                ("wrong authors, reported", "reported", "wrong-authors", 75, True))]
+                ("wrong authors, reported", "reported", "wrong-authors", 84, True))]
 
 
 def accuracy(harness: Harness, report: Report, folder: Path) -> None:
