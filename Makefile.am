@@ -29,8 +29,7 @@ sources = \
 	src/tex/char.c src/tex/decode.c src/tex/parse.c src/tex/table.c \
 	src/tex/write.c \
 	src/match/authors.c src/match/judge.c src/match/names.c \
-	src/match/passage.c src/match/ranking.c src/match/title.c \
-	src/match/words.c \
+	src/match/passage.c src/match/title.c src/match/words.c \
 	src/reflist/bibtex.c src/reflist/bibtex_insert.c src/reflist/block.c \
 	src/reflist/byline.c src/reflist/convert.c src/reflist/csl.c \
 	src/reflist/feed.c src/reflist/fields.c src/reflist/labelled.c \
@@ -83,7 +82,7 @@ headers = \
 	src/arxiv/snapshot.h src/arxiv/xml.h \
 	src/tex/private.h src/tex/tex.h \
 	src/match/judge.h src/match/names.h src/match/private.h \
-	src/match/ranking.h src/match/words.h \
+	src/match/words.h \
 	src/reflist/bibtex.h src/reflist/bibtex_syntax.h src/reflist/feed.h \
 	src/reflist/private.h src/reflist/reader.h src/reflist/text_ids.h \
 	src/cite/cite.h \
