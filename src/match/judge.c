@@ -57,8 +57,7 @@ work_from(const struct record *record, const struct paper *paper)
 		work.journal_ref =
 		    paper->detailed ? paper->journal_ref : STR_NONE;
 		work.year = paper->year;
-		/* Titles change, so the metadata must be of the same version.
-		 */
+		/* Titles change, so it must describe the same version. */
 		if (record == NULL ||
 		    memcmp(&paper->digest, &record->digest, NUMBER_BYTES) == 0)
 			work.title = paper->title;
@@ -73,7 +72,7 @@ work_from(const struct record *record, const struct paper *paper)
 		work.authors = record->authors;
 	if (record->authors.len > 0 || paper == NULL)
 		work.described_by = DESCRIBED_BY_RECORD;
-	/* DOIs are added to arXiv's entry later, so its list is the newer. */
+	work.signed_dois = record->dois;
 	if (work.dois.len == 0)
 		work.dois = record->dois;
 	return work;
@@ -83,8 +82,9 @@ void
 work_copy(struct work *to, const struct work *from, struct buf *storage)
 {
 	struct str *strings[] = { &to->arxiv, &to->title, &to->authors,
-		&to->editors, &to->dois, &to->journal_ref, &to->container,
-		&to->volume, &to->issue, &to->pages, &to->publisher };
+		&to->editors, &to->dois, &to->signed_dois, &to->journal_ref,
+		&to->container, &to->volume, &to->issue, &to->pages,
+		&to->publisher };
 	size_t size = 0;
 
 	*to = *from;
@@ -147,11 +147,12 @@ reference_title(const struct reference *reference)
 static bool
 work_lists(const struct work *work, const struct alias *alias)
 {
-	struct str dois = work->dois, doi;
+	struct str lists[] = { work->dois, work->signed_dois }, doi;
 
-	while (alias->kind == ALIAS_DOI && str_next_word(&dois, &doi))
-		if (str_is_ci(doi, alias->value))
-			return true;
+	for (size_t i = 0; i < COUNT(lists) && alias->kind == ALIAS_DOI; i++)
+		while (str_next_word(&lists[i], &doi))
+			if (str_is_ci(doi, alias->value))
+				return true;
 	return false;
 }
 
@@ -339,7 +340,6 @@ words_compare(struct judgement *j, const struct reference *reference,
 	if (is_running_text(reference)) {
 		people = passage_compare(j, reference, work->title, known);
 	} else if (str_trim(reference->title).len > 0) {
-
 		title_weigh(j, reference->title, work->title);
 		/* Catalogs often leave a subtitle out, but arXiv does not. */
 		if (j->title == TITLE_CONTAINED)
@@ -360,8 +360,7 @@ is_paper(enum work_type type)
 static bool
 types_differ(const struct reference *reference, const struct work *work)
 {
-	/* biblatex's users cite preprints as @online too, but with no address.
-	 */
+	/* Preprints are cited as @online too, but with no address. */
 	if (reference->type == work->type ||
 	    (reference->type == WORK_WEB_PAGE && !reference->has_link))
 		return false;
@@ -388,19 +387,21 @@ static bool
 is_confirmed(const struct judgement *j, const struct reference *reference,
     size_t topical, bool is_slight)
 {
+	bool whole = j->title == TITLE_SAME;
+
 	if (j->agreements >= 2 && j->place != PLACE_UNKNOWN)
 		return true;
-	/* Weak agreements do not add up: the weaker one is, the more is asked.
-	 */
+	/* Weak agreements do not add up.  The title must make up for each. */
+	if (j->agreements >= 2 && is_slight)
+		return topical >= (whole ? SPECIFIC_TITLE : DISTINCTIVE_TITLE);
 	if (j->agreements >= 2)
-		return topical > (size_t)is_slight + (j->title != TITLE_SAME) ||
-		    (!is_slight && j->title == TITLE_SAME);
+		return whole || topical >= SPECIFIC_TITLE;
 	/* One agreement will do only where there is nothing else to compare. */
 	if (j->people != PEOPLE_UNKNOWN)
 		return false;
 	if (j->title <= TITLE_NOT_KNOWN)
 		return j->place == PLACE_DOI;
-	return j->title == TITLE_SAME &&
+	return whole &&
 	    (topical >= SPECIFIC_TITLE || reference->kind == REFERENCE_TITLE);
 }
 

@@ -27,8 +27,9 @@ struct work {
 	struct str title;
 	struct str authors, editors; /* lists in any style */
 	struct str dois;             /* in normal form, separated by spaces */
-	struct str journal_ref;      /* arXiv's free text */
-	struct str container;        /* the journal, proceedings or book */
+	struct str signed_dois; /* a record's, which arXiv may no longer list */
+	struct str journal_ref; /* arXiv's free text */
+	struct str container;   /* the journal, proceedings or book */
 	struct str volume, issue, pages, publisher;
 	unsigned year; /* in which it first appeared; 0 if unknown */
 	bool retracted;

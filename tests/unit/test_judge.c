@@ -272,6 +272,21 @@ a_catalogs_work_is_judged_too(void **state)
 }
 
 static void
+a_doi_counts_whoever_lists_it(void **state)
+{
+	struct record record = { .dois = STR("10.5555/signed") };
+	struct paper paper = { .id = STR("2501.00001"), .dois = STR(DOI) };
+	struct work work = work_from(&record, &paper);
+	struct reference cited = { .kind = REFERENCE_ALIAS };
+
+	(void)state;
+	alias_set(&cited.alias, ALIAS_DOI, record.dois);
+	assert_true(judge(&cited, &work).named_by_doi);
+	alias_set(&cited.alias, ALIAS_DOI, paper.dois);
+	assert_true(judge(&cited, &work).named_by_doi);
+}
+
+static void
 running_text_is_bound_only_by_a_whole_title(void **state)
 {
 	static const struct {
@@ -301,9 +316,11 @@ running_text_is_bound_only_by_a_whole_title(void **state)
 		    true, true },
 		{ "ASH A, BIRCH B. Sparse kernels, fast and small[C]//MOT. 2025",
 		    true, true },
-		{ "{\\sc A.~Ash and B.~de~Birch}, {\\em Sparse kernels, fast and small}, Volume 3", true, true },
-{ "Ann Ash and Bo Bi{\\v{r}}{\\v{c}}h. Sparse kernels, fast and small.", true, true },
-{ "Ann Ash et al. (2025): Sparse kernels, fast and small.",
+		{ "{\\sc A.~Ash and B.~de~Birch}, {\\em Sparse kernels, fast and small}, Volume 3",
+		    true, true },
+		{ "Ann Ash and Bo Bi{\\v{r}}{\\v{c}}h. Sparse kernels, fast and small.",
+		    true, true },
+		{ "Ann Ash et al. (2025): Sparse kernels, fast and small.",
 		    true, true },
 		{ "**Sparse Kernels, Fast and Small** - Ash et al.", true,
 		    true },
@@ -604,6 +621,7 @@ static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(people_are_graded),
 	cmocka_unit_test(evidence_is_weighed),
 	cmocka_unit_test(a_catalogs_work_is_judged_too),
+	cmocka_unit_test(a_doi_counts_whoever_lists_it),
 	cmocka_unit_test(running_text_is_bound_only_by_a_whole_title),
 	cmocka_unit_test(invented_authors_are_caught_in_running_text),
 	cmocka_unit_test(a_place_stands_in_for_the_title),
