@@ -266,7 +266,8 @@ read_stripped(
 	return read_identifier(s, layer.label, alias, err);
 }
 
-/* If refused text names several papers, replaces err with a message saying so.
+/*
+ * If refused text names several papers, replaces err with a message saying so.
  */
 static void
 explain_list(struct str s, struct layer layer, struct error *err)
@@ -349,8 +350,10 @@ alias_parse(struct str text, struct alias *alias, struct error *err)
 		return STATUS_INVALID;
 	}
 
-	/* Report a repair only if it changed the identifier, not what surrounds
-	 * it. */
+	/*
+	 * Report a repair only if it changed the identifier, not what surrounds
+	 * it.
+	 */
 	alias->repaired = mended && str_find_ci(text, alias->value) == text.len;
 	return STATUS_OK;
 }

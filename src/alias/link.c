@@ -47,7 +47,8 @@ path_whole(struct str *path)
 	return path->len > 0;
 }
 
-/* For a site whose paths look like DOIs but are not, such as ACM's downloads.
+/*
+ * For a site whose paths look like DOIs but are not, such as ACM's downloads.
  */
 static bool
 path_none(struct str *path)

@@ -278,7 +278,8 @@ json_doc_parse(struct json_doc *doc, struct str text, struct error *err)
 	pthread_once(&once, jansson_setup);
 	parsing = doc;
 	if ((doc->root = load_abridged(text)) == NULL) {
-		/* Parse the original, so that the error has the right position.
+		/*
+		 * Parse the original, so that the error has the right position.
 		 */
 		json_doc_free(doc);
 		doc->root = load(text, &fault);

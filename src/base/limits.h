@@ -25,16 +25,6 @@
 /* One paragraph or item of running text; a longer one is read in parts. */
 #define LIMIT_BLOCK_BYTES (64 * KIB)
 
-/* How far into running text a "References" heading is sought. */
-#define LIMIT_BIBLIOGRAPHY_SEARCH_BYTES (2 * MIB)
-
-/* How far before and after a BibTeX entry its crossref parent is sought. */
-#define LIMIT_CROSSREF_BEHIND_BYTES (4 * MIB)
-#define LIMIT_CROSSREF_AHEAD_BYTES (64 * MIB)
-
-/* A file that --fix changes, which it reads whole. */
-#define LIMIT_FIX_BYTES (1024 * MIB)
-
 /*
  * Against compression bombs, a pack may expand to this many times the bytes
  * read so far, plus the allowance.  A document counts for its length and its

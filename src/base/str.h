@@ -153,7 +153,8 @@ struct strmap {
 struct str strmap_get(const struct strmap *map, struct str key);
 /* Copies key and value, which replaces any earlier one. */
 void strmap_put(struct strmap *map, struct str key, struct str value);
-/* If key is new, puts value there and returns NULL.  Else returns the old one.
+/*
+ * If key is new, puts value there and returns NULL.  Else returns the old one.
  */
 const char *strmap_add(struct strmap *map, struct str key, const char *value);
 /* An absent key is no error. */

@@ -224,7 +224,8 @@ text_add_unpercent(struct buf *out, struct str s)
 	h "0" h "1" h "2" h "3" h "4" h "5" h "6" h "7" h "8" h "9" h "a" h \
 	  "b" h "c" h "d" h "e" h "f"
 
-/* From a table of pairs, because every row of a bulk look-up has two digests.
+/*
+ * From a table of pairs, because every row of a bulk look-up has two digests.
  */
 void
 text_hex(char *hex, const void *bytes, size_t len)

@@ -17,7 +17,8 @@ bool text_is_ascii(struct str s);
 /* How many leading bytes are printable ASCII other than '"' and '\'. */
 size_t text_plain_span(struct str s);
 
-/* Appends s in quotes, and returns true, if it is one such span and not empty.
+/*
+ * Appends s in quotes, and returns true, if it is one such span and not empty.
  */
 bool text_add_quoted_plain(struct buf *out, struct str s);
 

@@ -1,4 +1,5 @@
-/* Results for people: short cards (card.c), and documents in full (detail.c).
+/*
+ * Results for people: short cards (card.c), and documents in full (detail.c).
  */
 
 #ifndef PITH_CLI_CARD_H
@@ -21,7 +22,8 @@ void card_add_prose(struct str text);
 /* A few lines about a row that has a record. */
 void card_print(const struct row *row);
 
-/* The same without findings and corrections, which detail_print gives in full.
+/*
+ * The same without findings and corrections, which detail_print gives in full.
  */
 void card_print_head(const struct row *row);
 

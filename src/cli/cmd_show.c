@@ -13,7 +13,8 @@ struct show {
 	size_t count; /* of records printed */
 };
 
-/* A single bundle is printed byte for byte.  Several each end with a newline.
+/*
+ * A single bundle is printed byte for byte.  Several each end with a newline.
  */
 static void
 bundle_print(const struct show *show, const struct record *record)

@@ -206,7 +206,8 @@ option_value_offer(struct completion *c, const struct option_spec *option)
 		offer(c, "", str_from(option->item(i)), "");
 }
 
-/* usage is like "DIR [ALIAS...]".  After a lone bar come flags, not operands.
+/*
+ * usage is like "DIR [ALIAS...]".  After a lone bar come flags, not operands.
  */
 static void
 operand_offer(struct completion *c, struct str usage)

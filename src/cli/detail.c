@@ -146,8 +146,10 @@ member_add(const char *before, const json_t *object, const char *key)
 	return true;
 }
 
-/* Appends the day of a member that is a time, after some words, if there is
- * one. */
+/*
+ * Appends the day of a member that is a time, after some words, if there is
+ * one.
+ */
 static bool
 day_add(const char *before, const json_t *object, const char *key)
 {

@@ -67,7 +67,8 @@ read_item(void *field, char *value, struct error *err)
 	return value[0] != '\0' ? STATUS_OK : BAD("the value is empty");
 }
 
-/* The address goes into a User-Agent comment, so it must not end or split one.
+/*
+ * The address goes into a User-Agent comment, so it must not end or split one.
  */
 static enum status
 read_address(void *field, char *value, struct error *err)
@@ -289,7 +290,7 @@ kind_name(size_t i)
 /* clang-format off */
 #define CATALOG_OPTION(id, symbol, flag, variable, help) \
 	{ flag, "URL|off", help, read_url_or_off, \
-	    AT(resolver.catalogs.urls[CATALOG_##id]), .environment = variable },
+	    AT(resolver.catalogs.urls[CATALOG_##id]), .environment = (variable) },
 
 const struct option_spec options[] = {
 	{ "field", "NAME,...", "print these fields, separated by tabs",

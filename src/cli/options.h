@@ -53,8 +53,10 @@ struct option_spec {
 	 * be set in the settings file.
 	 */
 	const char *environment;
-	/* For a list with commas: possible item number i, or NULL after the
-	 * last. */
+	/*
+	 * For a list with commas: possible item number i, or NULL after the
+	 * last.
+	 */
 	const char *(*item)(size_t i);
 	bool repeats;
 	char letter;

@@ -1,4 +1,5 @@
-/* Rows: one table of fields, written as a JSON object or as cells for --field.
+/*
+ * Rows: one table of fields, written as a JSON object or as cells for --field.
  */
 
 #include "cli/row.h"
@@ -15,7 +16,7 @@ enum type {
 	TYPE_LITERAL,   /* a number, true or false */
 	TYPE_WORDS,     /* a list, separated by spaces */
 	TYPE_AUTHORS,   /* a list, as an author line */
-	TYPE_INTEGRITY, /* these two are read from the row itself */
+	TYPE_INTEGRITY, /* for these two, the value only says "present" */
 	TYPE_SUGGESTIONS
 };
 
@@ -36,8 +37,6 @@ struct field {
 	unsigned rows;
 	/* Absent means no value.  The text lasts until the next getter runs. */
 	struct str (*get)(const struct row *row);
-	size_t
-	    member; /* with no getter: the offset of a str in struct record */
 };
 
 static struct json_writer json = { .out = &out };
@@ -79,7 +78,8 @@ number_text(const struct digest *digest, unsigned year)
 	return str_make(number_full(digest, year, number), sizeof(number) - 1);
 }
 
-/* Working out the date would be a tenth of a row's cost, so the last is kept.
+/*
+ * Working out the date would be a tenth of a row's cost, so the last is kept.
  */
 static struct str
 time_text(int64_t time)
@@ -121,53 +121,7 @@ row_version(const struct row *row)
 }
 
 static struct str
-get_input(const struct row *row)
-{
-	return row->input;
-}
-
-static struct str
-get_file(const struct row *row)
-{
-	return str_from(row->file);
-}
-
-static struct str
-get_line(const struct row *row)
-{
-	return positive_text(row->line);
-}
-
-static struct str
-get_status(const struct row *row)
-{
-	return str_from(status_name(row->status));
-}
-
-static struct str
-get_alias(const struct row *row)
-{
-	if (row->alias == NULL)
-		return STR_NONE;
-	scratch.len = 0;
-	alias_format(row->alias, &scratch);
-	return buf_str(&scratch);
-}
-
-static struct str
-get_number(const struct row *row)
-{
-	return number_text(&row->record->digest, row->record->year);
-}
-
-static struct str
-get_digest(const struct row *row)
-{
-	return digest_text(&row->record->digest);
-}
-
-static struct str
-get_arxiv(const struct row *row)
+row_arxiv_id(const struct row *row)
 {
 	if (row->record != NULL)
 		return record_arxiv_id(row->record);
@@ -175,211 +129,114 @@ get_arxiv(const struct row *row)
 }
 
 static struct str
-get_version(const struct row *row)
+url_text(struct str id, unsigned version)
 {
-	return positive_text(row_version(row));
-}
-
-static struct str
-get_url(const struct row *row)
-{
-	struct str id = get_arxiv(row);
-
 	if (id.ptr == NULL)
 		return STR_NONE;
 	scratch.len = 0;
-	arxiv_url_add(&scratch, id, row_version(row));
+	arxiv_url_add(&scratch, id, version);
 	return buf_str(&scratch);
 }
 
 static struct str
-get_doi(const struct row *row)
+alias_text(const struct alias *alias)
 {
 	scratch.len = 0;
-	return record_arxiv_doi(row->record, &scratch) ? buf_str(&scratch)
-						       : STR_NONE;
+	alias_format(alias, &scratch);
+	return buf_str(&scratch);
 }
 
 static struct str
-get_title(const struct row *row)
+doi_text(const struct record *record)
 {
-	return row->record != NULL ? row->record->title : row->computed->title;
+	scratch.len = 0;
+	return record_arxiv_doi(record, &scratch) ? buf_str(&scratch)
+						  : STR_NONE;
 }
 
 static struct str
-get_authors(const struct row *row)
+unless_empty(struct str text)
 {
-	return row->record != NULL ? row->record->authors
-				   : row->computed->authors;
-}
-
-static struct str
-get_verified(const struct row *row)
-{
-	return row->record != NULL ? str_from(level_name(row->record->level))
-				   : STR_NONE;
-}
-
-static struct str
-get_integrity(const struct row *row)
-{
-	return row->record->integrity.checked ? STR("") : STR_NONE;
-}
-
-static struct str
-get_corrections(const struct row *row)
-{
-	return is_bundle(row) ? count_text(row->record->corrections) : STR_NONE;
-}
-
-static struct str
-get_bundle_digest(const struct row *row)
-{
-	return is_bundle(row) ? digest_text(&row->record->bundle_digest)
-			      : STR_NONE;
-}
-
-static struct str
-get_match(const struct row *row)
-{
-	return str_from(match_name(
-	    row->record != NULL ? row->match : MATCH_ARXIV_METADATA));
-}
-
-static struct str
-get_checked_at(const struct row *row)
-{
-	return row->checked_at > 0 ? time_text(row->checked_at) : STR_NONE;
-}
-
-static struct str
-get_stale(const struct row *row)
-{
-	return bool_text(row->stale);
-}
-
-static struct str
-get_latest(const struct row *row)
-{
-	return row->latest_version > row->record->version
-	    ? count_text(row->latest_version)
-	    : STR_NONE;
-}
-
-static struct str
-get_origin(const struct row *row)
-{
-	return row->origin;
-}
-
-static struct str
-get_change(const struct row *row)
-{
-	return str_from(change_name(row->change));
-}
-
-static struct str
-get_via(const struct row *row)
-{
-	return row->identity != NULL ? str_from(row->identity->via) : STR_NONE;
-}
-
-static struct str
-get_confirmed_by(const struct row *row)
-{
-	return str_from(row->confirmed_by);
-}
-
-static struct str
-get_error(const struct row *row)
-{
-	return str_from(row->error);
-}
-
-static struct str
-get_candidates(const struct row *row)
-{
-	return row->candidates.len > 0 ? row->candidates : STR_NONE;
-}
-
-static struct str
-get_computed(const struct row *row)
-{
-	return row->computed != NULL
-	    ? number_text(&row->computed->digest, row->computed->year)
-	    : STR_NONE;
-}
-
-static struct str
-get_dois(const struct row *row)
-{
-	return row_paper(row)->dois.len > 0 ? row_paper(row)->dois : STR("");
-}
-
-static struct str
-get_journal_ref(const struct row *row)
-{
-	return row_paper(row)->journal_ref.len > 0 ? row_paper(row)->journal_ref
-						   : STR_NONE;
-}
-
-static struct str
-get_withdrawn(const struct row *row)
-{
-	return bool_text(row_paper(row)->withdrawn);
-}
-
-static struct str
-get_suggestions(const struct row *row)
-{
-	return row->identity != NULL && row->suggests ? STR("") : STR_NONE;
+	return text.len > 0 ? text : STR_NONE;
 }
 
 #define IF_KNOWN (WITH_ANY | OPTIONAL)
 #define DESCRIBED (WITH_RECORD | WITH_DESCRIPTION)
-#define SIGNED(name) WITH_RECORD, NULL, offsetof(struct record, name)
+#define IF(condition, value) ((condition) ? (value) : STR_NONE)
 
+/*
+ * Every field, in the order of a JSON row: its name, its type, the rows that
+ * have it, and its value as an expression of row.
+ */
 /* clang-format off */
-static const struct field fields[] = {
-	{ "input", TYPE_TEXT, IF_KNOWN, get_input, 0 },
-	{ "file", TYPE_TEXT, IF_KNOWN, get_file, 0 },
-	{ "line", TYPE_LITERAL, IF_KNOWN, get_line, 0 },
-	{ "status", TYPE_PLAIN, WITH_ANY, get_status, 0 },
-	{ "alias", TYPE_TEXT, IF_KNOWN, get_alias, 0 },
-	{ "pith_number", TYPE_PLAIN, WITH_RECORD, get_number, 0 },
-	{ "canonical_sha256", TYPE_PLAIN, WITH_RECORD, get_digest, 0 },
-	{ "arxiv", TYPE_TEXT, DESCRIBED | WITH_ID, get_arxiv, 0 },
-	{ "version", TYPE_LITERAL, DESCRIBED, get_version, 0 },
-	{ "url", TYPE_PLAIN, DESCRIBED | WITH_ID, get_url, 0 },
-	{ "doi", TYPE_TEXT, WITH_RECORD, get_doi, 0 },
-	{ "title", TYPE_TEXT, DESCRIBED, get_title, 0 },
-	{ "authors", TYPE_AUTHORS, DESCRIBED, get_authors, 0 },
-	{ "primary_cat", TYPE_TEXT, SIGNED(primary_cat) },
-	{ "cross_cats", TYPE_WORDS, SIGNED(cross_cats) },
-	{ "submitted_at", TYPE_TEXT, SIGNED(submitted_at) },
-	{ "license", TYPE_TEXT, SIGNED(license) },
-	{ "built_at", TYPE_TEXT, SIGNED(built_at) },
-	{ "verified", TYPE_PLAIN, DESCRIBED, get_verified, 0 },
-	{ "integrity", TYPE_INTEGRITY, WITH_RECORD, get_integrity, 0 },
-	{ "corrections", TYPE_LITERAL, WITH_RECORD, get_corrections, 0 },
-	{ "bundle_sha256", TYPE_PLAIN, WITH_RECORD, get_bundle_digest, 0 },
-	{ "matched_by", TYPE_PLAIN, DESCRIBED, get_match, 0 },
-	{ "checked_at", TYPE_PLAIN, WITH_RECORD, get_checked_at, 0 },
-	{ "stale", TYPE_LITERAL, WITH_RECORD, get_stale, 0 },
-	{ "latest_known_version", TYPE_LITERAL, WITH_RECORD | OPTIONAL,
-	    get_latest, 0 },
-	{ "origin", TYPE_TEXT, WITH_RECORD, get_origin, 0 },
-	{ "change", TYPE_PLAIN, WITH_RECORD | OPTIONAL, get_change, 0 },
-	{ "via", TYPE_TEXT, WITH_RECORD | OPTIONAL, get_via, 0 },
-	{ "confirmed_by", TYPE_TEXT, IF_KNOWN, get_confirmed_by, 0 },
-	{ "error", TYPE_TEXT, IF_KNOWN, get_error, 0 },
-	{ "candidates", TYPE_WORDS, IF_KNOWN, get_candidates, 0 },
-	{ "computed_number", TYPE_PLAIN, IF_KNOWN, get_computed, 0 },
-	{ "publisher_dois", TYPE_WORDS, WITH_PAPER, get_dois, 0 },
-	{ "journal_ref", TYPE_TEXT, WITH_DETAILS, get_journal_ref, 0 },
-	{ "withdrawn", TYPE_LITERAL, WITH_DETAILS, get_withdrawn, 0 },
-	{ "suggestions", TYPE_SUGGESTIONS, IF_KNOWN, get_suggestions, 0 },
-};
+#define FIELD_LIST(X) \
+	X(input, TEXT, IF_KNOWN, row->input) \
+	X(file, TEXT, IF_KNOWN, str_from(row->file)) \
+	X(line, LITERAL, IF_KNOWN, positive_text(row->line)) \
+	X(status, PLAIN, WITH_ANY, str_from(status_name(row->status))) \
+	X(alias, TEXT, IF_KNOWN, \
+	    IF(row->alias != NULL, alias_text(row->alias))) \
+	X(pith_number, PLAIN, WITH_RECORD, \
+	    number_text(&row->record->digest, row->record->year)) \
+	X(canonical_sha256, PLAIN, WITH_RECORD, \
+	    digest_text(&row->record->digest)) \
+	X(arxiv, TEXT, DESCRIBED | WITH_ID, row_arxiv_id(row)) \
+	X(version, LITERAL, DESCRIBED, positive_text(row_version(row))) \
+	X(url, PLAIN, DESCRIBED | WITH_ID, \
+	    url_text(row_arxiv_id(row), row_version(row))) \
+	X(doi, TEXT, WITH_RECORD, doi_text(row->record)) \
+	X(title, TEXT, DESCRIBED, \
+	    row->record != NULL ? row->record->title : row->computed->title) \
+	X(authors, AUTHORS, DESCRIBED, row->record != NULL \
+	    ? row->record->authors : row->computed->authors) \
+	X(primary_cat, TEXT, WITH_RECORD, row->record->primary_cat) \
+	X(cross_cats, WORDS, WITH_RECORD, row->record->cross_cats) \
+	X(submitted_at, TEXT, WITH_RECORD, row->record->submitted_at) \
+	X(license, TEXT, WITH_RECORD, row->record->license) \
+	X(built_at, TEXT, WITH_RECORD, row->record->built_at) \
+	X(verified, PLAIN, DESCRIBED, \
+	    IF(row->record != NULL, str_from(level_name(row->record->level)))) \
+	X(integrity, INTEGRITY, WITH_RECORD, \
+	    IF(row->record->integrity.checked, STR(""))) \
+	X(corrections, LITERAL, WITH_RECORD, \
+	    IF(is_bundle(row), count_text(row->record->corrections))) \
+	X(bundle_sha256, PLAIN, WITH_RECORD, \
+	    IF(is_bundle(row), digest_text(&row->record->bundle_digest))) \
+	X(matched_by, PLAIN, DESCRIBED, str_from(match_name( \
+	    row->record != NULL ? row->match : MATCH_ARXIV_METADATA))) \
+	X(checked_at, PLAIN, WITH_RECORD, \
+	    IF(row->checked_at > 0, time_text(row->checked_at))) \
+	X(stale, LITERAL, WITH_RECORD, bool_text(row->stale)) \
+	X(latest_known_version, LITERAL, WITH_RECORD | OPTIONAL, \
+	    IF(row->latest_version > row->record->version, \
+	    count_text(row->latest_version))) \
+	X(origin, TEXT, WITH_RECORD, row->origin) \
+	X(change, PLAIN, WITH_RECORD | OPTIONAL, \
+	    str_from(change_name(row->change))) \
+	X(via, TEXT, WITH_RECORD | OPTIONAL, \
+	    IF(row->identity != NULL, str_from(row->identity->via))) \
+	X(confirmed_by, TEXT, IF_KNOWN, str_from(row->confirmed_by)) \
+	X(error, TEXT, IF_KNOWN, str_from(row->error)) \
+	X(candidates, WORDS, IF_KNOWN, unless_empty(row->candidates)) \
+	X(computed_number, PLAIN, IF_KNOWN, IF(row->computed != NULL, \
+	    number_text(&row->computed->digest, row->computed->year))) \
+	X(publisher_dois, WORDS, WITH_PAPER, \
+	    row_paper(row)->dois.len > 0 ? row_paper(row)->dois : STR("")) \
+	X(journal_ref, TEXT, WITH_DETAILS, \
+	    unless_empty(row_paper(row)->journal_ref)) \
+	X(withdrawn, LITERAL, WITH_DETAILS, \
+	    bool_text(row_paper(row)->withdrawn)) \
+	X(suggestions, SUGGESTIONS, IF_KNOWN, \
+	    IF(row->identity != NULL && row->suggests, STR("")))
+
+#define FIELD_GETTER(name, type, rows, value) \
+	static struct str get_##name(const struct row *row) { return (value); }
+#define FIELD_ENTRY(name, type, rows, value) \
+	{ #name, TYPE_##type, (rows), get_##name },
+
+FIELD_LIST(FIELD_GETTER)
+
+static const struct field fields[] = { FIELD_LIST(FIELD_ENTRY) };
 /* clang-format on */
 
 /* The WITH_ flags that hold for row. */
@@ -393,14 +250,6 @@ row_kind(const struct row *row)
 	    (row->arxiv.len > 0 ? WITH_ID : 0) |
 	    (paper != NULL ? WITH_PAPER : 0) |
 	    (paper != NULL && paper->detailed ? WITH_DETAILS : 0);
-}
-
-ALWAYS_INLINE struct str
-field_get(const struct field *field, const struct row *row)
-{
-	return field->get != NULL
-	    ? field->get(row)
-	    : *(const struct str *)((const char *)row->record + field->member);
 }
 
 static void
@@ -449,7 +298,7 @@ suggestions_put(const char *name, const struct identity *identity)
 ALWAYS_INLINE void
 field_put(const struct field *field, const struct row *row)
 {
-	struct str value = field_get(field, row);
+	struct str value = field->get(row);
 
 	if (value.ptr == NULL) {
 		if (!(field->rows & OPTIONAL))
@@ -491,12 +340,13 @@ item_print(struct str text, void *count)
 	text_add_visible(&out, text);
 }
 
-/* A cell gives integrity as "critical=1, ...", and only the ids of suggestions.
+/*
+ * A cell gives integrity as "critical=1, ...", and only the ids of suggestions.
  */
 static void
 field_print(const struct field *field, const struct row *row)
 {
-	struct str value = field_get(field, row);
+	struct str value = field->get(row);
 	size_t count = 0;
 
 	if (value.ptr == NULL)
@@ -579,7 +429,8 @@ row_open(const struct row *row)
 	unsigned kind = row_kind(row);
 
 	row_begin();
-	/* Unrolled, each name and type is a constant.  Bulk look-ups need that.
+	/*
+	 * Unrolled, each name and type is a constant.  Bulk look-ups need that.
 	 */
 #pragma GCC unroll 64
 	for (size_t i = 0; i < COUNT(fields); i++)

@@ -28,7 +28,8 @@
 /* arXiv changes a few thousand records a day, and lists 1,300 to a page. */
 #define PAGES_A_DAY 2
 
-/* The bookmark of a harvest, one for each set.  Dates are YYYY-MM-DD, or empty.
+/*
+ * The bookmark of a harvest, one for each set.  Dates are YYYY-MM-DD, or empty.
  */
 struct position {
 	struct buf complete; /* where the next harvest starts */

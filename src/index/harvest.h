@@ -84,7 +84,8 @@ struct changes {
 	 */
 	bool (*visit)(struct str id, const struct paper *paper, void *arg);
 	void *arg;
-	/* Set to the time up to which every change was visited, or else to 0.
+	/*
+	 * Set to the time up to which every change was visited, or else to 0.
 	 */
 	int64_t until;
 };

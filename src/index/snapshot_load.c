@@ -249,7 +249,8 @@ hash_compare(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-/* Looks for an entry that would gain the snapshot's date without being in it.
+/*
+ * Looks for an entry that would gain the snapshot's date without being in it.
  */
 static bool
 omission_find(const struct paper *paper, void *arg)
@@ -319,8 +320,10 @@ file_load(struct loader *l, gzFile file, struct error *err)
 	} while (status == STATUS_OK && l->failure.status == STATUS_OK &&
 	    !end && !stop_requested());
 
-	/* A last line needs no newline, but after a failure it may be cut
-	 * short. */
+	/*
+	 * A last line needs no newline, but after a failure it may be cut
+	 * short.
+	 */
 	if (status == STATUS_OK && end)
 		line_add(l, buf_str(&text));
 	buf_free(&text);

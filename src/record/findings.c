@@ -215,7 +215,8 @@ findings_count(struct findings *findings, const json_t *summary)
 	}
 }
 
-/* No real event of this type has been seen, so look in it and in its payload.
+/*
+ * No real event of this type has been seen, so look in it and in its payload.
  */
 static bool
 event_is_report(const json_t *event)

@@ -110,7 +110,8 @@ verifier_hash(struct verifier *v, const json_t *value, const char *const *omit,
 	return STATUS_OK;
 }
 
-/* Checks a signature under the trusted keys, and adds its key to the signers.
+/*
+ * Checks a signature under the trusted keys, and adds its key to the signers.
  */
 static enum status
 verifier_signature(
@@ -191,7 +192,8 @@ facts_read(struct verifier *v, const json_t *canonical)
 	return STATUS_OK;
 }
 
-/* Checks the shape of holder's canonical_record, hashes it and reads its facts.
+/*
+ * Checks the shape of holder's canonical_record, hashes it and reads its facts.
  */
 static enum status
 verifier_record(struct verifier *v, const json_t *holder)
@@ -438,7 +440,8 @@ event_hash(struct verifier *v, const json_t *event, struct digest *digest)
 	return STATUS_OK;
 }
 
-/* The trusted keys, and those listed in the bundle, whose signature has held.
+/*
+ * The trusted keys, and those listed in the bundle, whose signature has held.
  */
 static void
 event_keys_load(

@@ -17,8 +17,10 @@ enum check_result {
 	CHECK_WARNING
 };
 
-/* Is told of each check, for show and verify to print.  Either function may be
- * NULL. */
+/*
+ * Is told of each check, for show and verify to print.  Either function may be
+ * NULL.
+ */
 struct verify_observer {
 	void (*check)(enum check_result result, const char *text, void *arg);
 	/* Called for each event of a bundle, in order. */
