@@ -216,7 +216,7 @@ import_queue_poll(struct import_queue *queue, bool idle)
 	}
 	left = commit_time_left(queue);
 	if (left == 0 ||
-	    (left > 0 && idle && !ran && import_queue_verifying(queue) == 0)) {
+	    (left > 0 && idle && !ran && pool_pending(queue->verifiers) == 0)) {
 		commit_start(queue);
 		/* The caller is to poll again before it sleeps. */
 		ran = true;
@@ -241,12 +241,6 @@ import_queue_watch(const struct import_queue *queue, int fds[IMPORT_QUEUE_FDS])
 	return left >= 0 ? left : BATCH_AGE;
 }
 
-size_t
-import_queue_verifying(const struct import_queue *queue)
-{
-	return pool_pending(queue->verifiers);
-}
-
 void
 import_queue_step(struct import_queue *queue, int fd, bool idle)
 {
@@ -265,7 +259,7 @@ import_queue_step(struct import_queue *queue, int fd, bool idle)
 void
 import_queue_drain(struct import_queue *queue)
 {
-	while (import_queue_verifying(queue) + pool_pending(queue->writer) +
+	while (pool_pending(queue->verifiers) + pool_pending(queue->writer) +
 		queue->filling.count >
 	    0)
 		import_queue_step(queue, -1, true);
@@ -376,8 +370,8 @@ importer_add(struct importer *importer, struct import_item *item)
 	if (!item->done)
 		import_queue_verify(importer->queue, &item->job, on_verified);
 	importer_poll(importer);
-	if (import_queue_verifying(importer->queue) >= BACKLOG_HIGH)
-		while (import_queue_verifying(importer->queue) > BACKLOG_LOW) {
+	if (pool_pending(importer->queue->verifiers) >= BACKLOG_HIGH)
+		while (pool_pending(importer->queue->verifiers) > BACKLOG_LOW) {
 			/* Cheaper than being woken for each document. */
 			poll(NULL, 0, importer->sleep_ms);
 			importer_step(importer, -1, false);

@@ -67,8 +67,6 @@ void import_queue_step(struct import_queue *queue, int fd, bool idle);
 /* Steps until no job is being verified, awaits a commit, or is in one. */
 void import_queue_drain(struct import_queue *queue);
 
-size_t import_queue_verifying(const struct import_queue *queue);
-
 /* The memory that unfinished jobs take, in bytes. */
 size_t import_queue_weight(const struct import_queue *queue);
 

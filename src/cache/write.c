@@ -41,10 +41,6 @@ struct migration {
 	bool failed;
 };
 
-struct note {
-	struct str key, value;
-};
-
 const char *
 change_name(enum change change)
 {
@@ -450,21 +446,18 @@ cache_remove(struct cache *cache, const struct digest *digests, size_t count,
 	return writer_end(&w, db_write(cache->db, digests_remove, &w, err));
 }
 
-static enum status
-note_put(struct db_txn *txn, void *arg, struct error *err)
-{
-	const struct note *note = arg;
-
-	return db_put(txn, TABLE_NOTES, note->key, note->value, err);
-}
-
 enum status
 cache_bookmark_put(
     struct cache *cache, struct str key, struct str value, struct error *err)
 {
-	struct note note = { key, value };
+	struct buf pair = { 0 };
+	enum status status;
 
-	return db_write(cache->db, note_put, &note, err);
+	encode_str(&pair, key);
+	encode_str(&pair, value);
+	status = db_put_pairs(cache->db, TABLE_NOTES, &pair, err);
+	buf_free(&pair);
+	return status;
 }
 
 /*

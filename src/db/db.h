@@ -13,8 +13,8 @@
 #ifndef PITH_DB_DB_H
 #define PITH_DB_DB_H
 
+#include "base/buf.h"
 #include "base/error.h"
-#include "base/str.h"
 
 #define DB_MAX_TABLES 12
 #define DB_MAX_KEY 511
@@ -73,6 +73,13 @@ enum status db_write(
 /* The same, but gives STATUS_NOT_CACHED at once if another is writing. */
 enum status db_try_write(
     struct db *db, db_work *work, void *arg, struct error *err);
+
+/*
+ * Puts pairs (encoded strings: key, value, key, ...) in one transaction of its
+ * own, unless there are none, and empties the buffer.
+ */
+enum status db_put_pairs(
+    struct db *db, unsigned table, struct buf *pairs, struct error *err);
 
 /* Sets *value to STR_NONE if key is absent. */
 enum status db_get(struct db_txn *txn, unsigned table, struct str key,

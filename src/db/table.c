@@ -23,6 +23,11 @@ struct place {
 	struct str last; /* if present, keys above it count as off the end */
 };
 
+struct pairs {
+	unsigned table;
+	struct str encoded;
+};
+
 struct walk {
 	unsigned table;
 	struct str prefix;
@@ -252,6 +257,32 @@ db_put(struct db_txn *txn, unsigned table, struct str key, struct str value,
 		status = lmdb_status(
 		    txn, IN_LMDB(txn, place_write(&at, key, value)), err);
 	return place_close(txn, &at, status);
+}
+
+static enum status
+pairs_put(struct db_txn *txn, void *arg, struct error *err)
+{
+	const struct pairs *pairs = arg;
+	struct decoder in = { pairs->encoded, false };
+	enum status status = STATUS_OK;
+
+	while (status == STATUS_OK && in.rest.len > 0) {
+		struct str key = decode_str(&in), value = decode_str(&in);
+
+		status = db_put(txn, pairs->table, key, value, err);
+	}
+	return status;
+}
+
+enum status
+db_put_pairs(
+    struct db *db, unsigned table, struct buf *pairs, struct error *err)
+{
+	struct pairs work = { table, buf_str(pairs) };
+
+	pairs->len = 0;
+	return work.encoded.len > 0 ? db_write(db, pairs_put, &work, err)
+				    : STATUS_OK;
 }
 
 enum status

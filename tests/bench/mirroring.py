@@ -23,8 +23,8 @@ _JUDGED_FROM = 10000    # With fewer records than this, start-up dominates.
 
 METHODS = {
     "mirror": "export --packs of the imported bundles, then again after "
-              f"{CHANGES} changes, half of them new records and half later builds.  The index is "
-              "that of --papers.  Disk is allocated blocks.",
+              f"{CHANGES} changes, half of them new records and half with a new DOI.  The index "
+              "is that of --papers.  Disk is allocated blocks.",
     "sync": "that mirror into an empty cache, from one nginx worker on the same cores, beside "
             "import of the same records as one pack; then with nothing new, and with "
             f"{CHANGES} new records.  The heap is set beside that for a tenth of the records.",
@@ -118,7 +118,8 @@ class Mirroring:
             turn, half = next(rounds), min(CHANGES // 2, count)
             seeds = [*range(half), *range(count + turn * half, count + (turn + 1) * half)]
             self._import(cache, (encode(make_bundle(
-                varied_paper(seed), built_at=f"2026-09-01T00:00:{turn:02}Z")) for seed in seeds))
+                varied_paper(seed), built_at=f"2026-09-01T00:00:{turn:02}Z",
+                aliases=[("doi", f"10.5555/{seed}.{turn}")])) for seed in seeds))
             os.sync()
             return self._export(cache, root, len(seeds))
 
