@@ -752,6 +752,10 @@ entry_is_fixable(struct checker *c, const struct result *result)
 	const struct judgement *judgement = &c->judgement;
 	bool is_named = reference->kind == REFERENCE_ALIAS &&
 	    reference->alias.kind != ALIAS_DOI;
+	/* A DOI that a catalog ties to the paper counts as one that it lists.
+	 */
+	unsigned agreements = judgement->agreements + c->retitled +
+	    (c->doi.tied && judgement->place == PLACE_UNKNOWN);
 	struct buf year = { 0 };
 	bool misdated;
 
@@ -762,19 +766,18 @@ entry_is_fixable(struct checker *c, const struct result *result)
 	for (enum problem i = 0; i < PROBLEM_FIRST_NOTE; i++)
 		if (has(c, i))
 			return false;
-	if (is_named)
-		return true;
-	if (judgement->other_type ||
-	    judgement->agreements + c->retitled +
-		    (c->doi.tied && judgement->place == PLACE_UNKNOWN) <
-		2)
+	if (!is_named && (judgement->other_type || agreements < 2))
 		return false;
 	/* With an id but no record it gets no_record, which --strict fails. */
-	if (c->record == NULL &&
+	if (!is_named && c->record == NULL &&
 	    (c->strict || c->paper == NULL || !record_is_absent(result)))
 		return false;
-	/* With an id and no venue it cites the preprint, whose year counts. */
-	if (reference->venue != VENUE_PUBLISHED)
+	/*
+	 * With an id and no venue it cites the preprint, whose year counts.  A
+	 * DOI would prevent that, but not one that it inherits.
+	 */
+	if (reference->venue != VENUE_PUBLISHED ||
+	    (reference->parent.len > 0 && reference->container.len == 0))
 		year_check(c, result, &year);
 	misdated = year.len > 0;
 	buf_free(&year);

@@ -51,7 +51,7 @@ def test_row(pith, name, expected):
         assert checked("--fix") == checked() == (expected, code)
     else:
         pith("check", "--offline", "--fix", name, code=2)
-    if expected == "-" or code != 0 or not name.endswith(".bib"):
+    if expected == "-" or code != 0 or not name.endswith(".bib") or b"crossref" in original:
         assert path.read_bytes() == original
     else:
         assert b"pith:2025:" in path.read_bytes()
