@@ -93,9 +93,9 @@ headers = \
 	src/index/private.h src/index/transfer.h \
 	src/search/private.h src/search/search.h \
 	src/catalog/catalog.h src/catalog/private.h \
-	src/resolve/binding.h src/resolve/explain.h src/resolve/identify.h \
-	src/resolve/lookup.h src/resolve/private.h src/resolve/request.h \
-	src/resolve/resolver.h src/resolve/routes.h src/resolve/sources.h \
+	src/resolve/binding.h src/resolve/identify.h src/resolve/lookup.h \
+	src/resolve/private.h src/resolve/request.h src/resolve/resolver.h \
+	src/resolve/sources.h \
 	src/check/check.h \
 	src/mirror/mirror.h src/mirror/packfile.h src/mirror/private.h \
 	src/cli/batch.h src/cli/card.h src/cli/command.h src/cli/documents.h \

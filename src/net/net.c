@@ -505,8 +505,6 @@ net_wait(struct net *net, const int *fds, size_t count, int64_t timeout,
 		t = queue_remove(&net->finished, &net->finished.first);
 		t->finished = true;
 		task_wake_all(&t->waiter);
-		if (t->done != NULL)
-			t->done(t);
 	}
 }
 

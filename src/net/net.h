@@ -70,17 +70,16 @@ struct transfer {
 	bool short_wait;
 	unsigned timeout_factor; /* for a slow request; 0 counts as 1 */
 	const struct policy *policy;
-	/* Called from net_wait; may be NULL. */
-	void (*done)(struct transfer *transfer);
-	void *owner;
 	/*
 	 * If set, takes the body piece by piece, each byte once and in order,
 	 * even across retries.  It may block; false ends the transfer as
 	 * failed. The timeout then bounds a silence, not the whole request.
 	 */
 	bool (*sink)(struct transfer *transfer, struct str bytes);
+	void *owner; /* for the sink's use */
 
 	/* The answer. */
+	bool finished;
 	enum transfer_outcome outcome;
 	long code;
 	bool html; /* the answer, even a refusal, was labelled as a web page */
@@ -99,7 +98,6 @@ struct transfer {
 	unsigned failures, timeouts;
 	/* It starts only when its whole limit fits the budget. */
 	bool needs_room;
-	bool finished;
 };
 
 void transfer_free(struct transfer *transfer);
@@ -111,6 +109,7 @@ struct net *net_new(const struct net_options *options);
 /* Abandons unfinished transfers, which must still exist. */
 void net_free(struct net *net);
 
+/* Queues a transfer, which net_wait then moves on until it is finished. */
 void net_start(struct net *net, struct transfer *transfer);
 
 /*

@@ -69,6 +69,16 @@ refresh_is_due(const struct request *request, const struct alias *alias)
 	    (options->refresh || at == 0 || now - at > options->max_age);
 }
 
+bool
+answer_exceeds_max_age(const struct request *request, const struct alias *alias)
+{
+	const struct resolver_options *options = &request->resolver->options;
+
+	return request->result.error.status == STATUS_OK &&
+	    !request->result.stale && !options->refresh &&
+	    options->max_age > 0 && refresh_is_due(request, alias);
+}
+
 static bool
 later_version_is_wanted(const struct request *request, unsigned flags)
 {
@@ -419,6 +429,9 @@ evidence_is_doubtful(const struct fetch *f)
 	const struct evidence *evidence = &f->evidence;
 	unsigned heard = evidence->heard;
 
+	/* An interrupted fetch leaves questions unasked. */
+	if (task_cancelled())
+		return true;
 	/* One answer of the registry's makes up for its other routes. */
 	if (heard & 1U << WITNESS_PAGE)
 		heard |= 1U << WITNESS_REGISTRY;

@@ -109,6 +109,11 @@ struct fetch;
 enum need need_of(
     const struct request *request, const struct alias *alias, unsigned flags);
 
+/* Whether an answer that was just fetched, and is not stale, is too old even
+ * so. */
+bool answer_exceeds_max_age(
+    const struct request *request, const struct alias *alias);
+
 /* The time that source proves by giving a record that was signed at signed_at.
  */
 int64_t source_time(

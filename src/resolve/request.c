@@ -321,7 +321,7 @@ paper_fetch(struct fetch *f, struct str name, struct outcome *outcome)
 /* Returns false if it has only waited for another task, and must start again.
  */
 static bool
-sources_consult(
+sources_consult_once(
     struct request *request, const struct alias *alias, unsigned flags)
 {
 	struct resolver *r = request->resolver;
@@ -359,6 +359,30 @@ sources_consult(
 	return true;
 }
 
+static void
+sources_consult(
+    struct request *request, const struct alias *alias, unsigned flags)
+{
+	struct result *result = &request->result;
+	bool was_cached = result->error.status == STATUS_OK;
+	enum change change;
+
+	while (!sources_consult_once(request, alias, flags))
+		continue;
+	/* A new record may come from a mirror, whose word can be too old. */
+	if (!was_cached && answer_exceeds_max_age(request, alias)) {
+		change = result->change;
+		while (!sources_consult_once(request, alias, flags))
+			continue;
+		result->change = change;
+	}
+	if (answer_exceeds_max_age(request, alias)) {
+		result->stale = true;
+		error_set(&result->error, STATUS_OK,
+		    "no source could vouch for it within --max-age");
+	}
+}
+
 /* The reference. */
 
 /* Returns a copy of alias that lasts as long as the result. */
@@ -381,8 +405,7 @@ request_get(struct request *request, const struct alias *alias, unsigned flags)
 	request->cut_short = false;
 	cache_look_up(request, alias);
 	if (need_of(request, alias, flags) != NEED_NOTHING)
-		while (!sources_consult(request, alias, flags))
-			continue;
+		sources_consult(request, alias, flags);
 	result_complete(request, alias);
 	return request->result.error.status;
 }

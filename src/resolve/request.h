@@ -55,14 +55,4 @@ void request_ask_arxiv(struct request *request);
 /* The state that all requests share for identifying; made on first use. */
 struct identifier *request_identifier(struct request *request);
 
-/* These are identification's side of the bargain. */
-
-/* Whether a publisher's DOI needs identify_paper, given the look-up's result.
- */
-bool identify_is_needed(
-    const struct result *result, const struct resolver_options *options);
-
-/* Frees what those have left in the request, and zeroes its identity. */
-void identify_forget(struct request *request);
-
 #endif

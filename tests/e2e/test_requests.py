@@ -120,6 +120,21 @@ def test_mirror_speaks_for_now_only_without_a_registry(pith, registry, mirror, p
     assert row["checked_at"].startswith(BUILT_AT if has_registry else day())
 
 
+def test_max_age_holds_for_a_first_answer_from_a_mirror(pith, registry, mirror, paper):
+    mirror.add(paper)
+    registry.add(paper.but(version=2))
+    row = pith.row("resolve", "--max-age", "1h", paper.id, code=0)
+    assert (row["version"], row["change"], row["stale"]) == (2, "added", False)
+
+
+def test_answer_that_stays_older_than_max_age_is_stale(pith, registry, paper):
+    registry.routes = {"bundle"}
+    pith.load(registry.add(paper))
+    result = pith.json("resolve", "--max-age", "1h", paper.id, code=0)
+    assert (result.row["stale"], result.row["checked_at"]) == (True, BUILT_AT)
+    assert_mentions(result.err, "warning", "--max-age")
+
+
 def test_many_cold_ids_bring_the_index_up_to_date_first(pith, registry, arxiv):
     revised, *same = wanted = harm.publish(registry, papers(20))
     load_index(pith, wanted, 3)

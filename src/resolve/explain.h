@@ -1,3 +1,0 @@
-/* Include resolve/resolver.h instead. */
-
-#include "resolve/resolver.h"

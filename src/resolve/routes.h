@@ -1,3 +1,0 @@
-/* Include resolve/sources.h instead. */
-
-#include "resolve/sources.h"
