@@ -260,8 +260,10 @@ abbreviates(struct str word, struct str words)
 	return found;
 }
 
-/* Whether the name of a body is among words, or with abbreviated, short for
- * them. */
+/*
+ * Whether a word that names body is among words.  If abbreviated is set, it may
+ * instead be short for some of them.
+ */
 static bool
 body_occurs(struct str body, struct str words, bool abbreviated)
 {
@@ -325,6 +327,12 @@ authors_tally(const struct authors *cited, const struct authors *known)
 	return tally;
 }
 
+static bool
+is_crowd(const struct authors *list)
+{
+	return list->others || list->people >= MANY_AUTHORS;
+}
+
 /* For two lists that both name people, and share no collaboration. */
 static enum people_evidence
 people_grade(const struct authors *cited, const struct authors *known,
@@ -332,11 +340,12 @@ people_grade(const struct authors *cited, const struct authors *known,
 {
 	size_t fewer =
 	    cited->people < known->people ? cited->people : known->people;
-	bool crowd = cited->others || cited->people >= MANY_AUTHORS;
+	/* The work has more authors than it lists. */
 	bool open = known->others || known->people < known->count;
 
+	/* With 2 for each who is known, this is at most half of them. */
 	if (tally->score <= fewer)
-		return tally->score == fewer || (crowd && open)
+		return tally->score == fewer || (is_crowd(cited) && open)
 		    ? PEOPLE_DOUBTFUL
 		    : PEOPLE_OTHER;
 	/* Publication may add an author or two, but not as many again. */
@@ -355,7 +364,10 @@ authors_grade(const struct authors *cited, const struct authors *known)
 	struct tally tally = authors_tally(cited, known);
 	struct people_match match = { PEOPLE_DOUBTFUL, false };
 
-	if (cited->count == 0 || known->count == 0) {
+	/* A crowd may be the members of a collaboration that signs alone. */
+	if (cited->count == 0 || known->count == 0 ||
+	    (known->people == 0 && cited->people == cited->count &&
+		!tally.same_body && is_crowd(cited))) {
 		match.evidence = PEOPLE_UNKNOWN;
 	} else if (tally.same_body) {
 		match.evidence = PEOPLE_MOST;
@@ -364,11 +376,7 @@ authors_grade(const struct authors *cited, const struct authors *known)
 		match.is_slight = tally.score <= KIN_SAME && tally.whole == 0;
 	} else if (cited->people < cited->count &&
 	    known->people < known->count) {
-		match.evidence = PEOPLE_OTHER;
-	} else if (known->people == 0 &&
-	    (cited->others || cited->people >= MANY_AUTHORS)) {
-		/* They may be the members of the collaboration. */
-		match.evidence = PEOPLE_UNKNOWN;
+		match.evidence = PEOPLE_OTHER; /* two collaborations */
 	}
 	return match;
 }

@@ -319,8 +319,7 @@ place_compare(struct judgement *j, const struct reference *reference,
 	    : page_agrees(j, reference, work)                   ? PLACE_PAGE
 								: PLACE_UNKNOWN;
 
-	/* On arXiv, a comment often lists the place of the paper it is about.
-	 */
+	/* On arXiv, a comment often lists the place of its subject. */
 	if (place != PLACE_UNKNOWN && work->arxiv.len > 0 &&
 	    j->title < TITLE_REWORDED && title_is_comment(work->title))
 		return PLACE_UNKNOWN;

@@ -19,8 +19,7 @@ bool title_starts_numbered(struct str folded);
 
 struct people_match {
 	enum people_evidence evidence;
-	/* It rests on one family name, and no more of the rest than initials.
-	 */
+	/* All that agrees is one family name, and perhaps initials. */
 	bool is_slight;
 };
 
@@ -34,8 +33,7 @@ struct people_match people_compare(
 /* Of a reference's people, no more than these are worth comparing. */
 #define PEOPLE_COMPARED 32
 
-/* Whether the family names of enough known people, or their body's, are in
- * text. */
+/* Whether text has the family names of enough known people, or their team. */
 bool people_occur(struct str known, struct str text, size_t enough);
 
 /*
