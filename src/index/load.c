@@ -24,9 +24,12 @@
 
 #define SORT_BYTES (16 * MIB)
 
-/* LMDB keeps each page that a transaction changes on the heap. */
-#define BATCH_PAIRS 8192
-#define BATCH_BYTES (4 * MIB)
+/*
+ * LMDB keeps each page that a transaction changes on the heap, and each key may
+ * change one.  Hints, the shortest, come to 8,000 in so many bytes.
+ */
+#define HINT_BATCH_BYTES (96 * KIB)
+#define BATCH_BYTES (2 * MIB)
 
 /* What a paper needs in full pages beyond its id and value, hints included. */
 #define PAPER_OVERHEAD 75
@@ -45,7 +48,6 @@ struct batch {
 	struct db *db;
 	enum index_table table;
 	struct buf pairs; /* encoded strings: key, value, key, ... */
-	size_t count;
 };
 
 struct rewrite {
@@ -62,15 +64,15 @@ struct index_load {
 	struct lock lock;
 	struct sorter *papers, *hints;
 	bool rewrite; /* it began with hints missing, or an outdated file */
-	struct batch batch, links;
+	struct buf
+	    pending; /* for each paper or link: its table, key and value */
 	struct merge merge;
-	struct buf outcomes; /* a byte for each paper of the batch */
 	struct buf encoded;
 	uint64_t counts[MERGE_OUTCOMES];
 	struct error failure; /* papers or hints may be lost: write no more */
 };
 
-/* The file goes while it is still locked: see lock_try. */
+/* The file is removed while still locked, so lock_try can tell a stale one. */
 static void
 lock_release(struct lock *lock)
 {
@@ -136,62 +138,23 @@ index_clear(struct index *index, struct error *err)
 	return status;
 }
 
-/* Returns whether the batch is now full. */
-static bool
-batch_push(struct batch *batch, struct str key, struct str value)
-{
-	encode_str(&batch->pairs, key);
-	encode_str(&batch->pairs, value);
-	return ++batch->count >= BATCH_PAIRS || batch->pairs.len >= BATCH_BYTES;
-}
-
-static enum status
-batch_put(struct db_txn *txn, void *arg, struct error *err)
-{
-	const struct batch *batch = arg;
-	struct decoder in = { buf_str(&batch->pairs), false };
-	enum status status = STATUS_OK;
-
-	while (status == STATUS_OK && in.rest.len > 0) {
-		struct str key = decode_str(&in), value = decode_str(&in);
-
-		status = db_put(txn, batch->table, key, value, err);
-	}
-	return status;
-}
-
 static enum status
 batch_flush(struct batch *batch, struct error *err)
 {
-	enum status status = batch->count > 0
-	    ? db_write(batch->db, batch_put, batch, err)
-	    : STATUS_OK;
-
-	batch->pairs.len = 0;
-	batch->count = 0;
-	return status;
+	return db_put_pairs(batch->db, batch->table, &batch->pairs, err);
 }
 
 /* Adds to the batch in arg, and writes it if it is full. */
 static enum status
 batch_add(struct str key, struct str value, void *arg, struct error *err)
 {
-	return batch_push(arg, key, value) ? batch_flush(arg, err) : STATUS_OK;
-}
+	struct batch *batch = arg;
+	size_t full =
+	    batch->table == TABLE_HINTS ? HINT_BATCH_BYTES : BATCH_BYTES;
 
-static enum status
-bookmark_put(
-    struct index *index, struct str name, struct str value, struct error *err)
-{
-	struct batch batch = { .db = index->db, .table = TABLE_BOOKMARKS };
-	struct digest key;
-	enum status status;
-
-	digest_compute(name, &key);
-	batch_push(&batch, digest_str(&key), value);
-	status = batch_flush(&batch, err);
-	buf_free(&batch.pairs);
-	return status;
+	encode_str(&batch->pairs, key);
+	encode_str(&batch->pairs, value);
+	return batch->pairs.len >= full ? batch_flush(batch, err) : STATUS_OK;
 }
 
 static enum status
@@ -297,7 +260,7 @@ index_repair(struct index *index)
 	bool locked;
 
 	if (index->repair_failed || access(db_path(index->db), W_OK) != 0)
-		return true;
+		return index->repair_failed;
 	locked = lock_take(index, &lock, &err) == STATUS_OK;
 	if (locked &&
 	    index_totals_read(index->db, &totals, &err) == STATUS_OK &&
@@ -315,6 +278,18 @@ index_repair(struct index *index)
 	}
 	lock_release(&lock);
 	return locked;
+}
+
+/* A transaction may be run again, but a hint that is stored twice does no harm.
+ */
+static enum status
+hint_defer(struct str key, struct str value, void *arg, struct error *err)
+{
+	struct index_load *load = arg;
+
+	load->merge.totals.loading = true;
+	return load->rewrite ? STATUS_OK
+			     : sorter_add(load->hints, key, value, err);
 }
 
 enum status
@@ -337,6 +312,7 @@ index_load_begin(
 		.papers = sorter_new(index->dir, SORT_BYTES),
 		.hints = sorter_new(index->dir, SORT_BYTES),
 		.rewrite = totals.loading || totals.outdated,
+		.merge = { .in_load = true, .hint = hint_defer, .arg = *load },
 	};
 	return STATUS_OK;
 }
@@ -373,125 +349,83 @@ index_load_add(
 	return STATUS_OK;
 }
 
-static bool
-entry_next(struct decoder *in, struct index_entry *entry)
-{
-	struct str id = decode_str(in), value = decode_str(in);
-
-	return !in->failed && index_entry_decode(id, value, entry);
-}
-
-static bool
-is_change(enum merge_outcome outcome)
-{
-	return outcome != MERGE_SAME && outcome != MERGE_OUTDATED;
-}
-
 static enum status
-merge_work(struct db_txn *txn, void *arg, struct error *err)
+pending_work(struct db_txn *txn, void *arg, struct error *err)
 {
 	struct index_load *load = arg;
-	struct merge *merge = &load->merge;
-	struct decoder in = { buf_str(&load->batch.pairs), false };
-	struct index_entry entry;
-
-	if (merge_begin(merge, txn, err) != STATUS_OK)
-		return err->status;
-	for (load->outcomes.len = 0; entry_next(&in, &entry);) {
-		if (merge_paper(merge, txn, &entry, err) != STATUS_OK)
-			return err->status;
-		buf_add_byte(&load->outcomes, (char)merge->outcome);
-		merge->totals.loading |= is_change(merge->outcome);
-	}
-	return merge_end(merge, txn, err);
-}
-
-/* A transaction may be run again, so its changes are counted after it. */
-static enum status
-batch_merge(struct index_load *load, struct error *err)
-{
-	struct decoder in = { buf_str(&load->batch.pairs), false };
-	struct index_entry entry;
-
-	if (load->batch.count == 0)
-		return STATUS_OK;
-	if (db_write(load->index->db, merge_work, load, err) != STATUS_OK)
-		return err->status;
-	for (size_t i = 0; entry_next(&in, &entry); i++) {
-		enum merge_outcome outcome = (uint8_t)load->outcomes.ptr[i];
-
-		load->counts[outcome]++;
-		if (is_change(outcome) && !load->rewrite &&
-		    index_hints_each(
-			&entry.paper, hint_sort, load->hints, err) != STATUS_OK)
-			return err->status;
-	}
-	load->batch.pairs.len = 0;
-	load->batch.count = 0;
-	return STATUS_OK;
-}
-
-static enum status
-links_work(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct index_load *load = arg;
-	struct decoder in = { buf_str(&load->links.pairs), false };
+	struct decoder in = { buf_str(&load->pending), false };
 	enum status status = merge_begin(&load->merge, txn, err);
 
 	while (status == STATUS_OK && in.rest.len > 0) {
+		enum index_table table = (enum index_table)decode_uint(&in);
 		struct str key = decode_str(&in), value = decode_str(&in);
 
-		status = merge_link(&load->merge, txn, key, value, true, err);
+		status = merge_add(&load->merge, table, key, value, err);
 	}
-	return status == STATUS_OK ? merge_end(&load->merge, txn, err) : status;
+	return status == STATUS_OK ? merge_end(&load->merge, err) : status;
 }
 
 static enum status
-links_merge(struct index_load *load, struct error *err)
+pending_merge(struct index_load *load, struct error *err)
 {
-	if (load->links.count > 0 &&
-	    db_write(load->index->db, links_work, load, err) != STATUS_OK)
+	if (load->pending.len == 0)
+		return STATUS_OK;
+	if (db_write(load->index->db, pending_work, load, err) != STATUS_OK)
 		return load_fail(load, err);
-	load->links.pairs.len = 0;
-	load->links.count = 0;
+	for (size_t i = 0; i < MERGE_OUTCOMES; i++)
+		load->counts[i] += load->merge.counts[i];
+	load->pending.len = 0;
 	return STATUS_OK;
+}
+
+static enum status
+pending_add(struct index_load *load, enum index_table table, struct str key,
+    struct str value, struct error *err)
+{
+	if (load_status(load, err) != STATUS_OK)
+		return err->status;
+	encode_uint(&load->pending, table);
+	encode_str(&load->pending, key);
+	encode_str(&load->pending, value);
+	return load->pending.len >= BATCH_BYTES ? pending_merge(load, err)
+						: STATUS_OK;
 }
 
 enum status
 index_load_link(struct index_load *load, struct str key, struct str value,
     struct error *err)
 {
-	if (load_status(load, err) != STATUS_OK)
-		return err->status;
-	return batch_push(&load->links, key, value) ? links_merge(load, err)
-						    : STATUS_OK;
+	return pending_add(load, TABLE_LINKS, key, value, err);
 }
 
 static enum status
-paper_queue(struct str id, struct str value, void *arg, struct error *err)
+paper_queue(struct str id, struct str value, void *load, struct error *err)
 {
-	struct index_load *load = arg;
-
-	return batch_push(&load->batch, id, value) ? batch_merge(load, err)
-						   : STATUS_OK;
+	return pending_add(load, TABLE_PAPERS, id, value, err);
 }
 
 static enum status
 papers_store(struct index_load *load, struct error *err)
 {
 	if (load_status(load, err) != STATUS_OK ||
-	    links_merge(load, err) != STATUS_OK ||
 	    sorter_drain(load->papers, paper_queue, load, err) != STATUS_OK)
 		return err->status;
-	return batch_merge(load, err);
+	return pending_merge(load, err);
 }
 
 enum status
 index_load_checkpoint(struct index_load *load, struct str name,
     struct str value, struct error *err)
 {
+	struct digest key;
+
+	digest_compute(name, &key);
+	load->encoded.len = 0;
+	encode_str(&load->encoded, digest_str(&key));
+	encode_str(&load->encoded, value);
 	if (papers_store(load, err) != STATUS_OK ||
-	    bookmark_put(load->index, name, value, err) != STATUS_OK)
+	    db_put_pairs(load->index->db, TABLE_BOOKMARKS, &load->encoded,
+		err) != STATUS_OK)
 		return load_fail(load, err);
 	return STATUS_OK;
 }
@@ -543,9 +477,7 @@ index_load_end(
 	sorter_free(load->papers);
 	sorter_free(load->hints);
 	merge_free(&load->merge);
-	buf_free(&load->links.pairs);
-	buf_free(&load->batch.pairs);
-	buf_free(&load->outcomes);
+	buf_free(&load->pending);
 	buf_free(&load->encoded);
 	lock_release(&load->lock);
 	free(load);

@@ -22,11 +22,6 @@ struct flush {
 	struct merge merge;
 };
 
-struct hinting {
-	struct db_txn *txn;
-	struct str id;
-};
-
 static bool
 same_number(const struct digest *a, const struct digest *b)
 {
@@ -110,6 +105,8 @@ rank_raise(struct rank *rank, const struct rank *least)
 enum status
 merge_begin(struct merge *merge, struct db_txn *txn, struct error *err)
 {
+	merge->txn = txn;
+	memset(merge->counts, 0, sizeof(merge->counts));
 	merge->wrote = merge->changed = false;
 	merge->log.len = 0;
 	return index_totals_get(txn, &merge->totals, err);
@@ -136,42 +133,61 @@ serial_next(struct merge *merge)
 	return totals->serial;
 }
 
-enum status
-merge_paper(struct merge *merge, struct db_txn *txn, struct index_entry *entry,
-    struct error *err)
+/* Puts entry in the place of old, whose key and value had old_bytes. */
+static enum status
+entry_store(struct merge *merge, const struct index_entry *entry,
+    const struct paper *old, size_t old_bytes, struct error *err)
 {
 	struct index_totals *totals = &merge->totals;
-	struct index_entry old = { .paper.deleted = true };
-	struct str id = entry->paper.id, value;
+	struct str id = entry->paper.id;
+
+	index_entry_encode(entry, &merge->encoded);
+	totals->papers += !entry->paper.deleted;
+	totals->papers -= !old->deleted;
+	totals->detailed += entry->paper.detailed;
+	totals->detailed -= old->detailed;
+	totals->bytes += id.len + merge->encoded.len;
+	totals->bytes -= old_bytes;
+	merge->wrote = true;
+	return db_put(
+	    merge->txn, TABLE_PAPERS, id, buf_str(&merge->encoded), err);
+}
+
+static enum status
+paper_merge(
+    struct merge *merge, struct str id, struct str value, struct error *err)
+{
+	struct index_entry entry, old = { .paper.deleted = true };
+	enum merge_outcome outcome;
+	struct str stored;
 	bool replace;
 
-	if (db_get(txn, TABLE_PAPERS, id, &value, err) != STATUS_OK)
+	if (db_get(merge->txn, TABLE_PAPERS, id, &stored, err) != STATUS_OK)
 		return err->status;
-	if (value.ptr != NULL && !index_entry_decode(id, value, &old))
-		return db_damaged(txn, ENTRY_MALFORMED, err);
-	replace = value.ptr == NULL || replaces(entry, &old);
-	merge->outcome = outcome_name(&entry->paper, &old.paper, replace);
+	if (!index_entry_decode(id, value, &entry) ||
+	    (stored.ptr != NULL && !index_entry_decode(id, stored, &old)))
+		return db_damaged(merge->txn, ENTRY_MALFORMED, err);
+	replace = stored.ptr == NULL || replaces(&entry, &old);
+	outcome = outcome_name(&entry.paper, &old.paper, replace);
+	merge->counts[outcome]++;
 	if (!replace)
 		return STATUS_OK;
 
-	if (entry->direct)
-		rank_raise(&entry->rank, &old.rank);
-	entry->serial = old.serial;
-	if (merge->outcome != MERGE_SAME || value.ptr == NULL) {
-		entry->serial = serial_next(merge);
+	if (entry.direct)
+		rank_raise(&entry.rank, &old.rank);
+	entry.serial = old.serial;
+	if (outcome != MERGE_SAME || stored.ptr == NULL) {
+		entry.serial = serial_next(merge);
 		encode_be(buf_reserve(&merge->log, DOC_SIZE), doc_from_id(id),
 		    DOC_SIZE);
 		merge->log.len += DOC_SIZE;
 	}
-	index_entry_encode(entry, &merge->encoded);
-	totals->papers += !entry->paper.deleted;
-	totals->papers -= !old.paper.deleted;
-	totals->detailed += entry->paper.detailed;
-	totals->detailed -= old.paper.detailed;
-	totals->bytes += merge->encoded.len + (value.ptr == NULL ? id.len : 0);
-	totals->bytes -= value.len;
-	merge->wrote = true;
-	return db_put(txn, TABLE_PAPERS, id, buf_str(&merge->encoded), err);
+	if (entry_store(merge, &entry, &old.paper,
+		stored.ptr != NULL ? id.len + stored.len : 0, err) != STATUS_OK)
+		return err->status;
+	return outcome != MERGE_SAME || entry.direct
+	    ? index_hints_each(&entry.paper, merge->hint, merge->arg, err)
+	    : STATUS_OK;
 }
 
 static bool
@@ -190,10 +206,11 @@ link_replaced(const struct link *link, const struct link *old)
 	return old->replaced;
 }
 
-enum status
-merge_link(struct merge *merge, struct db_txn *txn, struct str key,
-    struct str value, bool foreign, struct error *err)
+static enum status
+link_merge(
+    struct merge *merge, struct str key, struct str value, struct error *err)
 {
+	struct db_txn *txn = merge->txn;
 	struct link link, old = { 0 };
 	struct str stored;
 	uint64_t serial;
@@ -203,11 +220,11 @@ merge_link(struct merge *merge, struct db_txn *txn, struct str key,
 	if (!index_link_decode(value, &link, &serial) ||
 	    (stored.ptr != NULL && !index_link_decode(stored, &old, &serial)))
 		return db_damaged(txn, LINK_MALFORMED, err);
-	if (!foreign || link.replaced.ptr == NULL)
+	if (!merge->in_load || link.replaced.ptr == NULL)
 		link.replaced = link_replaced(&link, &old);
 	/* With the stored serial, the same answer gives the same bytes. */
 	index_link_encode(&link, serial, &merge->encoded);
-	if (foreign &&
+	if (merge->in_load &&
 	    (link.time < old.time || str_eq(buf_str(&merge->encoded), stored)))
 		return STATUS_OK;
 	index_link_encode(&link, serial_next(merge), &merge->encoded);
@@ -215,14 +232,22 @@ merge_link(struct merge *merge, struct db_txn *txn, struct str key,
 	return db_put(txn, TABLE_LINKS, key, buf_str(&merge->encoded), err);
 }
 
+enum status
+merge_add(struct merge *merge, enum index_table table, struct str key,
+    struct str value, struct error *err)
+{
+	return table == TABLE_PAPERS ? paper_merge(merge, key, value, err)
+				     : link_merge(merge, key, value, err);
+}
+
 /* Adds the papers that have changed to the log, or starts a new log. */
 static enum status
-log_write(struct merge *merge, struct db_txn *txn, struct error *err)
+log_write(struct merge *merge, struct error *err)
 {
 	struct index_totals *totals = &merge->totals;
 	struct str old;
 
-	if (db_get(txn, TABLE_TOTALS, LOG_KEY, &old, err) != STATUS_OK)
+	if (db_get(merge->txn, TABLE_TOTALS, LOG_KEY, &old, err) != STATUS_OK)
 		return err->status;
 	buf_set(&merge->encoded, old);
 	buf_add(&merge->encoded, buf_str(&merge->log));
@@ -232,16 +257,16 @@ log_write(struct merge *merge, struct db_txn *txn, struct error *err)
 	}
 	totals->logged = merge->encoded.len / DOC_SIZE;
 	return db_put(
-	    txn, TABLE_TOTALS, LOG_KEY, buf_str(&merge->encoded), err);
+	    merge->txn, TABLE_TOTALS, LOG_KEY, buf_str(&merge->encoded), err);
 }
 
 /* A transaction that writes nothing costs no flush. */
 enum status
-merge_end(struct merge *merge, struct db_txn *txn, struct error *err)
+merge_end(struct merge *merge, struct error *err)
 {
-	if (merge->log.len > 0 && log_write(merge, txn, err) != STATUS_OK)
+	if (merge->log.len > 0 && log_write(merge, err) != STATUS_OK)
 		return err->status;
-	return merge->wrote ? index_totals_put(txn, &merge->totals, err)
+	return merge->wrote ? index_totals_put(merge->txn, &merge->totals, err)
 			    : STATUS_OK;
 }
 
@@ -252,33 +277,23 @@ merge_free(struct merge *merge)
 	buf_free(&merge->encoded);
 }
 
-/* Format 1's form of the hint goes, or the paper would be found twice. */
+/*
+ * Format 1's form of the hint, which ends in the id, is deleted, or the paper
+ * would be found twice.
+ */
 static enum status
 hint_put(struct str key, struct str value, void *arg, struct error *err)
 {
-	const struct hinting *h = arg;
-	char old[DB_MAX_KEY];
+	const struct merge *merge = arg;
+	uint64_t doc = decode_be(key.ptr + HINT_PREFIX_SIZE, DOC_SIZE);
+	char old[HINT_PREFIX_SIZE + DOC_ID_SIZE];
+	struct str id = doc_id((uint32_t)doc, old + HINT_PREFIX_SIZE);
 
 	memcpy(old, key.ptr, HINT_PREFIX_SIZE);
-	memcpy(old + HINT_PREFIX_SIZE, h->id.ptr, h->id.len);
-	if (db_delete(h->txn, TABLE_HINTS,
-		str_make(old, HINT_PREFIX_SIZE + h->id.len), err) != STATUS_OK)
+	if (db_delete(merge->txn, TABLE_HINTS,
+		str_make(old, HINT_PREFIX_SIZE + id.len), err) != STATUS_OK)
 		return err->status;
-	return db_put(h->txn, TABLE_HINTS, key, value, err);
-}
-
-static enum status
-paper_write(struct flush *flush, struct db_txn *txn, struct str id,
-    struct str value, struct error *err)
-{
-	struct index_entry entry;
-
-	if (!index_entry_decode(id, value, &entry))
-		return db_damaged(txn, ENTRY_MALFORMED, err);
-	if (merge_paper(&flush->merge, txn, &entry, err) != STATUS_OK)
-		return err->status;
-	return index_hints_each(
-	    &entry.paper, hint_put, &(struct hinting){ txn, id }, err);
+	return db_put(merge->txn, TABLE_HINTS, key, value, err);
 }
 
 static enum status
@@ -290,15 +305,12 @@ flush_work(struct db_txn *txn, void *arg, struct error *err)
 	enum status status = merge_begin(&flush->merge, txn, err);
 
 	while (status == STATUS_OK && in.rest.len > 0) {
-		struct str name = decode_str(&in), key = str_skip(name, 1);
-		struct str value = strmap_get(&index->waiting, name);
+		struct str name = decode_str(&in);
 
-		status = name.ptr[0] == TABLE_PAPERS
-		    ? paper_write(flush, txn, key, value, err)
-		    : merge_link(&flush->merge, txn, key, value, false, err);
+		status = merge_add(&flush->merge, (uint8_t)name.ptr[0],
+		    str_skip(name, 1), strmap_get(&index->waiting, name), err);
 	}
-	return status == STATUS_OK ? merge_end(&flush->merge, txn, err)
-				   : status;
+	return status == STATUS_OK ? merge_end(&flush->merge, err) : status;
 }
 
 static void
@@ -315,7 +327,8 @@ waiting_forget(struct index *index)
 static enum status
 waiting_flush(struct index *index, struct error *err)
 {
-	struct flush flush = { .index = index };
+	struct flush flush = { index,
+		{ .hint = hint_put, .arg = &flush.merge } };
 	enum status status = db_try_write(index->db, flush_work, &flush, err);
 
 	merge_free(&flush.merge);

@@ -189,29 +189,29 @@ enum merge_outcome {
 	MERGE_OUTCOMES
 };
 
-/* The papers and links that one transaction merges into the file. */
+/* Merges papers and links into the file, a transaction at a time. */
 struct merge {
+	bool in_load; /* then links come from another cache, and may be old */
+	index_pair_visit
+	    *hint; /* takes the hints of each paper that is stored */
+	void *arg;
+
+	/* The rest is about the current or last transaction. */
+	struct db_txn *txn;
+	uint64_t counts[MERGE_OUTCOMES];
 	struct index_totals totals;
-	bool wrote, changed;        /* anything; more than a date */
-	enum merge_outcome outcome; /* of the last paper */
-	struct buf log;             /* the papers that it has changed */
+	bool wrote;     /* it has stored something */
+	bool changed;   /* and that was more than a paper's date */
+	struct buf log; /* the papers that it has changed */
 	struct buf encoded;
 };
 
 enum status merge_begin(
     struct merge *merge, struct db_txn *txn, struct error *err);
-
-/* Stores entry unless the table has newer.  Its hints are left to the caller.
- */
-enum status merge_paper(struct merge *merge, struct db_txn *txn,
-    struct index_entry *entry, struct error *err);
-
-/* Stores a link's value.  A foreign one, from another cache, may lose. */
-enum status merge_link(struct merge *merge, struct db_txn *txn, struct str key,
-    struct str value, bool foreign, struct error *err);
-
-enum status merge_end(
-    struct merge *merge, struct db_txn *txn, struct error *err);
+/* Stores the value of a paper or a link, unless the file has a newer one. */
+enum status merge_add(struct merge *merge, enum index_table table,
+    struct str key, struct str value, struct error *err);
+enum status merge_end(struct merge *merge, struct error *err);
 void merge_free(struct merge *merge);
 
 /* load.c */

@@ -3,8 +3,9 @@
  * segment is stamped with the state of its source.  The documents that have
  * changed since are scanned into memory, and when they are too many the segment
  * is made again.  So storing a record costs nothing here, and a segment may be
- * deleted at any time.  A source that is small, or lies in a folder that cannot
- * be written, has no segment: all of it is scanned, once a run.
+ * deleted at any time.  A small source has no segment: all of it is
+ * the tail.  If the cache's folder cannot be written, the segment is made among
+ * the temporary files and lasts for one run.
  */
 #include <stdlib.h>
 #include <unistd.h>
@@ -182,14 +183,18 @@ static const struct source papers_source = { { .file = "search-index.mdb",
 						 .tables = { "words" } },
 	"papers", papers_stamp, papers_scan };
 
-/* Forgets the tail, and starts from a segment with that stamp, or from none. */
+/* Forgets the tail, and starts from segment, or from nothing if that is NULL.
+ */
 static void
-corpus_reset(struct corpus *c, struct stamp stamp)
+corpus_reset(struct corpus *c, struct db *segment)
 {
+	if (c->segment != c->file && c->segment != segment)
+		db_free(c->segment);
 	table_free(&c->tail);
 	postings_free(&c->changed);
-	c->covered = stamp;
-	c->has_segment = stamp.identity != 0;
+	c->segment = segment;
+	c->covered =
+	    segment != NULL ? segment_stamp(segment) : (struct stamp){ 0 };
 	c->failure.status = STATUS_OK;
 	c->damaged = false;
 }
@@ -198,7 +203,7 @@ corpus_reset(struct corpus *c, struct stamp stamp)
 static enum status
 tail_read(struct corpus *c, const struct stamp *now, struct error *err)
 {
-	struct scan scan = { c, !c->has_segment, c->covered.serial,
+	struct scan scan = { c, c->segment == NULL, c->covered.serial,
 		.last = now->serial };
 	enum status status = c->source->scan(&scan, err);
 
@@ -217,7 +222,7 @@ segment_fill(struct db *fresh, void *arg, struct error *err)
 	struct corpus *c = arg;
 	struct stamp now = c->covered;
 
-	corpus_reset(c, (struct stamp){ 0 });
+	corpus_reset(c, NULL);
 	if (tail_read(c, &now, err) != STATUS_OK ||
 	    segment_spill(&c->tail, c->sorter, err) != STATUS_OK)
 		return err->status;
@@ -232,11 +237,11 @@ is_recent(const struct stamp *base, const struct stamp *now)
 	    now->serial - base->serial <= TAIL_DOCUMENTS;
 }
 
-/* Returns whether there now is a recent segment. */
+/* Writes segment, which lies in dir.  Returns whether c now starts from it. */
 static bool
-segment_make(struct corpus *c, const struct stamp *now)
+segment_make(struct corpus *c, struct db *segment, const char *dir,
+    const struct stamp *now)
 {
-	const char *dir = index_dir(c->search->index);
 	struct error err;
 	enum status status;
 
@@ -244,13 +249,38 @@ segment_make(struct corpus *c, const struct stamp *now)
 		return false;
 	c->covered = *now;
 	c->sorter = sorter_new(dir, SORT_BYTES);
-	status = db_rewrite(c->segment, segment_fill, c, &err);
+	status = db_rewrite(segment, segment_fill, c, &err);
 	sorter_free(c->sorter);
 	c->sorter = NULL;
 	if (status == STATUS_STORAGE && now->documents >= SLOW_DOCUMENTS)
 		report_printf(REPORT_NOTE, "%s", err.text);
-	corpus_reset(c, segment_stamp(c->segment));
-	return status == STATUS_OK && is_recent(&c->covered, now);
+	corpus_reset(c, status == STATUS_OK ? segment : NULL);
+	return is_recent(&c->covered, now);
+}
+
+/* The files are deleted as soon as they are open. */
+static bool
+temporary_make(struct corpus *c, const struct stamp *now)
+{
+	const char *parent = getenv("TMPDIR");
+	char *dir =
+	    xasprintf("%s/pith-XXXXXX", parent != NULL ? parent : "/tmp");
+	bool made = false;
+
+	if (mkdtemp(dir) != NULL) {
+		struct db *segment = db_new(dir, &c->source->schema);
+		char *lock = xasprintf("%s-lock", db_path(segment));
+
+		made = segment_make(c, segment, dir, now);
+		unlink(db_path(segment));
+		unlink(lock);
+		rmdir(dir);
+		free(lock);
+		if (c->segment != segment)
+			db_free(segment);
+	}
+	free(dir);
+	return made;
 }
 
 /* Scans the whole source: into a segment if that is worthwhile and possible. */
@@ -261,9 +291,11 @@ corpus_rebuild(struct corpus *c, const struct stamp *now, struct error *err)
 		report_printf(REPORT_NOTE,
 		    "indexing the words of %" PRIu64 " %s", now->documents,
 		    c->source->noun);
-	if (now->documents > TAIL_DOCUMENTS && segment_make(c, now))
+	if (now->documents > TAIL_DOCUMENTS &&
+	    (segment_make(c, c->file, index_dir(c->search->index), now) ||
+		temporary_make(c, now)))
 		return STATUS_OK;
-	corpus_reset(c, (struct stamp){ 0 });
+	corpus_reset(c, NULL);
 	return tail_read(c, now, err);
 }
 
@@ -273,13 +305,13 @@ static enum status
 corpus_load(struct corpus *c, const struct stamp *now, bool unsettled,
     struct error *err)
 {
-	corpus_reset(c, segment_stamp(c->segment));
+	corpus_reset(c, c->file);
 	if (is_recent(&c->covered, now))
 		return c->covered.serial < now->serial ? tail_read(c, now, err)
 						       : STATUS_OK;
 	/* A load would outdate a new segment at once, and makes one at its end.
 	 */
-	if (unsettled && c->has_segment)
+	if (unsettled && c->covered.identity != 0)
 		return STATUS_OK;
 	return corpus_rebuild(c, now, err);
 }
@@ -325,7 +357,7 @@ corpus_search(struct corpus *c, bool exact, corpus_finder *find, void *arg,
 			return STATUS_OK;
 	}
 	hits->count = 0;
-	return db_damage(c->segment, "a new one cannot be read", err);
+	return db_damage(c->file, "a new one cannot be read", err);
 }
 
 static void
@@ -334,7 +366,7 @@ segment_visit(struct corpus *c, const struct pattern *pattern, run_visit *visit,
 {
 	struct error ignored;
 
-	if (c->has_segment && !c->damaged)
+	if (c->segment != NULL && !c->damaged)
 		c->damaged = segment_read(c->segment, pattern, visit, arg,
 				 &ignored) != STATUS_OK;
 }
@@ -423,14 +455,14 @@ corpus_make(struct search *search, const struct source *source)
 {
 	return (struct corpus){ .source = source,
 		.search = search,
-		.segment = db_new(index_dir(search->index), &source->schema) };
+		.file = db_new(index_dir(search->index), &source->schema) };
 }
 
 static void
 corpus_free(struct corpus *c)
 {
-	corpus_reset(c, (struct stamp){ 0 });
-	db_free(c->segment);
+	corpus_reset(c, NULL);
+	db_free(c->file);
 	postings_free(&c->decoded);
 	buf_free(&c->scratch);
 }
@@ -468,10 +500,10 @@ search_prepare(struct search *search)
 	if (stop_requested() ||
 	    papers_stamp(search, &now, &unsettled, &ignored) != STATUS_OK)
 		return;
-	stored = segment_stamp(c->segment);
+	stored = segment_stamp(c->file);
 	if (now.documents > TAIL_DOCUMENTS && !is_recent(&stored, &now))
-		segment_make(c, &now);
-	else if (now.documents <= TAIL_DOCUMENTS && db_size(c->segment) > 0)
-		db_remove(c->segment, &ignored);
-	corpus_reset(c, (struct stamp){ 0 });
+		segment_make(c, c->file, index_dir(search->index), &now);
+	else if (now.documents <= TAIL_DOCUMENTS && db_size(c->file) > 0)
+		db_remove(c->file, &ignored);
+	corpus_reset(c, NULL);
 }

@@ -193,8 +193,8 @@ uint64_t record_doc(struct str arxiv_id, const struct digest *digest);
 struct corpus {
 	const struct source *source;
 	struct search *search;
-	struct db *segment;
-	bool has_segment;     /* otherwise the tail has every document */
+	struct db *file;      /* the segment in the cache's folder */
+	struct db *segment;   /* that, a temporary one, or NULL */
 	struct stamp covered; /* by the segment and the tail together */
 	struct table tail;
 	struct postings changed; /* the tail's documents, sorted */

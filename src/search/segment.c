@@ -160,20 +160,6 @@ segment_spill(struct table *table, struct sorter *sorter, struct error *err)
 	return s.status;
 }
 
-static enum status
-batch_work(struct db_txn *txn, void *batch, struct error *err)
-{
-	struct decoder in = { buf_str(batch), false };
-	enum status status = STATUS_OK;
-
-	while (status == STATUS_OK && in.rest.len > 0) {
-		struct str key = decode_str(&in), value = decode_str(&in);
-
-		status = db_put(txn, TABLE_WORDS, key, value, err);
-	}
-	return status;
-}
-
 /* Moves the block, unless it is empty, to the batch. */
 static void
 block_finish(struct writer *w)
@@ -241,18 +227,15 @@ static enum status
 run_gather(struct str term, struct str bytes, void *arg, struct error *err)
 {
 	struct writer *w = arg;
-	enum status status = STATUS_OK;
 
 	if (!str_eq(term, buf_str(&w->term))) {
 		term_finish(w);
 		buf_set(&w->term, term);
 	}
 	run_decode(bytes, &w->postings);
-	if (w->batch.len >= BATCH_BYTES) {
-		status = db_write(w->db, batch_work, &w->batch, err);
-		w->batch.len = 0;
-	}
-	return status;
+	return w->batch.len >= BATCH_BYTES
+	    ? db_put_pairs(w->db, TABLE_WORDS, &w->batch, err)
+	    : STATUS_OK;
 }
 
 enum status
@@ -271,7 +254,7 @@ segment_write(struct db *fresh, struct sorter *sorter,
 	if ((status = sorter_drain(sorter, run_gather, &w, err)) == STATUS_OK) {
 		term_finish(&w);
 		block_finish(&w);
-		status = db_write(fresh, batch_work, &w.batch, err);
+		status = db_put_pairs(fresh, TABLE_WORDS, &w.batch, err);
 	}
 	buf_free(&w.term);
 	postings_free(&w.postings);

@@ -198,6 +198,20 @@ def test_index_makes_and_clears_its_file_of_words(pith):
     assert not words.exists() and found(pith, "compiler") == []
 
 
+@pytest.mark.parametrize("has_room", [True, False])
+def test_read_only_cache_is_searched_without_its_files_of_words(new_pith, cleanup, has_room):
+    pith, unprivileged = harm.guest(new_pith, cleanup)
+    pith.index(*make_papers(1010)[4:], *PAPERS)
+    (pith.cache / "search-index.mdb").unlink()
+    harm.make_read_only(pith.cache)
+    (temporary := pith.cache.parent / "temporary").mkdir()
+    temporary.chmod(0o777 if has_room else 0o555)
+    before = harm.contents(pith.cache)
+    assert ranked(pith, "kernels", "quill", env={"TMPDIR": str(temporary)},
+                  **unprivileged) == harm.ids(PAPERS[1::-1])
+    assert harm.contents(pith.cache) == before and not list(temporary.iterdir())
+
+
 def test_terminal_gets_twenty_and_a_count_of_the_rest(pith):
     papers = [paper.but(title="Needle") for paper in make_papers(33)]
     pith.index(*papers)

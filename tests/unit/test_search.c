@@ -236,11 +236,11 @@ searches_follow_loads_and_puts(void **state)
 	assert_search_agrees_with_scan();
 	load_range(5, 8, 2);
 	assert_search_agrees_with_scan();
-	assert_int_equal(db_size(papers->segment), 0);
+	assert_int_equal(db_size(papers->file), 0);
 
 	load_range(1, 2000, 1);
 	assert_search_agrees_with_scan();
-	base = segment_stamp(papers->segment);
+	base = segment_stamp(papers->file);
 	assert_int_equal(base.documents, 2000);
 	load_range(5, 40, 2);
 	assert_search_agrees_with_scan();
@@ -249,8 +249,7 @@ searches_follow_loads_and_puts(void **state)
 	(paper = paper_of(11, 4))->deleted = true;
 	OK(index_put(the_index, paper, &err));
 	assert_search_agrees_with_scan();
-	assert_int_equal(
-	    segment_stamp(papers->segment).identity, base.identity);
+	assert_int_equal(segment_stamp(papers->file).identity, base.identity);
 
 	load_range(900, 3000, 2);
 	assert_search_agrees_with_scan();
@@ -258,7 +257,7 @@ searches_follow_loads_and_puts(void **state)
 
 	OK(index_clear(the_index, &err));
 	search_prepare(search);
-	assert_int_equal(db_size(papers->segment), 0);
+	assert_int_equal(db_size(papers->file), 0);
 }
 
 static void
