@@ -66,7 +66,7 @@ class Harness:
         self.authority = Authority(scratch / "tls")
         self._repeats = repeats
         self._binary = binary.resolve()
-        self._env = Pith(binary, scratch, self.authority.ca).env | {
+        self.env = Pith(binary, scratch, self.authority.ca).env | {
             "PYTHONPATH": str(Path(__file__).resolve().parent.parent)}
 
     def pith(self, cache: Path, *arguments: str | Path) -> Command:
@@ -92,7 +92,7 @@ class Harness:
         errors = self.scratch / "errors"
         with open(stdin, "rb") as source, open(self.output, "wb") as out, open(errors, "wb") as err:
             started = time.perf_counter()
-            process = subprocess.Popen(command, stdin=source, stdout=out, stderr=err, env=self._env)
+            process = subprocess.Popen(command, stdin=source, stdout=out, stderr=err, env=self.env)
             watch = HeapWatch(process.pid) if watch_heap else None
             process.wait()
             cost = Cost(time.perf_counter() - started, watch.stop() if watch else 0)
@@ -128,7 +128,7 @@ class Harness:
         with open(os.devnull, "wb") as null:
             quiet = [(os.POSIX_SPAWN_DUP2, null.fileno(), stream) for stream in (1, 2)]
             started = time.perf_counter()
-            _, status = os.waitpid(os.posix_spawn(argv[0], argv, self._env, file_actions=quiet), 0)
+            _, status = os.waitpid(os.posix_spawn(argv[0], argv, self.env, file_actions=quiet), 0)
             seconds = time.perf_counter() - started
         require(os.waitstatus_to_exitcode(status) == code, f"{shlex.join(argv)}: status {status}")
         return seconds

@@ -19,7 +19,7 @@ from pathlib import Path
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
 from bench import baseline, checking, citations, formatted, indexing  # noqa: E402
-from bench import mirroring, records, removal  # noqa: E402
+from bench import mirroring, records, removal, traffic  # noqa: E402
 from bench.harness import Failure, Harness, emptied  # noqa: E402
 from bench.report import Report  # noqa: E402
 
@@ -50,6 +50,7 @@ METHODS = {
     "references": "100 author-year references as wrapped text, as pdftotext gives it, through "
                   "check --offline; 70% are to papers in the index.",
     "check": checking.METHOD,
+    "traffic": traffic.METHOD,
     "titles": "entries with no identifier through check --offline: 60% have a paper's title, 10% "
               "a reworded one, and 30% are not in the index.",
     "remove": removal.METHOD,
@@ -143,6 +144,7 @@ def measure(options: argparse.Namespace, scratch: Path) -> bool:
         "citations": lambda: citations.accuracy(harness, report, options.samples / "citations"),
         "formatted": lambda: formatted.accuracy(harness, report, options.samples),
         "references": computed.references, "check": lambda: checking.measure(harness, report),
+        "traffic": lambda: traffic.measure(harness, report, data, options.records),
         "titles": lambda: citations.speed(harness, report, computed.loaded(), options.papers),
         "remove": lambda: removal.measure(harness, report, data, options.records),
         "mirror": mirrored.mirror, "sync": mirrored.sync, "large": mirrored.large,
