@@ -343,9 +343,11 @@ tasks_end(void)
 {
 	for (struct thread *t = state.threads; t != NULL; t = t->next)
 		turn_give(t);
+	/* Until it has exited, a thread may still be signalling another. */
+	for (struct thread *t = state.threads; t != NULL; t = t->next)
+		pthread_join(t->id, NULL);
 	for (struct thread *t = state.threads, *next; t != NULL; t = next) {
 		next = t->next;
-		pthread_join(t->id, NULL);
 		thread_free(t);
 	}
 	state.threads = state.idle = NULL;

@@ -57,8 +57,7 @@ void tasks_run(void);
 /* How long tasks_run can be put off, up to most. */
 int64_t tasks_idle_time(int64_t most);
 
-/* Ends every wait, now and until tasks_end.  Keep running them as they unwind.
- */
+/* Ends every wait until tasks_end.  Keep running them as they unwind. */
 void tasks_cancel(void);
 
 /* Whether any task has yet to end. */

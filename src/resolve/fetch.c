@@ -1,5 +1,5 @@
 /*
- * Asking the sources for one alias.  Read sources_ask, near the end, first: it
+ * Asking the sources for one alias.  Read numbers_find, near the end, first: it
  * lists the ways to a number in the order in which they are tried.
  *
  * That list is gone through twice at most.  The first pass gives each source
@@ -44,27 +44,23 @@ struct step {
 	size_t candidate;
 };
 
-#define EACH_ATTEMPT(a, f)                      \
-	for (struct attempt *a = (f)->attempts; \
-	     a < (f)->attempts + (f)->attempt_count; a++)
-
 /* The sources. */
 
 static void
 hint_add(struct fetch *f, enum source_kind kind, struct str url,
     const struct hint *hint)
 {
-	struct attempt *added = &f->attempts[f->attempt_count];
+	struct attempt *added = f->end;
 
-	EACH_ATTEMPT(a, f)
-	if (kind == SOURCE_LEARNED && str_eq(a->source->base, url))
-		return;
+	for (struct attempt *a = f->attempts; a < f->end; a++)
+		if (kind == SOURCE_LEARNED && str_eq(a->source->base, url))
+			return;
 	if (!sources_hint(f->resolver->sources, kind, url, &added->hinted))
 		return;
 	if (hint != NULL)
 		added->hinted.urls = *hint;
 	added->source = &added->hinted;
-	f->attempt_count++;
+	f->end++;
 }
 
 /* With the registry down, the hosts that other bundles name may stand in. */
@@ -87,26 +83,22 @@ attempts_list(struct fetch *f)
 	struct sources *sources = f->resolver->sources;
 	const struct cache_entry *cached = f->lookup->cached;
 	struct str hints = cached != NULL ? cached->record.hints : STR_NONE;
-	size_t most = sources->named_count + LIMIT_HINTS + LIMIT_LEARNED_HOSTS;
+	size_t most = sources->named_count + LIMIT_HINTS;
 	struct hint hint;
-	/* Only the registry knows a copy to be old, or a prefix to be shared.
-	 */
+	/* Only the registry knows that a copy is old, or a prefix shared. */
 	bool registry_first = sources->registry != NULL &&
 	    (f->afresh ||
 		(f->need == NEED_RECORD && f->alias->kind == ALIAS_NUMBER &&
 		    !alias_is_full_number(f->alias)));
 
-	f->attempts = xcalloc(most + 1, sizeof(*f->attempts));
-	f->arxiv = &f->attempts[most];
-	f->arxiv->source = sources->arxiv;
+	f->attempts = f->end =
+	    xcalloc(most + LIMIT_LEARNED_HOSTS, sizeof(*f->attempts));
 	if (registry_first)
-		f->attempts[f->attempt_count++].source = sources->registry;
+		f->end++->source = sources->registry;
 	for (size_t i = 0; i < sources->named_count; i++)
 		if (!registry_first || &sources->named[i] != sources->registry)
-			f->attempts[f->attempt_count++].source =
-			    &sources->named[i];
-	while (f->attempt_count < sources->named_count + LIMIT_HINTS &&
-	    hint_next(&hints, &hint))
+			f->end++->source = &sources->named[i];
+	while (f->end < f->attempts + most && hint_next(&hints, &hint))
 		hint_add(f, SOURCE_HINT,
 		    hint.base_url.ptr != NULL ? hint.base_url
 					      : url_origin(hint.bundle_url),
@@ -117,7 +109,7 @@ attempts_list(struct fetch *f)
 static bool
 has_successor(const struct fetch *f, const struct attempt *a)
 {
-	if (f->second_pass || a + 1 == f->attempts + f->attempt_count)
+	if (f->second_pass || a + 1 == f->end)
 		return false;
 	/* A hint is no reason to give up on a source that the user named. */
 	return a->source->kind & SOURCES_HINTED ||
@@ -199,9 +191,10 @@ error_set_at_url(
 
 /* Keeps the worst failure, to report if nothing is found. */
 static void
-failure_keep(struct fetch *f, const struct attempt *a, const struct error *why)
+failure_keep(
+    struct fetch *f, const struct source *source, const struct error *why)
 {
-	if (!(a->source->kind & SOURCES_HINTED) &&
+	if (!(source->kind & SOURCES_HINTED) &&
 	    failure_outranks(why->status, f->failure.status))
 		error_set_at_url(&f->failure, f, why);
 }
@@ -213,8 +206,7 @@ doubt_keep(struct fetch *f, struct step step, const struct error *why)
 	enum source_kind kind = step.attempt->source->kind;
 	struct evidence *evidence = &f->evidence;
 
-	/* A mirror's failure matters only where it stands in for the registry.
-	 */
+	/* A mirror's failure matters only if there is no registry. */
 	if (kind != SOURCE_REGISTRY &&
 	    (kind != SOURCE_MIRROR || f->resolver->sources->registry != NULL))
 		return;
@@ -236,7 +228,7 @@ step_fail(struct fetch *f, struct step step, const struct error *why)
 {
 	const struct route *route = step.route;
 
-	failure_keep(f, step.attempt, why);
+	failure_keep(f, step.attempt->source, why);
 	if (why->status == STATUS_NOT_FOUND) {
 		step.attempt->missed |= 1U << (route - routes);
 		return;
@@ -420,7 +412,7 @@ wrong_record_reject(
 	binding_error(f->alias, record, &why);
 	if (step.route->key != BY_NUMBER) {
 		doubt_keep(f, step, &why);
-		failure_keep(f, step.attempt, &why);
+		failure_keep(f, step.attempt->source, &why);
 	} else if (!number_has_prefix(&record->digest,
 		       str_from(f->candidates[step.candidate].number))) {
 		step_fail(f, step, &why);
@@ -428,7 +420,7 @@ wrong_record_reject(
 		/* This source answered truly; the candidate was wrong. */
 		candidate_settle(f, step.candidate);
 		if (f->candidates[step.candidate].asserted)
-			failure_keep(f, step.attempt, &why);
+			failure_keep(f, step.attempt->source, &why);
 	}
 }
 
@@ -465,7 +457,7 @@ record_consider(struct fetch *f, struct step step, const struct record *record)
 	if (cached != NULL &&
 	    (is_cached ? record_compare_copies(record, cached)
 		       : record_compare_versions(record, cached)) < 0) {
-		failure_keep(f, step.attempt, &behind);
+		failure_keep(f, step.attempt->source, &behind);
 		if (!is_cached)
 			candidate_settle(f, step.candidate);
 	} else if (record->level == LEVEL_BUNDLE) {
@@ -528,8 +520,7 @@ number_is_worth_asking(const struct fetch *f, struct step step)
 
 	if (f->candidates[step.candidate].settled)
 		return false;
-	/* A hint speaks only for its own record, unless the registry is down.
-	 */
+	/* A hint is for its own record, unless the registry is down. */
 	if (step.attempt->source->kind == SOURCE_HINT && !is_cached &&
 	    !f->registry_down)
 		return false;
@@ -551,8 +542,7 @@ candidate_fetch(struct fetch *f, size_t candidate, bool lone)
 
 	for (const struct route *const *route = routes_by_number;
 	     *route != NULL && candidate != NO_CANDIDATE; route++)
-		EACH_ATTEMPT(a, f)
-		{
+		for (struct attempt *a = f->attempts; a < f->end; a++) {
 			struct step step = { a, *route, candidate };
 
 			if (step.route->lone == lone &&
@@ -594,8 +584,7 @@ alias_routes_try(struct fetch *f, unsigned kinds)
 	struct str name = buf_str(&f->name);
 	struct route_answer answer;
 
-	EACH_ATTEMPT(a, f)
-	{
+	for (struct attempt *a = f->attempts; a < f->end; a++) {
 		if (!(a->source->kind & kinds) ||
 		    !route_can_ask(a->source, name))
 			continue;
@@ -631,6 +620,7 @@ page_follow(struct fetch *f, struct step step, struct route_answer *page)
 		route_score_hit(step.attempt->source, step.route, f->kind);
 	}
 	buf_free(&f->transfer.body);
+	/* It counts as a miss unless one of its links turns out to bind. */
 	step_fail(f, step, &miss);
 	for (size_t i = 0; i < page->number_count && !is_done(f); i++) {
 		size_t candidate = candidate_add(f, page->numbers[i], false);
@@ -654,8 +644,7 @@ page_try(struct fetch *f)
 	    ? str_head(alias_value(f->alias), NUMBER_SHORTEST)
 	    : buf_str(&f->id);
 
-	EACH_ATTEMPT(a, f)
-	{
+	for (struct attempt *a = f->attempts; a < f->end; a++) {
 		struct step step = { a, &routes[ROUTE_PAPER_PAGE],
 			NO_CANDIDATE };
 
@@ -674,8 +663,7 @@ computed_try(struct fetch *f, const struct digest *digest)
 	evidence_add(f, WITNESS_ARXIV, index_time(f->resolver, f->lookup));
 }
 
-/* The registry has been seen to leave a licence empty, which alters the number.
- */
+/* The registry may leave a licence empty, which gives another number. */
 static void
 unlicensed_try(struct fetch *f)
 {
@@ -685,6 +673,7 @@ unlicensed_try(struct fetch *f)
 		computed_try(f, &paper->unlicensed);
 }
 
+/* If the cached record has no licence, that number is the one to confirm. */
 static void
 index_try(struct fetch *f)
 {
@@ -727,9 +716,10 @@ arxiv_ask(struct resolver *r, struct str id, struct lookup *lookup,
 static bool
 any_source_is_up(const struct fetch *f)
 {
-	EACH_ATTEMPT(a, f)
-	if (!net_is_down(f->resolver->net, a->source->base, a->source->policy))
-		return true;
+	for (struct attempt *a = f->attempts; a < f->end; a++)
+		if (!net_is_down(
+			f->resolver->net, a->source->base, a->source->policy))
+			return true;
 	return false;
 }
 
@@ -740,18 +730,18 @@ arxiv_try(struct fetch *f)
 	struct error why;
 	enum status status;
 
-	if (f->arxiv->source == NULL || f->arxiv->has_answered ||
+	if (f->resolver->sources->arxiv == NULL || f->arxiv_asked ||
 	    f->id.len == 0 || is_done(f) || !any_source_is_up(f) ||
 	    !arxiv_is_due(f))
 		return;
-	f->arxiv->has_answered = true;
+	f->arxiv_asked = true;
 	status = arxiv_ask(
 	    f->resolver, buf_str(&f->id), f->lookup, &f->transfer, &why);
 	if (status == STATUS_OK) {
 		index_try(f);
 		return;
 	}
-	failure_keep(f, f->arxiv, &why);
+	failure_keep(f, f->resolver->sources->arxiv, &why);
 	if (status == STATUS_NOT_FOUND) {
 		f->arxiv_lacks = true;
 	} else {
@@ -779,8 +769,7 @@ registry_has_spoken(const struct fetch *f)
 static void
 numbers_find(struct fetch *f)
 {
-	/* Any mirror may lag, so a refresh asks them last, and asks them all.
-	 */
+	/* Any mirror may lag, so a refresh asks them all, and last. */
 	bool mirrors_last = f->afresh && f->wants_latest;
 	bool index_is_current = !f->wants_latest ||
 	    time_is_current(f, index_time(f->resolver, f->lookup));
@@ -792,7 +781,8 @@ numbers_find(struct fetch *f)
 	if (index_is_current)
 		unlicensed_try(f);
 	arxiv_try(f);
-	if (!f->afresh || !registry_has_spoken(f) || !has_latest_known(f))
+	/* An old index is of use only where the registry has said no more. */
+	if (!registry_has_spoken(f) || !has_latest_known(f))
 		index_try(f);
 	unlicensed_try(f);
 	if (!mirrors_last)
@@ -825,8 +815,7 @@ sources_ask(struct fetch *f)
 static void
 misses_score(struct fetch *f)
 {
-	EACH_ATTEMPT(a, f)
-	{
+	for (struct attempt *a = f->attempts; a < f->end; a++) {
 		bool proven = f->best.record != NULL && f->best.attempt == a;
 		/* A DOI's paper is found later, so go by the misses alone. */
 		bool likely = f->briefly && a->source->kind == SOURCE_REGISTRY;

@@ -113,8 +113,7 @@ need_of(
 		return result->error.status == STATUS_NOT_CACHED && can_ask
 		    ? NEED_RECORD
 		    : NEED_NOTHING;
-	/* With nobody to ask, this is how the answer comes to be marked stale.
-	 */
+	/* Even with nobody to ask, so that the answer is marked stale. */
 	if (refresh_is_due(request, alias))
 		return NEED_REFRESH;
 	if (can_ask && alias_leaves_version_open(alias) &&
@@ -157,7 +156,9 @@ list_confirms_entry(const struct news *news, const struct lookup *l, int64_t at)
 	if (listed.ptr != NULL)
 		return listed.len == NUMBER_BYTES &&
 		    memcmp(listed.ptr, &l->paper.digest, NUMBER_BYTES) == 0;
-	/* Only cached papers are remembered, so silence speaks only of those.
+	/*
+	 * Only changes to cached papers are remembered.  For any other paper,
+	 * the index itself must have taken the list in.
 	 */
 	return at >= (l->cached != NULL ? news->since : news->until);
 }
@@ -300,8 +301,7 @@ list_choose(const struct resolver *r, struct changes *list)
 		if (papers > FEW_PAPERS && saved >= most_saved) {
 			most_saved = saved;
 			list->since = since;
-			/* A day on which arXiv changed everything is cut off.
-			 */
+			/* Give up on a list far longer than expected. */
 			list->max_pages = (unsigned)(pages + papers);
 		}
 	}

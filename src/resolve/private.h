@@ -8,7 +8,7 @@
 #include "index/harvest.h"
 #include "resolve/request.h"
 
-/* Requests that wait for a task, and the tasks that they may have at once. */
+/* A queue of requests that wait for a task, with a limit on those tasks. */
 struct lane {
 	struct request *first, *last;
 	unsigned running, limit;
@@ -18,11 +18,13 @@ struct lane {
 struct news {
 	struct coverage coverage; /* of the index */
 	bool coverage_is_read;
-	/* How many queued requests a list that goes back each number of days
-	 * would serve.  NULL until there is one. */
+	/*
+	 * due[n] counts the queued requests that need a list of the last n
+	 * days.  It is NULL until there is one.
+	 */
 	unsigned *due;
 	unsigned longest_due;
-	bool listing;
+	bool listing;      /* a task is reading a list */
 	int64_t failed_at; /* when a list was last left unfinished */
 	struct waiters list_awaited;
 	/* The last whole list: its span by arXiv's clock, and when we asked. */
@@ -39,15 +41,16 @@ struct resolver {
 	struct import_queue *queue;
 	struct identifier *identifier; /* NULL until it is needed */
 	struct news news;
-	int64_t started, round;
+	int64_t started;
+	int64_t round;         /* when the present round of input began */
 	uint64_t first_serial; /* the lowest that this run has stored, or 0 */
 	struct error full; /* why the cache took no more in this round, or ok */
 
 	struct request **window; /* a ring of LIMIT_WINDOW, in input order */
 	size_t first, count;
 	struct request *spares;
-	struct pool *reader;      /* the thread that looks ahead */
-	struct look_ups *filling; /* the batch that is not yet its; or NULL */
+	struct pool *reader;      /* makes the look-ups of a long list */
+	struct look_ups *filling; /* its next batch, or NULL */
 	struct lane fetching, identifying;
 	unsigned starting; /* tasks of the fetching lane that have yet to run */
 
@@ -105,17 +108,15 @@ struct evidence {
 
 struct fetch;
 
-/* lookup is the request's, and has just been run for alias. */
+/* The request's result must hold a look-up of alias.  flags are get_flags. */
 enum need need_of(
     const struct request *request, const struct alias *alias, unsigned flags);
 
-/* Whether an answer that was just fetched, and is not stale, is too old even
- * so. */
+/* Whether an answer that is not marked stale is too old after its fetch. */
 bool answer_exceeds_max_age(
     const struct request *request, const struct alias *alias);
 
-/* The time that source proves by giving a record that was signed at signed_at.
- */
+/* The time of a record from source, which was signed at signed_at. */
 int64_t source_time(
     const struct resolver *r, const struct source *source, int64_t signed_at);
 
@@ -128,7 +129,10 @@ bool time_is_current(const struct fetch *f, int64_t at);
 /* Whether arXiv could say something new about the fetch's paper. */
 bool arxiv_is_due(struct fetch *f);
 
-/* Counts a request, as it is queued, towards the worth of a list of changes. */
+/*
+ * These keep count of the queued requests that arXiv's list of changes would
+ * serve: one as it is queued, the other once it is answered.
+ */
 void changes_expect(struct request *request);
 void changes_forget(struct request *request);
 
@@ -136,6 +140,7 @@ void changes_forget(struct request *request);
 void changes_consult(struct fetch *f);
 void news_free(struct news *news);
 
+/* A witness has named the latest version as of that time. */
 void evidence_add(struct fetch *f, enum witness witness, int64_t at);
 
 /* Whether a failure may have hidden a version later than the one found. */
@@ -150,7 +155,7 @@ void evidence_stamp(
 #define MAX_CANDIDATES 16
 
 /* A number that may be the one sought. */
-struct candidate_number {
+struct candidate {
 	char number[NUMBER_SIZE];
 	/* It was given for the alias, so another paper's record is a fault. */
 	bool asserted;
@@ -163,18 +168,19 @@ struct download {
 	struct import_job job;
 	const struct record *record; /* NULL if there is none */
 	struct buf url, etag;
-	struct attempt *attempt;
+	struct attempt *attempt; /* that gave it */
 	size_t candidate;
 };
 
 /* How a fetch went.  The answer itself is whatever the cache then has. */
 struct outcome {
-	bool answered; /* a record was stored or confirmed */
-	bool stale;    /* so it was, but error may hide a later version */
-	bool cut_short;
-	struct error error;
+	bool answered;  /* a record was stored or confirmed */
+	bool stale;     /* it was, but a later version may have been missed */
+	bool cut_short; /* being brief, it left something unasked */
+	struct error error; /* why it is unanswered, or stale */
 };
 
+/* One search of the sources for one alias.  It lives on its task's stack. */
 struct fetch {
 	/* The question.  Set these, and zero the rest. */
 	struct resolver *resolver;
@@ -190,14 +196,14 @@ struct fetch {
 	struct buf name;      /* the alias, as paths spell it */
 	struct buf id;        /* the arXiv id, once it is known */
 
-	struct attempt *attempts; /* the sources, in the order of asking */
-	size_t attempt_count;
-	struct attempt *arxiv;
+	struct attempt *attempts,
+	    *end; /* the sources, in the order of asking */
 	struct buf learned_hosts;
 	bool registry_down;
 	bool second_pass;
-	bool postponed, deferred; /* a source, or a route, was left for that */
-	struct candidate_number candidates[MAX_CANDIDATES];
+	bool postponed; /* a source that failed was left for the second pass */
+	bool deferred;  /* so was a route that its host seems to lack */
+	struct candidate candidates[MAX_CANDIDATES];
 	size_t candidate_count;
 
 	struct transfer transfer;
@@ -210,6 +216,7 @@ struct fetch {
 	struct evidence evidence;
 	/* The worst so far; STATUS_NOT_CACHED if nobody was asked. */
 	struct error failure;
+	bool arxiv_asked;
 	bool arxiv_lacks;      /* arXiv says that there is no such paper */
 	unsigned seen_version; /* another than the one asked for */
 };
@@ -217,8 +224,7 @@ struct fetch {
 /* Asks the sources, and returns the best record, or NULL. */
 const struct record *fetch_seek(struct fetch *f);
 
-/* Stores that record, and fills in outcome and the result's origin and change.
- */
+/* Stores that record.  Fills in outcome, and the result's origin and change. */
 void fetch_commit(struct fetch *f, struct outcome *outcome);
 void fetch_free(struct fetch *f);
 

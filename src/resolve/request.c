@@ -257,8 +257,7 @@ claim_release(
 	task_wake_all(&claim->released);
 }
 
-/* Waits for another task's fetch.  Returns whether its outcome serves us too.
- */
+/* Waits for another task's fetch.  True if its outcome is ours too. */
 static bool
 claim_await(
     struct claim *claim, const struct fetch *ours, struct outcome *outcome)
@@ -304,8 +303,7 @@ paper_fetch(struct fetch *f, struct str name, struct outcome *outcome)
 	claim_add_name(r, &claim, name);
 	record = fetch_seek(f);
 	slot_release(r);
-	/* Until the commit, only we know that this id and number are one paper.
-	 */
+	/* Until the commit, the cache cannot link this id and number. */
 	if (record != NULL) {
 		number_from_digest(&record->digest, number);
 		claim_add_name(r, &claim, record->source_id);
@@ -318,8 +316,7 @@ paper_fetch(struct fetch *f, struct str name, struct outcome *outcome)
 	fetch_free(f);
 }
 
-/* Returns false if it has only waited for another task, and must start again.
- */
+/* False if it has only waited for another task, and must start again. */
 static bool
 sources_consult_once(
     struct request *request, const struct alias *alias, unsigned flags)

@@ -17,21 +17,19 @@ struct request {
 	struct resolver *resolver;
 	struct request *next; /* in a queue, or among the spares */
 	struct buf text;      /* what the reference's strings borrow from */
-	const struct alias
-	    *alias;           /* that picks the record; NULL if none does */
-	struct alias *sought; /* a copy of the last alias, or NULL */
-	int64_t round;        /* when its round of input began */
-	unsigned due_days;    /* see changes_expect */
-	bool answered;        /* only what options.more adds is left to do */
+	struct alias *sought; /* a copy of the last alias asked for, or NULL */
+	/* The reference's alias, or the number that it pins, or NULL. */
+	const struct alias *alias;
+	int64_t round;     /* when its round of input began */
+	unsigned due_days; /* see changes_expect */
+	bool answered;     /* only what options.more adds is left to do */
 	bool done;
 };
 
 enum get_flags {
-	/* Others could be asked instead, so wait for no slow or failing host.
-	 */
+	/* Others can be asked instead, so wait for no slow or failing host. */
 	GET_BRIEFLY = 1 << 0,
-	/* Do not take a cached version for the latest unless someone said so.
-	 */
+	/* Seek a later version, unless a source has said there is none. */
 	GET_LATEST = 1 << 1
 };
 

@@ -110,8 +110,7 @@ more_is_wanted(const struct request *request)
 	    options->wants_more(&request->result, options);
 }
 
-/* What the caller wants besides may involve catalogs, so it takes their lane.
- */
+/* options.more may wait for catalogs, so it runs in their lane. */
 static void
 answer_conclude(struct request *request)
 {

@@ -25,12 +25,11 @@ struct resolver_options {
 	/* The same for answers older than this; negative for none. */
 	int64_t max_age;
 	bool upgrade;        /* seek bundles for record-level answers */
-	bool later_versions; /* seek the later versions that the index knows of
-			      */
+	bool later_versions; /* seek any later one that the index has */
 	/*
-	 * For a caller that wants more than the record; both or neither are
-	 * set. wants_more is given each answer, good or bad, and must not wait.
-	 * If it says so, more runs in a task, and may use resolve/request.h.
+	 * Set both, or neither, to get more than the record.  wants_more is
+	 * given each answer, good or bad, and must not wait.  If it says so,
+	 * more then runs in a task, and may use resolve/request.h.
 	 */
 	bool (*wants_more)(const struct result *result,
 	    const struct resolver_options *options);

@@ -29,8 +29,7 @@
 #define MISSES_IF_UNKNOWN 8
 #define MISSES_IF_IT_WORKED 64
 
-/* A missing route is tried again after so long, or being passed over so often.
- */
+/* A missing route is tried again after so long, or so many skips. */
 #define RETRY_INTERVAL (7 * DAY)
 #define RETRY_SKIPS 256
 
