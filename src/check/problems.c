@@ -123,12 +123,13 @@ source_name(const struct work *work)
 	    : catalog_label(work->catalog);
 }
 
+/* Ends the message of a problem with a title in quotes. */
 static void
-title_quote(struct buf *to, struct str title)
+title_add(struct checker *c, enum problem problem, struct str title)
 {
-	buf_add_byte(to, '"');
-	words_add_plain(to, str_quotable(title));
-	buf_add_byte(to, '"');
+	buf_add_byte(&c->problems[problem], '"');
+	words_add_plain(&c->problems[problem], str_quotable(title));
+	buf_add_byte(&c->problems[problem], '"');
 }
 
 /* The entry's identifiers. */
@@ -326,7 +327,7 @@ version_choose(struct checker *c, const struct result *result)
 	version_try(c, reference, best);
 }
 
-/* The paper that has the entry's title and authors, if not its id. */
+/* Whether the entry's title is that of a paper other than the one it names. */
 static bool
 other_paper_fits(const struct result *result)
 {
@@ -341,11 +342,11 @@ title_is_accepted(struct checker *c, const struct result *result)
 {
 	const struct reference *reference = &result->reference;
 	const struct judgement *judgement = &c->judgement;
-	struct judgement published = judge(reference, &c->doi.work);
 
 	if (!judgement_title_differs(judgement))
 		return true;
-	if (c->doi.tied && judgement_title_fits(&published)) {
+	if (c->doi.tied &&
+	    judge(reference, &c->doi.work).title >= TITLE_CONTAINED) {
 		REMARK(c,
 		    "the title is the one that %s gives for the DOI; the preprint's differs",
 		    catalog_label(c->doi.work.catalog));
@@ -355,10 +356,10 @@ title_is_accepted(struct checker *c, const struct result *result)
 	    judgement->people >= PEOPLE_MOST && !other_paper_fits(result)) {
 		PROBLEM(c, PROBLEM_REWORDED, "the title is reworded; %s has ",
 		    source_name(&c->work));
-		title_quote(&c->problems[PROBLEM_REWORDED], c->work.title);
+		title_add(c, PROBLEM_REWORDED, c->work.title);
 		return true;
 	}
-	/* If the entry names no paper, the judge found this one despite it. */
+	/* A paper that the judge found, not an identifier, is no mismatch. */
 	return result->identity.match == MATCH_TITLE ||
 	    (c->ignored & 1U << PROBLEM_TITLE_MISMATCH) != 0;
 }
@@ -428,7 +429,8 @@ verdict_without_record(struct checker *c, const struct result *result)
 	PROBLEM(c, PROBLEM_NO_RECORD,
 	    "it agrees with " ARXIV_METADATA ", but no signed record of v%u %s",
 	    c->paper->version,
-	    status == STATUS_NOT_CACHED ? "is cached" : "was found");
+	    status == STATUS_NOT_CACHED ? "is cached; 'pith fetch' can get it"
+					: "was found");
 	return VERDICT_NOT_COVERED;
 }
 
@@ -459,14 +461,16 @@ authors_report(struct checker *c, const struct work *work,
 	    : work->described_by == DESCRIBED_BY_ARXIV ? names_each
 						       : names_each_cited;
 
+	if (has(c, PROBLEM_AUTHORS))
+		return;
 	PROBLEM(c, PROBLEM_AUTHORS, "%s not those of ",
 	    judgement->people == PEOPLE_ADDED ? "some of the authors are"
 					      : "the authors are");
-	if (work->arxiv.len > 0)
-		PROBLEM(c, PROBLEM_AUTHORS, "arXiv:%.*s", STR_ARG(work->arxiv));
-	else
-		PROBLEM(c, PROBLEM_AUTHORS, "the work");
-	PROBLEM(c, PROBLEM_AUTHORS, "%s: %s has ",
+	PROBLEM(c, PROBLEM_AUTHORS, "%s%.*s%s: %s has ",
+	    work->arxiv.len > 0      ? "arXiv:"
+		: work->dois.len > 0 ? "doi:"
+				     : "a work",
+	    STR_ARG(work->arxiv.len > 0 ? work->arxiv : work->dois),
 	    judgement_title_fits(judgement) ? ", which has this title" : "",
 	    source_name(work));
 	each(work->authors.len > 0 ? work->authors : work->editors,
@@ -592,31 +596,36 @@ static void
 doi_check(struct checker *c, const struct reference *reference)
 {
 	const struct work *work = &c->doi.work;
+	const char *catalog = catalog_label(work->catalog);
 	struct judgement judgement = judge(reference, work);
-	/* In running text, what is taken for the title may be something else.
+	bool differs = judgement_title_differs(&judgement);
+	/* A program or a data set has other titles and authors in each release.
 	 */
-	bool other_title = judgement_title_differs(&judgement) &&
-	    judgement.title != TITLE_REWORDED &&
-	    (reference->text.ptr == NULL || judgement.people < PEOPLE_MOST);
+	bool varies =
+	    (work->type == WORK_SOFTWARE || work->type == WORK_DATASET) &&
+	    reference->container.len == 0 && !c->means_paper;
 
-	/* If the DOI is this paper's, the paper was changed on publication. */
 	if (c->means_paper && c->doi.tied) {
+		/* Whatever differs was changed on publication. */
 		c->confirmed_by = work->catalog;
-	} else if (other_title) {
+	} else if (differs && !varies && judgement.title != TITLE_REWORDED &&
+	    /* In running text the title is a guess, which the authors outweigh.
+	     */
+	    (reference->text.ptr == NULL || judgement.people < PEOPLE_MOST)) {
 		PROBLEM(c, PROBLEM_DOI_TITLE,
 		    "the DOI is another work's: %s gives it the title ",
-		    catalog_label(work->catalog));
-		title_quote(&c->problems[PROBLEM_DOI_TITLE], work->title);
-	} else if (judgement.people <= PEOPLE_ADDED && !c->means_paper) {
+		    catalog);
+		title_add(c, PROBLEM_DOI_TITLE, work->title);
+	} else if (judgement.people <= PEOPLE_ADDED && !varies) {
 		authors_report(c, work, &judgement);
 	} else if (judgement.too_early && judgement.likeness != LIKENESS_SAME &&
-	    !c->means_paper) {
+	    !varies && !c->means_paper) {
 		PROBLEM(c, PROBLEM_YEAR, "the year is %u, but %s has %u",
-		    reference->year, catalog_label(work->catalog), work->year);
-	} else if (judgement.title == TITLE_REWORDED && !c->means_paper) {
+		    reference->year, catalog, work->year);
+	} else if (differs && !c->means_paper) {
 		PROBLEM(c, PROBLEM_SIMILAR_TITLE, "%s gives the DOI the title ",
-		    catalog_label(work->catalog));
-		title_quote(&c->problems[PROBLEM_SIMILAR_TITLE], work->title);
+		    catalog);
+		title_add(c, PROBLEM_SIMILAR_TITLE, work->title);
 	} else {
 		c->confirmed_by = work->catalog;
 	}
@@ -628,29 +637,40 @@ suggest(struct checker *c, const struct result *result, const struct work *work)
 {
 	const struct identity *identity = &result->identity;
 	struct judgement judgement = judge(&result->reference, work);
-	struct buf *message = &c->problems[PROBLEM_SIMILAR_TITLE];
 
 	if (identity->ambiguous) {
-		buf_printf(message,
+		PROBLEM(c, PROBLEM_SIMILAR_TITLE,
 		    "arXiv:%.*s and arXiv:%.*s both fit; add the id of the one that is meant",
 		    STR_ARG(work->arxiv),
 		    STR_ARG(identity->suggestions[1]->arxiv));
 	} else if (judgement.misattributed && c->confirmed_by == NULL &&
-	    !has(c, PROBLEM_AUTHORS)) {
+	    !result->reference.is_mention) {
 		authors_report(c, work, &judgement);
-	} else if (work->arxiv.len == 0) {
-		buf_printf(message, "the nearest work that %s has is ",
-		    catalog_label(work->catalog));
-		title_quote(message, work->title);
-	} else if (judgement.likeness == LIKENESS_SAME) {
-		buf_printf(message,
+	} else if (judgement.likeness == LIKENESS_SAME && work->arxiv.len > 0) {
+		PROBLEM(c, PROBLEM_SIMILAR_TITLE,
 		    "the title is that of arXiv:%.*s; use that id",
 		    STR_ARG(work->arxiv));
 	} else {
-		buf_printf(
-		    message, "it may be arXiv:%.*s, ", STR_ARG(work->arxiv));
-		title_quote(message, work->title);
+		if (work->arxiv.len > 0)
+			PROBLEM(c, PROBLEM_SIMILAR_TITLE,
+			    "it may be arXiv:%.*s, ", STR_ARG(work->arxiv));
+		else
+			PROBLEM(c, PROBLEM_SIMILAR_TITLE,
+			    "the nearest in %s is ", source_name(work));
+		title_add(c, PROBLEM_SIMILAR_TITLE, work->title);
+		if (judgement.people <= PEOPLE_ADDED)
+			PROBLEM(c, PROBLEM_SIMILAR_TITLE,
+			    ", but that has other authors");
 	}
+}
+
+/* A search of a catalog always gives something, however unrelated. */
+static bool
+is_worth_suggesting(const struct reference *reference, const struct work *work)
+{
+	struct judgement judgement = judge(reference, work);
+
+	return judgement.likeness != LIKENESS_OTHER || judgement.misattributed;
 }
 
 /* For an entry that no paper is known to fit. */
@@ -667,7 +687,8 @@ search_check(struct checker *c, const struct result *result)
 	if (has(c, PROBLEM_SIMILAR_TITLE))
 		return;
 	if (best == NULL && c->confirmed_by == NULL &&
-	    c->doi.work.catalog == NULL)
+	    c->doi.work.catalog == NULL && identity->closest != NULL &&
+	    is_worth_suggesting(reference, identity->closest))
 		best = identity->closest;
 	if (best != NULL &&
 	    (c->work.title.len == 0 || other_paper_fits(result) ||
@@ -676,7 +697,7 @@ search_check(struct checker *c, const struct result *result)
 	} else if (c->record == NULL && c->paper != NULL) {
 		PROBLEM(c, PROBLEM_SIMILAR_TITLE,
 		    "the title differs in " ARXIV_METADATA ": ");
-		title_quote(&c->problems[PROBLEM_SIMILAR_TITLE], c->work.title);
+		title_add(c, PROBLEM_SIMILAR_TITLE, c->work.title);
 	}
 	c->found_nowhere = c->name.len == 0 && c->confirmed_by == NULL &&
 	    c->doi.work.catalog == NULL &&
@@ -816,6 +837,11 @@ entry_conclude(struct checker *c, const struct result *result)
 	}
 	if (has(c, PROBLEM_UNKNOWN_TITLE) &&
 	    absence_is_expected(&result->reference))
+		c->notes--;
+	/* A work that is confirmed is sound, whether or not it has a preprint.
+	 */
+	if (has(c, PROBLEM_SIMILAR_TITLE) && c->confirmed_by != NULL &&
+	    c->name.len == 0)
 		c->notes--;
 	if (c->record != NULL || c->verdict >= VERDICT_TITLE_MISMATCH)
 		c->confirmed_by = NULL;

@@ -119,6 +119,7 @@ entry_print(const struct checking *c, const struct result *result)
 	const struct checker *checker = &c->checker;
 	const struct buf *problems = checker->problems;
 	bool mismatch = checker->verdict == VERDICT_TITLE_MISMATCH;
+	struct str title = reference_title(&result->reference);
 
 	verdict_print(c, result);
 	if (mismatch)
@@ -127,7 +128,8 @@ entry_print(const struct checking *c, const struct result *result)
 	    problems[PROBLEM_SIMILAR_TITLE].len > 0 ||
 	    problems[PROBLEM_UNKNOWN_TITLE].len > 0 ||
 	    problems[PROBLEM_DOI_TITLE].len > 0)
-		cited_print(reference_title(&result->reference), false);
+		cited_print(
+		    title.len > 0 ? title : result->reference.text, false);
 	if (mismatch)
 		card_line("verified", checker->record->title);
 	for (enum problem i = 0; i < PROBLEMS; i++)

@@ -7,7 +7,7 @@ import pytest
 
 from bench import citations
 from support import answers, assert_mentions, make_bundle, make_paper, snapshot_line
-from support.catalogs import Crossref, OpenAlex, SemanticScholar
+from support.catalogs import Crossref, DataCite, OpenAlex, SemanticScholar
 
 TITLE = "Sparse Kernels for Large Graphs"
 AUTHORS = "Example, Ada and Sample, Bo"
@@ -209,6 +209,48 @@ def test_work_that_is_not_on_arxiv(pith, crossref, paper, other):
     result = pith("check", "refs.bib", code=1)
     assert_mentions(result.out, "confirmed by Crossref", "Crossref has Bo Sample")
     assert_mentions(result.err, "2 confirmed by a catalog", "1 found nowhere", "2 errors")
+
+
+def test_release_of_a_program_may_have_another_title(pith, authority, cleanup, crossref, other):
+    datacite = cleanup.enter_context(DataCite(authority))
+    datacite.register(other.but(title="placeholder/knots: v2.1"), "10.5281/zenodo.1")
+    crossref.agencies["10.5281/zenodo.1"] = "datacite"
+    pith.use(datacite=datacite.endpoint)
+    fields = {"author": AUTHORS, "doi": "10.5281/zenodo.1"}
+    rows = check(pith, entry("a", "placeholder/knots: v2.1", **fields),
+                 entry("b", "A Library for Tangles", **fields).replace("@misc", "@software"),
+                 entry("c", journal="J. Knots", **fields), code=1)
+    assert [(kinds(row), row.get("confirmed_by")) for row in rows] == [
+        ([], "datacite"), (["similar_title"], None), (["doi_title"], None)]
+
+
+def test_doi_of_a_namesake(pith, crossref, paper, other):
+    pith.load(make_bundle(paper))
+    crossref.add(other.but(title=TITLE, authors=("Di Writer", "Ed Scribe")), DOI)
+    [row] = check(pith, entry(author=AUTHORS, eprint=paper.id, doi=DOI), code=1)
+    assert_mentions(message(row), DOI, "Crossref has Di Writer")
+
+
+@pytest.mark.parametrize("on_arxiv", [False, True])
+def test_retraction_is_found_without_the_doi(pith, crossref, openalex, paper, on_arxiv):
+    crossref.add(paper, DOI)
+    openalex.add(paper, DOI, on_arxiv=False, retracted=True)
+    if on_arxiv:
+        pith.load(make_bundle(paper))
+        pith.index(paper.but(dois=(DOI,)))
+    [row] = check(pith, entry(author=AUTHORS, journal="J. Examples"), code=1)
+    assert kinds(row) == ["retracted"]
+
+
+@pytest.mark.parametrize("fields", [{"year": 2019}, {"author": "Di Writer and Ed Scribe"}])
+@pytest.mark.parametrize("revised", [False, True])
+def test_arxiv_is_asked_whether_a_later_version_explains_it(pith, arxiv, paper, fields, revised):
+    pith.load(make_bundle(paper))
+    later = paper.but(version=40, updated="2019-05-09", authors=("Di Writer", "Ed Scribe"))
+    arxiv.add(later if revised else paper)      # It puts 40 days between versions.
+    check(pith, entry(author=AUTHORS, year=2015, eprint=paper.id))
+    assert arxiv.log == []
+    check(pith, entry(eprint=paper.id, **fields), code=int(not revised))
 
 
 @pytest.mark.parametrize("with_eprint", [False, True])

@@ -1,4 +1,4 @@
-/* Cites a paper whose title and author line are both the input. */
+/* Cites a paper whose title, author line and venue are all the input. */
 
 #include "base/json.h"
 #include "base/text.h"
@@ -84,6 +84,11 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct buf out = { 0 };
 
 	citation.number = STR("pith:2025:ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+	citation.publication = (struct publication){
+		.kind = (enum cite_kind)(size % (CITE_IN_BOOK + 1))
+	};
+	if (citation.publication.kind != CITE_PREPRINT)
+		citation.publication.venue = citation.publication.pages = input;
 	for (size_t format = 0; format < COUNT(checks); format++) {
 		cite_write((enum cite_format)format, &citation, 0, &out);
 		cite_finish((enum cite_format)format, 1, &out);
