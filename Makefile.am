@@ -68,18 +68,14 @@ sources = \
 
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/codec.h src/base/digest.h \
-	src/base/error.h src/base/file.h src/base/json.h \
-	src/base/json_writer.h src/base/limits.h src/base/pool.h \
-	src/base/report.h src/base/str.h src/base/strmap.h src/base/task.h \
-	src/base/text.h src/base/timestamp.h \
-	src/alias/alias.h src/alias/arxiv_id.h src/alias/doi.h \
-	src/alias/number.h src/alias/private.h src/alias/reference.h \
+	src/base/error.h src/base/file.h src/base/json.h src/base/limits.h \
+	src/base/pool.h src/base/str.h src/base/task.h src/base/text.h \
+	src/base/timestamp.h \
+	src/alias/alias.h src/alias/private.h src/alias/reference.h \
 	src/alias/scan.h \
-	src/record/bundle.h src/record/canon.h src/record/merge.h \
-	src/record/page.h src/record/paths.h src/record/record.h \
-	src/record/site.h src/record/splitter.h src/record/verify.h \
-	src/arxiv/arxiv.h src/arxiv/oai.h src/arxiv/paper.h \
-	src/arxiv/snapshot.h src/arxiv/xml.h \
+	src/record/bundle.h src/record/canon.h src/record/record.h \
+	src/record/site.h src/record/verify.h \
+	src/arxiv/arxiv.h \
 	src/tex/private.h src/tex/tex.h \
 	src/match/judge.h src/match/names.h src/match/private.h \
 	src/match/words.h \
@@ -99,8 +95,8 @@ headers = \
 	src/check/check.h \
 	src/mirror/mirror.h src/mirror/packfile.h src/mirror/private.h \
 	src/cli/batch.h src/cli/card.h src/cli/command.h src/cli/documents.h \
-	src/cli/inputs.h src/cli/options.h src/cli/output.h src/cli/progress.h \
-	src/cli/row.h src/cli/settings.h src/cli/suggest.h
+	src/cli/inputs.h src/cli/options.h src/cli/output.h src/cli/row.h \
+	src/cli/settings.h
 
 dist_man_MANS = man/pith.1 man/pith-cache.5 man/pith-config.5 \
 	man/pith-protocol.7

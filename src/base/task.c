@@ -9,9 +9,9 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/limits.h"
 #include "base/pool.h"
-#include "base/report.h"
 #include "base/task.h"
 #include "base/timestamp.h"
 

@@ -19,8 +19,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/report.h"
-#include "base/strmap.h"
+#include "base/error.h"
+#include "base/str.h"
 #include "cache/private.h"
 #include "cache/queue.h"
 

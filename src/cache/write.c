@@ -3,8 +3,8 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/pool.h"
-#include "base/report.h"
 #include "base/timestamp.h"
 #include "cache/private.h"
 

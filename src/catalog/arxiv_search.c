@@ -1,6 +1,6 @@
 /* arXiv's search: the papers whose title holds some words, as an Atom feed. */
 
-#include "arxiv/xml.h"
+#include "arxiv/arxiv.h"
 #include "catalog/private.h"
 
 struct feed {

@@ -3,7 +3,7 @@
  * also describes the DOIs of Zenodo, LIPIcs and other repositories.
  */
 
-#include "alias/doi.h"
+#include "alias/alias.h"
 #include "catalog/private.h"
 
 #define ARXIV_SEARCH "/dois?client-id=arxiv.content&page%%5Bsize%%5D=%d&query="

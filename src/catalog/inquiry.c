@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#include "base/strmap.h"
+#include "base/str.h"
 #include "base/task.h"
 #include "catalog/private.h"
 #include "index/links.h"

@@ -6,7 +6,7 @@
 #ifndef PITH_CHECK_CHECK_H
 #define PITH_CHECK_CHECK_H
 
-#include "base/strmap.h"
+#include "base/str.h"
 #include "index/harvest.h"
 #include "match/judge.h"
 #include "resolve/resolver.h"

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
-#include "base/report.h"
 #include "check/check.h"
 #include "reflist/bibtex.h"
 #include "reflist/reader.h"

@@ -4,7 +4,7 @@
  * metadata or on a catalog, and its message then says so.
  */
 
-#include "base/report.h"
+#include "base/error.h"
 #include "base/timestamp.h"
 #include "check/check.h"
 #include "match/names.h"

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-#include "alias/number.h"
-#include "base/json_writer.h"
+#include "alias/alias.h"
+#include "base/json.h"
 #include "cite/cite.h"
 #include "match/names.h"
 #include "tex/tex.h"

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "cli/batch.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 
 /* A queue this long at arXiv, in a list this long, is worth a word. */
 #define ARXIV_QUEUE_NOTED 4

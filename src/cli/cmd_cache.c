@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/strmap.h"
+#include "base/str.h"
 #include "cli/batch.h"
 #include "cli/card.h"
-#include "cli/progress.h"
-#include "cli/suggest.h"
+#include "cli/options.h"
+#include "cli/output.h"
 #include "index/harvest.h"
 
 #define REMOVE_BATCH 1024 /* aliases to a commit */

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-#include "alias/arxiv_id.h"
-#include "base/report.h"
+#include "alias/alias.h"
+#include "base/error.h"
 #include "base/timestamp.h"
 #include "cli/card.h"
 #include "cli/command.h"

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "cli/batch.h"
 #include "cli/card.h"
-#include "cli/progress.h"
+#include "cli/output.h"
 #include "mirror/mirror.h"
 #include "mirror/packfile.h"
 

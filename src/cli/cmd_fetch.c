@@ -7,11 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "alias/arxiv_id.h"
+#include "alias/alias.h"
 #include "base/file.h"
 #include "cli/batch.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/row.h"
 
 /* The file that --failed names. */

@@ -16,7 +16,7 @@
 #include "cli/output.h"
 #include "cli/row.h"
 #include "mirror/packfile.h"
-#include "record/splitter.h"
+#include "record/verify.h"
 
 #define CHUNK (32 * KIB)
 

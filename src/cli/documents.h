@@ -6,9 +6,9 @@
 #ifndef PITH_CLI_DOCUMENTS_H
 #define PITH_CLI_DOCUMENTS_H
 
-#include "base/strmap.h"
+#include "base/str.h"
 #include "cache/queue.h"
-#include "cli/progress.h"
+#include "cli/output.h"
 
 struct document {
 	const char *path;

@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "cli/options.h"
 #include "cli/settings.h"
-#include "cli/suggest.h"
 
 /* Stands for a URL that nothing has set, as NULL means "off". */
 static const char unset[] = "";

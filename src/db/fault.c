@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/report.h"
+#include "base/error.h"
 #include "db/private.h"
 
 struct guard {

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/codec.h"
+#include "base/error.h"
 #include "base/file.h"
 #include "base/limits.h"
-#include "base/report.h"
 #include "db/private.h"
 
 #define MAX_READERS 1024

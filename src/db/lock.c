@@ -21,8 +21,8 @@
 #include <sys/param.h>
 #endif
 
+#include "base/error.h"
 #include "base/file.h"
-#include "base/report.h"
 #include "base/timestamp.h"
 #include "db/private.h"
 

@@ -1,7 +1,7 @@
 /* Encodes and decodes what index.mdb holds. */
 #include <stdio.h>
 
-#include "alias/number.h"
+#include "alias/alias.h"
 #include "base/codec.h"
 #include "base/timestamp.h"
 #include "index/private.h"

@@ -1,7 +1,7 @@
 /* Reading the index: by id, by number or DOI, and from end to end. */
 #include <stdlib.h>
 
-#include "alias/number.h"
+#include "alias/alias.h"
 #include "base/codec.h"
 #include "index/private.h"
 

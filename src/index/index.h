@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-#include "arxiv/paper.h"
+#include "arxiv/arxiv.h"
 #include "base/buf.h"
 #include "base/error.h"
 

@@ -17,8 +17,8 @@
 #include <unistd.h>
 
 #include "base/codec.h"
+#include "base/error.h"
 #include "base/file.h"
-#include "base/report.h"
 #include "db/sorter.h"
 #include "index/private.h"
 

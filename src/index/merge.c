@@ -5,7 +5,7 @@
  */
 #include <poll.h>
 
-#include "alias/number.h"
+#include "alias/alias.h"
 #include "base/codec.h"
 #include "base/timestamp.h"
 #include "index/private.h"

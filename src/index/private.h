@@ -59,7 +59,7 @@
 #include <stdatomic.h>
 
 #include "base/limits.h"
-#include "base/strmap.h"
+#include "base/str.h"
 #include "db/db.h"
 #include "index/links.h"
 

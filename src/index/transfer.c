@@ -4,7 +4,7 @@
  * and value in the index's file, less what only matters to one cache.
  */
 #include "index/transfer.h"
-#include "alias/arxiv_id.h"
+#include "alias/alias.h"
 #include "base/codec.h"
 #include "base/text.h"
 #include "base/timestamp.h"

@@ -6,7 +6,7 @@
 #ifndef PITH_INDEX_TRANSFER_H
 #define PITH_INDEX_TRANSFER_H
 
-#include "base/strmap.h"
+#include "base/str.h"
 #include "index/index.h"
 
 /* Equal stamps mean that the index has not changed. */

@@ -8,7 +8,7 @@
 #define PITH_MATCH_JUDGE_H
 
 #include "alias/reference.h"
-#include "arxiv/paper.h"
+#include "arxiv/arxiv.h"
 #include "record/record.h"
 
 /* Who gave a work's title and authors, from least to most trusted. */

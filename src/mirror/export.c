@@ -14,8 +14,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
-#include "base/report.h"
 #include "mirror/packfile.h"
 #include "mirror/private.h"
 

@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
-#include "base/report.h"
 #include "db/db.h"
 #include "mirror/private.h"
 

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <zstd.h>
 
+#include "base/error.h"
 #include "base/file.h"
-#include "base/report.h"
 #include "index/harvest.h"
 #include "mirror/private.h"
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "base/json_writer.h"
 #include "mirror/private.h"
 
 #define TYPE "pith_pack_manifest"

@@ -13,7 +13,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "mirror/packfile.h"
-#include "record/splitter.h"
+#include "record/verify.h"
 
 #define FORMAT 1
 #define TABLE_MAGIC STR("\x5b\x2a\x4d\x18") /* a skippable frame's */

@@ -11,9 +11,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
-#include "base/report.h"
-#include "base/strmap.h"
+#include "base/str.h"
 #include "base/timestamp.h"
 #include "index/harvest.h"
 #include "mirror/packfile.h"

@@ -8,16 +8,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "alias/arxiv_id.h"
+#include "alias/alias.h"
+#include "base/error.h"
 #include "base/file.h"
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "base/limits.h"
-#include "base/report.h"
-#include "base/strmap.h"
+#include "base/str.h"
 #include "mirror/private.h"
+#include "record/bundle.h"
 #include "record/canon.h"
-#include "record/merge.h"
-#include "record/paths.h"
+#include "record/site.h"
 
 struct tree {
 	struct export_folder *folder;

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
-#include "base/report.h"
+#include "base/error.h"
 #include "base/timestamp.h"
 #include "net/exchange.h"
 #include "net/url.h"

@@ -16,8 +16,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/error.h"
 #include "base/file.h"
-#include "base/report.h"
 #include "reflist/private.h"
 
 #define GZIP "\x1f\x8b"

@@ -6,7 +6,7 @@
 #include <iconv.h>
 
 #include "alias/scan.h"
-#include "base/strmap.h"
+#include "base/str.h"
 #include "base/text.h"
 #include "reflist/reader.h"
 

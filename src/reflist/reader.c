@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-#include "base/report.h"
+#include "base/error.h"
 #include "reflist/private.h"
 
 /* The most text that is kept back while the format is in doubt. */

@@ -18,7 +18,7 @@
 
 #include <stdlib.h>
 
-#include "base/report.h"
+#include "base/error.h"
 #include "base/timestamp.h"
 #include "resolve/private.h"
 

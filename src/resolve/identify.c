@@ -13,7 +13,7 @@
 
 #include <stdlib.h>
 
-#include "base/strmap.h"
+#include "base/str.h"
 #include "base/timestamp.h"
 #include "resolve/identify.h"
 #include "resolve/sources.h"

@@ -1,7 +1,7 @@
 /* Looking aliases up in the cache and the index. */
 
 #include "resolve/lookup.h"
-#include "base/report.h"
+#include "base/error.h"
 #include "match/judge.h"
 #include "search/search.h"
 

@@ -3,7 +3,7 @@
 #ifndef PITH_RESOLVE_PRIVATE_H
 #define PITH_RESOLVE_PRIVATE_H
 
-#include "base/strmap.h"
+#include "base/str.h"
 #include "cache/queue.h"
 #include "index/harvest.h"
 #include "resolve/request.h"

@@ -6,14 +6,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "alias/arxiv_id.h"
-#include "arxiv/oai.h"
+#include "alias/alias.h"
+#include "arxiv/arxiv.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "net/url.h"
-#include "record/page.h"
-#include "record/paths.h"
+#include "record/site.h"
 #include "resolve/sources.h"
 
 #define HEADING_BYTES 256

@@ -8,7 +8,7 @@
 #define PITH_RESOLVE_SOURCES_H
 
 #include "alias/alias.h"
-#include "arxiv/paper.h"
+#include "arxiv/arxiv.h"
 #include "net/net.h"
 #include "record/record.h"
 

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/codec.h"
+#include "base/error.h"
 #include "base/limits.h"
-#include "base/report.h"
 #include "search/private.h"
 
 #define SEGMENT_FORMAT 2

@@ -7,7 +7,7 @@
 #include "fuzz.h"
 #include "mirror/packfile.h"
 #include "mirror/private.h"
-#include "record/paths.h"
+#include "record/site.h"
 
 static void
 manifest_check(struct str text)

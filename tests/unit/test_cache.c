@@ -1,8 +1,8 @@
 /* The cache of records, its format on disk, and its rebuilding. */
 #include <stdio.h>
 
+#include "base/error.h"
 #include "base/file.h"
-#include "base/report.h"
 #include "base/timestamp.h"
 #include "cache/private.h"
 #include "forge.h"

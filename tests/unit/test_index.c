@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "alias/number.h"
+#include "alias/alias.h"
 #include "base/codec.h"
 #include "base/file.h"
 #include "base/timestamp.h"

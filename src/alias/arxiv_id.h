@@ -1,3 +1,0 @@
-/* Now part of alias/alias.h. */
-
-#include "alias/alias.h"

@@ -1,3 +1,0 @@
-/* Now part of arxiv/arxiv.h. */
-
-#include "arxiv/arxiv.h"

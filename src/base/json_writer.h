@@ -1,3 +1,0 @@
-/* Now part of base/json.h. */
-
-#include "base/json.h"

@@ -1,3 +1,0 @@
-/* Now part of base/error.h. */
-
-#include "base/error.h"

@@ -1,3 +1,0 @@
-/* Now part of base/str.h. */
-
-#include "base/str.h"

@@ -1,3 +1,0 @@
-/* Now part of cli/output.h. */
-
-#include "cli/output.h"

@@ -1,3 +1,0 @@
-/* Now part of cli/options.h. */
-
-#include "cli/options.h"

@@ -1,3 +1,0 @@
-/* Now part of record/bundle.h. */
-
-#include "record/bundle.h"

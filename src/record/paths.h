@@ -1,3 +1,0 @@
-/* Now part of record/site.h. */
-
-#include "record/site.h"

@@ -1,3 +1,0 @@
-/* Now part of record/verify.h. */
-
-#include "record/verify.h"
