@@ -345,8 +345,9 @@ words_compare(struct judgement *j, const struct reference *reference,
 			j->title = work->arxiv.len == 0 ? TITLE_SHORTENED
 							: TITLE_REWORDED;
 	}
-	return cited.len > 0 ? people_compare(cited, PEOPLE_COMPARED, known)
-			     : people;
+	return cited.len > 0 && known.len > 0
+	    ? people_compare(cited, PEOPLE_COMPARED, known)
+	    : people;
 }
 
 static bool
@@ -507,19 +508,37 @@ ranking_insert(struct ranking *ranking, struct ranked *item)
 	items[at] = *item;
 }
 
-struct judgement
+/*
+ * Reading lists of authors is most of a judgement's cost, and most of the works
+ * that are offered are too unlike the reference for their authors to matter.
+ */
+static struct judgement
+judge_if_near(const struct reference *reference, const struct work *work)
+{
+	struct work anonymous = *work;
+	struct judgement j;
+
+	anonymous.authors = anonymous.editors = STR_NONE;
+	j = judge(reference, &anonymous);
+	return j.place != PLACE_UNKNOWN ||
+		j.similarity >= least_similarity[PEOPLE_ALL]
+	    ? judge(reference, work)
+	    : j;
+}
+
+void
 ranking_offer(struct ranking *ranking, const struct reference *reference,
     const struct work *work)
 {
 	struct ranked item = { .work = *work,
-		.judgement = judge(reference, work) };
+		.judgement = judge_if_near(reference, work) };
 	const struct ranked *items = ranking->items;
 
 	for (size_t i = 0; i < ranking->count; i++) {
 		if (!is_one_work(work, &items[i].work))
 			continue;
 		if (!supersedes(&item, &items[i]))
-			return item.judgement;
+			return;
 		ranking_remove(ranking, i);
 		break;
 	}
@@ -532,7 +551,6 @@ ranking_offer(struct ranking *ranking, const struct reference *reference,
 		ranking->outcome = RANKING_AMBIGUOUS;
 	else
 		ranking->outcome = RANKING_CERTAIN;
-	return item.judgement;
 }
 
 void

@@ -167,10 +167,10 @@ struct ranking {
 /*
  * Judges work, and copies it if it is among the best, which may move the items.
  * A work may be offered again, by its arXiv id or else its DOI; the better
- * description stays.  Returns the judgement.
+ * description stays.
  */
-struct judgement ranking_offer(struct ranking *ranking,
-    const struct reference *reference, const struct work *work);
+void ranking_offer(struct ranking *ranking, const struct reference *reference,
+    const struct work *work);
 
 /* Leaves it empty, and fit for use. */
 void ranking_free(struct ranking *ranking);
