@@ -86,7 +86,7 @@ match_note(enum match match)
 	case MATCH_CATALOG:
 		return "the link from this DOI to the paper is a catalog's, and unsigned";
 	case MATCH_TITLE:
-		return "the paper was found by its title or its place in a journal, and that link is unsigned";
+		return "the paper was found by its title or journal reference, and that link is unsigned";
 	default:
 		return NULL;
 	}

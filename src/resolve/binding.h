@@ -47,6 +47,11 @@ struct identity {
 	    *doi_work;    /* as its agency describes it, if that did */
 	bool doi_unknown; /* no agency has registered it */
 	bool retracted;
+	/*
+	 * A paper that a catalog links to the DOI, with the same authors but an
+	 * unrelated title.  It is the DOI's only if the reference names it too.
+	 */
+	const struct work *retitled;
 
 	/*
 	 * The published work that the judge finds the same as the reference,

@@ -645,41 +645,52 @@ listers_try(
 }
 
 /*
- * A catalog's own link is only one agreement; the title or the people must be
- * the second.  They are the agency's if it gave any, as a catalog that has the
- * wrong paper often has that paper's title too.
+ * Whether a paper bears out a catalog's link to it.  The link counts as the
+ * place, so the title or the people must agree too.  Unlike arXiv's own word,
+ * it does not excuse an unrelated title: catalogs confuse a group's papers.
  */
 static bool
-link_try(struct job *job, struct doi_search *search, enum catalog_id id,
-    const struct work *link)
+link_holds(
+    struct job *job, const struct reference *described, struct work paper)
 {
-	struct reference subject;
+	struct identity *identity = job->identity;
 	struct judgement judgement;
-	struct work facts;
-	bool listed;
 
-	doi_cite(search, search->from_agency ? search->work : link, &subject);
-	facts = paper_fetch(job, &subject, link);
-	listed = work_has_doi(&facts, search->doi);
-	if (!listed)
-		facts.dois = search->doi;
-	judgement = judge(&subject, &facts);
-	if (listed ? lister_score(search, &facts) > 0
-		   : judgement.likeness == LIKENESS_SAME &&
-		    judgement.agreements >= 2) {
+	paper.dois = alias_value(&described->alias);
+	judgement = judge(described, &paper);
+	if (judgement.likeness != LIKENESS_SAME || judgement.agreements < 2)
+		return false;
+	if (judgement.title == TITLE_UNRELATED && identity->retitled == NULL)
+		identity->retitled = listing_keep(&identity->kept, &paper);
+	return judgement.title != TITLE_UNRELATED;
+}
+
+/*
+ * The paper is compared with the agency's description if there is one, as a
+ * catalog that has the wrong paper often has that paper's title too.
+ */
+static bool
+link_try(struct job *job, struct doi_search *search, const struct work *link)
+{
+	struct reference described;
+	struct work facts;
+
+	doi_cite(search, search->from_agency ? search->work : link, &described);
+	facts = paper_fetch(job, &described, link);
+	if (work_has_doi(&facts, search->doi)
+		? lister_score(search, &facts) > 0
+		: link_holds(job, &described, facts)) {
 		paper_accept_for(job, search, &facts, link->catalog);
 		return true;
 	}
-	if (!listed)
-		facts.dois = STR_NONE;
-	link_refuse(job, catalogs[id]->label, &facts, link);
+	link_refuse(job, catalog_label(link->catalog), &facts, link);
 	paper_refuse(job);
 	return false;
 }
 
 static bool
-links_try(struct job *job, struct doi_search *search, enum catalog_id id,
-    const struct listing *links)
+links_try(
+    struct job *job, struct doi_search *search, const struct listing *links)
 {
 	struct buf key = { 0 };
 	bool found = false;
@@ -692,7 +703,7 @@ links_try(struct job *job, struct doi_search *search, enum catalog_id id,
 		    &key, "%s %.*s", link->catalog, STR_ARG(link->arxiv));
 		found = link->arxiv.len > 0 &&
 		    strmap_add(&search->fetched, buf_str(&key), "") == NULL &&
-		    link_try(job, search, id, link);
+		    link_try(job, search, link);
 	}
 	buf_free(&key);
 	return found;
@@ -716,21 +727,25 @@ description_try(struct job *job, struct doi_search *search, enum effort effort)
 	return true;
 }
 
+/* Software and data have none. */
+static bool
+may_have_preprint(const struct doi_search *search)
+{
+	return search->work == NULL || may_be_sent(&search->described);
+}
+
 static bool
 doi_search_run(struct job *job, struct doi_search *search, enum effort effort)
 {
 	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
 		const struct listing *listers;
 
-		/* Software and data have no preprint. */
-		if (job->identity->ambiguous ||
-		    (search->work != NULL && !may_be_sent(&search->described)))
+		if (job->identity->ambiguous || !may_have_preprint(search))
 			return false;
 		listers = ask(job, &search->preprints, id, effort);
 		if (listers != NULL && listers_try(job, search, listers))
 			return true;
-		if (links_try(
-			job, search, id, doi_ask(job, search, id, effort)))
+		if (links_try(job, search, doi_ask(job, search, id, effort)))
 			return true;
 	}
 	return description_try(job, search, effort);
@@ -896,6 +911,8 @@ catalogs_try(struct job *job, struct doi_search *search)
 	    doi_search_run(job, search, EFFORT_THROTTLED) ||
 	    doi_search_run(job, search, EFFORT_RETRY))
 		return true;
+	if (!may_have_preprint(search))
+		return false;
 	outages_note(job, &search->preprints, 0);
 	outages_note(job, &search->works, search->work ? 0 : UNANSWERED_DOI);
 	outages_note(job, &search->by_title.inquiry, UNANSWERED_TITLE);
@@ -1062,12 +1079,14 @@ miss_describe(const struct job *job, bool by_doi, struct error *err)
 		error_append(err,
 		    "this DOI is \"%.*s\", and no arXiv paper was found for it",
 		    STR_ARG(identity->doi_work->title));
+	else if (by_doi)
+		error_append(err, "no %s was found with this DOI",
+		    job->answered != 0 ? "work" : "arXiv paper");
 	else
-		error_append(err, "no arXiv paper was found with this %s",
-		    by_doi ? "DOI"
-			: job->result->reference.authors.len > 0
-			? "title and these authors"
-			: "title");
+		error_append(err, "no arXiv paper was found with this title%s",
+		    job->result->reference.authors.len > 0
+			? " and these authors"
+			: "");
 	for (size_t id = 0; id < CATALOG_COUNT; id++)
 		if (job->answered & 1U << id) {
 			error_append(err, "%s%s", joint, catalogs[id]->label);

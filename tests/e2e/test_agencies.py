@@ -185,6 +185,22 @@ def test_doi_is_unregistered_only_if_its_agency_says_so(pith, crossref, datacite
     assert rows[-1]["confirmed_by"] == "datacite"
 
 
+def test_software_is_not_the_paper_of_its_title(pith, datacite, openalex):
+    datacite.add(PAPER)
+    datacite.register(PAPER, DOI)
+    openalex.always("*", answers.status(500))
+    pith("fetch", PAPER.id, code=0)
+    text = entry(PAPER, doi=DOI).replace("@article", "@misc")
+    [row] = checked(pith, text, options=["--retries", 0], code=0)
+    assert (row["verdict"], row["confirmed_by"]) == ("not_covered", "datacite")
+
+
+def test_retraction_is_found_without_the_doi(pith, crossref, openalex):
+    crossref.add(PAPER, DOI)
+    openalex.add(PAPER, DOI, on_arxiv=False, retracted=True)
+    assert kinds(checked(pith, entry(PAPER), code=1)[0]) == ["retracted"]
+
+
 def test_outage_or_wrong_url_never_makes_a_doi_unregistered(pith, crossref, datacite):
     crossref.agencies = {DOI: "datacite"}
     datacite.always("*", answers.status(500))

@@ -80,10 +80,17 @@ def test_what_is_signed_or_indexed_needs_no_catalog(pith, registry, openalex, sc
     assert (openalex.log, scholar.log) == ([], [])
 
 
-def test_retitled_paper_binds_by_its_authors(pith, openalex, scholar):
-    scholar.add(PAPER.but(title="Why Europa Is Warm",
+def test_reworded_paper_binds_by_its_authors(pith, openalex, scholar):
+    scholar.add(PAPER.but(title="Tidal Heating in the Icy Moons of Jupiter",
                           authors=("A. Example", "B. Sample", "C. Placeholder")), DOI)
     assert link(pith.row("resolve", DOI)) == (PAPER.full_number, "catalog", "semantic-scholar")
+
+
+@pytest.mark.parametrize("claim", [PAPER.but(title="Why Europa Is Warm"),
+                                   PAPER.but(authors=OTHER.authors)], ids=["title", "authors"])
+def test_link_that_the_record_contradicts_is_only_a_suggestion(pith, scholar, claim):
+    scholar.add(claim, DOI)
+    assert suggested(pith.row("resolve", DOI, code=1)) == [PAPER.id]
 
 
 @pytest.mark.parametrize("signed, published, binds", [
