@@ -35,7 +35,7 @@ sources = \
 	src/reflist/feed.c src/reflist/fields.c src/reflist/labelled.c \
 	src/reflist/list.c src/reflist/markup.c src/reflist/pages.c \
 	src/reflist/prose.c src/reflist/reader.c src/reflist/table.c \
-	src/reflist/text_ids.c \
+	src/reflist/table_shape.c src/reflist/text_ids.c \
 	src/cite/cite.c \
 	src/net/exchange.c src/net/host.c src/net/net.c src/net/url.c \
 	src/db/db.c src/db/fault.c src/db/file.c src/db/lock.c src/db/pages.c \

@@ -77,12 +77,8 @@ struct reference {
 	unsigned year;  /* 0 if none is given */
 	enum reference_venue venue;
 	/* The text may speak of the paper without giving its title. */
-	union {
-		bool is_mention;
-		bool passing;
-	};
+	bool is_mention;
 	bool has_link; /* it gives an address on the web */
-	bool elsewhere;
 	/*
 	 * The text may be someone's private note and no reference at all.  Its
 	 * words are compared with what is known here, and never sent anywhere.

@@ -309,7 +309,6 @@ struct bibtex {
 	struct strmap macros; /* what @string defined, by lower-case name */
 	size_t macro_bytes;
 	struct strmap entries; /* where each is, by lower-case key */
-	struct strmap parents; /* the keys that a crossref has named */
 	bool listed;           /* entries has been filled in */
 	struct buf folded, kept[KEPT_COUNT];
 	uint64_t suspect_end; /* an offset in the feed */
@@ -460,11 +459,8 @@ entries_list(struct bibtex *bib, struct str text)
 static bool
 is_container(struct str type)
 {
-	static const char *const parts[] = { "collection", "periodical",
-		"proceedings", "reference" };
-
 	return !str_starts_ci(type, "in") &&
-	    text_has_any(type, parts, COUNT(parts));
+	    text_has_any(type, "collection|periodical|proceedings|reference");
 }
 
 /*
@@ -492,14 +488,15 @@ parent_inherit(struct reflist *r, struct str child_type, struct str text)
 		if (part && role == ROLE_TITLE)
 			role = ROLE_JOURNAL;
 		if (role == ROLE_YEAR ||
-		    (role >= ROLE_JOURNAL && role <= ROLE_VOLUME && part))
+		    (role >= ROLE_JOURNAL && role <= ROLE_VOLUME &&
+			(part || !has_title)))
 			fields_describe(&r->fields, role, buf_str(&p.value));
-		else if (part || role == ROLE_IGNORED ||
+		if (part || role == ROLE_IGNORED ||
 		    str_is_ci(p.field, "crossref"))
 			continue;
-		else if (role == ROLE_AUTHORS ? !has_authors
-			: role >= ROLE_TITLE  ? !has_title
-					      : !has_title && !has_id)
+		if (role == ROLE_AUTHORS     ? !has_authors
+			: role >= ROLE_TITLE ? !has_title
+					     : !has_title && !has_id)
 			field_offer(r, &p);
 	}
 	eprint_offer(r->bibtex, &r->fields);
@@ -519,7 +516,6 @@ parent_find(struct reflist *r)
 	if (!bib->listed)
 		entries_list(bib, buf_str(&r->feed.text));
 	key = reference_fold_key(&bib->folded, key);
-	strmap_put(&bib->parents, key, STR(""));
 	if ((place = strmap_get(&bib->entries, key)).ptr != NULL)
 		memcpy(&parent, place.ptr, sizeof(parent));
 	return str_limit(parent, LIMIT_ENTRY_BYTES);
@@ -543,11 +539,8 @@ entry_give(
 		    ", and its crossref \"%.*s\" is not in this file",
 		    STR_ARG(crossref));
 
-	/* What a parent gained, its children would inherit. */
 	entry->offset = r->feed.offset;
-	if (p->key.len > 0 && !is_container(p->type) &&
-	    strmap_get(&bib->parents, reference_fold_key(&bib->folded, p->key))
-		    .ptr == NULL)
+	if (p->key.len > 0 && !is_container(p->type))
 		entry->addable = ~p->taken & ((1U << BIB_FIELD_COUNT) - 1);
 }
 
@@ -685,7 +678,6 @@ bibtex_free(struct bibtex *bib)
 		return;
 	strmap_free(&bib->macros);
 	strmap_free(&bib->entries);
-	strmap_free(&bib->parents);
 	buf_free(&bib->folded);
 	for (size_t i = 0; i < KEPT_COUNT; i++)
 		buf_free(&bib->kept[i]);

@@ -190,7 +190,8 @@ is_citation(const struct block *block, struct str words, struct byline byline)
 		return false;
 
 	/* Among references, an organisation or no year is no surprise. */
-	if (block->in_series && (byline.certain || byline.initials))
+	if (block->in_series &&
+	    (byline.certain || byline.initials || byline.dated))
 		return text_words(rest) > 0;
 	return (block->in_series || byline.people > 0 ||
 		   (byline.certain && !byline.ditto)) &&
@@ -254,10 +255,8 @@ is_reference(const struct block *block, struct str text, struct byline byline,
 bool
 header_has_comments(struct str header)
 {
-	static const char *const names[] = { "comment", "descri", "idea",
-		"note", "summary", "takeaway", "tl;dr", "tldr" };
-
-	return text_has_any(header, names, COUNT(names)) &&
+	return text_has_any(header,
+		   "comment|descri|idea|note|summary|takeaway|tl;dr|tldr") &&
 	    !text_has(header, "title");
 }
 
@@ -500,13 +499,11 @@ part_give(struct block *block, size_t i, struct reference *entry)
 static void
 preprint_recognise(struct reference *entry)
 {
-	static const char *const cues[] = { "arxiv preprint", "arxiv e-print",
-		"corr," };
 	struct str rest = entry->text;
 	unsigned year = text_next_year(&rest);
 
 	if (entry->is_mention || entry->venue != VENUE_UNKNOWN ||
-	    !text_has_any(entry->text, cues, COUNT(cues)))
+	    !text_has_any(entry->text, "arxiv preprint|arxiv e-print|corr,"))
 		return;
 	entry->venue = VENUE_PREPRINT;
 	entry->year = text_next_year(&rest) == 0 ? year : 0;
@@ -531,7 +528,7 @@ block_next(struct block *block, struct reference *entry)
 	block->given++;
 	if (block->setting.references) {
 		entry->text = buf_str(&block->text);
-		entry->elsewhere = entry->has_link = block->has_link;
+		entry->has_link = block->has_link;
 		entry->is_private = block->is_private || entry->is_mention;
 		entry->ids = buf_str(&block->ids);
 		preprint_recognise(entry);

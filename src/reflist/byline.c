@@ -9,7 +9,8 @@
 
 #include "reflist/private.h"
 
-/* The words of one name, and the bytes of a whole list. */
+/* Bounds on one word, one name and a whole list. */
+#define WORD_BYTES 80
 #define NAME_WORDS 6
 #define BYLINE_BYTES (16 * KIB)
 
@@ -112,16 +113,20 @@ word_classify(struct str word)
 static struct str
 word_take(struct str *s)
 {
-	struct str word;
+	struct str word, rest;
 
 	do
 		scan_while(s, " ~\t\n{*");
 	while (str_take_ci(s, "\u00a0") || str_take_ci(s, "\\sc ") ||
 	    str_take_ci(s, "\\textsc{"));
-	word = scan_until(s, " ~\t\n");
-	while ((str_ends_ci(word, "-") && str_starts(*s, STR("\n"))) ||
-	    (str_ends_ci(word, "\\") && s->len > 0))
-		word.len += scan_count(s, 1).len + scan_until(s, " ~\t\n").len;
+	rest = str_limit(*s, WORD_BYTES);
+	word = scan_until(&rest, " ~\t\n");
+	while ((str_ends_ci(word, "-") && str_starts(rest, STR("\n"))) ||
+	    (str_ends_ci(word, "\\") && rest.len > 0)) {
+		word.len += scan_count(&rest, 1).len;
+		word.len += scan_until(&rest, " ~\t\n").len;
+	}
+	*s = str_skip(*s, word.len);
 	return word;
 }
 

@@ -27,7 +27,7 @@
 #define CHUNK (64 * KIB)
 #define POLL_MS 100
 
-/* Markdown keeps a document's headings, italics and the targets of its links.
+/* Markdown keeps a document's headings and the targets of its links.
  */
 #define PANDOC(format)                                            \
 	{                                                         \
@@ -210,13 +210,18 @@ program_run(const struct converter *c, FILE *input, FILE *messages,
 					     : status;
 }
 
-/* pandoc puts a backslash before punctuation that Markdown gives a meaning. */
+/*
+ * Removes the stars of Markdown's italics, and the backslash that pandoc puts
+ * before a document's own punctuation.
+ */
 static void
-escapes_remove(struct buf *text)
+markdown_simplify(struct buf *text)
 {
 	size_t len = 0;
 
 	for (size_t i = 0; i < text->len; i++) {
+		if (text->ptr[i] == '*')
+			continue;
 		i += text->ptr[i] == '\\' && i + 1 < text->len &&
 		    scan_is_in(text->ptr[i + 1], "[]()._-#&$<>~*");
 		text->ptr[len++] = text->ptr[i];
@@ -248,7 +253,7 @@ document_read(const struct converter *c, struct str bytes, struct buf *out,
 		    "this is %s with no text in it; if it is a scan, run it through a program such as ocrmypdf first",
 		    c->what);
 	if (strcmp(c->argv[0], "pandoc") == 0)
-		escapes_remove(out);
+		markdown_simplify(out);
 	return status;
 }
 

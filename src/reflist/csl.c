@@ -74,8 +74,9 @@ authors_offer(struct fields *fields, enum role role, const json_t *authors)
 		buf_add_byte(&name, ' ');
 		buf_add(&name, family);
 		if (family.len > 0)
-			fields_offer_person(fields, role, buf_str(&name),
-			    json_get_str(author, "given"));
+			person_end(fields,
+			    &(struct person){ role, buf_str(&name),
+				json_get_str(author, "given") });
 		else if (json_is_string(author))
 			fields_describe(fields, role, json_str(author));
 		else
@@ -96,7 +97,7 @@ member_offer(struct fields *fields, struct str name, const json_t *value)
 
 	if (role == ROLE_YEAR) {
 		year_offer(fields, value);
-	} else if (role == ROLE_AUTHORS || role == ROLE_EDITORS) {
+	} else if (role_names_people(role)) {
 		if (fields->said[role].len == 0)
 			authors_offer(fields, role, value);
 	} else if (json_is_integer(value) && role >= ROLE_VOLUME &&

@@ -5,88 +5,61 @@
 
 #include "reflist/private.h"
 
-static const struct {
-	const char *name;
-	enum role role;
-} field_roles[] = {
-	{ "arxiv", ROLE_ARXIV },
-	{ "arxivid", ROLE_ARXIV },
-	{ "arxiv_id", ROLE_ARXIV },
-	{ "doi", ROLE_DOI },
-	{ "pith", ROLE_NUMBER },
-	{ "pith_number", ROLE_NUMBER },
-	{ "eprint", ROLE_EPRINT },
-	{ "url", ROLE_LINK },
-	{ "ee", ROLE_LINK },
-	{ "link", ROLE_LINK },
-	{ "pdf", ROLE_LINK },
-	{ "journal", ROLE_JOURNAL },
-	{ "journaltitle", ROLE_JOURNAL },
-	{ "booktitle", ROLE_JOURNAL },
-	{ "container-title", ROLE_JOURNAL },
-	{ "howpublished", ROLE_VENUE },
-	{ "publisher", ROLE_PUBLISHER },
-	{ "archive", ROLE_VENUE },
-	{ "archive_location", ROLE_VENUE },
-	{ "volume", ROLE_VOLUME },
-	{ "number", ROLE_ISSUE },
-	{ "eid", ROLE_ARTICLE_NUMBER },
-	{ "pages", ROLE_PAGES },
-	{ "page", ROLE_PAGES },
-	{ "school", ROLE_PUBLISHER },
-	{ "venue", ROLE_JOURNAL },
-	{ "issue", ROLE_ISSUE },
-	{ "articleno", ROLE_ARTICLE_NUMBER },
-	{ "article-number", ROLE_ARTICLE_NUMBER },
-	{ "institution", ROLE_PUBLISHER },
-	{ "note", ROLE_NOTE },
-	{ "addendum", ROLE_NOTE },
-	{ "title", ROLE_TITLE },
-	{ "subtitle", ROLE_SUBTITLE },
-	{ "author", ROLE_AUTHORS },
-	{ "authors", ROLE_AUTHORS },
-	{ "year", ROLE_YEAR },
-	{ "date", ROLE_YEAR },
-	{ "issued", ROLE_YEAR },
-	{ "editor", ROLE_EDITORS },
-	{ "editors", ROLE_EDITORS },
-	{ "type", ROLE_TYPE },
-	{ "itemtype", ROLE_TYPE },
-	{ "pithignore", ROLE_IGNORED },
+/* The fields of BibTeX and the variables of CSL. */
+static const char *const field_names[ROLE_COUNT] = {
+	[ROLE_ARXIV] = "arxiv arxivid arxiv_id",
+	[ROLE_DOI] = "doi",
+	[ROLE_NUMBER] = "pith pith_number",
+	[ROLE_EPRINT] = "eprint",
+	[ROLE_LINK] = "url ee link pdf",
+	[ROLE_JOURNAL] = "journal journaltitle booktitle container-title venue",
+	[ROLE_VENUE] = "howpublished archive archive_location",
+	[ROLE_PUBLISHER] = "publisher school institution",
+	[ROLE_VOLUME] = "volume",
+	[ROLE_ISSUE] = "number issue",
+	[ROLE_ARTICLE_NUMBER] = "eid articleno article-number",
+	[ROLE_PAGES] = "pages page",
+	[ROLE_NOTE] = "note addendum",
+	[ROLE_TITLE] = "title",
+	[ROLE_SUBTITLE] = "subtitle",
+	[ROLE_AUTHORS] = "author authors",
+	[ROLE_YEAR] = "year date issued",
+	[ROLE_EDITORS] = "editor editors",
+	[ROLE_TYPE] = "type itemtype",
+	[ROLE_IGNORED] = "pithignore",
 };
 
 /* What BibTeX, RIS, CSL, Crossref and Zotero call each type, in letters only.
  */
 static const char *const type_names[] = {
-	[WORK_ARTICLE] = " article articlejournal ejour journalarticle jour ",
+	[WORK_ARTICLE] = "article articlejournal ejour journalarticle jour",
 	[WORK_CONFERENCE_PAPER] =
-	    " conf conference conferencepaper cpaper inproceedings paperconference proceedingsarticle ",
+	    "conf conference conferencepaper cpaper inproceedings paperconference proceedingsarticle",
 	[WORK_CHAPTER] =
-	    " bookchapter booksection chap chapter inbook incollection ",
-	[WORK_BOOK] = " book booklet ebook monograph mvbook ",
+	    "bookchapter booksection chap chapter inbook incollection",
+	[WORK_BOOK] = "book booklet ebook monograph mvbook",
 	[WORK_EDITED_BOOK] =
-	    " collection edbook editedbook mvcollection mvproceedings periodical proceedings ",
-	[WORK_THESIS] = " dissertation mastersthesis phdthesis thes thesis ",
-	[WORK_REPORT] = " report rprt techreport ",
+	    "collection edbook editedbook mvcollection mvproceedings periodical proceedings",
+	[WORK_THESIS] = "dissertation mastersthesis phdthesis thes thesis",
+	[WORK_REPORT] = "report rprt techreport",
 	[WORK_SOFTWARE] =
-	    " comp computerprogram manual software softwareversion ",
-	[WORK_DATASET] = " data dataset dbase ",
+	    "comp computerprogram manual software softwareversion",
+	[WORK_DATASET] = "data dataset dbase",
 	[WORK_WEB_PAGE] =
-	    " blog blogpost elec electronic online post postweblog web webpage www ",
+	    "blog blogpost elec electronic online post postweblog web webpage www",
 };
 
 static enum work_type
 type_of_name(struct str name)
 {
-	char word[32] = " ";
-	size_t len = 1;
+	char letters[32];
+	size_t len = 0;
 
-	for (size_t i = 0; i < name.len && len + 2 < sizeof(word); i++)
+	for (size_t i = 0; i < name.len && len < sizeof(letters); i++)
 		if (ascii_is_alpha(name.ptr[i]))
-			word[len++] = ascii_lower(name.ptr[i]);
-	word[len] = ' ';
+			letters[len++] = name.ptr[i];
 	for (size_t i = WORK_UNKNOWN + 1; i < COUNT(type_names); i++)
-		if (strstr(type_names[i], word) != NULL)
+		if (str_is_among(str_make(letters, len), type_names[i]))
 			return (enum work_type)i;
 	return WORK_UNKNOWN;
 }
@@ -94,28 +67,33 @@ type_of_name(struct str name)
 bool
 field_is_foreign(struct str name)
 {
-	static const char *const parts[] = { "abstract", "annot", "author",
-		"cit", "code", "comment", "container", "data", "errat",
-		"funder", "journal", "licen", "orig", "ref", "relat", "summary",
-		"supp", "update", "venue" };
-
 	return !str_is_ci(name, "data") && !text_has(name, "metadata") &&
-	    text_has_any(name, parts, COUNT(parts));
+	    text_has_any(name,
+		"abstract|annot|author|cit|code|comment|container|data|errat|funder|journal|licen|orig|ref|relat|summary|supp|update|venue");
+}
+
+enum role
+role_find(const char *const names[ROLE_COUNT], struct str name)
+{
+	enum role role = ROLE_COUNT - 1;
+
+	while (role > ROLE_NONE &&
+	    (names[role] == NULL || !str_is_among(name, names[role])))
+		role--;
+	return role;
 }
 
 enum role
 role_of_field(struct str name)
 {
-	static const char *const parts[] = { "arxiv", "doi", "html", "link",
-		"paper", "pdf", "print", "source", "uri", "url" };
+	enum role role = role_find(field_names, name);
 
-	for (size_t i = 0; i < COUNT(field_roles); i++)
-		if (str_is_ci(name, field_roles[i].name))
-			return field_roles[i].role;
-	return text_has_any(name, parts, COUNT(parts)) &&
-		!field_is_foreign(name)
-	    ? ROLE_OTHER
-	    : ROLE_NONE;
+	if (role == ROLE_NONE &&
+	    text_has_any(
+		name, "arxiv|doi|html|link|paper|pdf|print|source|uri|url") &&
+	    !field_is_foreign(name))
+		return ROLE_OTHER;
+	return role;
 }
 
 bool
@@ -346,33 +324,36 @@ refused_offer(struct fields *fields, enum role role, struct str text,
 		damage_record(fields, RANK_DAMAGED, text, err);
 }
 
+/* Whether a place names arXiv or a preprint, and so no published work. */
+static bool
+place_is_preprint(struct fields *fields, enum role role, struct str value)
+{
+	bool arxiv =
+	    text_has_any(value, "arxiv|computing research repository") ||
+	    str_is_ci(value, "corr");
+
+	fields->venue_is_arxiv |= arxiv;
+	return arxiv || text_has_any(value, "preprint|abs/") ||
+	    (role == ROLE_PUBLISHER && text_has(value, "cornell"));
+}
+
 void
 fields_describe(struct fields *fields, enum role role, struct str value)
 {
 	struct buf *said = &fields->said[role];
 
+	if (str_trim(value).len == 0 ||
+	    (is_place(role) && place_is_preprint(fields, role, value)))
+		return;
+	fields->published |= role == ROLE_JOURNAL || role == ROLE_PUBLISHER;
 	if (role == ROLE_YEAR) {
 		if (fields->year == 0)
 			fields->year = text_next_year(&value);
 	} else if (said->len == 0) {
 		text_collapse(said, value);
-	} else if ((role == ROLE_AUTHORS || role == ROLE_EDITORS) &&
-	    value.len > 0) {
+	} else if (role_names_people(role)) {
 		buf_add(said, STR(" and "));
-		buf_add(said, value);
-	}
-}
-
-static void
-place_offer(struct fields *fields, enum role role, struct str value)
-{
-	if (text_has(value, "arxiv") || str_is_ci(value, "corr") ||
-	    text_has(value, "computing research repository")) {
-		fields->venue_is_arxiv = true;
-	} else if (!text_has(value, "preprint") && !text_has(value, "abs/") &&
-	    (role != ROLE_PUBLISHER || !text_has(value, "cornell"))) {
-		fields->published |= role <= ROLE_PUBLISHER;
-		fields_describe(fields, role, value);
+		text_collapse(said, value);
 	}
 }
 
@@ -402,7 +383,7 @@ fields_offer(
 	fields->name = name;
 	fields->has_link |= text_is_link(value);
 	if (is_place(role))
-		place_offer(fields, role, value);
+		fields_describe(fields, role, value);
 	if (alias_parse(value, &alias, &err) == STATUS_OK)
 		whole_offer(fields, role, value, &alias);
 	else if (role < ROLE_LINK)
@@ -434,17 +415,42 @@ fields_offer_names(struct fields *fields, enum role role, struct str line)
 }
 
 void
-fields_offer_person(
-    struct fields *fields, enum role role, struct str family, struct str given)
+person_end(struct fields *fields, struct person *person)
 {
-	struct buf name = { 0 };
+	struct buf name = { 0 }, plain = { 0 };
 
-	buf_add(&name, family);
-	if (family.len > 0 && given.len > 0)
+	buf_add(&name, person->family);
+	if (person->family.len > 0 && person->given.len > 0)
 		buf_add(&name, STR(", "));
-	buf_add(&name, given);
-	fields_offer(fields, STR(""), role, buf_str(&name));
+	buf_add(&name, person->given);
+	markup_remove(&plain, buf_str(&name));
+	fields_describe(fields, person->role, buf_str(&plain));
 	buf_free(&name);
+	buf_free(&plain);
+	person->family = person->given = STR_NONE;
+}
+
+bool
+person_offer(struct fields *fields, struct person *person, struct str label,
+    struct str value)
+{
+	if (str_is_among(
+		label, "family family-names keyname last lastname surname")) {
+		if (person->family.len > 0)
+			person_end(fields, person);
+		person->family = value;
+	} else if (
+	    str_is_among(label,
+		"first firstname forename forenames given given-names")) {
+		/* A second given name may have a label of its own. */
+		if (person->given.len > 0 && person->family.len > 0)
+			person_end(fields, person);
+		if (person->given.len == 0)
+			person->given = value;
+	} else {
+		return false;
+	}
+	return true;
 }
 
 static struct str
@@ -498,7 +504,6 @@ entry_fill(
 	entry->year = fields->year;
 	entry->has_link = fields->has_link;
 	entry->type = type_choose(fields);
-	entry->elsewhere = entry->has_link || entry->type >= WORK_CHAPTER;
 	if (fields->said[ROLE_KEY].len > 0 || title->len > 0)
 		fields_name(fields,
 		    fields->said[ROLE_KEY].len > 0 ? entry->key : entry->title);

@@ -18,79 +18,79 @@ struct tag_set {
 	const char *signs[4];
 	const char *first; /* the tag that a record has once, mostly first */
 	const char *last;  /* the one that ends it, or NULL */
-	const char *roles[ROLE_COUNT]; /* the tags, between spaces */
+	const char *roles[ROLE_COUNT]; /* the tags, for role_find */
 };
 
 static const struct tag_set tag_sets[] = {
 	/* RIS */
 	{ { "TY  -", "TY -", "ER  -", "ER -" }, "TY", "ER",
-	    { [ROLE_DOI] = " DO DI ",
-		[ROLE_LINK] = " UR LK L1 L2 L3 ",
-		[ROLE_JOURNAL] = " JO JF JA J1 J2 T2 BT ",
-		[ROLE_PUBLISHER] = " PB ",
-		[ROLE_VOLUME] = " VL ",
-		[ROLE_ISSUE] = " IS ",
-		[ROLE_PAGES] = " SP ",
-		[ROLE_VENUE] = " DB AN M1 M3 ",
-		[ROLE_NOTE] = " N1 C1 ",
+	    { [ROLE_DOI] = "DO DI",
+		[ROLE_LINK] = "UR LK L1 L2 L3",
+		[ROLE_JOURNAL] = "JO JF JA J1 J2 T2 BT",
+		[ROLE_PUBLISHER] = "PB",
+		[ROLE_VOLUME] = "VL",
+		[ROLE_ISSUE] = "IS",
+		[ROLE_PAGES] = "SP",
+		[ROLE_VENUE] = "DB AN M1 M3",
+		[ROLE_NOTE] = "N1 C1",
 		[ROLE_OTHER] =
-		    " AV C2 C3 C4 C5 C6 C7 C8 CN L4 M2 SN U1 U2 U3 U4 U5 ",
-		[ROLE_TITLE] = " TI T1 ",
-		[ROLE_AUTHORS] = " AU A1 ",
-		[ROLE_EDITORS] = " ED A2 ",
-		[ROLE_YEAR] = " PY Y1 DA ",
-		[ROLE_TYPE] = " TY ",
-		[ROLE_KEY] = " ID " } },
+		    "AV C2 C3 C4 C5 C6 C7 C8 CN L4 M2 SN U1 U2 U3 U4 U5",
+		[ROLE_TITLE] = "TI T1",
+		[ROLE_AUTHORS] = "AU A1",
+		[ROLE_EDITORS] = "ED A2",
+		[ROLE_YEAR] = "PY Y1 DA",
+		[ROLE_TYPE] = "TY",
+		[ROLE_KEY] = "ID" } },
 	/* EndNote, refer and ADS */
 	{ { "%0 ", "%A ", "%R ", "%T " }, "%0", NULL,
-	    { [ROLE_LINK] = " %R %U %Y %> ",
-		[ROLE_JOURNAL] = " %J %B ",
-		[ROLE_PUBLISHER] = " %I ",
-		[ROLE_VOLUME] = " %V ",
-		[ROLE_ISSUE] = " %N ",
-		[ROLE_PAGES] = " %P ",
-		[ROLE_NOTE] = " %Z %O %M ",
-		[ROLE_TITLE] = " %T ",
-		[ROLE_AUTHORS] = " %A ",
-		[ROLE_EDITORS] = " %E ",
-		[ROLE_YEAR] = " %D ",
-		[ROLE_TYPE] = " %0 ",
-		[ROLE_KEY] = " %F " } },
+	    { [ROLE_LINK] = "%R %U %Y %>",
+		[ROLE_JOURNAL] = "%J %B",
+		[ROLE_PUBLISHER] = "%I",
+		[ROLE_VOLUME] = "%V",
+		[ROLE_ISSUE] = "%N",
+		[ROLE_PAGES] = "%P",
+		[ROLE_NOTE] = "%Z %O %M",
+		[ROLE_TITLE] = "%T",
+		[ROLE_AUTHORS] = "%A",
+		[ROLE_EDITORS] = "%E",
+		[ROLE_YEAR] = "%D",
+		[ROLE_TYPE] = "%0",
+		[ROLE_KEY] = "%F" } },
 	/* PubMed */
 	{ { "PMID- " }, "PMID", NULL,
-	    { [ROLE_LINK] = " LID AID ",
-		[ROLE_JOURNAL] = " JT ",
-		[ROLE_VOLUME] = " VI ",
-		[ROLE_ISSUE] = " IP ",
-		[ROLE_PAGES] = " PG ",
-		[ROLE_TITLE] = " TI ",
-		[ROLE_AUTHORS] = " FAU CN ",
-		[ROLE_YEAR] = " DP " } },
+	    { [ROLE_LINK] = "LID AID",
+		[ROLE_JOURNAL] = "JT",
+		[ROLE_VOLUME] = "VI",
+		[ROLE_ISSUE] = "IP",
+		[ROLE_PAGES] = "PG",
+		[ROLE_TITLE] = "TI",
+		[ROLE_AUTHORS] = "FAU CN",
+		[ROLE_YEAR] = "DP" } },
 	/* Web of Science */
 	{ { "PT J\n", "PT C\n", "PT B\n", "PT S\n" }, "PT", "ER",
-	    { [ROLE_DOI] = " DI ",
-		[ROLE_JOURNAL] = " SO ",
-		[ROLE_VOLUME] = " VL ",
-		[ROLE_ISSUE] = " IS ",
-		[ROLE_PAGES] = " BP ",
-		[ROLE_ARTICLE_NUMBER] = " AR ",
-		[ROLE_VENUE] = " UT ",
-		[ROLE_TITLE] = " TI ",
-		[ROLE_AUTHORS] = " AU ",
-		[ROLE_YEAR] = " PY " } },
+	    { [ROLE_DOI] = "DI",
+		[ROLE_JOURNAL] = "SO",
+		[ROLE_VOLUME] = "VL",
+		[ROLE_ISSUE] = "IS",
+		[ROLE_PAGES] = "BP",
+		[ROLE_ARTICLE_NUMBER] = "AR",
+		[ROLE_VENUE] = "UT",
+		[ROLE_TITLE] = "TI",
+		[ROLE_AUTHORS] = "AU",
+		[ROLE_YEAR] = "PY" } },
 	/* RefWorks */
 	{ { "RT Journal", "RT Conference", "RT Book", "RT Generic" }, "RT",
 	    NULL,
-	    { [ROLE_DOI] = " DO ",
-		[ROLE_LINK] = " UL LK ",
-		[ROLE_JOURNAL] = " JF JO T2 ",
-		[ROLE_VOLUME] = " VO ",
-		[ROLE_PAGES] = " SP ",
-		[ROLE_NOTE] = " NO ",
-		[ROLE_TITLE] = " T1 ",
-		[ROLE_AUTHORS] = " A1 ",
-		[ROLE_YEAR] = " YR ",
-		[ROLE_TYPE] = " RT " } },
+	    { [ROLE_DOI] = "DO",
+		[ROLE_LINK] = "UL LK",
+		[ROLE_JOURNAL] = "JF JO T2",
+		[ROLE_VOLUME] = "VO",
+		[ROLE_PAGES] = "SP",
+		[ROLE_NOTE] = "NO",
+		[ROLE_TITLE] = "T1",
+		[ROLE_AUTHORS] = "A1",
+		[ROLE_YEAR] = "YR",
+		[ROLE_TYPE] = "RT" } },
 };
 
 const struct tag_set *
@@ -108,26 +108,35 @@ tag_set_find(struct str text)
 	return NULL;
 }
 
+/* Whether word is "%T", "TI" or "PMID", as the format has it. */
+static bool
+is_tag(const struct tag_set *set, struct str word)
+{
+	struct str rest = word;
+
+	if (set->first[0] == '%')
+		return word.len == 2 && word.ptr[0] == '%';
+	scan_while(&rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
+	return rest.len == 0 && word.len >= 2 &&
+	    word.len <= strlen(set->first) && !ascii_is_digit(word.ptr[0]);
+}
+
 /* Removes the tag of a line such as "TI  - Title", and returns it. */
 static struct str
 tag_take(const struct tag_set *set, struct str *line)
 {
-	bool dashed = text_has(str_from(set->signs[0]), "-");
+	bool is_ris = set == tag_sets,
+	     dashed = strchr(set->signs[0], '-') != NULL;
 	struct str rest = text_skip_bom(*line), tag;
 
-	if (set == tag_sets)
+	/* RIS has a space before its dash, and so can allow indented tags. */
+	if (is_ris)
 		rest = str_trim(rest);
-	tag = scan_until(&rest, " \t-");
-	if (set->first[0] == '%'
-		? tag.len != 2 || tag.ptr[0] != '%'
-		: tag.len < 2 || tag.len > strlen(set->first) ||
-		    !ascii_is_alpha(tag.ptr[0]) ||
-		    ascii_upper(tag.ptr[0]) != tag.ptr[0] ||
-		    ascii_upper(tag.ptr[1]) != tag.ptr[1])
+	if (!is_tag(set, tag = scan_until(&rest, " \t-")))
 		return STR_NONE;
 	if (str_is(tag, "ER") && text_words(rest) == 0)
 		return tag;
-	if ((scan_while(&rest, " \t").len == 0 && set == tag_sets) ||
+	if ((scan_while(&rest, " \t").len == 0 && is_ris) ||
 	    (dashed && !scan_byte(&rest, '-')))
 		return STR_NONE;
 	*line = rest;
@@ -138,27 +147,17 @@ static void
 tag_offer(struct reflist *r, struct str tag, struct str value)
 {
 	struct buf *pages = &r->fields.said[ROLE_PAGES];
-	char word[8];
-	enum role role = ROLE_COUNT - 1;
+	enum role role = role_find(r->tags->roles, tag);
 
-	snprintf(word, sizeof(word), " %.*s ", STR_ARG(tag));
-	while (role > ROLE_NONE &&
-	    (r->tags->roles[role] == NULL ||
-		strstr(r->tags->roles[role], word) == NULL))
-		role--;
 	if (str_is(tag, "EP") && pages->len > 0) {
 		buf_add(pages, STR("--"));
 		text_collapse(pages, value);
 	}
 
 	/* Web of Science has an author on each line, and ADS all on one. */
-	while (role == ROLE_AUTHORS && value.len > 0) {
-		struct str name =
-		    scan_until(&value, text_has(value, ";") ? ";" : "\n");
-
-		fields_offer(&r->fields, tag, role, name);
-		scan_while(&value, ";\n");
-	}
+	for (char end = text_has(value, ";") ? ';' : '\n';
+	     role == ROLE_AUTHORS && value.len > 0;)
+		fields_describe(&r->fields, role, str_cut(&value, end));
 	fields_offer(&r->fields, tag, role, value);
 }
 
@@ -253,57 +252,6 @@ tagged_next(struct reflist *r, struct reference *entry)
 	return false;
 }
 
-/* Names in parts, as YAML, XML and biber give them */
-
-struct person {
-	enum role role; /* ROLE_AUTHORS or ROLE_EDITORS */
-	struct str family, given;
-};
-
-static void
-person_flush(struct fields *fields, struct person *person)
-{
-	struct buf family = { 0 }, given = { 0 };
-
-	markup_remove(
-	    &family, person->family.len > 0 ? person->family : STR(""));
-	markup_remove(&given, person->given.len > 0 ? person->given : STR(""));
-	fields_offer_person(fields, person->role, str_trim(buf_str(&family)),
-	    str_trim(buf_str(&given)));
-	buf_free(&family);
-	buf_free(&given);
-	person->family = person->given = STR_NONE;
-}
-
-/* Takes a value if its label is that of a part of a name. */
-static bool
-person_offer(struct fields *fields, struct person *person, struct str label,
-    struct str value)
-{
-	struct str *part =
-	    str_is_among(
-		label, "family family-names keyname last lastname surname")
-	    ? &person->family
-	    : str_is_among(
-		  label, "first firstname forename forenames given given-names")
-	    ? &person->given
-	    : NULL;
-
-	if (part == &person->family && part->len > 0)
-		person_flush(fields, person);
-	if (part == &person->given && part->len > 0 && person->family.len > 0)
-		person_flush(fields, person);
-	if (part != NULL && part->len == 0)
-		*part = value;
-	return part != NULL;
-}
-
-static bool
-names_people(enum role role)
-{
-	return role == ROLE_AUTHORS || role == ROLE_EDITORS;
-}
-
 /* YAML, as CSL, CITATION.cff and Hayagriva use it */
 
 struct yaml_line {
@@ -342,19 +290,19 @@ yaml_line_take(struct str *text)
 bool
 yaml_is_bibliography(struct str text)
 {
-	bool titled = false;
+	bool titled = false, closed = false;
 
 	while (str_find_byte(text, '\n') < text.len) {
+		bool rule = str_starts(text, STR("---"));
 		struct yaml_line y = yaml_line_take(&text);
 
-		if (y.key.len == 0 && y.value.len > 0 && y.column == 0)
-			return false;
-
-		/* A document's front matter is followed by its text. */
-		if (y.key.len == 0 && y.dashed && y.column == 2 &&
-		    text_words(y.value) > 3)
+		/* A document's front matter is YAML, but then comes its text.
+		 */
+		if (y.key.len == 0 && y.value.len > 0 &&
+		    (y.column == 0 || closed))
 			return false;
 		titled |= str_is(y.key, "title");
+		closed = rule ? titled : closed && y.key.len == 0;
 	}
 	return titled;
 }
@@ -388,7 +336,8 @@ yaml_value_take(struct str *text, struct yaml_line y)
 static bool
 yaml_holds_works(struct str key)
 {
-	return str_is(key, "references") || str_is(key, "preferred-citation");
+	return str_is_among(key,
+	    "entries items papers preferred-citation publications references");
 }
 
 /* Takes a value that is nested under a field of the entry. */
@@ -398,17 +347,16 @@ yaml_nested_offer(struct fields *fields, struct person *person,
 {
 	enum role role = role_of_field(field);
 
-	if (names_people(role)) {
+	if (role_names_people(role)) {
 		if (!person_offer(fields, person, key, value) &&
 		    (key.len == 0 || str_is(key, "literal") ||
 			str_is(key, "name")))
 			fields_describe(fields, role, value);
 	} else if (str_is(field, "parent")) {
-		fields_describe(fields,
-		    str_is(key, "title")                    ? ROLE_JOURNAL
-			: role_of_field(key) == ROLE_VOLUME ? ROLE_VOLUME
-							    : ROLE_NONE,
-		    value);
+		if (str_is_among(key, "title volume"))
+			fields_describe(fields,
+			    str_is(key, "title") ? ROLE_JOURNAL : ROLE_VOLUME,
+			    value);
 	} else if (role != ROLE_NONE) {
 		fields_offer(fields, field, role, value);
 	} else if (!field_is_foreign(field)) {
@@ -434,13 +382,13 @@ yaml_item_take(struct fields *fields, struct str *text, size_t column)
 			(y.dashed || yaml_holds_works(y.key))))
 			break;
 		if (y.dashed || y.column == column)
-			person_flush(fields, &person);
+			person_end(fields, &person);
 		if (y.column > column) {
 			yaml_nested_offer(fields, &person, field, y.key, value);
 			continue;
 		}
 		field = y.key;
-		if (names_people(role_of_field(field))) {
+		if (role_names_people(role_of_field(field))) {
 			person.role = role_of_field(field);
 			fields_offer_names(fields, person.role, value);
 		} else {
@@ -450,7 +398,27 @@ yaml_item_take(struct fields *fields, struct str *text, size_t column)
 			    value);
 		}
 	}
-	person_flush(fields, &person);
+	person_end(fields, &person);
+}
+
+/*
+ * Whether text names a paper that the entry made of it has passed over, as
+ * under a key that is not known.  An abstract is expected to.
+ */
+static bool
+yaml_names_more(struct str text, const struct reference *entry)
+{
+	struct text_ids ids = { .rest = text };
+	bool more = false;
+
+	while (text_ids_next(&ids))
+		more |= ids.kind == TEXT_ID_PROVEN &&
+		    (entry->kind == REFERENCE_NO_IDENTIFIER ||
+			(reference_cites(entry, ALIAS_ARXIV) &&
+			    ids.alias.kind == ALIAS_ARXIV &&
+			    !str_eq(alias_value(&ids.alias),
+				alias_value(&entry->alias))));
+	return more && !text_has_any(text, "abstract:|note:");
 }
 
 bool
@@ -460,31 +428,24 @@ yaml_next(struct reflist *r, struct reference *entry)
 
 	r->has_content = true;
 	while (!found && feed_rest(&r->feed).len > 0) {
-		struct str start = feed_rest(&r->feed), rest = start;
+		struct str text = feed_rest(&r->feed), rest = text;
 		struct yaml_line y = yaml_line_take(&rest);
 
 		/* Any other key with nothing after it only groups the items. */
 		if (y.key.len > 0 && !yaml_holds_works(y.key) &&
 		    (y.dashed || y.value.len > 0 ||
 			role_of_field(y.key) != ROLE_NONE)) {
-			rest = start;
+			rest = text;
 			fields_start(&r->fields, r->feed.line, y.value);
 			yaml_item_take(&r->fields, &rest, y.column);
 			fields_finish(&r->fields, entry);
 			found = entry->kind != REFERENCE_NO_IDENTIFIER ||
 			    entry->title.len > 0;
 		}
-
-		/* No link is passed over, even under a key that is not known.
-		 */
-		if (!found ||
-		    (entry->kind == REFERENCE_NO_IDENTIFIER &&
-			!text_has(
-			    str_head(start, start.len - rest.len), "abstract")))
-			found |= reading_pass(r,
-			    str_head(start, start.len - rest.len), r->feed.line,
-			    entry);
-		feed_take(&r->feed, start.len - rest.len);
+		text.len -= rest.len;
+		if (!found || yaml_names_more(text, entry))
+			found |= reading_pass(r, text, r->feed.line, entry);
+		feed_take(&r->feed, text.len);
 	}
 	return found;
 }
@@ -505,145 +466,136 @@ marked_offer(
 }
 
 /* What the elements of XML exports hold, where BibTeX has no such field. */
-static const struct {
-	const char *name;
-	enum role role;
-} element_roles[] = {
-	{ "article-title", ROLE_TITLE },
-	{ "articletitle", ROLE_TITLE },
-	{ "creator", ROLE_AUTHORS },
-	{ "collab", ROLE_AUTHORS },
-	{ "collectivename", ROLE_AUTHORS },
-	{ "corporate", ROLE_AUTHORS },
-	{ "secondary-title", ROLE_JOURNAL },
-	{ "journalname", ROLE_JOURNAL },
-	{ "journal-title", ROLE_JOURNAL },
-	{ "source", ROLE_JOURNAL },
-	{ "fpage", ROLE_PAGES },
-	{ "medlinepgn", ROLE_PAGES },
-	{ "published", ROLE_YEAR },
-	{ "notes", ROLE_NOTE },
-	{ "tag", ROLE_KEY },
-	{ "id", ROLE_EPRINT },
+static const char *const element_names[ROLE_COUNT] = {
+	[ROLE_TITLE] = "article-title articletitle",
+	[ROLE_AUTHORS] = "creator collab collectivename corporate",
+	[ROLE_JOURNAL] = "secondary-title journalname journal-title source",
+	[ROLE_PAGES] = "fpage medlinepgn",
+	[ROLE_YEAR] = "published",
+	[ROLE_NOTE] = "notes",
+	[ROLE_KEY] = "tag",
+	[ROLE_EPRINT] = "id",
 };
 
-/* Whether an element and all that it holds are about other works, or no work.
- */
+/* These, and all that they hold, speak of other works or of none. */
+#define FOREIGN_ELEMENTS \
+	"abstract affiliation annotation comment comments commentscorrectionslist content description referencelist relateditem secondary-authors summary"
+
+struct element {
+	struct str name; /* without its namespace */
+	struct str attributes;
+	struct str inside;
+};
+
+/* Removes text up to the end of the next start tag.  False if there is none. */
 static bool
-element_is_foreign(struct str name)
-{
-	return str_is_among(name,
-	    "abstract affiliation annotation comment comments commentscorrectionslist content description referencelist relateditem secondary-authors summary");
-}
-
-/* Removes the next start tag, and returns its name with any prefix. */
-static struct str
-element_open(struct str *text, struct str *attributes)
-{
-	struct str name = STR("");
-
-	while (name.len == 0 && text->len > 0) {
-		str_cut(text, '<');
-		name = scan_letters(text, "0123456789:_-");
-	}
-	*attributes = str_cut(text, '>');
-	return name;
-}
-
-/* What an element holds, given the text after its start tag. */
-static struct str
-element_inside(struct str name, struct str attributes, struct str text)
+element_open(struct str *text, struct element *e)
 {
 	char closer[64];
 
-	snprintf(closer, sizeof(closer), "</%.*s>", STR_ARG(name));
-	return str_head(text,
-	    str_ends_ci(attributes, "/") ? 0
-					 : str_find(text, str_from(closer)));
+	for (e->name.len = 0; e->name.len == 0 && text->len > 0;) {
+		str_cut(text, '<');
+		e->name = scan_letters(text, "0123456789:_-");
+	}
+	snprintf(closer, sizeof(closer), "</%.*s>", STR_ARG(e->name));
+	if (text_has(e->name, ":"))
+		str_cut(&e->name, ':');
+	e->attributes = str_cut(text, '>');
+	e->inside = str_head(*text,
+	    str_ends_ci(e->attributes, "/")
+		? 0
+		: str_find(*text, str_from(closer)));
+	return e->name.len > 0;
 }
 
+/* A walk through one record. */
+struct walk {
+	struct fields *fields;
+	struct person person;
+	const char *journal_end, *people_end; /* of the last such elements */
+};
+
+/* Whatever has no other role may still hold an identifier. */
 static enum role
-element_role(struct str name)
+element_role(const struct walk *w, const struct element *e)
 {
-	for (size_t i = 0; i < COUNT(element_roles); i++)
-		if (str_is_ci(name, element_roles[i].name))
-			return element_roles[i].role;
-	return role_of_field(name);
+	enum role role = role_find(element_names, e->name);
+
+	if (role == ROLE_NONE)
+		role = role_of_field(e->name);
+	if (role == ROLE_TITLE &&
+	    (e->inside.ptr < w->journal_end ||
+		text_has(e->attributes, "level=\"j\"")))
+		return ROLE_JOURNAL;
+	if (str_is_ci(e->name, "namepart") ||
+	    (str_is_ci(e->name, "name") && e->inside.ptr < w->people_end))
+		return w->person.role;
+	if (role != ROLE_NONE && role != ROLE_OTHER)
+		return role;
+	return text_has(e->attributes, "arxiv\"") ? ROLE_ARXIV : ROLE_LINK;
 }
 
-/*
- * Takes the fields of an XML record.  An element with text of its own is a
- * value, and one with none is opened.  A title inside a journal is the
- * journal's.
- */
+/* Whether an element holds further fields, and is not a value with markup. */
+static bool
+element_has_fields(const struct element *e, enum role role)
+{
+	struct str inside = str_trim(e->inside);
+
+	if (str_starts(inside, STR("<style")) || str_starts(inside, STR("<![")))
+		return false;
+	return role == ROLE_LINK
+	    ? text_has(inside, "</")
+	    : role != ROLE_TITLE && str_starts(inside, STR("<"));
+}
+
+static void
+element_offer(struct walk *w, struct element e, enum role role)
+{
+	struct str value = str_trim(e.inside);
+
+	if (str_take_ci(&value, "<![CDATA["))
+		scan_suffix(&value, "]]>");
+	if (str_is_ci(e.name, "namepart") && text_has(e.attributes, "type="))
+		e.name = text_has(e.attributes, "family") ? STR("family")
+							  : STR("given");
+	if (person_offer(w->fields, &w->person, e.name, value))
+		return;
+	if (text_has(e.attributes, "href") &&
+	    !text_has(e.attributes, "related"))
+		fields_offer(w->fields, e.name, ROLE_LINK, e.attributes);
+	if (role <= ROLE_LINK && !text_has(value, "</"))
+		fields_offer(w->fields, e.name, role, value);
+	else
+		marked_offer(w->fields, e.name, role, value);
+}
+
 static void
 xml_offer(struct fields *fields, struct str text)
 {
-	struct person person = { ROLE_AUTHORS, STR_NONE, STR_NONE };
-	const char *journal_end = text.ptr, *person_end = text.ptr;
-	struct str attributes, name;
+	struct walk w = { fields, { .role = ROLE_AUTHORS }, text.ptr,
+		text.ptr };
+	struct element e;
 
-	element_open(&text, &attributes);
-	fields_offer(fields, STR("url"), ROLE_LINK, attributes);
-	for (size_t n = 0; n < MAX_ELEMENTS &&
-	     (name = element_open(&text, &attributes)).len > 0;
-	     n++) {
-		struct str inside = element_inside(name, attributes, text),
-			   own = str_trim(inside);
-		enum role role;
+	element_open(&text, &e);
+	fields_offer(fields, STR("url"), ROLE_LINK, e.attributes);
+	for (size_t n = 0; n < MAX_ELEMENTS && element_open(&text, &e); n++) {
+		enum role role = element_role(&w, &e);
+		bool foreign = str_is_among(e.name, FOREIGN_ELEMENTS);
 
-		if (text_has(name, ":"))
-			str_cut(&name, ':');
-		role = element_role(name);
-		if (names_people(role) || str_is_ci(name, "person") ||
-		    str_is_ci(name, "name"))
-			person_flush(fields, &person);
-		if (!element_is_foreign(name) && str_starts(own, STR("<")) &&
-		    (role != ROLE_TITLE || text.ptr < journal_end) &&
-		    !str_starts(own, STR("<style")) &&
-		    !str_starts(own, STR("<!["))) {
-			if (role == ROLE_JOURNAL)
-				journal_end = inside.ptr + inside.len;
-			if (names_people(role)) {
-				person.role = role;
-				person_end = inside.ptr + inside.len;
-			}
-			continue;
+		if (role_names_people(role) && !str_is_ci(e.name, "namepart"))
+			person_end(fields, &w.person);
+		if (foreign || !element_has_fields(&e, role)) {
+			if (!foreign)
+				element_offer(&w, e, role);
+			text = str_skip(text, e.inside.len);
+		} else if (role == ROLE_JOURNAL) {
+			w.journal_end = e.inside.ptr + e.inside.len;
+		} else if (role_names_people(role)) {
+			w.person.role = role;
+			w.people_end = e.inside.ptr + e.inside.len;
 		}
-		if (str_is_ci(name, "namepart") &&
-		    text_has(attributes, "type="))
-			name = text_has(attributes, "family") ? STR("family")
-							      : STR("given");
-		if (role == ROLE_TITLE &&
-		    (text.ptr < journal_end ||
-			text_has(attributes, "level=\"j\"")))
-			role = ROLE_JOURNAL;
-		else if (str_is_ci(name, "namepart") ||
-		    (str_is_ci(name, "name") && text.ptr < person_end))
-			role = person.role;
-		else if (role == ROLE_NONE || role == ROLE_OTHER)
-			role = ROLE_LINK;
-
-		/* A mixed citation has its punctuation between the elements. */
-		if (role == ROLE_LINK && text_has(own, "</"))
-			continue;
-		text = str_skip(text, inside.len);
-		if (element_is_foreign(name) ||
-		    person_offer(fields, &person, name, own))
-			continue;
-		if (str_take_ci(&own, "<![CDATA["))
-			scan_suffix(&own, "]]>");
-		if (text_has(attributes, "href") &&
-		    !text_has(attributes, "related"))
-			fields_offer(fields, name, ROLE_LINK, attributes);
-		if (role == ROLE_LINK && text_has(attributes, "arxiv\""))
-			role = ROLE_ARXIV;
-		if (role == ROLE_LINK && !text_has(own, "<"))
-			fields_offer(fields, name, role, own);
-		else
-			marked_offer(fields, name, role, own);
 	}
-	person_flush(fields, &person);
+	person_end(fields, &w.person);
 }
 
 /* Removes what comes before the next labelled value, and returns its label. */
@@ -682,14 +634,15 @@ tex_offer(struct fields *fields, struct str text)
 		enum role role = str_is(label, "person") ? person.role
 							 : role_of_field(label);
 
-		if (names_people(role))
-			person_flush(fields, &person);
+		if (role_names_people(role))
+			person_end(fields, &person);
 
-		/* \bibfield and \name hold the values that have labels of their
-		 * own. */
+		/* \bibfield and \name only group other labelled values. */
 		if (value.ptr == NULL || text_has(value, "\\bibinfo") ||
-		    (names_people(role) && text_digits(value) == value.len)) {
-			person.role = names_people(role) ? role : person.role;
+		    (role_names_people(role) &&
+			text_digits(value) == value.len)) {
+			person.role =
+			    role_names_people(role) ? role : person.role;
 			continue;
 		}
 		text = rest;
@@ -697,7 +650,7 @@ tex_offer(struct fields *fields, struct str text)
 		    role >= ROLE_JOURNAL && role != ROLE_OTHER)
 			marked_offer(fields, label, role, value);
 	}
-	person_flush(fields, &person);
+	person_end(fields, &person);
 	if (has_others && fields->said[ROLE_AUTHORS].len > 0)
 		fields_describe(fields, ROLE_AUTHORS, STR("others"));
 }
@@ -709,7 +662,8 @@ labelled_read(struct reflist *r, struct str text, struct reference *entry)
 	struct fields *fields = &r->fields;
 	bool xml = text.ptr[0] == '<';
 
-	/* Commands that fetch take every identifier of a .bbl file. */
+	/* To fetch, each identifier of a .bbl file is an entry, labelled or
+	 * not. */
 	if (marker.mark != MARK_CITATION || marker.closer == NULL ||
 	    (!xml && !r->references))
 		return false;
@@ -729,8 +683,7 @@ labelled_read(struct reflist *r, struct str text, struct reference *entry)
 	if (xml || text_has(text, "\\field{"))
 		return entry->title.len > 0;
 
-	/* REVTeX may print no title, but ACM's style may leave one unlabelled.
-	 */
+	/* REVTeX may print no title; ACM's style may leave one unlabelled. */
 	return entry->authors.len + entry->editors.len > 0 &&
 	    (entry->title.len > 0 || !text_has(text, "\\newblock"));
 }

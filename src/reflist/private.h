@@ -159,8 +159,8 @@ text_has(struct str text, const char *part)
 	return str_find_ci(text, part) < text.len;
 }
 
-/* Whether text holds any of count parts, in either case. */
-bool text_has_any(struct str text, const char *const *parts, size_t count);
+/* Whether text holds, in either case, any of the parts that bars separate. */
+bool text_has_any(struct str text, const char *parts);
 
 /* fields.c */
 
@@ -201,6 +201,12 @@ enum role {
 	ROLE_COUNT
 };
 
+static inline bool
+role_names_people(enum role role)
+{
+	return role == ROLE_AUTHORS || role == ROLE_EDITORS;
+}
+
 /* What the fields can yield.  The first that an entry has decides. */
 enum rank {
 	RANK_MANGLED, /* a damaged id where an arXiv id belongs */
@@ -240,6 +246,9 @@ struct fields {
 	struct field_id findings[RANK_COUNT];
 };
 
+/* The role whose list of names, separated by spaces, has this one. */
+enum role role_find(const char *const names[ROLE_COUNT], struct str name);
+
 /* The role of a BibTeX field or CSL variable. */
 enum role role_of_field(struct str name);
 
@@ -268,9 +277,16 @@ void fields_offer_names(struct fields *fields, enum role role, struct str line);
 /* Whether some field has given an identifier, sound or not. */
 bool fields_have_id(const struct fields *fields);
 
-/* Adds a person whose name comes in parts.  Either may be empty. */
-void fields_offer_person(
-    struct fields *fields, enum role role, struct str family, struct str given);
+/* A person whose name comes in parts, each with a label such as "family". */
+struct person {
+	enum role role; /* ROLE_AUTHORS or ROLE_EDITORS */
+	struct str family, given;
+};
+
+/* Takes a value if its label is such.  The next name's part ends this one. */
+bool person_offer(struct fields *fields, struct person *person,
+    struct str label, struct str value);
+void person_end(struct fields *fields, struct person *person);
 
 /* These fill in entry. */
 void fields_finish(struct fields *fields, struct reference *entry);
@@ -281,10 +297,36 @@ void fields_fail(
 bool fields_fail_large(
     struct fields *fields, struct reference *entry, size_t size);
 
-/* table.c */
+/* table.c and table_shape.c */
 
 /* Cells past this many are read over, and not kept. */
 #define CSV_CELLS 512
+
+/* The separator of a table that has one column. */
+#define SEPARATOR_NONE '\n'
+
+struct csv_row {
+	struct str text; /* without its line end */
+	size_t size;     /* with it */
+	size_t count;
+	size_t filled;               /* cells that are not empty */
+	size_t extent;               /* cells up to the last of those */
+	struct str cells[CSV_CELLS]; /* trimmed; inner quotes still doubled */
+};
+
+/* Reads the first row.  A comment or a Markdown rule is one with no cells. */
+void csv_row_read(struct str text, char separator, struct csv_row *row);
+
+/* Whether the row's first comma or semicolon is set as in a sentence. */
+bool csv_row_is_spaced(const struct csv_row *row, char separator);
+
+enum csv_content {
+	CONTENT_OTHER,
+	CONTENT_DAMAGED, /* what is left of an arXiv id */
+	CONTENT_IDENTIFIER,
+};
+
+enum csv_content csv_cell_classify(struct str cell);
 
 /* Whether line is a comment or code fence.  A header may start "#," too. */
 bool csv_row_is_comment(struct str line);
@@ -444,6 +486,9 @@ struct prose {
 	struct buf lines;     /* from pages_clean */
 	unsigned long first_line;
 };
+
+/* The line of the file that a line of typeset text was, before cleaning. */
+unsigned long prose_source_line(const struct prose *prose, unsigned long line);
 
 /* bibtex.c */
 

@@ -380,14 +380,12 @@ second_paper_find(
 static bool
 header_read(struct reflist *r, struct str block, struct str after)
 {
-	static const char *const names[] = { "arxiv", "eprint", " id " };
-
 	if (marker_read(block).mark != MARK_ROW ||
 	    !(text_has(block, "<th") ||
 		(text_has(scan_while(&after, "|:- "), "-") &&
 		    scan_until(&after, "\n").len == 0)))
 		return false;
-	r->bare_cells = text_has_any(block, names, COUNT(names));
+	r->bare_cells = text_has_any(block, "arxiv|eprint| id ");
 	r->commented = header_has_comments(block);
 	return true;
 }
@@ -483,6 +481,14 @@ prose_begin(struct reflist *r)
 		r->feed.line = 1;
 	}
 	bibliography_find(prose, feed_rest(&r->feed));
+}
+
+unsigned long
+prose_source_line(const struct prose *prose, unsigned long line)
+{
+	const uint32_t *lines = (const void *)prose->lines.ptr;
+
+	return prose->first_line + lines[line - 1];
 }
 
 /* Reads the block that starts the window.  Says whether entry was filled in. */

@@ -464,7 +464,6 @@ static bool
 entry_read(struct reader *reader, struct reference *entry)
 {
 	struct reflist *r = &reader->reading;
-	const struct buf *lines = &r->prose.lines;
 
 	if (r->feed.unknown)
 		error_set(&reader->failure, STATUS_INVALID,
@@ -479,10 +478,8 @@ entry_read(struct reader *reader, struct reference *entry)
 	    (r->next != list_next && !reader->finished) ||
 	    !(block_next(&r->block, entry) || r->next(r, entry)))
 		return false;
-	if (lines->len > 0)
-		entry->line = r->prose.first_line +
-		    ((const uint32_t *)(const void *)
-			    lines->ptr)[entry->line - 1];
+	if (r->prose.typeset)
+		entry->line = prose_source_line(&r->prose, entry->line);
 	entry->encoding = r->feed.foreign;
 	entry->is_converted = reader->conversion != CONVERSION_NONE;
 	if (entry->is_converted || r->prose.typeset)

@@ -304,8 +304,6 @@ word_read(struct text_ids *ids)
 static enum text_id_kind
 link_read(struct text_ids *ids)
 {
-	static const char *const paths[] = { "/citations/", "/p/", "/paper/",
-		"/pith/" };
 	struct str link;
 
 	if (word_read(ids))
@@ -313,7 +311,7 @@ link_read(struct text_ids *ids)
 	link = buf_str(&ids->word);
 	return text_claims_arxiv(link) ||
 		(link_is_registry(link) &&
-		    text_has_any(link, paths, COUNT(paths)))
+		    text_has_any(link, "/citations/|/p/|/paper/|/pith/"))
 	    ? TEXT_ID_DAMAGED
 	    : TEXT_ID_LINK;
 }
@@ -510,12 +508,10 @@ text_is_id_shaped(struct str text)
 bool
 text_claims_arxiv(struct str text)
 {
-	static const char *const claims[] = { "arxiv.org/abs/",
-		"arxiv.org/pdf/", "10.48550/arxiv" };
-
 	return text_digits(text) >= 4 &&
 	    (str_starts_ci(text, "arxiv:") ||
-		text_has_any(text, claims, COUNT(claims)));
+		text_has_any(
+		    text, "arxiv.org/abs/|arxiv.org/pdf/|10.48550/arxiv"));
 }
 
 bool
@@ -550,10 +546,15 @@ text_next_year(struct str *text)
 }
 
 bool
-text_has_any(struct str text, const char *const *parts, size_t count)
+text_has_any(struct str text, const char *parts)
 {
-	for (size_t i = 0; i < count; i++)
-		if (text_has(text, parts[i]))
+	for (struct str rest = str_from(parts); rest.len > 0;) {
+		struct str part = str_cut(&rest, '|');
+		char copy[HEAD_BYTES] = "";
+
+		memcpy(copy, part.ptr, part.len);
+		if (text_has(text, copy))
 			return true;
+	}
 	return false;
 }

@@ -27,7 +27,8 @@ static void
 entry_record(const struct reference *entry, struct buf *log)
 {
 	const struct str texts[] = { entry->input, entry->key, entry->title,
-		entry->authors, entry->text, entry->ids };
+		entry->authors, entry->editors, entry->container, entry->pages,
+		entry->text, entry->ids };
 
 	buf_printf(log, "%d %lu ", (int)entry->kind, entry->line);
 	for (size_t i = 0; i < COUNT(texts); i++) {

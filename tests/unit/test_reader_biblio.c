@@ -239,6 +239,9 @@ crossref_parents_are_followed(void **state)
 	assert_facts(
 	    "@inproceedings{a, title={T}, crossref={v}}\n@proceedings{v, year=2020, doi={10.5555/v}}",
 	    "|2020|published|;|2020|published|doi=10.5555/v ;");
+	assert_facts(
+	    "@misc{a, eprint={2502.04063}, crossref={p}}\n@article{p, journal={Notes}}",
+	    "|0|published|eprint=2502.04063 ;|0|published|;");
 	assert_says("@misc{a, crossref={gone}}",
 	    "crossref \"gone\" is not in this file");
 	assert_ids("@misc{a, crossref={a}}", "1 none;");
@@ -320,6 +323,12 @@ nested_yaml_belongs_to_its_item(void **state)
 	assert_ids(
 	    "cff-version: 1.2.0\ntitle: Tool\nidentifiers:\n  - type: doi\n    value: 10.5555/tool\npreferred-citation:\n  title: One\n  abstract: After arXiv:2301.13062\n  url: https://arxiv.org/abs/2502.04063\nlicense: MIT\n",
 	    "1 doi:10.5555/tool;7 " A ";");
+	assert_ids(
+	    "---\ntitle: Notes\n---\n- arXiv:2502.04063\n- arXiv:2301.13062\n",
+	    "4 " A ";5 " B ";");
+	assert_ids(
+	    "title: Notes\nlinks:\n- arXiv:2502.04063\n- arXiv:2301.13062\n",
+	    "3 " A ";4 " B ";");
 	assert_ids(
 	    "---\ntitle: Notes\n---\n\nWe like arXiv:2502.04063 a lot.\n",
 	    "5 " A ";");
