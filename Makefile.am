@@ -98,8 +98,8 @@ headers = \
 	src/cli/inputs.h src/cli/options.h src/cli/output.h src/cli/row.h \
 	src/cli/settings.h
 
-dist_man_MANS = man/pith.1 man/pith-cache.5 man/pith-config.5 \
-	man/pith-protocol.7
+dist_man_MANS = man/pith.1 man/pith-check.1 man/pith-cache.5 \
+	man/pith-config.5 man/pith-protocol.7
 
 bashdir = $(datadir)/bash-completion/completions
 fishdir = $(datadir)/fish/vendor_completions.d

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([pith], [0.2.0])
+AC_INIT([pith], [0.3.0])
 AC_CONFIG_SRCDIR([src/record/verify.c])
 AC_CONFIG_AUX_DIR([.aux])
 AC_CANONICAL_HOST

@@ -3,13 +3,16 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
+import tarfile
 
 import pytest
 
 from support import make_bundle, make_paper, snapshot_line
 from support.catalogs import SemanticScholar
 from support.server import reserve_port
+from test_documents import pdf
 from test_help import (CACHE_ACTIONS, COMMANDS, SOURCE, STATUSES, field_names, help_flags,
                        help_section)
 
@@ -19,7 +22,7 @@ VERDICTS = "match other_version no_identifier not_covered title_mismatch unresol
 # Examples that start so install software, need root or build the tree, and are not run.
 EXEMPT = ("./bootstrap", "./configure", "autoreconf", "make", "sudo", ".ci/run")
 
-# Each limit of limits.h, and how its row in LIMITS starts.
+# Each LIMIT_ of the headers, and how its row in the manual starts.
 LIMIT_ROWS = {
     "DOCUMENT_BYTES": "A document", "JSON_VALUES": "JSON values", "JSON_DEPTH": "Depth",
     "EVENTS": "Events", "ALIAS_BYTES": "An alias", "ENTRY_BYTES": "A row",
@@ -27,9 +30,9 @@ LIMIT_ROWS = {
     "CONFIG_BYTES": "The settings file", "REDIRECTS": "Redirects",
     "RETRY_AFTER_SECONDS": "A Retry-After", "BYTES_IN_FLIGHT": "Bodies in flight",
     "HINTS": "Hints used", "LEARNED_HOSTS": "Hinted hosts", "PAGE_LINKS": "Links followed",
-    "WINDOW": "Inputs read ahead", "BLOCK_BYTES": "A paragraph", "FIX_BYTES": "A file that",
-    "BIBLIOGRAPHY_SEARCH_BYTES": "Text searched", "CROSSREF_BEHIND_BYTES": "Text above",
-    "CROSSREF_AHEAD_BYTES": "Text below", "PACK_RATIO": "A pack's expansion",
+    "WINDOW": "Inputs read ahead", "BLOCK_BYTES": "A paragraph", "INPUT_BYTES": "A file that is no",
+    "CONVERT_SECONDS": "The time to convert", "BATCH_DOIS": "DOIs in one request",
+    "PACK_RATIO": "A pack's expansion",
     "PACK_ALLOWANCE": ".*an allowance", "PACK_DOCUMENT_OVERHEAD": ".*each document counts",
     "PACK_WINDOW_LOG": "A pack's zstd window", "MANIFEST_BYTES": "A manifest",
     "MANIFEST_FILES": "Packs in a manifest", "INDEX_FILE_GIB": "A file of a mirror's index",
@@ -42,7 +45,7 @@ PAPERS = [make_paper(seed, id=arxiv_id, title=title, categories=("cs.PL",), upda
                      submitted_at=f"20{arxiv_id[:2]}-{arxiv_id[2:4]}-06T12:00:00Z")
           for seed, (arxiv_id, title) in enumerate([("2502.04063", "A Made-up Compiler Backend"),
                                                     ("2301.13062", "Attention Is All You Need")])]
-PUBLISHED = "10.1038/s42256-024-00832-8"
+PUBLISHED = "10.1038/nature12373"
 
 
 def read(name):
@@ -73,7 +76,8 @@ def examples(name):
 def variables():
     """Each setting that the environment can give, with its variables."""
     found = re.findall(r'\{ "([\w-]+)",[^{}]*\.environment = "(.*?)"', read("src/cli/options.c"))
-    assert len(found) >= 14
+    found += re.findall(r'"([\w-]+)",[\s\\]*"(PITH_\w+)"', read("src/catalog/catalog.h"))
+    assert len(found) >= 21
     return {name: names.split() for name, names in found}
 
 
@@ -114,27 +118,36 @@ def test_fields(pith, scene):
     for words in ("import bundle.json", "verify bundle.json", "resolve 2502.04063 x", "list",
                   "show 2502.04063", "check refs.bib", "search compiler", "fetch ids.txt"):
         wanted.update(*pith.rows(*words.split()))
-    named = " ".join(re.findall(r"\bLi (.*)", section("OUTPUT"))).split()
+    described = section("OUTPUT") + section("CHECK", "man/pith-check.1")
+    named = " ".join(re.findall(r"\bLi (.*)", described)).split()
     assert wanted - set(named) == set()
 
 
 def test_statuses_and_verdicts():
     rows = re.findall(r"^\.It (\d) Ta (\w+)", section("EXIT STATUS"), re.M)
     assert rows == list(zip("01123456", STATUSES))
-    assert re.findall(r"^\.It (\w+) Ta (\d)", section("COMMANDS"), re.M) == list(
-        zip(VERDICTS, "000011"))
+    rows = re.findall(r"^\.It (\w+) Ta (\d)", section("CHECK", "man/pith-check.1"), re.M)
+    assert rows == list(zip(VERDICTS, "000011"))
 
 
 def test_limits():
-    limits = re.findall(r"^#define LIMIT_(\w+) \(?(\d+)(?: \* ([KM])IB\))?$",
-                        read("src/base/limits.h"), re.M)
-    assert len(limits) == read("src/base/limits.h").count("#define LIMIT_")
+    headers = "".join(path.read_text() for path in SOURCE.glob("src/*/*.h"))
+    manual = "".join(map(read, DOCUMENTS))
+    limits = re.findall(r"^#define LIMIT_(\w+) \(?(\d+)(?: \* ([KM])IB\))?$", headers, re.M)
+    assert len(limits) == headers.count("#define LIMIT_")
     assert {name for name, _, _ in limits} == set(LIMIT_ROWS)
     for name, count, unit in limits:
         if name.endswith("_LOG"):
             count, unit = 2 ** int(count) >> 20, "M"
         value = f"{int(count):,}" + (f" {unit}iB" if unit else "( seconds| GiB)?")
-        assert re.search(rf"^\.It {LIMIT_ROWS[name]}.* Ta {value}$", section("LIMITS"), re.M), name
+        assert re.search(rf"^\.It {LIMIT_ROWS[name]}.* Ta {value}$", manual, re.M), name
+
+
+def test_main_page_is_short():
+    if not shutil.which("mandoc"):
+        pytest.skip("mandoc is not installed")
+    page = subprocess.run(["mandoc", "-Tascii", SOURCE / "man" / "pith.1"], capture_output=True)
+    assert 1000 < len(page.stdout.split()) <= 3500
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)
@@ -161,14 +174,17 @@ def scene(pith, registry, arxiv, authority, data, cleanup):
 
     ids = "".join(f"{paper.id}\n" for paper in PAPERS)
     entry = f"@misc{{a, title = {{{PAPERS[1].title}}}, eprint = {{{PAPERS[1].id}}}}}\n"
+    typeset = pdf(["References", f"[1] A. Example. {PAPERS[1].title}. arXiv:{PAPERS[1].id}"])
     for name, content in {
         "ids.txt": ids, "reading-list.txt": f"# to read\n{ids}", "papers.csv": f"eprint\n{ids}",
         "refs.bib": entry, "old.bib": entry,
         "paper.bbl": f"\\bibitem{{a}} {PAPERS[1].title}. arXiv:{PAPERS[1].id}\n",
         "arxiv-metadata-oai-snapshot.json": "".join(map(snapshot_line, PAPERS)),
-        "bundle.json": bundles[0],
+        "bundle.json": bundles[0], "paper.pdf": typeset, "manuscript.pdf": typeset,
     }.items():
         pith.write(name, content)
+    with tarfile.open(pith.directory / "source.tar.gz", "w:gz") as archive:
+        archive.add(pith.directory / "paper.bbl", "paper.bbl")
 
     closed = cleanup.enter_context(reserve_port()).getsockname()[1]
     shim = pith.write("bin/pith", f"""#!/bin/sh
@@ -179,9 +195,9 @@ def scene(pith, registry, arxiv, authority, data, cleanup):
     shim.chmod(0o755)
 
     def run(line):
-        if line.startswith(EXEMPT):
+        if line.startswith(EXEMPT) or (".pdf" in line and not shutil.which("pdftotext")):
             return
-        assert line.startswith("pith "), f"neither runnable nor exempt: {line}"
+        assert line.startswith(("pith ", "tar ")), f"neither runnable nor exempt: {line}"
         line = line.replace("https://pith.lab.example", "/srv/pith").replace("/srv/", "srv/")
         assert not re.search(r"[ <>=]/", line), f"a path outside the scratch folder: {line}"
         env = pith.env | {"PATH": f"{shim.parent}:{pith.env['PATH']}"}
@@ -210,7 +226,8 @@ def test_examples_of_a_document(pith, scene, exported, name):
     pith("import", exported / "pith" / PAPERS[1].id, code=0)
     for line in examples(name):
         scene(line)
-    assert PAPERS[0].full_number in pith.cached()
+    cited = PAPERS[1] if name == "man/pith-check.1" else PAPERS[0]
+    assert cited.full_number in pith.cached()
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])
@@ -227,7 +244,7 @@ def test_examples_of_the_help(pith, scene, exported, command):
 
 def nginx_example():
     """The directives of the manual's server block."""
-    [block] = [text for text in displays("man/pith.1") if text.startswith("server {")]
+    [block] = [text for text in displays("man/pith-cache.5") if text.startswith("server {")]
     return dict(re.findall(r"^\s+(\w+) (.*)$", block, re.M))
 
 
