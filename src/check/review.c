@@ -110,11 +110,16 @@ struct str
 result_implied_doi(const struct result *result)
 {
 	const struct reference *reference = &result->reference;
-	struct str dois = result->lookup.paper.dois, ids = reference->ids,
-		   field;
+	const struct work *proposed = result->identity.paper;
+	struct str ids = reference->ids, field, dois = STR_NONE;
 	struct alias alias;
 
-	if (!result->lookup.indexed || reference->container.len == 0 ||
+	/* DataCite, which may have proposed the paper, has arXiv's list too. */
+	if (result->lookup.indexed)
+		dois = result->lookup.paper.dois;
+	else if (proposed != NULL)
+		dois = proposed->dois;
+	if (reference->container.len == 0 ||
 	    reference_cites(reference, ALIAS_DOI) ||
 	    str_find_byte(dois, ' ') < dois.len)
 		return STR_NONE;
@@ -213,7 +218,7 @@ review_for_check(struct resolver_options *options, bool fix)
 void
 review_for_cite(struct resolver_options *options)
 {
-	options->catalogs.describe = true;
+	options->catalogs.describe = options->catalogs.retractions = true;
 	options->wants_more = cite_wants_more;
 	options->more = cite_more;
 }

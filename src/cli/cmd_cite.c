@@ -14,7 +14,7 @@ struct citing {
 	struct checker checker;
 	struct strmap keys; /* in lower case, each to what it cites */
 	struct buf who;     /* the input and its place, for messages */
-	struct buf key, doi, title, venue, scratch;
+	struct buf key, doi, authors, title, venue, scratch;
 	bool used_arxiv;
 };
 
@@ -28,7 +28,8 @@ problems_warn(struct citing *citing)
 	static const enum problem kinds[] = { PROBLEM_AUTHORS,
 		PROBLEM_IDENTIFIER_CONFLICT, PROBLEM_DOI_TITLE,
 		PROBLEM_UNKNOWN_DOI, PROBLEM_WITHDRAWN, PROBLEM_RETRACTED,
-		PROBLEM_REWORDED, PROBLEM_CORRECTION, PROBLEM_INTEGRITY };
+		PROBLEM_REWORDED, PROBLEM_UNCHECKED, PROBLEM_CORRECTION,
+		PROBLEM_INTEGRITY };
 	struct checker *checker = &citing->checker;
 
 	if (!checker->means_paper)
@@ -42,20 +43,40 @@ problems_warn(struct citing *citing)
 			    buf_cstr(&checker->problems[kinds[i]]));
 }
 
-/* arXiv's list has the true order, but it is that of the latest version. */
+static void
+name_join(struct str name, void *line)
+{
+	buf_add_cstr(line, ((struct buf *)line)->len > 0 ? ", " : "");
+	buf_add(line, name);
+}
+
+/*
+ * The signed list is sorted.  arXiv's has the true order, and so has the
+ * publisher's, but either may be that of another version.
+ */
 static void
 authors_choose(struct citing *citing, const struct record *record,
     struct citation *citation)
 {
-	const struct paper *paper = citing->checker.paper;
+	const struct checker *checker = &citing->checker;
+	const struct paper *paper = checker->paper;
+	struct str arxiv = paper != NULL ? paper->authors : STR_NONE;
 
-	citation->authors_in_order = paper != NULL && paper->authors.len > 0 &&
+	citing->authors.len = 0;
+	names_each_cited(
+	    checker->doi.work.authors, name_join, &citing->authors);
+	citation->authors_in_order = true;
+	if (arxiv.len > 0 &&
 	    (record == NULL || paper->version == record->version ||
-		(record->authors.ptr != NULL &&
-		    authors_match(paper->authors, record->authors)));
-	if (citation->authors_in_order)
-		citation->authors = paper->authors;
-	citing->used_arxiv |= citation->authors_in_order && record != NULL;
+		authors_match(arxiv, citation->authors))) {
+		citation->authors = arxiv;
+		citing->used_arxiv |= record != NULL;
+	} else if (checker->doi.tied && citing->authors.len > 0 &&
+	    authors_match(buf_str(&citing->authors), citation->authors)) {
+		citation->authors = buf_str(&citing->authors);
+	} else {
+		citation->authors_in_order = false;
+	}
 	if (citation->authors.len == 0)
 		WARN(citing, "its authors are not known; %s",
 		    "'pith fetch' or 'pith index' may supply them");
@@ -305,6 +326,7 @@ run(const struct call *call)
 	buf_free(&citing.scratch);
 	buf_free(&citing.key);
 	buf_free(&citing.doi);
+	buf_free(&citing.authors);
 	buf_free(&citing.title);
 	buf_free(&citing.venue);
 	return status_exit_code(batch.worst);

@@ -10,7 +10,7 @@ import pytest
 
 from support import (answers, assert_mentions, make_bundle, make_paper, make_papers, make_record,
                      snapshot_line)
-from support.catalogs import Crossref
+from support.catalogs import Crossref, OpenAlex
 
 FORMATS = ["bibtex", "biblatex", "csl-json", "ris"]
 AUTHORS = ("Zora Quill", "Abel Moss", "Mina Tarn")
@@ -397,6 +397,27 @@ def test_a_publishers_doi_gives_the_published_work(pith, authority, cleanup, pap
     assert "10.5555/k" in text and "Kernels in Print" in text
     assert_published(pith, text, form, paper, kind)
     assert "Knots" not in pith("cite", "--format", form, paper.id, code=0).out
+
+
+def test_what_the_catalogs_say_of_a_doi_is_used_or_warned_of(pith, authority, cleanup, paper):
+    crossref, openalex = (cleanup.enter_context(kind(authority)) for kind in (Crossref, OpenAlex))
+    pith.use(crossref=crossref.endpoint, openalex=openalex.endpoint, retries=0)
+    pith.load(make_bundle(paper, aliases=[("doi", "10.5555/k"), ("doi", "10.5555/down")]))
+    crossref.add(paper, "10.5555/k")
+    openalex.add(paper, "10.5555/k", retracted=True)
+    result = pith("cite", "10.5555/k", code=0)
+    assert order(result.out) == IN_ORDER and MARK not in result.out
+    assert_mentions(result.err, "warning", "retracted")
+
+    pith.write("a.bib", f"@article{{k, journal = {{J}}, eprint = {{{paper.id}}},"
+                        " doi = {10.5555/invented}}")
+    result = pith("cite", "a.bib", code=0)
+    assert "invented" not in result.out and "not registered" in result.err
+
+    for server in (crossref, openalex):
+        server.always("*", answers.status(500))
+    result = pith("cite", "10.5555/down", code=0)
+    assert result.out.startswith("@misc") and "could not be checked" in result.err
 
 
 @pytest.mark.parametrize("form", FORMATS)

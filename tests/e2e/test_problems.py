@@ -231,13 +231,19 @@ def test_doi_of_a_namesake(pith, crossref, paper, other):
     assert_mentions(message(row), DOI, "Crossref has Di Writer")
 
 
-@pytest.mark.parametrize("on_arxiv", [False, True])
-def test_retraction_is_found_without_the_doi(pith, crossref, openalex, paper, on_arxiv):
+@pytest.mark.parametrize("found_by", ["crossref", "index", "datacite"])
+def test_retraction_is_found_without_the_doi(pith, authority, cleanup, registry, crossref, openalex,
+                                             paper, found_by):
+    paper = paper.but(dois=(DOI,))
+    registry.add(paper)
     crossref.add(paper, DOI)
     openalex.add(paper, DOI, on_arxiv=False, retracted=True)
-    if on_arxiv:
-        pith.load(make_bundle(paper))
-        pith.index(paper.but(dois=(DOI,)))
+    if found_by == "index":
+        pith.index(paper)
+    elif found_by == "datacite":
+        datacite = cleanup.enter_context(DataCite(authority))
+        datacite.add(paper)
+        pith.use(datacite=datacite.endpoint)
     [row] = check(pith, entry(author=AUTHORS, journal="J. Examples"), code=1)
     assert kinds(row) == ["retracted"]
 
@@ -262,6 +268,14 @@ def test_unknown_doi(pith, crossref, paper, with_eprint):
     [row] = check(pith, entry(author=AUTHORS, doi="10.1234/invented", **fields), code=1)
     assert (row["verdict"], kinds(row)) == ("unresolved", ["unknown_doi"])
     assert_mentions(message(row), "10.1234/invented", DOI)
+
+
+def test_unknown_doi_of_a_work_that_is_not_on_arxiv(pith, crossref, paper):
+    crossref.add(paper, DOI)
+    pith.write("refs.bib", entry(author=AUTHORS, journal="J. Examples", doi="10.1234/invented"))
+    result = pith("check", "refs.bib", code=1)
+    assert_mentions(result.out, "10.1234/invented", "not registered", DOI)
+    assert "found nowhere" not in result.err
 
 
 def test_outage_is_said(pith, openalex, scholar, paper):
