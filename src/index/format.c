@@ -22,7 +22,7 @@
 #define MONTH_SPAN 100000U
 #define OLD_BASE 120000000U
 #define OLD_SPAN 10000000U
-#define FIRST_LONG_MONTH 1501 /* from which serials have five digits */
+#define FIRST_LONG_MONTH 1501 /* from which ids have five digits */
 
 /* Their order is part of the format.  arXiv has added none since 2007. */
 static const char *const archives[] = { "acc-phys", "adap-org", "alg-geom",
@@ -83,7 +83,7 @@ index_entry_make(const struct paper *paper, bool direct,
 {
 	int64_t updated = paper->updated;
 
-	/* These must outrank old snapshots even if they came with no date. */
+	/* Even with no date, an answer or a deletion outranks old snapshots. */
 	if (updated <= 0)
 		updated = direct || paper->deleted ? timestamp_now() : 0;
 	updated -= updated % SECOND;

@@ -5,7 +5,7 @@
 #include "base/codec.h"
 #include "index/private.h"
 
-/* If this many entries in a row were put singly, the rest are taken to be. */
+/* If the first so many papers all came from index_put, assume no load. */
 #define LOADED_SAMPLE 1000
 
 struct getting {
@@ -14,7 +14,7 @@ struct getting {
 	struct buf *hold;
 };
 
-/* One of the caller's visits, and what it is limited to. */
+/* The papers to visit: those with a number, those with a DOI, or all. */
 struct selection {
 	struct index *index;
 	struct str number, doi;

@@ -1,6 +1,6 @@
 /*
- * The index: what arXiv says of each paper, with the number that this
- * gives.  It suggests where to look and proves nothing.  It has a file of its
+ * The index: what arXiv says of each paper, with the Pith Number computed from
+ * that.  It suggests where to look and proves nothing.  It has a file of its
  * own, so that damage to it never costs a verified record.  Any thread may look
  * papers up, while one thread does the rest.
  */
@@ -33,12 +33,12 @@ void index_free(struct index *index);
 
 const char *index_dir(const struct index *index);
 
-/* As db_recheck. */
+/* Notices a file that another process has created or replaced. */
 void index_recheck(struct index *index);
 
 /*
- * Fails with STATUS_NOT_CACHED if id is unknown.  paper borrows from hold.  To
- * this and every other reader, a deleted record is unknown.
+ * Fails with STATUS_NOT_CACHED if id is unknown.  paper borrows from hold.  A
+ * paper that arXiv has deleted is unknown, here and below.
  */
 enum status index_get(struct index *index, struct str id, struct paper *paper,
     struct buf *hold, struct error *err);

@@ -17,11 +17,11 @@ struct link {
 	unsigned year;
 	bool retracted;
 	unsigned flags; /* the caller's own */
-	/* The ids in all the links of one answer; if absent, arxiv's. */
+	/* The ids in all the links of this answer.  Defaults to arxiv. */
 	struct str papers;
 	/*
-	 * If this answer corrects an earlier one, that one's papers,
-	 * which may be none; otherwise absent.  The index sets it.
+	 * Set by the index if this answer corrects an earlier one: the papers
+	 * of that one, which may be empty.  Otherwise absent.
 	 */
 	struct str replaced;
 };

@@ -280,8 +280,7 @@ index_repair(struct index *index)
 	return locked;
 }
 
-/* A transaction may be run again, but a hint that is stored twice does no harm.
- */
+/* If the transaction is run again, a hint is stored twice, harmlessly. */
 static enum status
 hint_defer(struct str key, struct str value, void *arg, struct error *err)
 {

@@ -1,7 +1,7 @@
 /*
- * Which of two accounts of a paper or a link is kept, and the writing of single
- * ones.  Those are optional, so they wait in memory while another process is
- * writing, rather than hold up the caller.
+ * Decides which of two descriptions of a paper, or two answers of a catalog, is
+ * kept.  Also writes single ones.  The caller can do without those, so while
+ * another process is writing they wait in memory instead of holding it up.
  */
 #include <poll.h>
 
@@ -28,7 +28,7 @@ same_number(const struct digest *a, const struct digest *b)
 	return memcmp(a->bytes, b->bytes, NUMBER_BYTES) == 0;
 }
 
-/* In what an index of any format knows. */
+/* Compares the fields that even format 1 kept, but for the DOIs. */
 static bool
 same_basics(const struct paper *a, const struct paper *b)
 {
@@ -59,9 +59,10 @@ rank_compare(const struct index_entry *a, const struct index_entry *b)
 }
 
 /*
- * Dates are whole days, so ties happen.  The later arrival wins them, except
- * against a deletion or against what arXiv said directly.  Details are
- * taken from an account that otherwise agrees, and not lost to one.
+ * What arXiv has just said directly always wins.  Of two that agree, the one
+ * with the details that format 1 lacked wins.  Otherwise the newer does.  Dates
+ * are whole days, so ties happen: the later arrival wins them, except against a
+ * deletion or a direct entry.
  */
 static bool
 replaces(const struct index_entry *entry, const struct index_entry *old)
@@ -92,7 +93,10 @@ outcome_name(const struct paper *paper, const struct paper *old, bool replaced)
 	return old->deleted ? MERGE_ADDED : MERGE_UPDATED;
 }
 
-/* Whatever a direct entry displaces must not be able to displace it in turn. */
+/*
+ * A direct entry takes at least the rank of the one that it replaces, so that
+ * loading the old snapshot again does not undo it.
+ */
 static void
 rank_raise(struct rank *rank, const struct rank *least)
 {
@@ -224,7 +228,7 @@ link_merge(
 		link.replaced = link_replaced(&link, &old);
 	/* With the stored serial, the same answer gives the same bytes. */
 	index_link_encode(&link, serial, &merge->encoded);
-	if (merge->in_load &&
+	if (merge->in_load && stored.ptr != NULL &&
 	    (link.time < old.time || str_eq(buf_str(&merge->encoded), stored)))
 		return STATUS_OK;
 	index_link_encode(&link, serial_next(merge), &merge->encoded);
@@ -260,7 +264,7 @@ log_write(struct merge *merge, struct error *err)
 	    merge->txn, TABLE_TOTALS, LOG_KEY, buf_str(&merge->encoded), err);
 }
 
-/* A transaction that writes nothing costs no flush. */
+/* With nothing written, the commit need not wait for the disk. */
 enum status
 merge_end(struct merge *merge, struct error *err)
 {

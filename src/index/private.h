@@ -24,7 +24,8 @@
  *              serial          that of the totals when it last changed
  *            A deleted record stays, so that no older snapshot revives it.
  *
- * hints      Key: 'n' and the first 5 bytes of the paper's digest, or 'd' and
+ * hints      They lead from a number or a DOI to its paper.
+ *            Key: 'n' and the first 5 bytes of the paper's digest, or 'd' and
  *            the first 5 of the SHA-256 of one of its DOIs; then the paper's
  *            document number (4 bytes), or in format 1 its id.  No
  *            value.  A hint counts only if the paper's entry bears it out, so
@@ -83,7 +84,7 @@ extern const struct db_schema index_schema;
 #define HINT_PREFIX_SIZE 6
 #define INDEX_MAX_ID (DB_MAX_KEY - HINT_PREFIX_SIZE)
 
-/* What orders two accounts of one paper. */
+/* What says which of two entries for one paper is newer. */
 struct rank {
 	unsigned version;
 	int64_t updated;
@@ -91,7 +92,7 @@ struct rank {
 
 struct index_entry {
 	struct paper paper;
-	bool direct;
+	bool direct;      /* it came from index_put */
 	struct rank rank; /* the paper's own, unless direct */
 	uint64_t serial;
 };
@@ -107,9 +108,7 @@ struct index_totals {
 	uint64_t log_identity, logged; /* as in struct index_mark */
 };
 
-/*
- * entry borrows from paper.  Fails with STATUS_INVALID if the id is none.
- */
+/* entry borrows from paper.  Fails with STATUS_INVALID for a bad arXiv id. */
 enum status index_entry_make(const struct paper *paper, bool direct,
     struct index_entry *entry, struct error *err);
 
@@ -120,7 +119,7 @@ void index_entry_encode(const struct index_entry *entry, struct buf *out);
 bool index_entry_decode(
     struct str id, struct str value, struct index_entry *entry);
 
-/* Replaces out with the value.  The other borrows from value. */
+/* The same two for a link. */
 void index_link_encode(
     const struct link *link, uint64_t serial, struct buf *out);
 bool index_link_decode(struct str value, struct link *link, uint64_t *serial);

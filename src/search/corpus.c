@@ -3,9 +3,10 @@
  * segment is stamped with the state of its source.  The documents that have
  * changed since are scanned into memory, and when they are too many the segment
  * is made again.  So storing a record costs nothing here, and a segment may be
- * deleted at any time.  A small source has no segment: all of it is
- * the tail.  If the cache's folder cannot be written, the segment is made among
- * the temporary files and lasts for one run.
+ * deleted at any time.
+ *
+ * A small source has no segment: all of it is the tail.  If the cache's folder
+ * cannot be written, a temporary segment serves for one run.
  */
 #include <stdlib.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@
 #define TABLE_BYTES (24 * MIB)
 #define SORT_BYTES (8 * MIB)
 
-/* A record's authors are sorted by name, so any may be the first. */
+/* A record sorts its authors by name, so any of so many counts as the first. */
 #define RECORD_LEADERS 12
 
 /* A scan of the documents that changed after one serial, up to another. */
@@ -67,7 +68,8 @@ scan_add(struct scan *scan, const struct document *document)
 		postings_add(&c->changed, document->doc, 0);
 	terms_add(&c->tail, document, &c->scratch);
 	if (scan->whole && stop_requested())
-		error_set(&scan->failure, STATUS_NOT_CACHED, "interrupted");
+		error_set(&scan->failure, STATUS_STORAGE,
+		    "interrupted while indexing words");
 	else if (c->sorter != NULL && c->tail.arena.len >= TABLE_BYTES)
 		scan->failure.status =
 		    segment_spill(&c->tail, c->sorter, &scan->failure);
@@ -92,10 +94,9 @@ record_add(const struct cache_entry *cached, void *arg)
 	struct scan *scan = arg;
 	struct corpus *c = scan->corpus;
 	const struct record *record = &cached->record;
-	struct document document = { record_doc(record_arxiv_id(record),
-					 &record->digest),
-		record->title, record->authors, STR_NONE, record->dois,
-		RECORD_LEADERS };
+	uint64_t doc = record_doc(record_arxiv_id(record), &record->digest);
+	struct document document = { doc, record->title, record->authors,
+		STR_NONE, record->dois, RECORD_LEADERS };
 
 	if (cached->serial > scan->last)
 		return true;
@@ -104,7 +105,7 @@ record_add(const struct cache_entry *cached, void *arg)
 		c->covered.untrusted++;
 		return true;
 	}
-	table_add(&c->tail, ALL_TERM, document.doc, 0);
+	table_add(&c->tail, ALL_TERM, doc, 0);
 	return scan_add(scan, &document);
 }
 
@@ -163,28 +164,33 @@ papers_stamp(struct search *search, struct stamp *now, bool *unsettled,
 	index_recheck(search->index);
 	if (index_mark(search->index, &mark, err) != STATUS_OK)
 		return err->status;
-	*unsettled = (mark.loading || mark.outdated) &&
-	    !index_repair(search->index) && mark.loading;
+	/* A load is under way if it keeps a repair from starting. */
+	*unsettled = false;
+	if ((mark.loading || mark.outdated) && !index_repair(search->index))
+		*unsettled = mark.loading;
 	/* A zero identity would be that of a missing segment. */
 	*now = (struct stamp){ mark.log_identity + 1, mark.logged, mark.papers,
 		0 };
 	return STATUS_OK;
 }
 
-static const struct source records_source = { { .file = "search.mdb",
-						  .format = SEGMENT_FORMAT,
-						  .remedy = "delete it",
-						  .tables = { "words" } },
-	"cached records", records_stamp, records_scan };
+static const struct source records_source = {
+	.schema = { "search.mdb", SEGMENT_FORMAT, "delete it",
+	    .tables = { "words" } },
+	.noun = "cached records",
+	.stamp = records_stamp,
+	.scan = records_scan,
+};
 
-static const struct source papers_source = { { .file = "search-index.mdb",
-						 .format = SEGMENT_FORMAT,
-						 .remedy = "delete it",
-						 .tables = { "words" } },
-	"papers", papers_stamp, papers_scan };
+static const struct source papers_source = {
+	.schema = { "search-index.mdb", SEGMENT_FORMAT, "delete it",
+	    .tables = { "words" } },
+	.noun = "papers",
+	.stamp = papers_stamp,
+	.scan = papers_scan,
+};
 
-/* Forgets the tail, and starts from segment, or from nothing if that is NULL.
- */
+/* Forgets the tail, and starts from segment, which may be NULL. */
 static void
 corpus_reset(struct corpus *c, struct db *segment)
 {
@@ -252,13 +258,13 @@ segment_make(struct corpus *c, struct db *segment, const char *dir,
 	status = db_rewrite(segment, segment_fill, c, &err);
 	sorter_free(c->sorter);
 	c->sorter = NULL;
-	if (status == STATUS_STORAGE && now->documents >= SLOW_DOCUMENTS)
+	if (status != STATUS_OK && now->documents >= SLOW_DOCUMENTS)
 		report_printf(REPORT_NOTE, "%s", err.text);
 	corpus_reset(c, status == STATUS_OK ? segment : NULL);
 	return is_recent(&c->covered, now);
 }
 
-/* The files are deleted as soon as they are open. */
+/* Makes a segment in TMPDIR, and deletes its files once they are open. */
 static bool
 temporary_make(struct corpus *c, const struct stamp *now)
 {
@@ -299,8 +305,7 @@ corpus_rebuild(struct corpus *c, const struct stamp *now, struct error *err)
 	return tail_read(c, now, err);
 }
 
-/* Starts from the segment that is there now, which another run may have made.
- */
+/* Starts from the file as it is now: another run may have made it anew. */
 static enum status
 corpus_load(struct corpus *c, const struct stamp *now, bool unsettled,
     struct error *err)
@@ -309,15 +314,13 @@ corpus_load(struct corpus *c, const struct stamp *now, bool unsettled,
 	if (is_recent(&c->covered, now))
 		return c->covered.serial < now->serial ? tail_read(c, now, err)
 						       : STATUS_OK;
-	/* A load would outdate a new segment at once, and makes one at its end.
-	 */
+	/* The old segment must do until the load ends, and makes a new one. */
 	if (unsettled && c->covered.identity != 0)
 		return STATUS_OK;
 	return corpus_rebuild(c, now, err);
 }
 
-/* A failure is kept, so that a damaged source is not scanned for each search.
- */
+/* A failure is kept, lest each search scan a damaged source again. */
 static enum status
 corpus_update(struct corpus *c, bool exact, struct error *err)
 {
@@ -366,9 +369,10 @@ segment_visit(struct corpus *c, const struct pattern *pattern, run_visit *visit,
 {
 	struct error ignored;
 
-	if (c->segment != NULL && !c->damaged)
-		c->damaged = segment_read(c->segment, pattern, visit, arg,
-				 &ignored) != STATUS_OK;
+	if (c->segment != NULL && !c->damaged &&
+	    segment_read(c->segment, pattern, visit, arg, &ignored) !=
+		STATUS_OK)
+		c->damaged = true;
 }
 
 static bool
@@ -395,8 +399,8 @@ static bool
 run_deliver(const struct run *run, void *arg)
 {
 	struct reading *r = arg;
-	struct postings *some = &r->corpus->decoded,
-			*changed = &r->corpus->changed;
+	struct postings *some = &r->corpus->decoded;
+	const struct postings *changed = &r->corpus->changed;
 
 	some->count = 0;
 	run_decode(run->bytes, some);
@@ -493,7 +497,7 @@ void
 search_prepare(struct search *search)
 {
 	struct corpus *c = &search->papers;
-	struct stamp now, stored;
+	struct stamp now = { 0 }, stored;
 	struct error ignored;
 	bool unsettled;
 

@@ -188,8 +188,7 @@ number_get(const uint8_t **at, const uint8_t *end)
 	return n;
 }
 
-/* A step backwards wraps round, so any order works, though it takes more room.
- */
+/* A step backwards wraps round, so any order works, but takes more room. */
 size_t
 posting_encode(char *out, struct posting last, struct posting next)
 {

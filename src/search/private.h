@@ -92,8 +92,7 @@ struct table {
 	struct buf arena; /* holds the terms and their postings */
 };
 
-/* Add a document's terms together.  Of a word that repeats, the first counts.
- */
+/* Add one document at a time.  A word that it repeats keeps its first tag. */
 void table_add(
     struct table *table, struct str term, uint64_t doc, uint32_t tag);
 /* A NULL pattern stands for every term. */
@@ -150,8 +149,7 @@ void words_add_joined(struct buf *words, struct str text);
 struct document {
 	uint64_t doc;
 	struct str title, authors, journal_ref, dois;
-	size_t leaders; /* how many of the first authors may be the paper's
-			   first */
+	size_t leaders; /* how many authors count as the first */
 };
 
 void terms_add(

@@ -20,19 +20,19 @@
 #define SURNAME_WORDS 6
 
 /*
- * Words vote, the rarest first, until their postings use up a budget that grows
- * with the corpus.  The rarest two may each have some times as many.
+ * Words vote, the rarest first, until their postings use up a budget of
+ * BUDGET_LEAST plus a share of the corpus.  Lest none vote, the rarest two may
+ * each have BUDGET_TIMES that many.
  */
 #define BUDGET_LEAST 2000
 #define BUDGET_DIVISOR 160
 #define BUDGET_TIMES 3
 
-/* Of those with votes, so many are proposed, if they have this share of the
- * best. */
+/* The best few are proposed, unless they are far behind the very best. */
 #define VOTE_PAPERS 10
 #define VOTE_LEAST_PERCENT 40
 
-/* A vote is a weight with the posting's tag below it. */
+/* A vote is a posting whose value is a weight, shifted, plus the tag. */
 #define TAG_BITS 7
 
 struct word {
@@ -235,7 +235,7 @@ votes_sum(struct postings *votes, size_t least)
 	postings_sort(votes);
 	for (size_t first = 0, i = 0; i < votes->count; first = i) {
 		uint64_t doc = votes->items[i].doc;
-		uint32_t sum = 0, tag = 0;
+		uint32_t sum = 0, tag = 0, brevity;
 
 		for (; i < votes->count && votes->items[i].doc == doc; i++) {
 			uint32_t vote = votes->items[i].value;
@@ -244,11 +244,10 @@ votes_sum(struct postings *votes, size_t least)
 			if ((vote & TAG_LONGEST) > tag)
 				tag = vote & TAG_LONGEST;
 		}
+		brevity = tag >= TAG_TITLE ? TAG_LONGEST - tag : 0;
 		if (i - first >= least)
-			votes->items[kept++] = (struct posting){ doc,
-				sum << TAG_BITS |
-				    (tag >= TAG_TITLE ? TAG_LONGEST - tag
-						      : 0) };
+			votes->items[kept++] =
+			    (struct posting){ doc, sum << TAG_BITS | brevity };
 	}
 	votes->count = kept;
 }
@@ -280,8 +279,18 @@ titles_find(
 		hits->items[i].value = UINT32_MAX;
 }
 
-/* Finds the papers whose first author has two of the numbers: volume and page.
- */
+static void
+place_vote(struct corpus *corpus, struct hashed place, struct postings *votes)
+{
+	size_t first = votes->count;
+
+	corpus_get_hashed(corpus, place, votes);
+	for (size_t i = first; i < votes->count; i++)
+		votes->items[i].value = rarity(corpus, votes->count - first)
+		    << TAG_BITS;
+}
+
+/* Finds papers by their first author and two numbers, as volume and page. */
 static void
 places_find(
     struct corpus *corpus, const struct clues *clues, struct postings *hits)
@@ -295,16 +304,9 @@ places_find(
 		if (surname.len < 2 || ascii_is_digit(surname.ptr[0]))
 			continue;
 		words++;
-		for (size_t i = 0; i < numbers->count; i++) {
-			size_t first = votes.count;
-
-			corpus_get_hashed(corpus,
+		for (size_t i = 0; i < numbers->count; i++)
+			place_vote(corpus,
 			    hashed_place(surname, numbers->items[i]), &votes);
-			for (size_t at = first; at < votes.count; at++)
-				votes.items[at].value =
-				    rarity(corpus, votes.count - first)
-				    << TAG_BITS;
-		}
 	}
 	votes_count(&votes, 2, hits);
 }
@@ -379,15 +381,14 @@ paper_visit(struct proposing *p, struct str id)
 {
 	struct error err;
 	struct paper found, *paper = &found;
+	enum status status =
+	    index_get(p->search->index, id, paper, &p->hold, &err);
 
-	if (!succeeded(p,
-		index_get(p->search->index, id, paper, &p->hold, &err), &err))
+	if (!succeeded(p, status, &err))
 		paper = NULL;
-	if (!succeeded(p,
-		cache_find(
-		    p->search->cache, ALIAS_ARXIV, id, &p->entries, &err),
-		&err) ||
-	    p->entries.count == 0)
+	status =
+	    cache_find(p->search->cache, ALIAS_ARXIV, id, &p->entries, &err);
+	if (!succeeded(p, status, &err) || p->entries.count == 0)
 		return paper == NULL || p->visit(NULL, paper, p->arg);
 	for (size_t i = 0; i < p->entries.count; i++)
 		if (!p->visit(&p->entries.items[i], paper, p->arg))
@@ -403,16 +404,15 @@ search_propose(struct search *search, const struct reference *reference,
 	struct postings records = { 0 }, papers = { 0 };
 	struct clues clues = { 0 };
 	char id[DOC_ID_SIZE];
+	enum status status;
 
 	clues_gather(&clues, reference);
-	succeeded(&p,
-	    corpus_search(
-		&search->records, false, clues_find, &clues, &records, err),
-	    err);
-	succeeded(&p,
-	    corpus_search(
-		&search->papers, false, clues_find, &clues, &papers, err),
-	    err);
+	status = corpus_search(
+	    &search->records, false, clues_find, &clues, &records, err);
+	succeeded(&p, status, err);
+	status = corpus_search(
+	    &search->papers, false, clues_find, &clues, &papers, err);
+	succeeded(&p, status, err);
 	for (size_t i = 0; i < records.count; i++)
 		if (records.items[i].doc >> RECORD_BITS < DOC_LIMIT)
 			postings_add(&papers,

@@ -33,8 +33,7 @@ et_al_skip(struct str *words)
 	return true;
 }
 
-/* Lists the words to find.  One with a sign, as "c++", replaces its plain form.
- */
+/* Lists the words to find.  "c++" takes the place of the plain "c". */
 static void
 words_choose(struct buf *out, struct str text)
 {

@@ -75,8 +75,7 @@ segment_stamp(struct db *db)
 	    : (struct stamp){ 0 };
 }
 
-/* Reads the run after *run, whose term lies in term.  False if it is malformed.
- */
+/* Moves run on to the next, with its term in term.  False if malformed. */
 static bool
 run_next(struct decoder *in, struct run *run, char term[TERM_MAX])
 {

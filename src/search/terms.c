@@ -96,8 +96,7 @@ words_add_signed(struct buf *words, struct str text)
 {
 	struct buf folded = { 0 }, word = { 0 };
 
-	/* TeX and Unicode's operators, which start with E2, can spell them too.
-	 */
+	/* TeX can spell them too, as can UTF-8 that starts with E2. */
 	if (has_any(text, "+#*\\\xe2"))
 		words_fold_signs(&folded, text, true);
 	for (struct str rest = buf_str(&folded); rest.len > 0;
