@@ -370,7 +370,7 @@ static bool
 entry_take(struct reflist *r, struct bibtex_parser *p)
 {
 	bibtex_key_take(p);
-	text_collapse(&r->fields.said[ROLE_KEY], p->key);
+	text_collapse(&r->fields.values[ROLE_KEY], p->key);
 	while (bibtex_field_next(p))
 		field_offer(r, p);
 	eprint_offer(r->bibtex, &r->fields);
@@ -473,8 +473,8 @@ parent_inherit(struct reflist *r, struct str child_type, struct str text)
 {
 	struct bibtex_parser p = { .rest = text, .macros = &r->bibtex->macros };
 	bool has_id = fields_have_id(&r->fields),
-	     has_authors = r->fields.said[ROLE_AUTHORS].len > 0;
-	bool has_title = r->fields.said[ROLE_TITLE].len > 0, part;
+	     has_authors = r->fields.values[ROLE_AUTHORS].len > 0;
+	bool has_title = r->fields.values[ROLE_TITLE].len > 0, part;
 
 	bibtex_head_take(&p);
 	bibtex_key_take(&p);
@@ -530,7 +530,7 @@ entry_give(
 
 	if (parent.ptr != NULL)
 		parent_inherit(r, p->type, parent);
-	buf_set(&r->fields.said[ROLE_TYPE], p->type);
+	buf_set(&r->fields.values[ROLE_TYPE], p->type);
 	fields_finish(&r->fields, entry);
 	crossref = buf_str(&bib->kept[KEPT_CROSSREF]);
 	if (crossref.len > 0 && parent.ptr == NULL &&
@@ -665,7 +665,7 @@ bibtex_next(struct reflist *r, struct reference *entry)
 		if (bib->recovering || str_trim(gap).len == 0)
 			continue;
 		r->has_content = true;
-		if (reading_pass(r, gap, line, entry))
+		if (stray_text_read(r, gap, line, entry))
 			return true;
 	}
 	return false;

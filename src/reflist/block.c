@@ -218,7 +218,7 @@ is_reference(const struct block *block, struct str text, struct byline byline,
 	bool has_year = text_next_year(&rest) != 0;
 	size_t count = text_words(words);
 
-	if (!block->setting.wanted || (count == 0 && !block->has_link) ||
+	if (block->setting.ids_only || (count == 0 && !block->has_link) ||
 	    block->mark == MARK_HEADING)
 		return false;
 	if (labelled)
@@ -495,7 +495,10 @@ part_give(struct block *block, size_t i, struct reference *entry)
 		reference_add_id(&block->ids, STR("text"), &entry->alias);
 }
 
-/* The year counts only where the text cites the preprint, and has no other. */
+/*
+ * Recognises text that cites a preprint.  Its year is then kept, to be checked
+ * against the paper's, unless the text has several.
+ */
 static void
 preprint_recognise(struct reference *entry)
 {

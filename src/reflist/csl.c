@@ -98,12 +98,12 @@ member_offer(struct fields *fields, struct str name, const json_t *value)
 	if (role == ROLE_YEAR) {
 		year_offer(fields, value);
 	} else if (role_names_people(role)) {
-		if (fields->said[role].len == 0)
+		if (fields->values[role].len == 0)
 			authors_offer(fields, role, value);
 	} else if (json_is_integer(value) && role >= ROLE_VOLUME &&
 	    role <= ROLE_PAGES) {
-		if (fields->said[role].len == 0)
-			buf_printf(&fields->said[role], "%lld",
+		if (fields->values[role].len == 0)
+			buf_printf(&fields->values[role], "%lld",
 			    json_integer_value(value));
 	} else if (role >= ROLE_TITLE) {
 		markup_strip(&plain, text_of(value));
@@ -161,9 +161,9 @@ item_offer(struct fields *fields, const json_t *item)
 		key = json_object_get(item, "id");
 	if (json_is_integer(key))
 		buf_printf(
-		    &fields->said[ROLE_KEY], "%lld", json_integer_value(key));
+		    &fields->values[ROLE_KEY], "%lld", json_integer_value(key));
 	else
-		text_collapse(&fields->said[ROLE_KEY], json_str(key));
+		text_collapse(&fields->values[ROLE_KEY], json_str(key));
 	members_offer(fields, item, NESTING);
 	fields_offer(fields, STR("id"), ROLE_OTHER, json_get_str(item, "id"));
 	fields_offer(fields, STR("id"), ROLE_ALIAS, json_str(item));
@@ -194,7 +194,7 @@ item_read(struct reflist *r, struct str item, struct reference *entry)
 	/* It is JSON of some other kind, which may still have links in it. */
 	if (entry->kind == REFERENCE_NO_IDENTIFIER && entry->title.len == 0 &&
 	    !text_has(item, "\"abstract\""))
-		reading_pass(r, item, r->feed.line, entry);
+		stray_text_read(r, item, r->feed.line, entry);
 }
 
 /* Whether an object that starts with head has reached its array of items. */

@@ -116,7 +116,7 @@ fields_start(struct fields *fields, unsigned long line, struct str text)
 	fields->line = line;
 	fields->ids.len = fields->year = 0;
 	for (size_t i = 0; i < ROLE_COUNT; i++)
-		fields->said[i].len = 0;
+		fields->values[i].len = 0;
 	fields->venue_is_arxiv = fields->published = fields->has_link = false;
 	fields_name(fields, text);
 	for (size_t i = 0; i < RANK_COUNT; i++)
@@ -130,7 +130,7 @@ fields_free(struct fields *fields)
 	buf_free(&fields->opening);
 	buf_free(&fields->value);
 	for (size_t i = 0; i < ROLE_COUNT; i++)
-		buf_free(&fields->said[i]);
+		buf_free(&fields->values[i]);
 	buf_free(&fields->ids);
 	for (size_t i = 0; i < RANK_COUNT; i++) {
 		buf_free(&fields->findings[i].text);
@@ -160,7 +160,8 @@ same_paper(const struct alias *a, const struct alias *b)
 	return str_eq(alias_value(a), alias_value(b));
 }
 
-/* Whether alias names the paper of f more exactly, or with more authority. */
+/* Whether alias is a longer number than f, or gives a version from a better
+ * field. */
 static bool
 improves(const struct field_id *f, enum role role, const struct alias *alias)
 {
@@ -203,7 +204,7 @@ alias_rank(const struct alias *alias, enum role role)
 
 /* What comes before a note starts to speak of other papers. */
 static struct str
-note_own_part(struct str note)
+note_about_itself(struct str note)
 {
 	static const char *const cues[] = { "admin note", "overlap", "see also",
 		"cf.", "supersede", "extends", "extension of", "builds on",
@@ -219,8 +220,9 @@ note_own_part(struct str note)
 static void
 prose_offer(struct fields *fields, enum role role, struct str text)
 {
-	struct text_ids ids = { .rest = role == ROLE_NOTE ? note_own_part(text)
-							  : text };
+	struct text_ids ids = {
+		.rest = role == ROLE_NOTE ? note_about_itself(text) : text
+	};
 
 	while (text_ids_next(&ids)) {
 		struct str word = buf_str(&ids.word);
@@ -340,7 +342,7 @@ place_is_preprint(struct fields *fields, enum role role, struct str value)
 void
 fields_describe(struct fields *fields, enum role role, struct str value)
 {
-	struct buf *said = &fields->said[role];
+	struct buf *said = &fields->values[role];
 
 	if (str_trim(value).len == 0 ||
 	    (is_place(role) && place_is_preprint(fields, role, value)))
@@ -375,7 +377,7 @@ fields_offer(
 		return;
 	}
 
-	/* No list could take back a value that reads as a comment. */
+	/* In the list that --failed writes, "#" would start a comment. */
 	while (str_take_ci(&value, "#"))
 		value = str_trim(value);
 	if (value.len == 0)
@@ -459,14 +461,14 @@ optional(const struct buf *buf)
 	return buf->len > 0 ? buf_str(buf) : STR_NONE;
 }
 
-/* People file a preprint under any type, so a link to arXiv overrides some. */
+/* Reference managers often file a preprint as a web page. */
 static enum work_type
 type_choose(const struct fields *fields)
 {
-	enum work_type type = type_of_name(buf_str(&fields->said[ROLE_TYPE]));
+	enum work_type type = type_of_name(buf_str(&fields->values[ROLE_TYPE]));
 
-	if (type == WORK_BOOK && fields->said[ROLE_AUTHORS].len == 0 &&
-	    fields->said[ROLE_EDITORS].len > 0)
+	if (type == WORK_BOOK && fields->values[ROLE_AUTHORS].len == 0 &&
+	    fields->values[ROLE_EDITORS].len > 0)
 		return WORK_EDITED_BOOK;
 	if (type == WORK_WEB_PAGE &&
 	    (fields->venue_is_arxiv ||
@@ -479,12 +481,12 @@ static void
 entry_fill(
     struct fields *fields, struct reference *entry, enum reference_kind kind)
 {
-	struct buf *said = fields->said, *title = &said[ROLE_TITLE];
+	struct buf *said = fields->values, *title = &said[ROLE_TITLE];
 	struct buf *subtitle = &said[ROLE_SUBTITLE];
 
 	reference_init(entry, kind, STR_NONE);
 	entry->line = fields->line;
-	entry->key = optional(&fields->said[ROLE_KEY]);
+	entry->key = optional(&fields->values[ROLE_KEY]);
 	if (title->len > 0 && subtitle->len > 0 &&
 	    !str_ends_ci(buf_str(title), buf_cstr(subtitle))) {
 		buf_add(title, STR(": "));
@@ -504,9 +506,10 @@ entry_fill(
 	entry->year = fields->year;
 	entry->has_link = fields->has_link;
 	entry->type = type_choose(fields);
-	if (fields->said[ROLE_KEY].len > 0 || title->len > 0)
+	if (fields->values[ROLE_KEY].len > 0 || title->len > 0)
 		fields_name(fields,
-		    fields->said[ROLE_KEY].len > 0 ? entry->key : entry->title);
+		    fields->values[ROLE_KEY].len > 0 ? entry->key
+						     : entry->title);
 	entry->input = buf_str(&fields->opening);
 }
 

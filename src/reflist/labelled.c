@@ -146,7 +146,7 @@ tag_take(const struct tag_set *set, struct str *line)
 static void
 tag_offer(struct reflist *r, struct str tag, struct str value)
 {
-	struct buf *pages = &r->fields.said[ROLE_PAGES];
+	struct buf *pages = &r->fields.values[ROLE_PAGES];
 	enum role role = role_find(r->tags->roles, tag);
 
 	if (str_is(tag, "EP") && pages->len > 0) {
@@ -199,7 +199,10 @@ tagged_record_read(struct reflist *r, struct reference *entry)
 	struct str start = feed_rest(&r->feed), tag, value;
 	bool typed = false, paused = false, ended = false;
 
-	/* Tags straight after a record that began with its type are strays. */
+	/*
+	 * Some exports put a record's type last.  But if the last record had it
+	 * first, tags that come straight after that record belong to none.
+	 */
 	bool trailing =
 	    r->type_first && start.ptr[-1] == '\n' && start.ptr[-2] != '\n';
 
@@ -246,7 +249,7 @@ tagged_next(struct reflist *r, struct reference *entry)
 			continue;
 		}
 		tagged_field_take(r, &text);
-		if (reading_pass(r, text, line, entry))
+		if (stray_text_read(r, text, line, entry))
 			return true;
 	}
 	return false;
@@ -444,7 +447,7 @@ yaml_next(struct reflist *r, struct reference *entry)
 		}
 		text.len -= rest.len;
 		if (!found || yaml_names_more(text, entry))
-			found |= reading_pass(r, text, r->feed.line, entry);
+			found |= stray_text_read(r, text, r->feed.line, entry);
 		feed_take(&r->feed, text.len);
 	}
 	return found;
@@ -651,7 +654,7 @@ tex_offer(struct fields *fields, struct str text)
 			marked_offer(fields, label, role, value);
 	}
 	person_end(fields, &person);
-	if (has_others && fields->said[ROLE_AUTHORS].len > 0)
+	if (has_others && fields->values[ROLE_AUTHORS].len > 0)
 		fields_describe(fields, ROLE_AUTHORS, STR("others"));
 }
 

@@ -24,7 +24,8 @@ comment_strip(struct str line)
 	return line;
 }
 
-/* Whether a line reads as a number only as "Abstract" and "analysis." do. */
+/* Whether a line that parses as a short Pith Number is a word, like "Abstract".
+ */
 static bool
 is_word(struct str line, const struct alias *alias)
 {
@@ -72,7 +73,7 @@ text_read(struct reflist *r, struct str line, unsigned long number)
 	if (doi_starts(rest) || (!text_has(line, " ") && !text_has(line, "\t")))
 		return false;
 	block_start(&r->block, line, number,
-	    (struct setting){ .references = r->references });
+	    (struct setting){ .ids_only = true, .references = r->references });
 	if (r->block.has_bare ||
 	    (r->options.mode == READER_LINES && r->block.count > 1))
 		r->block.count = 0;
@@ -152,7 +153,7 @@ list_suggest_title(struct reference *entry)
 		    "; to look a paper up by its title, use --title");
 }
 
-/* Whether a line that was refused would be refused again in a list. */
+/* Whether a refused input, read back from a list, would not become a paper. */
 static bool
 stays_broken(struct str line)
 {

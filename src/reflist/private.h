@@ -15,17 +15,14 @@
 /* Whether a file that starts with these bytes must be converted to text. */
 bool convert_is_needed(struct str head);
 
-/*
- * Replaces a file's bytes with its text.  That is UTF-8, unless the file was
- * only compressed.  A form feed starts each sheet of a spreadsheet.  Fails with
- * STATUS_INVALID.
- */
 enum conversion {
 	CONVERSION_NONE,
-	CONVERSION_GZIP,
-	CONVERSION_DOCUMENT,
-	CONVERSION_SHEETS
+	CONVERSION_GZIP,     /* the result is any file, in any encoding */
+	CONVERSION_DOCUMENT, /* running text in UTF-8 */
+	CONVERSION_SHEETS    /* tables in UTF-8, each after a form feed */
 };
+
+/* Replaces a file's bytes with its text.  Fails with STATUS_INVALID. */
 enum status convert(
     struct buf *bytes, enum conversion *done, struct error *err);
 
@@ -43,7 +40,9 @@ struct text_feed {
 	iconv_t converter;    /* NULL until it is needed */
 	struct buf pending;   /* bytes that cannot be decoded yet */
 	const char *line_end; /* the last one, as it was written */
-	bool settled, begun, after_cr;
+	bool settled;         /* the encoding has been chosen */
+	bool begun;           /* some text has been decoded */
+	bool after_cr;
 
 	struct buf text;
 	size_t at;          /* where in text the unread part starts */
@@ -195,8 +194,8 @@ enum role {
 	ROLE_AUTHORS, /* as BibTeX lists them; each value adds to the list */
 	ROLE_EDITORS,
 	ROLE_YEAR,
-	ROLE_TYPE, /* in the words of BibTeX, RIS, CSL or Zotero */
-	ROLE_IGNORED,
+	ROLE_TYPE,    /* in the words of BibTeX, RIS, CSL or Zotero */
+	ROLE_IGNORED, /* pithignore */
 	ROLE_KEY,
 	ROLE_COUNT
 };
@@ -207,18 +206,18 @@ role_names_people(enum role role)
 	return role == ROLE_AUTHORS || role == ROLE_EDITORS;
 }
 
-/* What the fields can yield.  The first that an entry has decides. */
+/* The kinds of identifier that fields give.  An entry uses the first it has. */
 enum rank {
 	RANK_MANGLED, /* a damaged id where an arXiv id belongs */
 	RANK_ARXIV,
 	RANK_ARXIV_BARE, /* in a volume, say; counts if the venue is arXiv */
 	RANK_NUMBER,
-	RANK_ARXIV_NOTED,
+	RANK_ARXIV_NOTED, /* in a note */
 	RANK_ARXIV_DAMAGED,
 	RANK_DOI,
-	RANK_DOI_LINKED,
+	RANK_DOI_LINKED, /* in a link, and not in the DOI field */
 	RANK_DAMAGED,
-	RANK_OTHER,
+	RANK_OTHER, /* in a field of no standard */
 	RANK_COUNT
 };
 
@@ -234,8 +233,8 @@ struct field_id {
 /* An entry being put together.  Zeroed, it is ready for fields_start. */
 struct fields {
 	unsigned long line;
-	struct buf said[ROLE_COUNT]; /* by the roles that describe the work */
-	struct buf ids;              /* as in a reference */
+	struct buf values[ROLE_COUNT]; /* the title, the volume and so on */
+	struct buf ids;                /* as in a reference */
 	unsigned year;
 	struct buf opening; /* stands for an entry with no key or title */
 	struct str name;    /* of the field at hand */
@@ -252,10 +251,10 @@ enum role role_find(const char *const names[ROLE_COUNT], struct str name);
 /* The role of a BibTeX field or CSL variable. */
 enum role role_of_field(struct str name);
 
-/* Whether a field of this name speaks of other papers, or says anything. */
+/* Whether a field of this name, such as "abstract", may cite other works. */
 bool field_is_foreign(struct str name);
 
-/* Whether an alias is too like a word or a key to be taken unannounced. */
+/* Whether an alias could be an ordinary word or key, as it has no "pith:". */
 bool alias_needs_label(const struct alias *alias);
 
 /* Forgets the last entry.  text is how the new one starts. */
@@ -265,6 +264,7 @@ void fields_free(struct fields *fields);
 /* Gives that text late, for a format that must first find where it ends. */
 void fields_name(struct fields *fields, struct str text);
 
+/* Gives the entry a field.  name is used in messages. */
 void fields_offer(
     struct fields *fields, struct str name, enum role role, struct str value);
 
@@ -283,7 +283,10 @@ struct person {
 	struct str family, given;
 };
 
-/* Takes a value if its label is such.  The next name's part ends this one. */
+/*
+ * Takes a value, and says so, if its label is that of a name's part.  The
+ * person joins the entry when a part is repeated, or at person_end.
+ */
 bool person_offer(struct fields *fields, struct person *person,
     struct str label, struct str value);
 void person_end(struct fields *fields, struct person *person);
@@ -441,8 +444,8 @@ enum zone {
 struct setting {
 	enum zone zone;
 	bool references; /* group its identifiers, and give its words too */
-	bool wanted;     /* with no identifier it may still be a reference */
-	bool typeset;    /* the text was set in pages, as a PDF's is */
+	bool ids_only; /* it is code, a header or stray text, so no reference */
+	bool typeset;  /* the text was set in pages, as a PDF's is */
 	bool is_heading; /* of an appendix or the like, in plain text */
 	bool bare_cells; /* it is in a table with a column of arXiv ids */
 	bool commented;  /* or with a column of comments */
@@ -480,11 +483,12 @@ void block_free(struct block *block);
 struct prose {
 	bool begun;
 	enum zone zone;
-	bool typeset, fenced;
+	bool typeset;         /* the text had pages or line numbers */
+	bool fenced;          /* within a block of code in Markdown */
 	const char *unheaded; /* where a bibliography starts with no heading */
 	size_t heading_level; /* of the bibliography's, in Markdown */
 	struct buf lines;     /* from pages_clean */
-	unsigned long first_line;
+	unsigned long first_line; /* of the text that it was given */
 };
 
 /* The line of the file that a line of typeset text was, before cleaning. */
@@ -549,11 +553,12 @@ struct reflist {
 	bool has_content;  /* it must give an entry, or fail */
 
 	struct fields fields;
-	/* Text that a format passed over, whose entries come first. */
+	/* Running text, or stray text in another format.  Its entries come
+	 * first. */
 	struct block block;
 
 	bool marked;     /* a list starts with LIST_MARK */
-	bool no_aliases; /* it is a list only for want of better */
+	bool no_aliases; /* no line is an alias, but no other format fits */
 	struct csv_columns columns;
 	bool bare_cells;       /* the last table had a column of ids */
 	bool commented;        /* or one of comments */
@@ -568,14 +573,19 @@ struct reflist {
 	struct prose prose;
 };
 
-/* Reads text that a format has no use for.  Says whether entry was filled. */
-bool reading_pass(struct reflist *r, struct str text, unsigned long line,
+/*
+ * Reads text that lies outside a format's entries as running text, so that no
+ * identifier in it is lost.  Says whether entry was filled in.
+ */
+bool stray_text_read(struct reflist *r, struct str text, unsigned long line,
     struct reference *entry);
 
 /* Reads the BibTeX item at the feed's next byte.  False if it is no entry. */
 bool bibtex_item_read(struct reflist *r, struct reference *entry);
 
-/* The tagged format whose records start or end with this line, or NULL. */
+/* labelled.c */
+
+/* The tagged format that the first line of text is a sure sign of, or NULL. */
 const struct tag_set *tag_set_find(struct str text);
 
 bool yaml_is_bibliography(struct str text);

@@ -423,7 +423,7 @@ is_mostly_references(const struct prose *prose, struct str text)
 
 		block_start(&block,
 		    scan_count(&text, block_measure(&c, EDGE_END)), 1,
-		    (struct setting){ .references = true });
+		    (struct setting){ .ids_only = true, .references = true });
 		if (block.mark == MARK_HEADING ||
 		    text_words(buf_str(&block.words)) < 3)
 			continue;
@@ -514,7 +514,7 @@ block_read(struct reflist *r, struct window w, struct reference *entry)
 	zone_update(prose, text);
 	prose->fenced ^= str_starts(text, STR("```"));
 	setting.zone = prose->zone;
-	setting.wanted = !header_read(r, text, w.text) && !prose->fenced;
+	setting.ids_only = header_read(r, text, w.text) || prose->fenced;
 	setting.bare_cells = r->bare_cells;
 	setting.commented = r->commented;
 	if (!(found = labelled_read(r, text, entry))) {

@@ -18,7 +18,10 @@
 /* Where a tar archive says "ustar". */
 #define TAR_MAGIC 257
 
-/* How many lines of prose one bare id outweighs.  Prose would drop the id. */
+/*
+ * A line with a bare id counts this many times in favour of a list, since in
+ * running text the id would be ignored.
+ */
 #define BARE_WEIGHT 4
 
 struct reader {
@@ -61,7 +64,7 @@ is_plain_alias(struct str line)
 	    alias_parse(line, &alias, &err) == STATUS_OK;
 }
 
-/* Drops leading blank lines and mere comments, and shows the next line. */
+/* Drops leading blank lines and comments, and shows the next line. */
 static struct window
 first_line(struct reflist *r)
 {
@@ -71,7 +74,8 @@ first_line(struct reflist *r)
 		struct window line = feed_line(feed, SAMPLE_BYTES);
 		struct str text = line.text;
 
-		/* A heading with a link, or a row such as "#SAT,2502.04063". */
+		/* These are no comments: a heading with a link, or
+		 * "#SAT,2502.04063". */
 		if (line.edge != EDGE_END ||
 		    (r->references && text_is_bibliography_heading(text)) ||
 		    (feed->line == 1 && str_starts(text, STR(LIST_MARK))) ||
@@ -84,7 +88,7 @@ first_line(struct reflist *r)
 	}
 }
 
-/* A stray control character is one line's fault; many are not text. */
+/* One control character spoils only its line, but many mean a binary file. */
 static bool
 is_binary(struct str text)
 {
@@ -251,7 +255,7 @@ list_or_prose(struct reader *reader, struct str text)
 
 /* Makes a block of what stands above a table, less its comments. */
 static void
-preamble_pass(struct reflist *r, struct str text)
+preamble_read(struct reflist *r, struct str text)
 {
 	struct buf kept = { 0 };
 
@@ -263,7 +267,7 @@ preamble_pass(struct reflist *r, struct str text)
 		buf_add_byte(&kept, '\n');
 	}
 	block_start(&r->block, buf_str(&kept), r->feed.line,
-	    (struct setting){ .references = r->references });
+	    (struct setting){ .ids_only = true, .references = r->references });
 	buf_free(&kept);
 }
 
@@ -281,7 +285,7 @@ table_detect(struct reader *reader, struct window sample)
 		    : list_or_prose(reader, sample.text);
 	if (reader->failure.status != STATUS_OK)
 		return NULL;
-	preamble_pass(r, str_head(sample.text, start));
+	preamble_read(r, str_head(sample.text, start));
 	feed_take(&r->feed, start);
 	return table_next;
 }
@@ -328,11 +332,12 @@ format_choose(struct reader *reader)
 }
 
 bool
-reading_pass(struct reflist *r, struct str text, unsigned long line,
+stray_text_read(struct reflist *r, struct str text, unsigned long line,
     struct reference *entry)
 {
 	block_start(&r->block, text, line,
-	    (struct setting){ .references = r->references,
+	    (struct setting){ .ids_only = true,
+		.references = r->references,
 		.bare_cells = r->bare_cells,
 		.commented = r->commented });
 	return block_next(&r->block, entry);

@@ -30,7 +30,10 @@ struct reader_options {
 	const char *column;   /* picks a table's by name, or number from 1 */
 	const char *encoding; /* a name for iconv */
 	bool titles;          /* in READER_LINES, each line is a title */
-	/* No writer awaits an answer, so a list is judged by a sample. */
+	/*
+	 * The input is a regular file.  From a pipe, one alias on the first
+	 * line makes a list, as its writer may be waiting for the answer.
+	 */
 	bool whole;
 	/* Unpack gzip, and run other programs on PDFs and the like. */
 	bool convert;

@@ -324,7 +324,8 @@ table_next(struct reflist *r, struct reference *entry)
 	    columns->markdown && header_has_comments(buf_str(&columns->header));
 	fields_start(&r->fields, line, row.text);
 	if (fields_fail_large(&r->fields, entry, row.text.len) ||
-	    (is_prose(columns, &row) && reading_pass(r, row.text, line, entry)))
+	    (is_prose(columns, &row) &&
+		stray_text_read(r, row.text, line, entry)))
 		return true;
 	if (row.extent > columns->width && columns->header.len > 0)
 		overfull_read(r, &row, entry);

@@ -30,7 +30,7 @@ struct heading_word {
 	struct column_use use;
 };
 
-/* A heading made of these alone is known by whichever is listed first. */
+/* For a heading made only of these words, the first listed decides. */
 static const struct heading_word words[] = {
 	{ "doi", { COLUMN_IDENTIFIER, ROLE_DOI } },
 	{ "arxiv", { COLUMN_IDENTIFIER, ROLE_ARXIV } },
@@ -263,7 +263,7 @@ header_consider(
 	size_t weight = header_weight(row, column);
 	bool better;
 
-	/* Short of a sure name, a row with values is data that lacks an id. */
+	/* Unless it names an id's column, a row with values is data. */
 	if (weight < WEIGHT_SURE && has_values(row))
 		return false;
 	if ((row->filled > 1) != (s->header_cells > 1))
@@ -573,7 +573,7 @@ columns_guess(struct column_choice *p, struct error *err)
 		if (p->columns->roles[i] != ROLE_NONE)
 			return STATUS_OK;
 
-	/* Titles will do, unless that would pass identifiers over. */
+	/* A column of titles is enough, unless another has identifiers. */
 	for (size_t i = 0; i < p->count; i++)
 		titles &= p->tally[i].identifiers == 0;
 	if (titles)

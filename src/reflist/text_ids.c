@@ -397,7 +397,8 @@ id_read(struct text_ids *ids)
 	    number_read(ids, head);
 }
 
-/* Passes over a word.  The name of a tag or a command hides no label. */
+/* Skips a word, which may label the next.  A tag or command may come between.
+ */
 static void
 word_skip(struct text_ids *ids, bool markup)
 {
@@ -445,7 +446,7 @@ text_ids_next(struct text_ids *ids)
 			    : UNLABELLED;
 			return true;
 		} else if (ids->word.len <= HEAD_BYTES) {
-			/* One may start inside a short word. */
+			/* An identifier may start later in a short word. */
 			ids->rest = start;
 			word_skip(ids, markup);
 			markup = false;
