@@ -514,14 +514,6 @@ exchange_give_up(struct exchange *x)
 	    LIMIT_SHORT_WAIT_SECONDS);
 }
 
-enum exchange_step
-exchange_displace(struct exchange *x)
-{
-	FAIL(
-	    x, ERROR_LATE, "stopped, to let a more important request go first");
-	return EXCHANGE_DISPLACED;
-}
-
 static enum exchange_step
 redirect_follow(struct exchange *x)
 {

@@ -74,10 +74,9 @@ struct exchange {
 };
 
 enum exchange_step {
-	EXCHANGE_RUN,       /* easy is ready to be run */
-	EXCHANGE_ENDED,     /* transfer and report are filled in */
-	EXCHANGE_DISPLACED, /* it made way for another, and is to start again */
-	EXCHANGE_NO_ROOM    /* the body outgrew what the budget had left */
+	EXCHANGE_RUN,    /* easy is ready to be run */
+	EXCHANGE_ENDED,  /* transfer and report are filled in */
+	EXCHANGE_NO_ROOM /* the body outgrew what the budget had left */
 };
 
 struct exchange *exchange_new(
@@ -101,8 +100,5 @@ void exchange_local(struct transfer *transfer);
 
 /* Ends an attempt that outlasted its short wait, and has left libcurl. */
 enum exchange_step exchange_give_up(struct exchange *x);
-
-/* The same for one that was holding up a more important service. */
-enum exchange_step exchange_displace(struct exchange *x);
 
 #endif

@@ -199,8 +199,6 @@ exchange_settle(struct net *net, struct exchange *x, enum exchange_step step)
 	t->host->contacted = true;
 	if (step == EXCHANGE_NO_ROOM) {
 		t->needs_room = true;
-	} else if (step == EXCHANGE_DISPLACED) {
-		trace(t, x->report.started, ", will retry");
 	} else {
 		again = host_note(t->host, t, &x->report, monotonic_now());
 		trace(t, x->report.started, again ? ", will retry" : "");
@@ -444,7 +442,9 @@ exchange_watch(struct net *net, struct exchange *x, int64_t now)
 	} else if (now - x->report.started > host->policy->interval + SECOND &&
 	    host_must_give_way(net, host)) {
 		curl.multi_remove_handle(net->multi, x->easy);
-		exchange_settle(net, x, exchange_displace(x));
+		/* It starts again later, at the cost of no try. */
+		queue_append(&host->waiting, x->transfer);
+		exchange_release(net, x);
 	} else if (exchange_is_stalled(x, now)) {
 		exchange_finish(net, x, CURLE_OPERATION_TIMEDOUT);
 	}

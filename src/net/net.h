@@ -59,35 +59,34 @@ struct transfer {
 	/* A header that holds a key: never sent to another origin.  Or NULL. */
 	const char *secret;
 	size_t limit; /* on the body, decoded */
+	const struct policy *policy;
+	/*
+	 * If set, takes the body piece by piece, each byte once and in order,
+	 * even across retries.  It may block; false ends the transfer as
+	 * failed.  The timeout then bounds a silence, not the whole request.
+	 */
+	bool (*sink)(struct transfer *transfer, struct str bytes);
+	void *owner;             /* for the sink's use */
+	unsigned timeout_factor; /* for a slow request; 0 counts as 1 */
+	unsigned tried;          /* tries that were spent on it before */
 	bool json; /* so a body that stops short can be told, and tried again */
-	bool guessed;   /* the server may not know such a path */
-	bool no_retry;  /* one try, and no waiting for a host that is paused */
-	unsigned tried; /* tries that were spent on it before */
+	bool guessed;  /* the server may not know such a path */
+	bool no_retry; /* one try, and no waiting for a host that is paused */
 	/*
 	 * With no_retry: it fails, as retryable and at the cost of no try, if
 	 * it takes over LIMIT_SHORT_WAIT_SECONDS or its host has fallen silent.
 	 */
 	bool short_wait;
-	unsigned timeout_factor; /* for a slow request; 0 counts as 1 */
-	const struct policy *policy;
-	/*
-	 * If set, takes the body piece by piece, each byte once and in order,
-	 * even across retries.  It may block; false ends the transfer as
-	 * failed. The timeout then bounds a silence, not the whole request.
-	 */
-	bool (*sink)(struct transfer *transfer, struct str bytes);
-	void *owner; /* for the sink's use */
 
 	/* The answer. */
 	bool finished;
+	bool html;      /* it was labelled as a web page, even if a refusal */
+	bool retryable; /* only no_retry kept it from more tries */
 	enum transfer_outcome outcome;
-	long code;
-	bool html; /* the answer, even a refusal, was labelled as a web page */
-	int64_t retry_after; /* that a throttling host asked for, or negative */
-	/* It failed, and only no_retry kept it from more tries. */
-	bool retryable;
-	struct buf body;
 	struct error error; /* unless there is a body or it is unchanged */
+	long code;
+	int64_t retry_after; /* that a throttling host asked for, or negative */
+	struct buf body;
 
 	/* The net's own. */
 	struct transfer *next;

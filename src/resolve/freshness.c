@@ -16,8 +16,6 @@
  * what times it stores.
  */
 
-#include <stdlib.h>
-
 #include "base/error.h"
 #include "base/timestamp.h"
 #include "resolve/private.h"
@@ -28,16 +26,13 @@
 /* So many papers are asked about one by one, without looking for a shortcut. */
 #define FEW_PAPERS 4
 
-/* No list of changes goes further back; arXiv's dates start in 2005. */
-#define LONGEST_LIST_DAYS 8192
-
 /* The cached answer. */
 
 /* A stored time in the future comes from a wrong clock, and proves nothing. */
 static int64_t
-time_if_past(int64_t at, int64_t now)
+time_if_past(int64_t at)
 {
-	return at <= now ? at : 0;
+	return at <= timestamp_now() ? at : 0;
 }
 
 int64_t
@@ -57,16 +52,15 @@ static bool
 refresh_is_due(const struct request *request, const struct alias *alias)
 {
 	const struct resolver_options *options = &request->resolver->options;
-	int64_t now, at;
+	int64_t at;
 
 	if (!options->refresh && options->max_age < 0)
 		return false;
-	now = timestamp_now();
-	at = time_if_past(entry_time(request->result.lookup.cached,
-			      alias_leaves_version_open(alias)),
-	    now);
+	at = time_if_past(entry_time(
+	    request->result.lookup.cached, alias_leaves_version_open(alias)));
 	return at < request->round &&
-	    (options->refresh || at == 0 || now - at > options->max_age);
+	    (options->refresh || at == 0 ||
+		timestamp_now() - at > options->max_age);
 }
 
 bool
@@ -97,8 +91,7 @@ later_version_is_wanted(const struct request *request, unsigned flags)
 	 * by name, taking it would make the answer depend on the input's order.
 	 */
 	return stored->latest_at == 0 &&
-	    (flags & GET_LATEST || stored->checked_at >= r->started ||
-		(r->first_serial > 0 && l->cached->serial >= r->first_serial));
+	    (flags & GET_LATEST || l->cached->serial > r->serial_before);
 }
 
 enum need
@@ -147,22 +140,6 @@ index_coverage(struct resolver *r)
 	return &r->news.coverage;
 }
 
-/* Whether this run's list of changes leaves the index's entry standing. */
-static bool
-list_confirms_entry(const struct news *news, const struct lookup *l, int64_t at)
-{
-	struct str listed = strmap_get(&news->changed, l->paper.id);
-
-	if (listed.ptr != NULL)
-		return listed.len == NUMBER_BYTES &&
-		    memcmp(listed.ptr, &l->paper.digest, NUMBER_BYTES) == 0;
-	/*
-	 * Only changes to cached papers are remembered.  For any other paper,
-	 * the index itself must have taken the list in.
-	 */
-	return at >= (l->cached != NULL ? news->since : news->until);
-}
-
 int64_t
 index_time(struct resolver *r, const struct lookup *l)
 {
@@ -171,13 +148,10 @@ index_time(struct resolver *r, const struct lookup *l)
 
 	if (!l->indexed)
 		return 0;
-	at = time_if_past(
-	    coverage_of(index_coverage(r), &l->paper,
-		l->cached != NULL ? l->cached->record.primary_cat : STR("")),
-	    timestamp_now());
-	return at < news->asked && list_confirms_entry(news, l, at)
-	    ? news->asked
-	    : at;
+	at = time_if_past(coverage_of(index_coverage(r), &l->paper,
+	    l->cached != NULL ? l->cached->record.primary_cat : STR("")));
+	/* The index goes by arXiv's clock, and this run by our own. */
+	return at >= news->until && at < news->asked ? news->asked : at;
 }
 
 static bool
@@ -224,20 +198,16 @@ arxiv_is_due(struct fetch *f)
 
 /* One list of changes, in place of a request for each paper. */
 
-/*
- * The time from which a list must start, to save the request its own question
- * to arXiv or the registry.  0 if no list would.
- */
-static int64_t
+int64_t
 list_start_for(struct request *request)
 {
-	const struct alias *alias = request->alias;
 	struct resolver *r = request->resolver;
 	const struct lookup *l = &request->result.lookup;
-	bool is_refresh = need_of(request, alias, 0) == NEED_REFRESH;
+	bool is_refresh = need_of(request, request->alias, 0) == NEED_REFRESH;
 	int64_t indexed = index_time(r, l), cached;
 
-	if (r->sources->arxiv == NULL || !alias_leaves_version_open(alias) ||
+	if (r->sources->arxiv == NULL ||
+	    !alias_leaves_version_open(request->alias) ||
 	    is_recent_enough(
 		request, is_refresh || r->options.refresh, indexed))
 		return 0;
@@ -247,65 +217,49 @@ list_start_for(struct request *request)
 		return coverage_until(index_coverage(r));
 	if (!is_refresh)
 		return 0;
-	cached = time_if_past(entry_time(l->cached, true), timestamp_now());
+	cached = time_if_past(entry_time(l->cached, true));
 	return cached > indexed ? cached : indexed;
 }
 
-void
-changes_expect(struct request *request)
+/* Whether a list would serve the request, and none has yet. */
+static bool
+list_is_wanted(const struct request *request)
 {
-	struct news *news = &request->resolver->news;
-	int64_t start = list_start_for(request);
-	int64_t days = timestamp_now() / DAY - start / DAY + 1;
+	const struct news *news = &request->resolver->news;
 
-	if (start == 0 || days < 1 || days >= LONGEST_LIST_DAYS ||
-	    (news->asked >= request->round && start >= news->since))
-		return;
-	if (news->due == NULL)
-		news->due = xcalloc(LONGEST_LIST_DAYS, sizeof(*news->due));
-	request->due_days = (unsigned)days;
-	news->due[days]++;
-	if (request->due_days > news->longest_due)
-		news->longest_due = request->due_days;
-}
-
-void
-changes_forget(struct request *request)
-{
-	struct news *news = &request->resolver->news;
-
-	if (request->due_days > 0 && news->due[request->due_days] > 0)
-		news->due[request->due_days]--;
-	request->due_days = 0;
+	return request->list_start > 0 && !request->done &&
+	    (news->asked < request->round || request->list_start < news->since);
 }
 
 /*
- * Chooses the list that saves the most time at arXiv's pace: it costs its
- * pages, and saves a request for each paper that it serves.  False if none
- * saves any.
+ * A list costs a request for each page, and saves one for each paper that it
+ * serves.  Drops the papers that need too long a list, until the rest are worth
+ * theirs.  Returns false if too few are left.
  */
 static bool
 list_choose(const struct resolver *r, struct changes *list)
 {
-	const struct news *news = &r->news;
-	int64_t today = timestamp_now() / DAY, papers = 0, most_saved = 0;
+	bool is_paced = r->options.sources.arxiv_interval > 0;
+	size_t papers, served = r->count;
 
-	for (unsigned days = 1; days <= news->longest_due; days++) {
-		int64_t since = (today - days + 1) * DAY, pages, saved;
+	do {
+		papers = served;
+		served = 0;
+		list->since = INT64_MAX;
+		for (size_t i = 0; i < r->count; i++) {
+			const struct request *request =
+			    r->window[(r->first + i) % LIMIT_WINDOW];
+			int64_t start = request->list_start;
 
-		if (news->due[days] == 0)
-			continue;
-		papers += news->due[days];
-		pages = (int64_t)harvest_pages_since(since);
-		saved = (papers - pages) * r->options.sources.arxiv_interval;
-		if (papers > FEW_PAPERS && saved >= most_saved) {
-			most_saved = saved;
-			list->since = since;
-			/* Give up on a list far longer than expected. */
-			list->max_pages = (unsigned)(pages + papers);
+			if (!list_is_wanted(request) ||
+			    (is_paced && harvest_pages_since(start) > papers))
+				continue;
+			served++;
+			if (start < list->since)
+				list->since = start - start % DAY;
 		}
-	}
-	return list->since > 0;
+	} while (served < papers && served > FEW_PAPERS);
+	return served > FEW_PAPERS;
 }
 
 static bool
@@ -319,10 +273,9 @@ change_visit(struct str id, const struct paper *paper, void *arg)
 			     &err) != STATUS_OK ||
 	    cached.count > 0;
 
+	(void)paper;
 	if (is_cached)
-		strmap_put(&r->news.changed, id,
-		    paper != NULL ? str_make(&paper->digest, NUMBER_BYTES)
-				  : STR(""));
+		strmap_put(&r->news.changed, id, STR(""));
 	cache_entries_free(&cached);
 	return is_cached;
 }
@@ -337,6 +290,9 @@ list_read(struct resolver *r, struct changes *list)
 
 	list->url = r->sources->arxiv->base.ptr;
 	list->policy = r->sources->arxiv->policy;
+	/* On some days arXiv changes everything; give up on such a list. */
+	list->max_pages =
+	    (unsigned)(harvest_pages_since(list->since) + r->count);
 	list->visit = change_visit;
 	list->arg = r;
 	report_printf(REPORT_NOTE, "asking arXiv what has changed since %.*s",
@@ -356,9 +312,6 @@ list_read(struct resolver *r, struct changes *list)
 	news->since = list->since;
 	news->until = list->until;
 	news->asked = asked;
-	for (int64_t days = asked / DAY - list->since / DAY + 1; days > 0;
-	     days--)
-		news->due[days] = 0;
 }
 
 void
@@ -373,7 +326,7 @@ changes_consult(struct fetch *f)
 	r->at_arxiv++;
 	while (news->listing && task_wait(&news->list_awaited, TASK_FOREVER))
 		continue;
-	if (f->request->due_days > 0 && news->failed_at < f->request->round &&
+	if (list_is_wanted(f->request) && news->failed_at < f->request->round &&
 	    !task_cancelled() && list_choose(r, &list))
 		list_read(r, &list);
 	r->at_arxiv--;
@@ -381,8 +334,7 @@ changes_consult(struct fetch *f)
 		lookup_read_paper(l, r->store, buf_str(&f->id));
 
 	if (l->cached != NULL && time_is_current(f, news->asked) &&
-	    time_if_past(entry_time(l->cached, true), timestamp_now()) >=
-		news->since &&
+	    time_if_past(entry_time(l->cached, true)) >= news->since &&
 	    strmap_get(&news->changed, buf_str(&f->id)).ptr == NULL)
 		evidence_add(f, WITNESS_NO_NEWS, news->asked);
 }
@@ -392,7 +344,6 @@ news_free(struct news *news)
 {
 	coverage_free(&news->coverage);
 	strmap_free(&news->changed);
-	free(news->due);
 }
 
 /* The evidence of one fetch. */
@@ -449,19 +400,13 @@ evidence_stamp(
     struct fetch *f, const struct record *record, struct freshness *freshness)
 {
 	const struct lookup *l = f->lookup;
-	int64_t indexed = index_time(f->resolver, l);
 
-	if (!f->wants_latest) {
-		if (l->indexed &&
-		    str_eq(l->paper.id, record_arxiv_id(record)) &&
-		    l->paper.version == record->version &&
-		    time_is_current(f, indexed))
-			freshness->latest_at = indexed;
-	} else if (!evidence_is_doubtful(f) && f->evidence.at > 0) {
+	if (!f->wants_latest)
+		return;
+	if (!evidence_is_doubtful(f))
 		freshness->latest_at = f->evidence.at;
-	} else if (l->cached != NULL &&
-	    digest_eq(&record->digest, &l->cached->record.digest)) {
-		/* A question that was left open renews nothing. */
+	/* If the question is left open, the cached answer keeps its age. */
+	if (freshness->latest_at == 0 && l->cached != NULL &&
+	    digest_eq(&record->digest, &l->cached->record.digest))
 		freshness->checked_at = 0;
-	}
 }

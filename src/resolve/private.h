@@ -18,18 +18,12 @@ struct lane {
 struct news {
 	struct coverage coverage; /* of the index */
 	bool coverage_is_read;
-	/*
-	 * due[n] counts the queued requests that need a list of the last n
-	 * days.  It is NULL until there is one.
-	 */
-	unsigned *due;
-	unsigned longest_due;
 	bool listing;      /* a task is reading a list */
 	int64_t failed_at; /* when a list was last left unfinished */
 	struct waiters list_awaited;
 	/* The last whole list: its span by arXiv's clock, and when we asked. */
 	int64_t since, until, asked;
-	struct strmap changed; /* from a cached paper's id to its new digest */
+	struct strmap changed; /* the ids in it of cached papers */
 	unsigned rechecks;     /* see arxiv_is_due */
 };
 
@@ -41,9 +35,9 @@ struct resolver {
 	struct import_queue *queue;
 	struct identifier *identifier; /* NULL until it is needed */
 	struct news news;
-	int64_t started;
-	int64_t round;         /* when the present round of input began */
-	uint64_t first_serial; /* the lowest that this run has stored, or 0 */
+	int64_t round; /* when the present round of input began */
+	/* The cache's last serial before our first fetch; else UINT64_MAX. */
+	uint64_t serial_before;
 	struct error full; /* why the cache took no more in this round, or ok */
 
 	struct request **window; /* a ring of LIMIT_WINDOW, in input order */
@@ -130,11 +124,10 @@ bool time_is_current(const struct fetch *f, int64_t at);
 bool arxiv_is_due(struct fetch *f);
 
 /*
- * These keep count of the queued requests that arXiv's list of changes would
- * serve: one as it is queued, the other once it is answered.
+ * The time from which arXiv's list of changes must start, to spare a queued
+ * request its own question to arXiv or the registry.  0 if no list would.
  */
-void changes_expect(struct request *request);
-void changes_forget(struct request *request);
+int64_t list_start_for(struct request *request);
 
 /* Reads that list if it is cheaper than asking about each paper. */
 void changes_consult(struct fetch *f);
@@ -150,9 +143,34 @@ bool evidence_is_doubtful(const struct fetch *f);
 void evidence_stamp(
     struct fetch *f, const struct record *record, struct freshness *freshness);
 
-/* fetch.c */
+/* fetch.c and download.c */
 
 #define MAX_CANDIDATES 16
+#define NO_CANDIDATE MAX_CANDIDATES
+
+/* A source, and how this fetch has fared with it. */
+struct attempt {
+	struct source *source;
+	struct source hinted; /* what source points to, for a hinted host */
+	bool failed;          /* some request to it has */
+	bool has_answered;    /* it has given a bundle for the alias */
+	int64_t signed_at;    /* the date of the last record that it gave */
+	unsigned missed;      /* a bit for each route */
+	/*
+	 * A bit for each candidate whose bundle it failed to deliver.  Its lone
+	 * record is then not accepted, or breaking a bundle would downgrade it.
+	 */
+	unsigned no_downgrade;
+	/* The tries spent on each request so far, or UINT8_MAX. */
+	uint8_t tries[ROUTE_COUNT][MAX_CANDIDATES + 1];
+};
+
+/* One request: a route of a source, for a candidate or else for the alias. */
+struct step {
+	struct attempt *attempt;
+	const struct route *route;
+	size_t candidate;
+};
 
 /* A number that may be the one sought. */
 struct candidate {
@@ -191,6 +209,7 @@ struct fetch {
 
 	struct lookup *lookup; /* the request's */
 	bool afresh;           /* rely on nothing that was known before */
+	bool impatient; /* it is brief, and no refresh: it waits for no host */
 	bool wants_latest;
 	enum alias_kind kind; /* of the name that follows */
 	struct buf name;      /* the alias, as paths spell it */
@@ -224,7 +243,36 @@ struct fetch {
 /* Asks the sources, and returns the best record, or NULL. */
 const struct record *fetch_seek(struct fetch *f);
 
-/* Stores that record.  Fills in outcome, and the result's origin and change. */
+/* Lists the sources that this fetch may ask. */
+void attempts_list(struct fetch *f);
+
+/* These return its position, or NO_CANDIDATE if there is no room. */
+size_t candidate_add(struct fetch *f, const char *number, bool is_own);
+size_t candidate_add_digest(struct fetch *f, const struct digest *digest);
+
+/* Draws the consequences of a request that is not going to be made again. */
+void step_fail(struct fetch *f, struct step step, const struct error *why);
+
+/*
+ * Makes a request, unless it has been made or is left for the second pass.
+ * Returns whether there is an answer to use.
+ */
+bool step_ask(struct fetch *f, struct step step, struct str name,
+    struct route_answer *answer);
+
+/*
+ * Verifies and binds the document that has come.  Returns the candidate that it
+ * is the record of, or merely names; otherwise NO_CANDIDATE.
+ */
+size_t document_use(struct fetch *f, struct step step);
+
+/* Whether there is a lone record, whose source has withheld no bundle. */
+bool lone_is_usable(const struct fetch *f);
+
+/* Asks every source for a candidate's bundle, or else for its lone record. */
+void candidate_fetch(struct fetch *f, size_t candidate, bool lone);
+
+/* Stores the best record.  Sets outcome, and the result's origin and change. */
 void fetch_commit(struct fetch *f, struct outcome *outcome);
 void fetch_free(struct fetch *f);
 

@@ -165,7 +165,6 @@ static void
 result_settle(struct request *request, const struct alias *alias,
     enum need need, const struct outcome *outcome)
 {
-	struct resolver *r = request->resolver;
 	struct result *result = &request->result;
 	enum status failure =
 	    outcome->answered ? STATUS_OK : outcome->error.status;
@@ -181,10 +180,6 @@ result_settle(struct request *request, const struct alias *alias,
 		    "the record has just been removed");
 	if (result->error.status != STATUS_OK)
 		return;
-	if (need == NEED_RECORD &&
-	    (r->first_serial == 0 ||
-		result->lookup.cached->serial < r->first_serial))
-		r->first_serial = result->lookup.cached->serial;
 	result->stale = outcome->stale ||
 	    (need == NEED_REFRESH && failure != STATUS_OK) ||
 	    (need == NEED_LATEST && failure > STATUS_NOT_FOUND);
@@ -299,7 +294,12 @@ paper_fetch(struct fetch *f, struct str name, struct outcome *outcome)
 	struct claim claim = { .fetch = f };
 	const struct record *record;
 	char number[NUMBER_SIZE];
+	uint64_t records;
 
+	/* If this fails, so will the commit, which reports it. */
+	if (r->serial_before == UINT64_MAX)
+		cache_mark(r->store->cache, &r->serial_before, &records,
+		    &outcome->error);
 	claim_add_name(r, &claim, name);
 	record = fetch_seek(f);
 	slot_release(r);
@@ -501,7 +501,7 @@ request_try_cache(struct request *request)
 	if (request->alias == NULL)
 		return true;
 	if (need_of(request, request->alias, 0) != NEED_NOTHING) {
-		changes_expect(request);
+		request->list_start = list_start_for(request);
 		return false;
 	}
 	result_complete(request, request->alias);
@@ -518,6 +518,5 @@ request_resolve(struct request *request)
 	} else {
 		request_get(request, request->alias, 0);
 		pin_check(request);
-		changes_forget(request);
 	}
 }

@@ -20,9 +20,9 @@ struct request {
 	struct alias *sought; /* a copy of the last alias asked for, or NULL */
 	/* The reference's alias, or the number that it pins, or NULL. */
 	const struct alias *alias;
-	int64_t round;     /* when its round of input began */
-	unsigned due_days; /* see changes_expect */
-	bool answered;     /* only what options.more adds is left to do */
+	int64_t round;      /* when its round of input began */
+	int64_t list_start; /* see list_start_for; 0 if it is not queued */
+	bool answered;      /* only what options.more adds is left to do */
 	bool done;
 };
 

@@ -6,6 +6,7 @@
  *	request.c	the cache, else the sources; one fetch for each paper
  *	identify.c	from a DOI or a title to an arXiv id
  *	fetch.c		from an alias to a number, and on to a verified record
+ *	download.c	each of its requests; verifying, binding and committing
  *	freshness.c	whether an answer is recent enough
  *
  * This file keeps the requests in input order, starts their tasks, and runs the
@@ -55,7 +56,8 @@ resolver_new(const struct resolver_options *options, struct store *store,
 	r->queue = import_queue_new(store->cache, keys);
 	r->reader = pool_new(1, POOL_AS_SUBMITTED);
 	r->window = xreallocarray(NULL, LIMIT_WINDOW, sizeof(*r->window));
-	r->started = r->round = timestamp_now();
+	r->round = timestamp_now();
+	r->serial_before = UINT64_MAX;
 	/*
 	 * More slots than requests in flight, as some fetches are being
 	 * verified.  But one job means one paper after another.
@@ -114,6 +116,7 @@ more_is_wanted(const struct request *request)
 static void
 answer_conclude(struct request *request)
 {
+	request->list_start = 0;
 	request->answered = true;
 	if (more_is_wanted(request))
 		lane_append(&request->resolver->identifying, request);

@@ -19,7 +19,6 @@
 
 #define ALIAS_KINDS (ALIAS_NUMBER + 1)
 #define SCORES (ROUTE_PAPER_PAGE + 1)
-#define MEMORY_FORMAT 1
 
 /*
  * A route counts as missing after so many misses in a row, or after many more
@@ -33,30 +32,27 @@
 #define RETRY_SKIPS 256
 
 struct route_score {
-	bool has_worked;
-	uint64_t misses, skips;
-	int64_t tried; /* when it was last tried in vain */
+	uint64_t has_worked, misses, skips;
+	uint64_t tried; /* when it was last tried in vain */
 };
 
-/* It is kept in a file of the cache's folder, which may be lost at no harm. */
+/*
+ * scores is kept as it is, in a file of the cache's folder.  It only orders the
+ * requests, so a file that is lost or damaged does no harm.
+ */
 struct route_memory {
 	char *path;
 	bool is_read, has_changed;
 	struct route_score scores[SCORES * ALIAS_KINDS];
 };
 
-/* What is remembered of the routes of a host. */
-
 static struct route_memory *
 memory_new(const char *cache, struct str base)
 {
 	struct route_memory *memory = xcalloc(1, sizeof(*memory));
-	struct buf name = { 0 };
 
-	url_add_public(&name, base);
-	memory->path = xasprintf("%s/routes-%016llx", cache,
-	    (unsigned long long)checksum(buf_str(&name), 0));
-	buf_free(&name);
+	memory->path = xasprintf(
+	    "%s/routes-%016llx", cache, (unsigned long long)checksum(base, 0));
 	return memory;
 }
 
@@ -64,39 +60,11 @@ static void
 memory_read(struct route_memory *memory)
 {
 	struct buf bytes = { 0 };
-	int rc = file_read(memory->path, KIB, &bytes);
-	struct decoder in = { buf_str(&bytes), rc != 0 };
 
-	in.failed |= decode_uint(&in) != MEMORY_FORMAT;
-	for (size_t i = 0; i < COUNT(memory->scores); i++) {
-		struct route_score *score = &memory->scores[i];
-
-		score->has_worked = decode_uint(&in) != 0;
-		score->misses = decode_uint(&in);
-		score->skips = decode_uint(&in);
-		score->tried = (int64_t)(decode_uint(&in) & INT64_MAX);
-	}
-	if (in.failed)
-		memset(memory->scores, 0, sizeof(memory->scores));
+	if (file_read(memory->path, sizeof(memory->scores), &bytes) == 0 &&
+	    bytes.len == sizeof(memory->scores))
+		memcpy(memory->scores, bytes.ptr, bytes.len);
 	memory->is_read = true;
-	buf_free(&bytes);
-}
-
-static void
-memory_write(const struct route_memory *memory)
-{
-	struct buf bytes = { 0 };
-
-	encode_uint(&bytes, MEMORY_FORMAT);
-	for (size_t i = 0; i < COUNT(memory->scores); i++) {
-		const struct route_score *score = &memory->scores[i];
-
-		encode_uint(&bytes, score->has_worked);
-		encode_uint(&bytes, score->misses);
-		encode_uint(&bytes, score->skips);
-		encode_uint(&bytes, (uint64_t)score->tried);
-	}
-	file_replace(memory->path, buf_str(&bytes));
 	buf_free(&bytes);
 }
 
@@ -118,15 +86,14 @@ route_is_missing(
     struct source *source, const struct route *route, enum alias_kind kind)
 {
 	struct route_score *score = score_of(source, route, kind);
-	int64_t now = timestamp_now();
+	uint64_t now = (uint64_t)timestamp_now();
 
 	if (score == NULL ||
 	    score->misses <
 		(score->has_worked ? MISSES_IF_IT_WORKED : MISSES_IF_UNKNOWN))
 		return false;
 	source->memory->has_changed = true;
-	if (++score->skips < RETRY_SKIPS && score->tried <= now &&
-	    now - score->tried < RETRY_INTERVAL)
+	if (++score->skips < RETRY_SKIPS && now - score->tried < RETRY_INTERVAL)
 		return true;
 	score->skips = 0;
 	score->tried = now;
@@ -155,7 +122,7 @@ route_score_miss(struct source *source, const struct route *route,
 		return;
 	score->misses +=
 	    proven && route->key == BY_ALIAS ? MISSES_IF_UNKNOWN : 1;
-	score->tried = timestamp_now();
+	score->tried = (uint64_t)timestamp_now();
 	source->memory->has_changed = true;
 }
 
@@ -213,7 +180,8 @@ sources_free(struct sources *sources)
 		if (memory == NULL)
 			continue;
 		if (memory->has_changed)
-			memory_write(memory);
+			file_replace(memory->path,
+			    str_make(memory->scores, sizeof(memory->scores)));
 		free(memory->path);
 		free(memory);
 	}
