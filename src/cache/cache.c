@@ -31,16 +31,9 @@ struct scan {
 	struct error *err;
 };
 
-struct note_query {
+struct bookmark {
 	struct str key;
 	struct buf *value;
-	uint64_t records;
-};
-
-struct migration_query {
-	bool done;
-	struct digest from;
-	uint64_t records;
 };
 
 struct cache *
@@ -87,26 +80,23 @@ cache_damaged(struct cache *cache, const char *what, struct error *err)
 }
 
 enum status
-migration_state(
-    struct db_txn *txn, bool *done, struct digest *from, struct error *err)
+state_get(struct db_txn *txn, void *arg, struct error *err)
 {
-	struct decoder in = { STR_NONE, false };
+	struct str serial, identity, facts;
 
-	*from = (struct digest){ 0 };
-	if (db_get(txn, TABLE_NOTES, KEY_FACTS, &in.rest, err) != STATUS_OK)
+	if (db_get(txn, TABLE_NOTES, KEY_SERIAL, &serial, err) != STATUS_OK ||
+	    db_get(txn, TABLE_NOTES, KEY_IDENTITY, &identity, err) !=
+		STATUS_OK ||
+	    db_get(txn, TABLE_NOTES, KEY_FACTS, &facts, err) != STATUS_OK)
 		return STATUS_STORAGE;
-	*done = decode_uint(&in) == RECORD_FACTS_VERSION &&
-	    !digests_next(&in.rest, from);
+	*(struct cache_state *)arg = (struct cache_state){
+		.serial = decode_be(serial.ptr, serial.len),
+		.records = db_count(txn, TABLE_SUMMARIES),
+		.identity = decode_be(identity.ptr, identity.len),
+		.migrated =
+		    decode_be(facts.ptr, facts.len) == RECORD_FACTS_VERSION,
+	};
 	return STATUS_OK;
-}
-
-static enum status
-migration_get(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct migration_query *q = arg;
-
-	q->records = db_count(txn, TABLE_SUMMARIES);
-	return migration_state(txn, &q->done, &q->from, err);
 }
 
 /*
@@ -116,15 +106,15 @@ migration_get(struct db_txn *txn, void *arg, struct error *err)
 static void
 migrate_once(struct cache *cache)
 {
-	struct migration_query q;
+	struct cache_state state;
 	struct error ignored;
 
 	if (cache->migration_tried ||
 	    atomic_exchange(&cache->migration_tried, true))
 		return;
-	if (db_read(cache->db, migration_get, &q, &ignored) == STATUS_OK &&
-	    !q.done && q.records > 0)
-		summaries_migrate(cache, &q.from, q.records);
+	if (db_read(cache->db, state_get, &state, &ignored) == STATUS_OK &&
+	    !state.migrated && state.records > 0)
+		summaries_migrate(cache, state.records);
 }
 
 void
@@ -204,32 +194,34 @@ number_visit(struct str key, struct str frame, void *arg)
 	return q->status == STATUS_OK;
 }
 
-/* Sets latest_version from the other records of the one paper that was found.
- */
-static enum status
-latest_version_find(struct db_txn *txn, struct query *q, struct error *err)
+enum status
+versions_get(struct db_txn *txn, const struct cache *cache,
+    const struct record *record, struct cache_entry *scratch,
+    struct versions *versions, struct error *err)
 {
-	struct cache_entries *found = q->found;
-	struct cache_entry *other = entries_slot(found);
-	const struct record *record = &found->items[0].record;
 	struct str id = record_arxiv_id(record), digests = STR_NONE;
+	const struct record *other = &scratch->record;
 	struct alias_key key;
 	struct digest digest;
 
-	found->latest_version = record->version;
+	*versions = (struct versions){ 0 };
 	if (id.ptr != NULL &&
 	    db_get(txn, TABLE_ALIASES, alias_key_make(&key, ALIAS_ARXIV, id),
 		&digests, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	while (digests_next(&digests, &digest)) {
-		bool stored = false;
+		bool found = false;
 
 		if (!digest_eq(&digest, &record->digest) &&
-		    summary_get(txn, &digest, other, &stored, err) != STATUS_OK)
+		    summary_get(txn, &digest, scratch, &found, err) !=
+			STATUS_OK)
 			return STATUS_STORAGE;
-		if (stored && other->record.version > found->latest_version &&
-		    record_is_trusted(&other->record, q->cache->keys))
-			found->latest_version = other->record.version;
+		if (!found || !record_is_trusted(other, cache->keys))
+			continue;
+		versions->any = true;
+		versions->same |= other->version == record->version;
+		if (other->version > versions->highest)
+			versions->highest = other->version;
 	}
 	return STATUS_OK;
 }
@@ -238,7 +230,10 @@ static enum status
 find_by_number(struct db_txn *txn, void *arg, struct error *err)
 {
 	struct query *q = arg;
+	struct cache_entry *scratch;
+	struct versions versions;
 	struct digest first, last;
+	enum status status;
 
 	q->txn = txn;
 	number_range(q->value, &first, &last);
@@ -246,8 +241,13 @@ find_by_number(struct db_txn *txn, void *arg, struct error *err)
 		digest_str(&last), number_visit, q, err) != STATUS_OK ||
 	    q->status != STATUS_OK)
 		return STATUS_STORAGE;
-	return q->found->count == 1 ? latest_version_find(txn, q, err)
-				    : STATUS_OK;
+	if (q->found->count != 1)
+		return STATUS_OK;
+	scratch = entries_slot(q->found);
+	status = versions_get(
+	    txn, q->cache, &q->found->items[0].record, scratch, &versions, err);
+	q->found->latest_version = versions.highest;
+	return status;
 }
 
 enum status
@@ -373,16 +373,15 @@ scan_serial(struct str key, struct str value, void *arg)
 static enum status
 scan_run(struct scan *s)
 {
-	struct migration_query migration = { .done = false };
+	struct cache_state state = { .migrated = false };
 	struct db *db = s->cache->db;
 	struct number_key first;
 	enum status status;
 
 	migrate_once(s->cache);
-	if (s->after > 0 &&
-	    db_read(db, migration_get, &migration, s->err) != STATUS_OK)
+	if (s->after > 0 && db_read(db, state_get, &state, s->err) != STATUS_OK)
 		return STATUS_STORAGE;
-	if (migration.done)
+	if (state.migrated)
 		status = db_walk(db, TABLE_SERIALS, STR(""),
 		    number_key_make(&first, s->after + 1), scan_serial, s,
 		    s->err);
@@ -414,15 +413,14 @@ cache_scan_since(struct cache *cache, uint64_t after, cache_visit *visit,
 }
 
 static enum status
-note_get(struct db_txn *txn, void *arg, struct error *err)
+bookmark_get(struct db_txn *txn, void *arg, struct error *err)
 {
-	struct note_query *q = arg;
+	struct bookmark *bookmark = arg;
 	struct str value;
 
-	if (db_get(txn, TABLE_NOTES, q->key, &value, err) != STATUS_OK)
+	if (db_get(txn, TABLE_NOTES, bookmark->key, &value, err) != STATUS_OK)
 		return STATUS_STORAGE;
-	buf_set(q->value, value);
-	q->records = db_count(txn, TABLE_SUMMARIES);
+	buf_set(bookmark->value, value);
 	return STATUS_OK;
 }
 
@@ -430,38 +428,30 @@ enum status
 cache_bookmark_get(
     struct cache *cache, struct str key, struct buf *value, struct error *err)
 {
-	struct note_query q = { key, value, 0 };
-
-	return db_read(cache->db, note_get, &q, err);
-}
-
-static enum status
-number_get(struct cache *cache, struct str key, uint64_t *number,
-    uint64_t *records, struct error *err)
-{
-	struct buf value = { 0 };
-	struct note_query q = { key, &value, 0 };
-	enum status status = db_read(cache->db, note_get, &q, err);
-
-	*number = decode_be(value.ptr, value.len);
-	*records = q.records;
-	buf_free(&value);
-	return status;
+	return db_read(
+	    cache->db, bookmark_get, &(struct bookmark){ key, value }, err);
 }
 
 enum status
 cache_mark(
     struct cache *cache, uint64_t *serial, uint64_t *records, struct error *err)
 {
-	return number_get(cache, KEY_SERIAL, serial, records, err);
+	struct cache_state state = { 0 };
+	enum status status = db_read(cache->db, state_get, &state, err);
+
+	*serial = state.serial;
+	*records = state.records;
+	return status;
 }
 
 enum status
 cache_identity(struct cache *cache, uint64_t *identity, struct error *err)
 {
-	uint64_t records;
+	struct cache_state state = { 0 };
+	enum status status = db_read(cache->db, state_get, &state, err);
 
-	return number_get(cache, KEY_IDENTITY, identity, &records, err);
+	*identity = state.identity;
+	return status;
 }
 
 enum status

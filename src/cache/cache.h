@@ -32,7 +32,8 @@ struct cache_entries {
 	struct cache_entry *items;
 	size_t count, cap;
 	size_t untrusted; /* found, but left out for want of their key */
-	/* If a number fits one record: its paper's highest cached version. */
+	/* If a number fits one record: the highest version of its paper's
+	 * others. */
 	unsigned latest_version;
 };
 

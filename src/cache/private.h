@@ -24,11 +24,8 @@ enum {
 #define KEY_SERIAL STR("serial")
 #define KEY_IDENTITY STR("identity")
 #define KEY_HOSTS STR("hosts")
-/*
- * The version of the facts in the summaries.  While a migration to it is under
- * way, the digest at which to carry on follows.
- */
-#define KEY_FACTS STR("facts")
+#define KEY_FACTS STR("facts") /* the version that every summary has reached \
+				*/
 
 struct cache {
 	struct db *db;
@@ -151,9 +148,24 @@ bool compress_undo(struct str compressed, struct buf *out);
 
 /* cache.c */
 
-/* How far the migration has come.  If it is not done, sets from. */
-enum status migration_state(
-    struct db_txn *txn, bool *done, struct digest *from, struct error *err);
+struct cache_state {
+	uint64_t serial, records, identity; /* see cache_mark, cache_identity */
+	bool migrated; /* no summary is outdated, and each has its serial */
+};
+
+/* arg is the struct cache_state to fill in. */
+db_work state_get;
+
+/* What else is cached of a record's paper. */
+struct versions {
+	unsigned highest;
+	bool any, same; /* any record at all; one of the same version */
+};
+
+/* Counts the paper's other trusted records.  scratch is overwritten. */
+enum status versions_get(struct db_txn *txn, const struct cache *cache,
+    const struct record *record, struct cache_entry *scratch,
+    struct versions *versions, struct error *err);
 
 /* As cache_get, with no migration.  frame, unless NULL, gets the document's. */
 enum status entry_load(struct cache *cache, const struct digest *digest,
@@ -162,11 +174,10 @@ enum status entry_load(struct cache *cache, const struct digest *digest,
 /* write.c */
 
 /*
- * Brings the summaries up to date, from a digest on.  It gives up if the file
- * is busy or cannot be written; a later run carries on from there.
+ * Derives the outdated summaries again.  It gives up if the file is busy or
+ * cannot be written; a later run does the rest.
  */
-void summaries_migrate(
-    struct cache *cache, const struct digest *from, uint64_t records);
+void summaries_migrate(struct cache *cache, uint64_t records);
 
 /* repair.c */
 

@@ -39,7 +39,7 @@ struct check {
 struct audit {
 	struct db_txn *txn;
 	struct cache_entry cached;
-	bool migrated; /* so each record has its serial */
+	struct cache_state state;
 	uint64_t seen;
 	enum status status;
 	struct error *err;
@@ -87,7 +87,7 @@ serial_check(struct audit *a)
 		number_key_make(&key, a->cached.serial), &digest,
 		a->err) != STATUS_OK)
 		return STATUS_STORAGE;
-	if (a->migrated &&
+	if (a->state.migrated &&
 	    !str_eq(digest, digest_str(&a->cached.record.digest)))
 		return db_damaged(
 		    a->txn, "a record has lost its serial", a->err);
@@ -124,10 +124,9 @@ static enum status
 audit_run(struct db_txn *txn, void *arg, struct error *err)
 {
 	struct audit *a = arg;
-	struct digest from;
 
 	a->txn = txn;
-	if (migration_state(txn, &a->migrated, &from, err) != STATUS_OK)
+	if (state_get(txn, &a->state, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	for (unsigned table = TABLE_SUMMARIES; table <= TABLE_SERIALS;
 	     table++) {

@@ -4,16 +4,16 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/pool.h"
 #include "base/timestamp.h"
 #include "cache/private.h"
 
-#define MIGRATION_BATCH 1024 /* summaries to a commit */
+#define MIGRATION_BATCH 512 /* summaries to a commit */
 
 struct writer {
 	struct cache *cache;
 	struct put *list;   /* what to store, or */
 	struct str digests; /* what to remove */
+	bool ends_migration;
 
 	struct db_txn *txn;
 	uint64_t serial; /* the last one used */
@@ -23,22 +23,12 @@ struct writer {
 	struct buf scratch;
 };
 
-/* One summary being derived again, on any thread. */
-struct derivation {
-	struct job job;
-	struct cache *cache;
-	struct digest digest;
-	struct cache_entry cached;
-	bool ok;
-};
-
 struct migration {
 	struct writer writer;
-	struct pool *pool;
-	struct derivation *batch;
+	struct put *batch;
 	size_t count;
-	struct buf note; /* the value of KEY_FACTS once the batch is written */
-	bool failed;
+	uint64_t records; /* to announce after the first batch; then 0 */
+	bool stopped;
 };
 
 const char *
@@ -128,11 +118,20 @@ summary_put(struct writer *w, const struct record *record,
 	    buf_str(&w->scratch), err);
 }
 
-/* Rewrites w->old's summary and aliases with record's facts. */
+/*
+ * Rewrites w->old's summary and aliases with record's facts.  An outdated
+ * summary may come from format 1, which had no table of serials.
+ */
 static enum status
 summary_replace(struct writer *w, const struct record *record,
     const struct freshness *freshness, struct error *err)
 {
+	struct number_key key;
+
+	if (summary_is_outdated(&w->old) &&
+	    db_put(w->txn, TABLE_SERIALS, number_key_make(&key, w->old.serial),
+		digest_str(&record->digest), err) != STATUS_OK)
+		return STATUS_STORAGE;
 	if (!str_eq(record->dois, w->old.record.dois) &&
 	    (alias_keys_each(&w->old.record, alias_unlink, w, err) !=
 		    STATUS_OK ||
@@ -256,48 +255,37 @@ outcome_decide(const struct writer *w, const struct put *put, bool found)
 }
 
 /*
- * Compares a record with the other cached records of its paper, and sets
- * put->change as if it were new.  Importing a version says nothing of which is
- * the latest if a higher one is cached.
+ * Sets put->change as if the record were new.  Importing a version says nothing
+ * of which is the latest if a higher one is cached.
  */
 static enum status
 versions_compare(struct writer *w, struct put *put, struct freshness *freshness,
     struct error *err)
 {
 	const struct record *record = verified_record(put->verified);
-	struct str id = record_arxiv_id(record), digests = STR_NONE;
-	bool any = false, same = false, later = false, found;
-	struct alias_key key;
-	struct digest digest;
+	struct versions others;
 
-	if (id.ptr != NULL &&
-	    db_get(w->txn, TABLE_ALIASES, alias_key_make(&key, ALIAS_ARXIV, id),
-		&digests, err) != STATUS_OK)
+	if (versions_get(w->txn, w->cache, record, &w->other, &others, err) !=
+	    STATUS_OK)
 		return STATUS_STORAGE;
-	while (digests_next(&digests, &digest)) {
-		if (summary_get(w->txn, &digest, &w->other, &found, err) !=
-		    STATUS_OK)
-			return STATUS_STORAGE;
-		if (!found ||
-		    !record_is_trusted(&w->other.record, w->cache->keys))
-			continue;
-		any = true;
-		same |= w->other.record.version == record->version;
-		later |= w->other.record.version > record->version;
-	}
-	put->change = same  ? CHANGE_UPDATED
-	    : any && !later ? CHANGE_NEW_VERSION
-			    : CHANGE_ADDED;
-	if (!put->confirms && later)
+	if (others.same)
+		put->change = CHANGE_UPDATED;
+	else if (others.any && others.highest < record->version)
+		put->change = CHANGE_NEW_VERSION;
+	else
+		put->change = CHANGE_ADDED;
+	if (!put->confirms && others.highest > record->version)
 		freshness->latest_at = 0;
 	return STATUS_OK;
 }
 
-/* A stored time in the future comes from a wrong clock, and is dropped. */
+/* A stored time in the future comes from a wrong clock, and gives way. */
 static int64_t
 time_later(int64_t stored, int64_t given)
 {
-	return stored > given && stored <= timestamp_now() ? stored : given;
+	return given == 0 || (stored > given && stored <= timestamp_now())
+	    ? stored
+	    : given;
 }
 
 /* Adds the stored evidence to the new.  An ETag describes only one copy. */
@@ -331,9 +319,10 @@ put_apply(struct writer *w, struct put *put, struct error *err)
 		return STATUS_OK;
 	if (put->outcome == PUT_SAME) {
 		freshness_merge(&freshness, &w->old.freshness, true);
+		/* One that cannot be derived again fails when it is read. */
 		return old_update(w, err) == STATUS_OK
 		    ? summary_replace(w, &w->other.record, &freshness, err)
-		    : STATUS_STORAGE;
+		    : STATUS_OK;
 	}
 	if (versions_compare(w, put, &freshness, err) != STATUS_OK)
 		return STATUS_STORAGE;
@@ -347,36 +336,29 @@ put_apply(struct writer *w, struct put *put, struct error *err)
 	return record_add(w, put, &freshness, err);
 }
 
-/* Gives the file an identity if it has none, and sets KEY_FACTS to facts. */
 static enum status
-notes_start(struct db_txn *txn, struct str facts, struct error *err)
+number_put(struct writer *w, struct str key, uint64_t number, struct error *err)
 {
-	struct number_key random;
-	struct str identity;
+	struct number_key value;
 
-	randombytes_buf(&random, sizeof(random));
-	if (db_get(txn, TABLE_NOTES, KEY_IDENTITY, &identity, err) !=
-		STATUS_OK ||
-	    (identity.ptr == NULL &&
-		db_put(txn, TABLE_NOTES, KEY_IDENTITY,
-		    str_make(&random, sizeof(random)), err) != STATUS_OK))
-		return STATUS_STORAGE;
-	return db_put(txn, TABLE_NOTES, KEY_FACTS, facts, err);
+	return db_put(
+	    w->txn, TABLE_NOTES, key, number_key_make(&value, number), err);
 }
 
-/* before is the last serial as the transaction found it. */
+/* state is as the transaction found it.  A new file has nothing to migrate. */
 static enum status
-notes_update(struct writer *w, uint64_t before, struct error *err)
+notes_update(
+    struct writer *w, const struct cache_state *state, struct error *err)
 {
-	struct number_key number;
+	uint64_t identity = state->identity;
 
-	/* A new file has nothing to migrate. */
-	w->scratch.len = 0;
-	encode_uint(&w->scratch, RECORD_FACTS_VERSION);
-	if ((before == 0 &&
-		notes_start(w->txn, buf_str(&w->scratch), err) != STATUS_OK) ||
-	    db_put(w->txn, TABLE_NOTES, KEY_SERIAL,
-		number_key_make(&number, w->serial), err) != STATUS_OK)
+	if (identity == 0)
+		randombytes_buf(&identity, sizeof(identity));
+	if (((state->serial == 0 || w->ends_migration) &&
+		number_put(w, KEY_FACTS, RECORD_FACTS_VERSION, err) !=
+		    STATUS_OK) ||
+	    number_put(w, KEY_IDENTITY, identity, err) != STATUS_OK ||
+	    number_put(w, KEY_SERIAL, w->serial, err) != STATUS_OK)
 		return STATUS_STORAGE;
 	return db_put(w->txn, TABLE_NOTES, KEY_HOSTS, buf_str(&w->hosts), err);
 }
@@ -385,19 +367,21 @@ static enum status
 list_apply(struct db_txn *txn, void *arg, struct error *err)
 {
 	struct writer *w = arg;
-	struct str serial, hosts;
-	uint64_t before;
+	struct cache_state state;
+	struct str hosts;
 
 	w->txn = txn;
-	if (db_get(txn, TABLE_NOTES, KEY_SERIAL, &serial, err) != STATUS_OK ||
+	if (state_get(txn, &state, err) != STATUS_OK ||
 	    db_get(txn, TABLE_NOTES, KEY_HOSTS, &hosts, err) != STATUS_OK)
 		return STATUS_STORAGE;
-	before = w->serial = decode_be(serial.ptr, serial.len);
+	w->serial = state.serial;
 	buf_set(&w->hosts, hosts);
 	for (struct put *put = w->list; put != NULL; put = put->next)
 		if (put_apply(w, put, err) != STATUS_OK)
 			return STATUS_STORAGE;
-	return w->serial != before ? notes_update(w, before, err) : STATUS_OK;
+	return w->serial != state.serial || w->ends_migration
+	    ? notes_update(w, &state, err)
+	    : STATUS_OK;
 }
 
 static enum status
@@ -461,115 +445,60 @@ cache_bookmark_put(
 }
 
 /*
- * The migration.  Summaries are derived on all cores and committed in batches,
- * each with the place to carry on from, so a kill loses one batch at most.  A
- * summary whose document is damaged stays outdated, and fails when it is read.
+ * Confirming a record derives its summary again, so the migration confirms each
+ * outdated one, with no new time.  A kill loses one batch at most.
  */
-
-static void
-derivation_run(struct job *job)
-{
-	struct derivation *d = (struct derivation *)job;
-	struct error ignored;
-
-	d->ok = entry_load(d->cache, &d->digest, &d->cached, NULL, &ignored) ==
-	    STATUS_OK;
-}
-
-/* Another process may have replaced or removed the record meanwhile. */
-static enum status
-derivation_write(
-    struct writer *w, const struct derivation *d, struct error *err)
-{
-	struct number_key key;
-	bool found;
-
-	if (summary_get(w->txn, &d->digest, &w->old, &found, err) != STATUS_OK)
-		return STATUS_STORAGE;
-	if (!found)
-		return STATUS_OK;
-	if (d->ok && summary_is_outdated(&w->old) &&
-	    summary_replace(w, &d->cached.record, &w->old.freshness, err) !=
-		STATUS_OK)
-		return STATUS_STORAGE;
-	return db_put(w->txn, TABLE_SERIALS,
-	    number_key_make(&key, w->old.serial), digest_str(&d->digest), err);
-}
-
-static enum status
-migration_write(struct db_txn *txn, void *arg, struct error *err)
-{
-	struct migration *m = arg;
-
-	m->writer.txn = txn;
-	for (size_t i = 0; i < m->count; i++)
-		if (derivation_write(&m->writer, &m->batch[i], err) !=
-		    STATUS_OK)
-			return STATUS_STORAGE;
-	return notes_start(txn, buf_str(&m->note), err);
-}
-
-/* next is the digest to carry on from, or empty at the end. */
 static bool
-migration_commit(struct migration *m, struct str next)
+migration_commit(struct migration *m)
 {
 	struct error ignored;
 
-	while (pool_collect(m->pool, true) != NULL)
-		continue;
-	m->note.len = 0;
-	encode_uint(&m->note, RECORD_FACTS_VERSION);
-	buf_add(&m->note, next);
-	m->failed = stop_requested() ||
-	    db_try_write(m->writer.cache->db, migration_write, m, &ignored) !=
-		STATUS_OK;
+	m->stopped = stop_requested() ||
+	    db_try_write(m->writer.cache->db, list_apply, &m->writer,
+		&ignored) != STATUS_OK;
+	m->writer.list = NULL;
 	m->count = 0;
-	return !m->failed;
+	return !m->stopped;
 }
 
 static bool
 migration_add(struct str key, struct str summary, void *arg)
 {
 	struct migration *m = arg;
-	struct derivation *d;
+	struct cache_entry *old = &m->writer.old;
 
-	(void)summary;
-	if (m->count == MIGRATION_BATCH && !migration_commit(m, key))
-		return false;
-	d = &m->batch[m->count++];
-	d->job = (struct job){ .run = derivation_run };
-	d->cache = m->writer.cache;
-	digests_next(&key, &d->digest);
-	pool_submit(m->pool, &d->job);
-	return true;
+	(void)key;
+	if (!summary_read(summary, old) || !summary_is_outdated(old))
+		return true;
+	m->batch[m->count] = (struct put){ .digest = old->record.digest,
+		.confirms = true,
+		.next = m->writer.list };
+	m->writer.list = &m->batch[m->count];
+	if (++m->count < MIGRATION_BATCH)
+		return true;
+	if (migration_commit(m) && m->records > 0)
+		report_printf(REPORT_NOTE,
+		    "updating the %" PRIu64
+		    " records that an earlier pith cached; this is done once, and resumes if it is interrupted",
+		    m->records);
+	m->records = 0;
+	return !m->stopped;
 }
 
 void
-summaries_migrate(
-    struct cache *cache, const struct digest *from, uint64_t records)
+summaries_migrate(struct cache *cache, uint64_t records)
 {
 	struct migration m = { .writer.cache = cache,
-		.pool = pool_new(0, POOL_AS_FINISHED),
-		.batch = xcalloc(MIGRATION_BATCH, sizeof(*m.batch)) };
+		.batch = xcalloc(MIGRATION_BATCH, sizeof(*m.batch)),
+		.records = records };
 	struct error ignored;
 
-	/* An empty batch shows whether the file can be written. */
-	if (migration_commit(&m, digest_str(from))) {
-		if (records > MIGRATION_BATCH)
-			report_printf(REPORT_NOTE,
-			    "updating the %" PRIu64
-			    " records that an earlier pith cached; this is done once, and resumes if it is interrupted",
-			    records);
-		if (db_walk(cache->db, TABLE_SUMMARIES, STR(""),
-			digest_str(from), migration_add, &m,
-			&ignored) == STATUS_OK &&
-		    !m.failed)
-			migration_commit(&m, STR(""));
+	if (db_walk(cache->db, TABLE_SUMMARIES, STR(""), STR(""), migration_add,
+		&m, &ignored) == STATUS_OK &&
+	    !m.stopped) {
+		m.writer.ends_migration = true;
+		migration_commit(&m);
 	}
-	pool_free(m.pool);
-	for (size_t i = 0; i < MIGRATION_BATCH; i++)
-		buf_free(&m.batch[i].cached.bytes);
 	free(m.batch);
-	buf_free(&m.note);
 	writer_end(&m.writer, STATUS_OK);
 }

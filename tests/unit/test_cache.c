@@ -441,7 +441,7 @@ test_scan_spans_batches(void **state)
 	free(puts);
 }
 
-#define OLD_RECORDS 1100 /* more than one batch of a migration */
+#define OLD_RECORDS 600 /* more than one batch of a migration */
 
 /* Cuts a summary off after its hints, where version 1 of the facts ends. */
 static enum status
@@ -531,7 +531,7 @@ old_cache_check(void)
 	assert_int_equal(
 	    cache_scan_since(cache, OLD_RECORDS - 1, id_add, &got, &err),
 	    STATUS_OK);
-	assert_str(buf_str(&got), "2501.01100 ");
+	assert_str(buf_str(&got), "2501.00600 ");
 	assert_int_equal(cache_tables_check(cache, &err), STATUS_OK);
 }
 
@@ -541,7 +541,7 @@ test_a_migration_resumes_where_it_stopped(void **state)
 	old_cache_make();
 	assert_int_equal(outdated_count(), OLD_RECORDS);
 	report_hooks.stop = stop_when_due;
-	stop_in = 4; /* at the third commit, of which the first is empty */
+	stop_in = 3; /* before the second commit */
 	old_cache_check();
 	assert_in_range(outdated_count(), 1, OLD_RECORDS - 1);
 
@@ -777,7 +777,7 @@ test_the_tables_are_fixed(void **state)
 	assert_int_equal(
 	    db_read(cache->db, tables_note, &got, &err), STATUS_OK);
 	digest_check(buf_str(&got),
-	    "385ded5f3feb9f06faaf3c31bf32754e2feee7ffe74bfb13e1716612be761499");
+	    "8ffc1ec4257a920c5615cbe2d8a30aefee8775d5dca06be4c92d9e8a26e5645c");
 	assert_int_equal(file_read(db_path(cache->db), MIB, &got), 0);
 	assert_true(str_find(buf_str(&got), sum) < got.len);
 }
