@@ -277,7 +277,7 @@ index_hint_doi(struct str doi, char prefix[HINT_PREFIX_SIZE])
 }
 
 enum status
-index_hints_each(const struct paper *paper, index_pair_visit *visit, void *arg,
+index_hints_each(const struct paper *paper, sorter_visit *visit, void *arg,
     struct error *err)
 {
 	char bytes[HINT_PREFIX_SIZE + DOC_SIZE];

@@ -19,7 +19,6 @@
 #include "base/codec.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "db/sorter.h"
 #include "index/private.h"
 
 #define SORT_BYTES (16 * MIB)
@@ -68,7 +67,7 @@ struct index_load {
 	    pending; /* for each paper or link: its table, key and value */
 	struct merge merge;
 	struct buf encoded;
-	uint64_t counts[MERGE_OUTCOMES];
+	struct index_tally tally; /* of the transactions that were committed */
 	struct error failure; /* papers or hints may be lost: write no more */
 };
 
@@ -186,29 +185,24 @@ completed_work(struct db_txn *txn, void *arg, struct error *err)
 	return index_totals_put(txn, totals, err);
 }
 
-static enum status
-pair_copy(struct rewrite *r, struct str key, struct str value)
-{
-	struct index_entry entry;
-
-	if (r->stoppable && stop_requested())
-		return error_set(r->err, STATUS_NOT_CACHED,
-		    "stopped; the index is as it was");
-	if (batch_add(key, value, &r->batch, r->err) != STATUS_OK)
-		return r->err->status;
-	if (r->batch.table != TABLE_PAPERS)
-		return STATUS_OK;
-	if (!index_entry_decode(key, value, &entry))
-		return db_damage(r->index->db, ENTRY_MALFORMED, r->err);
-	return index_hints_each(&entry.paper, hint_sort, r->hints, r->err);
-}
-
 static bool
-pair_visit(struct str key, struct str value, void *arg)
+pair_copy(struct str key, struct str value, void *arg)
 {
 	struct rewrite *r = arg;
+	struct error *err = r->err;
+	struct index_entry entry = { .paper.deleted = true };
 
-	return (r->status = pair_copy(r, key, value)) == STATUS_OK;
+	if (r->stoppable && stop_requested())
+		r->status = error_set(
+		    err, STATUS_NOT_CACHED, "stopped; the index is as it was");
+	else if (r->batch.table == TABLE_PAPERS &&
+	    !index_entry_decode(key, value, &entry))
+		r->status = db_damage(r->index->db, ENTRY_MALFORMED, err);
+	else if ((r->status = batch_add(key, value, &r->batch, err)) ==
+	    STATUS_OK)
+		r->status =
+		    index_hints_each(&entry.paper, hint_sort, r->hints, err);
+	return r->status == STATUS_OK;
 }
 
 static enum status
@@ -223,8 +217,8 @@ file_fill(struct db *fresh, void *arg, struct error *err)
 		if (table == TABLE_HINTS || table == TABLE_OLD_WORDS)
 			continue;
 		r->batch.table = table;
-		if (db_walk(r->index->db, table, STR(""), STR(""), pair_visit,
-			r, err) != STATUS_OK ||
+		if (db_walk(r->index->db, table, STR(""), STR(""), pair_copy, r,
+			err) != STATUS_OK ||
 		    r->status != STATUS_OK ||
 		    batch_flush(&r->batch, err) != STATUS_OK)
 			return err->status;
@@ -355,6 +349,7 @@ pending_work(struct db_txn *txn, void *arg, struct error *err)
 	struct decoder in = { buf_str(&load->pending), false };
 	enum status status = merge_begin(&load->merge, txn, err);
 
+	load->merge.tally = load->tally;
 	while (status == STATUS_OK && in.rest.len > 0) {
 		enum index_table table = (enum index_table)decode_uint(&in);
 		struct str key = decode_str(&in), value = decode_str(&in);
@@ -371,8 +366,7 @@ pending_merge(struct index_load *load, struct error *err)
 		return STATUS_OK;
 	if (db_write(load->index->db, pending_work, load, err) != STATUS_OK)
 		return load_fail(load, err);
-	for (size_t i = 0; i < MERGE_OUTCOMES; i++)
-		load->counts[i] += load->merge.counts[i];
+	load->tally = load->merge.tally;
 	load->pending.len = 0;
 	return STATUS_OK;
 }
@@ -466,13 +460,7 @@ index_load_end(
 	if (status == STATUS_OK)
 		status = load_complete(load, err);
 	if (tally != NULL)
-		*tally = (struct index_tally){
-			.added = load->counts[MERGE_ADDED],
-			.updated = load->counts[MERGE_UPDATED],
-			.unchanged = load->counts[MERGE_SAME],
-			.removed = load->counts[MERGE_REMOVED],
-			.outdated = load->counts[MERGE_OUTDATED],
-		};
+		*tally = load->tally;
 	sorter_free(load->papers);
 	sorter_free(load->hints);
 	merge_free(&load->merge);

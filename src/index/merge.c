@@ -81,16 +81,19 @@ replaces(const struct index_entry *entry, const struct index_entry *old)
 	    !says_the_same(&entry->paper, &old->paper);
 }
 
-static enum merge_outcome
-outcome_name(const struct paper *paper, const struct paper *old, bool replaced)
+/* Counts a paper that differs from the old one. */
+static void
+tally_add(struct index_tally *tally, const struct paper *paper,
+    const struct paper *old, bool replaced)
 {
-	if (says_the_same(paper, old))
-		return MERGE_SAME;
 	if (!replaced)
-		return MERGE_OUTDATED;
-	if (paper->deleted)
-		return MERGE_REMOVED;
-	return old->deleted ? MERGE_ADDED : MERGE_UPDATED;
+		tally->outdated++;
+	else if (paper->deleted)
+		tally->removed++;
+	else if (old->deleted)
+		tally->added++;
+	else
+		tally->updated++;
 }
 
 /*
@@ -110,7 +113,6 @@ enum status
 merge_begin(struct merge *merge, struct db_txn *txn, struct error *err)
 {
 	merge->txn = txn;
-	memset(merge->counts, 0, sizeof(merge->counts));
 	merge->wrote = merge->changed = false;
 	merge->log.len = 0;
 	return index_totals_get(txn, &merge->totals, err);
@@ -162,9 +164,8 @@ paper_merge(
     struct merge *merge, struct str id, struct str value, struct error *err)
 {
 	struct index_entry entry, old = { .paper.deleted = true };
-	enum merge_outcome outcome;
 	struct str stored;
-	bool replace;
+	bool replace, same;
 
 	if (db_get(merge->txn, TABLE_PAPERS, id, &stored, err) != STATUS_OK)
 		return err->status;
@@ -172,15 +173,17 @@ paper_merge(
 	    (stored.ptr != NULL && !index_entry_decode(id, stored, &old)))
 		return db_damaged(merge->txn, ENTRY_MALFORMED, err);
 	replace = stored.ptr == NULL || replaces(&entry, &old);
-	outcome = outcome_name(&entry.paper, &old.paper, replace);
-	merge->counts[outcome]++;
+	if ((same = says_the_same(&entry.paper, &old.paper)))
+		merge->tally.unchanged++;
+	else
+		tally_add(&merge->tally, &entry.paper, &old.paper, replace);
 	if (!replace)
 		return STATUS_OK;
 
 	if (entry.direct)
 		rank_raise(&entry.rank, &old.rank);
 	entry.serial = old.serial;
-	if (outcome != MERGE_SAME || stored.ptr == NULL) {
+	if (!same || stored.ptr == NULL) {
 		entry.serial = serial_next(merge);
 		encode_be(buf_reserve(&merge->log, DOC_SIZE), doc_from_id(id),
 		    DOC_SIZE);
@@ -189,7 +192,7 @@ paper_merge(
 	if (entry_store(merge, &entry, &old.paper,
 		stored.ptr != NULL ? id.len + stored.len : 0, err) != STATUS_OK)
 		return err->status;
-	return outcome != MERGE_SAME || entry.direct
+	return !same || entry.direct
 	    ? index_hints_each(&entry.paper, merge->hint, merge->arg, err)
 	    : STATUS_OK;
 }

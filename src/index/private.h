@@ -62,6 +62,7 @@
 #include "base/limits.h"
 #include "base/str.h"
 #include "db/db.h"
+#include "db/sorter.h"
 #include "index/links.h"
 
 /* format.c */
@@ -132,12 +133,8 @@ struct str index_hint_number(
     const struct digest *digest, char prefix[HINT_PREFIX_SIZE]);
 struct str index_hint_doi(struct str doi, char prefix[HINT_PREFIX_SIZE]);
 
-/* Takes one key and value of a table.  A failure ends the series. */
-typedef enum status index_pair_visit(
-    struct str key, struct str value, void *arg, struct error *err);
-
 /* Visits the hints that paper should have. */
-enum status index_hints_each(const struct paper *paper, index_pair_visit *visit,
+enum status index_hints_each(const struct paper *paper, sorter_visit *visit,
     void *arg, struct error *err);
 
 enum status index_totals_get(
@@ -179,25 +176,15 @@ enum status index_totals_read(
 
 /* merge.c */
 
-enum merge_outcome {
-	MERGE_ADDED,
-	MERGE_UPDATED,
-	MERGE_REMOVED,
-	MERGE_SAME,
-	MERGE_OUTDATED,
-	MERGE_OUTCOMES
-};
-
 /* Merges papers and links into the file, a transaction at a time. */
 struct merge {
 	bool in_load; /* then links come from another cache, and may be old */
-	index_pair_visit
-	    *hint; /* takes the hints of each paper that is stored */
+	sorter_visit *hint; /* takes the hints of each paper that is stored */
 	void *arg;
 
 	/* The rest is about the current or last transaction. */
 	struct db_txn *txn;
-	uint64_t counts[MERGE_OUTCOMES];
+	struct index_tally tally; /* the caller's to set beforehand */
 	struct index_totals totals;
 	bool wrote;     /* it has stored something */
 	bool changed;   /* and that was more than a paper's date */

@@ -37,14 +37,10 @@ struct scan {
 	struct error failure;
 };
 
-struct source {
-	struct db_schema schema;
-	const char *noun;
-	/* *unsettled says that a bulk load is changing the source. */
-	enum status (*stamp)(struct search *search, struct stamp *now,
-	    bool *unsettled, struct error *err);
-	enum status (*scan)(struct scan *scan, struct error *err);
-};
+static const struct db_schema records_schema = { "search.mdb", SEGMENT_FORMAT,
+	"delete it", .tables = { "words" } };
+static const struct db_schema papers_schema = { "search-index.mdb",
+	SEGMENT_FORMAT, "delete it", .tables = { "words" } };
 
 struct reading {
 	struct corpus *corpus;
@@ -109,21 +105,12 @@ record_add(const struct cache_entry *cached, void *arg)
 	return scan_add(scan, &document);
 }
 
-static enum status
-records_scan(struct scan *scan, struct error *err)
-{
-	return cache_scan_since(
-	    scan->corpus->search->cache, scan->after, record_add, scan, err);
-}
-
 /* Only trusted records have terms, so other keys make another identity. */
 static enum status
-records_stamp(struct search *search, struct stamp *now, bool *unsettled,
-    struct error *err)
+records_stamp(struct search *search, struct stamp *now, struct error *err)
 {
 	const struct keyring *ring = cache_keys(search->cache);
 
-	*unsettled = false;
 	cache_recheck(search->cache);
 	if (cache_identity(search->cache, &now->identity, err) != STATUS_OK)
 		return err->status;
@@ -146,15 +133,19 @@ paper_add(const struct paper *paper, void *arg)
 }
 
 static enum status
-papers_scan(struct scan *scan, struct error *err)
+scan_run(struct scan *scan, struct error *err)
 {
-	struct index *index = scan->corpus->search->index;
+	struct search *search = scan->corpus->search;
 
-	return scan->whole
-	    ? index_scan(index, paper_add, scan, err)
-	    : index_scan_log(index, scan->after, paper_add, scan, err);
+	if (scan->corpus == &search->records)
+		return cache_scan_since(
+		    search->cache, scan->after, record_add, scan, err);
+	if (scan->whole)
+		return index_scan(search->index, paper_add, scan, err);
+	return index_scan_log(search->index, scan->after, paper_add, scan, err);
 }
 
+/* *unsettled says that a bulk load is changing the index. */
 static enum status
 papers_stamp(struct search *search, struct stamp *now, bool *unsettled,
     struct error *err)
@@ -173,22 +164,6 @@ papers_stamp(struct search *search, struct stamp *now, bool *unsettled,
 		0 };
 	return STATUS_OK;
 }
-
-static const struct source records_source = {
-	.schema = { "search.mdb", SEGMENT_FORMAT, "delete it",
-	    .tables = { "words" } },
-	.noun = "cached records",
-	.stamp = records_stamp,
-	.scan = records_scan,
-};
-
-static const struct source papers_source = {
-	.schema = { "search-index.mdb", SEGMENT_FORMAT, "delete it",
-	    .tables = { "words" } },
-	.noun = "papers",
-	.stamp = papers_stamp,
-	.scan = papers_scan,
-};
 
 /* Forgets the tail, and starts from segment, which may be NULL. */
 static void
@@ -211,7 +186,7 @@ tail_read(struct corpus *c, const struct stamp *now, struct error *err)
 {
 	struct scan scan = { c, c->segment == NULL, c->covered.serial,
 		.last = now->serial };
-	enum status status = c->source->scan(&scan, err);
+	enum status status = scan_run(&scan, err);
 
 	if (status == STATUS_OK && (status = scan.failure.status) != STATUS_OK)
 		*err = scan.failure;
@@ -274,7 +249,7 @@ temporary_make(struct corpus *c, const struct stamp *now)
 	bool made = false;
 
 	if (mkdtemp(dir) != NULL) {
-		struct db *segment = db_new(dir, &c->source->schema);
+		struct db *segment = db_new(dir, &papers_schema);
 		char *lock = xasprintf("%s-lock", db_path(segment));
 
 		made = segment_make(c, segment, dir, now);
@@ -295,8 +270,7 @@ corpus_rebuild(struct corpus *c, const struct stamp *now, struct error *err)
 {
 	if (now->documents >= SLOW_DOCUMENTS)
 		report_printf(REPORT_NOTE,
-		    "indexing the words of %" PRIu64 " %s", now->documents,
-		    c->source->noun);
+		    "indexing the words of %" PRIu64 " papers", now->documents);
 	if (now->documents > TAIL_DOCUMENTS &&
 	    (segment_make(c, c->file, index_dir(c->search->index), now) ||
 		temporary_make(c, now)))
@@ -326,9 +300,11 @@ corpus_update(struct corpus *c, bool exact, struct error *err)
 {
 	enum status status = c->failure.status;
 	struct stamp now = { 0 };
-	bool unsettled;
+	bool unsettled = false;
 
-	if (c->source->stamp(c->search, &now, &unsettled, err) != STATUS_OK)
+	if ((c == &c->search->records ? records_stamp(c->search, &now, err)
+				      : papers_stamp(c->search, &now,
+					    &unsettled, err)) != STATUS_OK)
 		return err->status;
 	if (c->damaged)
 		status = corpus_rebuild(c, &now, err);
@@ -432,8 +408,7 @@ static void
 postings_keep(enum fit fit, const struct postings *some, void *out)
 {
 	(void)fit;
-	for (size_t i = 0; i < some->count; i++)
-		postings_add(out, some->items[i].doc, some->items[i].value);
+	postings_append(out, some);
 }
 
 void
@@ -454,14 +429,6 @@ corpus_get_hashed(struct corpus *c, struct hashed hashed, struct postings *out)
 	out->count = kept;
 }
 
-static struct corpus
-corpus_make(struct search *search, const struct source *source)
-{
-	return (struct corpus){ .source = source,
-		.search = search,
-		.file = db_new(index_dir(search->index), &source->schema) };
-}
-
 static void
 corpus_free(struct corpus *c)
 {
@@ -478,8 +445,9 @@ search_new(struct cache *cache, struct index *index)
 
 	search->cache = cache;
 	search->index = index;
-	search->records = corpus_make(search, &records_source);
-	search->papers = corpus_make(search, &papers_source);
+	search->records.search = search->papers.search = search;
+	search->records.file = db_new(index_dir(index), &records_schema);
+	search->papers.file = db_new(index_dir(index), &papers_schema);
 	return search;
 }
 

@@ -43,6 +43,13 @@ postings_add(struct postings *list, uint64_t doc, uint32_t value)
 }
 
 void
+postings_append(struct postings *list, const struct postings *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		postings_add(list, more->items[i].doc, more->items[i].value);
+}
+
+void
 postings_free(struct postings *list)
 {
 	free(list->items);

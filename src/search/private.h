@@ -33,6 +33,7 @@ struct postings {
 };
 
 void postings_add(struct postings *list, uint64_t doc, uint32_t value);
+void postings_append(struct postings *list, const struct postings *more);
 void postings_free(struct postings *list);
 
 /* Sorts by document.  Those of one document keep their order. */
@@ -189,7 +190,6 @@ enum status segment_write(struct db *fresh, struct sorter *sorter,
 uint64_t record_doc(struct str arxiv_id, const struct digest *digest);
 
 struct corpus {
-	const struct source *source;
 	struct search *search;
 	struct db *file;      /* the segment in the cache's folder */
 	struct db *segment;   /* that, a temporary one, or NULL */

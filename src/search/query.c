@@ -167,8 +167,7 @@ query_find(struct corpus *corpus, void *arg, struct postings *hits)
 
 	words_find(corpus, buf_str(&q->words), least, hits);
 	words_find(corpus, buf_str(&q->joined), least, &more);
-	for (size_t i = 0; i < more.count; i++)
-		postings_add(hits, more.items[i].doc, more.items[i].value);
+	postings_append(hits, &more);
 	postings_unite(hits);
 
 	more.count = 0;
@@ -227,9 +226,7 @@ records_visit(struct querying *q, struct error *err)
 	struct postings best = { 0 };
 	enum status status = STATUS_OK;
 
-	for (size_t i = 0; i < q->records.count; i++)
-		postings_add(
-		    &best, q->records.items[i].doc, q->records.items[i].value);
+	postings_append(&best, &q->records);
 	postings_rank(&best, room_left(q));
 	for (size_t i = 0; status == STATUS_OK && i < best.count && !q->stopped;
 	     i++) {
@@ -327,13 +324,11 @@ papers_search(struct querying *q, struct error *err)
 	papers_split(&q->papers, &q->records, &cached);
 	cached.count = 0; /* those were found as records */
 	q->query->found += q->papers.count;
-	if (status != STATUS_OK || q->papers.count == 0 || room_left(q) == 0) {
-		postings_free(&cached);
-		return status;
+	if (status == STATUS_OK && q->papers.count > 0 && room_left(q) > 0) {
+		status = corpus_search(
+		    &search->records, false, all_find, NULL, &q->records, err);
+		papers_split(&q->papers, &q->records, &cached);
 	}
-	status = corpus_search(
-	    &search->records, false, all_find, NULL, &q->records, err);
-	papers_split(&q->papers, &q->records, &cached);
 	if (status == STATUS_OK)
 		status = papers_visit(q, &cached, &q->papers, err);
 	if (status == STATUS_OK)
