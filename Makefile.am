@@ -53,7 +53,8 @@ sources = \
 	src/resolve/binding.c src/resolve/download.c src/resolve/fetch.c \
 	src/resolve/freshness.c src/resolve/identify.c src/resolve/lookup.c \
 	src/resolve/request.c src/resolve/resolver.c src/resolve/sources.c \
-	src/check/fix.c src/check/problems.c src/check/review.c \
+	src/check/checker.c src/check/fix.c src/check/problems.c \
+	src/check/review.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
 	src/mirror/manifest.c src/mirror/packfile.c src/mirror/sync.c \
 	src/mirror/tree.c \

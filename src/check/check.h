@@ -11,6 +11,8 @@
 #include "match/judge.h"
 #include "resolve/resolver.h"
 
+#define ARXIV_METADATA "arXiv's unsigned metadata"
+
 /* From VERDICT_TITLE_MISMATCH on, they fail the run. */
 enum entry_verdict {
 	VERDICT_MATCH,
@@ -74,47 +76,52 @@ bool problem_add_caution(struct buf *to, enum problem problem,
 struct doi_facts {
 	struct buf value; /* empty if the entry gives none */
 	struct buf paper; /* the name of the paper that it leads to, or empty */
-	bool tied;        /* it is known to be the DOI of the entry's paper */
-	bool unknown;     /* it is not registered */
 	struct work work; /* as a catalog has it; if none does, all zero */
 	struct buf storage;
+	bool tied;    /* it is known to be the DOI of the entry's paper */
+	bool unknown; /* it is not registered */
 };
 
-/* Checks the entries of one run, in order.  Set the options; zero the rest. */
+/*
+ * Checks the entries of one run, in order, and describes the last of them.  Set
+ * ignore and strict, and zero the rest.  What is borrowed from a result lasts
+ * only as long as that does.
+ */
 struct checker {
 	unsigned ignore; /* a bit for each problem */
 	bool strict;
 
-	/* Of the last entry.  What is borrowed lasts as long as its result. */
-	enum entry_verdict verdict;
-	enum status status; /* what it makes of the run's exit code */
-	const char *error;  /* why it is unresolved or has no record, or NULL */
-	bool
-	    misdescribes; /* that error is the message of one of its problems */
-	struct buf problems[PROBLEMS]; /* a message, or empty */
-	unsigned errors, notes;        /* how many of those need action */
-	struct buf remarks; /* that need no action; each ends in NUL */
-	struct buf place;   /* FILE:LINE: KEY */
-	struct buf name;    /* "arXiv:ID", or empty if no paper is identified */
+	/* The entry's paper. */
+	bool means_paper; /* it has one, and its title does not deny that */
+	bool retitled;    /* its title is the published work's, not arXiv's */
+	struct buf name;  /* "arXiv:ID", or empty if none is identified */
 	const struct record *record; /* the version compared, or NULL */
 	const struct paper *paper;   /* arXiv's metadata, or NULL */
 	struct work work;            /* the paper, as those two describe it */
 	struct judgement judgement;  /* of the entry against work */
 	struct doi_facts doi;
-	bool means_paper; /* its title, if it gives one, does not deny that */
-	bool retitled;    /* its title is the published work's, not arXiv's */
-	bool fixable;     /* identifiers could be added to it safely */
+
+	/* The outcome. */
+	enum entry_verdict verdict;
+	enum status status; /* what it makes of the run's exit code */
+	struct buf place;   /* FILE:LINE: KEY */
+	struct buf problems[PROBLEMS]; /* a message, or empty */
+	unsigned errors, notes;        /* how many of those need action */
+	struct buf remarks; /* that need no action; each ends in NUL */
+	const char *error;  /* why it is unresolved or has no record, or NULL */
 	const char *confirmed_by; /* a catalog, for a work with no record */
-	bool found_nowhere;       /* the catalogs answered, and none has it */
+	unsigned found;           /* a bit for each problem, ignored or not */
+	bool misdescribes;  /* error is the message of one of the problems */
+	bool found_nowhere; /* the catalogs answered, and none has it */
 
 	/* Private. */
-	unsigned ignored;  /* for this entry */
-	bool pending;      /* further identifiers have begun the next entry */
-	struct buf others; /* what each of them led to */
-	struct strmap papers, keys; /* with the place of the first to have it */
-	const char *file;           /* that those two are of */
+	bool pending; /* a further identifier has begun the next entry */
 	bool has_coverage;
 	struct coverage coverage;
+	unsigned ignored;           /* for this entry */
+	struct buf others;          /* what each further identifier led to */
+	struct strmap papers, keys; /* with the place of the first to have it */
+	const char *file;           /* that those two are of */
 };
 
 /* Takes note of the result for a further identifier of the next entry. */
@@ -123,13 +130,18 @@ void checker_add_other(struct checker *checker, const struct result *other);
 void checker_run(struct checker *checker, const struct result *result);
 void checker_free(struct checker *checker);
 
-/* These have the resolver find out all that the checker, or cite, needs. */
-void review_for_check(struct resolver_options *options, bool fix);
-void review_for_cite(struct resolver_options *options);
+enum review {
+	REVIEW_CHECK,
+	REVIEW_FIX,
+	REVIEW_CITE
+};
+
+/* Has the resolver find out all else that the command needs of an entry. */
+void review_enable(struct resolver_options *options, enum review review);
 
 /*
  * The DOI of an entry that names a venue but gives no DOI, if arXiv lists just
- * one for its paper.  Under review_for_check, result's identity describes it.
+ * one for its paper.  For check, the result's identity then describes it.
  */
 struct str result_implied_doi(const struct result *result);
 

@@ -1,7 +1,6 @@
 /*
- * Decides which fields check --fix adds, and rewrites the files.  Whether an
- * entry may be changed at all is decided in problems.c, and where the fields go
- * among a file's bytes in reflist/bibtex_insert.c.
+ * Decides which fields check --fix adds, and rewrites the files.  Where the
+ * fields go among a file's bytes is decided in reflist/bibtex_insert.c.
  */
 
 #include <errno.h>
@@ -12,7 +11,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "check/check.h"
-#include "reflist/bibtex.h"
 #include "reflist/reader.h"
 
 struct fix_file {
@@ -101,6 +99,35 @@ fix_free(struct fix *fix)
 }
 
 /*
+ * Whether the paper is certain, and the entry would check no worse with its id.
+ * Problems that are ignored count here: that is no licence to write an id.
+ */
+static bool
+entry_is_fixable(const struct checker *c, const struct result *result)
+{
+	const unsigned errors = (1U << PROBLEM_FIRST_NOTE) - 1;
+	const struct reference *reference = &result->reference;
+	const struct judgement *judgement = &c->judgement;
+	/* A DOI that a catalog ties to the paper counts as one that it lists.
+	 */
+	unsigned agreements = judgement->agreements + c->retitled +
+	    (c->doi.tied && judgement->place == PLACE_UNKNOWN);
+
+	if (!c->means_paper || c->verdict >= VERDICT_TITLE_MISMATCH ||
+	    (judgement_title_differs(judgement) && !c->retitled) ||
+	    (c->found & (errors | 1U << PROBLEM_UNCHECKED)) != 0)
+		return false;
+	if (reference_cites(reference, ALIAS_ARXIV) ||
+	    reference_cites(reference, ALIAS_NUMBER))
+		return true;
+	/* With an id but no record it gets no_record, which --strict fails. */
+	return agreements >= 2 && !judgement->other_type &&
+	    (c->record != NULL ||
+		(!c->strict && c->paper != NULL &&
+		    result->error.status <= STATUS_NOT_FOUND));
+}
+
+/*
  * The publisher's DOI, unless a catalog disputes it.  An entry that names no
  * venue gets none, because it would hide that the preprint is cited.
  */
@@ -145,7 +172,7 @@ fix_add(
 	if (reference->parent.len > 0)
 		strmap_put(&fix->parents,
 		    reference_fold_key(&key, reference->parent), STR(""));
-	if (!checker->fixable)
+	if (reference->addable == 0 || !entry_is_fixable(checker, result))
 		goto done;
 	eprint_format(&eprint, checker, reference);
 	values[BIB_EPRINT] = buf_str(&eprint);

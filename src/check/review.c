@@ -8,6 +8,9 @@
 #include "cite/cite.h"
 #include "resolve/identify.h"
 
+/* A process runs one command, and the resolver's hooks take no argument. */
+static enum review purpose;
+
 static bool
 is_missing(const struct result *result)
 {
@@ -80,30 +83,33 @@ title_is_doubted(const struct result *result)
 	return judgement_title_differs(&judgement);
 }
 
-/* Whether there is a record, and arXiv could add what the index lacks. */
-static bool
-metadata_is_lacking(
-    const struct result *result, const struct resolver_options *options)
-{
-	const struct lookup *lookup = &result->lookup;
-
-	return result->error.status == STATUS_OK && result->arxiv.len > 0 &&
-	    options->sources.arxiv != NULL && !options->sources.offline &&
-	    !(lookup->indexed &&
-		(lookup->paper.authors.len > 0 || lookup->paper.asked > 0));
-}
-
-/* Whether only a later version could explain the entry's year or authors. */
+/* Whether to ask arXiv about a paper that has a record but is not indexed. */
 static bool
 metadata_is_wanted(
     const struct result *result, const struct resolver_options *options)
 {
 	const struct reference *reference = &result->reference;
+	const struct lookup *lookup = &result->lookup;
+	const struct record *record;
 
-	return metadata_is_lacking(result, options) &&
-	    ((reference->venue == VENUE_PREPRINT &&
-		 reference->year > result->lookup.cached->record.year + 1) ||
-		record_judge(result).people <= PEOPLE_ADDED);
+	if (result->error.status != STATUS_OK || result->arxiv.len == 0 ||
+	    options->sources.arxiv == NULL || options->sources.offline ||
+	    (lookup->indexed &&
+		(lookup->paper.authors.len > 0 || lookup->paper.asked > 0)))
+		return false;
+	record = &lookup->cached->record;
+	/* The registry sorts the authors, and only arXiv knows their order. */
+	if (purpose == REVIEW_CITE)
+		return record->authors.ptr == NULL ||
+		    cite_order_matters(record->authors);
+	/* Only arXiv lists the publisher's DOI, which --fix would add. */
+	if (purpose == REVIEW_FIX && reference->container.len > 0 &&
+	    (reference->addable & 1U << BIB_DOI) != 0)
+		return true;
+	/* A later version may explain a late year, or other authors. */
+	return (reference->venue == VENUE_PREPRINT &&
+		   reference->year > record->year + 1) ||
+	    record_judge(result).people <= PEOPLE_ADDED;
 }
 
 struct str
@@ -130,21 +136,27 @@ result_implied_doi(const struct result *result)
 }
 
 static bool
-check_wants_more(
+more_is_wanted(
     const struct result *result, const struct resolver_options *options)
 {
-	return other_version_is_wanted(result) || title_is_doubted(result) ||
-	    metadata_is_wanted(result, options) ||
-	    result_implied_doi(result).len > 0;
+	if (metadata_is_wanted(result, options))
+		return true;
+	return purpose != REVIEW_CITE &&
+	    (other_version_is_wanted(result) || title_is_doubted(result) ||
+		result_implied_doi(result).len > 0);
 }
 
 static void
-check_more(struct request *request, const struct resolver_options *options)
+more_get(struct request *request, const struct resolver_options *options)
 {
 	const struct result *result = &request->result;
 	const struct reference *reference = &result->reference;
 	struct buf doi = { 0 };
 
+	if (purpose == REVIEW_CITE) {
+		request_ask_arxiv(request);
+		return;
+	}
 	if (result->error.status == STATUS_OK && !is_pinned(reference) &&
 	    title_is_doubted(result))
 		request_get(request, &reference->alias, GET_LATEST);
@@ -162,63 +174,11 @@ check_more(struct request *request, const struct resolver_options *options)
 	buf_free(&doi);
 }
 
-/* Only arXiv's metadata lists the publisher's DOI, which --fix would add. */
-static bool
-dois_are_wanted(
-    const struct result *result, const struct resolver_options *options)
-{
-	return result->reference.container.len > 0 &&
-	    (result->reference.addable & 1U << BIB_DOI) != 0 &&
-	    metadata_is_lacking(result, options);
-}
-
-static bool
-fix_wants_more(
-    const struct result *result, const struct resolver_options *options)
-{
-	return dois_are_wanted(result, options) ||
-	    check_wants_more(result, options);
-}
-
-static void
-fix_more(struct request *request, const struct resolver_options *options)
-{
-	if (dois_are_wanted(&request->result, options))
-		request_ask_arxiv(request);
-	check_more(request, options);
-}
-
-/* The registry sorts the authors, and only arXiv knows their order. */
-static bool
-cite_wants_more(
-    const struct result *result, const struct resolver_options *options)
-{
-	const struct cache_entry *cached = result->lookup.cached;
-
-	return metadata_is_lacking(result, options) &&
-	    (cached->record.authors.ptr == NULL ||
-		cite_order_matters(cached->record.authors));
-}
-
-static void
-cite_more(struct request *request, const struct resolver_options *options)
-{
-	(void)options;
-	request_ask_arxiv(request);
-}
-
 void
-review_for_check(struct resolver_options *options, bool fix)
+review_enable(struct resolver_options *options, enum review review)
 {
-	options->catalogs.retractions = true;
-	options->wants_more = fix ? fix_wants_more : check_wants_more;
-	options->more = fix ? fix_more : check_more;
-}
-
-void
-review_for_cite(struct resolver_options *options)
-{
+	purpose = review;
 	options->catalogs.describe = options->catalogs.retractions = true;
-	options->wants_more = cite_wants_more;
-	options->more = cite_more;
+	options->wants_more = more_is_wanted;
+	options->more = more_get;
 }

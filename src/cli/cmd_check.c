@@ -259,7 +259,8 @@ run(const struct call *call)
 	    (c.fix = fix_new(
 		 call->args, call->count, settings->encoding, &err)) == NULL)
 		return say_error(&err);
-	review_for_check(&settings->resolver, settings->fix);
+	review_enable(
+	    &settings->resolver, settings->fix ? REVIEW_FIX : REVIEW_CHECK);
 	batch_run(&batch, call);
 	file_change(&c, NULL);
 	totals_say(&c.of_run, NULL);

@@ -310,7 +310,7 @@ run(const struct call *call)
 		return command_misused(
 		    &command_cite, "for JSON, give --format csl-json");
 	if (citing.format != CITE_LATEX)
-		review_for_cite(&call->settings->resolver);
+		review_enable(&call->settings->resolver, REVIEW_CITE);
 	batch_run(&batch, call);
 	cite_finish(citing.format, citing.count, &out);
 	if (citing.used_arxiv)

@@ -5,9 +5,7 @@
  */
 
 #include "alias/scan.h"
-#include "reflist/bibtex_syntax.h"
-#include "reflist/feed.h"
-#include "reflist/text_ids.h"
+#include "reflist/private.h"
 
 static const char *const field_names[BIB_FIELD_COUNT] = {
 	[BIB_EPRINT] = "eprint",

@@ -396,7 +396,11 @@ def test_retitled_on_publication(pith, registry, openalex, paper, title, with_ep
     openalex.add(paper.but(title="A Wholly New Name"), DOI)
     fields = {"eprint": paper.id} if with_eprint else {}
     [row] = check(pith, entry(title=title, doi=DOI, **fields))
-    assert (row["verdict"], row["arxiv"], kinds(row)) == ("match", paper.id, [])
+    # A catalog's link to a paper with an unrelated title needs the entry to name that paper too.
+    bound = with_eprint or title == TITLE
+    assert (row["verdict"], row.get("arxiv"), row.get("confirmed_by")) == (
+        ("match", paper.id, None) if bound else ("not_covered", None, "openalex"))
+    assert kinds(row) == [] or (not bound and kinds(row) == ["similar_title"])
 
 
 def test_repeated_key_and_paper(pith, paper, other):

@@ -1,7 +1,6 @@
 /* Adding fields to BibTeX: the layout is copied, and every byte is kept. */
 
-#include "reflist/bibtex.h"
-#include "reflist/feed.h"
+#include "reflist/private.h"
 #include "transcript.h"
 
 #define PICK(seed, array) (array)[unit_random(seed) % COUNT(array)]
@@ -73,8 +72,8 @@ some_fields_are_never_added(void **state)
 	(void)state;
 	assert_fixed("@misc{k, eprinttype={hdl}}",
 	    "@misc{k, eprinttype={hdl}, doi={10.5555/a}}");
-	assert_fixed("@misc{k, crossref={p}, doi={}}@book{p, title={T}}",
-	    "@misc{k, crossref={p}, doi={}, eprint={2502.04063}}@book{p, title={T}}");
+	assert_fixed(
+	    "@misc{k, doi={}}", "@misc{k, doi={}, eprint={2502.04063}}");
 	assert_false(bibtex_can_insert(STR("10.5555/a}")));
 }
 
