@@ -32,9 +32,6 @@
 #define VOTE_PAPERS 10
 #define VOTE_LEAST_PERCENT 40
 
-/* A vote is a posting whose value is a weight, shifted, plus the tag. */
-#define TAG_BITS 7
-
 struct word {
 	struct str text;
 	size_t count; /* of its postings */
@@ -223,10 +220,7 @@ rarity(const struct corpus *corpus, size_t count)
 	return weight;
 }
 
-/*
- * Replaces votes with a score for each document that has at least so many.  Of
- * two titles with the same votes the shorter wins, as it has fewer other words.
- */
+/* Replaces votes with their sum for each document that has at least so many. */
 static void
 votes_sum(struct postings *votes, size_t least)
 {
@@ -234,20 +228,12 @@ votes_sum(struct postings *votes, size_t least)
 
 	postings_sort(votes);
 	for (size_t first = 0, i = 0; i < votes->count; first = i) {
-		uint64_t doc = votes->items[i].doc;
-		uint32_t sum = 0, tag = 0, brevity;
+		struct posting sum = { votes->items[i].doc, 0 };
 
-		for (; i < votes->count && votes->items[i].doc == doc; i++) {
-			uint32_t vote = votes->items[i].value;
-
-			sum += vote >> TAG_BITS;
-			if ((vote & TAG_LONGEST) > tag)
-				tag = vote & TAG_LONGEST;
-		}
-		brevity = tag >= TAG_TITLE ? TAG_LONGEST - tag : 0;
+		for (; i < votes->count && votes->items[i].doc == sum.doc; i++)
+			sum.value += votes->items[i].value;
 		if (i - first >= least)
-			votes->items[kept++] =
-			    (struct posting){ doc, sum << TAG_BITS | brevity };
+			votes->items[kept++] = sum;
 	}
 	votes->count = kept;
 }
@@ -258,11 +244,11 @@ votes_count(struct postings *votes, size_t least, struct postings *hits)
 {
 	votes_sum(votes, least);
 	postings_rank(votes, VOTE_PAPERS);
-	for (size_t i = 0; i < votes->count; i++)
-		if ((votes->items[i].value >> TAG_BITS) * 100 >=
-		    (votes->items[0].value >> TAG_BITS) * VOTE_LEAST_PERCENT)
-			postings_add(
-			    hits, votes->items[i].doc, votes->items[i].value);
+	while (votes->count > 0 &&
+	    votes->items[votes->count - 1].value * 100 <
+		votes->items[0].value * VOTE_LEAST_PERCENT)
+		votes->count--;
+	postings_append(hits, votes);
 	postings_free(votes);
 }
 
@@ -286,8 +272,7 @@ place_vote(struct corpus *corpus, struct hashed place, struct postings *votes)
 
 	corpus_get_hashed(corpus, place, votes);
 	for (size_t i = first; i < votes->count; i++)
-		votes->items[i].value = rarity(corpus, votes->count - first)
-		    << TAG_BITS;
+		votes->items[i].value = rarity(corpus, votes->count - first);
 }
 
 /* Finds papers by their first author and two numbers, as volume and page. */
@@ -320,13 +305,10 @@ word_vote(
 	size_t kept = votes->count;
 
 	corpus_get(corpus, word->text, votes);
-	for (size_t i = kept; i < votes->count; i++) {
-		struct posting vote = votes->items[i];
-
-		if (vote.value != TAG_CROWD)
-			votes->items[kept++] = (struct posting){ vote.doc,
-				weight << TAG_BITS | vote.value };
-	}
+	for (size_t i = kept; i < votes->count; i++)
+		if (votes->items[i].value != TAG_CROWD)
+			votes->items[kept++] =
+			    (struct posting){ votes->items[i].doc, weight };
 	votes->count = kept;
 }
 
