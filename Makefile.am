@@ -50,9 +50,10 @@ sources = \
 	src/catalog/arxiv_search.c src/catalog/catalog.c \
 	src/catalog/crossref.c src/catalog/datacite.c src/catalog/inquiry.c \
 	src/catalog/openalex.c src/catalog/semantic_scholar.c \
-	src/resolve/binding.c src/resolve/download.c src/resolve/fetch.c \
-	src/resolve/freshness.c src/resolve/identify.c src/resolve/lookup.c \
-	src/resolve/request.c src/resolve/resolver.c src/resolve/sources.c \
+	src/resolve/binding.c src/resolve/describe.c src/resolve/download.c \
+	src/resolve/fetch.c src/resolve/freshness.c src/resolve/identify.c \
+	src/resolve/lookup.c src/resolve/request.c src/resolve/resolver.c \
+	src/resolve/sources.c \
 	src/check/checker.c src/check/fix.c src/check/problems.c \
 	src/check/review.c \
 	src/mirror/export.c src/mirror/folder.c src/mirror/index_file.c \
@@ -90,7 +91,8 @@ headers = \
 	src/index/private.h src/index/transfer.h \
 	src/search/private.h src/search/search.h \
 	src/catalog/catalog.h src/catalog/private.h \
-	src/resolve/binding.h src/resolve/identify.h src/resolve/lookup.h \
+	src/resolve/binding.h src/resolve/identify.h \
+	src/resolve/identify_private.h src/resolve/lookup.h \
 	src/resolve/private.h src/resolve/request.h src/resolve/resolver.h \
 	src/resolve/sources.h \
 	src/check/check.h \

@@ -16,13 +16,20 @@
 const struct catalog *const catalogs[CATALOG_COUNT] = { CATALOG_LIST(
     CATALOG_ENTRY) };
 
+const struct catalog *
+catalog_find(const char *name)
+{
+	size_t id = 0;
+
+	while (id + 1 < CATALOG_COUNT && strcmp(name, catalogs[id]->name) != 0)
+		id++;
+	return catalogs[id];
+}
+
 const char *
 catalog_label(const char *name)
 {
-	for (size_t i = 0; i < CATALOG_COUNT; i++)
-		if (strcmp(name, catalogs[i]->name) == 0)
-			return catalogs[i]->label;
-	return name;
+	return catalog_find(name)->label;
 }
 
 /* Works. */
@@ -37,7 +44,8 @@ listing_keep(struct listing *listing, const struct work *work)
 {
 	struct kept_work *kept = xcalloc(1, sizeof(*kept));
 
-	assert(listing->count < COUNT(listing->works));
+	listing->works = (struct work **)xreallocarray(
+	    (void *)listing->works, listing->count + 1, sizeof(struct work *));
 	work_copy(&kept->work, work, &kept->storage);
 	listing->works[listing->count++] = &kept->work;
 	return &kept->work;
@@ -52,7 +60,8 @@ listing_free(struct listing *listing)
 		buf_free(&kept->storage);
 		free(kept);
 	}
-	listing->count = 0;
+	free((void *)listing->works);
+	*listing = (struct listing){ 0 };
 }
 
 bool
@@ -75,13 +84,13 @@ field_clean(struct buf *out, struct str text, size_t limit)
 	return out->len > 0 ? buf_str(out) : STR_NONE;
 }
 
-static bool
-listing_has_paper(const struct listing *listing, struct str arxiv)
+const struct work *
+listing_find(const struct listing *listing, struct str arxiv)
 {
 	for (size_t i = 0; i < listing->count && arxiv.len > 0; i++)
 		if (str_eq(listing->works[i]->arxiv, arxiv))
-			return true;
-	return false;
+			return listing->works[i];
+	return NULL;
 }
 
 void
@@ -104,9 +113,9 @@ listing_add(struct listing *listing, const struct work *work)
 		alias.kind == ALIAS_ARXIV
 	    ? alias_value(&alias)
 	    : STR_NONE;
-	if (listing->count < COUNT(listing->works) &&
+	if (listing->count < LIMIT_BATCH_DOIS &&
 	    w.arxiv.len + w.title.len + w.dois.len + w.publisher.len > 0 &&
-	    !listing_has_paper(listing, w.arxiv))
+	    listing_find(listing, w.arxiv) == NULL)
 		listing_keep(listing, &w);
 	for (size_t i = 0; i < COUNT(fields); i++)
 		buf_free(&clean[i]);

@@ -62,19 +62,20 @@ enum question {
 	QUESTION_COUNT
 };
 
-/* DOIs in one request, to a catalog that takes several. */
-#define LIMIT_BATCH_DOIS 40
-
 /* Copies of works, each of which stays where it is.  Zero it first. */
 struct listing {
-	struct work *works[LIMIT_BATCH_DOIS];
+	struct work **works;
 	size_t count;
 };
 
-/* Adds a copy of work, for which there must be room, and returns it. */
+/* Adds a copy of work, and returns it. */
 const struct work *listing_keep(
     struct listing *listing, const struct work *work);
 void listing_free(struct listing *listing);
+
+/* The work with that arXiv id, or NULL. */
+const struct work *listing_find(
+    const struct listing *listing, struct str arxiv);
 
 /* Whether work lists a DOI, which is in normal form. */
 bool work_has_doi(const struct work *work, struct str doi);
@@ -126,7 +127,8 @@ struct catalog {
 
 extern const struct catalog *const catalogs[CATALOG_COUNT];
 
-/* What messages call the catalog of that name, as a work gives it. */
+/* The catalog of that name, as a work gives it, and what messages call it. */
+const struct catalog *catalog_find(const char *name);
 const char *catalog_label(const char *name);
 
 /* Asks the catalogs for one run, and remembers their answers in the index. */
@@ -143,9 +145,9 @@ struct inquirer *inquirer_new(const struct catalog_options *options,
 /* Call it after net_free. */
 void inquirer_free(struct inquirer *inquirer);
 
-/* Whether a catalog is turned on, and takes such a question. */
-bool inquirer_can_ask(const struct inquirer *inquirer, enum catalog_id id,
-    enum question question);
+/* Whether a catalog that takes such a question is on; or one of arXiv's. */
+bool inquirer_can_ask(
+    const struct inquirer *inquirer, enum question question, bool for_arxiv);
 
 /* The last failure of the index, which stops nothing; or NULL. */
 const struct error *inquirer_index_error(const struct inquirer *inquirer);
@@ -165,39 +167,44 @@ enum effort {
 	EFFORT_RETRY      /* wait for one that failed, and try it again */
 };
 
-/* What one catalog has said to an inquiry. */
+/* What one catalog has said to one question. */
 struct answer {
+	struct answer *next;
+	enum catalog_id id;
+	enum question question;
+	struct buf text; /* a DOI in normal form, a title, or a reference */
+
 	struct listing listing; /* empty for a miss */
 	int64_t time;           /* when it was given; 0 if there is none */
-	bool recalled;          /* the index has been searched for it */
-	unsigned requests;      /* made in this inquiry */
-	unsigned tries;         /* that those spent */
 	char *failure;          /* of the last request, or NULL */
+	unsigned requests;      /* made for it in this inquiry */
+	unsigned tries;         /* that those spent */
 	bool transient;         /* so that another request may work */
 };
 
-/* One question, to be put to any catalog.  A zeroed one has no answers. */
+/* The questions asked about one reference.  Set inquirer; zero the rest. */
 struct inquiry {
 	struct inquirer *inquirer;
-	enum question question;
-	struct buf text; /* a DOI in normal form, a title, or a reference */
-	struct answer answers[CATALOG_COUNT];
+	struct answer *answers; /* in order of asking */
 };
 
-/* Copies text.  If that is empty, no catalog will be asked. */
-void inquiry_init(struct inquiry *inquiry, struct inquirer *inquirer,
-    enum question question, struct str text);
-
-/* Leaves it zeroed. */
 void inquiry_free(struct inquiry *inquiry);
 
 /*
- * Returns a catalog's answer, or NULL if none can be had with that effort.  It
- * may wait, and may be called again at no cost.  An answer that is remembered
- * from the last day is not asked for again; an older one is returned if the
- * catalog is off, or if it has failed and effort is EFFORT_RETRY.
+ * Returns a catalog's answer, or NULL if none can be had with that effort or
+ * text is empty.  It may wait, and may be called again at no cost.  An answer
+ * that is remembered from the last day is not asked for again; an older one is
+ * returned if the catalog is off, or has failed and effort is EFFORT_RETRY.
+ * Its works last until the same question is asked with more effort.
  */
-const struct listing *inquiry_ask(
-    struct inquiry *inquiry, enum catalog_id id, enum effort effort);
+const struct answer *inquiry_ask(struct inquiry *inquiry, enum catalog_id id,
+    enum question question, struct str text, enum effort effort);
+
+/*
+ * Whether a catalog that failed is no loss in the search for an arXiv paper.
+ * That is so of a throttled one once a reliable one has spoken for arXiv, and
+ * of any once that has searched arXiv's titles.
+ */
+bool inquiry_can_spare(const struct inquiry *inquiry, enum catalog_id id);
 
 #endif

@@ -27,7 +27,7 @@
 
 /* A task whose DOI awaits a batch.  This lies on that task's stack. */
 struct batch_member {
-	struct inquiry *inquiry;
+	struct answer *answer;
 	struct batch_member *next;
 	bool sent;    /* its batch has come back */
 	bool settled; /* with an answer for it, or with an outage */
@@ -81,10 +81,14 @@ inquirer_free(struct inquirer *inquirer)
 
 bool
 inquirer_can_ask(
-    const struct inquirer *inquirer, enum catalog_id id, enum question question)
+    const struct inquirer *inquirer, enum question question, bool for_arxiv)
 {
-	return inquirer->services[id].endpoint.url != NULL &&
-	    catalogs[id]->routes[question].path != NULL;
+	for (size_t id = 0; id < CATALOG_COUNT; id++)
+		if (inquirer->services[id].endpoint.url != NULL &&
+		    catalogs[id]->routes[question].path != NULL &&
+		    (catalogs[id]->speaks_for_arxiv || !for_arxiv))
+			return true;
+	return false;
 }
 
 const struct error *
@@ -93,26 +97,6 @@ inquirer_index_error(const struct inquirer *inquirer)
 	return inquirer->index_error.status == STATUS_STORAGE
 	    ? &inquirer->index_error
 	    : NULL;
-}
-
-void
-inquiry_init(struct inquiry *inquiry, struct inquirer *inquirer,
-    enum question question, struct str text)
-{
-	*inquiry =
-	    (struct inquiry){ .inquirer = inquirer, .question = question };
-	buf_add(&inquiry->text, text);
-}
-
-void
-inquiry_free(struct inquiry *inquiry)
-{
-	for (size_t i = 0; i < CATALOG_COUNT; i++) {
-		listing_free(&inquiry->answers[i].listing);
-		free(inquiry->answers[i].failure);
-	}
-	buf_free(&inquiry->text);
-	*inquiry = (struct inquiry){ 0 };
 }
 
 /*
@@ -137,28 +121,28 @@ static const struct type_name stored_types[] = { { "article", WORK_ARTICLE },
 
 /* Spellings of one title share a key. */
 static struct str
-key_make(struct buf *key, const struct inquiry *inquiry, enum catalog_id id,
-    size_t part)
+key_make(struct buf *key, const struct answer *answer, size_t part)
 {
 	static const char *const names[QUESTION_COUNT] = { "doi", "preprint",
 		"agency", "title", "citation" };
 
 	key->len = 0;
-	buf_printf(key, "%s %zu %s:", catalogs[id]->name, part,
-	    names[inquiry->question]);
-	if (inquiry->question < QUESTION_TITLE)
-		buf_add(key, buf_str(&inquiry->text));
+	buf_printf(key, "%s %zu %s:", catalogs[answer->id]->name, part,
+	    names[answer->question]);
+	if (answer->question < QUESTION_TITLE)
+		buf_add(key, buf_str(&answer->text));
 	else
-		words_fold_signs(key, buf_str(&inquiry->text), false);
+		words_fold_signs(key, buf_str(&answer->text), false);
 	return buf_str(key);
 }
 
 /* Adds a work to an answer, marked with who vouches for it. */
 static void
-answer_add(struct answer *answer, enum catalog_id id, struct work work)
+answer_add(struct answer *answer, struct work work)
 {
-	work.catalog = catalogs[id]->name;
-	work.described_by = catalogs[id]->speaks_for_arxiv && work.arxiv.len > 0
+	work.catalog = catalogs[answer->id]->name;
+	work.described_by =
+	    catalogs[answer->id]->speaks_for_arxiv && work.arxiv.len > 0
 	    ? DESCRIBED_BY_ARXIV
 	    : DESCRIBED_BY_CATALOG;
 	if (answer->listing.count < LIMIT_WORKS)
@@ -202,19 +186,16 @@ link_encode(struct link *link, const struct work *work, struct buf *rest)
 
 /* An answer that lacks a part is not used, as that part could be a rival. */
 static void
-answer_recall(struct inquiry *inquiry, enum catalog_id id)
+answer_recall(struct inquirer *inquirer, struct answer *answer)
 {
-	struct inquirer *inquirer = inquiry->inquirer;
-	struct answer *answer = &inquiry->answers[id];
 	struct buf key = { 0 }, hold = { 0 };
 	struct link link;
 	struct error err;
 
-	answer->recalled = true;
 	listing_free(&answer->listing);
 	for (size_t i = 0, count = 1; i < count && i < LIMIT_WORKS; i++) {
 		enum status status = index_link_get(inquirer->index,
-		    key_make(&key, inquiry, id, i), &link, &hold, &err);
+		    key_make(&key, answer, i), &link, &hold, &err);
 
 		if (status == STATUS_STORAGE)
 			inquirer->index_error = err;
@@ -226,20 +207,19 @@ answer_recall(struct inquiry *inquiry, enum catalog_id id)
 		}
 		count = link.flags;
 		answer->time = link.time;
-		answer_add(answer, id, link_decode(&link));
+		answer_add(answer, link_decode(&link));
 	}
 	buf_free(&key);
 	buf_free(&hold);
 }
 
 static void
-answer_store(const struct inquiry *inquiry, enum catalog_id id)
+answer_store(struct inquirer *inquirer, const struct answer *answer)
 {
-	struct inquirer *inquirer = inquiry->inquirer;
-	const struct listing *listing = &inquiry->answers[id].listing;
+	const struct listing *listing = &answer->listing;
 	struct buf key = { 0 }, rest = { 0 }, papers = { 0 };
-	struct link link = { .time = inquiry->answers[id].time,
-		.origin = str_from(catalogs[id]->name),
+	struct link link = { .time = answer->time,
+		.origin = str_from(catalogs[answer->id]->name),
 		.flags = (unsigned)listing->count };
 
 	for (size_t i = 0; i < listing->count; i++)
@@ -250,7 +230,7 @@ answer_store(const struct inquiry *inquiry, enum catalog_id id)
 	for (size_t i = 0; i == 0 || i < listing->count; i++) {
 		if (i < listing->count)
 			link_encode(&link, listing->works[i], &rest);
-		index_link_put(inquirer->index, key_make(&key, inquiry, id, i),
+		index_link_put(inquirer->index, key_make(&key, answer, i),
 		    &link, &inquirer->index_error);
 	}
 	buf_free(&key);
@@ -274,15 +254,14 @@ struct reply {
  * catalog could stand in, gets little time.  Its second is patient.
  */
 static void
-request_run(struct inquiry *inquiry, enum catalog_id id,
+request_run(struct inquirer *inquirer, struct answer *answer,
     const struct catalog_route *route, struct str text, struct reply *reply)
 {
-	struct inquirer *inquirer = inquiry->inquirer;
-	const struct endpoint *endpoint = &inquirer->services[id].endpoint;
-	const struct answer *answer = &inquiry->answers[id];
+	const struct endpoint *endpoint =
+	    &inquirer->services[answer->id].endpoint;
 	struct transfer transfer = { .no_retry = answer->requests == 0,
 		.short_wait = answer->requests == 0 && inquirer->enabled > 1 &&
-		    inquiry->question != QUESTION_CITATION,
+		    answer->question != QUESTION_CITATION,
 		.tried = answer->tries };
 
 	*reply = (struct reply){ .unreachable = true };
@@ -301,10 +280,9 @@ request_run(struct inquiry *inquiry, enum catalog_id id,
 
 /* Makes reply the answer, or the part of it about doi, if that is given. */
 static void
-answer_settle(struct inquiry *inquiry, enum catalog_id id,
+answer_settle(struct inquirer *inquirer, struct answer *answer,
     const struct reply *reply, struct str doi)
 {
-	struct answer *answer = &inquiry->answers[id];
 
 	answer->requests++;
 	free(answer->failure);
@@ -318,9 +296,9 @@ answer_settle(struct inquiry *inquiry, enum catalog_id id,
 	listing_free(&answer->listing);
 	for (size_t i = 0; i < reply->listing.count; i++)
 		if (doi.len == 0 || work_has_doi(reply->listing.works[i], doi))
-			answer_add(answer, id, *reply->listing.works[i]);
+			answer_add(answer, *reply->listing.works[i]);
 	answer->time = timestamp_now();
-	answer_store(inquiry, id);
+	answer_store(inquirer, answer);
 }
 
 /* Takes the service's turn for a query, which must be free, and waits for it.
@@ -345,12 +323,11 @@ query_end(struct inquirer *inquirer, struct service *service, bool served)
 }
 
 static void
-ask_alone(struct inquiry *inquiry, enum catalog_id id)
+ask_alone(struct inquirer *inquirer, struct answer *answer)
 {
-	struct inquirer *inquirer = inquiry->inquirer;
-	struct service *service = &inquirer->services[id];
+	struct service *service = &inquirer->services[answer->id];
 	const struct catalog_route *route =
-	    &catalogs[id]->routes[inquiry->question];
+	    &catalogs[answer->id]->routes[answer->question];
 	struct reply reply;
 
 	if (route->is_query) {
@@ -360,10 +337,10 @@ ask_alone(struct inquiry *inquiry, enum catalog_id id)
 			continue;
 		query_begin(service, 0);
 	}
-	request_run(inquiry, id, route, buf_str(&inquiry->text), &reply);
+	request_run(inquirer, answer, route, buf_str(&answer->text), &reply);
 	if (route->is_query)
 		query_end(inquirer, service, !reply.unreachable);
-	answer_settle(inquiry, id, &reply, STR_NONE);
+	answer_settle(inquirer, answer, &reply, STR_NONE);
 	listing_free(&reply.listing);
 }
 
@@ -394,10 +371,10 @@ batch_send(struct inquirer *inquirer, enum catalog_id id)
 	for (member = service->queue;
 	     member != NULL && count < LIMIT_BATCH_DOIS;
 	     member = member->next, count++)
-		buf_printf(&dois, "%s ", buf_cstr(&member->inquiry->text));
+		buf_printf(&dois, "%s ", buf_cstr(&member->answer->text));
 	if (count > 1)
-		request_run(service->queue->inquiry, id, &catalogs[id]->batch,
-		    buf_str(&dois), &reply);
+		request_run(inquirer, service->queue->answer,
+		    &catalogs[id]->batch, buf_str(&dois), &reply);
 	query_end(inquirer, service, count > 1 && !reply.unreachable);
 	/* Once tasks are cancelled, the other members may have left. */
 	while (count-- > 0 && !task_cancelled()) {
@@ -405,12 +382,12 @@ batch_send(struct inquirer *inquirer, enum catalog_id id)
 
 		member = service->queue;
 		service->queue = member->next;
-		doi = buf_str(&member->inquiry->text);
+		doi = buf_str(&member->answer->text);
 		member->sent = true;
 		member->settled =
 		    reply.unreachable || listing_has_doi(&reply.listing, doi);
 		if (member->settled)
-			answer_settle(member->inquiry, id, &reply, doi);
+			answer_settle(inquirer, member->answer, &reply, doi);
 	}
 	listing_free(&reply.listing);
 	buf_free(&dois);
@@ -418,17 +395,16 @@ batch_send(struct inquirer *inquirer, enum catalog_id id)
 
 /* Returns false if the question must still be asked alone. */
 static bool
-ask_in_batch(struct inquiry *inquiry, enum catalog_id id)
+ask_in_batch(struct inquirer *inquirer, struct answer *answer)
 {
-	struct inquirer *inquirer = inquiry->inquirer;
-	struct service *service = &inquirer->services[id];
-	struct batch_member self = { .inquiry = inquiry }, **end;
+	struct service *service = &inquirer->services[answer->id];
+	struct batch_member self = { .answer = answer }, **end;
 
 	/* A comma would end the DOI in a list of them. */
-	if (inquiry->question != QUESTION_DOI ||
-	    catalogs[id]->batch.path == NULL ||
-	    inquiry->text.len > MAX_BATCH_DOI_BYTES ||
-	    strpbrk(buf_cstr(&inquiry->text), ", ") != NULL)
+	if (answer->question != QUESTION_DOI ||
+	    catalogs[answer->id]->batch.path == NULL ||
+	    answer->text.len > MAX_BATCH_DOI_BYTES ||
+	    strpbrk(buf_cstr(&answer->text), ", ") != NULL)
 		return false;
 	for (end = &service->queue; *end != NULL; end = &(*end)->next)
 		continue;
@@ -437,7 +413,7 @@ ask_in_batch(struct inquiry *inquiry, enum catalog_id id)
 		if (service->querying)
 			task_wait(&inquirer->waiters, -1);
 		else
-			batch_send(inquirer, id);
+			batch_send(inquirer, answer->id);
 	if (!self.sent)
 		service->queue = NULL;
 	return self.settled;
@@ -461,52 +437,94 @@ answer_is_fresh(const struct inquirer *inquirer, const struct answer *answer,
 
 /* If another task is asking the same thing, its answer will do. */
 static void
-answer_fetch(struct inquiry *inquiry, enum catalog_id id, enum effort effort)
+answer_fetch(
+    struct inquirer *inquirer, struct answer *answer, enum effort effort)
 {
-	struct inquirer *inquirer = inquiry->inquirer;
-	struct answer *answer = &inquiry->answers[id];
 	struct buf storage = { 0 };
-	struct str key = key_make(&storage, inquiry, id, 0);
+	struct str key = key_make(&storage, answer, 0);
 
 	while (strmap_get(&inquirer->under_way, key).ptr != NULL &&
 	    task_wait(&inquirer->waiters, -1))
 		continue;
-	answer_recall(inquiry, id);
+	answer_recall(inquirer, answer);
 	if (!answer_is_fresh(inquirer, answer, effort)) {
 		strmap_put(&inquirer->under_way, key, STR(""));
-		if (!ask_in_batch(inquiry, id))
-			ask_alone(inquiry, id);
+		if (!ask_in_batch(inquirer, answer))
+			ask_alone(inquirer, answer);
 		strmap_remove(&inquirer->under_way, key);
 		task_wake_all(&inquirer->waiters);
 	}
 	buf_free(&storage);
 }
 
-const struct listing *
-inquiry_ask(struct inquiry *inquiry, enum catalog_id id, enum effort effort)
+/* The answer that the inquiry has so far, or else the one that is remembered.
+ */
+static struct answer *
+answer_find(struct inquiry *inquiry, enum catalog_id id, enum question question,
+    struct str text)
 {
-	const struct inquirer *inquirer = inquiry->inquirer;
-	struct answer *answer = &inquiry->answers[id];
-	enum effort first =
-	    catalogs[id]->throttled ? EFFORT_THROTTLED : EFFORT_RELIABLE;
+	struct answer **link = &inquiry->answers, *answer;
 
-	if (inquiry->text.len == 0 ||
-	    catalogs[id]->routes[inquiry->question].path == NULL)
+	for (; (answer = *link) != NULL; link = &answer->next)
+		if (answer->id == id && answer->question == question &&
+		    str_eq(buf_str(&answer->text), text))
+			return answer;
+	answer = *link = xmalloc(sizeof(*answer));
+	*answer = (struct answer){ .id = id, .question = question };
+	buf_add(&answer->text, text);
+	answer_recall(inquiry->inquirer, answer);
+	return answer;
+}
+
+const struct answer *
+inquiry_ask(struct inquiry *inquiry, enum catalog_id id, enum question question,
+    struct str text, enum effort effort)
+{
+	struct inquirer *inquirer = inquiry->inquirer;
+	bool throttled = catalogs[id]->throttled;
+	struct answer *answer;
+
+	if (text.len == 0 || catalogs[id]->routes[question].path == NULL)
 		return NULL;
-	if (!answer->recalled)
-		answer_recall(inquiry, id);
-	if (!inquirer_can_ask(inquirer, id, inquiry->question))
-		return answer->time > 0 ? &answer->listing : NULL;
-	if (answer->requests == 0 && effort >= first &&
+	answer = answer_find(inquiry, id, question, text);
+	if (inquirer->services[id].endpoint.url == NULL)
+		return answer->time > 0 ? answer : NULL;
+	if (answer->requests == 0 &&
+	    effort >= (throttled ? EFFORT_THROTTLED : EFFORT_RELIABLE) &&
 	    !answer_is_fresh(inquirer, answer, effort))
-		answer_fetch(inquiry, id, effort);
+		answer_fetch(inquirer, answer, effort);
 	if (answer->requests == 1 && effort == EFFORT_RETRY &&
-	    answer->failure != NULL && answer->transient)
-		answer_fetch(inquiry, id, effort);
+	    answer->failure != NULL && answer->transient &&
+	    !(throttled && inquiry_can_spare(inquiry, id)))
+		answer_fetch(inquirer, answer, effort);
 	return answer_is_fresh(inquirer, answer, effort) ||
 		(effort == EFFORT_RETRY && answer->time > 0)
-	    ? &answer->listing
+	    ? answer
 	    : NULL;
+}
+
+bool
+inquiry_can_spare(const struct inquiry *inquiry, enum catalog_id id)
+{
+	for (const struct answer *a = inquiry->answers; a != NULL; a = a->next)
+		if (catalogs[a->id]->speaks_for_arxiv &&
+		    !catalogs[a->id]->throttled && a->time > 0 &&
+		    a->failure == NULL &&
+		    (catalogs[id]->throttled || a->question == QUESTION_TITLE))
+			return true;
+	return false;
+}
+
+void
+inquiry_free(struct inquiry *inquiry)
+{
+	for (struct answer *a = inquiry->answers, *next; a != NULL; a = next) {
+		next = a->next;
+		listing_free(&a->listing);
+		buf_free(&a->text);
+		free(a->failure);
+		free(a);
+	}
 }
 
 enum status

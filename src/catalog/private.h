@@ -12,6 +12,9 @@
 	extern const struct catalog symbol;
 CATALOG_LIST(CATALOG_DECLARE)
 
+/* DOIs in one request, to a catalog that takes several. */
+#define LIMIT_BATCH_DOIS 40
+
 /* A catalog as this run is set up to ask it. */
 struct endpoint {
 	const struct catalog *catalog;
@@ -39,8 +42,8 @@ enum status endpoint_read(const struct endpoint *endpoint,
 
 /*
  * Adds a work as a service spells it: arxiv may be any form of an id, and is
- * dropped if it is none.  A work that says nothing, repeats an id or does not
- * fit is left out.
+ * dropped if it is none.  A work that says nothing, repeats an id or is more
+ * than any request asks for is left out.
  */
 void listing_add(struct listing *listing, const struct work *work);
 

@@ -1,16 +1,6 @@
 /* Binding: a genuine record is an answer only if it is the one asked for. */
 
-#include <stdlib.h>
-
 #include "resolve/binding.h"
-
-void
-identity_free(struct identity *identity)
-{
-	listing_free(&identity->kept);
-	free(identity->outage);
-	*identity = (struct identity){ 0 };
-}
 
 const char *
 match_name(enum match match)

@@ -30,43 +30,40 @@ enum unanswered {
  * NULL where nothing was.
  */
 struct identity {
-	bool sought; /* it has run, so this must be freed */
-
-	/* The arXiv paper, even if it has no record, and how it was found. */
+	/* The arXiv paper, even if it has no record, and the catalog that led
+	 * to it. */
 	const struct work *paper;
-	enum match match;
-	const char *via; /* the catalog that made the link */
+	const char *via;
 
 	/* Papers that may be the one meant, likeliest first. */
 	const struct work *suggestions[LIMIT_SUGGESTIONS];
 	size_t suggestion_count;
-	bool ambiguous; /* the first two fit equally */
 
-	/* What the catalogs say of the reference's DOI. */
-	const struct work
-	    *doi_work;    /* as its agency describes it, if that did */
-	bool doi_unknown; /* no agency has registered it */
-	bool retracted;
+	/* The work that has the cited DOI, as its agency describes it if it
+	 * can. */
+	const struct work *doi_work;
 	/*
 	 * A paper that a catalog links to the DOI, with the same authors but an
 	 * unrelated title.  It is the DOI's only if the reference names it too.
 	 */
 	const struct work *retitled;
-
 	/*
 	 * The published work that the judge finds the same as the reference,
 	 * and otherwise the one that comes closest.
 	 */
 	const struct work *confirmed, *closest;
 
-	bool title_asked;    /* the catalogs searched for it, and answered */
-	unsigned unanswered; /* bits of enum unanswered */
-	char *outage;        /* which catalog failed, and how */
 	struct listing kept; /* owns the works above */
+	char *outage;        /* which catalog failed, and how */
+	unsigned unanswered; /* bits of enum unanswered */
+	enum match match;    /* what ties paper to the reference */
+	bool sought;         /* identification has run, so this must be freed */
+	bool ambiguous;      /* the first two suggestions fit equally */
+	bool doi_unknown;    /* no agency has registered the cited DOI */
+	bool retracted;
+	bool
+	    title_asked; /* the catalogs searched for the title, and answered */
 };
-
-/* Leaves it zeroed. */
-void identity_free(struct identity *identity);
 
 const char *match_name(enum match match);
 

@@ -32,16 +32,16 @@ recall_check(
 	struct index *index = index_new(dir);
 	struct inquirer *inquirer =
 	    inquirer_new(&options, index, NULL, &arxiv, max_age);
-	const struct listing *listing;
-	struct inquiry inquiry;
+	struct inquiry inquiry = { .inquirer = inquirer };
+	const struct answer *answer;
 	struct buf got = { 0 };
 
-	inquiry_init(&inquiry, inquirer, QUESTION_DOI, STR("10.5555/x"));
-	listing = inquiry_ask(&inquiry, CATALOG_SEMANTIC_SCHOLAR, effort);
-	if (listing == NULL)
+	answer = inquiry_ask(&inquiry, CATALOG_SEMANTIC_SCHOLAR, QUESTION_DOI,
+	    STR("10.5555/x"), effort);
+	if (answer == NULL)
 		buf_add_cstr(&got, "none");
-	for (size_t i = 0; listing != NULL && i < listing->count; i++) {
-		const struct work *w = listing->works[i];
+	for (size_t i = 0; answer != NULL && i < answer->listing.count; i++) {
+		const struct work *w = answer->listing.works[i];
 
 		buf_printf(&got, "%.*s|%.*s|%.*s|%.*s;", STR_ARG(w->arxiv),
 		    STR_ARG(w->title), STR_ARG(w->authors), STR_ARG(w->dois));
