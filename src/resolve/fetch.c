@@ -97,45 +97,81 @@ alias_routes_try(struct fetch *f, unsigned kinds)
 	}
 }
 
+static struct str
+page_name(const struct fetch *f)
+{
+	return f->alias->kind == ALIAS_NUMBER
+	    ? str_head(alias_value(f->alias), NUMBER_SHORTEST)
+	    : buf_str(&f->id);
+}
+
+/* The number that the heading abbreviates, if it is known here or linked. */
+static size_t
+heading_candidate(struct fetch *f, const struct route_answer *page)
+{
+	const struct lookup *l = f->lookup;
+	struct str prefix = str_from(page->short_number);
+
+	if (prefix.len == 0)
+		return NO_CANDIDATE;
+	if (page->number_count > 0 &&
+	    str_starts(str_from(page->numbers[0]), prefix))
+		return candidate_add(f, page->numbers[0], false);
+	if (l->cached != NULL &&
+	    number_has_prefix(&l->cached->record.digest, prefix))
+		return candidate_add_digest(f, &l->cached->record.digest);
+	if (l->indexed && number_has_prefix(&l->paper.digest, prefix))
+		return candidate_add_digest(f, &l->paper.digest);
+	return NO_CANDIDATE;
+}
+
 /*
- * Follows the links on the registry's page.  They may lead to other papers and
- * to several versions, so all are followed unless the heading picks one.
+ * Follows the registry's page.  Its links may lead to other papers and to
+ * several versions, so all are followed unless the heading settles which is
+ * meant.
  */
 static void
-page_follow(struct fetch *f, struct step step, struct route_answer *page)
+page_follow(struct fetch *f, struct step step, const struct route_answer *page)
 {
-	static const struct error miss = { STATUS_NOT_FOUND,
-		"it leads to no such record" };
-	bool bound = false;
+	const struct cache_entry *cached = f->lookup->cached;
+	struct error why = { STATUS_NOT_FOUND, "it leads to no such record" };
+	const struct record *held;
+	bool bound;
 
 	if (page->id.len > 0 && f->id.len == 0) {
 		buf_set(&f->id, page->id);
 		route_score_hit(step.attempt->source, step.route, f->kind);
 	}
 	buf_free(&f->transfer.body);
-	/* It counts as a miss unless one of its links turns out to bind. */
-	step_fail(f, step, &miss);
-	for (size_t i = 0; i < page->number_count && !is_done(f); i++) {
-		size_t candidate = candidate_add(f, page->numbers[i], false);
+	bound = bundle_fetch(f, heading_candidate(f, page));
+	if (!bound || !has_latest_known(f))
+		for (size_t i = 0; i < page->number_count && !is_done(f); i++)
+			bound |= bundle_fetch(
+			    f, candidate_add(f, page->numbers[i], false));
 
-		bound |= bundle_fetch(f, candidate);
-		if (bound && page->first_is_subject && i == 0 &&
-		    has_latest_known(f))
-			break;
+	held = f->best.record != NULL || cached == NULL ? f->best.record
+							: &cached->record;
+	if (f->wants_latest && held != NULL && page->version > held->version) {
+		error_set(&why, STATUS_NETWORK,
+		    "the page names v%u, whose record could not be had",
+		    page->version);
+		bound = false;
 	}
 	if (bound) {
-		step.attempt->missed &= ~(1U << ROUTE_PAPER_PAGE);
 		finder_credit(f, step);
+		return;
 	}
+	/* A failure is reported under the URL of the last request. */
+	route_request(
+	    step.route, step.attempt->source, page_name(f), &f->transfer);
+	step_fail(f, step, &why);
 }
 
 static void
 page_try(struct fetch *f)
 {
 	struct route_answer page;
-	struct str name = f->alias->kind == ALIAS_NUMBER
-	    ? str_head(alias_value(f->alias), NUMBER_SHORTEST)
-	    : buf_str(&f->id);
+	struct str name = page_name(f);
 
 	for (struct attempt *a = f->attempts; a < f->end; a++) {
 		struct step step = { a, &routes[ROUTE_PAPER_PAGE],
@@ -153,7 +189,8 @@ computed_try(struct fetch *f, const struct digest *digest)
 	if (is_done(f) || !lookup_computed_fits(f->lookup, f->alias, digest))
 		return;
 	bundle_fetch(f, candidate_add_digest(f, digest));
-	evidence_add(f, WITNESS_ARXIV, index_time(f->resolver, f->lookup));
+	evidence_add(f, WITNESS_ARXIV,
+	    index_time(f->resolver, f->lookup, f->best.record));
 }
 
 /* The registry may leave a licence empty, which gives another number. */
@@ -234,14 +271,13 @@ numbers_find(struct fetch *f)
 {
 	/* Any mirror may lag, so a refresh asks them all, and last. */
 	bool mirrors_last = f->afresh && f->wants_latest;
-	bool index_is_current = !f->wants_latest ||
-	    time_is_current(f, index_time(f->resolver, f->lookup));
+	bool index_first = index_comes_first(f);
 
-	if (index_is_current)
+	if (index_first)
 		index_try(f);
 	alias_routes_try(f, mirrors_last ? SOURCE_REGISTRY : SOURCES_NAMED);
 	page_try(f);
-	if (index_is_current)
+	if (index_first)
 		unlicensed_try(f);
 	arxiv_try(f);
 	/* An old index is of use only where the registry has said no more. */

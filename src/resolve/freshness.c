@@ -26,6 +26,9 @@
 /* So many papers are asked about one by one, without looking for a shortcut. */
 #define FEW_PAPERS 4
 
+/* How many time-outs a refresh waits for the next page of a list. */
+#define REFRESH_PATIENCE 20
+
 /* The cached answer. */
 
 /* A stored time in the future comes from a wrong clock, and proves nothing. */
@@ -76,7 +79,7 @@ answer_exceeds_max_age(const struct request *request, const struct alias *alias)
 static bool
 later_version_is_wanted(const struct request *request, unsigned flags)
 {
-	const struct resolver *r = request->resolver;
+	struct resolver *r = request->resolver;
 	const struct lookup *l = &request->result.lookup;
 	const struct freshness *stored = &l->cached->freshness;
 
@@ -84,7 +87,8 @@ later_version_is_wanted(const struct request *request, unsigned flags)
 		return false;
 	if (l->indexed && l->paper.version > l->cached->record.version &&
 	    (flags & GET_LATEST || r->options.later_versions ||
-		r->options.max_age >= 0))
+		(r->options.max_age >= 0 &&
+		    index_time(r, l, NULL) > stored->latest_at)))
 		return true;
 	/*
 	 * Nobody has called this version the latest.  If this run fetched it
@@ -141,15 +145,25 @@ index_coverage(struct resolver *r)
 }
 
 int64_t
-index_time(struct resolver *r, const struct lookup *l)
+index_time(
+    struct resolver *r, const struct lookup *l, const struct record *record)
 {
 	const struct news *news = &r->news;
+	struct buf categories = { 0 };
 	int64_t at;
 
 	if (!l->indexed)
 		return 0;
-	at = time_if_past(coverage_of(index_coverage(r), &l->paper,
-	    l->cached != NULL ? l->cached->record.primary_cat : STR("")));
+	if (record == NULL && l->cached != NULL)
+		record = &l->cached->record;
+	if (record != NULL) {
+		buf_add(&categories, record->primary_cat);
+		buf_add_byte(&categories, ' ');
+		buf_add(&categories, record->cross_cats);
+	}
+	at = time_if_past(
+	    coverage_of(index_coverage(r), &l->paper, buf_str(&categories)));
+	buf_free(&categories);
 	/* The index goes by arXiv's clock, and this run by our own. */
 	return at >= news->until && at < news->asked ? news->asked : at;
 }
@@ -173,19 +187,47 @@ time_is_current(const struct fetch *f, int64_t at)
 }
 
 bool
+index_comes_first(struct fetch *f)
+{
+	const struct coverage *coverage = index_coverage(f->resolver);
+	/* Only its record will show whether a harvest of one set covers it. */
+	bool may_be_current = f->lookup->cached == NULL && !f->afresh &&
+	    coverage->lists.len > 0 && coverage_until(coverage) == 0;
+
+	return !f->wants_latest || may_be_current ||
+	    time_is_current(f, index_time(f->resolver, f->lookup, NULL));
+}
+
+/* Whether this run's list shows no change to a cached paper since that time. */
+static bool
+list_is_silent(const struct fetch *f, int64_t since)
+{
+	const struct news *news = &f->resolver->news;
+
+	return f->lookup->cached != NULL && time_is_current(f, news->asked) &&
+	    since >= news->since &&
+	    strmap_get(&news->changed, buf_str(&f->id)).ptr == NULL;
+}
+
+bool
 arxiv_is_due(struct fetch *f)
 {
 	const struct lookup *l = f->lookup;
 	struct news *news = &f->resolver->news;
 
-	if (f->evidence.heard & 1U << WITNESS_NO_NEWS)
+	/*
+	 * The list's silence can second the registry's page, but not stand
+	 * alone: our last answer may itself have missed a version.
+	 */
+	if (f->evidence.heard & 1U << WITNESS_PAGE && l->cached != NULL &&
+	    list_is_silent(f, time_if_past(entry_time(l->cached, true))))
 		return false;
 	if (!l->indexed)
 		return true;
 	/* Only the latest version's number can be computed. */
 	if (f->alias->version > 0 && f->alias->version < l->paper.version)
 		return false;
-	if (!time_is_current(f, index_time(f->resolver, l)))
+	if (!time_is_current(f, index_time(f->resolver, l, f->best.record)))
 		return true;
 	/*
 	 * A current entry has led nowhere, so the paper is probably not
@@ -199,24 +241,19 @@ arxiv_is_due(struct fetch *f)
 /* One list of changes, in place of a request for each paper. */
 
 int64_t
-list_start_for(struct request *request)
+list_start_for(struct request *request, const struct alias *alias)
 {
 	struct resolver *r = request->resolver;
 	const struct lookup *l = &request->result.lookup;
-	bool is_refresh = need_of(request, request->alias, 0) == NEED_REFRESH;
-	int64_t indexed = index_time(r, l), cached;
+	bool is_refresh = need_of(request, alias, 0) == NEED_REFRESH;
+	int64_t indexed = index_time(r, l, NULL), cached;
 
-	if (r->sources->arxiv == NULL ||
-	    !alias_leaves_version_open(request->alias) ||
+	if (r->sources->arxiv == NULL || !alias_leaves_version_open(alias) ||
 	    is_recent_enough(
 		request, is_refresh || r->options.refresh, indexed))
 		return 0;
-	/* To bring a loaded index up to date, leave no gap in it. */
-	if (l->indexed && l->paper.asked == 0 &&
-	    coverage_until(index_coverage(r)) > 0)
-		return coverage_until(index_coverage(r));
 	if (!is_refresh)
-		return 0;
+		return coverage_until(index_coverage(r)) > 0 ? indexed : 0;
 	cached = time_if_past(entry_time(l->cached, true));
 	return cached > indexed ? cached : indexed;
 }
@@ -231,35 +268,46 @@ list_is_wanted(const struct request *request)
 	    (news->asked < request->round || request->list_start < news->since);
 }
 
-/*
- * A list costs a request for each page, and saves one for each paper that it
- * serves.  Drops the papers that need too long a list, until the rest are worth
- * theirs.  Returns false if too few are left.
- */
+/* A list costs a turn at arXiv for each page, and saves one for each paper. */
 static bool
-list_choose(const struct resolver *r, struct changes *list)
+list_is_cheaper(const struct resolver *r, int64_t since, size_t papers)
 {
-	bool is_paced = r->options.sources.arxiv_interval > 0;
+	return r->options.sources.arxiv_interval == 0 ||
+	    harvest_pages_since(since) <= papers;
+}
+
+/*
+ * Drops the papers that need too long a list, until the rest are worth
+ * theirs.  Returns the day on which it starts, or 0 if too few are left.
+ */
+static int64_t
+list_choose(struct resolver *r)
+{
+	int64_t complete = coverage_until(index_coverage(r)), since;
 	size_t papers, served = r->count;
 
 	do {
 		papers = served;
 		served = 0;
-		list->since = INT64_MAX;
+		since = INT64_MAX;
 		for (size_t i = 0; i < r->count; i++) {
 			const struct request *request =
 			    r->window[(r->first + i) % LIMIT_WINDOW];
 			int64_t start = request->list_start;
 
 			if (!list_is_wanted(request) ||
-			    (is_paced && harvest_pages_since(start) > papers))
+			    !list_is_cheaper(r, start, papers))
 				continue;
 			served++;
-			if (start < list->since)
-				list->since = start - start % DAY;
+			if (start < since)
+				since = start;
 		}
 	} while (served < papers && served > FEW_PAPERS);
-	return served > FEW_PAPERS;
+	/* If that pays too, go back far enough to close the index's gap. */
+	if (complete > 0 && complete < since &&
+	    list_is_cheaper(r, complete, served))
+		since = complete;
+	return served > FEW_PAPERS ? since - since % DAY : 0;
 }
 
 static bool
@@ -274,44 +322,69 @@ change_visit(struct str id, const struct paper *paper, void *arg)
 	    cached.count > 0;
 
 	(void)paper;
+	r->news.progressed = monotonic_now();
 	if (is_cached)
 		strmap_put(&r->news.changed, id, STR(""));
 	cache_entries_free(&cached);
 	return is_cached;
 }
 
+/* It has a task of its own, so that those who wait for it can give up. */
 static void
-list_read(struct resolver *r, struct changes *list)
+list_read(void *arg)
 {
+	struct resolver *r = arg;
 	struct news *news = &r->news;
+	struct changes list = { .url = r->sources->arxiv->base.ptr,
+		.policy = r->sources->arxiv->policy,
+		.since = news->reading_since,
+		.visit = change_visit,
+		.arg = r };
 	int64_t asked = timestamp_now();
 	char date[TIMESTAMP_SIZE];
 	struct error err;
 
-	list->url = r->sources->arxiv->base.ptr;
-	list->policy = r->sources->arxiv->policy;
 	/* On some days arXiv changes everything; give up on such a list. */
-	list->max_pages =
-	    (unsigned)(harvest_pages_since(list->since) + r->count);
-	list->visit = change_visit;
-	list->arg = r;
+	list.max_pages = (unsigned)(harvest_pages_since(list.since) + r->count);
 	report_printf(REPORT_NOTE, "asking arXiv what has changed since %.*s",
-	    (int)DATE_LENGTH, timestamp_format(list->since, date));
-	news->listing = true;
-	if (harvest_changes(list, r->net, r->store->index, &err) != STATUS_OK &&
+	    (int)DATE_LENGTH, timestamp_format(list.since, date));
+	if (harvest_changes(&list, r->net, r->store->index, &err) !=
+		STATUS_OK &&
 	    !task_cancelled())
 		report_printf(REPORT_NOTE,
 		    "arXiv's list of changes could not be read (%s); asking about each paper instead",
 		    err.text);
-	news->listing = news->coverage_is_read = false;
+	news->reading_since = 0;
+	news->coverage_is_read = false;
 	task_wake_all(&news->list_awaited);
-	if (list->until == 0) {
+	if (list.until == 0) {
 		news->failed_at = asked;
 		return;
 	}
-	news->since = list->since;
-	news->until = list->until;
+	news->since = list.since;
+	news->until = list.until;
 	news->asked = asked;
+}
+
+/*
+ * A new paper can do without the list, so it waits only while that is making
+ * progress.  A refresh would have to ask arXiv anyway, and so is more patient.
+ */
+static void
+list_await(struct fetch *f)
+{
+	struct resolver *r = f->resolver;
+	int64_t patience =
+	    (r->options.net.timeout + r->options.sources.arxiv_interval) *
+	    (f->afresh ? REFRESH_PATIENCE : 1);
+	int64_t left;
+
+	r->at_arxiv++;
+	while (r->news.reading_since != 0 &&
+	    (left = r->news.progressed + patience - monotonic_now()) > 0 &&
+	    task_wait(&r->news.list_awaited, left))
+		continue;
+	r->at_arxiv--;
 }
 
 void
@@ -320,23 +393,29 @@ changes_consult(struct fetch *f)
 	struct resolver *r = f->resolver;
 	struct news *news = &r->news;
 	struct lookup *l = f->lookup;
-	struct changes list = { 0 };
-	int64_t last_list = news->asked;
+	int64_t last_list = news->asked, indexed;
+	struct error err;
 
-	r->at_arxiv++;
-	while (news->listing && task_wait(&news->list_awaited, TASK_FOREVER))
-		continue;
-	if (list_is_wanted(f->request) && news->failed_at < f->request->round &&
-	    !task_cancelled() && list_choose(r, &list))
-		list_read(r, &list);
-	r->at_arxiv--;
+	if (news->reading_since == 0 && list_is_wanted(f->request) &&
+	    news->failed_at < f->request->round &&
+	    (news->reading_since = list_choose(r)) != 0) {
+		news->progressed = monotonic_now();
+		if (task_has_thread())
+			task_start(list_read, r);
+		else
+			list_read(r);
+	}
+	list_await(f);
 	if (news->asked != last_list)
 		lookup_read_paper(l, r->store, buf_str(&f->id));
 
-	if (l->cached != NULL && time_is_current(f, news->asked) &&
-	    time_if_past(entry_time(l->cached, true)) >= news->since &&
-	    strmap_get(&news->changed, buf_str(&f->id)).ptr == NULL)
-		evidence_add(f, WITNESS_NO_NEWS, news->asked);
+	/* An entry that the index could not renew by itself is renewed here. */
+	indexed = index_time(r, l, NULL);
+	if (l->indexed && indexed < news->asked && list_is_silent(f, indexed)) {
+		l->paper.asked = news->asked;
+		if (index_put(r->store->index, &l->paper, &err) != STATUS_OK)
+			store_index_failed(r->store, &err);
+	}
 }
 
 void
@@ -350,17 +429,15 @@ news_free(struct news *news)
 
 /*
  * A refresh wants the word of someone who knows: the registry by alias, or
- * arXiv.  The registry's page may link to an old version only, and any mirror
- * may lag.  The list's silence dates from our last answer, when arXiv may have
- * had a version that the registry had yet to number.
+ * arXiv.  The registry's page may link only to an old version, and any mirror
+ * may lag.
  */
 static bool
 witness_is_conclusive(const struct fetch *f, enum witness witness, int64_t at)
 {
 	if (witness == WITNESS_ARXIV)
 		return time_is_current(f, at);
-	return witness == WITNESS_REGISTRY ||
-	    (witness != WITNESS_NO_NEWS && !f->afresh);
+	return witness == WITNESS_REGISTRY || !f->afresh;
 }
 
 void

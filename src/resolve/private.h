@@ -18,8 +18,9 @@ struct lane {
 struct news {
 	struct coverage coverage; /* of the index */
 	bool coverage_is_read;
-	bool listing;      /* a task is reading a list */
-	int64_t failed_at; /* when a list was last left unfinished */
+	int64_t reading_since; /* where the list being read starts; else 0 */
+	int64_t progressed;    /* when it last grew; monotonic */
+	int64_t failed_at;     /* when a list was last left unfinished */
 	struct waiters list_awaited;
 	/* The last whole list: its span by arXiv's clock, and when we asked. */
 	int64_t since, until, asked;
@@ -86,8 +87,7 @@ enum witness {
 	WITNESS_REGISTRY, /* by a route from the alias */
 	WITNESS_PAGE,     /* the registry's page for the paper */
 	WITNESS_MIRROR,
-	WITNESS_ARXIV,  /* asked now, or earlier, as kept in the index */
-	WITNESS_NO_NEWS /* arXiv's list of changes leaves the paper out */
+	WITNESS_ARXIV /* asked now, or earlier, as kept in the index */
 };
 
 /* What a fetch has heard of that question. */
@@ -114,8 +114,15 @@ bool answer_exceeds_max_age(
 int64_t source_time(
     const struct resolver *r, const struct source *source, int64_t signed_at);
 
-/* The time at which the lookup's entry of the index was current; 0 if none. */
-int64_t index_time(struct resolver *r, const struct lookup *lookup);
+/*
+ * The time at which the lookup's entry of the index was current; 0 if none.
+ * record, or else the cached one, says which of arXiv's sets the paper is in.
+ */
+int64_t index_time(struct resolver *r, const struct lookup *lookup,
+    const struct record *record);
+
+/* Whether the index's number is to be tried before anyone is asked for one. */
+bool index_comes_first(struct fetch *f);
 
 /* Whether evidence of that time is recent enough to end a fetch. */
 bool time_is_current(const struct fetch *f, int64_t at);
@@ -127,7 +134,7 @@ bool arxiv_is_due(struct fetch *f);
  * The time from which arXiv's list of changes must start, to spare a queued
  * request its own question to arXiv or the registry.  0 if no list would.
  */
-int64_t list_start_for(struct request *request);
+int64_t list_start_for(struct request *request, const struct alias *alias);
 
 /* Reads that list if it is cheaper than asking about each paper. */
 void changes_consult(struct fetch *f);

@@ -364,6 +364,10 @@ sources_consult(
 	bool was_cached = result->error.status == STATUS_OK;
 	enum change change;
 
+	/* An identified paper is counted only now; let its peers catch up. */
+	if (request->list_start == 0 &&
+	    (request->list_start = list_start_for(request, alias)) > 0)
+		task_sleep(0);
 	while (!sources_consult_once(request, alias, flags))
 		continue;
 	/* A new record may come from a mirror, whose word can be too old. */
@@ -501,7 +505,7 @@ request_try_cache(struct request *request)
 	if (request->alias == NULL)
 		return true;
 	if (need_of(request, request->alias, 0) != NEED_NOTHING) {
-		request->list_start = list_start_for(request);
+		request->list_start = list_start_for(request, request->alias);
 		return false;
 	}
 	result_complete(request, request->alias);

@@ -352,7 +352,7 @@ resolver_wait(struct resolver *r, int fd, bool patient)
 size_t
 resolver_at_arxiv(const struct resolver *r)
 {
-	return r->news.listing ? 0 : r->at_arxiv;
+	return r->news.reading_since != 0 ? 0 : r->at_arxiv;
 }
 
 static void

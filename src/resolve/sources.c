@@ -269,50 +269,57 @@ answer_has_number(const struct route_answer *answer, const char *number)
 	return false;
 }
 
-/*
- * The short number in the heading of id's page, which reads "arxiv: ID · v1 ·
- * pith:SHORT8".  Empty if there is none.
- */
-static struct str
-page_short_number(struct str page, struct str id)
+/* The heading of id's page reads "arxiv: ID · v1 · pith:SHORT8". */
+static void
+heading_read(struct str page, struct str id, struct route_answer *answer)
 {
-	struct str heading = page_arxiv_id(page, STR("pith:"));
+	struct str heading = page_arxiv_id(page, STR("pith:")), label;
 
 	if (!str_eq(heading, id))
-		return STR("");
+		return;
 	heading = str_head(
 	    str_skip(page, (size_t)(heading.ptr - page.ptr)), HEADING_BYTES);
-	heading = str_skip(heading, str_find(heading, STR("pith:")));
-	return str_take_ci(&heading, "pith:") && heading.len >= NUMBER_SHORTEST
-	    ? str_head(heading, NUMBER_SHORTEST)
-	    : STR("");
+	label = str_skip(heading, str_find(heading, STR("pith:")));
+	if (!str_take_ci(&label, "pith:") || label.len < NUMBER_SHORTEST)
+		return;
+	memcpy(answer->short_number, label.ptr, NUMBER_SHORTEST);
+	for (const char *at = heading.ptr;
+	     at < label.ptr && answer->version == 0; at++)
+		if (at[0] == 'v' && ascii_is_digit(at[1]) &&
+		    !ascii_is_alpha(at[-1]))
+			answer->version = (unsigned)strtoul(at + 1, NULL, 10);
 }
 
-/* Some links lead to other papers; a short number weeds those out. */
+/* Adds the links whose number starts with prefix. */
+static void
+links_read(struct str page, struct str prefix, struct route_answer *answer)
+{
+	char number[NUMBER_SIZE];
+
+	while (answer->number_count < LIMIT_PAGE_LINKS &&
+	    page_next_link(&page, number))
+		if (str_starts(str_from(number), prefix) &&
+		    !answer_has_number(answer, number))
+			memcpy(answer->numbers[answer->number_count++], number,
+			    NUMBER_SIZE);
+}
+
+/* Some links lead to other papers; a short number picks out the right one. */
 static enum status
 page_read(const struct route *route, struct str body, struct str name,
     struct route_answer *answer, struct error *err)
 {
-	bool by_id = arxiv_id_is_normal(name);
-	struct str subject = by_id ? page_short_number(body, name) : STR("");
-	char number[NUMBER_SIZE];
-
 	(void)route;
-	if (!by_id)
+	if (arxiv_id_is_normal(name)) {
+		heading_read(body, name, answer);
+		links_read(body, str_from(answer->short_number), answer);
+		links_read(body, STR(""), answer);
+	} else {
 		answer->id = page_arxiv_id(body, name);
-	for (struct str rest = body; subject.len > 0 &&
-	     !answer->first_is_subject &&
-	     page_next_link(&rest, answer->numbers[0]);)
-		answer->first_is_subject =
-		    str_starts(str_from(answer->numbers[0]), subject);
-	answer->number_count = answer->first_is_subject;
-	while (answer->number_count < LIMIT_PAGE_LINKS &&
-	    page_next_link(&body, number))
-		if ((by_id || str_starts(str_from(number), name)) &&
-		    !answer_has_number(answer, number))
-			memcpy(answer->numbers[answer->number_count++], number,
-			    NUMBER_SIZE);
-	if (answer->number_count > 0 || answer->id.len > 0)
+		links_read(body, name, answer);
+	}
+	if (answer->number_count > 0 || answer->id.len > 0 ||
+	    answer->short_number[0] != '\0')
 		return STATUS_OK;
 	return error_set(err, STATUS_NOT_FOUND, "the page links to no record");
 }

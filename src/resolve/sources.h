@@ -100,7 +100,9 @@ struct route_answer {
 	bool is_document;
 	char numbers[LIMIT_PAGE_LINKS][NUMBER_SIZE];
 	size_t number_count;
-	bool first_is_subject; /* the page's heading names numbers[0] */
+	/* What the heading of an id's page says; empty and 0 if it does not. */
+	char short_number[NUMBER_SHORTEST + 1];
+	unsigned version;
 	struct str id; /* an arXiv id; it borrows from the transfer's body */
 	bool has_paper;
 	struct paper paper; /* it borrows from bytes */

@@ -62,8 +62,7 @@ def test_requests_for_a_cold_id(pith, registry, arxiv, paper, ago, routes):
 def test_heading_picks_the_papers_own_link(pith, registry):
     paper, *others = harm.publish(registry, papers(7))
     links = "".join(f'<a href="/pith/{each.number}">x</a>' for each in [*others, paper])
-    registry.put("paper_page", paper,
-                 f"<h1>arxiv: {paper.id} · v1 · pith:{paper.number[:8]}</h1>{links}".encode())
+    registry.put("paper_page", paper, (heading(paper) + links).encode())
     pith("resolve", paper.id, code=0)
     assert registry.paths == [route_path("paper_page", paper), route_path("bundle", paper)]
 
@@ -148,6 +147,14 @@ def test_many_cold_ids_bring_the_index_up_to_date_first(pith, registry, arxiv):
     assert (len(registry.log), len(arxiv.log)) == (20, 1)
 
 
+def test_list_that_hangs_does_not_hold_up_new_papers(pith, registry, arxiv):
+    wanted = harm.publish(registry, papers(10))
+    load_index(pith, wanted, 2)
+    arxiv.always("*", answers.silence())
+    rows = pith.rows("fetch", "--timeout", 3, *ids(wanted), timeout=25, code=0)
+    assert not any(row["stale"] for row in rows) and verbs(arxiv) == ["ListRecords"]
+
+
 def test_long_list_is_not_read_for_the_sake_of_a_few_papers(pith, registry, arxiv):
     wanted = harm.publish(registry, papers(20))
     load_index(pith, wanted, 200)
@@ -176,20 +183,75 @@ def test_refresh_a_day_later(pith, registry, arxiv, indexed, each):
     assert not registry.log
 
 
-@pytest.mark.parametrize("indexed", [True, False])
-def test_list_stands_in_for_the_page(pith, registry, arxiv, indexed):
+def heading(paper):
+    return f"<h1>arxiv: {paper.id} · v{paper.version} · pith:{paper.number[:8]}</h1>"
+
+
+@pytest.mark.parametrize("page", ["absent", "heading"])
+def test_list_does_not_confirm_an_import_that_was_already_outdated(pith, registry, arxiv, page):
     wanted = papers(10)
-    registry.routes = {"bundle"}
-    load_cache(pith, registry, wanted, 2)
-    if indexed:
-        load_index(pith, wanted, 2)
-    revised = wanted[0].but(version=2, updated=day(1))
+    load_cache(pith, registry, wanted, 1)
+    revised = wanted[0].but(version=2, updated=day(30))
     registry.add(revised)
-    arxiv.add(revised)
-    rows = pith.rows("fetch", "--all", "--refresh", code=0)
-    assert [row["version"] for row in rows] == [2] + [1] * 9
-    assert all(row["checked_at"].startswith(day()) for row in rows)
-    assert verbs(arxiv) == ["ListRecords"]
+    arxiv.add(*wanted, revised)
+    for each in (*wanted, revised):
+        registry.put("paper_page", each, heading(each).encode())
+    if page == "absent":
+        registry.routes = {"bundle"}
+    for asked in (10 if page == "absent" else 1, 0, 0):
+        arxiv.forget()
+        rows = pith.rows("fetch", "--all", "--refresh", code=0)
+        assert sorted(row["version"] for row in rows) == [1] * 9 + [2]
+        assert all(row["checked_at"].startswith(day()) and not row["stale"] for row in rows)
+        assert verbs(arxiv) == ["ListRecords"] + ["GetRecord"] * asked
+
+
+def test_heading_that_names_a_later_version_than_the_links(pith, registry, arxiv, paper):
+    later = paper.but(version=2)
+    harm.publish(registry, [paper, later])
+    arxiv.add(later)
+    registry.put("paper_page", paper,
+                 f'{heading(later)}<a href="/pith/{paper.number}">v1</a>'.encode())
+    result = pith.json("resolve", "--arxiv", "off", paper.id, code=0)
+    assert (result.row["version"], result.row["stale"]) == (1, True)
+    assert_mentions(result.err, route_path("paper_page", paper), "v2")
+    pith("cache", "remove", paper.id, code=0)
+    row = pith.row("resolve", paper.id, code=0)
+    assert (row["version"], row["stale"]) == (2, False)
+
+
+def test_old_index_does_not_keep_a_refresh_from_a_short_list(pith, registry, arxiv):
+    wanted = papers(20)
+    load_cache(pith, registry, wanted, 1)
+    load_index(pith, wanted, 200)
+    pith("fetch", "--all", "--refresh", "--arxiv-delay", 3, code=0)
+    assert [request.query.get("from") for request in arxiv.log] == [day(1)]
+
+
+def test_refresh_of_titles_reads_one_list(pith, registry, arxiv):
+    wanted = papers(12)
+    load_cache(pith, registry, wanted, 2)
+    load_index(pith, wanted, 2)
+    pith("fetch", "--refresh", "--title", *(each.title for each in wanted), code=0)
+    assert (verbs(arxiv), len(registry.log)) == (["ListRecords"], 12)
+
+
+def test_version_with_no_number_is_not_sought_again_within_max_age(pith, registry, paper):
+    load_cache(pith, registry, [paper], 1)
+    load_index(pith, [paper.but(version=2)], 0)
+    for is_asked in (True, False):
+        registry.forget()
+        assert pith.row("resolve", "--max-age", "7d", paper.id, code=0)["version"] == 1
+        assert bool(registry.log) == is_asked
+
+
+def test_harvest_of_one_set_is_current_for_its_papers(pith, registry, arxiv):
+    paper = make_paper(categories=("math.CO", "cs.DM"))
+    arxiv.add(paper)
+    registry.add(paper)
+    pith("index", "--harvest", "--set", "cs", code=0)
+    assert pith.row("resolve", paper.id, code=0)["checked_at"].startswith(day())
+    assert registry.paths == [route_path("bundle", paper)]
 
 
 def test_list_that_fails_confirms_nothing(pith, registry, arxiv):
@@ -214,7 +276,7 @@ def test_version_that_has_no_number_yet_is_tried_again(pith, registry, arxiv, in
     if indexed:
         load_index(pith, wanted, 1)
     revised = wanted[0].but(version=2, updated=day())
-    arxiv.add(revised)
+    arxiv.add(*wanted, revised)
     row = pith.rows("fetch", "--all", "--refresh", code=0)[0]
     assert (row["version"], row["latest_known_version"], row["stale"]) == (1, 2, False)
     arxiv.add(revised.but(updated=day(5)))

@@ -1,5 +1,7 @@
 """The last ways to a number, and which refusals say nothing of the paper."""
 
+import time
+
 import pytest
 
 from support import answers, assert_mentions, make_paper, make_papers, paper_page, route_path
@@ -56,7 +58,7 @@ def test_number_is_tried_with_an_empty_licence(pith, registry, arxiv, paper, ind
     registry.add(registered)
     arxiv.add(paper)
     if indexed:
-        pith.index(paper)
+        pith.index(paper.but(updated=time.strftime("%Y-%m-%d", time.gmtime())))
     assert pith.row("resolve", paper.id, code=0)["pith_number"] == registered.full_number
     assert len(arxiv.log) == (not indexed)
     row = pith.row("resolve", "--refresh", paper.id, code=0)
