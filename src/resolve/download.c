@@ -267,12 +267,6 @@ step_ask(struct fetch *f, struct step step, struct str name,
 
 /* Documents. */
 
-static int64_t
-record_signed_at(const struct record *record)
-{
-	return record->built > 0 ? record->built : record->created;
-}
-
 static void
 on_job_done(struct import_job *job)
 {

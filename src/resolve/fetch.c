@@ -57,6 +57,15 @@ bundle_fetch(struct fetch *f, size_t candidate)
 	return candidate != NO_CANDIDATE && f->candidates[candidate].bound;
 }
 
+/* The same for a candidate that step has named. */
+static bool
+lead_follow(struct fetch *f, struct step step, size_t candidate)
+{
+	if (candidate != NO_CANDIDATE)
+		f->candidates[candidate].named_by = step;
+	return bundle_fetch(f, candidate);
+}
+
 /* A route from the alias has led to a record of the paper. */
 static void
 finder_credit(struct fetch *f, struct step step)
@@ -91,7 +100,7 @@ alias_routes_try(struct fetch *f, unsigned kinds)
 			candidate = document_use(f, step);
 			if (candidate != NO_CANDIDATE &&
 			    (a->has_answered ? f->candidates[candidate].bound
-					     : bundle_fetch(f, candidate)))
+					     : lead_follow(f, step, candidate)))
 				finder_credit(f, step);
 		}
 	}
@@ -138,16 +147,17 @@ page_follow(struct fetch *f, struct step step, const struct route_answer *page)
 	const struct record *held;
 	bool bound;
 
-	if (page->id.len > 0 && f->id.len == 0) {
-		buf_set(&f->id, page->id);
+	if (page->id.len > 0 || page->short_number[0] != '\0')
 		route_score_hit(step.attempt->source, step.route, f->kind);
-	}
+	if (f->id.len == 0)
+		buf_set(&f->id, page->id);
+	f->page_version = page->version;
 	buf_free(&f->transfer.body);
-	bound = bundle_fetch(f, heading_candidate(f, page));
+	bound = lead_follow(f, step, heading_candidate(f, page));
 	if (!bound || !has_latest_known(f))
 		for (size_t i = 0; i < page->number_count && !is_done(f); i++)
-			bound |= bundle_fetch(
-			    f, candidate_add(f, page->numbers[i], false));
+			bound |= lead_follow(
+			    f, step, candidate_add(f, page->numbers[i], false));
 
 	held = f->best.record != NULL || cached == NULL ? f->best.record
 							: &cached->record;
@@ -326,6 +336,20 @@ misses_score(struct fetch *f)
 	}
 }
 
+/* Nobody has a bundle, so the lone record becomes the answer. */
+static void
+lone_accept(struct fetch *f)
+{
+	struct download displaced = f->best;
+	struct step named_by = f->candidates[f->lone.candidate].named_by;
+
+	f->best = f->lone;
+	f->lone = displaced;
+	if (named_by.route != NULL &&
+	    f->best.record->version >= f->page_version)
+		finder_credit(f, named_by);
+}
+
 const struct record *
 fetch_seek(struct fetch *f)
 {
@@ -361,11 +385,7 @@ fetch_seek(struct fetch *f)
 	misses_score(f);
 	if (lone_is_usable(f) &&
 	    (f->best.record == NULL ||
-		f->lone.record->version > f->best.record->version)) {
-		struct download displaced = f->best;
-
-		f->best = f->lone;
-		f->lone = displaced;
-	}
+		f->lone.record->version > f->best.record->version))
+		lone_accept(f);
 	return f->best.record;
 }

@@ -38,16 +38,33 @@ time_if_past(int64_t at)
 	return at <= timestamp_now() ? at : 0;
 }
 
+/* When it got its number or, failing that, when its paper was submitted. */
+static int64_t
+record_birth(const struct record *record)
+{
+	int64_t at = record->created;
+
+	return at > 0 || timestamp_parse(record->submitted_at, &at) ? at : 0;
+}
+
+int64_t
+record_signed_at(const struct record *record)
+{
+	return record->built > 0 ? record->built : record_birth(record);
+}
+
 int64_t
 entry_time(const struct cache_entry *cached, bool as_latest)
 {
-	const struct freshness *stored = &cached->freshness;
-	/* Failing all else, a version was the latest when it got its number. */
-	int64_t latest_at =
-	    stored->latest_at > 0 ? stored->latest_at : cached->record.created;
+	int64_t at = cached->freshness.checked_at,
+		latest_at = cached->freshness.latest_at;
 
-	return as_latest && latest_at < stored->checked_at ? latest_at
-							   : stored->checked_at;
+	if (!as_latest)
+		return at;
+	/* Failing all else, a version was the latest when it was new. */
+	if (latest_at == 0)
+		latest_at = record_birth(&cached->record);
+	return latest_at < at ? latest_at : at;
 }
 
 /* What was confirmed in this round is fresh, however often it is named. */

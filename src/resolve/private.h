@@ -110,6 +110,9 @@ enum need need_of(
 bool answer_exceeds_max_age(
     const struct request *request, const struct alias *alias);
 
+/* When this copy was signed, or as near as it tells. */
+int64_t record_signed_at(const struct record *record);
+
 /* The time of a record from source, which was signed at signed_at. */
 int64_t source_time(
     const struct resolver *r, const struct source *source, int64_t signed_at);
@@ -181,6 +184,7 @@ struct step {
 
 /* A number that may be the one sought. */
 struct candidate {
+	struct step named_by; /* its route is NULL for a number known here */
 	char number[NUMBER_SIZE];
 	/* It was given for the alias, so another paper's record is a fault. */
 	bool asserted;
@@ -242,6 +246,7 @@ struct fetch {
 	struct evidence evidence;
 	/* The worst so far; STATUS_NOT_CACHED if nobody was asked. */
 	struct error failure;
+	unsigned page_version; /* in the heading of the registry's page, or 0 */
 	bool arxiv_asked;
 	bool arxiv_lacks;      /* arXiv says that there is no such paper */
 	unsigned seen_version; /* another than the one asked for */

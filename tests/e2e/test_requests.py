@@ -106,10 +106,19 @@ def test_imported_bundle_is_as_old_as_its_build(pith, registry, paper):
     assert pith.row("resolve", "--max-age", "1h", paper.id)["version"] == 2
 
 
-def test_fetching_one_version_says_nothing_of_which_is_the_latest(pith, registry, paper):
+@pytest.mark.parametrize("route", ["bundle", "state"])
+def test_one_version_says_nothing_of_which_is_the_latest(pith, registry, paper, route):
+    registry.routes = {route}
     registry.add(paper)
     assert pith.row("resolve", paper.full_number)["checked_at"].startswith(day())
     assert pith.row("resolve", paper.id)["checked_at"] < BUILT_AT
+
+
+def test_lone_record_that_the_page_leads_to_is_confirmed_now(pith, registry, paper):
+    registry.routes = {"paper_page", "state"}
+    registry.add(paper)
+    row = pith.row("resolve", paper.id, code=0)
+    assert row["verified"] == "record" and row["checked_at"].startswith(day())
 
 
 @pytest.mark.parametrize("has_registry", [True, False])
