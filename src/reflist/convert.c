@@ -29,10 +29,10 @@
 
 /* Markdown keeps a document's headings and the targets of its links.
  */
-#define PANDOC(format)                                            \
-	{                                                         \
-		"pandoc", "--sandbox", "--wrap=none", "--to=gfm", \
-		    "--from=" format                              \
+#define PANDOC(format)                                                      \
+	{                                                                   \
+		"pandoc", "--sandbox", "--wrap=none", "--to=gfm", "--from", \
+		    format                                                  \
 	}
 
 static const struct converter {
@@ -56,7 +56,9 @@ static const struct converter {
 	    { "xlsx2csv", "--all", "--sheetdelimiter=\\f", "/dev/stdin" } },
 };
 
+#ifndef __GLIBC__
 extern char **environ;
+#endif
 
 static const struct converter *
 converter_find(struct str bytes)

@@ -203,8 +203,8 @@ tagged_record_read(struct reflist *r, struct reference *entry)
 	 * Some exports put a record's type last.  But if the last record had it
 	 * first, tags that come straight after that record belong to none.
 	 */
-	bool trailing =
-	    r->type_first && start.ptr[-1] == '\n' && start.ptr[-2] != '\n';
+	bool trailing = r->type_first &&
+	    !str_ends_ci(str_head(buf_str(&r->feed.text), r->feed.at), "\n\n");
 
 	fields_start(&r->fields, r->feed.line,
 	    str_head(start, str_find_byte(start, '\n')));
@@ -332,6 +332,8 @@ yaml_value_take(struct str *text, struct yaml_line y)
 		return str_make(value.ptr + 1, value.len - 2);
 	if (scan_byte(&value, '>') || scan_byte(&value, '|'))
 		scan_while(&value, "+-");
+	else
+		value.len = str_find(value, STR(" #")); /* a comment */
 	return value;
 }
 
@@ -496,7 +498,7 @@ element_open(struct str *text, struct element *e)
 {
 	char closer[64];
 
-	for (e->name.len = 0; e->name.len == 0 && text->len > 0;) {
+	for (e->name = STR(""); e->name.len == 0 && text->len > 0;) {
 		str_cut(text, '<');
 		e->name = scan_letters(text, "0123456789:_-");
 	}

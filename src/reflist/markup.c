@@ -326,6 +326,12 @@ glyph_spelling(char c)
 	return (uint8_t)c < COUNT(cork) ? cork[(uint8_t)c] : NULL;
 }
 
+static bool
+is_small(char c)
+{
+	return c >= 'a' && c <= 'z';
+}
+
 /*
  * What stands for the end of a line.  A hyphen there between small letters most
  * often divides a word, and is dropped; a catalog would not find
@@ -334,12 +340,14 @@ glyph_spelling(char c)
 static const char *
 line_end_skip(struct buf *words, struct str next)
 {
-	const char *end = words->len > 1 ? words->ptr + words->len : NULL;
+	struct str before = buf_str(words);
 
-	if (end == NULL || end[-1] != '-')
+	while (scan_suffix(&before, " "))
+		words->len--;
+	if (!scan_suffix(&before, "-") || str_ends_ci(before, " "))
 		return " ";
-	if (end[-2] >= 'a' && end[-2] <= 'z' && next.len > 0 &&
-	    next.ptr[0] >= 'a' && next.ptr[0] <= 'z')
+	if (before.len > 0 && is_small(before.ptr[before.len - 1]) &&
+	    next.len > 0 && is_small(next.ptr[0]))
 		words->len--;
 	return "";
 }

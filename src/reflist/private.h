@@ -422,7 +422,7 @@ bool text_is_bibliography_heading(struct str line);
 void markup_remove(struct buf *out, struct str text);
 
 /* The same for *s as far as end, or past it if a tag holds that place. */
-void markup_move(struct buf *out, struct str *s, const char *end);
+void markup_move(struct buf *words, struct str *s, const char *end);
 
 /* block.c and prose.c */
 
@@ -547,30 +547,30 @@ format_next list_next, table_next, bibtex_next, tagged_next, yaml_next,
 /* One file, being read. */
 struct reflist {
 	struct reader_options options;
-	bool references; /* the mode is READER_REFERENCES */
 	struct text_feed feed;
 	format_next *next; /* NULL until the format is recognised */
-	bool has_content;  /* it must give an entry, or fail */
-
 	struct fields fields;
-	/* Running text, or stray text in another format.  Its entries come
-	 * first. */
+	/* Running text, or stray text in another format.  It is given first. */
 	struct block block;
 
-	bool marked;     /* a list starts with LIST_MARK */
-	bool no_aliases; /* no line is an alias, but no other format fits */
+	/* What each format keeps from one entry to the next. */
+	struct prose prose;
 	struct csv_columns columns;
-	bool bare_cells;       /* the last table had a column of ids */
-	bool commented;        /* or one of comments */
 	struct bibtex *bibtex; /* NULL until a BibTeX item is met */
-	const struct tag_set *tags;
-	bool type_first; /* the last tagged record began with its type */
 	struct csl {
 		size_t arrays;  /* open around the items */
 		size_t wrapped; /* how deep in objects those arrays lie */
 		bool seen_object;
 	} csl;
-	struct prose prose;
+	const struct tag_set *tags;
+	bool type_first; /* the last tagged record began with its type */
+	bool marked;     /* a list starts with LIST_MARK */
+	bool no_aliases; /* no line is an alias, but no other format fits */
+	bool bare_cells; /* the last table had a column of ids */
+	bool commented;  /* or one of comments */
+
+	bool references;  /* the mode is READER_REFERENCES */
+	bool has_content; /* it must give an entry, or fail */
 };
 
 /*

@@ -244,12 +244,13 @@ reference_starts_inline(const struct cutter *c, size_t at)
 	struct marker next;
 
 	if (at <= c->year ||
-	    (c->own.mark != MARK_CITATION && c->byline.len == 0))
+	    (c->zone != ZONE_BIBLIOGRAPHY && c->own.len + c->byline.len == 0))
 		return false;
-	if (rest.ptr[0] == '[') {
+	if (rest.ptr[-1] != ';') {
 		next = marker_read(rest);
-		return next.number > 1 &&
-		    (c->own.number == 0 || next.number == c->own.number + 1) &&
+		return next.number > 1 && next.number < 1900 &&
+		    (c->own.number == 0 ? rest.ptr[0] == '['
+					: next.number == c->own.number + 1) &&
 		    byline_read(str_skip(rest, next.len)).people > 0;
 	}
 	rest = str_trim(str_limit(rest, ITEM_BYTES));
@@ -321,7 +322,10 @@ block_starts(const struct cutter *c, size_t at)
 	if ((*p == '<' || *p == '\\') && at > c->own.len &&
 	    markup_starts_block(c->own, str_skip(c->text, at), starts_line))
 		return true;
-	return (*p == '[' || p[-1] == ';') && reference_starts_inline(c, at);
+	return (*p == '[' || p[-1] == ';' ||
+		   (p[-1] == ' ' && ascii_is_digit(*p) &&
+		       c->own.mark == MARK_BULLET)) &&
+	    reference_starts_inline(c, at);
 }
 
 /* The length of the block, going by its layout. */

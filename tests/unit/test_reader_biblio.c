@@ -318,7 +318,7 @@ nested_yaml_belongs_to_its_item(void **state)
 	    "---\nreferences:\n- author:\n  - family: Example\n    given: Ada\n  - given: Bo\n    family: Sample\n  container-title: Notes\n  issued:\n  - year: 2020\n  page: 17\n  title: \"One of\n    them\"\n  volume: 4\n- title: >-\n    Two\n---\n",
 	    WORK "Two|||||0;");
 	assert_work(
-	    "one:\n  title: One of them\n  author:\n    - Example, Ada\n    - Sample, Bo\n  date: 2020-05\n  page: 17\n  parent:\n    title: Notes\n    volume: 4\n",
+	    "one:\n  title: One of them # read\n  author:\n    - Example, Ada\n    - Sample, Bo\n  date: 2020-05\n  page: 17\n  parent:\n    title: Notes\n    volume: 4\n",
 	    WORK);
 	assert_ids(
 	    "cff-version: 1.2.0\ntitle: Tool\nidentifiers:\n  - type: doi\n    value: 10.5555/tool\npreferred-citation:\n  title: One\n  abstract: After arXiv:2301.13062\n  url: https://arxiv.org/abs/2502.04063\nlicense: MIT\n",

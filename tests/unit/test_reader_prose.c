@@ -228,7 +228,7 @@ layout_is_no_part_of_a_title(void **state)
 	(void)state;
 	assert_texts("[1] One of\n12\n\fthem.\n[2] Two of\n\n13\n\n\fthem.\n",
 	    "|One of them.;|Two of them.;");
-	assert_texts("[1] Homo-\ngeneous Non-\nAbelian Things\n",
+	assert_texts("[1] Homo- \ngeneous Non-\nAbelian Things\n",
 	    "|Homogeneous Non-Abelian Things;");
 	assert_texts("- One of 2019\n- Two of 2020\n- Three of 2021\n",
 	    "|One of 2019;|Two of 2020;|Three of 2021;");
@@ -274,6 +274,9 @@ static void
 one_line_may_hold_several_references(void **state)
 {
 	(void)state;
+	assert_texts(
+	    "1. Example A. One of them. 2020;2:3. 2. Sample B. Two of them. 2021.\n",
+	    "|Example A. One of them. 2020;2:3.;|Sample B. Two of them. 2021.;");
 	assert_texts(
 	    "[1] A. Example, J. Things 1, 2 (2020); B. Sample, J. Things 3, 4 (2021). [2] C. Other, Rings of [3] Atoms (2022).\n",
 	    "|A. Example, J. Things 1, 2 (2020);;|B. Sample, J. Things 3, 4 (2021).;|C. Other, Rings of\n3] Atoms (2022).;");
