@@ -280,22 +280,9 @@ body_occurs(struct str body, struct str words, bool abbreviated)
 struct tally {
 	size_t score;     /* the kinships of the cited people, added up */
 	size_t strangers; /* cited people who are none of the known */
-	size_t whole;     /* cited people who are known by more than initials */
-	bool same_body;   /* a cited collective is known, or the reverse */
+
+	bool same_body; /* a cited collective is known, or the reverse */
 };
-
-static bool
-has_whole_given_name(struct author author)
-{
-	struct str given =
-	    str_head(author.all, author.all.len - author.family.len);
-	struct str word;
-
-	while (str_next_word(&given, &word))
-		if (word.len > 1)
-			return true;
-	return false;
-}
 
 static struct tally
 authors_tally(const struct authors *cited, const struct authors *known)
@@ -322,7 +309,6 @@ authors_tally(const struct authors *cited, const struct authors *known)
 		}
 		tally.score += best;
 		tally.strangers += !ours.collective && best == KIN_NONE;
-		tally.whole += best == KIN_SAME && has_whole_given_name(ours);
 	}
 	return tally;
 }
@@ -373,7 +359,7 @@ authors_grade(const struct authors *cited, const struct authors *known)
 		match.evidence = PEOPLE_MOST;
 	} else if (cited->people > 0 && known->people > 0) {
 		match.evidence = people_grade(cited, known, &tally);
-		match.is_slight = tally.score <= KIN_SAME && tally.whole == 0;
+		match.is_slight = tally.score <= KIN_SAME;
 	} else if (cited->people < cited->count &&
 	    known->people < known->count) {
 		match.evidence = PEOPLE_OTHER; /* two collaborations */

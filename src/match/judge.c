@@ -246,9 +246,9 @@ numbers_agree(const struct numbers *cited, const struct numbers *known)
 	return false;
 }
 
-/* Where in text the volume and page of place end, or NULL if they are not. */
-static const char *
-page_find(struct str text, unsigned year, struct str place, bool has_ranges)
+/* Whether text has the volume and page that place ends in. */
+static bool
+page_occurs(struct str text, unsigned year, struct str place, bool has_ranges)
 {
 	struct numbers known = { .cited_year = year }, before = { 0 },
 		       cited = { 0 };
@@ -258,65 +258,45 @@ page_find(struct str text, unsigned year, struct str place, bool has_ranges)
 		before = known;
 	/* The year may come after the page. */
 	if (known.last[0] == known.year &&
-	    (year == 0 || years_are_near(known.last[0], year)))
+	    (year == 0 || years_are_near(known.year, year)))
 		memcpy(known.last, before.last, sizeof(known.last));
 	while (known.last[1] != 0 && numbers_next(&cited, &text, true))
 		if (numbers_agree(&cited, &known))
-			return text.ptr;
-	return NULL;
-}
-
-/* The same, for any of the places that are known for work. */
-static const char *
-work_find_page(const struct work *work, struct str text, unsigned year)
-{
-	struct str dois = work->dois, doi;
-	struct buf place = { 0 };
-	const char *end = page_find(text, year, work->journal_ref, true);
-
-	while (end == NULL && str_next_word(&dois, &doi)) {
-		str_cut(&doi, '/');
-		end = page_find(text, year, doi, false);
-	}
-	if (end == NULL && work->volume.len > 0) {
-		buf_printf(&place, "%.*s %.*s", STR_ARG(work->volume),
-		    STR_ARG(work->pages));
-		end = page_find(text, year, buf_str(&place), true);
-		buf_free(&place);
-	}
-	return end;
+			return true;
+	return false;
 }
 
 static bool
-page_agrees(struct judgement *j, const struct reference *reference,
-    const struct work *work)
+page_agrees(const struct reference *reference, const struct work *work)
 {
-	struct buf place = { 0 };
-	const char *start = j->passage.ptr, *end;
+	struct buf cited = { 0 }, known = { 0 };
+	struct str text, dois = work->dois, doi;
+	bool agrees;
 
-	if (reference->volume.len > 0 && reference->pages.len > 0) {
-		buf_printf(&place, "%.*s %.*s", STR_ARG(reference->volume),
-		    STR_ARG(reference->pages));
-		end = work_find_page(work, buf_str(&place), reference->year);
-		buf_free(&place);
-		return end != NULL;
+	buf_printf(&cited, "%.*s %.*s", STR_ARG(reference->volume),
+	    STR_ARG(reference->pages));
+	buf_printf(
+	    &known, "%.*s %.*s", STR_ARG(work->volume), STR_ARG(work->pages));
+	text = is_running_text(reference) && !reference->is_mention
+	    ? reference->text
+	    : buf_str(&cited);
+	agrees = page_occurs(text, reference->year, buf_str(&known), true) ||
+	    page_occurs(text, reference->year, work->journal_ref, true);
+	while (!agrees && str_next_word(&dois, &doi)) {
+		str_cut(&doi, '/');
+		agrees = page_occurs(text, reference->year, doi, false);
 	}
-	if (!is_running_text(reference) || reference->is_mention)
-		return false;
-	end = work_find_page(work, reference->text, reference->year);
-	if (start == NULL)
-		start = reference->text.ptr;
-	if (end != NULL && end > start + j->passage.len)
-		j->passage = str_make(start, (size_t)(end - start));
-	return end != NULL;
+	buf_free(&cited);
+	buf_free(&known);
+	return agrees;
 }
 
 static enum place_evidence
-place_compare(struct judgement *j, const struct reference *reference,
+place_compare(const struct judgement *j, const struct reference *reference,
     const struct work *work)
 {
 	enum place_evidence place = doi_agrees(reference, work) ? PLACE_DOI
-	    : page_agrees(j, reference, work)                   ? PLACE_PAGE
+	    : page_agrees(reference, work)                      ? PLACE_PAGE
 								: PLACE_UNKNOWN;
 
 	/* On arXiv, a comment often lists the place of its subject. */

@@ -106,7 +106,7 @@ struct judgement {
 	struct str cited_title;
 	/*
 	 * The part of running text that matches, from the first author to the
-	 * end of the title or of the page number.  Absent if neither is there.
+	 * end of the title.  Absent if the title is not there.
 	 */
 	struct str passage;
 };

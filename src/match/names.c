@@ -7,6 +7,7 @@
 #include "match/names.h"
 #include "alias/scan.h"
 #include "base/text.h"
+#include "match/private.h"
 #include "match/words.h"
 #include "tex/tex.h"
 
@@ -18,7 +19,8 @@ struct words {
 	size_t count;
 };
 
-bool
+/* Whether word is Jr, III or the like. */
+static bool
 name_is_suffix(struct str word)
 {
 	if (str_ends_ci(word, "."))
@@ -342,7 +344,7 @@ field_end(struct name_splitter *s)
  * Removes phrase from the start of *rest if no letter or hyphen continues it.
  */
 static bool
-phrase_take(struct str *rest, const char *phrase)
+phrase_skip(struct str *rest, const char *phrase)
 {
 	struct str after = *rest;
 
@@ -359,7 +361,7 @@ joins_collaborations(struct str rest)
 {
 	struct str tail;
 
-	if (!phrase_take(&rest, "and"))
+	if (!phrase_skip(&rest, "and"))
 		return false;
 	tail = str_trim(scan_until(&rest, ",;:("));
 	return str_ends_ci(tail, " collaborations") && words_count(tail) <= 3 &&
@@ -368,7 +370,7 @@ joins_collaborations(struct str rest)
 
 /* Reads the words that end a name, if *rest starts with such. */
 static bool
-joiner_take(struct name_splitter *s, struct str *rest)
+joiner_read(struct name_splitter *s, struct str *rest)
 {
 	static const char *const joiners[] = { "and", "&", "\\&", "&amp;",
 		"for the", "on behalf of the", "on behalf of" };
@@ -377,13 +379,13 @@ joiner_take(struct name_splitter *s, struct str *rest)
 	struct str from = *rest;
 
 	for (size_t i = 0; i < COUNT(joiners); i++) {
-		if (phrase_take(rest, joiners[i])) {
+		if (phrase_skip(rest, joiners[i])) {
 			field_end(s);
 			return true;
 		}
 	}
 	for (size_t i = 0; i < COUNT(others); i++) {
-		if (phrase_take(rest, others[i])) {
+		if (phrase_skip(rest, others[i])) {
 			field_end(s);
 			buf_add(
 			    &s->field, str_head(from, from.len - rest->len));
@@ -431,7 +433,7 @@ starts_full_name(struct str text)
 
 			return rest.len > 0 &&
 			    strchr(",;([$", rest.ptr[0]) == NULL &&
-			    !phrase_take(&rest, "and");
+			    !phrase_skip(&rest, "and");
 		}
 	}
 	return false;
@@ -471,7 +473,7 @@ splitter_step(struct name_splitter *s, struct str *rest)
 	char c = rest->ptr[0];
 
 	if ((s->field.len == 0 || s->field.ptr[s->field.len - 1] == ' ') &&
-	    !joins_collaborations(*rest) && joiner_take(s, rest))
+	    !joins_collaborations(*rest) && joiner_read(s, rest))
 		return;
 	if (c == ',' || c == ';' || c == ':') {
 		field_end(s);
@@ -586,7 +588,7 @@ has_and(struct str s)
 
 /* Removes the next piece of the signed line, with any "Jr." that follows. */
 static struct str
-piece_take(struct str *line)
+piece_next(struct str *line)
 {
 	struct str piece = str_trim(str_cut(line, ',')), rest = *line, next;
 
@@ -610,7 +612,7 @@ names_each_signed(struct str line, name_visit *visit, void *context)
 	for (struct str rest = line; brackets && rest.len > 0;)
 		piece_outside(str_cut(&rest, ','), &broken);
 	while (line.len > 0) {
-		struct str piece = piece_take(&line);
+		struct str piece = piece_next(&line);
 
 		if (plain &&
 		    (piece.len > 1 || (piece.len > 0 && piece.ptr[0] != ':')))

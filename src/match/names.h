@@ -42,21 +42,6 @@ struct name {
 void name_parse(struct name *name, struct str written);
 void name_free(struct name *name);
 
-/* Whether word is Jr, III or the like. */
-bool name_is_suffix(struct str word);
-
-/* Whether word is "van", "de" or the like. */
-bool name_is_particle(struct str word);
-
-/* Whether word marks a body of people, or would split a name in BibTeX. */
-bool name_is_collective(struct str word);
-
-/* Whether word is "J.", "J.-P." or "JP". */
-bool name_is_initials(struct str word);
-
-/* Whether a name ends in initials, as "Ash A. B." and "Ash AB" do. */
-bool name_has_initials_last(struct str written);
-
 /* Whether two of arXiv's lines have the same family names, in any order. */
 bool authors_match(struct str a, struct str b);
 

@@ -5,22 +5,17 @@
  * the title that is sought spares us a rule for each style of citation.
  *
  * Only if the title is not there do we guess which run is the text's own.  A
- * wrong guess can cost a suggestion or raise a mismatch, but binds nothing.
+ * wrong guess can cost a suggestion or raise a mismatch, but binds only if it
+ * is the work's title less a subtitle or a tag.
  */
 
 #include <utf8proc.h>
 
 #include "alias/scan.h"
 #include "base/text.h"
-#include "match/names.h"
+
 #include "match/private.h"
 #include "match/words.h"
-
-/* No title has more phrases. */
-#define MAX_RUN 24
-
-/* A run this similar to a title is meant as it, wherever the run stands. */
-#define EVIDENT_SIMILARITY 65
 
 /* Fewer words than this are as likely a name or a venue as a title. */
 #define TITLE_WORDS 3
@@ -48,7 +43,6 @@ struct phrase {
 	bool capital;           /* its first word has a capital letter */
 	bool names;    /* by its case it could be "Ann van Ash and B" */
 	bool initials; /* it ends as only a name does: "Ash B", "et al" */
-	size_t shared; /* letters in those of its words that the title has */
 };
 
 struct phrases {
@@ -92,6 +86,9 @@ mark_scan(struct str *s)
 	*s = str_skip(*s, 1);
 	if (scan_is_in(c, "()[]"))
 		return scan_is_in(c, "([") ? MARK_OPEN : MARK_CLOSE;
+	/* A question may end a title, or be followed by its subtitle. */
+	if (c == '?')
+		return MARK_STOP | MARK_COLON;
 	return c == ':'           ? MARK_COLON
 	    : scan_is_in(c, ",;") ? MARK_COMMA
 				  : MARK_STOP;
@@ -207,10 +204,13 @@ phrase_add(struct phrases *list, struct str text, unsigned *marks)
 static struct str
 run_text(const struct phrases *list, struct run run)
 {
-	struct str last = list->at[run.end - 1].text;
-	const char *start = list->at[run.first].text.ptr;
-	struct str text =
-	    str_make(start, (size_t)(last.ptr - start) + last.len);
+	struct str text, last;
+
+	if (run.end == 0)
+		return STR_NONE;
+	text = list->at[run.first].text;
+	last = list->at[run.end - 1].text;
+	text.len = (size_t)(last.ptr - text.ptr) + last.len;
 
 	/* Markdown's emphasis.  A star that nothing opened is that of "A*". */
 	while (str_take_ci(&text, "*"))
@@ -481,7 +481,7 @@ run_extend(const struct phrases *list, size_t first)
 		enders |= list->names_end == 0 || before & MARK_COMMA
 		    ? MARK_STOP | MARK_COMMA | MARK_OPEN
 		    : MARK_STOP;
-	for (; run.end < list->count && run.end - first < MAX_RUN; run.end++) {
+	for (; run.end < list->count; run.end++) {
 		const struct phrase *last = &list->at[run.end - 1];
 
 		if ((last->after & enders || phrase_is_number(list, run.end) ||
@@ -493,11 +493,12 @@ run_extend(const struct phrases *list, size_t first)
 	return run;
 }
 
-/* A title is in quotes, or else follows the authors.  It may be empty. */
+/* A title comes first, or else follows the authors.  It may be empty. */
 static struct run
 title_guess(const struct phrases *list)
 {
 	size_t expected = list->names_end;
+	struct run run;
 
 	/* A short name may come first, as in a row of a table. */
 	if (expected == 0 && list->count > 1 &&
@@ -506,18 +507,9 @@ title_guess(const struct phrases *list)
 		expected++;
 	while (expected < list->count && phrase_is_aside(list, expected))
 		expected++;
-	for (size_t i = 0; i < list->count; i++) {
-		struct run run;
-
-		if (i != expected &&
-		    !(list->at[i].before & MARK_QUOTE && is_boundary(list, i)))
-			continue;
-		run = run_extend(list, i);
-		if ((i == expected ||
-			list->at[run.end - 1].after & MARK_QUOTE) &&
-		    run_is_title(list, run))
-			return run;
-	}
+	if (expected < list->count &&
+	    run_is_title(list, run = run_extend(list, expected)))
+		return run;
 	return (struct run){ 0, 0 };
 }
 
@@ -525,11 +517,9 @@ struct str
 passage_guess_title(struct str text)
 {
 	struct phrases list;
-	struct run run;
 
 	phrases_read(&list, text);
-	run = title_guess(&list);
-	text = run.end > 0 ? run_text(&list, run) : STR_NONE;
+	text = run_text(&list, title_guess(&list));
 	phrases_free(&list);
 	return text;
 }
@@ -560,51 +550,26 @@ letters_occur(const struct phrases *list, struct str letters)
 	return false;
 }
 
-/* The percentage of letters that run shares with a title; 101 if it is it. */
-static size_t
-run_weigh(const struct phrases *list, struct run run, struct str letters)
-{
-	struct str words = run_words(list, run);
-	size_t shared = 0;
-
-	if (letters_span(words, letters) == words.len)
-		return 101;
-	for (size_t i = run.first; i < run.end; i++)
-		shared += list->at[i].shared;
-	return 200 * (shared < letters.len ? shared : letters.len) /
-	    (words.len - words_count(words) + 1 + letters.len);
-}
-
-/* The run between two boundaries that is most like a title's letters. */
+/* The first run between two boundaries that spells letters.  It may be empty.
+ */
 static struct run
-run_find(struct phrases *list, struct str letters)
+run_find(const struct phrases *list, struct str letters)
 {
-	struct run best = { 0, 0 }, run;
-	size_t most = 0, weight;
+	for (struct run run = { 0, 0 }; run.first < list->count; run.first++) {
+		const struct phrase *first = &list->at[run.first];
+		size_t end = first->start +
+		    letters_span(str_skip(buf_str(&list->folded), first->start),
+			letters);
 
-	for (size_t i = 0; i < list->count; i++) {
-		struct str rest = phrase_words(list, i), word;
-
-		while (str_next_word(&rest, &word))
-			if (word.len > 1 &&
-			    str_find(letters, word) < letters.len)
-				list->at[i].shared += word.len;
+		run.end = run.first + 1;
+		while (list->at[run.end - 1].end < end)
+			run.end++;
+		if (list->at[run.end - 1].end == end &&
+		    first->before != MARK_CAPITAL &&
+		    is_boundary(list, run.first) && is_boundary(list, run.end))
+			return run;
 	}
-	for (run.first = 0; run.first < list->count; run.first++) {
-		if (list->at[run.first].before == MARK_CAPITAL ||
-		    !is_boundary(list, run.first))
-			continue;
-		for (run.end = run.first + 1;
-		     run.end <= list->count && run.end - run.first <= MAX_RUN &&
-		     run_words(list, run).len < 4 * letters.len + 100;
-		     run.end++)
-			if ((weight = run_weigh(list, run, letters)) > most &&
-			    is_boundary(list, run.end)) {
-				most = weight;
-				best = run;
-			}
-	}
-	return best;
+	return (struct run){ 0, 0 };
 }
 
 /* The list of people that stands before a title, and any aside between them. */
@@ -622,26 +587,16 @@ names_before(const struct phrases *list, size_t title)
 	return run_is_people(list, run) ? run : (struct run){ 0, 0 };
 }
 
-/* Compares title with the run that is meant as it, and returns that run. */
+/* The run that is the text's own title: the one that is sought, or a guess. */
 static struct run
-title_find(struct judgement *j, struct phrases *list, struct str title,
-    struct str letters)
+title_find(const struct phrases *list, struct str letters)
 {
 	struct run run = run_find(list, letters), guess = title_guess(list);
 	/* After another title, with no authors of its own, it is a venue. */
 	bool is_venue = list->names_end > 0 && guess.end > 0 &&
 	    run.first >= guess.end && names_before(list, run.first).end == 0;
 
-	if (run.end > 0 && !is_venue) {
-		title_weigh(j, run_text(list, run), title);
-		if ((run.first == guess.first && run.end == guess.end) ||
-		    j->title == TITLE_SAME ||
-		    (j->similarity >= EVIDENT_SIMILARITY &&
-			!run_has_volume(list, run)))
-			return run;
-	}
-	title_weigh(j, guess.end > 0 ? run_text(list, guess) : STR_NONE, title);
-	return guess;
+	return run.end > 0 && !is_venue ? run : guess;
 }
 
 /* Looks for the known people in the words outside the title. */
@@ -711,21 +666,15 @@ static struct people_match
 people_find(
     struct phrases *list, struct run names, struct run title, struct str known)
 {
-	struct buf *plain = &list->plain;
 	struct people_match match;
-	size_t len = 0;
 
 	if (names.end == 0)
 		return people_seek(list, title, known);
-	plain->len = 0;
-	words_add_plain(plain, run_text(list, names));
-	/* A hyphen before a small letter was left by the end of a line. */
-	for (size_t i = 0; i < plain->len; i++)
-		if (plain->ptr[i] != '-' || i + 1 == plain->len ||
-		    plain->ptr[i + 1] < 'a' || plain->ptr[i + 1] > 'z')
-			plain->ptr[len++] = plain->ptr[i];
-	match = people_compare(str_head(buf_str(plain), len),
-	    title.end > 0 ? PEOPLE_COMPARED : 1, known);
+	/* Here braces only choose a font, and hold no name together. */
+	list->plain.len = 0;
+	words_add_plain(&list->plain, run_text(list, names));
+	match = people_compare(
+	    buf_str(&list->plain), title.end > 0 ? PEOPLE_COMPARED : 1, known);
 	/* As in "A. Ash et al. (ELK)", for a paper that ELK signed. */
 	if (match.evidence == PEOPLE_UNKNOWN &&
 	    people_seek(list, title, known).evidence == PEOPLE_MOST)
@@ -748,7 +697,12 @@ passage_compare(struct judgement *j, const struct reference *reference,
 	for (struct str rest = buf_str(&words); rest.len > 0;)
 		buf_add(&letters, str_cut(&rest, ' '));
 	if (!reference->is_mention)
-		run = title_find(j, &list, title, buf_str(&letters));
+		run = title_find(&list, buf_str(&letters));
+	title_weigh(j, run_text(&list, run), title);
+	/* A subtitle is not left off if another one follows. */
+	if (j->title == TITLE_SHORTENED &&
+	    list.at[run.end - 1].after & MARK_COLON)
+		j->title = TITLE_CONTAINED;
 	if (j->title < TITLE_CONTAINED && j->title != TITLE_OF_SERIES &&
 	    letters_occur(&list, buf_str(&letters)))
 		j->title = TITLE_CONTAINED;

@@ -17,9 +17,21 @@ size_t title_count_topical(struct str title);
 /* Whether folded words start with "II", "Part 2" or the like. */
 bool title_starts_numbered(struct str folded);
 
+/* Whether word is "van", "de" or the like. */
+bool name_is_particle(struct str word);
+
+/* Whether word marks a body of people, or would split a name in BibTeX. */
+bool name_is_collective(struct str word);
+
+/* Whether word is "J.", "J.-P." or "JP". */
+bool name_is_initials(struct str word);
+
+/* Whether a name ends in initials, as "Ash A. B." and "Ash AB" do. */
+bool name_has_initials_last(struct str written);
+
 struct people_match {
 	enum people_evidence evidence;
-	/* All that agrees is one family name, and perhaps initials. */
+	/* It rests on a single name. */
 	bool is_slight;
 };
 

@@ -23,7 +23,7 @@
  * with, and returns the marks, encoded.  A tilde may be a space or a sign.
  */
 static uint64_t
-marks_take(struct str *key, bool *tilde)
+marks_skip(struct str *key, bool *tilde)
 {
 	uint64_t marks = 0;
 
@@ -40,59 +40,42 @@ marks_take(struct str *key, bool *tilde)
 	return marks;
 }
 
-static bool
-sign_take(struct str *key, char sign)
-{
-	bool found = key->len > 0 && key->ptr[0] == sign;
-
-	*key = str_skip(*key, found);
-	return found;
-}
-
 /*
- * Removes the key of title from the start of the key *text, if it is there.
- * Marks that only one has are formatting that the other lost, so RuO2 is
+ * Marks that only one key has are formatting that the other lost, so RuO2 is
  * RuO$_2$; marks that both have must be equal, so $x^2$ is not $x_2$.
  */
 static bool
-key_take(struct str *text, struct str title)
+keys_match(struct str a, struct str b)
 {
-	while (title.len > 0) {
-		struct str rest = *text;
-		bool text_tilde, title_tilde;
-		uint64_t ours = marks_take(&title, &title_tilde);
-		uint64_t theirs = marks_take(&rest, &text_tilde);
+	for (;;) {
+		bool a_tilde, b_tilde;
+		uint64_t ours = marks_skip(&a, &a_tilde),
+			 theirs = marks_skip(&b, &b_tilde);
 
 		if (ours != theirs && ours != 0 && theirs != 0)
 			return false;
-		if (title.len == 0)
-			break;
-		if (!(text_tilde && sign_take(&title, SIGN_ABOUT)) &&
-		    !(title_tilde && sign_take(&rest, SIGN_ABOUT))) {
-			if (!sign_take(&rest, title.ptr[0]))
-				return false;
-			title = str_skip(title, 1);
-		}
-		*text = rest;
+		if ((a_tilde && scan_byte(&b, SIGN_ABOUT)) ||
+		    (b_tilde && scan_byte(&a, SIGN_ABOUT)))
+			continue;
+		if (a.len == 0 || b.len == 0)
+			return a.len == b.len;
+		if (scan_count(&a, 1).ptr[0] != scan_count(&b, 1).ptr[0])
+			return false;
 	}
-	return true;
 }
 
 static bool
-keys_equal(struct str a, struct str b, bool again)
+titles_fold_alike(struct str a, struct str b, bool again)
 {
 	struct buf first = { 0 }, second = { 0 };
-	struct str rest;
-	bool equal, tilde;
+	bool equal;
 
 	words_fold_signs(&first, a, again);
 	words_fold_signs(&second, b, again);
-	rest = buf_str(&first);
-	equal = key_take(&rest, buf_str(&second));
-	marks_take(&rest, &tilde);
+	equal = keys_match(buf_str(&first), buf_str(&second));
 	buf_free(&first);
 	buf_free(&second);
-	return equal && rest.len == 0;
+	return equal;
 }
 
 /* Whether escaped is title, as written or once its escapes are undone. */
@@ -106,8 +89,8 @@ escaped_matches(struct str escaped, struct str title)
 	    str_find_byte(escaped, '&') == escaped.len)
 		return false;
 	tex_to_unicode(&once, escaped);
-	equal = keys_equal(escaped, title, false) ||
-	    keys_equal(buf_str(&once), title, false);
+	equal = titles_fold_alike(escaped, title, false) ||
+	    titles_fold_alike(buf_str(&once), title, false);
 	buf_free(&once);
 	return equal;
 }
@@ -115,7 +98,7 @@ escaped_matches(struct str escaped, struct str title)
 bool
 title_matches(struct str a, struct str b)
 {
-	return str_eq(a, b) || keys_equal(a, b, true) ||
+	return str_eq(a, b) || titles_fold_alike(a, b, true) ||
 	    escaped_matches(a, b) || escaped_matches(b, a);
 }
 

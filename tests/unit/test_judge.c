@@ -364,6 +364,30 @@ running_text_is_bound_only_by_a_whole_title(void **state)
 }
 
 static void
+a_subtitle_may_be_left_off_but_not_changed(void **state)
+{
+	struct work work =
+	    work_make("\"Old Knots Hold\": Why Ships Sink", AUTHORS);
+
+	(void)state;
+	assert_int_equal(
+	    text_judge("A. Ash, B. Birch. Old knots hold. 2025.", &work)
+		.likeness,
+	    SAME);
+	assert_int_equal(
+	    text_judge(
+		"A. Ash, B. Birch. \"Old knots hold\": why ships sail.", &work)
+		.likeness,
+	    SIMILAR);
+	work.title = STR("Do Old Knots Hold? Why Ships Sink");
+	assert_int_equal(
+	    text_judge(
+		"A. Ash, B. Birch. Do old knots hold? Why ships sail.", &work)
+		.likeness,
+	    SIMILAR);
+}
+
+static void
 invented_authors_are_caught_in_running_text(void **state)
 {
 	static const char *const rows[] = {
@@ -623,6 +647,7 @@ static const struct CMUnitTest tests[] = {
 	cmocka_unit_test(a_catalogs_work_is_judged_too),
 	cmocka_unit_test(a_doi_counts_whoever_lists_it),
 	cmocka_unit_test(running_text_is_bound_only_by_a_whole_title),
+	cmocka_unit_test(a_subtitle_may_be_left_off_but_not_changed),
 	cmocka_unit_test(invented_authors_are_caught_in_running_text),
 	cmocka_unit_test(a_place_stands_in_for_the_title),
 	cmocka_unit_test(the_passage_shows_where_a_second_reference_starts),
