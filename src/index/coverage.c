@@ -211,25 +211,22 @@ coverage_save(
 }
 
 enum status
-coverage_import(struct index *index, struct index_load *load,
-    struct str encoded, uint64_t epoch, bool was_loaded, struct error *err)
+coverage_import(struct coverage *c, const struct mirror_entries *entries,
+    struct index_load *load, struct error *err)
 {
-	struct coverage c;
-	enum status status;
-	int64_t own;
-	bool mixed;
+	bool sole_origin = !entries->join_others || c->mirror == entries->epoch;
+	int64_t own = c->snapshot;
 
-	coverage_read(index, &c);
-	own = c.snapshot;
-	mixed = was_loaded && c.mirror != epoch;
-	coverage_decode(&c, encoded);
-	/* Only the earlier time holds for papers from two origins. */
-	if (mixed && own < c.snapshot)
-		c.snapshot = own;
-	c.mirror = mixed ? 0 : epoch;
-	status = coverage_save(&c, load, err);
-	coverage_free(&c);
-	return status;
+	coverage_decode(c, entries->coverage);
+	/*
+	 * The mirror's date replaces an earlier one only if every paper here is
+	 * the mirror's.  It replaces a later one only if the mirror has added
+	 * a paper of which that date says nothing.
+	 */
+	if (c->snapshot > own ? !sole_origin : !entries->add_older)
+		c->snapshot = own;
+	c->mirror = sole_origin ? entries->epoch : 0;
+	return coverage_save(c, load, err);
 }
 
 void

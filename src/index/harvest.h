@@ -39,14 +39,19 @@ int64_t coverage_until(const struct coverage *coverage);
 /* Appends coverage in the form that is stored, and that a mirror carries. */
 void coverage_encode(const struct coverage *coverage, struct buf *out);
 
-/*
- * Records that load has been given entries of a mirror's index.  encoded is
- * that index's coverage, or empty unless the local index now has all of its
- * entries. It need not be trusted.  Call this before index_load_end. was_loaded
- * is what index_is_loaded said before the first entry was added.
- */
-enum status coverage_import(struct index *index, struct index_load *load,
-    struct str encoded, uint64_t epoch, bool was_loaded, struct error *err);
+/* What a load has been given of a mirror's index. */
+struct mirror_entries {
+	uint64_t epoch;
+	/* That index's, untrusted.  Empty unless all its entries have come. */
+	struct str coverage;
+	bool join_others; /* the local index was already loaded */
+	bool add_older;   /* a new paper is dated before the local snapshot */
+};
+
+/* Updates and saves coverage.  Call it before index_load_end. */
+enum status coverage_import(struct coverage *coverage,
+    const struct mirror_entries *entries, struct index_load *load,
+    struct error *err);
 
 /* For harvest.c and snapshot_load.c.  set is empty for all of arXiv. */
 void coverage_add_list(

@@ -92,9 +92,10 @@ paper_export(struct str id, struct str value, void *arg)
 }
 
 /*
- * A link shows what its user looked up.  So a failed look-up is exported only
- * if it corrects an earlier answer, which clients may hold; and an export of
- * some papers carries only the answers that name, or used to name, those alone.
+ * A link shows what its user looked up.  So one that concerns no arXiv paper
+ * is exported only if it tells of a retraction, or corrects an earlier answer,
+ * which clients may hold.  An export of some papers carries only the answers
+ * that name, or used to name, those alone.
  */
 static bool
 link_is_exported(const struct link *link, const struct strmap *papers)
@@ -102,7 +103,7 @@ link_is_exported(const struct link *link, const struct strmap *papers)
 	if (papers != NULL)
 		return all_are_among(link->papers, papers) ||
 		    all_are_among(link->replaced, papers);
-	return link->arxiv.len > 0 || link->title.len > 0 || link->retracted ||
+	return link->arxiv.len > 0 || link->papers.len > 0 || link->retracted ||
 	    link->replaced.ptr != NULL;
 }
 
@@ -184,12 +185,17 @@ paper_import(struct index_import *import, struct str id, struct str value,
 {
 	int64_t now = timestamp_now();
 	struct index_entry entry;
+	struct paper known;
 
 	if (!index_entry_decode(id, value, &entry) ||
 	    !paper_is_plausible(&entry.paper))
 		return malformed(err, "a paper cannot be read");
 	if (entry.paper.updated > now + DAY)
 		entry.paper.updated = now - now % DAY;
+	if (!import->adds_older && !entry.paper.deleted &&
+	    entry.paper.updated < import->snapshot)
+		import->adds_older = index_get(import->index, id, &known,
+					 &import->value, err) != STATUS_OK;
 	return index_load_add(import->load, &entry.paper, err);
 }
 

@@ -40,9 +40,13 @@ struct index_export {
 enum status index_export(
     struct index *index, const struct index_export *export, struct error *err);
 
-/* Merges one untrusted stream into a load.  Set load, and zero the rest. */
+/* Merges one untrusted stream into a load.  Set the first three members. */
 struct index_import {
+	struct index *index;
 	struct index_load *load;
+	int64_t snapshot; /* that of the index's own coverage */
+
+	bool adds_older;     /* the stream had a new paper dated before that */
 	struct buf coverage; /* that the stream carried; the caller frees it */
 
 	struct buf input; /* what is not yet a whole record */

@@ -387,7 +387,7 @@ index_file_is_wanted(const struct session *s, const struct manifest_file *file)
 /*
  * Loads the wanted files in order, up to the first that fails, and appends to
  * loaded the digest of each that the index now has.  The mirror's coverage
- * holds here only once all have come: until then the index claims none.
+ * counts here only once all have come.
  */
 static enum status
 index_files_load(struct session *s, struct index_load *load, struct buf *loaded,
@@ -395,29 +395,36 @@ index_files_load(struct session *s, struct index_load *load, struct buf *loaded,
 {
 	const struct manifest_list *list = &s->manifest.index;
 	struct index *index = s->sync->store->index;
-	bool was_loaded = index_is_loaded(index);
-	struct buf coverage = { 0 };
+	struct mirror_entries entries = { .epoch = mark_number(
+					      &list->files[0], 0, EPOCH_DIGITS),
+		.join_others = index_is_loaded(index) };
+	struct coverage own;
+	struct buf theirs = { 0 };
 	enum status status = STATUS_OK;
 	struct error ignored; /* the end of the load reports it */
 
+	coverage_read(index, &own);
 	for (size_t i = 0; status == STATUS_OK && i < list->count; i++) {
-		struct index_import import = { .load = load };
+		struct index_import import = {
+			.index = index, .load = load, .snapshot = own.snapshot
+		};
 
 		if (index_file_is_wanted(s, &list->files[i])) {
 			status =
 			    index_file_load(s, &list->files[i], &import, err);
 			s->sync->index_files += status == STATUS_OK;
-			buf_free(&coverage);
-			coverage = import.coverage;
 		}
 		if (status == STATUS_OK)
 			buf_add(loaded, file_digest(&list->files[i]));
+		if (import.coverage.len > 0)
+			buf_set(&theirs, buf_str(&import.coverage));
+		entries.add_older |= import.adds_older;
+		buf_free(&import.coverage);
 	}
-	coverage_import(index, load,
-	    status == STATUS_OK ? buf_str(&coverage) : STR(""),
-	    mark_number(&list->files[0], 0, EPOCH_DIGITS), was_loaded,
-	    &ignored);
-	buf_free(&coverage);
+	entries.coverage = status == STATUS_OK ? buf_str(&theirs) : STR("");
+	coverage_import(&own, &entries, load, &ignored);
+	coverage_free(&own);
+	buf_free(&theirs);
 	return status;
 }
 

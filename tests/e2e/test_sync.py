@@ -549,7 +549,8 @@ def test_export_of_named_papers_says_nothing_of_others(pith, lab, client, catalo
 
 def test_failed_look_up_is_not_exported(pith, lab, catalog):
     pith.index(*papers(1))
-    pith("resolve", "10.5555/unknown", code=1)
+    catalog.add(make_paper(7), "10.5555/not.on.arxiv", on_arxiv=False)
+    pith("resolve", "10.5555/unknown", "10.5555/not.on.arxiv", code=1)
     export(pith, *papers(1))
     assert [key for kind, key, _ in lab.index_records() if kind == 2] == []
 
@@ -584,3 +585,25 @@ def test_part_of_an_index_is_complete_up_to_no_day(pith, lab, client, gap):
     client("sync", "--index")
     assert client.row("cache", "stats")["index_papers"] > 0
     assert complete_to(client) == "" != complete_to(pith)
+
+
+def test_sync_that_adds_no_paper_keeps_the_day(pith, lab, client):
+    dated = [paper.but(updated="2026-02-01") for paper in papers(50)]
+    for side in (pith, client):
+        side.index(*dated)
+    harm.store(pith, dated[:1])
+    pith("export", "--packs", "lab", dated[0].id, code=0)
+    client("sync", "--index", code=0)
+    assert complete_to(client) == "2026-02-01"
+    export(pith)
+    lab.paths("index")[0].unlink()
+    assert client("sync", "--index").code != 0
+    assert complete_to(client) == "2026-02-01"
+
+
+def test_older_paper_from_a_mirror_puts_the_day_back(pith, lab, client):
+    client.index(make_paper(1, updated="2026-02-01"))
+    pith.index(make_paper(2, updated="2025-03-01"))
+    export(pith)
+    client("sync", "--index", code=0)
+    assert complete_to(client) == "2025-03-01"

@@ -157,14 +157,18 @@ mirror_add(struct index *index, uint64_t epoch, int64_t time, bool was_loaded)
 {
 	struct coverage c = { .snapshot = time };
 	struct buf encoded = { 0 };
+	struct mirror_entries entries = {
+		.epoch = epoch, .join_others = was_loaded, .add_older = true
+	};
 	struct index_load *load;
 	struct error err;
 
 	coverage_encode(&c, &encoded);
+	entries.coverage = buf_str(&encoded);
+	coverage_read(index, &c);
 	assert_int_equal(index_load_begin(index, &load, &err), STATUS_OK);
-	assert_int_equal(coverage_import(index, load, buf_str(&encoded), epoch,
-			     was_loaded, &err),
-	    STATUS_OK);
+	assert_int_equal(coverage_import(&c, &entries, load, &err), STATUS_OK);
+	coverage_free(&c);
 	assert_int_equal(index_load_end(load, NULL, &err), STATUS_OK);
 	coverage_read(index, &c);
 	time = coverage_until(&c);
