@@ -72,7 +72,10 @@ differ(unsigned a, unsigned b)
 	return a != 0 && b != 0 && a != b;
 }
 
-/* Adds what other says to alias, if both name one paper.  Else names both. */
+/*
+ * If other names the same paper as alias, merges it in.  Otherwise fails with a
+ * message that names both.
+ */
 static enum status
 merge(struct alias *alias, const struct alias *other, struct error *err)
 {
@@ -205,7 +208,10 @@ refuse_unknown(struct str s, struct error *err)
 	error_set(err, STATUS_INVALID,
 	    "not an arXiv id (2502.04063), a DOI (10.1145/abc), a Pith Number (8, 12, 16 or 26 characters) or a link to one");
 
-	/* It may look right, with a letter from another alphabet. */
+	/*
+	 * Text that looks like an identifier may hold a letter from another
+	 * alphabet.
+	 */
 	while (s.len > 0) {
 		int32_t c = text_next(&s);
 

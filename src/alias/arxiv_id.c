@@ -130,7 +130,10 @@ check_values(const struct arxiv_parts *parts)
 	return ARXIV_SOUND;
 }
 
-/* Cuts s into parts, and finds their first fault, leaving rest unjudged. */
+/*
+ * Cuts s into the parts of an id, and finds the first fault in them.  What
+ * follows the id is left in rest, for the caller to check.
+ */
 static enum arxiv_fault
 arxiv_parts_split(struct str s, struct arxiv_parts *parts)
 {
@@ -151,7 +154,7 @@ arxiv_parts_split(struct str s, struct arxiv_parts *parts)
 
 #define FROM_SOURCE "copy the id again from its source, as text"
 
-/* Names the number format that a spreadsheet put an id in, or is NULL. */
+/* The number format into which a spreadsheet has turned an id, or NULL. */
 static const char *
 number_format(const struct arxiv_parts *parts)
 {
@@ -316,7 +319,10 @@ arxiv_damage_explain(struct str s, struct error *err)
 		    "a number %s: if a spreadsheet made it from an arXiv id, digits may be lost; " FROM_SOURCE,
 		    format);
 
-	/* As in 2502.0O063, whose first digits are no clue to the id. */
+	/*
+	 * Whether the digits run on into a letter, as in 2502.0O063.  The
+	 * digits before it then give no clue to the id that was meant.
+	 */
 	if ((fault == ARXIV_NEW_FORM || fault == ARXIV_OLD_LENGTH) &&
 	    parts.version.len == 0 && parts.rest.len > 0 &&
 	    scan_is_in(parts.rest.ptr[0], "OoIlSB"))

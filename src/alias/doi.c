@@ -3,7 +3,10 @@
 #include "alias/private.h"
 #include "alias/scan.h"
 
-/* So that the normal form is itself short enough to be read. */
+/*
+ * The limit leaves room for the prefix, so that the normal form of a DOI can be
+ * read back as an alias.
+ */
 #define DOI_MAX (LIMIT_ALIAS_BYTES - (sizeof("doi:") - 1))
 
 static void

@@ -405,7 +405,10 @@ link_read(struct str s, bool decode, struct buf *out, enum label *label,
 	return status;
 }
 
-/* login?url=LINK, or article?id=DOI.  With two goals, neither is taken. */
+/*
+ * Reads login?url=LINK, or article?id=DOI.  If two parameters name different
+ * destinations, neither is used.
+ */
 static bool
 unwrap_query(struct str query, struct buf *out)
 {

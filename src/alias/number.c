@@ -6,8 +6,8 @@
 #include "base/text.h"
 
 /*
- * One more than each character's value.  A table, as letters and digits come
- * unpredictably.
+ * Each character's value plus one, or 0 if it is not base32.  A table is faster
+ * than branches, as letters and digits come in no order.
  */
 /* clang-format off */
 static const uint8_t values[256] = {

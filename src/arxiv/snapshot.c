@@ -10,7 +10,10 @@ versions_read(
 		const json_t *item = json_array_get(versions, i);
 		unsigned n = paper_version(json_get_str(item, "version"));
 
-		/* It may be the latest, and the number depends on that. */
+		/*
+		 * An unreadable version is an error, not skipped: it may be the
+		 * latest, and the number depends on that.
+		 */
 		if (n == 0)
 			return error_set(err, STATUS_INVALID,
 			    "%.*s has a version without a label such as 'v1'",

@@ -80,7 +80,8 @@ uint64_t
 checksum(struct str data, uint64_t seed)
 {
 	/*
-	 * The seed goes in afterwards because XXH3's own is slow on long input.
+	 * The seed is mixed in afterwards, because XXH3's seeded variant is
+	 * slow on long input.
 	 */
 	return XXH3_64bits(data.ptr, data.len) ^
 	    (seed * UINT64_C(0x9e3779b97f4a7c15));

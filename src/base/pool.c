@@ -205,7 +205,7 @@ pool_pending(const struct pool *pool)
 }
 
 static struct job *
-finished_take(struct pool *pool)
+finished_pop(struct pool *pool)
 {
 	struct job **link = &pool->first, *job;
 
@@ -232,7 +232,7 @@ pool_collect(struct pool *pool, bool wait)
 	if (pool->pending == 0)
 		return NULL;
 	pthread_mutex_lock(&pool->lock);
-	while ((job = finished_take(pool)) == NULL && wait) {
+	while ((job = finished_pop(pool)) == NULL && wait) {
 		if (pool->waiting != NULL)
 			run_one(pool);
 		else

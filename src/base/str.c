@@ -26,7 +26,9 @@ str_is_ci(struct str s, const char *text)
 {
 	size_t i = 0;
 
-	/* With no strlen, as most comparisons end at the first byte. */
+	/*
+	 * This avoids strlen(), since most comparisons end at the first byte.
+	 */
 	while (i < s.len && text[i] != '\0' &&
 	    ascii_lower(s.ptr[i]) == ascii_lower(text[i]))
 		i++;

@@ -8,7 +8,7 @@
 #include "cache/private.h"
 
 #define LEVEL 1
-/* The table is copied afresh for each document, so a small one is quicker. */
+/* zstd copies its hash table for each document, so a small table is quicker. */
 #define HASH_LOG 11
 
 /*
@@ -162,7 +162,10 @@ compress_add(struct buf *out, struct str document)
 		checked(ZSTD_CCtx_loadDictionary(
 		    c->compress, dictionary, sizeof(dictionary) - 1));
 	}
-	/* Not straight into out, which would keep the slack. */
+	/*
+	 * Compress into scratch space first, so that out gets no more memory
+	 * than the result needs.
+	 */
 	compressed.len = checked(ZSTD_compress2(c->compress,
 	    buf_reserve(&compressed, room), room, document.ptr, document.len));
 	buf_add(out, buf_str(&compressed));
@@ -178,7 +181,10 @@ compress_undo(struct str compressed, struct buf *out)
 	size_t got;
 
 	out->len = 0;
-	/* The codes for "unknown" and "error" are huge too. */
+	/*
+	 * zstd's codes for an unknown size and for an error are also over the
+	 * limit.
+	 */
 	if (size > LIMIT_DOCUMENT_BYTES)
 		return false;
 	if (c->undo == NULL && (c->undo = ZSTD_createDCtx()) == NULL)

@@ -372,7 +372,10 @@ importer_add(struct importer *importer, struct import_item *item)
 	importer_poll(importer);
 	if (pool_pending(importer->queue->verifiers) >= BACKLOG_HIGH)
 		while (pool_pending(importer->queue->verifiers) > BACKLOG_LOW) {
-			/* Cheaper than being woken for each document. */
+			/*
+			 * A short sleep costs less than being woken for each
+			 * document.
+			 */
 			poll(NULL, 0, importer->sleep_ms);
 			importer_step(importer, -1, false);
 		}

@@ -244,7 +244,10 @@ outcome_decide(const struct writer *w, const struct put *put, bool found)
 		return found ? PUT_SAME : PUT_BEHIND;
 	if (!found)
 		return PUT_ADDED;
-	/* Only a rebuild brings copies that are not trusted now. */
+	/*
+	 * A copy under a key that is not trusted now can only come from a
+	 * rebuild.
+	 */
 	trusted =
 	    record_is_trusted(verified_record(put->verified), w->cache->keys);
 	if (trusted != record_is_trusted(&w->old.record, w->cache->keys))

@@ -9,7 +9,10 @@
 #include "cli/batch.h"
 #include "cli/output.h"
 
-/* A queue this long at arXiv, in a list this long, is worth a word. */
+/*
+ * When this many inputs wait for arXiv, in a list this long, the user is told
+ * of the index.
+ */
 #define ARXIV_QUEUE_NOTED 4
 #define ARXIV_LIST_NOTED 10
 
@@ -45,7 +48,7 @@ results_deliver(struct batch_state *run)
 	const struct result *result;
 
 	while (
-	    !interrupted() && (result = resolver_take(run->resolver)) != NULL) {
+	    !interrupted() && (result = resolver_next(run->resolver)) != NULL) {
 		if (result->file == other_id) {
 			batch->visit_other(result, batch->arg);
 			continue;

@@ -160,7 +160,10 @@ pack_write(struct packing *packing, struct selection *selection,
 static void
 pack_totals_print(const struct packing *packing, const struct call *call)
 {
-	/* With items, the rows are theirs. */
+	/*
+	 * If items were named, each has had its own row, so there is none for
+	 * the pack.
+	 */
 	if (call->settings->json && call->count == 1) {
 		struct json_writer *json = row_begin();
 
@@ -324,7 +327,10 @@ static void
 export_totals_print(
     const struct export_call *e, const struct export_totals *totals)
 {
-	/* With aliases, the rows are theirs. */
+	/*
+	 * If aliases were named, each has had its own row, so there is none for
+	 * the export.
+	 */
 	if (e->call->settings->json && e->call->count == 1) {
 		struct json_writer *json = row_begin();
 

@@ -388,7 +388,9 @@ receipt_print(const json_t *receipt)
 	output_printf("key %.*s",
 	    STR_ARG(json_get_str(receipt, "public_key_fingerprint")));
 	card_end();
-	/* In halves, so that it fits a terminal. */
+	/*
+	 * The signature is printed in two halves, so that it fits a terminal.
+	 */
 	if (output_is_terminal()) {
 		card_line("", str_head(signature, signature.len / 2));
 		signature = str_skip(signature, signature.len / 2);

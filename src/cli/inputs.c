@@ -112,7 +112,10 @@ arg_is_file(struct inputs *inputs, const char *arg, struct reference *entry)
 	}
 	if (access(arg, F_OK) == 0)
 		return true;
-	/* Alone, it is likelier to be a mistyped file than a damaged alias. */
+	/*
+	 * As the only argument, it is more likely a mistyped file name than a
+	 * damaged alias.
+	 */
 	inputs->incomplete |= inputs->count == 1;
 	error_prefix(&entry->error, "no such file, and not an alias");
 	if (str_find_byte(text, ' ') < text.len ||
@@ -179,7 +182,7 @@ paper_find(struct str text, size_t after, void *search)
 }
 
 static enum inputs_step
-arg_take(struct inputs *inputs, struct reference *entry)
+arg_read(struct inputs *inputs, struct reference *entry)
 {
 	static const enum reader_mode modes[] = {
 		[INPUTS_ALIASES] = READER_LINES,
@@ -237,7 +240,7 @@ enum inputs_step
 inputs_next(struct inputs *inputs, struct reference *entry)
 {
 	if (inputs->reader == NULL)
-		return inputs->next < inputs->count ? arg_take(inputs, entry)
+		return inputs->next < inputs->count ? arg_read(inputs, entry)
 						    : INPUTS_END;
 	switch (reader_next(inputs->reader, entry)) {
 	case READER_ENTRY:

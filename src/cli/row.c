@@ -430,7 +430,8 @@ row_open(const struct row *row)
 
 	row_begin();
 	/*
-	 * Unrolled, each name and type is a constant.  Bulk look-ups need that.
+	 * Unrolling makes each field's name and type a constant, which bulk
+	 * look-ups need for their speed.
 	 */
 #pragma GCC unroll 64
 	for (size_t i = 0; i < COUNT(fields); i++)

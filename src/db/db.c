@@ -8,7 +8,7 @@
 #include "base/limits.h"
 #include "db/private.h"
 
-/* Modest, so that pith runs under 'ulimit -v'. */
+/* The map is kept small, so that pith runs under 'ulimit -v'. */
 #define FIRST_HEADROOM (16 * MIB)
 
 /* Two more reasons, beside LMDB's codes, to open the file again and retry. */

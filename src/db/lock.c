@@ -53,8 +53,9 @@ lock_try(int fd, int operation, const char *path, struct error *err)
 }
 
 /*
- * It polls, because signals go to the main thread and this may be another.  A
- * short wait outlasts a signal, so that work in hand is still committed.
+ * Polls for the lock: a blocking flock() on another thread would not notice a
+ * signal, which goes to the main one.  A signal ends only a long wait, so that
+ * verified work is still committed after Ctrl-C.
  */
 enum status
 lock_wait(int fd, int operation, const char *path, const char *holder,

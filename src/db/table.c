@@ -307,7 +307,10 @@ place_visit(struct db_txn *txn, struct place *at, db_visit *visit, void *arg,
 
 		if (place_move(txn, at, MDB_NEXT, STR_NONE, err) != STATUS_OK)
 			return err->status;
-		/* This also ends a cycle of pages. */
+		/*
+		 * Keys must rise.  That also ends the walk if damaged pages
+		 * form a cycle.
+		 */
 		if (at->key.ptr != NULL && str_compare(at->key, previous) <= 0)
 			return db_damaged(
 			    txn, "its keys are out of order", err);

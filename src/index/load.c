@@ -104,7 +104,7 @@ lock_try(struct lock *lock)
 
 /* Call lock_release whether or not this succeeds. */
 static enum status
-lock_take(struct index *index, struct lock *lock, struct error *err)
+lock_acquire(struct index *index, struct lock *lock, struct error *err)
 {
 	int rc = file_make_dirs(index->dir);
 
@@ -131,7 +131,7 @@ index_clear(struct index *index, struct error *err)
 
 	if (access(index->dir, F_OK) != 0 && errno == ENOENT)
 		return STATUS_OK;
-	if ((status = lock_take(index, &lock, err)) == STATUS_OK)
+	if ((status = lock_acquire(index, &lock, err)) == STATUS_OK)
 		status = db_remove(index->db, err);
 	lock_release(&lock);
 	return status;
@@ -255,7 +255,7 @@ index_repair(struct index *index)
 
 	if (index->repair_failed || access(db_path(index->db), W_OK) != 0)
 		return index->repair_failed;
-	locked = lock_take(index, &lock, &err) == STATUS_OK;
+	locked = lock_acquire(index, &lock, &err) == STATUS_OK;
 	if (locked &&
 	    index_totals_read(index->db, &totals, &err) == STATUS_OK &&
 	    (totals.loading || totals.outdated)) {
@@ -293,7 +293,7 @@ index_load_begin(
 	struct lock lock;
 
 	*load = NULL;
-	if (lock_take(index, &lock, err) != STATUS_OK ||
+	if (lock_acquire(index, &lock, err) != STATUS_OK ||
 	    index_totals_read(index->db, &totals, err) != STATUS_OK) {
 		lock_release(&lock);
 		return err->status;

@@ -326,7 +326,10 @@ is_superseded(struct exporter *e, const struct record *record)
 	    facts_checksum(ours) != facts_checksum(record);
 }
 
-/* A document that fails here may be under a key that others trust: it stays. */
+/*
+ * A document that does not verify here may be under a key that clients trust,
+ * so it is kept.
+ */
 static void
 merge_report(const struct import_item *item, void *arg)
 {

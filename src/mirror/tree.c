@@ -509,7 +509,10 @@ alias_export(struct tree *tree, enum alias_kind kind, struct str value,
 
 	if (!alias_name(tree, &alias, kind, value, version, prefix))
 		return STATUS_OK;
-	/* A look-up for each record that shares a DOI would be slow. */
+	/*
+	 * Remember that the alias is ambiguous: looking it up again for each
+	 * record that has it would be slow.
+	 */
 	if (kind == ALIAS_DOI &&
 	    strmap_get(&tree->shared_dois, value).ptr != NULL)
 		return STATUS_OK;

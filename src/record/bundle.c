@@ -201,7 +201,10 @@ events_summarize(
 	const json_t *events = json_object_get(bundle, "events");
 	struct findings findings;
 
-	/* A sum, so that the order of the list does not matter. */
+	/*
+	 * The digests are summed, so that the order of the list does not
+	 * matter.
+	 */
 	for (size_t i = 0; i < json_array_size(events); i++)
 		record->events_checksum += checksum(
 		    json_get_str(json_array_get(events, i), "event_id"),

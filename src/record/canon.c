@@ -343,7 +343,7 @@ canon_write_member(
 	return status;
 }
 
-/* The rule with no knowledge of Unicode.  Most text needs no more. */
+/* The canonical form of ASCII text, which most titles and abstracts are. */
 static void
 ascii_digest(struct str text, struct digest *digest)
 {

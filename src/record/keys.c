@@ -109,7 +109,10 @@ key_base64(const struct key *key, char base64[KEY_BASE64_SIZE])
 	    sodium_base64_VARIANT_ORIGINAL);
 }
 
-/* Left until a signature is checked: a cached look-up has no use for it. */
+/*
+ * libsodium is initialised only when a signature is checked, which a cached
+ * look-up never does.
+ */
 static void
 sodium_setup(void)
 {

@@ -688,7 +688,10 @@ has(const json_t *object, const char *key)
 static enum status
 root_verify(struct verifier *v, const json_t *root, struct verdict *verdict)
 {
-	/* Whatever calls itself a bundle stands or falls as one. */
+	/*
+	 * A document that calls itself a bundle must verify as one.  It is
+	 * never lowered to a record.
+	 */
 	if (has(root, "bundle_signature") || has(root, "bundle_type"))
 		return bundle_verify(v, root);
 	if (has(root, "canonical_record")) {

@@ -300,7 +300,7 @@ window_shift(struct resolver *r)
 }
 
 const struct result *
-resolver_take(struct resolver *r)
+resolver_next(struct resolver *r)
 {
 	return result_is_ready(r) ? &window_shift(r)->result : NULL;
 }

@@ -101,7 +101,7 @@ void resolver_submit(struct resolver *resolver,
 void resolver_recheck(struct resolver *resolver, bool new_round);
 
 /* The next result if it is ready, or NULL.  It lasts until the next call. */
-const struct result *resolver_take(struct resolver *resolver);
+const struct result *resolver_next(struct resolver *resolver);
 
 /*
  * Works until a result is ready, fd (unless negative) is readable, or a moment

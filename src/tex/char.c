@@ -58,7 +58,7 @@ tex_command_for(enum tex_kind kind, int32_t code)
 {
 	const struct tex_command *found = NULL;
 
-	/* One that needs no package is better. */
+	/* Prefer a command that needs no LaTeX package. */
 	for (size_t i = 0; i < tex_command_count; i++) {
 		if (tex_commands[i].code != code ||
 		    tex_commands[i].kind != kind)
