@@ -81,8 +81,7 @@ headers = \
 	src/tex/private.h src/tex/tex.h \
 	src/match/judge.h src/match/names.h src/match/private.h \
 	src/match/words.h \
-	src/reflist/bibtex.h src/reflist/bibtex_syntax.h src/reflist/feed.h \
-	src/reflist/private.h src/reflist/reader.h src/reflist/text_ids.h \
+	src/reflist/private.h src/reflist/reader.h \
 	src/cite/cite.h \
 	src/net/exchange.h src/net/host.h src/net/net.h src/net/url.h \
 	src/db/db.h src/db/private.h src/db/sorter.h \

@@ -1,1 +1,0 @@
-#include "reflist/private.h"
