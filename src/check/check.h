@@ -72,6 +72,16 @@ bool problem_add_caution(struct buf *to, enum problem problem,
     const struct record *record, const struct paper *paper,
     const struct identity *identity);
 
+/* Whose word a work is, for a message: "the signed bundle" or the like. */
+const char *work_describer(const struct work *work);
+
+/* Appends a title in quotes, without its markup. */
+void problem_add_title(struct buf *to, struct str title);
+
+/* Writes the message for PROBLEM_AUTHORS, unless to has one already. */
+void problem_set_authors(
+    struct buf *to, const struct work *work, const struct judgement *judgement);
+
 /* What was learned of an entry's DOI, be it the chosen identifier or not. */
 struct doi_facts {
 	struct buf value; /* empty if the entry gives none */

@@ -7,11 +7,6 @@
 #include "base/error.h"
 #include "base/timestamp.h"
 #include "check/check.h"
-#include "match/names.h"
-#include "match/words.h"
-
-/* Names in one message. */
-#define NAMES_SHOWN 3
 
 #define PROBLEM(c, problem, ...) \
 	buf_printf(&(c)->problems[problem], __VA_ARGS__)
@@ -22,24 +17,6 @@ static bool
 has(const struct checker *c, enum problem problem)
 {
 	return c->problems[problem].len > 0;
-}
-
-static const char *
-source_name(const struct work *work)
-{
-	return work->described_by == DESCRIBED_BY_RECORD ? "the signed bundle"
-	    : work->described_by == DESCRIBED_BY_ARXIV
-	    ? ARXIV_METADATA
-	    : catalog_label(work->catalog);
-}
-
-/* Ends the message of a problem with a title in quotes. */
-static void
-title_add(struct checker *c, enum problem problem, struct str title)
-{
-	buf_add_byte(&c->problems[problem], '"');
-	words_add_plain(&c->problems[problem], str_quotable(title));
-	buf_add_byte(&c->problems[problem], '"');
 }
 
 /* The entry's identifiers. */
@@ -130,6 +107,11 @@ checker_add_other(struct checker *c, const struct result *other)
 	    &c->others, pins ? other->lookup.cached->record.version : 0);
 	buf_free(&name);
 	catalogs_note(c, other);
+	if (other->error.status >= STATUS_REJECTED &&
+	    !has(c, PROBLEM_UNCHECKED))
+		PROBLEM(c, PROBLEM_UNCHECKED,
+		    "its %.*s field could not be checked: %s",
+		    STR_ARG(other->reference.input), other->error.text);
 }
 
 /* Whether the record or arXiv lists doi for the entry's paper. */
@@ -268,8 +250,9 @@ title_is_accepted(struct checker *c, const struct result *result)
 	if (judgement->title == TITLE_REWORDED &&
 	    judgement->people >= PEOPLE_MOST && !other_paper_fits(result)) {
 		PROBLEM(c, PROBLEM_REWORDED, "the title is reworded; %s has ",
-		    source_name(&c->work));
-		title_add(c, PROBLEM_REWORDED, c->work.title);
+		    work_describer(&c->work));
+		problem_add_title(
+		    &c->problems[PROBLEM_REWORDED], c->work.title);
 		return true;
 	}
 	/* A paper that the judge found, not an identifier, is no mismatch. */
@@ -341,49 +324,6 @@ verdict_without_record(struct checker *c, const struct result *result)
 	return VERDICT_NOT_COVERED;
 }
 
-struct name_list {
-	struct buf *to;
-	size_t count;
-};
-
-static void
-name_list_add(struct str name, void *arg)
-{
-	struct name_list *list = arg;
-
-	if (list->count > 0 && list->count <= NAMES_SHOWN)
-		buf_add_cstr(
-		    list->to, list->count < NAMES_SHOWN ? ", " : " and others");
-	if (list->count++ < NAMES_SHOWN)
-		words_add_plain(list->to, str_quotable(name));
-}
-
-static void
-authors_report(struct checker *c, const struct work *work,
-    const struct judgement *judgement)
-{
-	struct name_list list = { .to = &c->problems[PROBLEM_AUTHORS] };
-	void (*each)(struct str, name_visit *, void *) =
-	    work->described_by == DESCRIBED_BY_RECORD  ? names_each_signed
-	    : work->described_by == DESCRIBED_BY_ARXIV ? names_each
-						       : names_each_cited;
-
-	if (has(c, PROBLEM_AUTHORS))
-		return;
-	PROBLEM(c, PROBLEM_AUTHORS, "%s not those of ",
-	    judgement->people == PEOPLE_ADDED ? "some of the authors are"
-					      : "the authors are");
-	PROBLEM(c, PROBLEM_AUTHORS, "%s%.*s%s: %s has ",
-	    work->arxiv.len > 0      ? "arXiv:"
-		: work->dois.len > 0 ? "doi:"
-				     : "a work",
-	    STR_ARG(work->arxiv.len > 0 ? work->arxiv : work->dois),
-	    judgement_title_fits(judgement) ? ", which has this title" : "",
-	    source_name(work));
-	each(work->authors.len > 0 ? work->authors : work->editors,
-	    name_list_add, &list);
-}
-
 /* Authors come and go, so arXiv's latest will do, or the published work's. */
 static void
 authors_check(struct checker *c, const struct reference *reference)
@@ -397,7 +337,8 @@ authors_check(struct checker *c, const struct reference *reference)
 	    (c->doi.tied &&
 		judge(reference, &c->doi.work).people >= PEOPLE_MOST))
 		return;
-	authors_report(c, &c->work, &c->judgement);
+	problem_set_authors(
+	    &c->problems[PROBLEM_AUTHORS], &c->work, &c->judgement);
 }
 
 /*
@@ -527,9 +468,10 @@ doi_check(struct checker *c, const struct reference *reference)
 		PROBLEM(c, PROBLEM_DOI_TITLE,
 		    "the DOI is another work's: %s gives it the title ",
 		    catalog);
-		title_add(c, PROBLEM_DOI_TITLE, work->title);
+		problem_add_title(&c->problems[PROBLEM_DOI_TITLE], work->title);
 	} else if (judgement.people <= PEOPLE_ADDED && !varies) {
-		authors_report(c, work, &judgement);
+		problem_set_authors(
+		    &c->problems[PROBLEM_AUTHORS], work, &judgement);
 	} else if (judgement.too_early && judgement.likeness != LIKENESS_SAME &&
 	    !varies && !c->means_paper) {
 		PROBLEM(c, PROBLEM_YEAR, "the year is %u, but %s has %u",
@@ -537,7 +479,8 @@ doi_check(struct checker *c, const struct reference *reference)
 	} else if (differs && !c->means_paper) {
 		PROBLEM(c, PROBLEM_SIMILAR_TITLE, "%s gives the DOI the title ",
 		    catalog);
-		title_add(c, PROBLEM_SIMILAR_TITLE, work->title);
+		problem_add_title(
+		    &c->problems[PROBLEM_SIMILAR_TITLE], work->title);
 	} else {
 		return;
 	}
@@ -558,7 +501,8 @@ suggest(struct checker *c, const struct result *result, const struct work *work)
 		    STR_ARG(identity->suggestions[1]->arxiv));
 	} else if (judgement.misattributed && c->confirmed_by == NULL &&
 	    !result->reference.is_mention) {
-		authors_report(c, work, &judgement);
+		problem_set_authors(
+		    &c->problems[PROBLEM_AUTHORS], work, &judgement);
 	} else if (judgement.likeness == LIKENESS_SAME && work->arxiv.len > 0) {
 		PROBLEM(c, PROBLEM_SIMILAR_TITLE,
 		    "the title is that of arXiv:%.*s; use that id",
@@ -569,8 +513,9 @@ suggest(struct checker *c, const struct result *result, const struct work *work)
 			    "it may be arXiv:%.*s, ", STR_ARG(work->arxiv));
 		else
 			PROBLEM(c, PROBLEM_SIMILAR_TITLE,
-			    "the nearest in %s is ", source_name(work));
-		title_add(c, PROBLEM_SIMILAR_TITLE, work->title);
+			    "the nearest in %s is ", work_describer(work));
+		problem_add_title(
+		    &c->problems[PROBLEM_SIMILAR_TITLE], work->title);
 		if (judgement.people <= PEOPLE_ADDED)
 			PROBLEM(c, PROBLEM_SIMILAR_TITLE,
 			    ", but that has other authors");
@@ -610,7 +555,8 @@ search_check(struct checker *c, const struct result *result)
 	} else if (c->record == NULL && c->paper != NULL) {
 		PROBLEM(c, PROBLEM_SIMILAR_TITLE,
 		    "the title differs in " ARXIV_METADATA ": ");
-		title_add(c, PROBLEM_SIMILAR_TITLE, c->work.title);
+		problem_add_title(
+		    &c->problems[PROBLEM_SIMILAR_TITLE], c->work.title);
 	}
 	c->found_nowhere = c->name.len == 0 && c->confirmed_by == NULL &&
 	    c->doi.work.catalog == NULL &&
@@ -665,6 +611,9 @@ remarks_add(struct checker *c, const struct result *result)
 		REMARK(c,
 		    "the cached record is stale, as it could not be refreshed: %s",
 		    result->error.text);
+	if (result->stale && !has(c, PROBLEM_UNCHECKED))
+		PROBLEM(c, PROBLEM_UNCHECKED,
+		    "whether there is a later version could not be checked");
 	if (match_note(result->lookup.match) != NULL)
 		REMARK(c, "%s", match_note(result->lookup.match));
 	if (record->title_unhashed)

@@ -1,6 +1,11 @@
-/* The names of verdicts and problems, and the cautions about a paper itself. */
+/* The names of verdicts and problems, and the parts that messages share. */
 
 #include "check/check.h"
+#include "match/names.h"
+#include "match/words.h"
+
+/* Names in one message. */
+#define NAMES_SHOWN 3
 
 const char *
 verdict_name(enum entry_verdict verdict)
@@ -88,4 +93,65 @@ problem_add_caution(struct buf *to, enum problem problem,
 		buf_add_cstr(to, "; see 'pith show'");
 	}
 	return to->len > len;
+}
+
+const char *
+work_describer(const struct work *work)
+{
+	if (work->described_by == DESCRIBED_BY_CATALOG)
+		return catalog_label(work->catalog);
+	return work->described_by == DESCRIBED_BY_RECORD ? "the signed bundle"
+							 : ARXIV_METADATA;
+}
+
+void
+problem_add_title(struct buf *to, struct str title)
+{
+	buf_add_byte(to, '"');
+	words_add_plain(to, str_quotable(title));
+	buf_add_byte(to, '"');
+}
+
+struct name_list {
+	struct buf *to;
+	size_t count;
+};
+
+static void
+name_list_add(struct str name, void *arg)
+{
+	struct name_list *list = arg;
+
+	if (list->count > 0 && list->count <= NAMES_SHOWN)
+		buf_add_cstr(
+		    list->to, list->count < NAMES_SHOWN ? ", " : " and others");
+	if (list->count++ < NAMES_SHOWN)
+		words_add_plain(list->to, str_quotable(name));
+}
+
+void
+problem_set_authors(
+    struct buf *to, const struct work *work, const struct judgement *judgement)
+{
+	static void (*const each[])(struct str, name_visit *,
+	    void *) = { [DESCRIBED_BY_CATALOG] = names_each_cited,
+		[DESCRIBED_BY_ARXIV] = names_each,
+		[DESCRIBED_BY_RECORD] = names_each_signed };
+	struct name_list list = { .to = to };
+
+	if (to->len > 0)
+		return;
+	buf_printf(to, "%sthe authors are not those of ",
+	    judgement->people == PEOPLE_ADDED ? "some of " : "");
+	if (work->arxiv.len > 0)
+		buf_printf(to, "arXiv:%.*s", STR_ARG(work->arxiv));
+	else
+		buf_printf(to, "%s%.*s", work->dois.len > 0 ? "doi:" : "a work",
+		    STR_ARG(work->dois));
+	buf_printf(to, "%s: %s has ",
+	    judgement_title_fits(judgement) ? ", which has this title" : "",
+	    work_describer(work));
+	each[work->described_by](
+	    work->authors.len > 0 ? work->authors : work->editors,
+	    name_list_add, &list);
 }

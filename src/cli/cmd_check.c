@@ -222,8 +222,7 @@ entry_check(const struct result *result, void *arg)
 	/* No line means that the file as a whole is unusable. */
 	if (result->reference.line == 0)
 		result_report(result);
-	if (c->brief && checker->status == STATUS_OK && !result->stale &&
-	    checker->notes == 0)
+	if (c->brief && checker->status == STATUS_OK && checker->notes == 0)
 		return;
 	if (c->json)
 		entry_print_json(checker, result);

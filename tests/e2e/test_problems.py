@@ -293,6 +293,16 @@ def test_outage_is_said(pith, openalex, scholar, paper):
         [], []]
 
 
+def test_outage_of_the_registry_is_said(pith, registry, paper):
+    pith.use(retries=0).load(make_bundle(paper))
+    registry.always("*", answers.status(500))
+    for text, flags in ((entry(eprint=paper.id, doi=DOI), []),
+                        (entry(eprint=paper.id), ["--refresh"])):
+        [row] = check(pith, text, flags=flags)
+        assert (row["verdict"], kinds(row)) == ("match", ["unchecked"])
+        pith("check", "--strict", *flags, "refs.bib", code=5)
+
+
 def test_totals_of_each_file(pith, paper, other):
     pith.load(make_bundle(paper), make_bundle(other))
     pith.write("one.bib", entry(eprint=paper.id) + entry("b", other.title, eprint=other.id))
