@@ -180,6 +180,7 @@ struct answer {
 	unsigned requests;      /* made for it in this inquiry */
 	unsigned tries;         /* that those spent */
 	bool transient;         /* so that another request may work */
+	bool has_paper; /* it is remembered as being about some arXiv paper */
 };
 
 /* The questions asked about one reference.  Set inquirer; zero the rest. */
@@ -199,6 +200,12 @@ void inquiry_free(struct inquiry *inquiry);
  */
 const struct answer *inquiry_ask(struct inquiry *inquiry, enum catalog_id id,
     enum question question, struct str text, enum effort effort);
+
+/*
+ * Remembers that the DOI's descriptions served to accept or refuse a paper.  A
+ * mirror publishes only what concerns a paper, and its clients need these.
+ */
+void inquiry_attach(struct inquiry *inquiry, struct str doi, struct str arxiv);
 
 /*
  * Whether a catalog that failed is no loss in the search for an arXiv paper.

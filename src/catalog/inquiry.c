@@ -207,14 +207,17 @@ answer_recall(struct inquirer *inquirer, struct answer *answer)
 		}
 		count = link.flags;
 		answer->time = link.time;
+		answer->has_paper = link.papers.len > 0;
 		answer_add(answer, link_decode(&link));
 	}
 	buf_free(&key);
 	buf_free(&hold);
 }
 
+/* about is the paper that it concerns, if it names none itself; or absent. */
 static void
-answer_store(struct inquirer *inquirer, const struct answer *answer)
+answer_store(struct inquirer *inquirer, struct answer *answer, struct str about,
+    struct error *err)
 {
 	const struct listing *listing = &answer->listing;
 	struct buf key = { 0 }, rest = { 0 }, papers = { 0 };
@@ -226,12 +229,13 @@ answer_store(struct inquirer *inquirer, const struct answer *answer)
 		if (listing->works[i]->arxiv.len > 0)
 			buf_printf(&papers, "%s%.*s", papers.len > 0 ? " " : "",
 			    STR_ARG(listing->works[i]->arxiv));
-	link.papers = buf_str(&papers);
+	link.papers = papers.len > 0 ? buf_str(&papers) : about;
+	answer->has_paper = link.papers.len > 0;
 	for (size_t i = 0; i == 0 || i < listing->count; i++) {
 		if (i < listing->count)
 			link_encode(&link, listing->works[i], &rest);
-		index_link_put(inquirer->index, key_make(&key, answer, i),
-		    &link, &inquirer->index_error);
+		index_link_put(
+		    inquirer->index, key_make(&key, answer, i), &link, err);
 	}
 	buf_free(&key);
 	buf_free(&rest);
@@ -283,7 +287,6 @@ static void
 answer_settle(struct inquirer *inquirer, struct answer *answer,
     const struct reply *reply, struct str doi)
 {
-
 	answer->requests++;
 	free(answer->failure);
 	answer->failure = NULL;
@@ -298,11 +301,10 @@ answer_settle(struct inquirer *inquirer, struct answer *answer,
 		if (doi.len == 0 || work_has_doi(reply->listing.works[i], doi))
 			answer_add(answer, *reply->listing.works[i]);
 	answer->time = timestamp_now();
-	answer_store(inquirer, answer);
+	answer_store(inquirer, answer, STR_NONE, &inquirer->index_error);
 }
 
-/* Takes the service's turn for a query, which must be free, and waits for it.
- */
+/* Claims the next query, which no other task may have, and waits its turn. */
 static void
 query_begin(struct service *service, int64_t least_wait)
 {
@@ -501,6 +503,17 @@ inquiry_ask(struct inquiry *inquiry, enum catalog_id id, enum question question,
 		(effort == EFFORT_RETRY && answer->time > 0)
 	    ? answer
 	    : NULL;
+}
+
+void
+inquiry_attach(struct inquiry *inquiry, struct str doi, struct str arxiv)
+{
+	struct error ignored; /* a read-only index exports nothing new anyway */
+
+	for (struct answer *a = inquiry->answers; a != NULL; a = a->next)
+		if (a->question == QUESTION_DOI && a->listing.count > 0 &&
+		    !a->has_paper && str_eq(buf_str(&a->text), doi))
+			answer_store(inquiry->inquirer, a, arxiv, &ignored);
 }
 
 bool

@@ -223,6 +223,11 @@ leads_judge(struct examination *e, const struct route_answer *answer)
 		error_set(&e->trial.error, STATUS_OK, "names arXiv:%.*s",
 		    STR_ARG(answer->id));
 	}
+	if (answer->short_number[0] != '\0') {
+		e->trial.outcome = TRIAL_ANSWERED;
+		error_set(&e->trial.error, STATUS_OK, "names pith:%s",
+		    answer->short_number);
+	}
 	for (size_t i = 0; i < answer->number_count; i++)
 		if (i == 0 || strcmp(answer->numbers[i], e->number) == 0)
 			trial_answered(

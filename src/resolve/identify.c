@@ -297,6 +297,7 @@ doi_cite(const struct job *job, const struct doi *doi, const struct work *work,
 static void
 doi_accept(struct job *job, const struct doi *doi, struct work facts)
 {
+	inquiry_attach(&job->inquiry, doi->value, facts.arxiv);
 	if (!doi->is_cited)
 		facts.catalog = doi->work->catalog;
 	paper_accept(job, &facts, doi->is_cited ? doi->value : STR_NONE);
@@ -368,6 +369,7 @@ proposal_score(struct job *job, const struct doi *doi, const struct work *link)
 	    ? lister_score(job, doi, &facts)
 	    : link_score(job, doi, link, facts);
 	if (score == 0 && job->refusal.len == 0) {
+		inquiry_attach(&job->inquiry, doi->value, link->arxiv);
 		buf_printf(&job->refusal,
 		    "%s ties this DOI to arXiv:%.*s, but %s",
 		    by_arxiv ? "arXiv" : catalog_label(link->catalog),

@@ -4,6 +4,7 @@ import pytest
 
 from support import answers, assert_mentions, make_paper, make_papers
 from support.catalogs import ArxivSearch, Crossref, DataCite, OpenAlex, SemanticScholar
+from test_catalogs import link, service
 
 DOI = "10.5555/journal.1"
 PAPER = make_paper(title="Tidal Heating of Icy Moons",
@@ -22,24 +23,11 @@ def published(pith, registry):
         registry.add(paper)
 
 
-def service(kind, setting):
-    @pytest.fixture
-    def fixture(pith, authority, cleanup):
-        server = cleanup.enter_context(kind(authority))
-        pith.use(**{setting: server.endpoint})
-        return server
-    return fixture
-
-
 crossref = service(Crossref, "crossref")
 datacite = service(DataCite, "datacite")
 openalex = service(OpenAlex, "openalex")
 scholar = service(SemanticScholar, "semantic_scholar")
 search = service(ArxivSearch, "arxiv_search")
-
-
-def link(row):
-    return row.get("pith_number"), row.get("matched_by"), row.get("via")
 
 
 def kinds(row):
@@ -262,6 +250,25 @@ def test_private_notes_are_compared_here_and_sent_nowhere(pith, crossref, dataci
     for command in ("check", "fetch"):
         assert pith.rows(command, path)[0]["pith_number"] == PAPER.full_number
     assert not any(server.connections for server in (crossref, datacite, scholar, search))
+
+
+@pytest.mark.parametrize("items", [[], [PAPER.id, OTHER.id]], ids=["all", "named"])
+def test_mirror_carries_only_descriptions_that_concern_a_paper(pith, new_pith, crossref, openalex,
+                                                               items):
+    book = make_paper(9, title="A Handbook of Knots")
+    crossref.add(PAPER, DOI)
+    crossref.add(book, "10.5555/mislinked")
+    openalex.add(OTHER, "10.5555/mislinked")
+    crossref.add(book, "10.5555/book")
+    pith("fetch", PAPER.id, code=0)
+    dois = [DOI, "10.5555/mislinked", "10.5555/book"]
+    assert pith.json("resolve", *dois).statuses == ["ok", "not_found", "not_found"]
+    pith("export", "--packs", "lab", *items, code=0)
+    client = new_pith()
+    client("sync", "--index", (pith.directory / "lab").as_uri(), code=0)
+    rows = client.rows("resolve", "--offline", *dois)
+    assert [row.get("pith_number") for row in rows] == [PAPER.full_number, None, None]
+    assert "do not bear it out" in rows[1]["error"] and book.title not in rows[2]["error"]
 
 
 def test_doctor_tries_both(pith, crossref, datacite):
