@@ -49,7 +49,7 @@ results_deliver(struct batch_state *run)
 
 	while (
 	    !interrupted() && (result = resolver_next(run->resolver)) != NULL) {
-		if (result->file == other_id) {
+		if (batch->visit_other != NULL && result->file == other_id) {
 			batch->visit_other(result, batch->arg);
 			continue;
 		}

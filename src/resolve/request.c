@@ -239,16 +239,13 @@ claim_add_name(struct resolver *r, struct claim *claim, struct str name)
 }
 
 static void
-claim_release(
-    struct resolver *r, struct claim *claim, const struct outcome *outcome)
+claim_release(struct resolver *r, struct claim *claim)
 {
 	struct decoder in = { buf_str(&claim->names), false };
 
 	while (in.rest.len > 0)
 		strmap_remove(&r->claims, decode_str(&in));
 	buf_free(&claim->names);
-	for (struct follower *f = claim->followers; f != NULL; f = f->next)
-		*f->outcome = *outcome;
 	task_wake_all(&claim->released);
 }
 
@@ -312,7 +309,9 @@ paper_fetch(struct fetch *f, struct str name, struct outcome *outcome)
 	fetch_commit(f, outcome);
 	if (!outcome->answered && outcome->error.status == STATUS_STORAGE)
 		r->full = outcome->error;
-	claim_release(r, &claim, outcome);
+	for (struct follower *it = claim.followers; it != NULL; it = it->next)
+		*it->outcome = *outcome;
+	claim_release(r, &claim);
 	fetch_free(f);
 }
 
@@ -435,7 +434,7 @@ request_ask_arxiv(struct request *request)
 	if (!lookup->indexed || lookup->paper.asked + SECOND < request->round) {
 		claim_add_name(r, &claim, buf_str(&name));
 		arxiv_ask(r, id, lookup, &transfer, &ignored);
-		claim_release(r, &claim, NULL);
+		claim_release(r, &claim);
 	}
 	if (lookup->indexed)
 		result->arxiv = lookup->paper.id;

@@ -277,8 +277,9 @@ heading_read(struct str page, struct str id, struct route_answer *answer)
 
 	if (!str_eq(heading, id))
 		return;
-	heading = str_head(
-	    str_skip(page, (size_t)(heading.ptr - page.ptr)), HEADING_BYTES);
+	heading = str_skip(page, (size_t)(heading.ptr - page.ptr));
+	if (heading.len > HEADING_BYTES)
+		heading.len = HEADING_BYTES;
 	label = str_skip(heading, str_find(heading, STR("pith:")));
 	if (!str_take_ci(&label, "pith:") || label.len < NUMBER_SHORTEST)
 		return;
