@@ -84,6 +84,9 @@ author_add(struct str written, void *arg)
 	struct author_span author = { .start = list->words.len };
 	struct name name;
 
+	if (str_starts_ci(written, "anonymous") ||
+	    str_starts_ci(written, "{anonymous"))
+		return;
 	if (list->count == list->most) {
 		list->others = true;
 		return;
@@ -176,7 +179,7 @@ ends_alike(struct str a, struct str b)
 	return letters >= 4 && a.len + b.len <= strlen("vander");
 }
 
-/* How likely two names are to be one person's.  The values are added up. */
+/* How likely two names are to be one person's.   */
 enum kinship {
 	KIN_NONE,
 	KIN_FAMILY, /* the rest may yet be a nickname or a middle name */
@@ -277,11 +280,49 @@ body_occurs(struct str body, struct str words, bool abbreviated)
 	return false;
 }
 
-struct tally {
-	size_t score;     /* the kinships of the cited people, added up */
-	size_t strangers; /* cited people who are none of the known */
+/* The "ii" of Belle II, or nothing. */
+static struct str
+body_number(struct str body)
+{
+	struct str word;
 
-	bool same_body; /* a cited collective is known, or the reverse */
+	while (str_next_word(&body, &word))
+		if (title_starts_numbered(word))
+			return word;
+	return STR("");
+}
+
+/* At least one of the two is a collective. */
+static enum kinship
+bodies_kinship(struct author a, struct author b)
+{
+	bool both = a.collective && b.collective;
+
+	if (!body_occurs(a.family, b.family, both) &&
+	    !body_occurs(b.family, a.family, both))
+		return KIN_NONE;
+	return str_eq(body_number(a.family), body_number(b.family))
+	    ? KIN_SAME
+	    : KIN_FAMILY;
+}
+
+static bool
+has_whole_given_name(struct author author)
+{
+	struct str given =
+		       str_head(author.all, author.all.len - author.family.len),
+		   word;
+
+	while (str_next_word(&given, &word))
+		if (word.len > 1)
+			return true;
+	return false;
+}
+
+struct tally {
+	size_t people[KIN_SAME + 1]; /* those cited, by their best kinship */
+	enum kinship body;           /* the best that involves a collective */
+	bool whole; /* someone is known by more than initials */
 };
 
 static struct tally
@@ -295,20 +336,17 @@ authors_tally(const struct authors *cited, const struct authors *known)
 
 		for (size_t j = 0; j < known->count && best < KIN_SAME; j++) {
 			struct author theirs = author_at(known, j);
-			enum kinship kin = KIN_NONE;
-			bool both = ours.collective && theirs.collective;
+			bool is_body = ours.collective || theirs.collective;
+			enum kinship *most = is_body ? &tally.body : &best;
+			enum kinship kin = is_body
+			    ? bodies_kinship(ours, theirs)
+			    : people_kinship(ours, theirs);
 
-			if (ours.collective || theirs.collective)
-				tally.same_body |= body_occurs(ours.family,
-						       theirs.family, both) ||
-				    body_occurs(
-					theirs.family, ours.family, both);
-			else
-				kin = people_kinship(ours, theirs);
-			best = kin > best ? kin : best;
+			if (kin > *most)
+				*most = kin;
 		}
-		tally.score += best;
-		tally.strangers += !ours.collective && best == KIN_NONE;
+		tally.people[best] += !ours.collective;
+		tally.whole |= best == KIN_SAME && has_whole_given_name(ours);
 	}
 	return tally;
 }
@@ -328,17 +366,20 @@ people_grade(const struct authors *cited, const struct authors *known,
 	    cited->people < known->people ? cited->people : known->people;
 	/* The work has more authors than it lists. */
 	bool open = known->others || known->people < known->count;
+	size_t same = tally->people[KIN_SAME],
+	       strangers = tally->people[KIN_NONE];
+	/* A family name alone counts for half of a person. */
+	size_t halves = 2 * same + tally->people[KIN_FAMILY];
 
-	/* With 2 for each who is known, this is at most half of them. */
-	if (tally->score <= fewer)
-		return tally->score == fewer || (is_crowd(cited) && open)
+	if (halves <= fewer)
+		return (halves == fewer && (same > 0 || fewer == 1)) ||
+			(is_crowd(cited) && open)
 		    ? PEOPLE_DOUBTFUL
 		    : PEOPLE_OTHER;
 	/* Publication may add an author or two, but not as many again. */
-	if (!open && tally->strangers >= 2 &&
-	    2 * tally->strangers >= cited->people)
+	if (!open && strangers >= 2 && 2 * strangers >= cited->people)
 		return PEOPLE_ADDED;
-	return tally->strangers == 0 && cited->people == known->people &&
+	return strangers == 0 && cited->people == known->people &&
 		!cited->others
 	    ? PEOPLE_ALL
 	    : PEOPLE_MOST;
@@ -353,15 +394,15 @@ authors_grade(const struct authors *cited, const struct authors *known)
 	/* A crowd may be the members of a collaboration that signs alone. */
 	if (cited->count == 0 || known->count == 0 ||
 	    (known->people == 0 && cited->people == cited->count &&
-		!tally.same_body && is_crowd(cited))) {
+		tally.body == KIN_NONE && is_crowd(cited))) {
 		match.evidence = PEOPLE_UNKNOWN;
-	} else if (tally.same_body) {
+	} else if (tally.body == KIN_SAME) {
 		match.evidence = PEOPLE_MOST;
 	} else if (cited->people > 0 && known->people > 0) {
 		match.evidence = people_grade(cited, known, &tally);
-		match.is_slight = tally.score <= KIN_SAME;
+		match.is_slight = tally.people[KIN_SAME] <= 1 && !tally.whole;
 	} else if (cited->people < cited->count &&
-	    known->people < known->count) {
+	    known->people < known->count && tally.body == KIN_NONE) {
 		match.evidence = PEOPLE_OTHER; /* two collaborations */
 	}
 	return match;

@@ -211,7 +211,8 @@ numbers_next(struct numbers *numbers, struct str *text, bool has_ranges)
 	memmove(&numbers->last[1], &numbers->last[0],
 	    VOLUME_REACH * sizeof(number));
 	numbers->last[0] = number;
-	if (digits.len == strlen("2020") && number >= 1900 && number <= 2035 &&
+	if (digits.len == strlen("2020") && number >= FIRST_YEAR &&
+	    number <= LAST_YEAR &&
 	    !years_are_near(numbers->year, numbers->cited_year))
 		numbers->year = number;
 	return true;
@@ -267,7 +268,8 @@ page_occurs(struct str text, unsigned year, struct str place, bool has_ranges)
 }
 
 static bool
-page_agrees(const struct reference *reference, const struct work *work)
+page_agrees(
+    const struct reference *reference, unsigned year, const struct work *work)
 {
 	struct buf cited = { 0 }, known = { 0 };
 	struct str text, dois = work->dois, doi;
@@ -280,11 +282,11 @@ page_agrees(const struct reference *reference, const struct work *work)
 	text = is_running_text(reference) && !reference->is_mention
 	    ? reference->text
 	    : buf_str(&cited);
-	agrees = page_occurs(text, reference->year, buf_str(&known), true) ||
-	    page_occurs(text, reference->year, work->journal_ref, true);
+	agrees = page_occurs(text, year, buf_str(&known), true) ||
+	    page_occurs(text, year, work->journal_ref, true);
 	while (!agrees && str_next_word(&dois, &doi)) {
 		str_cut(&doi, '/');
-		agrees = page_occurs(text, reference->year, doi, false);
+		agrees = page_occurs(text, year, doi, false);
 	}
 	buf_free(&cited);
 	buf_free(&known);
@@ -296,7 +298,7 @@ place_compare(const struct judgement *j, const struct reference *reference,
     const struct work *work)
 {
 	enum place_evidence place = doi_agrees(reference, work) ? PLACE_DOI
-	    : page_agrees(reference, work)                      ? PLACE_PAGE
+	    : page_agrees(reference, j->cited_year, work)       ? PLACE_PAGE
 								: PLACE_UNKNOWN;
 
 	/* On arXiv, a comment often lists the place of its subject. */
@@ -338,6 +340,12 @@ is_paper(enum work_type type)
 }
 
 static bool
+is_monograph(const struct reference *reference)
+{
+	return reference->type == WORK_BOOK || reference->type == WORK_THESIS;
+}
+
+static bool
 types_differ(const struct reference *reference, const struct work *work)
 {
 	/* Preprints are cited as @online too, but with no address. */
@@ -371,6 +379,11 @@ is_confirmed(const struct judgement *j, const struct reference *reference,
 
 	if (j->agreements >= 2 && j->place != PLACE_UNKNOWN)
 		return true;
+	/* A thesis is often named for one of its papers, a book for a field. */
+	if (j->place == PLACE_UNKNOWN && is_monograph(reference) &&
+	    (j->people != PEOPLE_ALL ||
+		(is_slight && reference->type == WORK_BOOK)))
+		return false;
 	/* Weak agreements do not add up.  The title must make up for each. */
 	if (j->agreements >= 2 && is_slight)
 		return topical >= (whole ? SPECIFIC_TITLE : DISTINCTIVE_TITLE);
@@ -381,7 +394,8 @@ is_confirmed(const struct judgement *j, const struct reference *reference,
 		return false;
 	if (j->title <= TITLE_NOT_KNOWN)
 		return j->place == PLACE_DOI;
-	return whole &&
+	/* A link beside a bare title may lead to a web page of that name. */
+	return whole && !reference->has_link &&
 	    (topical >= SPECIFIC_TITLE || reference->kind == REFERENCE_TITLE);
 }
 
@@ -398,7 +412,7 @@ is_worth_suggesting(const struct judgement *j)
 struct judgement
 judge(const struct reference *reference, const struct work *work)
 {
-	struct judgement j = { 0 };
+	struct judgement j = { .cited_year = reference->year };
 	struct people_match people = words_compare(&j, reference, work);
 	bool title_agrees = j.title >= TITLE_SHORTENED;
 	size_t topical = title_agrees ? title_count_topical(j.cited_title) : 0;
@@ -407,14 +421,14 @@ judge(const struct reference *reference, const struct work *work)
 	j.people = people.evidence;
 	j.place = place_compare(&j, reference, work);
 	j.too_early =
-	    reference->year != 0 && reference->year + YEARS_EARLY < work->year;
+	    j.cited_year != 0 && j.cited_year + YEARS_EARLY < work->year;
 	j.other_type = types_differ(reference, work);
 	j.agreements = (unsigned)title_agrees + (j.people >= PEOPLE_MOST) +
 	    (j.place != PLACE_UNKNOWN);
 	j.named_by_doi = j.place == PLACE_DOI;
-	/* Textbooks share their titles with lecture notes and reviews. */
+	/* Books and theses share their titles with papers by others. */
 	j.misattributed = j.title == TITLE_SAME && distinctive &&
-	    reference->type != WORK_BOOK && j.people <= PEOPLE_ADDED &&
+	    !is_monograph(reference) && j.people <= PEOPLE_ADDED &&
 	    !j.too_early && !j.other_type;
 	if (!is_contradicted(&j, distinctive) &&
 	    is_confirmed(&j, reference, topical, people.is_slight))

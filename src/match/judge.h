@@ -86,8 +86,9 @@ struct judgement {
 	enum title_evidence title;
 	enum people_evidence people;
 	enum place_evidence place;
-	bool too_early;  /* the cited year is long before the work's */
-	bool other_type; /* as a program, a web page or an edited book is */
+	unsigned cited_year; /* 0 if the reference gives none */
+	bool too_early;      /* the cited year is long before the work's */
+	bool other_type;     /* as a program, a web page or an edited book is */
 	/* How many of title, people and place agree.  --fix wants two. */
 	unsigned agreements;
 	/*

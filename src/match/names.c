@@ -372,8 +372,8 @@ joins_collaborations(struct str rest)
 static bool
 joiner_read(struct name_splitter *s, struct str *rest)
 {
-	static const char *const joiners[] = { "and", "&", "\\&", "&amp;",
-		"for the", "on behalf of the", "on behalf of" };
+	static const char *const joiners[] = { "and", "und", "&", "\\&",
+		"&amp;", "for the", "on behalf of the", "on behalf of" };
 	static const char *const others[] = { "et al", "et al.", "et. al",
 		"et. al.", "et.al", "et.al.", "et~al", "et~al." };
 	struct str from = *rest;

@@ -76,7 +76,8 @@ mark_scan(struct str *s)
 	for (size_t i = 0; i < COUNT(dashes); i++)
 		if (c == dashes[i][0] && str_take_ci(s, dashes[i]))
 			return MARK_COLON;
-	if (str_take_ci(s, "\n") || str_take_ci(s, "\t"))
+	if (str_take_ci(s, "\n") || str_take_ci(s, "\t") ||
+	    str_take_ci(s, "//"))
 		return MARK_LINE;
 	/* Not the marks inside "2.5" and "1,000". */
 	if (!scan_is_in(c, "()[];") &&
@@ -147,8 +148,8 @@ year_length(struct str s)
 static void
 phrase_classify(struct phrase *phrase, struct str plain, size_t length)
 {
-	static const char *const joiners[] = { "&", "al", "and", "et",
-		"others" };
+	static const char *const joiners[] = { "&", "al", "and", "et", "others",
+		"und" };
 	static const char *const bodies[] = { "collaboration", "collaborations",
 		"consortium", "team" };
 	struct str word, last = words_last(plain);
@@ -550,8 +551,7 @@ letters_occur(const struct phrases *list, struct str letters)
 	return false;
 }
 
-/* The first run between two boundaries that spells letters.  It may be empty.
- */
+/* The first run between boundaries that spells letters; perhaps empty. */
 static struct run
 run_find(const struct phrases *list, struct str letters)
 {
@@ -646,18 +646,18 @@ is_publisher(const struct phrases *list, size_t i)
 /*
  * Capitalized words may be a topic or a remark, so it takes more to say that
  * they are the wrong authors than the right ones.  They must start the text,
- * and show two signs of being a citation's: initials, a title or a year.
- * Textbooks are let off, as many works share their titles.
+ * and show two signs of being a citation's: initials, a title, or a year with
+ * no link. Textbooks are let off, as many works share their titles.
  */
 static bool
 names_are_certain(const struct phrases *list, struct run names,
-    struct run title, bool has_year)
+    struct run title, bool is_dated)
 {
 	bool has_title = title.end > 0;
 	bool listed = run_has_initials(list, names) ||
 	    (has_title && words_count(run_words(list, names)) > NAME_WORDS);
 
-	return names.first == 0 && listed + has_title + has_year >= 2 &&
+	return names.first == 0 && listed + has_title + is_dated >= 2 &&
 	    !is_publisher(list, title.end);
 }
 
@@ -683,6 +683,25 @@ people_find(
 	return match;
 }
 
+/* The latest year outside the title, or 0.  An earlier one may be a page. */
+static unsigned
+year_find(const struct phrases *list, struct run title)
+{
+	uint64_t latest = 0, year;
+
+	for (size_t i = 0; i < list->count; i++) {
+		struct str rest = phrase_words(list, i), word;
+
+		while ((i < title.first || i >= title.end) &&
+		    str_next_word(&rest, &word))
+			if (year_length(word) == word.len &&
+			    str_to_uint(scan_digits(&word), LAST_YEAR, &year) &&
+			    year >= FIRST_YEAR && year > latest)
+				latest = year;
+	}
+	return (unsigned)latest;
+}
+
 struct people_match
 passage_compare(struct judgement *j, const struct reference *reference,
     struct str title, struct str people)
@@ -699,6 +718,8 @@ passage_compare(struct judgement *j, const struct reference *reference,
 	if (!reference->is_mention)
 		run = title_find(&list, buf_str(&letters));
 	title_weigh(j, run_text(&list, run), title);
+	if (j->cited_year == 0 && !reference->is_mention)
+		j->cited_year = year_find(&list, run);
 	/* A subtitle is not left off if another one follows. */
 	if (j->title == TITLE_SHORTENED &&
 	    list.at[run.end - 1].after & MARK_COLON)
@@ -712,7 +733,8 @@ passage_compare(struct judgement *j, const struct reference *reference,
 	if (!reference->is_mention && str_trim(people).len > 0)
 		match = people_find(&list, names, run, people);
 	if (match.evidence <= PEOPLE_ADDED &&
-	    !names_are_certain(&list, names, run, reference->year != 0))
+	    !names_are_certain(
+		&list, names, run, j->cited_year != 0 && !reference->has_link))
 		match.evidence = PEOPLE_DOUBTFUL;
 	if (j->title >= TITLE_REWORDED && run.end > 0)
 		j->passage = run_text(&list,

@@ -5,6 +5,10 @@
 
 #include "match/judge.h"
 
+/* The numbers that are taken for years. */
+#define FIRST_YEAR 1900
+#define LAST_YEAR 2035
+
 /* Whether two titles differ only in case, accents, punctuation and markup. */
 bool title_matches(struct str a, struct str b);
 
@@ -31,7 +35,7 @@ bool name_has_initials_last(struct str written);
 
 struct people_match {
 	enum people_evidence evidence;
-	/* It rests on a single name. */
+	/* It rests on one family name, and at most initials. */
 	bool is_slight;
 };
 
@@ -50,8 +54,8 @@ bool people_occur(struct str known, struct str text, size_t enough);
 
 /*
  * Looks for a work's title and people in a reference's running text.  Sets the
- * members of j that concern the title, and passage.  Returns how the people
- * compare.
+ * members of j that concern the title, passage, and cited_year if it is 0.
+ * Returns how the people compare.
  */
 struct people_match passage_compare(struct judgement *j,
     const struct reference *reference, struct str title, struct str people);

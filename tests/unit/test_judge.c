@@ -102,6 +102,7 @@ people_are_graded(void **state)
 		{ "Ash, Jr., Al", "Al Ash, Jr.", PEOPLE_ALL },
 		{ "E, Weinan and Ash, Ann", "Weinan E, Ann Ash", PEOPLE_ALL },
 		{ "W. E and A. Ash", "Weinan E, Ann Ash", PEOPLE_ALL },
+		{ "Ann Ash und Bert Birch", trio, PEOPLE_MOST },
 		{ "Ash AK, Birch BV", trio, PEOPLE_MOST },
 		{ "Ash Ann and Birch Bo", trio, PEOPLE_MOST },
 		{ "Ash, A. and others", trio, PEOPLE_MOST },
@@ -120,6 +121,7 @@ people_are_graded(void **state)
 		{ "{ETA Collaboration}", "the ZETA and ETA Collaborations",
 		    PEOPLE_MOST },
 		{ "{Acme}", "Acme: Ann Ash", PEOPLE_MOST },
+		{ "Anonymous Authors", trio, PEOPLE_UNKNOWN },
 		{ "", trio, PEOPLE_UNKNOWN },
 		{ trio, "", PEOPLE_UNKNOWN },
 		{ "Ash, A. and others", "The ELK Collaboration",
@@ -130,6 +132,9 @@ people_are_graded(void **state)
 		{ "Ann Ash and Di Elm", trio, PEOPLE_DOUBTFUL },
 		{ "A. Ash and B. Birch and D. Elm and E. Fir", AUTHORS,
 		    PEOPLE_ADDED },
+		{ "{Zeta Collaboration}", "The Zeta II Collaboration",
+		    PEOPLE_DOUBTFUL },
+		{ "Alf Ash and Bill Birch", AUTHORS, PEOPLE_OTHER },
 		{ "Zoe Ash", trio, PEOPLE_OTHER },
 		{ "Ann Ash and Di Elm and Ed Fir", trio, PEOPLE_OTHER },
 		{ "Ann Elm and Bo Fir and Cy Oak", trio, PEOPLE_OTHER },
@@ -161,7 +166,7 @@ static const struct verdict_row {
 	const char *title, *authors, *doi, *pages, *known;
 	unsigned year;
 	enum work_type type;
-	bool misattributed;
+	bool has_link, misattributed;
 } verdicts[] = {
 	{ "title and people", SAME, 2, TITLE, .authors = AUTHORS },
 	{ "a title alone", SAME, 1, .title = TITLE },
@@ -211,10 +216,15 @@ static const struct verdict_row {
 	    .known = "Old Leptons" },
 	{ "software", SIMILAR, 2, TITLE, AUTHORS, .type = WORK_SOFTWARE },
 	{ "a data set", SIMILAR, 2, TITLE, AUTHORS, .type = WORK_DATASET },
-	{ "a web page", OTHER, 1, TITLE, .type = WORK_WEB_PAGE },
+	{ "a web page", OTHER, 1, TITLE, .type = WORK_WEB_PAGE,
+	    .has_link = true },
+	{ "a title and a link", SIMILAR, 1, TITLE, .has_link = true },
 	{ "an edited book", OTHER, 1, TITLE, "Di Elm",
 	    .type = WORK_EDITED_BOOK },
-	{ "a thesis", SAME, 2, TITLE, "Ann Ash", .type = WORK_THESIS },
+	{ "a thesis", SAME, 2, TITLE, AUTHORS, .type = WORK_THESIS },
+	{ "a thesis by one of them", SIMILAR, 2, TITLE, "Ann Ash",
+	    .type = WORK_THESIS },
+	{ "a book by nobody", SIMILAR, 1, TITLE, .type = WORK_BOOK },
 };
 
 static void
@@ -232,7 +242,7 @@ evidence_is_weighed(void **state)
 			.pages = str_from(row->pages),
 			.year = row->year,
 			.type = row->type,
-			.has_link = true };
+			.has_link = row->has_link };
 		struct judgement got;
 
 		if (row->doi != NULL) {
@@ -319,6 +329,8 @@ running_text_is_bound_only_by_a_whole_title(void **state)
 		{ "{\\sc A.~Ash and B.~de~Birch}, {\\em Sparse kernels, fast and small}, Volume 3",
 		    true, true },
 		{ "Ann Ash and Bo Bi{\\v{r}}{\\v{c}}h. Sparse kernels, fast and small.",
+		    true, true },
+		{ "Ash A., Birch B. Sparse kernels, fast and small // Knots. – 2025",
 		    true, true },
 		{ "Ann Ash et al. (2025): Sparse kernels, fast and small.",
 		    true, true },
@@ -410,6 +422,12 @@ invented_authors_are_caught_in_running_text(void **state)
 	for (size_t i = 0; i < COUNT(rows); i++)
 		if (!text_judge(rows[i], &work).misattributed)
 			fail_msg("%s", rows[i]);
+	assert_int_equal(
+	    text_judge("D. Elm, E. Fir, Knots 1, 2 (2025).", &work).people,
+	    PEOPLE_OTHER);
+	assert_false(
+	    text_judge("D. Elm, " TITLE ", J. Knots 3 (1986) 4-16.", &work)
+		.misattributed);
 	for (size_t i = 0; i < COUNT(innocent); i++)
 		if (text_judge(innocent[i], &work).people <= PEOPLE_ADDED)
 			fail_msg("%s", innocent[i]);
