@@ -327,9 +327,13 @@ words_compare(struct judgement *j, const struct reference *reference,
 			j->title = work->arxiv.len == 0 ? TITLE_SHORTENED
 							: TITLE_REWORDED;
 	}
-	return cited.len > 0 && known.len > 0
-	    ? people_compare(cited, PEOPLE_COMPARED, known)
-	    : people;
+	if (cited.len > 0 && known.len > 0)
+		people = people_compare(cited, PEOPLE_COMPARED, known);
+	/* Publishers used to deposit only the first author. */
+	if (people.evidence == PEOPLE_ADDED && work->arxiv.len == 0 &&
+	    str_find(known, STR(" and ")) == known.len)
+		people.evidence = PEOPLE_MOST;
+	return people;
 }
 
 static bool

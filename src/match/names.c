@@ -59,10 +59,10 @@ name_is_collective(struct str word)
 {
 	static const char *const words[] = { "and", "association", "center",
 		"centre", "collab", "collab.", "collaboration",
-		"collaborations", "committee", "community", "consortium",
-		"experiment", "foundation", "group", "initiative", "institute",
-		"laboratory", "network", "observatory", "project", "survey",
-		"team", "university" };
+		"collaborations", "collaborators", "committee", "community",
+		"consortium", "experiment", "foundation", "group", "initiative",
+		"institute", "investigators", "laboratory", "network",
+		"observatory", "project", "survey", "team", "university" };
 
 	return scan_is_listed(word, words, COUNT(words)) ||
 	    str_ends_ci(word, "-collaboration") ||

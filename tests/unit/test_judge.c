@@ -126,6 +126,7 @@ people_are_graded(void **state)
 		{ trio, "", PEOPLE_UNKNOWN },
 		{ "Ash, A. and others", "The ELK Collaboration",
 		    PEOPLE_UNKNOWN },
+		{ "Ash, A. and others", "ELK Collaborators", PEOPLE_UNKNOWN },
 		{ "Ann Ash", "The ELK Collaboration", PEOPLE_DOUBTFUL },
 		{ "Z. Ash", trio, PEOPLE_DOUBTFUL },
 		{ "Ada Ash", trio, PEOPLE_DOUBTFUL },
@@ -276,7 +277,8 @@ a_catalogs_work_is_judged_too(void **state)
 	assert_int_equal(judge(&cited, &book).agreements, 3);
 	paper.dois = STR_NONE;
 	assert_int_equal(judge(&cited, &paper).likeness, SIMILAR);
-	/* Catalogs drop subtitles. */
+	/* Catalogs drop subtitles, and all but the first name. */
+	cited.editors = STR("A. Ash and B. Birch and C. Cedar");
 	cited.title = STR("Knots of Old Ships: A History");
 	assert_int_equal(judge(&cited, &book).agreements, 3);
 }
