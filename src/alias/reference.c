@@ -18,7 +18,7 @@ reference_copy(
 	struct str *strings[] = { &to->input, &to->key, &to->title,
 		&to->authors, &to->editors, &to->container, &to->volume,
 		&to->issue, &to->pages, &to->publisher, &to->ignored,
-		&to->parent, &to->text, &to->ids };
+		&to->parent, &to->type_name, &to->text, &to->ids };
 	size_t size = 0;
 
 	memcpy(to, from, offsetof(struct reference, error));

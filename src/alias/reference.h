@@ -27,9 +27,9 @@ enum work_type {
 	WORK_EDITED_BOOK, /* proceedings, or a book with only editors */
 	WORK_THESIS,
 	WORK_REPORT,
-	WORK_SOFTWARE,
+	WORK_SOFTWARE, /* or a manual, or a patent */
 	WORK_DATASET,
-	WORK_WEB_PAGE
+	WORK_WEB_PAGE /* or an encyclopedia's entry, or a film */
 };
 
 /* Which form of the paper is cited. */
@@ -60,6 +60,7 @@ struct reference {
 	struct str authors; /* as BibTeX lists them, separated by " and " */
 	struct str editors; /* likewise */
 	enum work_type type;
+	struct str type_name; /* as written, such as "mastersthesis" */
 	/* The journal, proceedings or book that it is in; never arXiv itself.
 	 */
 	struct str container;
@@ -84,6 +85,8 @@ struct reference {
 	 * words are compared with what is known here, and never sent anywhere.
 	 */
 	bool is_private;
+	/* A line ends in or at its DOI, so part of that may have been lost. */
+	bool doi_may_be_cut;
 	bool conflict; /* it is broken because it names two papers */
 
 	/* What the file was read as, or NULL for UTF-8.  Never freed. */

@@ -290,6 +290,7 @@ enum kept {
 	KEPT_TYPE,
 	KEPT_CLASS,
 	KEPT_CROSSREF,
+	KEPT_COLLABORATION,
 	KEPT_COUNT
 };
 
@@ -303,6 +304,7 @@ static const struct {
 	{ "primaryclass", KEPT_CLASS },
 	{ "eprintclass", KEPT_CLASS },
 	{ "crossref", KEPT_CROSSREF },
+	{ "collaboration", KEPT_COLLABORATION },
 };
 
 struct bibtex {
@@ -521,6 +523,20 @@ parent_find(struct reflist *r)
 	return str_limit(parent, LIMIT_ENTRY_BYTES);
 }
 
+/* INSPIRE gives one author "and others", and the collaboration in a field. */
+static void
+collaboration_offer(struct bibtex *bib, struct fields *fields)
+{
+	struct str name = buf_str(&bib->kept[KEPT_COLLABORATION]);
+
+	if (name.len == 0)
+		return;
+	bib->folded.len = 0;
+	buf_printf(&bib->folded, "{%.*s%s}", STR_ARG(name),
+	    text_has(name, "collab") ? "" : " Collaboration");
+	fields_describe(fields, ROLE_AUTHORS, buf_str(&bib->folded));
+}
+
 static void
 entry_give(
     struct reflist *r, const struct bibtex_parser *p, struct reference *entry)
@@ -530,6 +546,8 @@ entry_give(
 
 	if (parent.ptr != NULL)
 		parent_inherit(r, p->type, parent);
+	if (r->references)
+		collaboration_offer(bib, &r->fields);
 	buf_set(&r->fields.values[ROLE_TYPE], p->type);
 	fields_finish(&r->fields, entry);
 	crossref = buf_str(&bib->kept[KEPT_CROSSREF]);

@@ -18,6 +18,7 @@ struct found {
 	size_t at;            /* where it stood among the block's words */
 	enum alias_kind kind;
 	bool damaged, versioned;
+	bool wrapped; /* a line ends in it or straight after it */
 };
 
 static struct found *
@@ -84,7 +85,7 @@ bare_counts(const struct block *block, struct str text, struct str span,
 
 	if (block->mark == MARK_ROW)
 		return block->setting.bare_cells && is_alone(text, span, "|<>");
-	if (block->mark == MARK_BULLET && last == text.ptr &&
+	if (block->mark >= MARK_BULLET && last == text.ptr &&
 	    text_words(lead) == 0)
 		return true;
 	return block->setting.zone != ZONE_BODY && is_alone(text, span, "\n") &&
@@ -101,7 +102,10 @@ found_add(struct block *block, const struct text_ids *ids, unsigned long line,
 	bool damaged = !ids->sound;
 	struct found found = { line, block->spellings.len, ids->word.len,
 		block->words.len, damaged ? ALIAS_ARXIV : ids->alias.kind,
-		damaged, !damaged && ids->alias.version > 0 };
+		damaged, !damaged && ids->alias.version > 0,
+		text_has(ids->span, "\n") ||
+		    (str_starts(ids->rest, STR("\n")) &&
+			str_trim(ids->rest).len > 0) };
 	struct str name =
 	    damaged ? buf_str(&ids->word) : alias_value(&ids->alias);
 	struct str earlier = strmap_get(seen, name);
@@ -198,16 +202,6 @@ is_citation(const struct block *block, struct str words, struct byline byline)
 	    text_next_year(&rest) != 0;
 }
 
-/* Whether the words have a pronoun or a verb, as few references do. */
-static bool
-is_sentence(struct str words)
-{
-	for (struct str word; str_next_word(&words, &word);)
-		if (str_is_among(word, "are is our that this was we were"))
-			return true;
-	return false;
-}
-
 /* Whether a block that has no identifier is a reference all the same. */
 static bool
 is_reference(const struct block *block, struct str text, struct byline byline,
@@ -240,8 +234,8 @@ is_reference(const struct block *block, struct str text, struct byline byline,
 	/* What follows a reference may be another, or else an appendix. */
 	if (listed && block->in_series)
 		return block->mark != MARK_NONE || byline.len > 0 ||
-		    (has_year && !is_sentence(words));
-	if (listed && (!has_year || is_sentence(words)))
+		    (has_year && text_sentence_words(words) == 0);
+	if (listed && (!has_year || text_sentence_words(words) > 0))
 		return false;
 	if (block->mark == MARK_NONE || block->setting.typeset)
 		return false;
@@ -279,7 +273,21 @@ row_has_title(struct str text)
 	return false;
 }
 
-/* Whether the block may speak of a paper without giving its title. */
+/* Whether the first identifier follows a word such as "see". */
+static bool
+link_is_in_sentence(const struct block *block)
+{
+	struct str before =
+	    str_head(buf_str(&block->words), found_at(block, 0)->at);
+	struct str word, last = STR("");
+
+	while (scan_word(&before, " \n:", &word))
+		last = word;
+	return last.len > 0 &&
+	    str_is_among(last, "cf. from like one read see than this with");
+}
+
+/* Whether a block with an identifier may not give that paper's title. */
 static bool
 is_mention(const struct block *block, struct str text, bool labelled)
 {
@@ -287,10 +295,12 @@ is_mention(const struct block *block, struct str text, bool labelled)
 	struct str first = str_cut(&rest, '\n');
 	struct setting setting = block->setting;
 
-	if (block->mark == MARK_ROW && setting.commented && block->count > 0)
+	if (block->mark == MARK_ROW && setting.commented)
 		return !row_has_title(text);
 	if (labelled || (block->cites && setting.zone != ZONE_BODY))
 		return false;
+	if (setting.zone != ZONE_BIBLIOGRAPHY && link_is_in_sentence(block))
+		return true;
 	if (setting.zone == ZONE_BODY)
 		return setting.typeset ||
 		    (block->mark != MARK_BULLET && block->mark != MARK_ROW);
@@ -298,9 +308,9 @@ is_mention(const struct block *block, struct str text, bool labelled)
 		return setting.typeset && !block->in_series &&
 		    block->mark != MARK_CITATION;
 	if (text.len > REFERENCE_BYTES || setting.typeset)
-		return block->count > 0;
+		return true;
 	return (setting.zone == ZONE_BIBLIOGRAPHY && block->mark == MARK_NONE &&
-		   !block->has_link && block->count > 0) ||
+		   !block->has_link) ||
 	    text_words(first) < 4 ||
 	    !(starts_formally(first) || str_starts(text, STR("[")) ||
 		str_starts(text, STR("**")));
@@ -309,22 +319,27 @@ is_mention(const struct block *block, struct str text, bool labelled)
 /*
  * Whether the block's words must stay on this machine.  They may leave only if
  * they are a reference: a \bibitem or the like, an item under a heading such as
- * "References", or one that names authors or has an identifier in a file
- * that is mostly references.
+ * "References", or one that surely cites a work in a file that is mostly such.
+ * An identifier proves nothing, as a remark may have one.
  */
 static bool
 is_private(const struct block *block, bool labelled)
 {
 	enum zone zone = block->setting.zone;
+	struct str words = buf_str(&block->words);
 
+	/* Among references are endnotes, and in a CV, people's addresses. */
+	if (text_has_any(words, "private commun|personal commun") ||
+	    ((text_has(words, "@") ||
+		 (!block->cites && text_sentence_words(words) > 1)) &&
+		text_next_year(&words) == 0))
+		return true;
 	if (labelled ||
 	    (zone == ZONE_BIBLIOGRAPHY &&
 		(block->cites ||
 		    (block->in_series && block->mark > MARK_HEADING))))
 		return false;
-	return zone != ZONE_LIST || block->is_mention ||
-	    !(block->cites || block->mark == MARK_CITATION ||
-		found_count(block) > 0);
+	return zone != ZONE_LIST || !block->cites_surely;
 }
 
 /* One arXiv id, one DOI and one number are taken to name one paper. */
@@ -341,6 +356,16 @@ is_one_paper(const struct block *block)
 		kinds |= 1U << found->kind;
 	}
 	return true;
+}
+
+/* A boundary in the markup ends the authors, unless it comes before any do. */
+static struct byline
+byline_find(struct str words)
+{
+	struct byline byline =
+	    byline_read(str_head(words, str_find_byte(words, '\n')));
+
+	return byline.people > 0 ? byline : byline_read(words);
 }
 
 /* Puts the last reference's authors in place of a dash, or else keeps these. */
@@ -387,12 +412,23 @@ static void
 block_classify(struct block *block, struct str text, bool labelled)
 {
 	struct str words = str_trim(buf_str(&block->words));
-	struct byline byline = byline_read(words);
+	struct byline byline = byline_find(words);
 	bool heading = text_is_bibliography_heading(words);
 	size_t count = text_words(words);
 
 	block->cites = is_citation(block, words, byline);
-	block->is_mention = is_mention(block, text, labelled);
+	block->cites_surely = block->cites &&
+	    (byline.certain || byline.initials || byline.people > 1);
+
+	/* A list of another kind, or one that counts anew, is something else.
+	 */
+	if (!block->cites && !block->after_heading &&
+	    block->mark > MARK_HEADING &&
+	    (block->mark != block->series_mark ||
+		(block->number == 1 && block->series_number > 0)))
+		block->in_series = false;
+	block->is_mention =
+	    block->count > 0 && is_mention(block, text, labelled);
 	block->is_private = is_private(block, labelled);
 	block->grouped =
 	    block->count == 0 || (!block->is_mention && is_one_paper(block));
@@ -402,6 +438,11 @@ block_classify(struct block *block, struct str text, bool labelled)
 	if (block->count > 0 && (block->cites || block->mark > MARK_HEADING))
 		ditto_resolve(block, words, byline);
 
+	if (block->count > 0 &&
+	    (block->mark > MARK_HEADING || !block->setting.typeset)) {
+		block->series_mark = block->mark;
+		block->series_number = block->number;
+	}
 	if (heading || block->cites) {
 		block->in_series = true;
 		block->after_heading = heading;
@@ -426,6 +467,7 @@ block_start(struct block *block, struct str text, unsigned long line,
 	block->has_bare = false;
 	block->has_link = text_is_link(text);
 	block->mark = setting.is_heading ? MARK_HEADING : marker.mark;
+	block->number = marker.number;
 	block->line = line;
 	block->key.len = 0;
 	text_collapse(&block->key, marker.key);
@@ -443,6 +485,7 @@ id_give(const struct block *block, const struct found *found,
     struct reference *entry)
 {
 	entry->input = found_spelling(block, found);
+	entry->doi_may_be_cut |= found->kind == ALIAS_DOI && found->wrapped;
 	entry->kind =
 	    alias_parse(entry->input, &entry->alias, &entry->error) == STATUS_OK
 	    ? REFERENCE_ALIAS
@@ -512,6 +555,19 @@ preprint_recognise(struct reference *entry)
 	entry->year = text_next_year(&rest) == 0 ? year : 0;
 }
 
+/* Some styles put the type in square brackets after the title. */
+static enum work_type
+type_recognise(struct str text)
+{
+	if (text_has_any(text, "software]|source code]"))
+		return WORK_SOFTWARE;
+	if (text_has_any(text, "data set]|dataset]"))
+		return WORK_DATASET;
+	return text_has_any(text, "blog post]|\nwikipedia.|\nwikipedia,")
+	    ? WORK_WEB_PAGE
+	    : WORK_UNKNOWN;
+}
+
 bool
 block_next(struct block *block, struct reference *entry)
 {
@@ -534,6 +590,7 @@ block_next(struct block *block, struct reference *entry)
 		entry->has_link = block->has_link;
 		entry->is_private = block->is_private || entry->is_mention;
 		entry->ids = buf_str(&block->ids);
+		entry->type = type_recognise(entry->text);
 		preprint_recognise(entry);
 	}
 	return true;

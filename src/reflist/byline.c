@@ -93,7 +93,7 @@ is_name(struct str word)
 static enum token_kind
 word_classify(struct str word)
 {
-	if (str_is(word, "and") || str_is(word, "&") || str_is(word, "\\&"))
+	if (word.ptr[0] != 'A' && str_is_among(word, "and & \\& und"))
 		return TOKEN_AND;
 	if (str_is(word, "others") || str_ends_ci(word, ".others"))
 		return TOKEN_OTHERS;
@@ -134,8 +134,12 @@ static struct token
 token_take(struct str *s)
 {
 	struct token t = { .word = word_take(s) };
+	struct str rest = *s;
 	bool others = str_is(t.word, "et");
 
+	/* Without "al.", it is French. */
+	if (others && !str_starts(word_take(&rest), STR("al")))
+		return (struct token){ .kind = TOKEN_AND };
 	if (others)
 		t.word = word_take(s);
 	while (
@@ -143,8 +147,7 @@ token_take(struct str *s)
 		if (scan_is_in(t.word.ptr[--t.word.len], ",;:"))
 			t.stop = t.word.ptr[t.word.len];
 	if (others) {
-		t.kind =
-		    str_starts(t.word, STR("al")) ? TOKEN_OTHERS : TOKEN_OTHER;
+		t.kind = TOKEN_OTHERS;
 	} else if (is_initials(t.word, &t.dotted)) {
 		t.kind = TOKEN_INITIALS;
 	} else {
@@ -246,12 +249,15 @@ names_take(struct str *s, struct byline *b)
 	struct part last = { .end = s->ptr };
 	struct str rest = *s;
 	char stop = 0;
+	bool semicolons =
+	    false;            /* they part the people: "Ash, Ann; Birch, Bo" */
 	unsigned surname = 0; /* the words of the last part, if it may be one */
 
 	for (size_t n = 0;; n++) {
 		struct part p = part_take(&rest, surname == 1);
 		bool inverted = surname > 0 && p.names == 0 && p.dotted;
-		bool given = surname == 1 && n == 1 && p.names > 0;
+		bool given =
+		    surname == 1 && p.names > 0 && (n == 1 || semicolons);
 		bool person = !p.connected &&
 		    (inverted || given ||
 			(p.names > 0 && p.names + p.initials > 1));
@@ -274,6 +280,7 @@ names_take(struct str *s, struct byline *b)
 		}
 		surname =
 		    p.stop == ',' && p.initials == 0 && !given ? p.names : 0;
+		semicolons |= p.stop == ';';
 		if ((stop = p.stop) == 0 || scan_is_in(stop, ".:"))
 			break;
 	}
@@ -304,7 +311,8 @@ byline_read(struct str text)
 		s = rest;
 		next = token_take(&rest);
 	}
-	if (str_is_among(
+	if ((b.people > 0 || b.ditto) &&
+	    str_is_among(
 		next.word, "ed eds editor editors (ed.) (eds.) (ed) (eds)")) {
 		last.stop = '.';
 		s = rest;

@@ -202,7 +202,7 @@ static bool
 is_wrapper(struct str head, size_t depth)
 {
 	static const char *const names[] = { "\"items\"", "\"data\"", "\"ids\"",
-		"\"papers\"", "\"results\"" };
+		"\"papers\"", "\"references\"", "\"results\"" };
 
 	head = str_trim(head);
 	if (depth > 2 || !scan_suffix(&head, ":"))

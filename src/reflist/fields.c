@@ -43,10 +43,10 @@ static const char *const type_names[] = {
 	[WORK_THESIS] = "dissertation mastersthesis phdthesis thes thesis",
 	[WORK_REPORT] = "report rprt techreport",
 	[WORK_SOFTWARE] =
-	    "comp computerprogram manual software softwareversion",
+	    "comp computerprogram manual pat patent software softwareversion",
 	[WORK_DATASET] = "data dataset dbase",
 	[WORK_WEB_PAGE] =
-	    "blog blogpost elec electronic online post postweblog web webpage www",
+	    "blog blogpost elec electronic encyclopediaarticle entryencyclopedia motionpicture online post postweblog web webpage www",
 };
 
 static enum work_type
@@ -118,6 +118,7 @@ fields_start(struct fields *fields, unsigned long line, struct str text)
 	for (size_t i = 0; i < ROLE_COUNT; i++)
 		fields->values[i].len = 0;
 	fields->venue_is_arxiv = fields->published = fields->has_link = false;
+	fields->links_to_paper = false;
 	fields_name(fields, text);
 	for (size_t i = 0; i < RANK_COUNT; i++)
 		fields->findings[i].text.len = fields->findings[i].rival.len =
@@ -359,6 +360,23 @@ fields_describe(struct fields *fields, enum role role, struct str value)
 	}
 }
 
+/* RIS and CSL have no field for a Pith Number, so it is a line of the note. */
+static void
+noted_pin_offer(struct fields *fields, struct str name, struct str note)
+{
+	struct alias alias;
+	struct error err;
+
+	while (note.len > 0) {
+		struct str line = str_trim(str_cut(&note, '\n'));
+
+		fields->name = name;
+		if (str_starts_ci(line, "pith:") &&
+		    alias_parse(line, &alias, &err) == STATUS_OK)
+			whole_offer(fields, ROLE_NUMBER, line, &alias);
+	}
+}
+
 void
 fields_offer(
     struct fields *fields, struct str name, enum role role, struct str value)
@@ -368,6 +386,8 @@ fields_offer(
 
 	if (role == ROLE_NONE)
 		return;
+	if (role == ROLE_NOTE)
+		noted_pin_offer(fields, name, value);
 	fields->value.len = 0;
 	text_collapse(&fields->value, value);
 	value = buf_str(&fields->value);
@@ -384,6 +404,8 @@ fields_offer(
 		return;
 	fields->name = name;
 	fields->has_link |= text_is_link(value);
+	fields->links_to_paper |=
+	    text_has_any(value, ".pdf|openreview.|/paper|proceedings");
 	if (is_place(role))
 		fields_describe(fields, role, value);
 	if (alias_parse(value, &alias, &err) == STATUS_OK)
@@ -461,20 +483,32 @@ optional(const struct buf *buf)
 	return buf->len > 0 ? buf_str(buf) : STR_NONE;
 }
 
-/* Reference managers often file a preprint as a web page. */
+/*
+ * Plain BibTeX has only @misc for programs, data and web pages, so their
+ * addresses tell them from papers.  Reference managers, for their part, often
+ * file a preprint as a web page.
+ */
 static enum work_type
 type_choose(const struct fields *fields)
 {
-	enum work_type type = type_of_name(buf_str(&fields->values[ROLE_TYPE]));
+	struct str name = buf_str(&fields->values[ROLE_TYPE]);
+	struct str journal = buf_str(&fields->values[ROLE_JOURNAL]);
+	enum work_type type = type_of_name(name);
 
 	if (type == WORK_BOOK && fields->values[ROLE_AUTHORS].len == 0 &&
 	    fields->values[ROLE_EDITORS].len > 0)
 		return WORK_EDITED_BOOK;
-	if (type == WORK_WEB_PAGE &&
-	    (fields->venue_is_arxiv ||
-		fields->findings[RANK_ARXIV].text.len > 0))
-		return WORK_UNKNOWN;
-	return type;
+	if (fields->venue_is_arxiv || fields->findings[RANK_ARXIV].text.len > 0)
+		return type == WORK_WEB_PAGE ? WORK_UNKNOWN : type;
+	if (!str_is_ci(name, "misc") ||
+	    (journal.len > 0 && !text_has(journal, "repository")))
+		return type;
+	if (text_has_any(buf_str(&fields->ids), "/zenodo.|/dryad.|.figshare."))
+		return WORK_DATASET;
+	return fields->has_link && !fields->links_to_paper &&
+		fields->ids.len == 0
+	    ? WORK_WEB_PAGE
+	    : type;
 }
 
 static void
@@ -506,6 +540,7 @@ entry_fill(
 	entry->year = fields->year;
 	entry->has_link = fields->has_link;
 	entry->type = type_choose(fields);
+	entry->type_name = optional(&fields->values[ROLE_TYPE]);
 	if (fields->values[ROLE_KEY].len > 0 || title->len > 0)
 		fields_name(fields,
 		    fields->values[ROLE_KEY].len > 0 ? entry->key

@@ -255,7 +255,7 @@ tagged_next(struct reflist *r, struct reference *entry)
 	return false;
 }
 
-/* YAML, as CSL, CITATION.cff and Hayagriva use it */
+/* YAML, as CSL, CITATION.cff and Hayagriva use it, and "Title: ..." lines */
 
 struct yaml_line {
 	size_t column; /* of its key or value */
@@ -304,7 +304,7 @@ yaml_is_bibliography(struct str text)
 		if (y.key.len == 0 && y.value.len > 0 &&
 		    (y.column == 0 || closed))
 			return false;
-		titled |= str_is(y.key, "title");
+		titled |= str_is_ci(y.key, "title");
 		closed = rule ? titled : closed && y.key.len == 0;
 	}
 	return titled;
@@ -374,7 +374,7 @@ static void
 yaml_item_take(struct fields *fields, struct str *text, size_t column)
 {
 	struct person person = { ROLE_AUTHORS, STR_NONE, STR_NONE };
-	struct str field = STR("");
+	struct str field = STR(""), first = STR("");
 
 	for (struct str rest = *text; rest.len > 0; *text = rest) {
 		struct yaml_line y = yaml_line_take(&rest);
@@ -384,7 +384,8 @@ yaml_item_take(struct fields *fields, struct str *text, size_t column)
 			continue;
 		if (y.column < column ||
 		    (y.column == column && field.len > 0 &&
-			(y.dashed || yaml_holds_works(y.key))))
+			(y.dashed || str_eq(y.key, first) ||
+			    yaml_holds_works(y.key))))
 			break;
 		if (y.dashed || y.column == column)
 			person_end(fields, &person);
@@ -393,6 +394,7 @@ yaml_item_take(struct fields *fields, struct str *text, size_t column)
 			continue;
 		}
 		field = y.key;
+		first = first.len > 0 ? first : field;
 		if (role_names_people(role_of_field(field))) {
 			person.role = role_of_field(field);
 			fields_offer_names(fields, person.role, value);
@@ -446,6 +448,9 @@ yaml_next(struct reflist *r, struct reference *entry)
 			fields_finish(&r->fields, entry);
 			found = entry->kind != REFERENCE_NO_IDENTIFIER ||
 			    entry->title.len > 0;
+
+			/* A site's settings have a title and an author too. */
+			entry->is_private = y.column == 0;
 		}
 		text.len -= rest.len;
 		if (!found || yaml_names_more(text, entry))
@@ -682,7 +687,7 @@ labelled_read(struct reflist *r, struct str text, struct reference *entry)
 		tex_offer(fields, text);
 	}
 	fields_finish(fields, entry);
-	if (entry->conflict ||
+	if (entry->kind == REFERENCE_BROKEN ||
 	    (!r->references && entry->kind == REFERENCE_NO_IDENTIFIER))
 		return false;
 	if (xml || text_has(text, "\\field{"))

@@ -22,6 +22,8 @@ static const struct {
 	{ "<li", "</li", MARK_BULLET },
 	{ "<dt", "</dl", MARK_BULLET },
 	{ "<tr", "</tr", MARK_ROW },
+	{ "<article key", "</article", MARK_CITATION },
+	{ "<inproceedings", "</inproceedings", MARK_CITATION },
 	{ "<b:source", "</b:source", MARK_CITATION },
 	{ "<biblstruct", "</biblstruct", MARK_CITATION },
 	{ "<citation", "</citation", MARK_CITATION },
@@ -163,6 +165,7 @@ marker_read(struct str line)
 	struct marker marker;
 
 	scan_while(&rest, " \t\f>");
+	str_take_ci(&rest, ".. "); /* reStructuredText's */
 	marker = marker_read_inline(rest);
 	if (marker.mark == MARK_NONE)
 		marker.mark = mark_take(&rest, &marker.number);
@@ -183,12 +186,12 @@ heading_words(struct str line)
 		scan_until(&line, ">{");
 		scan_while(&line, ">{");
 	}
-	scan_while(&line, " \t\f#*_0123456789.");
+	scan_while(&line, " \t\f#*_=0123456789.");
 	rest = line;
 	if (scan_while(&rest, "IVX").len > 0 && str_take_ci(&rest, ". "))
 		line = rest;
 	line = scan_until(&line, "<}");
-	while (line.len > 0 && scan_is_in(line.ptr[line.len - 1], " *_:."))
+	while (line.len > 0 && scan_is_in(line.ptr[line.len - 1], " *_=:."))
 		line.len--;
 	return line;
 }
@@ -346,7 +349,7 @@ line_end_skip(struct buf *words, struct str next)
 		words->len--;
 	if (!scan_suffix(&before, "-") || str_ends_ci(before, " "))
 		return " ";
-	if (before.len > 0 && is_small(before.ptr[before.len - 1]) &&
+	if (words->len > 1 && is_small(words->ptr[words->len - 2]) &&
 	    next.len > 0 && is_small(next.ptr[0]))
 		words->len--;
 	return "";
@@ -357,7 +360,7 @@ static const char *
 layout_skip(struct buf *words, struct str *s)
 {
 	static const char *const boundaries[] = { "**", "``", "''", "\"", "|",
-		"](", "][", "“", "”" };
+		"](", "][", "“", "”", "„", "«", "»", "// " };
 
 	if (scan_byte(s, '\n'))
 		return line_end_skip(words, *s);

@@ -34,21 +34,10 @@ struct pages {
 	struct line *lines;
 	size_t count;
 	unsigned last_page;
+	bool labelled; /* some line is a page's label, as in pasted text */
 };
 
-static void
-lines_split(struct pages *p, struct str text)
-{
-	for (size_t i = 0; i < p->count; i++) {
-		struct str line = str_cut(&text, '\n');
-
-		p->last_page += str_find_byte(line, '\f') < line.len;
-		p->lines[i] =
-		    (struct line){ str_trim(line), p->last_page, false };
-	}
-}
-
-/* The value of a word that is a number with no leading zero, or 0. */
+/* The value of a word that is a short number, or 0. */
 static unsigned
 number_of(struct str word)
 {
@@ -56,6 +45,43 @@ number_of(struct str word)
 		text_digits(word) == word.len
 	    ? scan_value(word)
 	    : 0;
+}
+
+/* Whether a line is "Page 7", "Page 7 of 9" or "- 7 -", as nothing else is. */
+static bool
+is_page_label(struct str line)
+{
+	bool dashed = str_take_ci(&line, "- ") && scan_suffix(&line, " -");
+
+	if ((!dashed && !str_take_ci(&line, "page ")) ||
+	    scan_digits(&line).len == 0)
+		return false;
+	return line.len == 0 ||
+	    (str_take_ci(&line, " of ") && number_of(line) > 0);
+}
+
+/* Whether a line at the edge of a page is its number: "7", "7/9" or "12:7". */
+static bool
+is_page_number(struct str line)
+{
+	struct str first = scan_until(&line, "/:");
+
+	return number_of(first) > 0 && first.ptr[0] != '0' &&
+	    (line.len == 0 || number_of(str_skip(line, 1)) > 0);
+}
+
+static void
+lines_split(struct pages *p, struct str text)
+{
+	for (size_t i = 0; i < p->count; i++) {
+		struct str line = str_cut(&text, '\n');
+		bool label = is_page_label(str_trim(line));
+
+		p->last_page += str_find_byte(line, '\f') < line.len;
+		p->lines[i] =
+		    (struct line){ str_trim(line), p->last_page, label };
+		p->labelled |= label;
+	}
 }
 
 /* A line's first or last word. */
@@ -200,7 +226,7 @@ edge_strip(
 
 		if (line->text.len == 0 || line->dropped)
 			continue;
-		if (number_of(line->text) > 0) {
+		if (is_page_number(line->text)) {
 			line->dropped = depth == 0;
 			continue;
 		}
@@ -224,19 +250,36 @@ edge_strip(
 	buf_free(&key);
 }
 
+static bool
+starts_small(struct str text)
+{
+	return text.len > 0 && text.ptr[0] >= 'a' && text.ptr[0] <= 'z';
+}
+
 /*
- * With few pages a head may not recur.  It then shows itself as a line such as
- * "Meeting on Things, May 2025", which has a year and is no part of a sentence.
+ * With few pages a head may not recur.  It then shows itself by not being part
+ * of a sentence: it has a year and no full stop, as "Meeting on Things, May
+ * 2025" has; or it ends as "A. Ash et al." does, yet a sentence goes on below.
  */
 static bool
-is_lone_head(struct str text)
+is_lone_head(const struct pages *p, size_t i)
 {
-	struct str rest = text;
+	struct str text = p->lines[i].text, rest = text;
+	size_t next = line_after(p, i);
+	char last;
 
-	return text.len > 0 && text.ptr[0] >= 'A' && text.ptr[0] <= 'Z' &&
-	    ascii_is_alnum(text.ptr[text.len - 1]) && !text_has(text, ". ") &&
-	    text_next_year(&rest) != 0 && !text_has_id(text) &&
-	    byline_read(text).people == 0;
+	if (text.len == 0 || starts_small(text) || text_has_id(text) ||
+	    marker_read(text).mark == MARK_CITATION)
+		return false;
+	last = text.ptr[text.len - 1];
+	if (next < p->count && starts_small(p->lines[next].text) &&
+	    (str_ends_ci(text, " et al.") || last != ascii_lower(last) ||
+		ascii_is_digit(last)) &&
+	    p->last_page <= HEAD_PERIOD)
+		return true;
+	return p->last_page <= 2 * HEAD_PERIOD && ascii_is_alpha(text.ptr[0]) &&
+	    ascii_is_alnum(last) && !text_has(text, ". ") &&
+	    text_next_year(&rest) != 0 && byline_read(text).people == 0;
 }
 
 static void
@@ -251,8 +294,7 @@ edges_strip(struct pages *p)
 			end++;
 		edge_strip(p, first, end, false, &seen);
 		edge_strip(p, first, end, true, &seen);
-		top->dropped |= first > 0 && p->last_page <= 2 * HEAD_PERIOD &&
-		    is_lone_head(top->text);
+		top->dropped |= first > 0 && is_lone_head(p, first);
 	}
 	strmap_free(&seen);
 }
@@ -322,12 +364,14 @@ pages_clean(struct str text, struct buf *out, struct buf *lines)
 
 	/* Columns can carry a page's number into the middle of the page. */
 	for (size_t i = 0; i < p.count; i++)
-		p.lines[i].dropped = number_of(p.lines[i].text) > 0 &&
-		    (numbered || (i > 0 && p.lines[i - 1].text.len == 0));
+		p.lines[i].dropped |= number_of(p.lines[i].text) > 0 &&
+		    (numbered ||
+			(i > 0 && p.lines[i - 1].text.len == 0 &&
+			    is_page_number(p.lines[i].text)));
 	if (!numbered)
 		numbered = margin_strip(&p, false) + margin_strip(&p, true) >
 		    p.count / 2;
-	if ((typeset = numbered || p.last_page > 0)) {
+	if ((typeset = numbered || p.labelled || p.last_page > 0)) {
 		edges_strip(&p);
 		stray_labels_clear(&p);
 		lines_join(&p, out, lines);

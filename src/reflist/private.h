@@ -130,6 +130,10 @@ size_t text_digits(struct str text);
 /* Counts the words that have a letter or a digit. */
 size_t text_words(struct str text);
 
+/* Counts words such as "we" and "is", which sentences have and few titles do.
+ */
+size_t text_sentence_words(struct str text);
+
 /* Whether text has the outline of a new arXiv id, as 704.001 and 2502,04063. */
 bool text_is_id_shaped(struct str text);
 
@@ -242,6 +246,7 @@ struct fields {
 	bool venue_is_arxiv;
 	bool published; /* it has a journal or a DOI that is not arXiv's */
 	bool has_link;
+	bool links_to_paper; /* going by the words in the address */
 	struct field_id findings[RANK_COUNT];
 };
 
@@ -459,9 +464,12 @@ struct block {
 	bool has_bare;       /* a number was passed over that could be an id */
 	bool grouped;        /* it is one reference, whatever its identifiers */
 	bool is_mention, is_private, has_link; /* as in a reference */
-	bool cites;     /* it reads as a citation, with authors at its head */
+	bool cites; /* it reads as a citation, with authors at its head */
+	bool cites_surely; /* they are no words such as "Call Dr. Ash." */
 	bool in_series; /* so did the block before, or that was their heading */
-	bool after_heading; /* no item has come since that heading */
+	bool after_heading;    /* no item has come since that heading */
+	enum mark series_mark; /* of the last reference in that series */
+	unsigned series_number, number; /* the same, and this block's own */
 	enum mark mark;
 	unsigned long line;
 	struct buf key;

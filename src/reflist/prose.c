@@ -102,6 +102,22 @@ starts_title(struct str text)
 	    !is_link(first) && !is_link(second);
 }
 
+/* Whether word is "2020.", "(2020)" or "(2020).". */
+static bool
+is_final_year(struct str word)
+{
+	return word.len <= strlen("(2020).") && text_next_year(&word) != 0 &&
+	    scan_while(&word, ").").len > 0;
+}
+
+/* Whether the first line of text, or the next, ends with a year. */
+static bool
+ends_with_year(struct str text)
+{
+	return is_final_year(last_word(str_cut(&text, '\n'))) ||
+	    is_final_year(last_word(str_cut(&text, '\n')));
+}
+
 /*
  * Whether another reference starts at this offset, though no marker says so.
  * Titles and venues can look like names too.  So unless the names are certain,
@@ -131,8 +147,11 @@ names_start_reference(const struct cutter *c, size_t at, bool after_blank)
 	if (next.certain)
 		return !c->byline.dated || next.initials || next.ditto ||
 		    after_blank;
-	if (c->byline.dated || next.dated)
-		return next.dated && has_year &&
+	if (c->byline.dated && !next.dated)
+		return starts_title(str_skip(rest, next.len)) &&
+		    ends_with_year(rest);
+	if (next.dated)
+		return has_year &&
 		    (next.people > 0 ||
 			starts_title(str_skip(rest, next.dated_len)));
 	return after_blank ||
@@ -186,9 +205,14 @@ line_starts_block(const struct cutter *c, size_t at)
 	    str_starts(line, STR("```")) || bibtex_opens_clearly(rest) ||
 	    text_is_bibliography_heading(line))
 		return true;
-	if (next.mark == MARK_CITATION ||
-	    (next.mark != MARK_NONE && next.number == c->own.number + 1))
+	if (next.mark != MARK_NONE && next.number == c->own.number + 1)
 		return true;
+
+	/* A wrapped title may have "[12]" in it. */
+	if (next.mark == MARK_CITATION)
+		return next.number == 0 || c->byline.len == 0 || blank ||
+		    can_end(before) ||
+		    byline_read(str_skip(rest, next.len)).len > 0;
 	if (c->numbered)
 		return names_start_reference(c, at + gap, false);
 	if (next.mark == MARK_BULLET && next.number > 1)
@@ -199,6 +223,12 @@ line_starts_block(const struct cutter *c, size_t at)
 		return true;
 	if (listed && c->year < at && can_end(before) &&
 	    (blank || (at > c->body + 1 && is_later_heading(line))))
+		return true;
+
+	/* Where the title comes first, only the year shows the end. */
+	if (listed && c->body == 0 && is_final_year(last_word(before)) &&
+	    !ascii_is_digit(line.ptr[0]) &&
+	    (line.ptr[0] < 'a' || line.ptr[0] > 'z') && !is_link(line))
 		return true;
 	if (!listed && c->own.mark != MARK_NONE)
 		return false;
@@ -286,23 +316,27 @@ cutter_make(const struct prose *prose, struct str text)
 }
 
 /*
- * In print, nothing need mark the end of the last reference.  So if it has run
- * on for too long, it is cut at the first line that could have been its last.
+ * Nothing need mark the end of the last reference.  So if it has run on into
+ * sentences, or for too long, it is cut at the first line that could end it.
  */
 static size_t
 overrun_cut(const struct cutter *c, size_t len)
 {
-	if (!c->typeset || c->zone != ZONE_BIBLIOGRAPHY || c->numbered ||
-	    c->body == 0)
+	if (c->zone != ZONE_BIBLIOGRAPHY || c->numbered || c->body == 0 ||
+	    c->own.closer != NULL)
 		return len;
-	for (size_t at = c->body + 2; at + ITEM_BYTES / 2 < len; at++) {
-		struct str rest = str_skip(c->text, at);
+	for (size_t at = c->body + 2; at < len; at++) {
+		struct str rest = str_make(c->text.ptr + at, len - at);
 
-		if (rest.ptr[-1] == '\n' && at > c->year &&
-		    rest.ptr[0] != ascii_lower(rest.ptr[0]) &&
-		    !str_starts(rest, STR("URL")) &&
-		    can_end(str_head(c->text, at)))
-			return at;
+		if (rest.ptr[-1] != '\n' || at <= c->year ||
+		    rest.ptr[0] == ascii_lower(rest.ptr[0]) ||
+		    str_starts(rest, STR("URL")) ||
+		    !can_end(str_head(c->text, at)))
+			continue;
+		return rest.len > ITEM_BYTES / 2 ||
+			text_sentence_words(rest) > 2
+		    ? at
+		    : len;
 	}
 	return len;
 }
@@ -371,12 +405,16 @@ second_paper_find(
 	at = r->options.paper_find(buf_str(&line), after, r->options.paper_arg);
 	buf_free(&line);
 
-	/* That is a surname, so go back over the given names. */
+	/* Go back over the given names.  After "In", they are a book's editors.
+	 */
 	for (size_t i = at;
 	     i > after && at - i < HEADING_BYTES && at < text.len; i--)
 		if (ascii_is_space(text.ptr[i - 1]) &&
 		    can_end(str_head(text, i)))
-			return i;
+			return i > c->year &&
+				!str_starts_ci(str_skip(text, i), "in ")
+			    ? i
+			    : text.len;
 	return text.len;
 }
 
@@ -413,7 +451,7 @@ zone_update(struct prose *prose, struct str block)
 	}
 }
 
-/* Whether most of the first blocks name authors or have an identifier. */
+/* Whether most of the first blocks start with authors, and give a year. */
 static bool
 is_mostly_references(const struct prose *prose, struct str text)
 {
@@ -432,8 +470,7 @@ is_mostly_references(const struct prose *prose, struct str text)
 		    text_words(buf_str(&block.words)) < 3)
 			continue;
 		blocks++;
-		references +=
-		    block.cites || (block.count > 0 && !block.is_mention);
+		references += block.cites_surely;
 	}
 	block_free(&block);
 	return 2 * references > blocks;
@@ -468,6 +505,25 @@ bibliography_find(struct prose *prose, struct str text)
 		prose->zone = ZONE_LIST;
 }
 
+/* In TeX, blanks each comment.  A % that ends a line or is in a link stays. */
+static void
+tex_comments_blank(char *text, size_t len)
+{
+	bool in_comment = false;
+
+	if (!text_has_any(str_make(text, len),
+		"\\begin{thebibliography}|\\begin{document}"))
+		return;
+	for (size_t i = 0; i < len; i++) {
+		in_comment = text[i] != '\n' &&
+		    (in_comment ||
+			(text[i] == '%' &&
+			    (i == 0 || ascii_is_space(text[i - 1]))));
+		if (in_comment)
+			text[i] = ' ';
+	}
+}
+
 static void
 prose_begin(struct reflist *r)
 {
@@ -475,6 +531,9 @@ prose_begin(struct reflist *r)
 	struct buf clean = { 0 };
 
 	prose->begun = true;
+	if (feed_rest(&r->feed).len > 0)
+		tex_comments_blank(
+		    r->feed.text.ptr + r->feed.at, feed_rest(&r->feed).len);
 	prose->typeset =
 	    pages_clean(feed_rest(&r->feed), &clean, &prose->lines);
 	if (prose->typeset) {

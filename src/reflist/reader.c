@@ -143,6 +143,17 @@ sample_check(struct str text, struct error *err)
 	return STATUS_OK;
 }
 
+/* Whether text is a paper, which may quote an entry of BibTeX too. */
+static bool
+is_paper(struct str text)
+{
+	bool found = text_has(text, "\f");
+
+	while (!found && text.len > 0)
+		found = text_is_bibliography_heading(str_cut(&text, '\n'));
+	return found;
+}
+
 /* The format that the sample announces, or NULL. */
 static format_next *
 announced_format(struct reflist *r, struct str text)
@@ -169,7 +180,8 @@ announced_format(struct reflist *r, struct str text)
 		if (!quoted &&
 		    (only_comments ? bibtex_opens(from)
 				   : bibtex_opens_clearly(from)))
-			return bibtex_next;
+			return !only_comments && is_paper(text) ? prose_next
+								: bibtex_next;
 		for (size_t i = 0; i < COUNT(markup) && !quoted; i++)
 			if (str_starts_ci(line, markup[i]) &&
 			    (i != 3 || str_trim(text).len > 0))
@@ -194,6 +206,12 @@ line_weigh(struct str line, bool *has_id)
 		return -text_has(line, "](");
 	if (text_is_id_shaped(first))
 		return BARE_WEIGHT;
+
+	/* In a list of references, a link often wraps onto a line of its own.
+	 */
+	if (text_is_bibliography_heading(line) ||
+	    (marker_read(line).mark == MARK_CITATION && text_words(line) > 3))
+		return -BARE_WEIGHT;
 	if (alias_parse(line, &alias, &err) == STATUS_OK) {
 		if (alias.kind != ALIAS_NUMBER || alias.labelled)
 			return marked ? -1 : text_words(line) <= 3;
@@ -500,7 +518,7 @@ emptiness_report(struct reader *reader)
 	if (reader->conversion == CONVERSION_DOCUMENT)
 		error_set(&reader->failure, STATUS_INVALID, "%s",
 		    r->references
-			? "found no references in this document's text"
+			? "found no references in this document's text; if it has some, save it as PDF"
 			: "found no arXiv id, DOI or Pith Number in this document; 'pith check' looks its references up by their words");
 	else
 		error_set(&reader->failure, STATUS_INVALID,

@@ -226,10 +226,10 @@ doi_continues(char last, struct str next, struct str after)
 	size_t digits = scan_digits(&rest).len;
 
 	if (text_digits(next) == 0 || starts_doi(next) ||
-	    text_has(next, ".org/") ||
-	    (text_has(next, ":") && !text_has(next, ".co;2")))
+	    text_has(next, ".org/") || (text_has(next, ":") && digits == 0))
 		return false;
-	if (scan_is_in(last, "/-_:"))
+	if (scan_is_in(last, "/-_:") ||
+	    (scan_is_in(next.ptr[0], "./-") && ascii_is_alnum(last)))
 		return true;
 
 	/* Some styles break anywhere: "(02)" "00366-3", or "286" "942.286957".
@@ -240,7 +240,8 @@ doi_continues(char last, struct str next, struct str after)
 		    (rest.len > 1 || digits != strlen("2020")) &&
 		    arxiv_id_length(next) == 0;
 	if (digits == 0)
-		return next.ptr[0] >= 'a' && next.ptr[0] <= 'z';
+		return (next.ptr[0] >= 'a' && next.ptr[0] <= 'z') ||
+		    2 * text_digits(next) > next.len;
 
 	/* A plain number may be a year, or alone on its line, a page's. */
 	return rest.len > 0 || digits > 4 || next.ptr[0] == '0' ||
@@ -304,11 +305,13 @@ word_read(struct text_ids *ids)
 static enum text_id_kind
 link_read(struct text_ids *ids)
 {
-	struct str link;
+	bool sound = word_read(ids);
+	struct str link = buf_str(&ids->word);
 
-	if (word_read(ids))
-		return TEXT_ID_PROVEN;
-	link = buf_str(&ids->word);
+	/* A paper's own supplement has the paper's DOI in its address. */
+	if (sound)
+		return text_has(link, "/supplemental/") ? TEXT_ID_LINK
+							: TEXT_ID_PROVEN;
 	return text_claims_arxiv(link) ||
 		(link_is_registry(link) &&
 		    text_has_any(link, "/citations/|/p/|/paper/|/pith/"))
@@ -488,6 +491,17 @@ text_words(struct str text)
 			word = str_skip(word, 1);
 		count += word.len > 0;
 	}
+	return count;
+}
+
+size_t
+text_sentence_words(struct str text)
+{
+	size_t count = 0;
+
+	for (struct str word; str_next_word(&text, &word);)
+		count += str_is_among(word,
+		    "are has have is it my our that this was we were which");
 	return count;
 }
 

@@ -55,3 +55,11 @@ def test_damaged_pin_is_not_passed_over(pith):
     pith.load(*map(make_bundle, (FIRST, SECOND)))
     path = bibliography(pith, pin=FIRST.full_number[:-1])
     assert pith.row("pack", "paper.pack", path, code=2)["status"] == "invalid"
+
+
+@pytest.mark.parametrize("format", ["bibtex", "biblatex", "csl-json", "ris"])
+def test_what_cite_writes_stays_pinned(pith, format):
+    pith.load(make_bundle(FIRST))
+    path = pith.write("refs", pith("cite", "--format", format, FIRST.id, code=0).out)
+    pith.load(make_bundle(SECOND))
+    assert pith.row("pack", "paper.pack", path, code=0)["pith_number"] == FIRST.full_number

@@ -1,6 +1,8 @@
 /* Formats that label their fields: BibTeX, RIS, CSL-JSON, YAML, XML and more.
  */
 
+#include <stdlib.h>
+
 #include "transcript.h"
 
 #define A "arxiv:2502.04063"
@@ -358,7 +360,44 @@ xml_and_tex_name_their_fields(void **state)
 	    WORK);
 }
 
+static void
+types_are_told_by_name_or_by_address(void **state)
+{
+	static const struct {
+		const char *text;
+		enum work_type type;
+	} cases[] = {
+		{ "@book{k, editor={A. Example}}", WORK_EDITED_BOOK },
+		{ "@book{k, author={A. Example}}", WORK_BOOK },
+		{ "@misc{k, howpublished={\\url{https://example.org/x}}}",
+		    WORK_WEB_PAGE },
+		{ "@misc{k, journal={GitHub repository}, url={https://example.org/x}}",
+		    WORK_WEB_PAGE },
+		{ "@misc{k, doi={10.5281/zenodo.123}}", WORK_DATASET },
+		{ "@misc{k, url={https://example.org/x.pdf}}", WORK_UNKNOWN },
+		{ "@online{k, url={https://arxiv.org/abs/2502.04063}}",
+		    WORK_UNKNOWN },
+		{ "TY  - COMP\nER  -\n", WORK_SOFTWARE },
+		{ "{\"type\":\"paper-conference\",\"title\":\"T\"}",
+		    WORK_CONFERENCE_PAPER },
+		{ "[1] Example, A. (2020). One [Computer software]. Press.",
+		    WORK_SOFTWARE },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(cases); i++)
+		assert_int_equal(
+		    strtol(transcript(READER_REFERENCES, NULL,
+			       str_from(cases[i].text), DETAIL_TYPE),
+			NULL, 10),
+		    cases[i].type);
+	assert_work(
+	    "@misc{k, author={A. Example and others}, collaboration={ETA}}",
+	    "|A. Example and others and {ETA Collaboration}||||0;");
+}
+
 static const struct CMUnitTest tests[] = {
+	cmocka_unit_test(types_are_told_by_name_or_by_address),
 	cmocka_unit_test(every_format_gives_the_place),
 	cmocka_unit_test(tagged_records_name_their_fields),
 	cmocka_unit_test(nested_yaml_belongs_to_its_item),

@@ -99,6 +99,8 @@ broken_lines_are_joined(void **state)
 	    "doi:10.5555/286\n942.286957.", "2 doi:10.5555/286942.286957;");
 	assert_found("doi:10.5555/(SICI)1(1999/\n06)7:1<2::AID>3.0.CO;2-X",
 	    "2 doi:10.5555/(sici)1(1999/06)7:1<2::aid>3.0.co;2-x;");
+	assert_found("doi:10.5555/a1\n.2023.7", "2 doi:10.5555/a1.2023.7;");
+	assert_nothing("http://link.aps.org/supplemental/10.5555/a.1");
 	assert_found("doi:10.5555/a\n2020.", "2 doi:10.5555/a;");
 	assert_found("doi:10.5555/a.\nThe 3", "2 doi:10.5555/a;");
 	assert_found(
@@ -213,6 +215,9 @@ a_rule_stands_for_the_last_authors(void **state)
 {
 	(void)state;
 	assert_texts(
+	    "[1] A. Example, “Tidal Pricing,” J. 3, 2024.\n[2] ——, “Two,” J. 4, 2025.\n",
+	    "|A. Example,\nTidal Pricing,\nJ. 3, 2024.;|A. Example,\nTwo,\nJ. 4, 2025.;");
+	assert_texts(
 	    "\\bibitem{a}\nA. Example, \\emph{One of them}.\n"
 	    "\\bibitem{b}\n\\bysame, \\emph{Two of them}.\n"
 	    "\\bibitem{c}\n\\leavevmode\\vrule height 2pt, {\\em Three of them}.\n",
@@ -232,6 +237,9 @@ layout_is_no_part_of_a_title(void **state)
 	    "|Homogeneous Non-Abelian Things;");
 	assert_texts("- One of 2019\n- Two of 2020\n- Three of 2021\n",
 	    "|One of 2019;|Two of 2020;|Three of 2021;");
+	assert_texts(
+	    "[1] One of\nPage 3 of 9\nthem and\n4/9\n\fD. Other et al.\nmore.\n",
+	    "|One of them and more.;");
 	assert_texts("[1] Three of\n14\nthem.\n", "|Three of 14 them.;");
 	assert_texts(
 	    "References\n[1] One of\nFoot of 2024, page 7\n\fOur Paper 8\nthem.\n[2] Two of\nFoot of 2024, page 8\n\fOur Paper 9\nthose.\n",
@@ -250,6 +258,12 @@ static void
 every_style_of_byline_starts_a_reference(void **state)
 {
 	(void)state;
+	assert_cited(
+	    "References\nAda Example und Bo Sample. 2020. One.\nZ. Other. Two of them. In MOT, 2020.\nA. Example et B. Sample, Three, 2021.\nEXAMPLE, Ada; SAMPLE, Bo. Four of them, 2022.\n",
+	    "2 none;3 none;4 none;5 none;");
+	assert_cited(
+	    "References\n\"One of them\" by Ada\nExample (2020)\n\"Two of them\" by Bo Sample (2021)\n",
+	    "2 none;4 none;");
 	assert_cited(
 	    "References\nA. Example and B. Sample. One of them.\nJ. Comput. Phys. 4, 2020.\nC. Placeholder. Two of them. In H.\nEditor, I. Editor, editors, Notes, 2021.\nLearned Society.\nD. van Other, E. Else. Three.\n",
 	    "2 none;4 none;7 none;");
@@ -287,6 +301,15 @@ a_bibliography_has_bounds(void **state)
 {
 	(void)state;
 	assert_cited(
+	    "Cite us as\n@misc{us, title={Ours}}\nReferences\n[1] A. Example, One (2020).\n",
+	    "2 none;4 none;");
+	assert_cited(
+	    "References\n[1] A. Example, One (2020).\nPaper Checklist\n1. Claims match the scope\n2. Limits are given too\n",
+	    "2 none;");
+	assert_cited(
+	    "References\n[1] A. Example, J. Things 1, 2 (2025). arXiv:\n2502.04063\n",
+	    "2 " A ";");
+	assert_cited(
 	    "Ada Example and Bo Sample\n[2] showed it in 2020.\n1. First we bound it.\n\f[1] A. Example, One (2020).\n[2] B. Sample, Two (2021).\nAppendix A: Proofs\n1. First we bound it.\nExample and Sample (2020) agree.\n",
 	    "4 none;5 none;");
 	assert_cited(
@@ -308,8 +331,24 @@ only_references_may_be_sent(void **state)
 	    "- Ask Dee about the merger\n- Get the test results\n- A Good Paper arXiv:2502.04063\n",
 	    "!1;!2;!3;");
 	assert_privacy(
-	    "- A. Example, B. Sample. One of them, 2020.\n- Ask Dee about the merger\n- A Good Paper arXiv:2502.04063\n",
+	    "- A. Example, B. Sample. One of them, 2020.\n- Ask Dr. Dee about the merger, 2020\n- B. Sample. Two of them, 2021.\n",
 	    "1;!2;3;");
+	assert_privacy(
+	    "- Our plan beats arXiv:2502.04063\n- So does our idea arXiv:2301.13062\n",
+	    "!1;!2;");
+	assert_privacy(
+	    "References\n\nProf. Dee Other, Some University, dee@example.org\n",
+	    "!3;");
+	assert_privacy(
+	    "References\n[1] A. Example, One (2020).\n[2] Here we use units in which c is 1.\n[3] D. Other (private communication).\n",
+	    "2;!3;!4;");
+	assert_privacy("title: Our handbook\nauthor: Dee Other\n", "!1;");
+	assert_texts(
+	    "\\begin{thebibliography}{9}\n% \\bibitem{x} D. Other, A remark, 2020.\n\\bibitem{a} A. Example, One, 2020. % a secret\n",
+	    "a|A. Example, One, 2020.;");
+	assert_texts(
+	    "References\n[1] A. Example. One. 2020.\nTo the editor\nI think that this is my work.\n",
+	    "|A. Example. One. 2020.;");
 	assert_privacy(
 	    "- Our secret rests on arXiv:2502.04063\n\n# References\n\n- One of them\n",
 	    "!1;5;");

@@ -12,6 +12,7 @@ enum detail {
 	DETAIL_ERRORS, /* the messages */
 	DETAIL_FACTS,  /* "AUTHORS|YEAR|VENUE|IDS;" */
 	DETAIL_WORK,   /* "TITLE|AUTHORS|CONTAINER|VOLUME|PAGES|YEAR;" */
+	DETAIL_TYPE,   /* the number of its enum work_type */
 	DETAIL_PRIVACY, /* "LINE;", with "!" before what may not be sent */
 	DETAIL_TEXT,    /* "KEY|TEXT;", with "~" before a mere mention */
 };
@@ -38,6 +39,8 @@ transcript_add(struct buf *out, const struct reference *e, enum detail detail)
 		    STR_ARG(e->title), STR_ARG(e->authors),
 		    STR_ARG(e->container), STR_ARG(e->volume),
 		    STR_ARG(e->pages), e->year);
+	} else if (detail == DETAIL_TYPE) {
+		buf_printf(out, "%d", (int)e->type);
 	} else if (detail == DETAIL_PRIVACY) {
 		buf_printf(out, "%s%lu", e->is_private ? "!" : "", e->line);
 	} else if (detail == DETAIL_TEXT) {
