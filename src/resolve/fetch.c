@@ -199,8 +199,7 @@ computed_try(struct fetch *f, const struct digest *digest)
 	if (is_done(f) || !lookup_computed_fits(f->lookup, f->alias, digest))
 		return;
 	bundle_fetch(f, candidate_add_digest(f, digest));
-	evidence_add(f, WITNESS_ARXIV,
-	    index_time(f->resolver, f->lookup, f->best.record));
+	evidence_add(f, WITNESS_ARXIV, fetch_index_time(f));
 }
 
 /* The registry may leave a licence empty, which gives another number. */
@@ -370,6 +369,7 @@ fetch_seek(struct fetch *f)
 	else
 		alias_path_name(f->alias, &f->name);
 	buf_set(&f->id, lookup_arxiv_id(l, f->alias));
+	f->last_list = f->resolver->news.asked;
 	attempts_list(f);
 	if (alias_is_full_number(f->alias))
 		f->candidates[candidate_add(f, f->alias->value, true)]

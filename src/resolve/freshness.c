@@ -29,7 +29,7 @@
 /* How many time-outs a refresh waits for the next page of a list. */
 #define REFRESH_PATIENCE 20
 
-/* The cached answer. */
+/* The time of each kind of evidence. */
 
 /* A stored time in the future comes from a wrong clock, and proves nothing. */
 static int64_t
@@ -66,6 +66,69 @@ entry_time(const struct cache_entry *cached, bool as_latest)
 		latest_at = record_birth(&cached->record);
 	return latest_at < at ? latest_at : at;
 }
+
+int64_t
+source_time(
+    const struct resolver *r, const struct source *source, int64_t signed_at)
+{
+	int64_t now = timestamp_now();
+	bool speaks_for_now = source->kind == SOURCE_REGISTRY ||
+	    r->options.sources.registry == NULL;
+
+	return speaks_for_now || signed_at > now ? now : signed_at;
+}
+
+static const struct coverage *
+index_coverage(struct resolver *r)
+{
+	if (!r->news.coverage_is_read) {
+		coverage_free(&r->news.coverage);
+		coverage_read(r->store->index, &r->news.coverage);
+	}
+	r->news.coverage_is_read = true;
+	return &r->news.coverage;
+}
+
+/*
+ * The time at which the lookup's entry of the index was current; 0 if none.
+ * record, or else the cached one, says which of arXiv's sets the paper is in.
+ */
+static int64_t
+index_time(
+    struct resolver *r, const struct lookup *l, const struct record *record)
+{
+	const struct news *news = &r->news;
+	struct buf categories = { 0 };
+	int64_t at;
+
+	if (!l->indexed)
+		return 0;
+	if (record == NULL && l->cached != NULL)
+		record = &l->cached->record;
+	if (record != NULL) {
+		buf_add(&categories, record->primary_cat);
+		buf_add_byte(&categories, ' ');
+		buf_add(&categories, record->cross_cats);
+	}
+	at = time_if_past(
+	    coverage_of(index_coverage(r), &l->paper, buf_str(&categories)));
+	buf_free(&categories);
+	/* The index goes by arXiv's clock, and this run by our own. */
+	return at >= news->until && at < news->asked ? news->asked : at;
+}
+
+int64_t
+fetch_index_time(struct fetch *f)
+{
+	const struct lookup *l = f->lookup;
+
+	if (f->last_list == f->resolver->news.asked)
+		return index_time(f->resolver, l, f->best.record);
+	/* A list has renewed the index since, but not our copy of the entry. */
+	return l->indexed ? time_if_past(l->paper.asked) : 0;
+}
+
+/* When the cache will do. */
 
 /* What was confirmed in this round is fresh, however often it is named. */
 static bool
@@ -139,51 +202,7 @@ need_of(
 	return NEED_NOTHING;
 }
 
-/* The times of sources. */
-
-int64_t
-source_time(
-    const struct resolver *r, const struct source *source, int64_t signed_at)
-{
-	int64_t now = timestamp_now();
-	bool speaks_for_now = source->kind == SOURCE_REGISTRY ||
-	    r->options.sources.registry == NULL;
-
-	return speaks_for_now || signed_at > now ? now : signed_at;
-}
-
-static const struct coverage *
-index_coverage(struct resolver *r)
-{
-	if (!r->news.coverage_is_read)
-		coverage_read(r->store->index, &r->news.coverage);
-	r->news.coverage_is_read = true;
-	return &r->news.coverage;
-}
-
-int64_t
-index_time(
-    struct resolver *r, const struct lookup *l, const struct record *record)
-{
-	const struct news *news = &r->news;
-	struct buf categories = { 0 };
-	int64_t at;
-
-	if (!l->indexed)
-		return 0;
-	if (record == NULL && l->cached != NULL)
-		record = &l->cached->record;
-	if (record != NULL) {
-		buf_add(&categories, record->primary_cat);
-		buf_add_byte(&categories, ' ');
-		buf_add(&categories, record->cross_cats);
-	}
-	at = time_if_past(
-	    coverage_of(index_coverage(r), &l->paper, buf_str(&categories)));
-	buf_free(&categories);
-	/* The index goes by arXiv's clock, and this run by our own. */
-	return at >= news->until && at < news->asked ? news->asked : at;
-}
+/* What is recent enough to end a fetch. */
 
 static bool
 is_recent_enough(const struct request *request, bool afresh, int64_t at)
@@ -212,7 +231,7 @@ index_comes_first(struct fetch *f)
 	    coverage->lists.len > 0 && coverage_until(coverage) == 0;
 
 	return !f->wants_latest || may_be_current ||
-	    time_is_current(f, index_time(f->resolver, f->lookup, NULL));
+	    time_is_current(f, fetch_index_time(f));
 }
 
 /* Whether this run's list shows no change to a cached paper since that time. */
@@ -244,7 +263,7 @@ arxiv_is_due(struct fetch *f)
 	/* Only the latest version's number can be computed. */
 	if (f->alias->version > 0 && f->alias->version < l->paper.version)
 		return false;
-	if (!time_is_current(f, index_time(f->resolver, l, f->best.record)))
+	if (!time_is_current(f, fetch_index_time(f)))
 		return true;
 	/*
 	 * A current entry has led nowhere, so the paper is probably not
@@ -410,7 +429,7 @@ changes_consult(struct fetch *f)
 	struct resolver *r = f->resolver;
 	struct news *news = &r->news;
 	struct lookup *l = f->lookup;
-	int64_t last_list = news->asked, indexed;
+	int64_t indexed;
 	struct error err;
 
 	if (news->reading_since == 0 && list_is_wanted(f->request) &&
@@ -423,8 +442,9 @@ changes_consult(struct fetch *f)
 			list_read(r);
 	}
 	list_await(f);
-	if (news->asked != last_list)
+	if (f->last_list != news->asked)
 		lookup_read_paper(l, r->store, buf_str(&f->id));
+	f->last_list = news->asked;
 
 	/* An entry that the index could not renew by itself is renewed here. */
 	indexed = index_time(r, l, NULL);

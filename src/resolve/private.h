@@ -117,12 +117,8 @@ int64_t record_signed_at(const struct record *record);
 int64_t source_time(
     const struct resolver *r, const struct source *source, int64_t signed_at);
 
-/*
- * The time at which the lookup's entry of the index was current; 0 if none.
- * record, or else the cached one, says which of arXiv's sets the paper is in.
- */
-int64_t index_time(struct resolver *r, const struct lookup *lookup,
-    const struct record *record);
+/* When the fetch's entry of the index was current; 0 if it has none. */
+int64_t fetch_index_time(struct fetch *f);
 
 /* Whether the index's number is to be tried before anyone is asked for one. */
 bool index_comes_first(struct fetch *f);
@@ -230,6 +226,7 @@ struct fetch {
 	    *end; /* the sources, in the order of asking */
 	struct buf learned_hosts;
 	bool registry_down;
+	int64_t last_list; /* news.asked, when lookup read the index */
 	bool second_pass;
 	bool postponed; /* a source that failed was left for the second pass */
 	bool deferred;  /* so was a route that its host seems to lack */
