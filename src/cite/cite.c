@@ -14,17 +14,23 @@
 #define WARNING_SORTED "Authors are sorted, not in the order of the paper"
 #define WARNING_UNSIGNED "No signed record: this is arXiv's unsigned metadata"
 
+/* No journal's command is longer than this. */
+#define MAX_COMMAND 16
+
 #define EN_DASH "\u2013"
 
-/* What each format calls a kind of work. */
+/* What each format calls a kind of work, and what BibTeX calls its publisher. */
 static const struct kind_names {
-	const char *bibtex, *biblatex, *ris, *csl;
+	const char *bibtex, *ris, *csl, *publisher;
 } kind_names[] = {
-	[CITE_PREPRINT] = { "misc", "online", "GEN", "article" },
-	[CITE_IN_JOURNAL] = { "article", "article", "JOUR", "article-journal" },
-	[CITE_IN_PROCEEDINGS] = { "inproceedings", "inproceedings", "CPAPER",
-	    "paper-conference" },
-	[CITE_IN_BOOK] = { "incollection", "incollection", "CHAP", "chapter" },
+	[CITE_PREPRINT] = { "misc", "GEN", "article", "publisher" },
+	[CITE_IN_JOURNAL] = { "article", "JOUR", "article-journal", "publisher" },
+	[CITE_IN_PROCEEDINGS] = { "inproceedings", "CPAPER", "paper-conference", "publisher" },
+	[CITE_IN_BOOK] = { "incollection", "CHAP", "chapter", "publisher" },
+	[CITE_BOOK] = { "book", "BOOK", "book", "publisher" },
+	[CITE_REPORT] = { "techreport", "RPRT", "report", "institution" },
+	[CITE_PHD_THESIS] = { "phdthesis", "THES", "thesis", "school" },
+	[CITE_MASTERS_THESIS] = { "mastersthesis", "THES", "thesis", "school" },
 };
 
 /*
@@ -368,6 +374,27 @@ add_text_field(struct tex_output *entry, const char *name, struct str source)
 	buf_free(&tex);
 }
 
+/*
+ * Astronomers and physicists name a journal by a command of their document
+ * class, such as \apj.  That is kept, with a definition for other classes.
+ */
+static void
+add_venue(struct tex_output *entry, const char *field, struct str venue)
+{
+	struct str name = venue;
+	bool is_command = str_take_ci(&name, "\\") && name.len > 0 && name.len <= MAX_COMMAND;
+
+	for (size_t i = 0; i < name.len; i++)
+		is_command &= ascii_is_alpha(name.ptr[i]);
+	if (!is_command || tex_is_known(name)) {
+		add_text_field(entry, field, venue);
+		return;
+	}
+	add_field(&entry->text, field, venue);
+	buf_printf(&entry->preamble, "\\providecommand{%.*s}{%.*s}\n",
+	    STR_ARG(venue), STR_ARG(name));
+}
+
 static void
 add_publication(struct tex_output *entry, const struct cite_fields *fields,
     const char *journal_field)
@@ -375,7 +402,8 @@ add_publication(struct tex_output *entry, const struct cite_fields *fields,
 	const struct publication *where = &fields->citation->publication;
 	struct buf pages = { 0 };
 
-	add_text_field(entry,
+	add_text_field(entry, "editor", where->editors);
+	add_venue(entry,
 	    fields->kind == CITE_IN_JOURNAL ? journal_field : "booktitle",
 	    where->venue);
 	add_text_field(entry, "volume", where->volume);
@@ -386,7 +414,7 @@ add_publication(struct tex_output *entry, const struct cite_fields *fields,
 		buf_add_cstr(&pages, rest.len > 0 ? "--" : "");
 	}
 	add_text_field(entry, "pages", buf_str(&pages));
-	add_text_field(entry, "publisher", where->publisher);
+	add_text_field(entry, kind_names[fields->kind].publisher, where->publisher);
 	buf_free(&pages);
 }
 
@@ -460,7 +488,7 @@ biblatex_write(const struct cite_fields *fields, struct buf *out)
 		add_field(
 		    &entry.text, "eprintclass", buf_str(&fields->category));
 	}
-	entry_finish(&entry, kind_names[fields->kind].biblatex, fields, out);
+	entry_finish(&entry, fields->kind == CITE_PREPRINT ? "online" : kind_names[fields->kind].bibtex, fields, out);
 }
 
 /* Appends part between before and after, unless it is empty. */

@@ -17,14 +17,20 @@ enum cite_kind {
 	CITE_PREPRINT,
 	CITE_IN_JOURNAL,
 	CITE_IN_PROCEEDINGS,
-	CITE_IN_BOOK
+	CITE_IN_BOOK,
+	CITE_BOOK,
+	CITE_REPORT,
+	CITE_PHD_THESIS,
+	CITE_MASTERS_THESIS
 };
 
 /* Where a paper was published.  All zero means that the preprint is cited. */
 struct publication {
 	enum cite_kind kind;
 	struct str venue; /* the title of the journal, proceedings or book */
-	struct str volume, issue, pages, publisher;
+	struct str volume, issue, pages;
+	struct str publisher; /* or the school or institution */
+	struct str editors;   /* as BibTeX lists them */
 	unsigned year; /* if 0, the preprint's is written */
 };
 

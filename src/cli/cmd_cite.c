@@ -98,6 +98,29 @@ plain(struct buf *storage, struct str text)
 	return buf_str(storage);
 }
 
+/* A work counts as published only if it says where, or by whom. */
+static enum cite_kind
+kind_of(const struct reference *reference)
+{
+	bool is_part = reference->container.len > 0;
+	bool has_publisher = reference->publisher.len > 0 &&
+	    !str_starts_ci(reference->publisher, "arXiv");
+
+	if (reference->type == WORK_CONFERENCE_PAPER && is_part)
+		return CITE_IN_PROCEEDINGS;
+	if (reference->type == WORK_CHAPTER && is_part)
+		return CITE_IN_BOOK;
+	if (reference->type == WORK_BOOK && has_publisher)
+		return CITE_BOOK;
+	if (reference->type == WORK_REPORT && has_publisher)
+		return CITE_REPORT;
+	if (reference->type == WORK_THESIS && has_publisher)
+		return str_is_ci(reference->type_name, "mastersthesis")
+		    ? CITE_MASTERS_THESIS
+		    : CITE_PHD_THESIS;
+	return is_part ? CITE_IN_JOURNAL : CITE_PREPRINT;
+}
+
 /*
  * Cites the published work if the entry names its venue, or else if a catalog
  * describes the DOI that was given.
@@ -115,27 +138,26 @@ publication_choose(struct citing *citing, const struct reference *reference,
 	if (checker->doi.tied && work->title.len > 0) {
 		work_cite(&described, work);
 		/* A paper is often given another title when it is published. */
-		if (work->container.len > 0 &&
+		if (kind_of(&described) != CITE_PREPRINT &&
 		    judge(&described, &checker->work).title < TITLE_CONTAINED &&
-		    (reference->container.len == 0 || checker->retitled))
+		    (kind_of(reference) == CITE_PREPRINT || checker->retitled))
 			citation->title = plain(&citing->title, work->title);
 		described.container = plain(&citing->venue, work->container);
-		if (reference->container.len == 0)
+		if (kind_of(reference) == CITE_PREPRINT)
 			reference = &described;
 	}
-	if (reference->container.len == 0)
+	if (kind_of(reference) == CITE_PREPRINT)
 		return;
-	citation->publication = (struct publication){ .kind = reference->type ==
-			WORK_CONFERENCE_PAPER
-		    ? CITE_IN_PROCEEDINGS
-		    : reference->type == WORK_CHAPTER ? CITE_IN_BOOK
-						      : CITE_IN_JOURNAL,
+	citation->publication = (struct publication){
+		.kind = kind_of(reference),
+		.editors = reference->editors,
 		.venue = reference->container,
 		.volume = reference->volume,
 		.issue = reference->issue,
 		.pages = reference->pages,
 		.publisher = reference->publisher,
-		.year = reference->year };
+		.year = reference->year,
+	};
 }
 
 /*

@@ -446,6 +446,30 @@ def test_any_venue_compiles_under_biber(pith, form):
     assert made.count(r"\entry{") == made.count(r"\field{pages}") == len(venues)
 
 
+@pytest.mark.parametrize("form", ["bibtex", "biblatex"])
+def test_other_venues_are_kept(pith, form):
+    kept = [("article", {"journal": r"\apj"}), ("phdthesis", {"school": "Knot U."}),
+            ("mastersthesis", {"school": "Knot U."}), ("book", {"publisher": "Moss Press"}),
+            ("techreport", {"institution": "Knot Labs", "number": "7"}),
+            ("incollection", {"booktitle": "Knots", "editor": "Moss, Abel and Di Writer",
+                              "publisher": "Moss Press"})]
+    ids = cache(pith, *make_papers(len(kept)))
+    pith.write("a.bib", "".join(
+        f"@{kind}{{k{n}, year = 2020, eprint = {{{ids[n]}}},"
+        + ",".join(f"{name} = {{{value}}}" for name, value in given.items()) + "}\n"
+        for n, (kind, given) in enumerate(kept)))
+    text = pith("cite", "--keep-keys", "--format", form, "a.bib", code=0).out
+    for (kind, given), entry in zip(kept, text.replace("journaltitle", "journal").split("\n\n"),
+                                    strict=True):
+        assert f"@{kind}{{" in entry and given.items() <= fields(entry).items()
+        assert "{2020}" in entry
+    if form == "bibtex":
+        bibtex(pith, text, "plain")
+        typeset(pith)
+    else:
+        biber(pith, text)
+
+
 def test_a_name_of_one_letter_and_joint_collaborations(pith):
     ids = cache(pith, make_paper(authors=("Weinan E", "Bo Sample")),
                 make_paper(1, authors=("the ZETA and ETA Collaborations",)))
