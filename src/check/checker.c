@@ -426,18 +426,42 @@ paper_check(struct checker *c, const struct result *result)
 
 /* The entry against what the catalogs say. */
 
+/* Whether one DOI starts with the other, punctuation aside. */
+static bool
+dois_overlap(struct str a, struct str b)
+{
+	size_t i = 0, j = 0;
+
+	while (i < a.len && j < b.len) {
+		if (!ascii_is_alnum(a.ptr[i]))
+			i++;
+		else if (!ascii_is_alnum(b.ptr[j]))
+			j++;
+		else if (a.ptr[i++] != b.ptr[j++])
+			return false;
+	}
+	return true;
+}
+
 static void
 unknown_doi_report(struct checker *c, const struct result *result)
 {
-	const struct work *own =
-	    c->means_paper ? &c->work : result->identity.confirmed;
-	struct str dois = own != NULL ? own->dois : STR(""), doi;
+	const struct work *confirmed = result->identity.confirmed;
+	struct str dois = confirmed != NULL ? confirmed->dois
+	    : c->means_paper                ? c->work.dois
+					    : STR_NONE;
+	struct str cited = buf_str(&c->doi.value), own = STR_NONE;
 
+	str_next_word(&dois, &own);
+	/* A DOI that a line end has broken may have been read short, or long. */
+	if (result->reference.text.ptr != NULL && own.len > 0 &&
+	    dois_overlap(cited, own))
+		return;
 	PROBLEM(c, PROBLEM_UNKNOWN_DOI, "the DOI %.*s is not registered",
-	    STR_ARG(buf_str(&c->doi.value)));
-	if (str_next_word(&dois, &doi) && !str_eq(doi, buf_str(&c->doi.value)))
+	    STR_ARG(cited));
+	if (own.len > 0 && !str_eq(own, cited))
 		PROBLEM(c, PROBLEM_UNKNOWN_DOI, "; the paper's own is %.*s",
-		    STR_ARG(doi));
+		    STR_ARG(own));
 	else
 		PROBLEM(c, PROBLEM_UNKNOWN_DOI, "; correct it, or remove it");
 }

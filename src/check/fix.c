@@ -128,20 +128,30 @@ entry_is_fixable(const struct checker *c, const struct result *result)
 }
 
 /*
- * The publisher's DOI, unless a catalog disputes it.  An entry that names no
- * venue gets none, because it would hide that the preprint is cited.
+ * Whether the entry cites the publication whose DOI arXiv lists.  A paper often
+ * appears at a conference first and in a journal later, so the entry's pages,
+ * or its being a conference paper, must be confirmed.
  */
-static struct str
-doi_choose(const struct result *result)
+static bool
+doi_is_meant(const struct checker *checker, const struct result *result)
 {
-	const struct identity *identity = &result->identity;
+	const struct reference *reference = &result->reference;
+	const struct work *work = result->identity.doi_work;
+	bool is_article = reference->type != WORK_CONFERENCE_PAPER &&
+	    reference->type != WORK_CHAPTER;
+	bool has_place = reference->volume.len > 0 && reference->pages.len > 0;
+	struct judgement judgement;
 
-	if (identity->doi_unknown ||
-	    (identity->doi_work != NULL &&
-		judge(&result->reference, identity->doi_work).likeness ==
-		    LIKENESS_OTHER))
-		return STR_NONE;
-	return result_implied_doi(result);
+	if (result->identity.doi_unknown ||
+	    str_starts_ci(reference->container, "submitted"))
+		return false;
+	if (work == NULL)
+		return checker->judgement.place == PLACE_PAGE ||
+		    (is_article && !has_place);
+	judgement = judge(reference, work);
+	return judgement.likeness != LIKENESS_OTHER &&
+	    (judgement.place == PLACE_PAGE ||
+		(!has_place && is_article == (work->type == WORK_ARTICLE)));
 }
 
 /* The entry keeps the version that it cites, by its id or by its number. */
@@ -180,7 +190,8 @@ fix_add(
 		values[BIB_ARCHIVE_PREFIX] = STR("arXiv");
 	if (eprint.len > 0 && checker->record != NULL)
 		values[BIB_PRIMARY_CLASS] = checker->record->primary_cat;
-	values[BIB_DOI] = doi_choose(result);
+	if (doi_is_meant(checker, result))
+		values[BIB_DOI] = result_implied_doi(result);
 	/* The number pins the record, so it must be that of the version cited.
 	 */
 	if (checker->verdict == VERDICT_MATCH)

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from support import assert_mentions, make_bundle, make_paper, make_papers
+from support import assert_mentions, make_bundle, make_paper, make_papers, snapshot_line
 from support.catalogs import Crossref
 
 TITLE = "Sparse Kernels for Large Graphs"
@@ -74,6 +74,25 @@ def test_doi_that_a_catalog_disputes_is_not_added(pith, authority, cleanup, pape
     added = fixed(pith, f"@article{{a, {NAMED}, journal = {{J. Knots}}}}\n")
     assert (added["eprint"], "doi" in added) == (paper.id, registered_for == TITLE)
     pith("check", "--strict", "refs.bib", code=0)
+
+
+@pytest.mark.parametrize("described", [False, True])
+@pytest.mark.parametrize("head, meant", [
+    ("article{a, journal = {J. Knots}, volume = 12, pages = {345--356}", True),
+    ("article{a, journal = {J. Other}, volume = 99, pages = 7", False),
+    ("article{a, journal = {Submitted}", False),
+    ("inproceedings{a, booktitle = {Workshop on Knots}", False)])
+def test_doi_of_another_publication_is_not_added(pith, authority, cleanup, paper, head, meant,
+                                                 described):
+    pith.load(make_bundle(paper))
+    place = {} if described else {"journal-ref": "J. Knots 12, 345 (2016)"}
+    pith("index", "-", stdin=snapshot_line(paper.but(dois=(DOI,)), **place), code=0)
+    if described:
+        crossref = cleanup.enter_context(Crossref(authority))
+        crossref.add(paper, DOI, "J. Knots")
+        pith.use(crossref=crossref.endpoint)
+    added = fixed(pith, f"@{head}, {NAMED}}}\n")
+    assert (added["eprint"], "doi" in added) == (paper.id, meant)
 
 
 def test_cited_version_is_kept(pith, paper):

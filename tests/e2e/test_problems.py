@@ -278,6 +278,14 @@ def test_unknown_doi_of_a_work_that_is_not_on_arxiv(pith, crossref, paper):
     assert "found nowhere" not in result.err
 
 
+@pytest.mark.parametrize("doi, wrong", [("10.1234/made", False), ("10.1234/invented", True)])
+def test_doi_that_a_line_end_cut_short_is_no_error(pith, crossref, paper, doi, wrong):
+    crossref.add(paper, DOI)
+    [row] = check(pith, f"References\n[1] A. Example and B. Sample. {TITLE}. J. Examples, 2020."
+                  f" doi:{doi}\n", name="paper.txt", code=int(wrong))
+    assert kinds(row) == ["unknown_doi"] * wrong
+
+
 def test_outage_is_said(pith, openalex, scholar, paper):
     pith.use(retries=0).load(make_bundle(paper))
     pith.index(paper.but(dois=(DOI,)))
