@@ -453,10 +453,18 @@ unknown_doi_report(struct checker *c, const struct result *result)
 	struct str cited = buf_str(&c->doi.value), own = STR_NONE;
 
 	str_next_word(&dois, &own);
-	/* A DOI that a line end has broken may have been read short, or long. */
+	/* A DOI that a line end has broken may have been read short, or long.
+	 */
 	if (result->reference.text.ptr != NULL && own.len > 0 &&
 	    dois_overlap(cited, own))
 		return;
+	if (result->reference.doi_may_be_cut && own.len == 0) {
+		c->problems[PROBLEM_UNCHECKED].len = 0;
+		PROBLEM(c, PROBLEM_UNCHECKED,
+		    "the DOI %.*s is not registered, but the end of a line may have cut it",
+		    STR_ARG(cited));
+		return;
+	}
 	PROBLEM(c, PROBLEM_UNKNOWN_DOI, "the DOI %.*s is not registered",
 	    STR_ARG(cited));
 	if (own.len > 0 && !str_eq(own, cited))

@@ -19,6 +19,7 @@ struct fix_file {
 	struct stat st;
 	uint64_t checksum; /* of its bytes before it was checked */
 	struct buf plan;   /* for each entry: its key, offset and new values */
+	bool is_converted; /* it is compressed, or a document such as a PDF */
 };
 
 struct fix {
@@ -179,6 +180,9 @@ fix_add(
 	struct buf key = { 0 }, eprint = { 0 };
 	char number[NUMBER_FULL_SIZE];
 
+	while (file->name != result->file)
+		file++;
+	file->is_converted |= reference->is_converted;
 	if (reference->parent.len > 0)
 		strmap_put(&fix->parents,
 		    reference_fold_key(&key, reference->parent), STR(""));
@@ -197,8 +201,6 @@ fix_add(
 	if (checker->verdict == VERDICT_MATCH)
 		values[BIB_PITH] =
 		    str_from(record_number(checker->record, number));
-	while (file->name != result->file)
-		file++;
 	encode_str(&file->plan, reference_fold_key(&key, reference->key));
 	encode_uint(&file->plan, reference->offset);
 	for (size_t i = 0; i < BIB_FIELD_COUNT; i++)
@@ -311,9 +313,14 @@ file_fix(const struct fix *fix, const struct fix_file *file, struct error *err)
 	size_t count = additions.len / sizeof(struct bibtex_addition);
 	enum status status = STATUS_OK;
 
-	if (count == 0)
+	if (file->is_converted)
+		status = error_set(err, STATUS_INVALID,
+		    "%s: --fix cannot change a document or a compressed file; name a plain .bib file",
+		    file->name);
+	else if (count == 0)
 		report_printf(REPORT_NOTE, "%s: nothing to add", file->name);
-	if (count == 0 || (status = file_load(file, &bytes, err)) != STATUS_OK)
+	if (status != STATUS_OK || count == 0 ||
+	    (status = file_load(file, &bytes, err)) != STATUS_OK)
 		goto done;
 	if (checksum(buf_str(&bytes), 0) != file->checksum)
 		status = error_set(err, STATUS_INVALID,

@@ -19,13 +19,16 @@
 
 #define EN_DASH "\u2013"
 
-/* What each format calls a kind of work, and what BibTeX calls its publisher. */
+/* What each format calls a kind of work, and what BibTeX calls its publisher.
+ */
 static const struct kind_names {
 	const char *bibtex, *ris, *csl, *publisher;
 } kind_names[] = {
 	[CITE_PREPRINT] = { "misc", "GEN", "article", "publisher" },
-	[CITE_IN_JOURNAL] = { "article", "JOUR", "article-journal", "publisher" },
-	[CITE_IN_PROCEEDINGS] = { "inproceedings", "CPAPER", "paper-conference", "publisher" },
+	[CITE_IN_JOURNAL] = { "article", "JOUR", "article-journal",
+	    "publisher" },
+	[CITE_IN_PROCEEDINGS] = { "inproceedings", "CPAPER", "paper-conference",
+	    "publisher" },
 	[CITE_IN_BOOK] = { "incollection", "CHAP", "chapter", "publisher" },
 	[CITE_BOOK] = { "book", "BOOK", "book", "publisher" },
 	[CITE_REPORT] = { "techreport", "RPRT", "report", "institution" },
@@ -382,7 +385,8 @@ static void
 add_venue(struct tex_output *entry, const char *field, struct str venue)
 {
 	struct str name = venue;
-	bool is_command = str_take_ci(&name, "\\") && name.len > 0 && name.len <= MAX_COMMAND;
+	bool is_command =
+	    str_take_ci(&name, "\\") && name.len > 0 && name.len <= MAX_COMMAND;
 
 	for (size_t i = 0; i < name.len; i++)
 		is_command &= ascii_is_alpha(name.ptr[i]);
@@ -414,7 +418,8 @@ add_publication(struct tex_output *entry, const struct cite_fields *fields,
 		buf_add_cstr(&pages, rest.len > 0 ? "--" : "");
 	}
 	add_text_field(entry, "pages", buf_str(&pages));
-	add_text_field(entry, kind_names[fields->kind].publisher, where->publisher);
+	add_text_field(
+	    entry, kind_names[fields->kind].publisher, where->publisher);
 	buf_free(&pages);
 }
 
@@ -488,7 +493,10 @@ biblatex_write(const struct cite_fields *fields, struct buf *out)
 		add_field(
 		    &entry.text, "eprintclass", buf_str(&fields->category));
 	}
-	entry_finish(&entry, fields->kind == CITE_PREPRINT ? "online" : kind_names[fields->kind].bibtex, fields, out);
+	entry_finish(&entry,
+	    fields->kind == CITE_PREPRINT ? "online"
+					  : kind_names[fields->kind].bibtex,
+	    fields, out);
 }
 
 /* Appends part between before and after, unless it is empty. */

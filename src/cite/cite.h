@@ -31,7 +31,7 @@ struct publication {
 	struct str volume, issue, pages;
 	struct str publisher; /* or the school or institution */
 	struct str editors;   /* as BibTeX lists them */
-	unsigned year; /* if 0, the preprint's is written */
+	unsigned year;        /* if 0, the preprint's is written */
 };
 
 /* Text is UTF-8, and may have TeX in it.  Any string may be absent. */

@@ -1,5 +1,6 @@
 """pith check --fix: it adds what is certain, and changes nothing else."""
 
+import gzip
 import os
 import random
 import re
@@ -149,6 +150,10 @@ def test_only_bibtex_files(pith, paper):
     assert_mentions(pith("check", "--fix", "refs.ris", code=2).err, "refs.ris", "BibTeX")
     assert path.read_text() == text
     assert_mentions(pith("check", "--fix", "-", stdin=text, code=2).err, "--fix", ".bib")
+    packed = gzip.compress(f"@misc{{a, {NAMED}}}\n".encode(), compresslevel=0)
+    path = pith.write("refs.bib.gz", packed)
+    assert_mentions(pith("check", "--fix", path, code=2).err, "refs.bib.gz", "compressed")
+    assert path.read_bytes() == packed
     assert_mentions(pith("check", "--fix", "gone.bib", code=2).err, "gone.bib")
 
 

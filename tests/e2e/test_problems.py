@@ -286,6 +286,12 @@ def test_doi_that_a_line_end_cut_short_is_no_error(pith, crossref, paper, doi, w
     assert kinds(row) == ["unknown_doi"] * wrong
 
 
+def test_doi_that_may_be_cut_is_unchecked_if_the_work_is_unknown(pith, crossref):
+    [row] = check(pith, f"References\n[1] A. Example. {TITLE}. J. Examples, 2020. doi:10.1234/ma\n"
+                  "de up.\n", name="paper.txt")
+    assert kinds(row) == ["unchecked", "unknown_title"]
+
+
 def test_outage_is_said(pith, openalex, scholar, paper):
     pith.use(retries=0).load(make_bundle(paper))
     pith.index(paper.but(dois=(DOI,)))
@@ -616,7 +622,7 @@ def test_unknown_title_needs_no_action_where_it_is_expected(pith, crossref):
     entries = [entry("page", url="https://example.org/"), entry("book").replace("@misc", "@book"),
                entry("paper", journal="Nature"),
                entry("preprint", journal="arXiv preprint", url="https://example.org/")]
-    assert list(map(kinds, check(pith, *entries))) == [["unknown_title"]] * 4
+    assert list(map(kinds, check(pith, *entries))) == [[]] + [["unknown_title"]] * 3
     assert [row["key"] for row in check(pith, *entries, flags=["--problems"])] == [
         "paper", "preprint"]
 
