@@ -687,8 +687,7 @@ labelled_read(struct reflist *r, struct str text, struct reference *entry)
 		tex_offer(fields, text);
 	}
 	fields_finish(fields, entry);
-	if (entry->kind == REFERENCE_BROKEN ||
-	    (!r->references && entry->kind == REFERENCE_NO_IDENTIFIER))
+	if (entry->kind == REFERENCE_BROKEN)
 		return false;
 	if (xml || text_has(text, "\\field{"))
 		return entry->title.len > 0;

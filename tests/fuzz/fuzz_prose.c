@@ -19,8 +19,11 @@ has_digits_of(struct str text, struct str value)
 	return true;
 }
 
-/* Appends each identifier's value, between line ends. */
-static void
+/*
+ * Appends each identifier's value, between line ends.  False if an entry had
+ * labelled fields, as then only its own identifiers are taken.
+ */
+static bool
 ids_read(enum reader_mode mode, struct str text, struct buf *values)
 {
 	struct reader *reader =
@@ -28,6 +31,7 @@ ids_read(enum reader_mode mode, struct str text, struct buf *values)
 	bool literal =
 	    text_is_ascii(text) && str_find_byte(text, '%') == text.len;
 	struct reference entry;
+	bool running = true;
 
 	reader_feed(reader, text);
 	reader_finish(reader);
@@ -38,6 +42,7 @@ ids_read(enum reader_mode mode, struct str text, struct buf *values)
 
 		REQUIRE(is_utf8(entry.input) && is_utf8(entry.key) &&
 		    is_utf8(entry.text));
+		running &= entry.text.ptr != NULL;
 		if (entry.kind != REFERENCE_ALIAS)
 			continue;
 		REQUIRE(entry.text.ptr == NULL || !literal ||
@@ -48,6 +53,7 @@ ids_read(enum reader_mode mode, struct str text, struct buf *values)
 			buf_printf(values, "%s\n", other.value);
 	}
 	reader_free(reader);
+	return running;
 }
 
 int
@@ -59,7 +65,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	buf_add(&text, STR("<html>\n\n"));
 	buf_add(&text, str_make(data, size));
 	ids_read(READER_ANY, buf_str(&text), &fetched);
-	ids_read(READER_REFERENCES, buf_str(&text), &checked);
+	if (!ids_read(READER_REFERENCES, buf_str(&text), &checked))
+		fetched.len = 0;
 	for (struct str rest = buf_str(&fetched); rest.len > 0;)
 		REQUIRE(str_find(buf_str(&checked), str_cut(&rest, '\n')) <
 		    checked.len);
