@@ -453,8 +453,7 @@ unknown_doi_report(struct checker *c, const struct result *result)
 	struct str cited = buf_str(&c->doi.value), own = STR_NONE;
 
 	str_next_word(&dois, &own);
-	/* A DOI that a line end has broken may have been read short, or long.
-	 */
+	/* A DOI broken over two lines may have been read short, or long. */
 	if (result->reference.text.ptr != NULL && own.len > 0 &&
 	    dois_overlap(cited, own))
 		return;
@@ -482,20 +481,17 @@ doi_check(struct checker *c, const struct reference *reference)
 	const char *catalog = catalog_label(work->catalog);
 	struct judgement judgement = judge(reference, work);
 	bool differs = judgement_title_differs(&judgement);
-	/* A program or a data set has other titles and authors in each release.
-	 */
+	/* A program's or data set's title and authors vary by release. */
 	bool varies =
 	    (work->type == WORK_SOFTWARE || work->type == WORK_DATASET) &&
 	    reference->container.len == 0 && !c->means_paper;
 
 	c->confirmed_by = work->catalog;
-	/* If the DOI is this paper's, what differs was changed on publication.
-	 */
+	/* If the DOI is this paper's, what differs changed on publication. */
 	if (c->means_paper && c->doi.tied)
 		return;
 	if (differs && !varies && judgement.title != TITLE_REWORDED &&
-	    /* In running text the title is a guess, which the authors outweigh.
-	     */
+	    /* In running text the title is a guess; the authors are not. */
 	    (reference->text.ptr == NULL || judgement.people < PEOPLE_MOST)) {
 		PROBLEM(c, PROBLEM_DOI_TITLE,
 		    "the DOI is another work's: %s gives it the title ",
@@ -690,8 +686,7 @@ entry_conclude(struct checker *c, const struct result *result)
 	if (has(c, PROBLEM_UNKNOWN_TITLE) &&
 	    absence_is_expected(&result->reference))
 		c->notes--;
-	/* A work that is confirmed is sound, whether or not it has a preprint.
-	 */
+	/* A confirmed work needs no action, even if it has a preprint. */
 	if (has(c, PROBLEM_SIMILAR_TITLE) && c->confirmed_by != NULL &&
 	    c->name.len == 0)
 		c->notes--;

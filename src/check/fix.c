@@ -109,8 +109,7 @@ entry_is_fixable(const struct checker *c, const struct result *result)
 	const unsigned errors = (1U << PROBLEM_FIRST_NOTE) - 1;
 	const struct reference *reference = &result->reference;
 	const struct judgement *judgement = &c->judgement;
-	/* A DOI that a catalog ties to the paper counts as one that it lists.
-	 */
+	/* A DOI that a catalog ties to the paper is an agreement too. */
 	unsigned agreements = judgement->agreements + c->retitled +
 	    (c->doi.tied && judgement->place == PLACE_UNKNOWN);
 
@@ -196,8 +195,7 @@ fix_add(
 		values[BIB_PRIMARY_CLASS] = checker->record->primary_cat;
 	if (doi_is_meant(checker, result))
 		values[BIB_DOI] = result_implied_doi(result);
-	/* The number pins the record, so it must be that of the version cited.
-	 */
+	/* The number pins the record, so no other version's will do. */
 	if (checker->verdict == VERDICT_MATCH)
 		values[BIB_PITH] =
 		    str_from(record_number(checker->record, number));
@@ -352,8 +350,7 @@ fix_write(struct fix *fix)
 		const struct fix_file *file = &fix->files[i],
 				      *first = fix->files;
 
-		/* One file may have been named twice, or by two of its links.
-		 */
+		/* A file may be named twice, or by two of its links. */
 		while (first->st.st_dev != file->st.st_dev ||
 		    first->st.st_ino != file->st.st_ino)
 			first++;

@@ -19,8 +19,7 @@
 
 #define EN_DASH "\u2013"
 
-/* What each format calls a kind of work, and what BibTeX calls its publisher.
- */
+/* Each format's name for a kind of work, and BibTeX's for its publisher. */
 static const struct kind_names {
 	const char *bibtex, *ris, *csl, *publisher;
 } kind_names[] = {

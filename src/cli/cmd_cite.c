@@ -273,8 +273,7 @@ entry_cite(struct citing *citing, const struct reference *reference,
 	output_maybe_flush();
 }
 
-/* Whether arXiv's metadata, which is of the latest version, is what was asked.
- */
+/* Whether the latest version, which arXiv's metadata describes, will do. */
 static bool
 metadata_answers(const struct result *result, const struct paper *paper)
 {

@@ -494,8 +494,7 @@ tex_parse(struct tex_tree *tree, struct str source)
 {
 	struct parser p = { .tree = tree, .source = source };
 
-	/* Nodes point into the text, so it cannot grow.  A byte gives up to 3.
-	 */
+	/* Nodes point into the text, so size it for 3 bytes from each 1. */
 	p.text_end = xreallocarray(NULL, source.len + 1, 3);
 	*tree = (struct tex_tree){ .text = p.text_end };
 	parse_list(&p, (struct tex_node){ .kind = NODE_GROUP }, source, false);

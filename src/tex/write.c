@@ -465,8 +465,7 @@ write_braced(struct tex_writer *w, const struct tex_node *group, bool math,
 	inner = *w;
 	writer_put(w, "}");
 	w->math = outer.math;
-	/* TeX ignores braces around a lone accent: its scripts count outside.
-	 */
+	/* TeX drops braces around a lone accent, which exposes its scripts. */
 	if (w->accents != outer.accents) {
 		w->raised = inner.raised;
 		w->lowered = inner.lowered;
