@@ -459,8 +459,7 @@ answer_fetch(
 	buf_free(&storage);
 }
 
-/* The answer that the inquiry has so far, or else the one that is remembered.
- */
+/* The answer that the inquiry has so far, or else the remembered one. */
 static struct answer *
 answer_find(struct inquiry *inquiry, enum catalog_id id, enum question question,
     struct str text)

@@ -55,7 +55,7 @@ unknown_option(
 	return error_append(err, "; see 'pith --help'");
 }
 
-/* value is what came in the same word, if anything.  *next is the next word. */
+/* value is from the flag's own word; if absent, it is the word at *next. */
 static enum status
 flag_apply(struct settings *s, const struct option_spec *option,
     struct str value, char ***next, struct error *err)

@@ -1,7 +1,7 @@
 /*
  * What the catalogs say of a reference, apart from which arXiv paper it is:
- * the work that has its DOI, whether that is registered or retracted, what
- * could not be asked, and why no paper was found.
+ * the work that has its DOI or its words, whether that is registered or
+ * retracted, what could not be asked, and why no paper was found.
  */
 
 #include <stdlib.h>
@@ -66,7 +66,7 @@ is_unregistered(struct job *job, struct str doi)
 	return false;
 }
 
-void
+static void
 retraction_ask(struct job *job, struct str doi)
 {
 	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++)
@@ -91,6 +91,98 @@ doi_review(struct job *job, struct str doi)
 		job->identity->doi_unknown = is_unregistered(job, doi);
 	retraction_ask(job, doi);
 	return work;
+}
+
+bool
+description_keep(struct job *job, const struct work *description)
+{
+	struct judgement judgement;
+	struct work work;
+
+	if ((job->identity->doi_work = description) == NULL)
+		return false;
+	work = *description;
+	work.dois = alias_value(&job->reference->alias);
+	judgement = judge(job->reference, &work);
+	if (judgement.likeness != LIKENESS_SAME)
+		return false;
+	job->identity->confirmed = description;
+	return !judgement_title_differs(&judgement);
+}
+
+/* The whole reference. */
+
+bool
+may_be_sent(const struct reference *reference)
+{
+	return !reference->is_private && reference->type != WORK_SOFTWARE &&
+	    reference->type != WORK_DATASET &&
+	    !(reference->type == WORK_WEB_PAGE && reference->has_link);
+}
+
+/* The title goes first, as a long query is cut. */
+static void
+citation_add(struct buf *text, const struct reference *reference)
+{
+	bool may_be_cut = reference->text.len > LIMIT_QUERY_BYTES;
+	const struct str parts[] = { may_be_cut ? reference_title(reference)
+						: reference->title,
+		reference->text, reference->container, reference->volume,
+		reference->pages, reference->authors, reference->editors };
+
+	for (size_t i = 0; i < COUNT(parts); i++) {
+		buf_add(text, parts[i]);
+		if (parts[i].len > 0)
+			buf_add_byte(text, ' ');
+	}
+	if (reference->text.len == 0 && reference->year != 0)
+		buf_add_uint(text, reference->year);
+}
+
+/* Ranks the published works that the catalogs find for the whole reference. */
+static void
+citation_ask(
+    struct job *job, struct str text, enum effort effort, struct ranking *works)
+{
+	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
+		const struct answer *a = inquiry_ask(
+		    &job->inquiry, id, QUESTION_CITATION, text, effort);
+
+		for (size_t i = 0; a != NULL && i < a->listing.count; i++)
+			ranking_offer(
+			    works, job->reference, a->listing.works[i]);
+	}
+}
+
+/* A bare title is not followed: one best guess does not show it is unique. */
+const struct work *
+citation_find(struct job *job)
+{
+	const struct reference *reference = job->reference;
+	struct identity *identity = job->identity;
+	const struct work *found = NULL;
+	struct ranking works = { 0 };
+	struct buf text = { 0 };
+
+	if (!may_be_sent(reference) || reference->is_mention ||
+	    (reference->authors.len + reference->text.len == 0 &&
+		!job->identifier->options->retractions))
+		return NULL;
+	citation_add(&text, reference);
+	citation_ask(job, buf_str(&text), EFFORT_RECALL, &works);
+	if (works.outcome == RANKING_NONE)
+		citation_ask(job, buf_str(&text), EFFORT_RETRY, &works);
+	if (works.outcome != RANKING_NONE &&
+	    works.items[0].judgement.agreements >= 2) {
+		found = listing_keep(&identity->kept, &works.items[0].work);
+		identity->confirmed = found;
+		retraction_ask(job, found->dois);
+	} else if (works.count > 0) {
+		ranking_offer(&job->published, reference, &works.items[0].work);
+	}
+	ranking_free(&works);
+	buf_free(&text);
+	return found;
 }
 
 /* Outages. */

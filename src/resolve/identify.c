@@ -139,15 +139,6 @@ suggest(struct job *job, const struct work *work)
 
 /* Searching by title. */
 
-/* Software, data and web pages have no preprint, nor a place in a catalog. */
-static bool
-may_be_sent(const struct reference *reference)
-{
-	return !reference->is_private && reference->type != WORK_SOFTWARE &&
-	    reference->type != WORK_DATASET &&
-	    !(reference->type == WORK_WEB_PAGE && reference->has_link);
-}
-
 static struct str
 title_to_send(const struct reference *reference)
 {
@@ -182,8 +173,7 @@ proposal_offer(struct job *job, const struct work *proposal)
 	    judge(job->subject, proposal).likeness == LIKENESS_SAME)
 		paper_fetch(job, job->subject, proposal->arxiv);
 	facts = paper_facts(job, proposal);
-	/* A record may sign no authors, and a catalog's are better than none.
-	 */
+	/* If the record signs no authors, a catalog's are better than none. */
 	if (facts.authors.len == 0)
 		facts.authors = proposal->authors;
 	if (facts.title.len > 0) {
@@ -488,68 +478,15 @@ catalogs_try(struct job *job, struct doi *doi)
 
 /* A reference's own words. */
 
-/* The title goes first, as a long query is cut. */
-static void
-citation_add(struct buf *text, const struct reference *reference)
-{
-	bool may_be_cut = reference->text.len > LIMIT_QUERY_BYTES;
-	const struct str parts[] = { may_be_cut ? reference_title(reference)
-						: reference->title,
-		reference->text, reference->container, reference->volume,
-		reference->pages, reference->authors, reference->editors };
-
-	for (size_t i = 0; i < COUNT(parts); i++) {
-		buf_add(text, parts[i]);
-		if (parts[i].len > 0)
-			buf_add_byte(text, ' ');
-	}
-	if (reference->text.len == 0 && reference->year != 0)
-		buf_add_uint(text, reference->year);
-}
-
-/* Ranks the published works that the catalogs find for the whole reference. */
-static void
-citation_ask(struct job *job, struct str text, enum effort effort)
-{
-	for (enum catalog_id id = 0; id < CATALOG_COUNT; id++) {
-		const struct answer *a = inquiry_ask(
-		    &job->inquiry, id, QUESTION_CITATION, text, effort);
-
-		for (size_t i = 0; a != NULL && i < a->listing.count; i++)
-			ranking_offer(&job->published, job->reference,
-			    a->listing.works[i]);
-	}
-}
-
-/*
- * Finds the reference's DOI, and goes on from that.  A title with nothing else
- * is not followed, since one best guess does not show that it is unique.
- */
+/* Finds the reference's DOI, and goes on from that. */
 static bool
 citation_try(struct job *job)
 {
-	const struct reference *reference = job->reference;
-	const struct ranked *best = &job->published.items[0];
-	struct identity *identity = job->identity;
-	struct buf text = { 0 };
-	struct doi doi;
+	struct doi doi = { .work = citation_find(job) };
 
-	if (!may_be_sent(reference) || reference->is_mention ||
-	    (reference->authors.len + reference->text.len == 0 &&
-		!job->identifier->options->retractions))
+	if (doi.work == NULL || doi.work->dois.len == 0)
 		return false;
-	citation_add(&text, reference);
-	citation_ask(job, buf_str(&text), EFFORT_RECALL);
-	if (job->published.outcome == RANKING_NONE)
-		citation_ask(job, buf_str(&text), EFFORT_RETRY);
-	buf_free(&text);
-	if (job->published.outcome == RANKING_NONE ||
-	    best->judgement.agreements < 2 || best->work.dois.len == 0)
-		return false;
-	identity->confirmed = listing_keep(&identity->kept, &best->work);
-	doi = (struct doi){ identity->confirmed->dois, identity->confirmed,
-		false };
-	retraction_ask(job, doi.value);
+	doi.value = doi.work->dois;
 	return doi_search(job, &doi, EFFORT_RECALL) || catalogs_try(job, &doi);
 }
 
@@ -558,8 +495,7 @@ title_try(struct job *job, enum effort effort)
 {
 	struct work facts;
 
-	/* With nobody to ask, more effort would only repeat the local search.
-	 */
+	/* With nobody to ask, this would only repeat the local search. */
 	if (effort > EFFORT_RECALL &&
 	    (!inquirer_can_ask(job->inquiry.inquirer, QUESTION_TITLE, false) ||
 		title_to_send(job->reference).len == 0))
@@ -631,29 +567,6 @@ has_words(const struct reference *reference)
 }
 
 /*
- * Keeps the DOI's description, which confirms the reference if it is the same
- * work.  Returns whether it is, under the same title.
- */
-static bool
-description_keep(struct job *job, const struct doi *doi)
-{
-	struct identity *identity = job->identity;
-	struct judgement judgement;
-	struct work work;
-
-	if (doi->work == NULL)
-		return false;
-	work = *doi->work;
-	work.dois = doi->value;
-	identity->doi_work = doi->work;
-	judgement = judge(job->reference, &work);
-	if (judgement.likeness != LIKENESS_SAME)
-		return false;
-	identity->confirmed = identity->doi_work;
-	return !judgement_title_differs(&judgement);
-}
-
-/*
  * A signed alias outranks any catalog's word, so the sources are asked before
  * the catalogs; but only briefly, as they seldom have one, and in earnest last
  * of all.  A DOI may be wrong or unknown, so the words get their turn too.
@@ -674,7 +587,7 @@ doi_identify(struct job *job)
 		cut_short = job->request->cut_short;
 		found = found || catalogs_try(job, &doi);
 	}
-	if (!description_keep(job, &doi) && !found &&
+	if (!description_keep(job, doi.work) && !found &&
 	    !job->identity->ambiguous && has_words(job->reference))
 		found = words_identify(job);
 	return found || (cut_short && sources_try(job, 0));
@@ -695,18 +608,20 @@ miss_conclude(struct job *job)
 {
 	struct identity *identity = job->identity;
 	const struct ranking *published = &job->published;
+	const struct work *best;
 
 	if (job->papers.outcome == RANKING_AMBIGUOUS && !identity->ambiguous) {
 		identity->suggestion_count = 0;
 		identity->ambiguous = true;
 	}
 	papers_suggest(job);
-	if (published->count > 0 && published->outcome == RANKING_NONE)
-		identity->closest =
-		    listing_keep(&identity->kept, &published->items[0].work);
-	else if (published->count > 0 && identity->confirmed == NULL)
-		identity->confirmed =
-		    listing_keep(&identity->kept, &published->items[0].work);
+	if (published->count > 0 && identity->confirmed == NULL) {
+		best = listing_keep(&identity->kept, &published->items[0].work);
+		if (published->outcome == RANKING_NONE)
+			identity->closest = best;
+		else
+			identity->confirmed = best;
+	}
 	request_clear(job->request);
 }
 

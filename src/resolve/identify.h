@@ -22,8 +22,7 @@ struct identifier *identifier_new(const struct catalog_options *options,
 /* Call it after net_free.  NULL is allowed. */
 void identifier_free(struct identifier *identifier);
 
-/* Whether a publisher's DOI needs identify_paper, given the look-up's result.
- */
+/* Whether a publisher's DOI needs identify_paper, after its look-up. */
 bool identify_is_needed(
     const struct result *result, const struct resolver_options *options);
 

@@ -23,8 +23,7 @@ struct job {
 	struct listing fetched; /* each paper, as its fetch showed it */
 	struct buf held;        /* the id of the one that is in the result */
 
-	/* The last search by title: for the reference, or a DOI's description.
-	 */
+	/* The last search by title, for the reference or a DOI's work. */
 	const struct reference *subject;
 	struct ranking papers;
 	struct ranking published; /* catalogs' works, against the reference */
@@ -49,8 +48,20 @@ const struct work *doi_describe(
  */
 const struct work *doi_review(struct job *job, struct str doi);
 
-/* The part of that which asks whether the work was retracted. */
-void retraction_ask(struct job *job, struct str doi);
+/*
+ * Keeps the cited DOI's description, which may be NULL.  It confirms the
+ * reference if it is the same work.  Returns whether it is, with that title.
+ */
+bool description_keep(struct job *job, const struct work *description);
+
+/* False for private text, and for software, data and web pages. */
+bool may_be_sent(const struct reference *reference);
+
+/*
+ * The published work that a catalog finds for the whole reference, if the judge
+ * confirms it; else NULL.  For check, it also asks about a retraction.
+ */
+const struct work *citation_find(struct job *job);
 
 /*
  * Notes in the identity which questions went unanswered.  Returns whether a

@@ -183,10 +183,12 @@ def test_software_is_not_the_paper_of_its_title(pith, datacite, openalex):
     assert (row["verdict"], row["confirmed_by"]) == ("not_covered", "datacite")
 
 
-def test_retraction_is_found_without_the_doi(pith, crossref, openalex):
+def test_retraction_is_found_without_the_doi(pith, crossref, openalex, scholar):
     crossref.add(PAPER, DOI)
+    scholar.add(PAPER, on_arxiv=False)
     openalex.add(PAPER, DOI, on_arxiv=False, retracted=True)
-    assert kinds(checked(pith, entry(PAPER), code=1)[0]) == ["retracted"]
+    for options in ([], [], ["--offline"]):
+        assert kinds(checked(pith, entry(PAPER), options=options, code=1)[0]) == ["retracted"]
 
 
 def test_outage_or_wrong_url_never_makes_a_doi_unregistered(pith, crossref, datacite):
