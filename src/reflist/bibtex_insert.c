@@ -183,9 +183,9 @@ field_write(struct buf *out, const struct layout *layout, const char *line_end,
 }
 
 /*
- * Moves bytes from *rest to out until they decode to that much text.  No byte
- * gives more than four, and none waits for more than three, so no step
- * overshoots.
+ * Moves bytes from *rest to out until they decode to offset bytes of text.  A
+ * byte decodes to at most 4, and the decoder holds back at most 3, so a step of
+ * an eighth of the distance left cannot pass offset.
  */
 static bool
 copy_until(

@@ -204,7 +204,7 @@ tag_is_formatting(struct str tag)
 }
 
 void
-markup_replace(struct buf *out, struct str text, const char *mark)
+markup_replace(struct buf *out, struct str text, const char *replacement)
 {
 	/* Where no tag closes, <n> is more likely an average than a tag. */
 	bool is_markup = str_find(text, STR("</")) < text.len, hidden = false;
@@ -220,7 +220,7 @@ markup_replace(struct buf *out, struct str text, const char *mark)
 		if (!hidden && tag.len == 0)
 			buf_add_byte(out, text.ptr[0]);
 		else if (!hidden && is_markup)
-			buf_add_cstr(out, mark);
+			buf_add_cstr(out, replacement);
 		text = str_skip(text, tag.len > 0 ? tag.len : 1);
 	}
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "alias/scan.h"
 #include "base/text.h"
 #include "tex/private.h"
 
@@ -121,15 +122,10 @@ find_closer(struct str s, const char *closer)
 static void
 parse_words(struct parser *p, struct str *s)
 {
-	size_t n = 0;
+	struct str words = scan_letters(s, "0123456789 ,.");
 
-	while (n < s->len &&
-	    (ascii_is_alnum(s->ptr[n]) || s->ptr[n] == ' ' ||
-		s->ptr[n] == ',' || s->ptr[n] == '.'))
-		n++;
-	if (n > 0)
-		add_text(p, str_head(*s, n));
-	*s = str_skip(*s, n);
+	if (words.len > 0)
+		add_text(p, words);
 }
 
 /* Adds node, with all of s as its children. */

@@ -21,10 +21,11 @@ bool tex_is_known(struct str name);
 size_t markup_tag_length(struct str s);
 
 /*
- * Appends text with mark in place of each HTML or MathML tag.  In text where no
- * tag closes, only the likes of <i> count as tags, and they leave no mark.
+ * Appends text with replacement in place of each HTML or MathML tag.  In text
+ * where no tag closes, only the likes of <i> count as tags, and they just
+ * vanish.
  */
-void markup_replace(struct buf *out, struct str text, const char *mark);
+void markup_replace(struct buf *out, struct str text, const char *replacement);
 
 static inline void
 markup_strip(struct buf *to, struct str text)

@@ -20,7 +20,7 @@ struct tex_writer {
 	bool math;        /* the mode that TeX is in */
 	bool utf8;        /* as in struct tex_output */
 	bool in_name;     /* every command needs braces of its own */
-	bool exact;       /* no character may be replaced by a look-alike */
+	bool exact;       /* in a script or accent: no look-alikes */
 	bool after_word;  /* a letter would lengthen the last command's name */
 	bool raised;      /* the last atom has a superscript */
 	bool lowered;     /* the last atom has a subscript */
@@ -121,7 +121,10 @@ writer_open_math(struct tex_writer *w)
 static void
 writer_close_math(struct tex_writer *w)
 {
-	/* "$$" would start a display, and "$5 $1" be read back as money. */
+	/*
+	 * Put {} before the closing $ if the formula is empty, as "$$" starts a
+	 * display, or ends in a space, as we would read "$5 $1" as two prices.
+	 */
 	if (written(w, 1) == ' ' ||
 	    (written(w, 1) == '$' && written(w, 2) != '\\'))
 		writer_put(w, "{}");
@@ -174,7 +177,7 @@ write_plain(struct tex_writer *w, char c)
 
 	if (c == ' ' && written(w, 1) == ' ')
 		return;
-	/* natbib reads a name within [] and up to a (. */
+	/* natbib puts names in \bibitem[...], and ends them at a "(". */
 	if (w->in_name && (special || strchr("[]()", c) != NULL))
 		buf_printf(w->out, "{%s}", special ? tex : tex + 1);
 	else
@@ -315,10 +318,10 @@ letter_is_common(const int32_t *parts, size_t count)
 }
 
 /*
- * Writes the letter parts[0] under the marks that follow it, the last outside.
- * An i keeps its dot, which LaTeX takes off: biber cannot compose \'{\i}.  An
- * empty group keeps biber from composing a rare letter, unless the accent is
- * named by a letter, as \d is.
+ * Writes the letter parts[0] with the marks that follow it: \'e, or \d{\^e} for
+ * two.  For biber's sake an i keeps its dot, as it cannot compose \'{\i}; LaTeX
+ * takes the dot off.  And a rare letter gets an empty group, as in \~{y{}}, so
+ * that biber does not compose it; that fails with an accent such as \d.
  */
 static void
 write_accents(struct tex_writer *w, const int32_t *parts, size_t count)
@@ -465,7 +468,11 @@ write_braced(struct tex_writer *w, const struct tex_node *group, bool math,
 	inner = *w;
 	writer_put(w, "}");
 	w->math = outer.math;
-	/* TeX drops braces around a lone accent, which exposes its scripts. */
+	/*
+	 * TeX drops the braces of {\hat x^2}, so a ^ after them would be a
+	 * second superscript.  Keep the inner state, so that writer_script adds
+	 * {}.
+	 */
 	if (w->accents != outer.accents) {
 		w->raised = inner.raised;
 		w->lowered = inner.lowered;
