@@ -71,10 +71,9 @@ sources = \
 headers = \
 	src/base/alloc.h src/base/buf.h src/base/codec.h src/base/digest.h \
 	src/base/error.h src/base/file.h src/base/json.h src/base/limits.h \
-	src/base/pool.h src/base/str.h src/base/task.h src/base/text.h \
-	src/base/timestamp.h \
+	src/base/pool.h src/base/scan.h src/base/str.h src/base/task.h \
+	src/base/text.h src/base/timestamp.h \
 	src/alias/alias.h src/alias/private.h src/alias/reference.h \
-	src/alias/scan.h \
 	src/record/bundle.h src/record/canon.h src/record/record.h \
 	src/record/site.h src/record/verify.h \
 	src/arxiv/arxiv.h \

@@ -1,15 +1,15 @@
 /*
  * An alias is read in layers.  Each layer is cleaned and stripped of its
  * wrapping; what is left is an identifier, or a link or an encoding that holds
- * the next layer.  Every DOI leaves through that same cleaning and stripping,
- * which is why a normal form always reads back as itself.
+ * the next layer.  A DOI found in a link is cleaned and stripped again as the
+ * next layer, so its normal form always parses as itself.
  */
 
 #include <utf8proc.h>
 
 #include "alias/alias.h"
 #include "alias/private.h"
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "base/text.h"
 
 #define MAX_LAYERS 8
@@ -20,7 +20,7 @@ struct layer {
 	unsigned depth;
 	enum label label;
 	bool decoded; /* percent signs are now data */
-	bool *mended;
+	bool *repaired;
 };
 
 static enum status read_layer(struct str text, struct layer layer,
@@ -240,9 +240,9 @@ read_identifier(
 		return doi_read(s, label == LABEL_DOI_URN, alias, err);
 	if (number_text_read(s, registry, alias))
 		return STATUS_OK;
-	if (arxiv_id_is_meant(s))
+	if (arxiv_id_is_attempted(s))
 		return arxiv_id_read(s, alias, err);
-	if (number_text_is_meant(s))
+	if (number_text_is_attempted(s))
 		return number_text_explain(s, err);
 	return refuse_unknown(s, err);
 }
@@ -295,7 +295,7 @@ read_layer(
 		return error_set(err, STATUS_INVALID,
 		    "links are nested more than %d deep; give the innermost",
 		    MAX_LAYERS);
-	status = clean_text(text, &clean, layer.mended, err);
+	status = clean_text(text, &clean, layer.repaired, err);
 	if (status == STATUS_OK) {
 		struct str s = wrap_strip(buf_str(&clean), &layer.label);
 
@@ -341,7 +341,7 @@ explain_look_alike(struct str text, struct error *err)
 enum status
 alias_parse(struct str text, struct alias *alias, struct error *err)
 {
-	bool mended = false;
+	bool repaired = false;
 
 	if (text.len > LIMIT_ALIAS_BYTES)
 		return error_set(err, STATUS_INVALID,
@@ -349,8 +349,8 @@ alias_parse(struct str text, struct alias *alias, struct error *err)
 		    text.len, LIMIT_ALIAS_BYTES / KIB);
 	if (read_plain(text, alias))
 		return STATUS_OK;
-	if (read_layer(text, (struct layer){ .mended = &mended }, alias, err) !=
-	    STATUS_OK) {
+	if (read_layer(text, (struct layer){ .repaired = &repaired }, alias,
+		err) != STATUS_OK) {
 		if (!link_is(text) || str_find_ci(text, "arxiv") < text.len)
 			explain_look_alike(text, err);
 		return STATUS_INVALID;
@@ -360,7 +360,8 @@ alias_parse(struct str text, struct alias *alias, struct error *err)
 	 * Report a repair only if it changed the identifier, not what surrounds
 	 * it.
 	 */
-	alias->repaired = mended && str_find_ci(text, alias->value) == text.len;
+	alias->repaired =
+	    repaired && str_find_ci(text, alias->value) == text.len;
 	return STATUS_OK;
 }
 

@@ -32,7 +32,7 @@ const char *number_full(
  */
 void number_lowest_digest(struct str prefix, struct digest *digest);
 
-/* The least and the greatest. */
+/* The least and the greatest digest whose number starts with prefix. */
 void number_range(struct str prefix, struct digest *first, struct digest *last);
 
 bool number_has_prefix(const struct digest *digest, struct str prefix);
@@ -48,7 +48,7 @@ struct alias {
 	unsigned version; /* of an arXiv id; 0 if none was given */
 	unsigned year;    /* from "pith:YYYY:"; 0 if none was given */
 	bool labelled;    /* a number came with "pith:", a link or a macro */
-	bool repaired;    /* ligatures or dashes were mended: tell the user */
+	bool repaired;    /* ligatures or dashes were repaired: tell the user */
 	size_t len;
 	char value[LIMIT_ALIAS_BYTES + 1]; /* ends in NUL; no version or year */
 };

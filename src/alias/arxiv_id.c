@@ -4,7 +4,7 @@
  */
 
 #include "alias/private.h"
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "base/text.h"
 
 #define ARXIV_VERSION_DIGITS 4
@@ -320,8 +320,8 @@ arxiv_damage_explain(struct str s, struct error *err)
 		    format);
 
 	/*
-	 * Whether the digits run on into a letter, as in 2502.0O063.  The
-	 * digits before it then give no clue to the id that was meant.
+	 * If the digits run on into a letter, as in 2502.0O063, suggest no id:
+	 * the digits before it are no clue.
 	 */
 	if ((fault == ARXIV_NEW_FORM || fault == ARXIV_OLD_LENGTH) &&
 	    parts.version.len == 0 && parts.rest.len > 0 &&
@@ -428,7 +428,7 @@ arxiv_id_length(struct str s)
 }
 
 bool
-arxiv_id_is_meant(struct str s)
+arxiv_id_is_attempted(struct str s)
 {
 	struct arxiv_parts parts;
 	enum arxiv_fault fault = arxiv_parts_split(s, &parts);

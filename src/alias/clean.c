@@ -7,7 +7,7 @@
 #include <utf8proc.h>
 
 #include "alias/private.h"
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "base/text.h"
 
 static const struct {
@@ -165,7 +165,7 @@ is_clean(struct str s)
 }
 
 enum status
-clean_text(struct str text, struct buf *out, bool *mended, struct error *err)
+clean_text(struct str text, struct buf *out, bool *repaired, struct error *err)
 {
 	struct str s;
 
@@ -183,7 +183,7 @@ clean_text(struct str text, struct buf *out, bool *mended, struct error *err)
 		if (check_char(c, first, err) != STATUS_OK)
 			return STATUS_INVALID;
 		if (add_repaired(out, c))
-			*mended = true;
+			*repaired = true;
 		else if (!clean_is_blank(c))
 			text_add_char(out, c);
 		else if (!is_invisible(c) && !str_ends_ci(buf_str(out), " "))

@@ -1,7 +1,7 @@
 /* Reads DOIs, and turns arXiv's own into arXiv ids. */
 
 #include "alias/private.h"
-#include "alias/scan.h"
+#include "base/scan.h"
 
 /*
  * The limit leaves room for the prefix, so that the normal form of a DOI can be

@@ -1,7 +1,7 @@
 /* Finds the identifier in a link.  Links are read, never visited. */
 
 #include "alias/private.h"
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "base/text.h"
 
 struct link_parts {
@@ -29,8 +29,8 @@ static const char *const registry_files[] = { "/bundle.json", "/state.json",
 	".json" };
 
 /* Parameters in which a proxy, a login or a redirect names its destination. */
-static const char *const goal_names[] = { "dest", "destination", "q", "qurl",
-	"target", "u", "uri", "url" };
+static const char *const destination_names[] = { "dest", "destination", "q",
+	"qurl", "target", "u", "uri", "url" };
 
 static bool
 take_any_suffix(struct str *s, const char *const *list, size_t count)
@@ -69,7 +69,7 @@ path_arxiv(struct str *path)
 		     str_cut(&rest, '/'), arxiv_views, COUNT(arxiv_views)))
 		*path = rest;
 	else
-		return arxiv_id_is_meant(*path);
+		return arxiv_id_is_attempted(*path);
 	return path->len > 0;
 }
 
@@ -310,8 +310,8 @@ link_is(struct str s)
 		scan_digits(&rest);
 	return rest.len > 0 && scan_is_in(rest.ptr[0], "/?") &&
 	    str_find_byte(host, '.') < host.len &&
-	    ascii_is_alpha(host.ptr[host.len - 1]) && !arxiv_id_is_meant(s) &&
-	    doi_prefix_length(s) == 0;
+	    ascii_is_alpha(host.ptr[host.len - 1]) &&
+	    !arxiv_id_is_attempted(s) && doi_prefix_length(s) == 0;
 }
 
 bool
@@ -412,27 +412,29 @@ link_read(struct str s, bool decode, struct buf *out, enum label *label,
 static bool
 unwrap_query(struct str query, struct buf *out)
 {
-	size_t goals = 0;
+	size_t destinations = 0;
 
 	while (query.len > 0) {
 		struct str value = str_cut(&query, '&');
 		struct str name = str_cut(&value, '=');
 		size_t start = out->len;
-		bool goal = scan_is_listed(name, goal_names, COUNT(goal_names));
+		bool destination = scan_is_listed(
+		    name, destination_names, COUNT(destination_names));
 
-		if (!goal && !str_is_ci(name, "id") && !str_is_ci(name, "doi"))
+		if (!destination && !str_is_ci(name, "id") &&
+		    !str_is_ci(name, "doi"))
 			continue;
 		if (str_find(value, STR("://")) < value.len)
 			buf_add(out, value);
 		else
 			text_add_unpercent(out, value);
 		value = str_skip(buf_str(out), start);
-		if (goal ? link_is(value) : starts_publisher_doi(value))
-			goals++;
+		if (destination ? link_is(value) : starts_publisher_doi(value))
+			destinations++;
 		else
 			out->len = start;
 	}
-	return goals == 1;
+	return destinations == 1;
 }
 
 /* abs/,DanaInfo=HOST,SSL+ID, as some VPN gateways write it. */

@@ -1,8 +1,8 @@
 /* Pith Numbers: to and from digests, and as people write them. */
 
 #include "alias/private.h"
-#include "alias/scan.h"
 #include "base/codec.h"
+#include "base/scan.h"
 #include "base/text.h"
 
 /*
@@ -97,7 +97,7 @@ is_length(size_t len)
 	return len == 8 || len == 12 || len == 16 || len == NUMBER_LENGTH;
 }
 
-/* Cheaper than number_char_value, and blind to case. */
+/* Accepts either case, as typed input needs. */
 static bool
 is_base32(char c)
 {
@@ -137,7 +137,7 @@ number_text_read(struct str s, bool labelled, struct alias *alias)
 }
 
 bool
-number_text_is_meant(struct str s)
+number_text_is_attempted(struct str s)
 {
 	struct str rest = s;
 	bool upper = true;

@@ -8,11 +8,11 @@
 /*
  * Appends text trimmed, with invisible characters and TeX escapes removed, and
  * each run of spaces made one.  Ligatures and typographic or full-width forms
- * become ASCII, which sets *mended.  Fails on empty text, malformed UTF-8 and
+ * become ASCII, which sets *repaired.  Fails on empty text, malformed UTF-8 and
  * control characters.
  */
 enum status clean_text(
-    struct str text, struct buf *out, bool *mended, struct error *err);
+    struct str text, struct buf *out, bool *repaired, struct error *err);
 
 /* Whether c, which may be -1, is white space or invisible. */
 bool clean_is_blank(int32_t c);
@@ -54,13 +54,13 @@ bool link_unwrap(struct str s, struct buf *out);
 bool number_text_read(struct str s, bool labelled, struct alias *alias);
 
 /* Whether s, which has no label, is near enough to a number to be explained. */
-bool number_text_is_meant(struct str s);
+bool number_text_is_attempted(struct str s);
 
 /* Describes s, which was refused as a number.  Returns STATUS_INVALID. */
 enum status number_text_explain(struct str s, struct error *err);
 
 /* Whether s is near enough to an id that arxiv_id_read can name its damage. */
-bool arxiv_id_is_meant(struct str s);
+bool arxiv_id_is_attempted(struct str s);
 
 /*
  * Reads the whole of s as a DOI; one of arXiv's gives its arXiv id.  In a URN,

@@ -19,19 +19,13 @@ reference_copy(
 		&to->authors, &to->editors, &to->container, &to->volume,
 		&to->issue, &to->pages, &to->publisher, &to->ignored,
 		&to->parent, &to->type_name, &to->text, &to->ids };
-	size_t size = 0;
 
 	memcpy(to, from, offsetof(struct reference, error));
 	if (from->kind == REFERENCE_ALIAS)
 		alias_copy(&to->alias, &from->alias);
 	else if (from->kind != REFERENCE_TITLE)
 		to->error = from->error;
-	for (size_t i = 0; i < COUNT(strings); i++)
-		size += strings[i]->len;
-	storage->len = 0;
-	buf_reserve(storage, size);
-	for (size_t i = 0; i < COUNT(strings); i++)
-		*strings[i] = buf_keep(storage, *strings[i]);
+	buf_keep_all(storage, strings, COUNT(strings));
 }
 
 /* The identifiers are lines of a field's name, a tab and a normal form. */

@@ -252,16 +252,11 @@ strings_keep(
 void
 paper_copy(struct paper *to, const struct paper *from, struct buf *hold)
 {
-	hold->len = 0;
-	buf_reserve(hold,
-	    from->id.len + from->title.len + from->authors.len +
-		from->dois.len + from->journal_ref.len);
+	struct str *strings[] = { &to->id, &to->title, &to->authors, &to->dois,
+		&to->journal_ref };
+
 	*to = *from;
-	to->id = buf_keep(hold, from->id);
-	to->title = buf_keep(hold, from->title);
-	to->authors = buf_keep(hold, from->authors);
-	to->dois = buf_keep(hold, from->dois);
-	to->journal_ref = buf_keep(hold, from->journal_ref);
+	buf_keep_all(hold, strings, COUNT(strings));
 }
 
 /* Sets what live and deleted records share. */

@@ -78,3 +78,22 @@ buf_drop(struct buf *buf, size_t n)
 		memmove(buf->ptr, buf->ptr + n, buf->len - n);
 	buf->len -= n;
 }
+
+void
+buf_keep_all(struct buf *storage, struct str *const *strings, size_t count)
+{
+	size_t size = 0;
+	char *to;
+
+	for (size_t i = 0; i < count; i++)
+		size += strings[i]->len;
+	storage->len = 0;
+	to = buf_reserve(storage, size);
+	storage->len = size;
+	for (size_t i = 0; i < count; i++)
+		if (strings[i]->ptr != NULL) {
+			strings[i]->ptr =
+			    memcpy(to, strings[i]->ptr, strings[i]->len);
+			to += strings[i]->len;
+		}
+}

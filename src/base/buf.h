@@ -65,18 +65,11 @@ buf_str(const struct buf *buf)
 }
 
 /*
- * Appends s into room already reserved, and returns the copy.  Absent stays
- * absent.
+ * Copies the strings into storage, which is overwritten, and points them at
+ * their copies.  An absent string stays absent.
  */
-static inline struct str
-buf_keep(struct buf *buf, struct str s)
-{
-	struct str copy =
-	    str_make(s.ptr != NULL ? buf->ptr + buf->len : NULL, s.len);
-
-	buf_add(buf, s);
-	return copy;
-}
+void buf_keep_all(
+    struct buf *storage, struct str *const *strings, size_t count);
 
 const char *buf_cstr(struct buf *buf);
 

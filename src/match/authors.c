@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-#include "alias/scan.h"
 #include "base/digest.h"
+#include "base/scan.h"
 #include "match/names.h"
 #include "match/private.h"
 #include "match/words.h"

@@ -13,7 +13,7 @@
  * short of two agreements and no contradiction is at most a suggestion.
  */
 
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "match/private.h"
 
 /* A paper may be posted this many years after it was published. */
@@ -85,15 +85,9 @@ work_copy(struct work *to, const struct work *from, struct buf *storage)
 		&to->editors, &to->dois, &to->signed_dois, &to->journal_ref,
 		&to->container, &to->volume, &to->issue, &to->pages,
 		&to->publisher };
-	size_t size = 0;
 
 	*to = *from;
-	for (size_t i = 0; i < COUNT(strings); i++)
-		size += strings[i]->len;
-	storage->len = 0;
-	buf_reserve(storage, size);
-	for (size_t i = 0; i < COUNT(strings); i++)
-		*strings[i] = buf_keep(storage, *strings[i]);
+	buf_keep_all(storage, strings, COUNT(strings));
 }
 
 static struct str

@@ -5,7 +5,7 @@
  */
 
 #include "match/names.h"
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "match/private.h"
 #include "match/words.h"

@@ -11,7 +11,7 @@
 
 #include <utf8proc.h>
 
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "base/text.h"
 
 #include "match/private.h"

@@ -4,7 +4,7 @@
  * was hyphenated at the end of a line show.
  */
 
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "match/private.h"
 #include "match/words.h"
 #include "tex/tex.h"

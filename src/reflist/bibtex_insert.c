@@ -4,7 +4,7 @@
  * that lies among the original bytes.  Those bytes are copied, never converted.
  */
 
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "reflist/private.h"
 
 static const char *const field_names[BIB_FIELD_COUNT] = {

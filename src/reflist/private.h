@@ -5,7 +5,7 @@
 
 #include <iconv.h>
 
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "base/str.h"
 #include "base/text.h"
 #include "reflist/reader.h"

@@ -6,8 +6,8 @@
 static void
 decode_children(struct buf *out, const struct tex_node *node)
 {
-	TEX_EACH_CHILD(child, node)
-	tex_node_decode(out, child);
+	TEX_EACH_CHILD (child, node)
+		tex_node_decode(out, child);
 }
 
 /* The length of the first character of s, with its combining marks. */

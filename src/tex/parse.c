@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-#include "alias/scan.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "tex/private.h"
 

@@ -441,8 +441,8 @@ static void
 write_children(
     struct tex_writer *w, const struct tex_node *node, unsigned depth)
 {
-	TEX_EACH_CHILD(child, node)
-	write_node(w, child, depth + 1);
+	TEX_EACH_CHILD (child, node)
+		write_node(w, child, depth + 1);
 }
 
 static void

@@ -1,7 +1,7 @@
-/* Small steps through text, shared by the readers of each kind of alias. */
+/* Small steps through text, for code that parses it. */
 
-#ifndef PITH_ALIAS_SCAN_H
-#define PITH_ALIAS_SCAN_H
+#ifndef PITH_BASE_SCAN_H
+#define PITH_BASE_SCAN_H
 
 #include "base/str.h"
 
