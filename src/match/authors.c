@@ -98,7 +98,7 @@ author_add(struct str written, void *arg)
 		name_free(&name);
 		return;
 	}
-	/* Some keep the number of their affiliation. */
+	/* Drop an affiliation's number that is stuck to the name: Ash2. */
 	while (!author.collective && name.family.len > 2 &&
 	    ascii_is_digit(name.family.ptr[name.family.len - 1]))
 		name.family.len--;
@@ -391,7 +391,10 @@ authors_grade(const struct authors *cited, const struct authors *known)
 	struct tally tally = authors_tally(cited, known);
 	struct people_match match = { PEOPLE_DOUBTFUL, false };
 
-	/* A crowd may be the members of a collaboration that signs alone. */
+	/*
+	 * If the work lists only a collaboration, a long list of cited people
+	 * may be its members, so nothing can be concluded.
+	 */
 	if (cited->count == 0 || known->count == 0 ||
 	    (known->people == 0 && cited->people == cited->count &&
 		tally.body == KIN_NONE && is_crowd(cited))) {

@@ -16,8 +16,8 @@
 #include "base/scan.h"
 #include "match/private.h"
 
-/* A paper may be posted this many years after it was published. */
-#define YEARS_EARLY 4
+/* A paper may be posted this many years before or after it is published. */
+#define YEARS_APART 4
 
 /*
  * Counts of topical words.  A title with fewer than the first is generic, like
@@ -226,7 +226,10 @@ numbers_agree(const struct numbers *cited, const struct numbers *known)
 	for (size_t i = 1; i <= VOLUME_REACH; i++) {
 		uint64_t volume = cited->last[i];
 
-		/* A volume may be a month: 10, or for 2014 also 1410. */
+		/*
+		 * JHEP and JCAP number volumes by month: October 2014 is 10 or
+		 * 1410.  A month counts only if the years agree.
+		 */
 		if (volume > 100 && volume / 100 == known->year % 100 &&
 		    volume % 100 <= 12)
 			volume %= 100;
@@ -239,6 +242,25 @@ numbers_agree(const struct numbers *cited, const struct numbers *known)
 				return true;
 	}
 	return false;
+}
+
+/* Whether what precedes the next number may stand between volume and page. */
+static bool
+gap_is_plain(struct str text)
+{
+	struct str gap = scan_until(&text, "0123456789"), word;
+
+	while (gap.len > 0) {
+		bool is_command = gap.ptr[0] == '\\';
+
+		gap = str_skip(gap, !ascii_is_alpha(gap.ptr[0]));
+		word = scan_letters(&gap, "");
+		if (!is_command && word.len > 1 &&
+		    !str_is_among(word,
+			"art article id issue no nr number page pages pp"))
+			return false;
+	}
+	return true;
 }
 
 /* Whether text has the volume and page that place ends in. */
@@ -255,9 +277,16 @@ page_occurs(struct str text, unsigned year, struct str place, bool has_ranges)
 	if (known.last[0] == known.year &&
 	    (year == 0 || years_are_near(known.year, year)))
 		memcpy(known.last, before.last, sizeof(known.last));
-	while (known.last[1] != 0 && numbers_next(&cited, &text, true))
-		if (numbers_agree(&cited, &known))
+	while (known.last[1] != 0) {
+		if (!gap_is_plain(text))
+			memset(cited.last, 0, sizeof(cited.last));
+		if (!numbers_next(&cited, &text, true))
+			break;
+		/* Not the 2 of "2nd". */
+		if (scan_letters(&text, "").len < 2 &&
+		    numbers_agree(&cited, &known))
 			return true;
+	}
 	return false;
 }
 
@@ -268,6 +297,13 @@ page_agrees(
 	struct buf cited = { 0 }, known = { 0 };
 	struct str text, dois = work->dois, doi;
 	bool agrees;
+
+	/* Every journal has a volume 7, page 100, each in its own year. */
+	if (year != 0 && work->year != 0 &&
+	    (work->arxiv.len == 0 ? !years_are_near(year, work->year)
+				  : year + YEARS_APART < work->year ||
+			work->year + YEARS_APART < year))
+		return false;
 
 	buf_printf(&cited, "%.*s %.*s", STR_ARG(reference->volume),
 	    STR_ARG(reference->pages));
@@ -358,14 +394,13 @@ types_differ(const struct reference *reference, const struct work *work)
 static bool
 is_contradicted(const struct judgement *j, bool distinctive)
 {
-	bool by_place = j->place != PLACE_UNKNOWN;
-	bool by_all = j->people == PEOPLE_ALL;
+	bool by_doi = j->place == PLACE_DOI, by_all = j->people == PEOPLE_ALL;
 
 	/* A paper may get a new title in print, or be posted years after. */
 	return j->title == TITLE_OF_SERIES || j->people <= PEOPLE_ADDED ||
-	    (j->title == TITLE_UNRELATED && !(by_place && by_all)) ||
-	    (j->too_early && !by_place && !(distinctive && by_all)) ||
-	    (j->other_type && j->place != PLACE_DOI);
+	    (j->title == TITLE_UNRELATED && !(by_doi && by_all)) ||
+	    (j->too_early && !by_doi && !(distinctive && by_all)) ||
+	    (j->other_type && !by_doi);
 }
 
 /* Whether what agrees is enough, given that nothing contradicts. */
@@ -377,12 +412,18 @@ is_confirmed(const struct judgement *j, const struct reference *reference,
 
 	if (j->agreements >= 2 && j->place != PLACE_UNKNOWN)
 		return true;
-	/* A thesis is often named for one of its papers, a book for a field. */
+	/*
+	 * A thesis is often named for one of its papers, and a book for a
+	 * field, so such a title counts only with all of the work's authors.
+	 */
 	if (j->place == PLACE_UNKNOWN && is_monograph(reference) &&
 	    (j->people != PEOPLE_ALL ||
 		(is_slight && reference->type == WORK_BOOK)))
 		return false;
-	/* Weak agreements do not add up.  The title must make up for each. */
+	/*
+	 * One surname and initial is weak evidence, and so is a shortened
+	 * title. Each weakness asks for more topical words in the title.
+	 */
 	if (j->agreements >= 2 && is_slight)
 		return topical >= (whole ? SPECIFIC_TITLE : DISTINCTIVE_TITLE);
 	if (j->agreements >= 2)
@@ -419,7 +460,7 @@ judge(const struct reference *reference, const struct work *work)
 	j.people = people.evidence;
 	j.place = place_compare(&j, reference, work);
 	j.too_early =
-	    j.cited_year != 0 && j.cited_year + YEARS_EARLY < work->year;
+	    j.cited_year != 0 && j.cited_year + YEARS_APART < work->year;
 	j.other_type = types_differ(reference, work);
 	j.agreements = (unsigned)title_agrees + (j.people >= PEOPLE_MOST) +
 	    (j.place != PLACE_UNKNOWN);
@@ -464,7 +505,10 @@ supersedes(const struct ranked *new, const struct ranked *old)
 {
 	const struct judgement *a = &new->judgement, *b = &old->judgement;
 
-	/* People who differ count for more than none at all. */
+	/*
+	 * Prefer the description that lists authors, even if they contradict:
+	 * one without them would hide the mismatch.
+	 */
 	if (a->title == b->title &&
 	    (a->people == PEOPLE_UNKNOWN) != (b->people == PEOPLE_UNKNOWN))
 		return b->people == PEOPLE_UNKNOWN;

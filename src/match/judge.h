@@ -88,7 +88,7 @@ struct judgement {
 	enum place_evidence place;
 	unsigned cited_year; /* 0 if the reference gives none */
 	bool too_early;      /* the cited year is long before the work's */
-	bool other_type;     /* as a program, a web page or an edited book is */
+	bool other_type; /* just one is a paper; the other is software, say */
 	/* How many of title, people and place agree.  --fix wants two. */
 	unsigned agreements;
 	/*

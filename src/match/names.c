@@ -25,7 +25,7 @@ name_is_suffix(struct str word)
 {
 	if (str_ends_ci(word, "."))
 		word.len--;
-	/* Ii is a family name. */
+	/* Numerals must be in capitals, as Ii is a Japanese family name. */
 	return str_is_ci(word, "jr") || str_is_ci(word, "sr") ||
 	    str_is(word, "II") || str_is(word, "III") || str_is(word, "IV");
 }

@@ -24,21 +24,21 @@
 #define NAME_WORDS 3
 
 /* What may stand between two phrases. */
-enum mark {
-	MARK_STOP = 1 << 0,
-	MARK_COMMA = 1 << 1,
-	MARK_COLON = 1 << 2, /* or a dash */
-	MARK_QUOTE = 1 << 3,
-	MARK_OPEN = 1 << 4, /* a bracket */
-	MARK_CLOSE = 1 << 5,
-	MARK_LINE = 1 << 6,   /* the reader saw a boundary in the markup */
-	MARK_CAPITAL = 1 << 7 /* no punctuation; see phrases_read */
+enum punctuation {
+	PUNCT_STOP = 1 << 0,
+	PUNCT_COMMA = 1 << 1,
+	PUNCT_COLON = 1 << 2, /* or a dash */
+	PUNCT_QUOTE = 1 << 3,
+	PUNCT_OPEN = 1 << 4, /* a bracket */
+	PUNCT_CLOSE = 1 << 5,
+	PUNCT_LINE = 1 << 6,   /* the reader saw a boundary in the markup */
+	PUNCT_CAPITAL = 1 << 7 /* no punctuation; see phrases_read */
 };
 
 struct phrase {
 	struct str text;
 	size_t start, end;      /* of its words in folded */
-	unsigned before, after; /* sets of marks */
+	unsigned before, after; /* sets of enum punctuation */
 	bool bracketed;         /* a bracket is open around it */
 	bool capital;           /* its first word has a capital letter */
 	bool names;    /* by its case it could be "Ann van Ash and B" */
@@ -59,7 +59,7 @@ struct run {
 
 /* Removes the punctuation that *s starts with, if it ends a phrase. */
 static unsigned
-mark_scan(struct str *s)
+punctuation_take(struct str *s)
 {
 	static const char *const quotes[] = { "\"", "``", "''", " '", "',",
 		"'.", "\u00ab", "\u00bb", "\u2018", "\u2019,", "\u2019.",
@@ -72,13 +72,13 @@ mark_scan(struct str *s)
 		return 0;
 	for (size_t i = 0; i < COUNT(quotes); i++)
 		if (c == quotes[i][0] && str_take_ci(s, quotes[i]))
-			return MARK_QUOTE;
+			return PUNCT_QUOTE;
 	for (size_t i = 0; i < COUNT(dashes); i++)
 		if (c == dashes[i][0] && str_take_ci(s, dashes[i]))
-			return MARK_COLON;
+			return PUNCT_COLON;
 	if (str_take_ci(s, "\n") || str_take_ci(s, "\t") ||
 	    str_take_ci(s, "//"))
-		return MARK_LINE;
+		return PUNCT_LINE;
 	/* Not the marks inside "2.5" and "1,000". */
 	if (!scan_is_in(c, "()[];") &&
 	    (!scan_is_in(c, ".?!,:") ||
@@ -86,13 +86,13 @@ mark_scan(struct str *s)
 		return 0;
 	*s = str_skip(*s, 1);
 	if (scan_is_in(c, "()[]"))
-		return scan_is_in(c, "([") ? MARK_OPEN : MARK_CLOSE;
+		return scan_is_in(c, "([") ? PUNCT_OPEN : PUNCT_CLOSE;
 	/* A question may end a title, or be followed by its subtitle. */
 	if (c == '?')
-		return MARK_STOP | MARK_COLON;
-	return c == ':'           ? MARK_COLON
-	    : scan_is_in(c, ",;") ? MARK_COMMA
-				  : MARK_STOP;
+		return PUNCT_STOP | PUNCT_COLON;
+	return c == ':'           ? PUNCT_COLON
+	    : scan_is_in(c, ",;") ? PUNCT_COMMA
+				  : PUNCT_STOP;
 }
 
 /* The length of what s starts with and no phrase can end inside of. */
@@ -144,7 +144,10 @@ year_length(struct str s)
 	    : 0;
 }
 
-/* Sets its flags.  length counts the words of a name that it may continue. */
+/*
+ * Sets capital, names and initials.  length is 1 if the phrase continues a name
+ * whose initial came before, and otherwise 0.
+ */
 static void
 phrase_classify(struct phrase *phrase, struct str plain, size_t length)
 {
@@ -171,7 +174,7 @@ phrase_classify(struct phrase *phrase, struct str plain, size_t length)
 static bool
 ends_in_initial(const struct phrases *list, size_t end, unsigned marks)
 {
-	return end > 0 && marks == MARK_STOP && list->at[end - 1].initials;
+	return end > 0 && marks == PUNCT_STOP && list->at[end - 1].initials;
 }
 
 /* Adds a phrase that follows *marks.  One with no words is only punctuation. */
@@ -186,9 +189,9 @@ phrase_add(struct phrases *list, struct str text, unsigned *marks)
 		list->at[list->count - 1].after = *marks;
 	if (phrase.end == phrase.start)
 		return;
-	phrase.bracketed = *marks & MARK_OPEN ||
+	phrase.bracketed = *marks & PUNCT_OPEN ||
 	    (list->count > 0 && list->at[list->count - 1].bracketed &&
-		!(*marks & MARK_CLOSE));
+		!(*marks & PUNCT_CLOSE));
 	scan_while(&text, " ~}");
 	phrase.text = str_trim(text);
 	list->plain.len = 0;
@@ -261,8 +264,8 @@ phrase_is_aside(const struct phrases *list, size_t i)
 static bool
 names_must_end(const struct phrase *phrase)
 {
-	return phrase->after & (MARK_QUOTE | MARK_LINE | MARK_COLON) ||
-	    (phrase->after == MARK_STOP && !phrase->initials &&
+	return phrase->after & (PUNCT_QUOTE | PUNCT_LINE | PUNCT_COLON) ||
+	    (phrase->after == PUNCT_STOP && !phrase->initials &&
 		phrase->end - phrase->start > 2);
 }
 
@@ -289,12 +292,12 @@ run_is_people(const struct phrases *list, struct run run)
 	if (after == 0 || words_count(words) < 2)
 		return false;
 	if (run_has_initials(list, run) &&
-	    (run.end > run.first + 1 || after != MARK_LINE))
+	    (run.end > run.first + 1 || after != PUNCT_LINE))
 		return true;
 	/* One name with no initials may as well be a laboratory or a topic. */
 	return !str_starts(words, STR("the ")) &&
 	    !str_starts(words, STR("on ")) &&
-	    (after & (MARK_STOP | MARK_OPEN) ||
+	    (after & (PUNCT_STOP | PUNCT_OPEN) ||
 		words_count(words) > NAME_WORDS);
 }
 
@@ -335,7 +338,7 @@ phrases_read(struct phrases *list, struct str text)
 
 	*list = (struct phrases){ 0 };
 	while (text.len > 0) {
-		unsigned mark = mark_scan(&text);
+		unsigned mark = punctuation_take(&text);
 		bool spaced =
 		    mark == 0 && phrase.len > 1 && str_ends_ci(phrase, " ");
 
@@ -347,11 +350,11 @@ phrases_read(struct phrases *list, struct str text)
 		    words_count(phrase) > 2) {
 			phrase_add(list, phrase, &marks);
 			phrase = scan_count(&text, year_length(text));
-			marks = mark = MARK_STOP;
+			marks = mark = PUNCT_STOP;
 			bare = true;
 		} else if (spaced && bare &&
 		    (text.ptr[0] < 'a' || text.ptr[0] > 'z')) {
-			mark = MARK_CAPITAL;
+			mark = PUNCT_CAPITAL;
 		} else if (mark == 0) {
 			phrase.len += scan_count(&text, unit_length(text)).len;
 			continue;
@@ -401,20 +404,23 @@ is_boundary(const struct phrases *list, size_t i)
 	before = phrase_words(list, i - 1);
 	first = word_first(words);
 	/* As in: Comment on "Knots". */
-	if (!(marks & (MARK_STOP | MARK_COMMA)) &&
+	if (!(marks & (PUNCT_STOP | PUNCT_COMMA)) &&
 	    (str_ends_ci(before, " on") || str_ends_ci(before, " to")))
 		return false;
-	if (marks & (MARK_QUOTE | MARK_LINE))
-		return !(marks & MARK_COLON) || !title_is_comment(before);
-	/* It starts a subtitle, unless it is beside the authors. */
-	if (marks & MARK_COLON)
-		return marks & (MARK_STOP | MARK_CLOSE) ||
+	if (marks & (PUNCT_QUOTE | PUNCT_LINE))
+		return !(marks & PUNCT_COLON) || !title_is_comment(before);
+	/*
+	 * A colon starts a subtitle, and so is no boundary, unless it follows a
+	 * full stop or a bracket, or "Ash et al." comes after it.
+	 */
+	if (marks & PUNCT_COLON)
+		return marks & (PUNCT_STOP | PUNCT_CLOSE) ||
 		    str_ends_ci(words, " et al");
-	/* An initial or a volume, and not the number of a part. */
+	/* A lone letter, a number or "Journal" starts the next field. */
 	if (words.len == 1 || ascii_is_digit(first.ptr[0]) ||
 	    word_is_imprint(first))
 		return true;
-	if (marks == MARK_COMMA && !list->at[i].capital)
+	if (marks == PUNCT_COMMA && !list->at[i].capital)
 		return str_is(first, "in") || str_is(first, "by") ||
 		    word_is_imprint(words_last(words));
 	return words.len > strlen("part viii") || !title_starts_numbered(words);
@@ -427,10 +433,10 @@ run_has_volume(const struct phrases *list, struct run run)
 	struct str next, words = run_words(list, run);
 
 	if (run.end == list->count ||
-	    list->at[run.end].before & (MARK_STOP | MARK_QUOTE))
+	    list->at[run.end].before & (PUNCT_STOP | PUNCT_QUOTE))
 		return false;
 	if (phrase_is_year(list, run.end) && run.end + 1 < list->count &&
-	    list->at[run.end].after == MARK_COMMA)
+	    list->at[run.end].after == PUNCT_COMMA)
 		run.end++;
 	next = word_first(phrase_words(list, run.end));
 	return ascii_is_digit(next.ptr[next.len - 1]) &&
@@ -444,7 +450,7 @@ run_is_title(const struct phrases *list, struct run run)
 {
 	struct str text = run_text(list, run), rest = run_words(list, run),
 		   word;
-	bool quoted = list->at[run.first].before & MARK_QUOTE;
+	bool quoted = list->at[run.first].before & PUNCT_QUOTE;
 	size_t count = 0, imprint = SIZE_MAX;
 
 	while (str_next_word(&rest, &word)) {
@@ -462,7 +468,7 @@ run_is_title(const struct phrases *list, struct run run)
 		has_capital(word_first(str_skip(text, 3)))))
 		return false;
 	/* After a comma, a few capitalized words are likelier a journal. */
-	if (!quoted && list->at[run.first].before & MARK_COMMA &&
+	if (!quoted && list->at[run.first].before & PUNCT_COMMA &&
 	    list->at[run.first].names && run.end == run.first + 1)
 		return false;
 	return count >= TITLE_WORDS && list->at[run.first].capital &&
@@ -475,18 +481,18 @@ static struct run
 run_extend(const struct phrases *list, size_t first)
 {
 	unsigned before = list->at[first].before;
-	unsigned enders = MARK_QUOTE | MARK_LINE;
+	unsigned enders = PUNCT_QUOTE | PUNCT_LINE;
 	struct run run = { first, first + 1 };
 
-	if (!(before & MARK_QUOTE))
-		enders |= list->names_end == 0 || before & MARK_COMMA
-		    ? MARK_STOP | MARK_COMMA | MARK_OPEN
-		    : MARK_STOP;
+	if (!(before & PUNCT_QUOTE))
+		enders |= list->names_end == 0 || before & PUNCT_COMMA
+		    ? PUNCT_STOP | PUNCT_COMMA | PUNCT_OPEN
+		    : PUNCT_STOP;
 	for (; run.end < list->count; run.end++) {
 		const struct phrase *last = &list->at[run.end - 1];
 
 		if ((last->after & enders || phrase_is_number(list, run.end) ||
-			(last->after == MARK_CAPITAL &&
+			(last->after == PUNCT_CAPITAL &&
 			    words_count(last->text) > 2)) &&
 		    is_boundary(list, run.end))
 			break;
@@ -504,7 +510,8 @@ title_guess(const struct phrases *list)
 	/* A short name may come first, as in a row of a table. */
 	if (expected == 0 && list->count > 1 &&
 	    words_count(phrase_words(list, 0)) < TITLE_WORDS &&
-	    (list->at[0].after == MARK_LINE || list->at[0].after == MARK_CLOSE))
+	    (list->at[0].after == PUNCT_LINE ||
+		list->at[0].after == PUNCT_CLOSE))
 		expected++;
 	while (expected < list->count && phrase_is_aside(list, expected))
 		expected++;
@@ -565,7 +572,7 @@ run_find(const struct phrases *list, struct str letters)
 		while (list->at[run.end - 1].end < end)
 			run.end++;
 		if (list->at[run.end - 1].end == end &&
-		    first->before != MARK_CAPITAL &&
+		    first->before != PUNCT_CAPITAL &&
 		    is_boundary(list, run.first) && is_boundary(list, run.end))
 			return run;
 	}
@@ -647,7 +654,8 @@ is_publisher(const struct phrases *list, size_t i)
  * Capitalized words may be a topic or a remark, so it takes more to say that
  * they are the wrong authors than the right ones.  They must start the text,
  * and show two signs of being a citation's: initials, a title, or a year with
- * no link. Textbooks are let off, as many works share their titles.
+ * no link. A book's authors are never called wrong, as many books share a
+ * title.
  */
 static bool
 names_are_certain(const struct phrases *list, struct run names,
@@ -722,7 +730,7 @@ passage_compare(struct judgement *j, const struct reference *reference,
 		j->cited_year = year_find(&list, run);
 	/* A subtitle is not left off if another one follows. */
 	if (j->title == TITLE_SHORTENED &&
-	    list.at[run.end - 1].after & MARK_COLON)
+	    list.at[run.end - 1].after & PUNCT_COLON)
 		j->title = TITLE_CONTAINED;
 	if (j->title < TITLE_CONTAINED && j->title != TITLE_OF_SERIES &&
 	    letters_occur(&list, buf_str(&letters)))

@@ -12,7 +12,10 @@
 /* Whether two titles differ only in case, accents, punctuation and markup. */
 bool title_matches(struct str a, struct str b);
 
-/* Sets the title, similarity and cited_title of j.   */
+/*
+ * Sets the title, similarity and cited_title of j.  Here TITLE_CONTAINED means
+ * that cited adds a subtitle to known.
+ */
 void title_weigh(struct judgement *j, struct str cited, struct str known);
 
 /* How many words of a title say something of its subject. */

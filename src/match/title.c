@@ -19,38 +19,38 @@
 #define TRIGRAM_BITS 14
 
 /*
- * Removes the spaces and the marks of raised or lowered text that *key starts
- * with, and returns the marks, encoded.  A tilde may be a space or a sign.
+ * Removes the spaces and shifts that *key starts with, and returns the shifts,
+ * encoded.  A shift raises or lowers text.  A tilde may be a space or a sign.
  */
 static uint64_t
-marks_skip(struct str *key, bool *tilde)
+shifts_take(struct str *key, bool *tilde)
 {
-	uint64_t marks = 0;
+	uint64_t shifts = 0;
 
 	for (*tilde = false; key->len > 0; *key = str_skip(*key, 1)) {
 		char c = key->ptr[0];
 
 		if (c == '^' || c == '_' || c == '-')
-			marks = marks << 8 | (unsigned char)c;
+			shifts = shifts << 8 | (unsigned char)c;
 		else if (c == '~')
 			*tilde = true;
 		else if (c != ' ')
 			break;
 	}
-	return marks;
+	return shifts;
 }
 
 /*
- * Marks that only one key has are formatting that the other lost, so RuO2 is
- * RuO$_2$; marks that both have must be equal, so $x^2$ is not $x_2$.
+ * Shifts that only one key has are formatting that the other lost, so RuO2 is
+ * RuO$_2$; shifts that both have must be equal, so $x^2$ is not $x_2$.
  */
 static bool
 keys_match(struct str a, struct str b)
 {
 	for (;;) {
 		bool a_tilde, b_tilde;
-		uint64_t ours = marks_skip(&a, &a_tilde),
-			 theirs = marks_skip(&b, &b_tilde);
+		uint64_t ours = shifts_take(&a, &a_tilde),
+			 theirs = shifts_take(&b, &b_tilde);
 
 		if (ours != theirs && ours != 0 && theirs != 0)
 			return false;
@@ -271,9 +271,9 @@ titles_are_of_a_series(struct str a, struct str b)
 
 enum comment_kind {
 	COMMENT_NONE,
-	COMMENT_PROPER,
+	COMMENT_PROPER, /* by others */
 	COMMENT_REPLY,
-	COMMENT_APPENDED
+	COMMENT_APPENDED /* an erratum, addendum or supplement */
 };
 
 static enum comment_kind
