@@ -2,6 +2,41 @@
 
 #include "alias/reference.h"
 
+/* What BibTeX, RIS, CSL, Zotero and catalogs call each type, in letters only.
+ */
+static const char *const type_names[] = {
+	[WORK_ARTICLE] = "article articlejournal ejour journalarticle jour",
+	[WORK_CONFERENCE_PAPER] =
+	    "conf conference conferencepaper cpaper inproceedings paperconference proceedingsarticle",
+	[WORK_CHAPTER] =
+	    "bookchapter booksection chap chapter inbook incollection",
+	[WORK_BOOK] = "book booklet ebook monograph mvbook",
+	[WORK_EDITED_BOOK] =
+	    "collection conferenceproceeding edbook editedbook mvcollection mvproceedings periodical proceedings",
+	[WORK_THESIS] = "dissertation mastersthesis phdthesis thes thesis",
+	[WORK_REPORT] = "report rprt techreport",
+	[WORK_SOFTWARE] =
+	    "comp computerprogram manual pat patent software softwareversion",
+	[WORK_DATASET] = "data dataset dbase",
+	[WORK_WEB_PAGE] =
+	    "blog blogpost elec electronic encyclopediaarticle entryencyclopedia motionpicture online post postweblog web webpage www",
+};
+
+enum work_type
+work_type_named(struct str name)
+{
+	char letters[32];
+	size_t len = 0;
+
+	for (size_t i = 0; i < name.len && len < sizeof(letters); i++)
+		if (ascii_is_alpha(name.ptr[i]))
+			letters[len++] = name.ptr[i];
+	for (enum work_type i = WORK_UNKNOWN + 1; i < COUNT(type_names); i++)
+		if (str_is_among(str_make(letters, len), type_names[i]))
+			return i;
+	return WORK_UNKNOWN;
+}
+
 void
 reference_init(
     struct reference *reference, enum reference_kind kind, struct str input)

@@ -32,6 +32,9 @@ enum work_type {
 	WORK_WEB_PAGE /* or an encyclopedia's entry, or a film */
 };
 
+/* The type of this name, such as "journal-article" or "JOUR". */
+enum work_type work_type_named(struct str name);
+
 /* Which form of the paper is cited. */
 enum reference_venue {
 	VENUE_UNKNOWN,

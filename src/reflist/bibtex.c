@@ -19,7 +19,7 @@
 /* No entry type is longer, even Semantic Scholar's ['JournalArticle', ...]. */
 #define TYPE_BYTES 128
 
-/* Nor has a field's name more words after its first. */
+/* The most words in a field's name, after the first. */
 #define NAME_WORDS 3
 
 #define EPRINT_BITS \
@@ -111,7 +111,10 @@ bibtex_opens_clearly(struct str text)
 	return name_take(&p.rest).len > 0 && byte_take(&p.rest, '=');
 }
 
-/* Whether text has been seen since a line began or a brace closed, after c. */
+/*
+ * Tracks whether an @ after c would be in the middle of a line.  Spaces keep
+ * the state; a line end or a closing brace clears it.
+ */
 static bool
 follows_text(bool after_text, char c)
 {
@@ -286,6 +289,7 @@ bibtex_field_next(struct bibtex_parser *p)
 
 /* Fields that mean something only together with others. */
 enum kept {
+	KEPT_NONE,
 	KEPT_EPRINT,
 	KEPT_TYPE,
 	KEPT_CLASS,
@@ -294,17 +298,12 @@ enum kept {
 	KEPT_COUNT
 };
 
-static const struct {
-	const char *name;
-	enum kept slot;
-} kept_fields[] = {
-	{ "eprint", KEPT_EPRINT },
-	{ "eprinttype", KEPT_TYPE },
-	{ "archiveprefix", KEPT_TYPE },
-	{ "primaryclass", KEPT_CLASS },
-	{ "eprintclass", KEPT_CLASS },
-	{ "crossref", KEPT_CROSSREF },
-	{ "collaboration", KEPT_COLLABORATION },
+static const char *const kept_names[] = {
+	[KEPT_EPRINT] = "eprint",
+	[KEPT_TYPE] = "archiveprefix eprinttype",
+	[KEPT_CLASS] = "primaryclass eprintclass",
+	[KEPT_CROSSREF] = "crossref",
+	[KEPT_COLLABORATION] = "collaboration",
 };
 
 struct bibtex {
@@ -329,19 +328,14 @@ static void
 field_offer(struct reflist *r, const struct bibtex_parser *p)
 {
 	struct str value = buf_str(&p->value);
+	enum kept slot = LIST_FIND(kept_names, p->field);
 
-	for (size_t i = 0; i < COUNT(kept_fields); i++) {
-		struct buf *kept = &r->bibtex->kept[kept_fields[i].slot];
-
-		if (!str_is_ci(p->field, kept_fields[i].name))
-			continue;
-		if (kept->len == 0)
-			text_collapse(kept, value);
-		else if (kept_fields[i].slot == KEPT_EPRINT)
-			break; /* a second one may contradict the first */
-		return;
-	}
-	fields_offer(&r->fields, p->field, role_of_field(p->field), value);
+	/* A second eprint is offered, as it may contradict the first. */
+	if (slot != KEPT_NONE && r->bibtex->kept[slot].len == 0)
+		text_collapse(&r->bibtex->kept[slot], value);
+	else if (slot == KEPT_NONE || slot == KEPT_EPRINT)
+		fields_offer(
+		    &r->fields, p->field, role_of_field(p->field), value);
 }
 
 static void

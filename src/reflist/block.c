@@ -9,7 +9,7 @@
 /* A paragraph that is longer than this is not one reference. */
 #define REFERENCE_BYTES 1500
 
-/* Nor is an item longer than this, unless it has an identifier or a year. */
+/* An item longer than this is a reference only with an identifier or a year. */
 #define TITLE_BYTES 300
 
 struct found {
@@ -84,11 +84,11 @@ bare_counts(const struct block *block, struct str text, struct str span,
 	    str_trim(str_skip(text, (size_t)(span.ptr - text.ptr) + span.len));
 
 	if (block->mark == MARK_ROW)
-		return block->setting.bare_cells && is_alone(text, span, "|<>");
+		return block->context.bare_cells && is_alone(text, span, "|<>");
 	if (block->mark >= MARK_BULLET && last == text.ptr &&
 	    text_words(lead) == 0)
 		return true;
-	return block->setting.zone != ZONE_BODY && is_alone(text, span, "\n") &&
+	return block->context.zone != ZONE_BODY && is_alone(text, span, "\n") &&
 	    (lead.len == 0 ? last == text.ptr || found_count(block) > 0
 			   : str_ends_ci(lead, ":") ||
 			text_is_id_shaped(str_trim(str_cut(&after, '\n'))));
@@ -157,14 +157,14 @@ ids_collect(struct block *block, struct str text, unsigned long line)
 			continue;
 		for (; counted < ids.span.ptr; counted++)
 			line += *counted == '\n';
-		if (block->setting.references)
+		if (block->context.references)
 			markup_move(&block->words, &uncopied, ids.span.ptr);
 		if (uncopied.ptr < last)
 			uncopied = ids.rest;
 		if (ids.kind != TEXT_ID_LINK)
 			found_add(block, &ids, line, &seen);
 	}
-	if (block->setting.references)
+	if (block->context.references)
 		markup_remove(&block->words, uncopied);
 	strmap_free(&seen);
 }
@@ -193,11 +193,12 @@ is_citation(const struct block *block, struct str words, struct byline byline)
 	    rest.len > REFERENCE_BYTES)
 		return false;
 
-	/* Among references, an organisation or no year is no surprise. */
-	if (block->in_series &&
+	/* After another reference, accept an organisation, or a missing year.
+	 */
+	if (block->in_list &&
 	    (byline.certain || byline.initials || byline.dated))
 		return text_words(rest) > 0;
-	return (block->in_series || byline.people > 0 ||
+	return (block->in_list || byline.people > 0 ||
 		   (byline.certain && !byline.ditto)) &&
 	    text_next_year(&rest) != 0;
 }
@@ -205,23 +206,23 @@ is_citation(const struct block *block, struct str words, struct byline byline)
 /* Whether a block that has no identifier is a reference all the same. */
 static bool
 is_reference(const struct block *block, struct str text, struct byline byline,
-    bool labelled)
+    bool is_bibitem)
 {
 	struct str words = str_trim(buf_str(&block->words)), rest = words;
-	bool listed = block->setting.zone == ZONE_BIBLIOGRAPHY;
+	bool listed = block->context.zone == ZONE_BIBLIOGRAPHY;
 	bool has_year = text_next_year(&rest) != 0;
 	size_t count = text_words(words);
 
-	if (block->setting.ids_only || (count == 0 && !block->has_link) ||
+	if (block->context.ids_only || (count == 0 && !block->has_link) ||
 	    block->mark == MARK_HEADING)
 		return false;
-	if (labelled)
+	if (is_bibitem)
 		return true;
-	if (listed && block->in_series &&
+	if (listed && block->in_list &&
 	    (block->mark == MARK_CITATION ||
-		(block->mark == MARK_BULLET && block->setting.typeset)))
+		(block->mark == MARK_BULLET && block->context.typeset)))
 		return true;
-	if (block->setting.zone == ZONE_BODY || count < 3)
+	if (block->context.zone == ZONE_BODY || count < 3)
 		return false;
 	if (block->cites)
 		return listed || block->mark != MARK_NONE || count >= 6;
@@ -231,13 +232,13 @@ is_reference(const struct block *block, struct str text, struct byline byline,
 	    text_has(text, "href=\"#"))
 		return false;
 
-	/* What follows a reference may be another, or else an appendix. */
-	if (listed && block->in_series)
+	/* A paragraph with no authors, and no year, may be an appendix. */
+	if (listed && block->in_list)
 		return block->mark != MARK_NONE || byline.len > 0 ||
 		    (has_year && text_sentence_words(words) == 0);
 	if (listed && (!has_year || text_sentence_words(words) > 0))
 		return false;
-	if (block->mark == MARK_NONE || block->setting.typeset)
+	if (block->mark == MARK_NONE || block->context.typeset)
 		return false;
 
 	/* Reading lists have tools too: "[Name](link) - what it does". */
@@ -289,27 +290,27 @@ link_is_in_sentence(const struct block *block)
 
 /* Whether a block with an identifier may not give that paper's title. */
 static bool
-is_mention(const struct block *block, struct str text, bool labelled)
+is_mention(const struct block *block, struct str text, bool is_bibitem)
 {
 	struct str words = str_trim(buf_str(&block->words)), rest = words;
 	struct str first = str_cut(&rest, '\n');
-	struct setting setting = block->setting;
+	struct context context = block->context;
 
-	if (block->mark == MARK_ROW && setting.commented)
+	if (block->mark == MARK_ROW && context.commented)
 		return !row_has_title(text);
-	if (labelled || (block->cites && setting.zone != ZONE_BODY))
+	if (is_bibitem || (block->cites && context.zone != ZONE_BODY))
 		return false;
-	if (setting.zone != ZONE_BIBLIOGRAPHY && link_is_in_sentence(block))
+	if (context.zone != ZONE_BIBLIOGRAPHY && link_is_in_sentence(block))
 		return true;
-	if (setting.zone == ZONE_BODY)
-		return setting.typeset ||
+	if (context.zone == ZONE_BODY)
+		return context.typeset ||
 		    (block->mark != MARK_BULLET && block->mark != MARK_ROW);
 	if (block->mark > MARK_HEADING)
-		return setting.typeset && !block->in_series &&
+		return context.typeset && !block->in_list &&
 		    block->mark != MARK_CITATION;
-	if (text.len > REFERENCE_BYTES || setting.typeset)
+	if (text.len > REFERENCE_BYTES || context.typeset)
 		return true;
-	return (setting.zone == ZONE_BIBLIOGRAPHY && block->mark == MARK_NONE &&
+	return (context.zone == ZONE_BIBLIOGRAPHY && block->mark == MARK_NONE &&
 		   !block->has_link) ||
 	    text_words(first) < 4 ||
 	    !(starts_formally(first) || str_starts(text, STR("[")) ||
@@ -323,21 +324,22 @@ is_mention(const struct block *block, struct str text, bool labelled)
  * An identifier proves nothing, as a remark may have one.
  */
 static bool
-is_private(const struct block *block, bool labelled)
+is_private(const struct block *block, bool is_bibitem)
 {
-	enum zone zone = block->setting.zone;
+	enum zone zone = block->context.zone;
 	struct str words = buf_str(&block->words);
 
-	/* Among references are endnotes, and in a CV, people's addresses. */
+	/* The list may hold endnotes or e-mail addresses, which give no year.
+	 */
 	if (text_has_any(words, "private commun|personal commun") ||
 	    ((text_has(words, "@") ||
 		 (!block->cites && text_sentence_words(words) > 1)) &&
 		text_next_year(&words) == 0))
 		return true;
-	if (labelled ||
+	if (is_bibitem ||
 	    (zone == ZONE_BIBLIOGRAPHY &&
 		(block->cites ||
-		    (block->in_series && block->mark > MARK_HEADING))))
+		    (block->in_list && block->mark > MARK_HEADING))))
 		return false;
 	return zone != ZONE_LIST || !block->cites_surely;
 }
@@ -378,6 +380,10 @@ ditto_resolve(struct block *block, struct str words, struct byline byline)
 		buf_set(&block->authors, str_head(words, byline.len));
 		return;
 	}
+
+	/* The places of several identifiers among the words must not move. */
+	if (!block->grouped)
+		return;
 	words = str_skip(words, byline.len);
 	if (block->authors.len > 0 &&
 	    scan_is_in(block->authors.ptr[block->authors.len - 1], ".,"))
@@ -391,15 +397,15 @@ ditto_resolve(struct block *block, struct str words, struct byline byline)
 /* Whether a block of so many words, which cites nothing, ends a list of such.
  */
 static bool
-series_ends(const struct block *block, size_t words)
+list_ends(const struct block *block, size_t words)
 {
-	if (block->setting.zone != ZONE_BIBLIOGRAPHY)
+	if (block->context.zone != ZONE_BIBLIOGRAPHY)
 		return words > 1;
-	if (block->setting.is_heading)
+	if (block->context.is_heading)
 		return true;
 
 	/* Columns and pages leave scraps among the references. */
-	if (block->setting.typeset)
+	if (block->context.typeset)
 		return block->count == 0 && words > 5;
 
 	/* "To do" ends the list, but not "We used these:" or "### Books". */
@@ -409,7 +415,7 @@ series_ends(const struct block *block, size_t words)
 
 /* Decides whether the block is one reference, several mentions, or nothing. */
 static void
-block_classify(struct block *block, struct str text, bool labelled)
+block_classify(struct block *block, struct str text, bool is_bibitem)
 {
 	struct str words = str_trim(buf_str(&block->words));
 	struct byline byline = byline_find(words);
@@ -420,53 +426,52 @@ block_classify(struct block *block, struct str text, bool labelled)
 	block->cites_surely = block->cites &&
 	    (byline.certain || byline.initials || byline.people > 1);
 
-	/* A list of another kind, or one that counts anew, is something else.
+	/* Another kind of marker, or numbers that start again, end the list.
 	 */
 	if (!block->cites && !block->after_heading &&
 	    block->mark > MARK_HEADING &&
-	    (block->mark != block->series_mark ||
-		(block->number == 1 && block->series_number > 0)))
-		block->in_series = false;
+	    (block->mark != block->list_mark ||
+		(block->number == 1 && block->list_number > 0)))
+		block->in_list = false;
 	block->is_mention =
-	    block->count > 0 && is_mention(block, text, labelled);
-	block->is_private = is_private(block, labelled);
+	    block->count > 0 && is_mention(block, text, is_bibitem);
+	block->is_private = is_private(block, is_bibitem);
 	block->grouped =
 	    block->count == 0 || (!block->is_mention && is_one_paper(block));
 	if (block->grouped)
 		block->count = block->count > 0 ||
-		    (!heading && is_reference(block, text, byline, labelled));
+		    (!heading && is_reference(block, text, byline, is_bibitem));
 	if (block->count > 0 && (block->cites || block->mark > MARK_HEADING))
 		ditto_resolve(block, words, byline);
 
-	if (block->count > 0 &&
-	    (block->mark > MARK_HEADING || !block->setting.typeset)) {
-		block->series_mark = block->mark;
-		block->series_number = block->number;
+	if (heading || (block->count > 0 && block->mark > MARK_HEADING)) {
+		block->list_mark = block->mark;
+		block->list_number = block->number;
 	}
 	if (heading || block->cites) {
-		block->in_series = true;
+		block->in_list = true;
 		block->after_heading = heading;
 	} else if (block->mark > MARK_HEADING &&
-	    block->setting.zone == ZONE_BIBLIOGRAPHY) {
+	    block->context.zone == ZONE_BIBLIOGRAPHY) {
 		block->after_heading = false;
-	} else if (series_ends(block, count)) {
-		block->in_series = false;
+	} else if (list_ends(block, count)) {
+		block->in_list = false;
 	}
 }
 
 void
 block_start(struct block *block, struct str text, unsigned long line,
-    struct setting setting)
+    struct context context)
 {
 	struct marker marker = marker_read(text);
 	struct str label = scan_count(&text, marker.len);
 
-	block->setting = setting;
+	block->context = context;
 	block->found.len = block->spellings.len = block->words.len = 0;
 	block->given = 0;
 	block->has_bare = false;
 	block->has_link = text_is_link(text);
-	block->mark = setting.is_heading ? MARK_HEADING : marker.mark;
+	block->mark = context.is_heading ? MARK_HEADING : marker.mark;
 	block->number = marker.number;
 	block->line = line;
 	block->key.len = 0;
@@ -475,7 +480,7 @@ block_start(struct block *block, struct str text, unsigned long line,
 		line += *at == '\n';
 	ids_collect(block, text, line);
 	block->count = found_count(block);
-	if (setting.references)
+	if (context.references)
 		block_classify(block, str_trim(text),
 		    marker.mark == MARK_CITATION && marker.closer != NULL);
 }
@@ -530,7 +535,7 @@ part_give(struct block *block, size_t i, struct reference *entry)
 
 	id_give(block, found_at(block, i), entry);
 	entry->line = found_at(block, i)->line;
-	if (!block->setting.references)
+	if (!block->context.references)
 		return;
 	text_set(block, str_skip(str_head(buf_str(&block->words), to), from));
 	entry->is_mention |= i > 0;
@@ -578,14 +583,14 @@ block_next(struct block *block, struct reference *entry)
 	entry->key = block->key.len > 0 && block->given == 0
 	    ? buf_str(&block->key)
 	    : STR_NONE;
-	entry->is_mention = block->setting.references && block->is_mention;
+	entry->is_mention = block->context.references && block->is_mention;
 	block->ids.len = 0;
-	if (block->setting.references && block->grouped)
+	if (block->context.references && block->grouped)
 		group_give(block, entry);
 	else
 		part_give(block, block->given, entry);
 	block->given++;
-	if (block->setting.references) {
+	if (block->context.references) {
 		entry->text = buf_str(&block->text);
 		entry->has_link = block->has_link;
 		entry->is_private = block->is_private || entry->is_mention;

@@ -56,8 +56,11 @@ is_initials(struct str word, bool *dotted)
 static bool
 is_year(struct str word)
 {
-	scan_byte(&word, '(');
-	if (str_starts(word, STR("n.d")) || str_starts(word, STR("n. d")))
+	bool bracketed = scan_byte(&word, '(');
+
+	/* "(in press)" and the like stand where a year would. */
+	if (str_starts(word, STR("n.d")) ||
+	    (bracketed && str_is_among(word, "in forthcoming) submitted)")))
 		return true;
 	return text_digits(word) == 4 && ascii_is_digit(word.ptr[0]) &&
 	    word.len <= strlen("2020ab)") &&
@@ -137,7 +140,7 @@ token_take(struct str *s)
 	struct str rest = *s;
 	bool others = str_is(t.word, "et");
 
-	/* Without "al.", it is French. */
+	/* "et" without "al." is the French "and". */
 	if (others && !str_starts(word_take(&rest), STR("al")))
 		return (struct token){ .kind = TOKEN_AND };
 	if (others)
@@ -231,11 +234,14 @@ ditto_take(struct str *s)
 		return false;
 	dated = token_take(&after).kind == TOKEN_YEAR;
 
-	/* A drawn rule leaves nothing in a PDF's text but what follows it. */
+	/*
+	 * Some styles draw a line, which pdftotext drops.  The reference then
+	 * starts with a comma, or with a full stop and a year.
+	 */
 	if (dashes == 0 ? !stopped || (rest.ptr[0] == '.' && !dated)
 			: dashes < strlen("---") || !(stopped || dated))
 		return false;
-	*s = rest;
+	*s = dashes > 0 ? rest : str_skip(rest, 1);
 	return true;
 }
 
@@ -326,7 +332,8 @@ byline_read(struct str text)
 	b.certain |= b.ditto ||
 	    (others && (b.people > 0 || last.stop == ',')) ||
 	    (b.initials && b.people > 1) ||
-	    (b.people > 2 && last.stop == '.') ||
+	    (b.people > 2 && (last.stop == '.' || b.surname_first)) ||
+	    (b.people > 1 && b.dated && b.surname_first) ||
 	    (last.collective && (b.dated || last.stop != 0));
 
 	/* Any capitalised words could be names, so they must end as names do.

@@ -11,6 +11,17 @@
 /* How deep in an item's objects its own fields are sought. */
 #define NESTING 3
 
+/* The length of the string that s starts with.  None spans lines. */
+static size_t
+string_measure(struct str s)
+{
+	size_t n = 1;
+
+	while (n < s.len && s.ptr[n] != '"' && s.ptr[n] != '\n')
+		n += s.ptr[n] == '\\' && n + 1 < s.len ? 2 : 1;
+	return n + (n < s.len);
+}
+
 /*
  * Copies JSON with quotes around each number that has a point.  As a double,
  * the id 2501.00010 would lose its last digit.
@@ -25,14 +36,8 @@ decimals_quote(struct buf *out, struct str s)
 		number = scan_while(&s, "0123456789.eE+-");
 		buf_printf(out, text_has(number, ".") ? "\"%.*s\"" : "%.*s",
 		    (int)number.len, number.ptr);
-		if (s.len == 0 || s.ptr[0] != '"')
-			continue;
-		do
-			buf_add(out,
-			    scan_count(
-				&s, s.ptr[0] == '\\' && s.len > 1 ? 2 : 1));
-		while (s.len > 0 && s.ptr[0] != '"');
-		buf_add(out, scan_count(&s, s.len > 0));
+		if (str_starts(s, STR("\"")))
+			buf_add(out, scan_count(&s, string_measure(s)));
 	}
 }
 
@@ -217,17 +222,6 @@ is_wrapper(struct str head, size_t depth)
 	return false;
 }
 
-/* The length of the string that s starts with.  None spans lines. */
-static size_t
-string_measure(struct str s)
-{
-	size_t n = 1;
-
-	while (n < s.len && s.ptr[n] != '"' && s.ptr[n] != '\n')
-		n += s.ptr[n] == '\\' && n + 1 < s.len ? 2 : 1;
-	return n + (n < s.len);
-}
-
 /*
  * The length of what is left of an object, from inside that many brackets.  If
  * wrapped is given and the object holds the array of items, it is the length up
@@ -239,7 +233,7 @@ object_measure(struct str s, size_t n, size_t depth, size_t *wrapped)
 	for (char last = '{'; n < s.len && depth > 0;) {
 		char c = s.ptr[n];
 
-		/* Neither can stand here, unless a closing brace is lost. */
+		/* Either means that the item's closing brace is missing. */
 		if (depth == 1 && (c == ']' || (c == '{' && last != ':')))
 			break;
 		if (c == '[' && wrapped != NULL &&

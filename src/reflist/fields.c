@@ -13,7 +13,7 @@ static const char *const field_names[ROLE_COUNT] = {
 	[ROLE_EPRINT] = "eprint",
 	[ROLE_LINK] = "url ee link pdf",
 	[ROLE_JOURNAL] = "journal journaltitle booktitle container-title venue",
-	[ROLE_VENUE] = "howpublished archive archive_location",
+	[ROLE_WHERE] = "howpublished archive archive_location",
 	[ROLE_PUBLISHER] = "publisher school institution",
 	[ROLE_VOLUME] = "volume",
 	[ROLE_ISSUE] = "number issue",
@@ -29,41 +29,6 @@ static const char *const field_names[ROLE_COUNT] = {
 	[ROLE_IGNORED] = "pithignore",
 };
 
-/* What BibTeX, RIS, CSL, Crossref and Zotero call each type, in letters only.
- */
-static const char *const type_names[] = {
-	[WORK_ARTICLE] = "article articlejournal ejour journalarticle jour",
-	[WORK_CONFERENCE_PAPER] =
-	    "conf conference conferencepaper cpaper inproceedings paperconference proceedingsarticle",
-	[WORK_CHAPTER] =
-	    "bookchapter booksection chap chapter inbook incollection",
-	[WORK_BOOK] = "book booklet ebook monograph mvbook",
-	[WORK_EDITED_BOOK] =
-	    "collection edbook editedbook mvcollection mvproceedings periodical proceedings",
-	[WORK_THESIS] = "dissertation mastersthesis phdthesis thes thesis",
-	[WORK_REPORT] = "report rprt techreport",
-	[WORK_SOFTWARE] =
-	    "comp computerprogram manual pat patent software softwareversion",
-	[WORK_DATASET] = "data dataset dbase",
-	[WORK_WEB_PAGE] =
-	    "blog blogpost elec electronic encyclopediaarticle entryencyclopedia motionpicture online post postweblog web webpage www",
-};
-
-static enum work_type
-type_of_name(struct str name)
-{
-	char letters[32];
-	size_t len = 0;
-
-	for (size_t i = 0; i < name.len && len < sizeof(letters); i++)
-		if (ascii_is_alpha(name.ptr[i]))
-			letters[len++] = name.ptr[i];
-	for (size_t i = WORK_UNKNOWN + 1; i < COUNT(type_names); i++)
-		if (str_is_among(str_make(letters, len), type_names[i]))
-			return (enum work_type)i;
-	return WORK_UNKNOWN;
-}
-
 bool
 field_is_foreign(struct str name)
 {
@@ -73,20 +38,9 @@ field_is_foreign(struct str name)
 }
 
 enum role
-role_find(const char *const names[ROLE_COUNT], struct str name)
-{
-	enum role role = ROLE_COUNT - 1;
-
-	while (role > ROLE_NONE &&
-	    (names[role] == NULL || !str_is_among(name, names[role])))
-		role--;
-	return role;
-}
-
-enum role
 role_of_field(struct str name)
 {
-	enum role role = role_find(field_names, name);
+	enum role role = LIST_FIND(field_names, name);
 
 	if (role == ROLE_NONE &&
 	    text_has_any(
@@ -121,8 +75,8 @@ fields_start(struct fields *fields, unsigned long line, struct str text)
 	fields->links_to_paper = false;
 	fields_name(fields, text);
 	for (size_t i = 0; i < RANK_COUNT; i++)
-		fields->findings[i].text.len = fields->findings[i].rival.len =
-		    0;
+		fields->ids_by_rank[i].text.len =
+		    fields->ids_by_rank[i].rival.len = 0;
 }
 
 void
@@ -134,9 +88,9 @@ fields_free(struct fields *fields)
 		buf_free(&fields->values[i]);
 	buf_free(&fields->ids);
 	for (size_t i = 0; i < RANK_COUNT; i++) {
-		buf_free(&fields->findings[i].text);
-		buf_free(&fields->findings[i].rival);
-		buf_free(&fields->findings[i].field);
+		buf_free(&fields->ids_by_rank[i].text);
+		buf_free(&fields->ids_by_rank[i].rival);
+		buf_free(&fields->ids_by_rank[i].field);
 	}
 }
 
@@ -144,7 +98,7 @@ static void
 damage_record(struct fields *fields, enum rank rank, struct str text,
     const struct error *err)
 {
-	struct field_id *f = &fields->findings[rank];
+	struct field_id *f = &fields->ids_by_rank[rank];
 
 	if (f->text.len == 0) {
 		buf_set(&f->text, text);
@@ -161,8 +115,8 @@ same_paper(const struct alias *a, const struct alias *b)
 	return str_eq(alias_value(a), alias_value(b));
 }
 
-/* Whether alias is a longer number than f, or gives a version from a better
- * field. */
+/* Whether alias should replace f: it is a longer Pith Number, or gives a
+ * version that f lacks or has from a less trusted field. */
 static bool
 improves(const struct field_id *f, enum role role, const struct alias *alias)
 {
@@ -174,7 +128,7 @@ static void
 alias_record(struct fields *fields, enum rank rank, enum role role,
     struct str text, const struct alias *alias)
 {
-	struct field_id *f = &fields->findings[rank];
+	struct field_id *f = &fields->ids_by_rank[rank];
 
 	if (role < ROLE_NOTE && rank != RANK_ARXIV_BARE) {
 		reference_add_id(&fields->ids, fields->name, alias);
@@ -247,10 +201,10 @@ prose_offer(struct fields *fields, enum role role, struct str text)
 static bool
 is_place(enum role role)
 {
-	return role >= ROLE_JOURNAL && role <= ROLE_VENUE;
+	return role >= ROLE_JOURNAL && role <= ROLE_WHERE;
 }
 
-/* Takes a value that is one alias from end to end. */
+/* Offers a value that is one alias from end to end. */
 static void
 whole_offer(struct fields *fields, enum role role, struct str text,
     const struct alias *alias)
@@ -299,7 +253,7 @@ first_doi_offer(struct fields *fields, struct str text)
 	return true;
 }
 
-/* Takes a value that should have been one alias, and was refused with err. */
+/* Offers a value that should have been one alias, and was refused with err. */
 static void
 refused_offer(struct fields *fields, enum role role, struct str text,
     const struct error *err)
@@ -493,12 +447,13 @@ type_choose(const struct fields *fields)
 {
 	struct str name = buf_str(&fields->values[ROLE_TYPE]);
 	struct str journal = buf_str(&fields->values[ROLE_JOURNAL]);
-	enum work_type type = type_of_name(name);
+	enum work_type type = work_type_named(name);
 
 	if (type == WORK_BOOK && fields->values[ROLE_AUTHORS].len == 0 &&
 	    fields->values[ROLE_EDITORS].len > 0)
 		return WORK_EDITED_BOOK;
-	if (fields->venue_is_arxiv || fields->findings[RANK_ARXIV].text.len > 0)
+	if (fields->venue_is_arxiv ||
+	    fields->ids_by_rank[RANK_ARXIV].text.len > 0)
 		return type == WORK_WEB_PAGE ? WORK_UNKNOWN : type;
 	if (!str_is_ci(name, "misc") ||
 	    (journal.len > 0 && !text_has(journal, "repository")))
@@ -552,8 +507,8 @@ entry_fill(
 static void
 version_adopt(struct fields *fields, enum rank rank)
 {
-	const struct field_id *own = &fields->findings[RANK_ARXIV];
-	const struct field_id *weak = &fields->findings[rank];
+	const struct field_id *own = &fields->ids_by_rank[RANK_ARXIV];
+	const struct field_id *weak = &fields->ids_by_rank[rank];
 
 	if (own->text.len > 0 && weak->text.len > 0 &&
 	    same_paper(&own->alias, &weak->alias)) {
@@ -564,19 +519,19 @@ version_adopt(struct fields *fields, enum rank rank)
 }
 
 static const struct field_id *
-finding_choose(const struct fields *fields)
+id_choose(const struct fields *fields)
 {
 	for (size_t i = 0; i < RANK_COUNT; i++)
-		if (fields->findings[i].text.len > 0 &&
+		if (fields->ids_by_rank[i].text.len > 0 &&
 		    (i != RANK_ARXIV_BARE || fields->venue_is_arxiv))
-			return &fields->findings[i];
+			return &fields->ids_by_rank[i];
 	return NULL;
 }
 
 bool
 fields_have_id(const struct fields *fields)
 {
-	return finding_choose(fields) != NULL;
+	return id_choose(fields) != NULL;
 }
 
 void
@@ -587,10 +542,11 @@ fields_finish(struct fields *fields, struct reference *entry)
 
 	version_adopt(fields, RANK_ARXIV_BARE);
 	version_adopt(fields, RANK_ARXIV_NOTED);
-	f = finding_choose(fields);
+	f = id_choose(fields);
 	sound = f != NULL && f->error.status == STATUS_OK;
 	if (sound &&
-	    (f->role >= ROLE_NOTE || f == &fields->findings[RANK_ARXIV_BARE]))
+	    (f->role >= ROLE_NOTE ||
+		f == &fields->ids_by_rank[RANK_ARXIV_BARE]))
 		reference_add_id(&fields->ids, buf_str(&f->field), &f->alias);
 	entry_fill(fields, entry, REFERENCE_BROKEN);
 	if (fields->published)

@@ -18,7 +18,7 @@ struct tag_set {
 	const char *signs[4];
 	const char *first; /* the tag that a record has once, mostly first */
 	const char *last;  /* the one that ends it, or NULL */
-	const char *roles[ROLE_COUNT]; /* the tags, for role_find */
+	const char *roles[ROLE_COUNT]; /* the tags, separated by spaces */
 };
 
 static const struct tag_set tag_sets[] = {
@@ -31,7 +31,7 @@ static const struct tag_set tag_sets[] = {
 		[ROLE_VOLUME] = "VL",
 		[ROLE_ISSUE] = "IS",
 		[ROLE_PAGES] = "SP",
-		[ROLE_VENUE] = "DB AN M1 M3",
+		[ROLE_WHERE] = "DB AN M1 M3",
 		[ROLE_NOTE] = "N1 C1",
 		[ROLE_OTHER] =
 		    "AV C2 C3 C4 C5 C6 C7 C8 CN L4 M2 SN U1 U2 U3 U4 U5",
@@ -74,7 +74,7 @@ static const struct tag_set tag_sets[] = {
 		[ROLE_ISSUE] = "IS",
 		[ROLE_PAGES] = "BP",
 		[ROLE_ARTICLE_NUMBER] = "AR",
-		[ROLE_VENUE] = "UT",
+		[ROLE_WHERE] = "UT",
 		[ROLE_TITLE] = "TI",
 		[ROLE_AUTHORS] = "AU",
 		[ROLE_YEAR] = "PY" } },
@@ -147,7 +147,7 @@ static void
 tag_offer(struct reflist *r, struct str tag, struct str value)
 {
 	struct buf *pages = &r->fields.values[ROLE_PAGES];
-	enum role role = role_find(r->tags->roles, tag);
+	enum role role = LIST_FIND(r->tags->roles, tag);
 
 	if (str_is(tag, "EP") && pages->len > 0) {
 		buf_add(pages, STR("--"));
@@ -345,7 +345,7 @@ yaml_holds_works(struct str key)
 	    "entries items papers preferred-citation publications references");
 }
 
-/* Takes a value that is nested under a field of the entry. */
+/* Offers a value that is nested under a field of the entry. */
 static void
 yaml_nested_offer(struct fields *fields, struct person *person,
     struct str field, struct str key, struct str value)
@@ -449,7 +449,7 @@ yaml_next(struct reflist *r, struct reference *entry)
 			found = entry->kind != REFERENCE_NO_IDENTIFIER ||
 			    entry->title.len > 0;
 
-			/* A site's settings have a title and an author too. */
+			/* At the top level it may be a web site's settings. */
 			entry->is_private = y.column == 0;
 		}
 		text.len -= rest.len;
@@ -529,7 +529,7 @@ struct walk {
 static enum role
 element_role(const struct walk *w, const struct element *e)
 {
-	enum role role = role_find(element_names, e->name);
+	enum role role = LIST_FIND(element_names, e->name);
 
 	if (role == ROLE_NONE)
 		role = role_of_field(e->name);

@@ -73,7 +73,7 @@ text_read(struct reflist *r, struct str line, unsigned long number)
 	if (doi_starts(rest) || (!text_has(line, " ") && !text_has(line, "\t")))
 		return false;
 	block_start(&r->block, line, number,
-	    (struct setting){ .ids_only = true, .references = r->references });
+	    (struct context){ .ids_only = true, .references = r->references });
 	if (r->block.has_bare ||
 	    (r->options.mode == READER_LINES && r->block.count > 1))
 		r->block.count = 0;

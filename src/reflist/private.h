@@ -87,7 +87,10 @@ feed_rest(const struct text_feed *feed)
 
 void feed_take(struct text_feed *feed, size_t n);
 
-/* Shows the next line, up to max bytes of it.  EDGE_OPEN if there is none. */
+/*
+ * Shows the next line, up to max bytes of it.  EDGE_OPEN if no whole line has
+ * arrived, and also at the end of the file.
+ */
 struct window feed_line(struct text_feed *feed, size_t max);
 
 /* Drops the line just shown, with whatever part of it has yet to come. */
@@ -165,6 +168,10 @@ text_has(struct str text, const char *part)
 /* Whether text holds, in either case, any of the parts that bars separate. */
 bool text_has_any(struct str text, const char *parts);
 
+/* Which of some lists of words, separated by spaces, has word.  0 if none. */
+unsigned list_find(const char *const *lists, size_t count, struct str word);
+#define LIST_FIND(lists, word) list_find(lists, COUNT(lists), word)
+
 /* fields.c */
 
 /* What a field or a column is for. */
@@ -186,7 +193,7 @@ enum role {
 	ROLE_ISSUE,
 	ROLE_PAGES,
 	ROLE_ARTICLE_NUMBER,
-	ROLE_VENUE, /* any other word on where it is to be found */
+	ROLE_WHERE, /* any other word on where it is to be found */
 	ROLE_NOTE,  /* which may speak of other papers too */
 
 	/* A field of no standard: it counts only if all of it is an alias. */
@@ -226,7 +233,7 @@ enum rank {
 };
 
 struct field_id {
-	struct buf text;    /* as written; empty if there is no finding */
+	struct buf text;    /* as written; empty if the entry has none */
 	struct buf rival;   /* another paper's identifier of the same rank */
 	struct buf field;   /* the name of the field that gave text */
 	enum role role;     /* of that field */
@@ -247,11 +254,8 @@ struct fields {
 	bool published; /* it has a journal or a DOI that is not arXiv's */
 	bool has_link;
 	bool links_to_paper; /* going by the words in the address */
-	struct field_id findings[RANK_COUNT];
+	struct field_id ids_by_rank[RANK_COUNT];
 };
-
-/* The role whose list of names, separated by spaces, has this one. */
-enum role role_find(const char *const names[ROLE_COUNT], struct str name);
 
 /* The role of a BibTeX field or CSL variable. */
 enum role role_of_field(struct str name);
@@ -266,7 +270,7 @@ bool alias_needs_label(const struct alias *alias);
 void fields_start(struct fields *fields, unsigned long line, struct str text);
 void fields_free(struct fields *fields);
 
-/* Gives that text late, for a format that must first find where it ends. */
+/* Sets that text anew, for a format that knows it only after parsing. */
 void fields_name(struct fields *fields, struct str text);
 
 /* Gives the entry a field.  name is used in messages. */
@@ -289,7 +293,7 @@ struct person {
 };
 
 /*
- * Takes a value, and says so, if its label is that of a name's part.  The
+ * Accepts a value, and says so, if its label is that of a name's part.  The
  * person joins the entry when a part is repeated, or at person_end.
  */
 bool person_offer(struct fields *fields, struct person *person,
@@ -440,36 +444,39 @@ bool cell_has_caption(struct str cell);
 /* The part of a file that a block is in. */
 enum zone {
 	ZONE_NOTES,       /* the file has no heading such as "References" */
-	ZONE_LIST,        /* nor has this one, but it is mostly references */
+	ZONE_LIST,        /* no such heading, but most blocks are references */
 	ZONE_BODY,        /* it has one, and the block is not under it */
 	ZONE_BIBLIOGRAPHY /* the block is under it */
 };
 
 /* Where a block stands in its file. */
-struct setting {
+struct context {
 	enum zone zone;
 	bool references; /* group its identifiers, and give its words too */
 	bool ids_only; /* it is code, a header or stray text, so no reference */
 	bool typeset;  /* the text was set in pages, as a PDF's is */
 	bool is_heading; /* of an appendix or the like, in plain text */
-	bool bare_cells; /* it is in a table with a column of arXiv ids */
-	bool commented;  /* or with a column of comments */
+	bool bare_cells; /* in a table with a column of ids, which need no label
+			  */
+	bool
+	    commented; /* in one with a column of comments and none of titles */
 };
 
 /* A zeroed block has no entries. */
 struct block {
-	struct setting setting;
+	struct context context;
 	struct buf found;    /* the identifiers, as struct found */
 	size_t count, given; /* of the entries that it makes */
 	bool has_bare;       /* a number was passed over that could be an id */
 	bool grouped;        /* it is one reference, whatever its identifiers */
 	bool is_mention, is_private, has_link; /* as in a reference */
 	bool cites; /* it reads as a citation, with authors at its head */
-	bool cites_surely; /* they are no words such as "Call Dr. Ash." */
-	bool in_series; /* so did the block before, or that was their heading */
-	bool after_heading;    /* no item has come since that heading */
-	enum mark series_mark; /* of the last reference in that series */
-	unsigned series_number, number; /* the same, and this block's own */
+	bool cites_surely; /* with initials or several names, unlike "Call Dr.
+			      Ash." */
+	bool in_list; /* the block before was a reference, or their heading */
+	bool after_heading;           /* no item has come since that heading */
+	enum mark list_mark;          /* of the last reference in that list */
+	unsigned list_number, number; /* the same, and this block's own */
 	enum mark mark;
 	unsigned long line;
 	struct buf key;
@@ -481,7 +488,7 @@ struct block {
 
 /* Takes in text that starts on that line.  Nothing is borrowed from it. */
 void block_start(struct block *block, struct str text, unsigned long line,
-    struct setting setting);
+    struct context context);
 
 /* False when it has no more entries. */
 bool block_next(struct block *block, struct reference *entry);
@@ -575,7 +582,7 @@ struct reflist {
 	bool marked;     /* a list starts with LIST_MARK */
 	bool no_aliases; /* no line is an alias, but no other format fits */
 	bool bare_cells; /* the last table had a column of ids */
-	bool commented;  /* or one of comments */
+	bool commented;  /* it had one of comments, and none of titles */
 
 	bool references;  /* the mode is READER_REFERENCES */
 	bool has_content; /* it must give an entry, or fail */

@@ -102,20 +102,16 @@ starts_title(struct str text)
 	    !is_link(first) && !is_link(second);
 }
 
-/* Whether word is "2020.", "(2020)" or "(2020).". */
-static bool
-is_final_year(struct str word)
-{
-	return word.len <= strlen("(2020).") && text_next_year(&word) != 0 &&
-	    scan_while(&word, ").").len > 0;
-}
-
-/* Whether the first line of text, or the next, ends with a year. */
+/* Whether text ends with the likes of ", 2020.". */
 static bool
 ends_with_year(struct str text)
 {
-	return is_final_year(last_word(str_cut(&text, '\n'))) ||
-	    is_final_year(last_word(str_cut(&text, '\n')));
+	struct str year = last_word(text);
+
+	text = str_head(text, (size_t)(year.ptr - text.ptr));
+	return str_ends_ci(str_trim(text), ",") &&
+	    year.len == strlen("2020.") && text_next_year(&year) != 0 &&
+	    str_is(year, ".");
 }
 
 /*
@@ -145,11 +141,15 @@ names_start_reference(const struct cutter *c, size_t at, bool after_blank)
 	if (!ended || c->numbered || next.len == 0)
 		return false;
 	if (next.certain)
-		return !c->byline.dated || next.initials || next.ditto ||
-		    after_blank;
-	if (c->byline.dated && !next.dated)
+		return !c->byline.dated || next.initials ||
+		    next.surname_first || next.ditto || after_blank;
+	if (c->byline.dated && !next.dated) {
+		struct str after = rest, line = str_cut(&after, '\n');
+
 		return starts_title(str_skip(rest, next.len)) &&
-		    ends_with_year(rest);
+		    (ends_with_year(line) ||
+			ends_with_year(str_cut(&after, '\n')));
+	}
 	if (next.dated)
 		return has_year &&
 		    (next.people > 0 ||
@@ -226,8 +226,8 @@ line_starts_block(const struct cutter *c, size_t at)
 		return true;
 
 	/* Where the title comes first, only the year shows the end. */
-	if (listed && c->body == 0 && is_final_year(last_word(before)) &&
-	    !ascii_is_digit(line.ptr[0]) &&
+	if (listed && c->body == 0 && c->text.ptr[0] != '<' &&
+	    ends_with_year(before) && !ascii_is_digit(line.ptr[0]) &&
 	    (line.ptr[0] < 'a' || line.ptr[0] > 'z') && !is_link(line))
 		return true;
 	if (!listed && c->own.mark != MARK_NONE)
@@ -465,7 +465,7 @@ is_mostly_references(const struct prose *prose, struct str text)
 
 		block_start(&block,
 		    scan_count(&text, block_measure(&c, EDGE_END)), 1,
-		    (struct setting){ .ids_only = true, .references = true });
+		    (struct context){ .ids_only = true, .references = true });
 		if (block.mark == MARK_HEADING ||
 		    text_words(buf_str(&block.words)) < 3)
 			continue;
@@ -559,7 +559,7 @@ static bool
 block_read(struct reflist *r, struct window w, struct reference *entry)
 {
 	struct prose *prose = &r->prose;
-	struct setting setting = { .references = r->references,
+	struct context context = { .references = r->references,
 		.typeset = prose->typeset };
 	struct cutter c;
 	struct str text;
@@ -567,21 +567,21 @@ block_read(struct reflist *r, struct window w, struct reference *entry)
 
 	if (w.text.ptr == prose->unheaded) {
 		prose->zone = ZONE_BIBLIOGRAPHY;
-		r->block.in_series = true;
+		r->block.in_list = true;
 	}
 	c = cutter_make(prose, w.text);
 	text = str_head(w.text, block_measure(&c, w.edge));
 	text.len = second_paper_find(r, &c, text);
 	w.text = str_skip(w.text, text.len);
-	setting.is_heading = c.own.mark == MARK_HEADING && c.own.len == 0;
+	context.is_heading = c.own.mark == MARK_HEADING && c.own.len == 0;
 	zone_update(prose, text);
 	prose->fenced ^= str_starts(text, STR("```"));
-	setting.zone = prose->zone;
-	setting.ids_only = header_read(r, text, w.text) || prose->fenced;
-	setting.bare_cells = r->bare_cells;
-	setting.commented = r->commented;
+	context.zone = prose->zone;
+	context.ids_only = header_read(r, text, w.text) || prose->fenced;
+	context.bare_cells = r->bare_cells;
+	context.commented = r->commented;
 	if (!(found = labelled_read(r, text, entry))) {
-		block_start(&r->block, text, r->feed.line, setting);
+		block_start(&r->block, text, r->feed.line, context);
 		found = block_next(&r->block, entry);
 	}
 	feed_take(&r->feed, text.len);

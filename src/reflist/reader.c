@@ -182,9 +182,11 @@ announced_format(struct reflist *r, struct str text)
 				   : bibtex_opens_clearly(from)))
 			return !only_comments && is_paper(text) ? prose_next
 								: bibtex_next;
+
+		/* A code fence with nothing after it announces nothing. */
 		for (size_t i = 0; i < COUNT(markup) && !quoted; i++)
 			if (str_starts_ci(line, markup[i]) &&
-			    (i != 3 || str_trim(text).len > 0))
+			    (line.ptr[0] != '`' || str_trim(text).len > 0))
 				return prose_next;
 		only_comments = false;
 		for (size_t i = 0; i < line.len; i++)
@@ -285,7 +287,7 @@ preamble_read(struct reflist *r, struct str text)
 		buf_add_byte(&kept, '\n');
 	}
 	block_start(&r->block, buf_str(&kept), r->feed.line,
-	    (struct setting){ .ids_only = true, .references = r->references });
+	    (struct context){ .ids_only = true, .references = r->references });
 	buf_free(&kept);
 }
 
@@ -354,7 +356,7 @@ stray_text_read(struct reflist *r, struct str text, unsigned long line,
     struct reference *entry)
 {
 	block_start(&r->block, text, line,
-	    (struct setting){ .ids_only = true,
+	    (struct context){ .ids_only = true,
 		.references = r->references,
 		.bare_cells = r->bare_cells,
 		.commented = r->commented });

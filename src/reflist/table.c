@@ -84,17 +84,14 @@ csv_row_is_comment(struct str line)
 		return str_starts(line, STR("// ")) ||
 		    (str_starts(line, STR("```")) && text_digits(line) == 0);
 	next = padding_skip(line, 1, '\t');
-	return next == line.len ||
-	    str_find_byte(STR(",;|\t"), line.ptr[next]) == 4;
+	return next == line.len || !scan_is_in(line.ptr[next], ",;|\t");
 }
 
 static bool
 is_rule(struct str line)
 {
-	for (size_t i = 0; i < line.len; i++)
-		if (str_find_byte(STR("|-:+= "), line.ptr[i]) == 6)
-			return false;
-	return true;
+	scan_while(&line, "|-:+= ");
+	return line.len == 0;
 }
 
 /* Returns where the row ends. */

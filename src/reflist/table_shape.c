@@ -12,7 +12,7 @@ enum column_kind {
 	COLUMN_UNKNOWN,
 	COLUMN_IDENTIFIER,  /* such as "arXiv ID" or "URL" */
 	COLUMN_VAGUE,       /* such as "ID": the cells must bear it out */
-	COLUMN_VENUE,       /* which may hold an identifier among other words */
+	COLUMN_TEXT,        /* which may hold an identifier among other words */
 	COLUMN_DESCRIPTION, /* the title, say, or the volume */
 	COLUMN_KEY,
 	COLUMN_OTHER, /* known not to hold the row's own identifier */
@@ -65,7 +65,7 @@ static const struct heading_word wholes[] = {
 	{ "year publicationyear", { COLUMN_DESCRIPTION, ROLE_YEAR } },
 	{ "reference", { COLUMN_VAGUE, ROLE_ALIAS } },
 	{ "journal venue publication publicationtitle",
-	    { COLUMN_VENUE, ROLE_JOURNAL } },
+	    { COLUMN_TEXT, ROLE_JOURNAL } },
 	{ "sourcetitle", { COLUMN_DESCRIPTION, ROLE_JOURNAL } },
 	{ "editor editors", { COLUMN_DESCRIPTION, ROLE_EDITORS } },
 	{ "volume", { COLUMN_DESCRIPTION, ROLE_VOLUME } },
@@ -74,7 +74,7 @@ static const struct heading_word wholes[] = {
 	{ "publisher", { COLUMN_DESCRIPTION, ROLE_PUBLISHER } },
 	{ "itemtype", { COLUMN_DESCRIPTION, ROLE_TYPE } },
 	{ "pithignore", { COLUMN_DESCRIPTION, ROLE_IGNORED } },
-	{ "extra", { COLUMN_VENUE, ROLE_NOTE } },
+	{ "extra", { COLUMN_TEXT, ROLE_NOTE } },
 };
 
 /* Writes the letters and digits of text in lower case, as many as fit. */
@@ -255,7 +255,7 @@ has_values(const struct csv_row *row)
 	return false;
 }
 
-/* Takes the row as the header if it makes a better one than any above it. */
+/* Makes the row the header if it is a better one than any above it. */
 static bool
 header_consider(
     struct csv_dialect *s, const struct csv_row *row, struct str column)

@@ -20,29 +20,13 @@ enum {
 	AFTER_FILLER /* leaves the label as it was */
 };
 
-static const struct {
-	const char *word;
-	int label;
-} labels[] = {
-	{ "arxiv", AFTER_ARXIV },
-	{ "arxivid", AFTER_ARXIV },
-	{ "corr", AFTER_EPRINT },
-	{ "eprint", AFTER_EPRINT },
-	{ "showeprint", AFTER_EPRINT },
-	{ "doi", AFTER_DOI },
-	{ "pith", AFTER_PITH },
-	{ "pithnumber", AFTER_PITH },
-	{ "e", AFTER_FILLER },
-	{ "eprints", AFTER_FILLER },
-	{ "id", AFTER_FILLER },
-	{ "identifier", AFTER_FILLER },
-	{ "nbsp", AFTER_FILLER },
-	{ "no", AFTER_FILLER },
-	{ "number", AFTER_FILLER },
-	{ "org", AFTER_FILLER },
-	{ "preprint", AFTER_FILLER },
-	{ "print", AFTER_FILLER },
-	{ "prints", AFTER_FILLER },
+static const char *const labels[] = {
+	[AFTER_EPRINT] = "corr eprint showeprint",
+	[AFTER_ARXIV] = "arxiv arxivid",
+	[AFTER_DOI] = "doi",
+	[AFTER_PITH] = "pith pithnumber",
+	[AFTER_FILLER] =
+	    "e eprints id identifier nbsp no number org preprint print prints",
 };
 
 /* What markup writes in place of an identifier's characters. */
@@ -303,7 +287,7 @@ word_read(struct text_ids *ids)
 }
 
 static enum text_id_kind
-link_read(struct text_ids *ids)
+address_read(struct text_ids *ids)
 {
 	bool sound = word_read(ids);
 	struct str link = buf_str(&ids->word);
@@ -319,7 +303,10 @@ link_read(struct text_ids *ids)
 	    : TEXT_ID_LINK;
 }
 
-/* These three say whether they found anything, and then set its kind. */
+/*
+ * arxiv_read, doi_word_read and number_read say whether they found anything,
+ * and then set its kind.
+ */
 static bool
 arxiv_read(struct text_ids *ids, struct str head)
 {
@@ -393,7 +380,7 @@ id_read(struct text_ids *ids)
 		    text_is_id_shaped(scan_while(&number, "0123456789.")))))
 		return arxiv_read(ids, head);
 	if (starts_link(head)) {
-		ids->kind = link_read(ids);
+		ids->kind = address_read(ids);
 		return true;
 	}
 	return (str_starts_ci(head, "pith:") || ids->label == AFTER_PITH) &&
@@ -406,13 +393,12 @@ static void
 word_skip(struct text_ids *ids, bool markup)
 {
 	struct str word = scan_letters(&ids->rest, "");
-	int label = markup ? AFTER_FILLER : UNLABELLED;
+	int label = (int)LIST_FIND(labels, word);
 
 	if (word.len == 0)
 		scan_letters(&ids->rest, "0123456789");
-	for (size_t i = 0; i < COUNT(labels); i++)
-		if (str_is_ci(word, labels[i].word))
-			label = labels[i].label;
+	if (label == UNLABELLED && markup)
+		label = AFTER_FILLER;
 	if (str_ends_ci(word, "arxiv") ||
 	    (str_is(word, "abs") && ids->rest.len > 0 &&
 		scan_is_in(ids->rest.ptr[0], "/\\")))
@@ -557,6 +543,15 @@ text_next_year(struct str *text)
 		    scan_value(digits) <= 2099)
 			return scan_value(digits);
 	}
+	return 0;
+}
+
+unsigned
+list_find(const char *const *lists, size_t count, struct str word)
+{
+	for (unsigned i = 0; i < count; i++)
+		if (lists[i] != NULL && str_is_among(word, lists[i]))
+			return i;
 	return 0;
 }
 

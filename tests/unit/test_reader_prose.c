@@ -215,6 +215,12 @@ a_rule_stands_for_the_last_authors(void **state)
 {
 	(void)state;
 	assert_texts(
+	    "References\nExample, A. (in press). One. J.\n, 2021. Two of them.\n",
+	    "|Example, A. (in press). One. J.;|Example, A. 2021. Two of them.;");
+	assert_cited(
+	    "[1] A. Example. One.\n[2] ———, arXiv:2502.04063 and arXiv:2301.13062\n",
+	    "1 none;2 " A ";2 " B ";");
+	assert_texts(
 	    "[1] A. Example, “Tidal Pricing,” J. 3, 2024.\n[2] ——, “Two,” J. 4, 2025.\n",
 	    "|A. Example,\nTidal Pricing,\nJ. 3, 2024.;|A. Example,\nTwo,\nJ. 4, 2025.;");
 	assert_texts(
@@ -259,10 +265,13 @@ every_style_of_byline_starts_a_reference(void **state)
 {
 	(void)state;
 	assert_cited(
+	    "References\nExample, Ada and Bo Sample, “One of them.”\nSample, Bo and Cy Other (2020) “Two.”\nOther, Cy, Bo Sample, and Ada Example, “Three.”\n",
+	    "2 none;3 none;4 none;");
+	assert_cited(
 	    "References\nAda Example und Bo Sample. 2020. One.\nZ. Other. Two of them. In MOT, 2020.\nA. Example et B. Sample, Three, 2021.\nEXAMPLE, Ada; SAMPLE, Bo. Four of them, 2022.\n",
 	    "2 none;3 none;4 none;5 none;");
 	assert_cited(
-	    "References\n\"One of them\" by Ada\nExample (2020)\n\"Two of them\" by Bo Sample (2021)\n",
+	    "References\n\"One of them\" by Ada\nExample, 2020.\n\"Two of them\" by Bo Sample, 2021.\n",
 	    "2 none;4 none;");
 	assert_cited(
 	    "References\nA. Example and B. Sample. One of them.\nJ. Comput. Phys. 4, 2020.\nC. Placeholder. Two of them. In H.\nEditor, I. Editor, editors, Notes, 2021.\nLearned Society.\nD. van Other, E. Else. Three.\n",
@@ -288,6 +297,9 @@ static void
 one_line_may_hold_several_references(void **state)
 {
 	(void)state;
+	assert_cited(
+	    "References\n[1] A. Example, J. 1, 2 (2020); B. Sample, J. 3, 4 (2021).\n[2] Here is an endnote.\n",
+	    "2 none;2 none;3 none;");
 	assert_texts(
 	    "1. Example A. One of them. 2020;2:3. 2. Sample B. Two of them. 2021.\n",
 	    "|Example A. One of them. 2020;2:3.;|Sample B. Two of them. 2021.;");
