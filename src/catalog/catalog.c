@@ -146,14 +146,6 @@ json_year(const json_t *year)
 	return number > 0 && number <= 9999 ? (unsigned)number : 0;
 }
 
-enum work_type
-type_find(const struct type_name *table, struct str name)
-{
-	while (table->name != NULL && !str_is(name, table->name))
-		table++;
-	return table->type;
-}
-
 /* Requests. */
 
 void

@@ -10,14 +10,6 @@
 #define SELECT \
 	"select=DOI,type,title,subtitle,author,editor,container-title,volume,issue,page,article-number,issued,publisher"
 
-static const struct type_name types[] = { { "journal-article", WORK_ARTICLE },
-	{ "proceedings-article", WORK_CONFERENCE_PAPER },
-	{ "book-chapter", WORK_CHAPTER }, { "book", WORK_BOOK },
-	{ "monograph", WORK_BOOK }, { "edited-book", WORK_EDITED_BOOK },
-	{ "proceedings", WORK_EDITED_BOOK }, { "dissertation", WORK_THESIS },
-	{ "report", WORK_REPORT }, { "dataset", WORK_DATASET },
-	{ NULL, WORK_UNKNOWN } };
-
 static void
 doi_path(struct buf *url, struct str doi)
 {
@@ -102,7 +94,7 @@ item_read(const json_t *item, struct listing *listing)
 	struct buf title = { 0 }, authors = { 0 }, editors = { 0 };
 	struct buf container = { 0 };
 	struct work work = { .dois = json_get_str(item, "DOI"),
-		.type = type_find(types, json_get_str(item, "type")),
+		.type = work_type_named(json_get_str(item, "type")),
 		.title = title_read(item, &title),
 		.authors =
 		    people_read(json_object_get(item, "author"), &authors),

@@ -8,14 +8,6 @@
 
 #define ARXIV_SEARCH "/dois?client-id=arxiv.content&page%%5Bsize%%5D=%d&query="
 
-static const struct type_name types[] = { { "JournalArticle", WORK_ARTICLE },
-	{ "ConferencePaper", WORK_CONFERENCE_PAPER },
-	{ "BookChapter", WORK_CHAPTER }, { "Book", WORK_BOOK },
-	{ "ConferenceProceeding", WORK_EDITED_BOOK },
-	{ "Dissertation", WORK_THESIS }, { "Report", WORK_REPORT },
-	{ "Software", WORK_SOFTWARE }, { "Dataset", WORK_DATASET },
-	{ NULL, WORK_UNKNOWN } };
-
 static void
 doi_path(struct buf *url, struct str doi)
 {
@@ -107,9 +99,8 @@ entry_read(const json_t *entry, struct listing *listing)
 		work.dois = versions_read(
 		    json_object_get(a, "relatedIdentifiers"), &dois);
 	} else {
-		work.type = type_find(types,
-		    json_get_str(
-			json_object_get(a, "types"), "resourceTypeGeneral"));
+		work.type = work_type_named(json_get_str(
+		    json_object_get(a, "types"), "resourceTypeGeneral"));
 		work.container = json_get_str(container, "title");
 		work.volume = json_get_str(container, "volume");
 		work.pages = pages_read(container, &pages);

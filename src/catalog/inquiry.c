@@ -112,12 +112,17 @@ inquirer_index_error(const struct inquirer *inquirer)
 		    &(w).volume, &(w).issue, &(w).pages, &(w).publisher \
 	}
 
-static const struct type_name stored_types[] = { { "article", WORK_ARTICLE },
-	{ "conference", WORK_CONFERENCE_PAPER }, { "chapter", WORK_CHAPTER },
-	{ "book", WORK_BOOK }, { "edited", WORK_EDITED_BOOK },
-	{ "thesis", WORK_THESIS }, { "report", WORK_REPORT },
-	{ "software", WORK_SOFTWARE }, { "dataset", WORK_DATASET },
-	{ NULL, WORK_UNKNOWN } };
+static const char *const stored_types[] = { [WORK_UNKNOWN] = "",
+	[WORK_ARTICLE] = "article",
+	[WORK_CONFERENCE_PAPER] = "conference",
+	[WORK_CHAPTER] = "chapter",
+	[WORK_BOOK] = "book",
+	[WORK_EDITED_BOOK] = "edited-book",
+	[WORK_THESIS] = "thesis",
+	[WORK_REPORT] = "report",
+	[WORK_SOFTWARE] = "software",
+	[WORK_DATASET] = "dataset",
+	[WORK_WEB_PAGE] = "web-page" };
 
 /* Spellings of one title share a key. */
 static struct str
@@ -160,7 +165,7 @@ link_decode(const struct link *link)
 
 	for (size_t i = 0; i < COUNT(fields); i++)
 		*fields[i] = str_cut(&rest, '\t');
-	work.type = type_find(stored_types, str_cut(&rest, '\t'));
+	work.type = work_type_named(str_cut(&rest, '\t'));
 	return work;
 }
 
@@ -174,9 +179,7 @@ link_encode(struct link *link, const struct work *work, struct buf *rest)
 		buf_add(rest, *fields[i]);
 		buf_add_byte(rest, '\t');
 	}
-	for (const struct type_name *t = stored_types; t->name != NULL; t++)
-		if (t->type == work->type)
-			buf_add_cstr(rest, t->name);
+	buf_add_cstr(rest, stored_types[work->type]);
 	link->arxiv = work->arxiv;
 	link->title = work->title;
 	link->authors = buf_str(rest);

@@ -53,14 +53,6 @@ void authors_add(struct buf *authors, struct str family, struct str given);
 /* A year, given as a number or as a string; 0 if it is neither. */
 unsigned json_year(const json_t *year);
 
-/* A service's word for a type of work.  A table ends with a NULL name. */
-struct type_name {
-	const char *name;
-	enum work_type type;
-};
-
-enum work_type type_find(const struct type_name *table, struct str name);
-
 /* Appends a DOI as part of a path, in which it can change nothing else. */
 void url_add_doi(struct buf *url, struct str doi);
 
