@@ -24,8 +24,8 @@ enum {
 #define KEY_SERIAL STR("serial")
 #define KEY_IDENTITY STR("identity")
 #define KEY_HOSTS STR("hosts")
-#define KEY_FACTS STR("facts") /* the version that every summary has reached \
-				*/
+/* The version that every summary has reached. */
+#define KEY_FACTS STR("facts")
 
 struct cache {
 	struct db *db;

@@ -71,7 +71,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	buf_free(&page.token);
 
 	status = snapshot_read_line(input, &paper, &hold, &err);
-	paper_check(status == STATUS_OK ? &paper : NULL, &err, NULL);
+	paper_check(&paper, status == STATUS_OK ? NULL : &err, NULL);
 
 	buf_set(&hold, input);
 	oai_drop_malformed(&hold, paper_check, NULL);
