@@ -300,7 +300,7 @@ is_mention(const struct block *block, struct str text, bool is_bibitem)
 		return !row_has_title(text);
 	if (is_bibitem || (block->cites && context.zone != ZONE_BODY))
 		return false;
-	if (context.zone != ZONE_BIBLIOGRAPHY && link_is_in_sentence(block))
+	if (link_is_in_sentence(block))
 		return true;
 	if (context.zone == ZONE_BODY)
 		return context.typeset ||

@@ -90,7 +90,9 @@ is_name(struct str word)
 	if (c == '\\')
 		return !str_is_among(
 		    scan_letters(&rest, ""), "em emph it sl textit");
-	return (c > 0 && utf8proc_isupper(c));
+	return c > 0 &&
+	    (utf8proc_isupper(c) ||
+		utf8proc_category(c) == UTF8PROC_CATEGORY_LO);
 }
 
 static enum token_kind

@@ -18,6 +18,7 @@
  * numbers. */
 #define NUMBERED_SHARE 8
 
+#define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define NUMBER_DIGITS 5
 #define MAX_LABEL 1000
 
@@ -34,7 +35,7 @@ struct pages {
 	struct line *lines;
 	size_t count;
 	unsigned last_page;
-	bool labelled; /* some line is a page's label, as in pasted text */
+	bool has_furniture; /* even if it has no form feed, as pasted text */
 };
 
 /* The value of a word that is a short number, or 0. */
@@ -80,7 +81,7 @@ lines_split(struct pages *p, struct str text)
 		p->last_page += str_find_byte(line, '\f') < line.len;
 		p->lines[i] =
 		    (struct line){ str_trim(line), p->last_page, label };
-		p->labelled |= label;
+		p->has_furniture |= label;
 	}
 }
 
@@ -250,36 +251,68 @@ edge_strip(
 	buf_free(&key);
 }
 
+/*
+ * With few pages a head may not recur.  It may then be a line such as "Meeting
+ * on Things, May 2025", which has a year and is no part of a sentence.
+ */
 static bool
-starts_small(struct str text)
+is_lone_head(struct str text)
 {
-	return text.len > 0 && text.ptr[0] >= 'a' && text.ptr[0] <= 'z';
+	struct str rest = text;
+
+	return text.len > 0 && text.ptr[0] >= 'A' && text.ptr[0] <= 'Z' &&
+	    ascii_is_alnum(text.ptr[text.len - 1]) && !text_has(text, ". ") &&
+	    text_next_year(&rest) != 0 && !text_has_id(text) &&
+	    byline_read(text).people == 0;
+}
+
+/* Whether a line ends with a word in small letters, and no punctuation. */
+static bool
+breaks_off(struct str text)
+{
+	struct str word = end_word(text, true);
+
+	return word.len > 0 && text_words(text) > 1 && !text_is_link(text) &&
+	    scan_while(&word, SMALL_LETTERS).len > 0 && word.len == 0;
 }
 
 /*
- * With few pages a head may not recur.  It then shows itself by not being part
- * of a sentence: it has a year and no full stop, as "Meeting on Things, May
- * 2025" has; or it ends as "A. Ash et al." does, yet a sentence goes on below.
+ * Or it shows itself by interrupting a sentence.  If one breaks off at this
+ * line and goes on a few lines later, across a page's end or number, drops what
+ * lies between.  Says whether it did.
  */
 static bool
-is_lone_head(const struct pages *p, size_t i)
+interruption_strip(struct pages *p, size_t first)
 {
-	struct str text = p->lines[i].text, rest = text;
-	size_t next = line_after(p, i);
-	char last;
+	size_t i = first, between = 0;
+	bool numbered = false;
 
-	if (text.len == 0 || starts_small(text) || text_has_id(text) ||
-	    marker_read(text).mark == MARK_CITATION)
+	if (!breaks_off(p->lines[first].text))
 		return false;
-	last = text.ptr[text.len - 1];
-	if (next < p->count && starts_small(p->lines[next].text) &&
-	    (str_ends_ci(text, " et al.") || last != ascii_lower(last) ||
-		ascii_is_digit(last)) &&
-	    p->last_page <= HEAD_PERIOD)
-		return true;
-	return p->last_page <= 2 * HEAD_PERIOD && ascii_is_alpha(text.ptr[0]) &&
-	    ascii_is_alnum(last) && !text_has(text, ". ") &&
-	    text_next_year(&rest) != 0 && byline_read(text).people == 0;
+	while ((i = line_after(p, i)) < p->count && between <= EDGE_LINES) {
+		struct str text = p->lines[i].text;
+
+		if (scan_is_in(text.ptr[0], SMALL_LETTERS) &&
+		    !text_has(str_limit(text, HEADING_BYTES / 2), "doi:"))
+			break;
+		if (marker_read(text).mark == MARK_CITATION ||
+		    breaks_off(text) ||
+		    scan_is_in(text.ptr[text.len - 1], ",-"))
+			return false;
+		numbered |= is_page_number(text);
+		between++;
+	}
+
+	/* With no other sign of a page, a lone number may be the sentence's
+	 * own. */
+	if (i == p->count || between == 0 || between > EDGE_LINES ||
+	    (p->lines[i].page == p->lines[first].page &&
+		(!numbered ||
+		    (between == 1 && number_of(p->lines[i - 1].text) > 0))))
+		return false;
+	while (--i > first)
+		p->lines[i].dropped = true;
+	return true;
 }
 
 static void
@@ -294,7 +327,8 @@ edges_strip(struct pages *p)
 			end++;
 		edge_strip(p, first, end, false, &seen);
 		edge_strip(p, first, end, true, &seen);
-		top->dropped |= first > 0 && is_lone_head(p, first);
+		top->dropped |= first > 0 && p->last_page <= 2 * HEAD_PERIOD &&
+		    is_lone_head(top->text);
 	}
 	strmap_free(&seen);
 }
@@ -371,7 +405,10 @@ pages_clean(struct str text, struct buf *out, struct buf *lines)
 	if (!numbered)
 		numbered = margin_strip(&p, false) + margin_strip(&p, true) >
 		    p.count / 2;
-	if ((typeset = numbered || p.labelled || p.last_page > 0)) {
+	for (size_t i = 0;
+	     i < p.count && p.last_page <= HEAD_PERIOD && !numbered; i++)
+		p.has_furniture |= interruption_strip(&p, i);
+	if ((typeset = numbered || p.has_furniture || p.last_page > 0)) {
 		edges_strip(&p);
 		stray_labels_clear(&p);
 		lines_join(&p, out, lines);

@@ -264,8 +264,8 @@ has_successor(const struct cutter *c)
 
 /*
  * Whether a reference starts in the middle of a line, after a whole one: with
- * the next number, or after a semicolon, as when physicists cite several works
- * under one number.
+ * the next number, with authors and a year, or after a semicolon, as when
+ * physicists cite several works under one number.
  */
 static bool
 reference_starts_inline(const struct cutter *c, size_t at)
@@ -273,9 +273,20 @@ reference_starts_inline(const struct cutter *c, size_t at)
 	struct str rest = str_skip(c->text, at);
 	struct marker next;
 
+	/* The heading itself may be on that one line. */
+	if (str_starts(rest, STR("[1] ")) &&
+	    text_is_bibliography_heading(str_head(c->text, at)))
+		return true;
 	if (at <= c->year ||
 	    (c->zone != ZONE_BIBLIOGRAPHY && c->own.len + c->byline.len == 0))
 		return false;
+	if (rest.ptr[-1] == ' ' && !ascii_is_digit(rest.ptr[0]) &&
+	    rest.ptr[0] != '[') {
+		struct byline byline = byline_read(rest);
+
+		return at > c->body + SHORTEST_REFERENCE && byline.dated &&
+		    byline.certain && can_end(str_head(c->text, at));
+	}
 	if (rest.ptr[-1] != ';') {
 		next = marker_read(rest);
 		return next.number > 1 && next.number < 1900 &&
@@ -357,8 +368,10 @@ block_starts(const struct cutter *c, size_t at)
 	    markup_starts_block(c->own, str_skip(c->text, at), starts_line))
 		return true;
 	return (*p == '[' || p[-1] == ';' ||
-		   (p[-1] == ' ' && ascii_is_digit(*p) &&
-		       c->own.mark == MARK_BULLET)) &&
+		   (p[-1] == ' ' &&
+		       (ascii_is_digit(*p) ? c->own.mark == MARK_BULLET
+					   : c->byline.dated && !c->numbered &&
+				   at > 1 && p[-2] == '.'))) &&
 	    reference_starts_inline(c, at);
 }
 

@@ -344,9 +344,10 @@ format_choose(struct reader *reader)
 		return NULL;
 	format = announced_format(r, str_trim(sample.text));
 
-	/* Nothing but a document has pages. */
+	/* Only a document has pages, or line numbers and "References". */
 	if (format == NULL && r->options.column == NULL &&
-	    text_has(sample.text, "\f"))
+	    (text_has(sample.text, "\f") ||
+		(ascii_is_digit(sample.text.ptr[0]) && is_paper(sample.text))))
 		return prose_next;
 	return format != NULL ? format : table_detect(reader, sample);
 }

@@ -246,6 +246,10 @@ layout_is_no_part_of_a_title(void **state)
 	assert_texts(
 	    "[1] One of\nPage 3 of 9\nthem and\n4/9\n\fD. Other et al.\nmore.\n",
 	    "|One of them and more.;");
+	assert_texts("[1] One of\n11\nPreprint. Under review.\nthem all.\n",
+	    "|One of them all.;");
+	assert_texts(
+	    "7\tReferences\n8\t[1] One of\n9\tthem.\n", "|One of them.;");
 	assert_texts("[1] Three of\n14\nthem.\n", "|Three of 14 them.;");
 	assert_texts(
 	    "References\n[1] One of\nFoot of 2024, page 7\n\fOur Paper 8\nthem.\n[2] Two of\nFoot of 2024, page 8\n\fOur Paper 9\nthose.\n",
@@ -264,6 +268,9 @@ static void
 every_style_of_byline_starts_a_reference(void **state)
 {
 	(void)state;
+	assert_cited(
+	    "References\nAda Example. 2020. One of them.\n甲乙, 丙丁. 2021. 其二. 学报.\n",
+	    "2 none;3 none;");
 	assert_cited(
 	    "References\nExample, Ada and Bo Sample, “One of them.”\nSample, Bo and Cy Other (2020) “Two.”\nOther, Cy, Bo Sample, and Ada Example, “Three.”\n",
 	    "2 none;3 none;4 none;");
@@ -297,6 +304,12 @@ static void
 one_line_may_hold_several_references(void **state)
 {
 	(void)state;
+	assert_cited(
+	    "References [1] A. Example, One of them (2020). [2] B. Sample, Two of them (2021).",
+	    "1 none;1 none;");
+	assert_cited(
+	    "Example, A. (2020). One of them. Notes, 1. Sample, B. (2021). Two of them. Notes, 2.",
+	    "1 none;1 none;");
 	assert_cited(
 	    "References\n[1] A. Example, J. 1, 2 (2020); B. Sample, J. 3, 4 (2021).\n[2] Here is an endnote.\n",
 	    "2 none;2 none;3 none;");
