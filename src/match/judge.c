@@ -172,6 +172,7 @@ doi_agrees(const struct reference *reference, const struct work *work)
  */
 struct numbers {
 	uint64_t last[1 + VOLUME_REACH];
+	char sections[1 + VOLUME_REACH]; /* the section_of each */
 	uint64_t year; /* the one near cited_year, or else the latest */
 	unsigned cited_year;
 };
@@ -183,20 +184,34 @@ years_are_near(uint64_t a, uint64_t b)
 	return a != 0 && a + 1 >= b && a <= b + 1;
 }
 
-/* Reads the next number, skipping the end of a range if text has ranges. */
-static bool
-numbers_next(struct numbers *numbers, struct str *text, bool has_ranges)
+/*
+ * The sections of a journal, such as Phys. Rev. B and D, share volume numbers
+ * and years.  Gives the letter that ends the text before a volume, or NUL.
+ */
+static char
+section_of(struct str before, bool is_doi)
 {
-	struct str digits, rest;
+	while (before.len > 0 && !ascii_is_alpha(before.ptr[before.len - 1]))
+		before.len--;
+	if (before.len == 0 ||
+	    !scan_is_in(before.ptr[before.len - 1], is_doi ? "abcde" : "ABCDE"))
+		return '\0';
+	return ascii_upper(before.ptr[before.len - 1]);
+}
+
+/* Reads the next number.  Except in a DOI, the end of a range is skipped. */
+static bool
+numbers_next(struct numbers *numbers, struct str *text, bool is_doi)
+{
+	struct str before = scan_until(text, "0123456789"), digits, rest;
 	uint64_t number = 0;
 
-	scan_until(text, "0123456789");
 	if (text->len == 0)
 		return false;
 	digits = scan_digits(text);
 	str_to_uint(digits, UINT32_MAX, &number);
 	rest = *text;
-	if (has_ranges &&
+	if (!is_doi &&
 	    (scan_while(&rest, "-").len > 0 || str_take_ci(&rest, "\u2013"))) {
 		scan_letters(&rest, "");
 		scan_digits(&rest);
@@ -204,7 +219,9 @@ numbers_next(struct numbers *numbers, struct str *text, bool has_ranges)
 	}
 	memmove(&numbers->last[1], &numbers->last[0],
 	    VOLUME_REACH * sizeof(number));
+	memmove(&numbers->sections[1], &numbers->sections[0], VOLUME_REACH);
 	numbers->last[0] = number;
+	numbers->sections[0] = section_of(before, is_doi);
 	if (digits.len == strlen("2020") && number >= FIRST_YEAR &&
 	    number <= LAST_YEAR &&
 	    !years_are_near(numbers->year, numbers->cited_year))
@@ -238,7 +255,10 @@ numbers_agree(const struct numbers *cited, const struct numbers *known)
 			year != known->year))
 			continue;
 		for (size_t k = 1; k <= VOLUME_REACH; k++)
-			if (volume == known->last[k])
+			if (volume == known->last[k] &&
+			    (cited->sections[i] == '\0' ||
+				known->sections[k] == '\0' ||
+				cited->sections[i] == known->sections[k]))
 				return true;
 	}
 	return false;
@@ -265,22 +285,24 @@ gap_is_plain(struct str text)
 
 /* Whether text has the volume and page that place ends in. */
 static bool
-page_occurs(struct str text, unsigned year, struct str place, bool has_ranges)
+page_occurs(struct str text, unsigned year, struct str place, bool is_doi)
 {
-	struct numbers known = { .cited_year = year }, before = { 0 },
+	struct numbers known = { .cited_year = year }, before = known,
 		       cited = { 0 };
 
-	for (struct numbers read = known;
-	     numbers_next(&read, &place, has_ranges); known = read)
+	for (struct numbers read = known; numbers_next(&read, &place, is_doi);
+	     known = read)
 		before = known;
 	/* The year may come after the page. */
 	if (known.last[0] == known.year &&
-	    (year == 0 || years_are_near(known.year, year)))
-		memcpy(known.last, before.last, sizeof(known.last));
+	    (year == 0 || years_are_near(known.year, year))) {
+		before.year = known.year;
+		known = before;
+	}
 	while (known.last[1] != 0) {
 		if (!gap_is_plain(text))
 			memset(cited.last, 0, sizeof(cited.last));
-		if (!numbers_next(&cited, &text, true))
+		if (!numbers_next(&cited, &text, false))
 			break;
 		/* Not the 2 of "2nd". */
 		if (scan_letters(&text, "").len < 2 &&
@@ -288,6 +310,17 @@ page_occurs(struct str text, unsigned year, struct str place, bool has_ranges)
 			return true;
 	}
 	return false;
+}
+
+/* Writes marked fields as running text would have them. */
+static void
+place_write(
+    struct buf *out, struct str container, struct str volume, struct str pages)
+{
+	char section = section_of(container, false);
+
+	buf_printf(out, "%c %.*s %.*s", section != '\0' ? section : ' ',
+	    STR_ARG(volume), STR_ARG(pages));
 }
 
 static bool
@@ -305,18 +338,17 @@ page_agrees(
 			work->year + YEARS_APART < year))
 		return false;
 
-	buf_printf(&cited, "%.*s %.*s", STR_ARG(reference->volume),
-	    STR_ARG(reference->pages));
-	buf_printf(
-	    &known, "%.*s %.*s", STR_ARG(work->volume), STR_ARG(work->pages));
+	place_write(
+	    &cited, reference->container, reference->volume, reference->pages);
+	place_write(&known, work->container, work->volume, work->pages);
 	text = is_running_text(reference) && !reference->is_mention
 	    ? reference->text
 	    : buf_str(&cited);
-	agrees = page_occurs(text, year, buf_str(&known), true) ||
-	    page_occurs(text, year, work->journal_ref, true);
+	agrees = page_occurs(text, year, buf_str(&known), false) ||
+	    page_occurs(text, year, work->journal_ref, false);
 	while (!agrees && str_next_word(&dois, &doi)) {
 		str_cut(&doi, '/');
-		agrees = page_occurs(text, year, doi, false);
+		agrees = page_occurs(text, year, doi, true);
 	}
 	buf_free(&cited);
 	buf_free(&known);

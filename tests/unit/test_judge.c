@@ -481,6 +481,10 @@ a_place_stands_in_for_the_title(void **state)
 		    2025, false },
 		{ "A. Ash, Knots 490 (2025)", NULL, "Knots 490, 4606 (2025)",
 		    2025, false },
+		{ "A. Ash, Phys. Knots B 93, 112007 (2025).",
+		    "10.5555/pkd.93.112007", NULL, 2025, false },
+		{ "A. Ash, PKB 76, 13009", NULL, "Knots D76:013009,2025", 2025,
+		    false },
 		{ "D. Elm, Phys. Knots D 93, 112007 (2025).",
 		    "10.5555/pkd.93.112007", NULL, 2025, false },
 	};
