@@ -324,7 +324,10 @@ verdict_without_record(struct checker *c, const struct result *result)
 	return VERDICT_NOT_COVERED;
 }
 
-/* Authors come and go, so arXiv's latest will do, or the published work's. */
+/*
+ * Authors change between versions, so those of arXiv's latest version or of the
+ * published work are accepted too.
+ */
 static void
 authors_check(struct checker *c, const struct reference *reference)
 {
@@ -752,7 +755,10 @@ checker_run(struct checker *c, const struct result *result)
 	for (enum problem i = PROBLEM_WITHDRAWN; i < PROBLEMS; i++)
 		problem_add_caution(
 		    &c->problems[i], i, c->record, c->paper, NULL);
-	/* A mention in passing is no citation, and describes nothing. */
+	/*
+	 * A paper that the text only mentions is not cited, so there is nothing
+	 * to compare.
+	 */
 	if (c->means_paper && !reference->is_mention)
 		paper_check(c, result);
 	if (c->doi.unknown)

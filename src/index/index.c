@@ -5,7 +5,10 @@
 #include "base/codec.h"
 #include "index/private.h"
 
-/* If the first so many papers all came from index_put, assume no load. */
+/*
+ * If this many papers at the start were all stored singly, by index_put, the
+ * index is taken to hold no snapshot or harvest.
+ */
 #define LOADED_SAMPLE 1000
 
 struct getting {

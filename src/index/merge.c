@@ -13,7 +13,10 @@
 /* Beyond this many bytes of waiting keys, single writes are dropped. */
 #define WAITING_BYTES (256 * KIB)
 
-/* At the end, a busy file is tried so often, with this pause between. */
+/*
+ * When the run ends, how many times to try a busy file, and the pause between
+ * tries.
+ */
 #define LAST_TRIES 50
 #define LAST_PAUSE_MS 10
 

@@ -154,7 +154,10 @@ citation_ask(
 	}
 }
 
-/* A bare title is not followed: one best guess does not show it is unique. */
+/*
+ * For a bare title, the DOI that Crossref suggests is not used: one best guess
+ * does not show that the title is unique.
+ */
 const struct work *
 citation_find(struct job *job)
 {
@@ -315,7 +318,7 @@ miss_explain(const struct job *job, bool by_doi, struct error *err)
 			: ", or load arXiv's metadata with 'pith index'");
 }
 
-/* A fetch's outage outranks a catalog's. */
+/* If both a fetch and a catalog failed, report the fetch's failure. */
 void
 failure_explain(const struct job *job, bool inconclusive)
 {
@@ -334,7 +337,10 @@ failure_explain(const struct job *job, bool inconclusive)
 		error_set(err, STATUS_NETWORK, "%s", identity->outage);
 	else
 		miss_explain(job, by_doi, err);
-	/* If no catalog had a say, the sources' is the fuller account. */
+	/*
+	 * If no catalog was asked, the error from the sources says more than
+	 * ours would.
+	 */
 	if (fetched > STATUS_NOT_FOUND ||
 	    (fetched >= err->status && err->status == STATUS_NOT_CACHED &&
 		identity->doi_work == NULL && job->refusal.len == 0))

@@ -64,7 +64,10 @@ paper_fetch(struct job *job, const struct reference *subject, struct str arxiv)
 	}
 	best.arxiv = arxiv;
 	listing_keep(&job->fetched, &best);
-	/* An outage is never a miss, but a proposal's miss proves nothing. */
+	/*
+	 * Remember a fetch that failed, so that it is not reported as a miss.
+	 * A proposed paper that merely has no record is not worth reporting.
+	 */
 	if (job->result->error.status > STATUS_NOT_FOUND) {
 		error = job->result->error;
 		error_prefix(&error, "it may be arXiv:%.*s", STR_ARG(arxiv));
@@ -203,7 +206,10 @@ titles_offer(
 	return answer != NULL && catalogs[id]->speaks_for_arxiv;
 }
 
-/* A title with nothing else will do only if no twin remains to be found. */
+/*
+ * A title with nothing else identifies a paper only once we have looked for
+ * other papers with that title.
+ */
 static bool
 is_settled(const struct ranking *papers, bool no_twin_left)
 {

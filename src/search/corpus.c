@@ -18,15 +18,18 @@
 
 #define SEGMENT_FORMAT 2
 
-/* Scanning so many documents takes a few milliseconds. */
+/* The longest tail.  Scanning this many documents takes a few milliseconds. */
 #define TAIL_DOCUMENTS INDEX_LOG_PAPERS
-/* Scanning so many takes long enough to tell the user. */
+/* A scan of this many documents is slow enough to tell the user of it. */
 #define SLOW_DOCUMENTS 500000
 
 #define TABLE_BYTES (24 * MIB)
 #define SORT_BYTES (8 * MIB)
 
-/* A record sorts its authors by name, so any of so many counts as the first. */
+/*
+ * A record's authors are sorted by name, so its first author is unknown.  Up to
+ * this many are each indexed as the first.
+ */
 #define RECORD_LEADERS 12
 
 /* A scan of the documents that changed after one serial, up to another. */
@@ -294,7 +297,10 @@ corpus_load(struct corpus *c, const struct stamp *now, bool unsettled,
 	return corpus_rebuild(c, now, err);
 }
 
-/* A failure is kept, lest each search scan a damaged source again. */
+/*
+ * The failure is remembered, so that later searches do not scan a damaged
+ * source again.
+ */
 static enum status
 corpus_update(struct corpus *c, bool exact, struct error *err)
 {

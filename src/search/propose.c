@@ -296,7 +296,10 @@ places_find(
 	votes_count(&votes, 2, hits);
 }
 
-/* A list of hundreds of authors has most surnames, so the crowd has no vote. */
+/*
+ * A list of hundreds of authors holds most surnames, so names far down such a
+ * list (TAG_CROWD) do not vote.
+ */
 static void
 word_vote(
     struct corpus *corpus, const struct word *word, struct postings *votes)
