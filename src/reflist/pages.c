@@ -61,12 +61,14 @@ is_page_label(struct str line)
 	    (str_take_ci(&line, " of ") && number_of(line) > 0);
 }
 
-/* Whether a line at the edge of a page is its number: "7", "7/9" or "12:7". */
+/* Whether a line at a page's edge is its number: "7", "7/9", "12:7" or "xi". */
 static bool
 is_page_number(struct str line)
 {
-	struct str first = scan_until(&line, "/:");
+	struct str first = scan_until(&line, "/:"), roman = first;
 
+	if (scan_while(&roman, "ivx").len > 0)
+		return roman.len + line.len == 0;
 	return number_of(first) > 0 && first.ptr[0] != '0' &&
 	    (line.len == 0 || number_of(str_skip(line, 1)) > 0);
 }

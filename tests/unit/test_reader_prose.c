@@ -250,6 +250,7 @@ layout_is_no_part_of_a_title(void **state)
 	    "|One of them all.;");
 	assert_texts(
 	    "7\tReferences\n8\t[1] One of\n9\tthem.\n", "|One of them.;");
+	assert_texts("[1] One of\nxi\n\fthem.\n", "|One of them.;");
 	assert_texts("[1] Three of\n14\nthem.\n", "|Three of 14 them.;");
 	assert_texts(
 	    "References\n[1] One of\nFoot of 2024, page 7\n\fOur Paper 8\nthem.\n[2] Two of\nFoot of 2024, page 8\n\fOur Paper 9\nthose.\n",
