@@ -367,7 +367,10 @@ host_learn(struct host *host, struct transfer *transfer,
 	if (!transfer->guessed || transfer->code < 500 ||
 	    error_class != ERROR_TRANSIENT)
 		host_count_failure(host, transfer, report, now);
-	/* A time-out is dear: one more try, or none if others can stand in. */
+	/*
+	 * Each time-out costs the whole --timeout, so a request is tried again
+	 * only after its first one, and never at an optional service.
+	 */
 	again = now >= host->cooldown_until &&
 	    transfer->failures <= host->options->retries &&
 	    transfer->timeouts <= (host->policy->optional ? 0U : 1U);

@@ -10,7 +10,10 @@
 #include "net/url.h"
 #include "resolve/private.h"
 
-/* Places among the candidates that are kept for the numbers known here. */
+/*
+ * Numbers that sources give may not take the last few candidates' places, which
+ * are kept for the cached and the computed numbers.
+ */
 #define OWN_CANDIDATES 5
 #define FINISHED UINT8_MAX
 
@@ -55,7 +58,11 @@ attempts_list(struct fetch *f)
 	struct str hints = cached != NULL ? cached->record.hints : STR_NONE;
 	size_t most = sources->named_count + LIMIT_HINTS;
 	struct hint hint;
-	/* Only the registry knows that a copy is old, or a prefix shared. */
+	/*
+	 * Mirrors normally come first.  But a mirror may hold an old copy,
+	 * which would defeat a refresh, and may know only one of two papers
+	 * that share a short number.
+	 */
 	bool registry_first = sources->registry != NULL &&
 	    (f->afresh ||
 		(f->need == NEED_RECORD && f->alias->kind == ALIAS_NUMBER &&
@@ -277,7 +284,7 @@ on_job_done(struct import_job *job)
 }
 
 /* Has the import queue verify or commit job.  That is never cancelled. */
-static enum status
+static void
 job_run(struct fetch *f, struct import_job *job,
     void (*submit)(struct import_queue *, struct import_job *,
 	void (*)(struct import_job *)))
@@ -290,7 +297,6 @@ job_run(struct fetch *f, struct import_job *job,
 			task_wait_uncancelled(&f->job_awaited);
 		else
 			import_queue_step(f->resolver->queue, -1, true);
-	return job->error.status;
 }
 
 /* The record that the transfer has brought; NULL if it does not verify. */
@@ -311,7 +317,10 @@ document_check(struct fetch *f, const struct source *source)
 	job->put.freshness.etag_url = url_checksum(&t->url);
 	job->text = t->body;
 	t->body = (struct buf){ 0 };
-	return job_run(f, job, import_queue_verify) == STATUS_OK
+	f->resolver->verifying++;
+	job_run(f, job, import_queue_verify);
+	f->resolver->verifying--;
+	return job->error.status == STATUS_OK
 	    ? import_job_record(job)
 	    : NULL;
 }
@@ -433,7 +442,10 @@ number_is_worth_asking(const struct fetch *f, struct step step)
 
 	if (f->candidates[step.candidate].settled)
 		return false;
-	/* A hint is for its own record, unless the registry is down. */
+	/*
+	 * A host that the cached bundle names is asked only for that same
+	 * record, unless the registry is down and it may stand in for others.
+	 */
 	if (step.attempt->source->kind == SOURCE_HINT && !is_cached &&
 	    !f->registry_down)
 		return false;

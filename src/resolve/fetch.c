@@ -325,7 +325,11 @@ misses_score(struct fetch *f)
 {
 	for (struct attempt *a = f->attempts; a < f->end; a++) {
 		bool proven = f->best.record != NULL && f->best.attempt == a;
-		/* A DOI's paper is found later, so go by the misses alone. */
+		/*
+		 * A brief fetch ends before the catalogs find the DOI's paper,
+		 * so it never learns whether the registry had it.  Its misses
+		 * count regardless.
+		 */
 		bool likely = f->briefly && a->source->kind == SOURCE_REGISTRY;
 
 		for (size_t i = 0; i < ROUTE_COUNT; i++)

@@ -23,7 +23,10 @@
 /* An index that is older than this may lack a version that the registry has. */
 #define INDEX_LIFETIME DAY
 
-/* So many papers are asked about one by one, without looking for a shortcut. */
+/*
+ * Up to this many papers are asked about one by one at arXiv; a list of changes
+ * is considered only for more.
+ */
 #define FEW_PAPERS 4
 
 /* How many time-outs a refresh waits for the next page of a list. */
@@ -113,7 +116,11 @@ index_time(
 	at = time_if_past(
 	    coverage_of(index_coverage(r), &l->paper, buf_str(&categories)));
 	buf_free(&categories);
-	/* The index goes by arXiv's clock, and this run by our own. */
+	/*
+	 * The index dates this run's list by arXiv's clock, which may be a
+	 * little behind the start of our round.  Use the time at which we
+	 * asked, so that the list counts as current.
+	 */
 	return at >= news->until && at < news->asked ? news->asked : at;
 }
 
@@ -226,7 +233,11 @@ bool
 index_comes_first(struct fetch *f)
 {
 	const struct coverage *coverage = index_coverage(f->resolver);
-	/* Only its record will show whether a harvest of one set covers it. */
+	/*
+	 * An index that was harvested set by set is current only for papers in
+	 * those sets.  We learn a new paper's categories from its record, so
+	 * fetch that first and judge the index's age afterwards.
+	 */
 	bool may_be_current = f->lookup->cached == NULL && !f->afresh &&
 	    coverage->lists.len > 0 && coverage_until(coverage) == 0;
 
@@ -339,7 +350,11 @@ list_choose(struct resolver *r)
 				since = start;
 		}
 	} while (served < papers && served > FEW_PAPERS);
-	/* If that pays too, go back far enough to close the index's gap. */
+	/*
+	 * Start from the day up to which the index is complete instead, if that
+	 * longer list is still cheaper than asking: it brings the whole index
+	 * up to date.
+	 */
 	if (complete > 0 && complete < since &&
 	    list_is_cheaper(r, complete, served))
 		since = complete;
@@ -446,7 +461,11 @@ changes_consult(struct fetch *f)
 		lookup_read_paper(l, r->store, buf_str(&f->id));
 	f->last_list = news->asked;
 
-	/* An entry that the index could not renew by itself is renewed here. */
+	/*
+	 * The list renews a loaded index as a whole, but not one that is busy
+	 * or that holds only single papers.  Record there that this entry was
+	 * confirmed, so that the next list need go back no further.
+	 */
 	indexed = index_time(r, l, NULL);
 	if (l->indexed && indexed < news->asked && list_is_silent(f, indexed)) {
 		l->paper.asked = news->asked;
@@ -500,7 +519,10 @@ evidence_is_doubtful(const struct fetch *f)
 	/* One answer of the registry's makes up for its other routes. */
 	if (heard & 1U << WITNESS_PAGE)
 		heard |= 1U << WITNESS_REGISTRY;
-	/* An old index does not make up for arXiv itself. */
+	/*
+	 * WITNESS_ARXIV is also heard from an old entry of the index, which
+	 * must not cancel a failure to reach arXiv now.
+	 */
 	heard &= ~(1U << WITNESS_ARXIV);
 	if (evidence->conclusive &&
 	    f->best.record->version >= lookup_latest_version(f->lookup) &&

@@ -53,9 +53,13 @@ struct resolver {
 	unsigned slots, slots_taken;
 	struct waiters slot_awaited;
 	unsigned at_arxiv;    /* tasks that wait for arXiv */
+	unsigned verifying; /* tasks that wait for a verifier */
 	unsigned committing;  /* tasks that wait for a commit */
 	struct strmap claims; /* from a paper's name to its struct claim */
 };
+
+/* Whether a fetch may begin.  Those that are being verified do not count. */
+bool slot_is_free(const struct resolver *r);
 
 /* request.c */
 

@@ -270,7 +270,7 @@ claim_await(
 static void
 slot_acquire(struct resolver *r)
 {
-	while (r->slots_taken >= r->slots &&
+	while (!slot_is_free(r) &&
 	    task_wait(&r->slot_awaited, TASK_FOREVER))
 		continue;
 	r->slots_taken++;
@@ -363,7 +363,11 @@ sources_consult(
 	bool was_cached = result->error.status == STATUS_OK;
 	enum change change;
 
-	/* An identified paper is counted only now; let its peers catch up. */
+	/*
+	 * Only now do we know which paper a title or DOI means, and whether a
+	 * list of changes would serve it.  Let the other tasks get this far
+	 * too, so that list_choose counts them all.
+	 */
 	if (request->list_start == 0 &&
 	    (request->list_start = list_start_for(request, alias)) > 0)
 		task_sleep(0);
@@ -424,7 +428,10 @@ request_ask_arxiv(struct request *request)
 
 	if (r->sources->arxiv == NULL || result->arxiv.len == 0)
 		return;
-	/* The name of this claim must differ from that of a fetch. */
+	/*
+	 * Claim the id with a space before it, so that this waits only for
+	 * another question to arXiv, and not for a fetch of the paper.
+	 */
 	buf_printf(&name, " %.*s", STR_ARG(result->arxiv));
 	id = str_skip(buf_str(&name), 1);
 	while ((other = claim_find(r, buf_str(&name))) != NULL)

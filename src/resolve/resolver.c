@@ -31,11 +31,16 @@
 #define LOOK_UP_BATCH 64
 #define BATCHES_AHEAD 6
 
+/* Enough documents to keep the verifiers busy while the tasks take turns. */
+#define MAX_VERIFYING 128
+
 /*
- * Beyond those that hold a slot, so many tasks may wait for a commit.  Half of
- * them make one, so that the others can go on while it is written.
+ * A task keeps its thread until its record is committed, so there are this many
+ * more tasks than slots.  A commit starts when half of all tasks wait for it,
+ * and the rest go on fetching while it is written.  Smaller commits write the
+ * same pages over and over, and more tasks take more memory.
  */
-#define COMMITTING_TASKS 128
+#define COMMITTING_TASKS 320
 #define IDENTIFYING_TASKS 128
 
 struct resolver *
@@ -58,11 +63,8 @@ resolver_new(const struct resolver_options *options, struct store *store,
 	r->window = xreallocarray(NULL, LIMIT_WINDOW, sizeof(*r->window));
 	r->round = timestamp_now();
 	r->serial_before = UINT64_MAX;
-	/*
-	 * More slots than requests in flight, as some fetches are being
-	 * verified.  But one job means one paper after another.
-	 */
-	r->slots = jobs > 1 ? 2 * jobs : 1;
+	/* A few more than can be in flight, so that no connection idles. */
+	r->slots = jobs + jobs / 4;
 	r->fetching.limit = tasks_room(r->slots + COMMITTING_TASKS);
 	r->identifying.limit = tasks_room(IDENTIFYING_TASKS);
 	return r;
@@ -162,11 +164,23 @@ lane_start(struct lane *lane, void (*run)(void *request))
 	return true;
 }
 
+bool
+slot_is_free(const struct resolver *r)
+{
+	/* One job means one paper after another. */
+	unsigned verifying = r->slots > 1 ? r->verifying : 0;
+
+	return verifying < MAX_VERIFYING &&
+	    r->slots_taken + r->starting < r->slots + verifying;
+}
+
 static void
 tasks_start(struct resolver *r)
 {
-	/* A fetch that had no slot would only hold a thread. */
-	while (r->slots_taken + r->starting < r->slots &&
+	/* Tasks that already wait for a slot go first. */
+	if (r->slot_awaited.first != NULL && slot_is_free(r))
+		task_wake_one(&r->slot_awaited);
+	while (r->slot_awaited.first == NULL && slot_is_free(r) &&
 	    lane_start(&r->fetching, fetching_task))
 		r->starting++;
 	while (lane_start(&r->identifying, identifying_task))
@@ -332,7 +346,11 @@ resolver_wait(struct resolver *r, int fd, bool patient)
 
 		look_ups_collect(r, patient);
 		tasks_run();
-		/* Once the window is full, it shows if the papers are many. */
+		/*
+		 * Start tasks only when the window is full or the input has
+		 * paused, so that the first of them can tell whether there are
+		 * enough papers for a list of changes.
+		 */
 		if (patient)
 			tasks_start(r);
 		queue_serve(r, patient);
