@@ -320,9 +320,7 @@ document_check(struct fetch *f, const struct source *source)
 	f->resolver->verifying++;
 	job_run(f, job, import_queue_verify);
 	f->resolver->verifying--;
-	return job->error.status == STATUS_OK
-	    ? import_job_record(job)
-	    : NULL;
+	return job->error.status == STATUS_OK ? import_job_record(job) : NULL;
 }
 
 /* A genuine record has come, but not the one that was asked for. */

@@ -35,17 +35,19 @@ finder_ask(struct fetch *f, struct step step, struct str name,
     struct route_answer *answer)
 {
 	struct source *source = step.attempt->source;
+	unsigned bit = 1U << (step.route - routes);
 	bool has_answer = f->best.record != NULL && !evidence_is_doubtful(f) &&
 	    time_is_current(f, f->evidence.at);
 
 	if (!(step.route->served_by & source->kind) || is_done(f))
 		return false;
-	if (step.attempt->tries[step.route - routes][step.candidate] == 0 &&
-	    (!f->second_pass || has_answer) &&
-	    route_is_missing(source, step.route, f->kind)) {
+	if (!f->second_pass && route_is_missing(source, step.route, f->kind)) {
+		step.attempt->deferred |= bit;
 		f->deferred = true;
 		return false;
 	}
+	if (step.attempt->deferred & bit && has_answer)
+		return false;
 	return step_ask(f, step, name, answer);
 }
 

@@ -53,7 +53,7 @@ struct resolver {
 	unsigned slots, slots_taken;
 	struct waiters slot_awaited;
 	unsigned at_arxiv;    /* tasks that wait for arXiv */
-	unsigned verifying; /* tasks that wait for a verifier */
+	unsigned verifying;   /* tasks that wait for a verifier */
 	unsigned committing;  /* tasks that wait for a commit */
 	struct strmap claims; /* from a paper's name to its struct claim */
 };
@@ -166,6 +166,7 @@ struct attempt {
 	bool has_answered;    /* it has given a bundle for the alias */
 	int64_t signed_at;    /* the date of the last record that it gave */
 	unsigned missed;      /* a bit for each route */
+	unsigned deferred;    /* the same for those that it seems to lack */
 	/*
 	 * A bit for each candidate whose bundle it failed to deliver.  Its lone
 	 * record is then not accepted, or breaking a bundle would downgrade it.

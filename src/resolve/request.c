@@ -270,8 +270,7 @@ claim_await(
 static void
 slot_acquire(struct resolver *r)
 {
-	while (!slot_is_free(r) &&
-	    task_wait(&r->slot_awaited, TASK_FOREVER))
+	while (!slot_is_free(r) && task_wait(&r->slot_awaited, TASK_FOREVER))
 		continue;
 	r->slots_taken++;
 }

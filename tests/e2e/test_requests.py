@@ -334,6 +334,12 @@ def test_missing_route_is_tried_again_now_and_then(pith, registry):
     assert registry.paths == [route_path("alias_bundle", last)]
 
 
+def test_refresh_counts_one_skip_of_a_missing_route_for_each_paper(pith, registry):
+    load_cache(pith, registry, papers(200), 1)
+    pith("fetch", "--all", "--refresh", code=0)
+    assert len(registry.log) == 2 * 200
+
+
 def test_damaged_memory_of_routes_is_only_forgotten(pith, registry, paper):
     registry.add(paper)
     memory, = pith.cache.glob("routes-*")
