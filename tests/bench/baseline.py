@@ -7,15 +7,16 @@ from pathlib import Path
 
 from .harness import Cost, Harness, disk_use, emptied, require
 from .records import LATE_RECORDS, LATE_SECONDS, SPAWNS, Records
-from .report import Report, duration
+from .report import Report, duration, megabytes
 from .workload import Bundles, Snapshot
 
 MOST = 1.1  # The time, over the other build's, that still counts as no worse.
 
 
-def _index(harness: Harness, snapshot: Snapshot, _: bool) -> Cost:
+def _index(harness: Harness, snapshot: Snapshot, watch_heap: bool) -> Cost:
     cache = emptied(harness.scratch / "index")
-    cost = harness.run(harness.pith(cache, "--json", "index", snapshot.lines))
+    cost = harness.run(harness.pith(cache, "--json", "index", snapshot.lines),
+                       watch_heap=watch_heap)
     require(next(harness.rows())["added"] == snapshot.count, "index: papers are missing")
     cost.disk = disk_use(cache)
     return cost
@@ -34,6 +35,10 @@ def compare(ours: Harness, theirs: Harness, report: Report, data: Path, records:
     def race(work: str, contenders: list[Callable[[bool], Cost]]) -> list[Cost]:
         new, old = costs = ours.contest(*contenders)
         line(work, new.seconds, old.seconds)
+        old.heap = contenders[1](True).heap
+        report.line("  peak heap", megabytes(new.heap), "baseline", megabytes(old.heap),
+                    ratio=new.heap / old.heap, target=f"at most {MOST}",
+                    met=new.heap / old.heap <= MOST)
         return costs
 
     line("one cached resolve", *ours.spawn_medians(
