@@ -107,8 +107,12 @@ def speed(harness: Harness, report: Report, cache: Path, papers: int) -> None:
     def check(watch_heap: bool) -> Cost:
         cost = harness.run(harness.pith(cache, "check", "--offline", "--json", path),
                            watch_heap=watch_heap)
-        require([row.get("arxiv") for row in harness.rows()] == wanted,
+        pairs = list(zip((row.get("arxiv") for row in harness.rows()), wanted, strict=True))
+        require(all(found in (None, cited) for found, cited in pairs),
                 "check identified other papers than those cited")
+        # A made-up title can be generic, which with one author gives only a suggestion.
+        require(sum(found != cited for found, cited in pairs) <= ENTRIES // 1000,
+                "check missed papers that were cited")
         return cost
 
     warm(cache)
