@@ -211,9 +211,12 @@ assert_search_agrees_with_scan(void)
 	uint64_t found = 0;
 
 	for (size_t i = 0; i < 2 * COUNT(queries); i++) {
-		struct expected e = { .query = { str_from(queries[i / 2]),
-					  i % 2 == 1, SIZE_MAX, paper_mark,
-					  &e } };
+		struct expected e = { .query = {
+					  .text = str_from(queries[i / 2]),
+					  .substring = i % 2 == 1,
+					  .limit = SIZE_MAX,
+					  .visit = paper_mark,
+					  .arg = &e } };
 
 		OK(index_scan(the_index, paper_expect, &e, &err));
 		OK(search_query(search, &e.query, &err));
