@@ -31,8 +31,8 @@ def documents():
                                          f"{integrity}.clean": False})]
 
 
-def unpack(pith, data):
-    with tarfile.open(data / "pith-0.1.0.tar.gz") as archive:
+def unpack(pith, data, release="0.1.0"):
+    with tarfile.open(data / f"pith-{release}.tar.gz") as archive:
         for member in archive:
             if not member.isdir():
                 pith.write(member.name, archive.extractfile(member).read())

@@ -10,14 +10,13 @@ data/pith-0.2.0.tar.gz is from commit a3c130d, with LMDB 0.9 on x86-64:
 """
 
 import json
-import tarfile
 
 import pytest
 
 import harm
 from harm import answered, ids, numbers, records_file
-from support import OTHER_KEY, TEST_KEY, make_bundle, make_paper
-from test_upgrade import INDEXED, LAYOUT_0_9, PAPERS, documents
+from support import make_bundle, make_paper
+from test_upgrade import INDEXED, LAYOUT_0_9, PAPERS, documents, unpack
 
 LINKED_DOI, RETRACTED_DOI = "10.5555/linked.3", "10.5555/retracted.4"
 LINKED_TITLE = make_paper(30).title
@@ -25,18 +24,10 @@ LINKED_TITLE = make_paper(30).title
 CIRCUMSTANCES = ("checked_at", "origin")
 
 
-def unpack(pith, data):
-    with tarfile.open(data / "pith-0.2.0.tar.gz") as archive:
-        for member in archive:
-            if not member.isdir():
-                pith.write(member.name, archive.extractfile(member).read())
-    pith.use(trust_keys=[TEST_KEY.base64, OTHER_KEY.base64])
-
-
 @pytest.fixture
 def listed(pith, data):
     """Unpacks the old files, and gives the rows that 0.2.0 printed for them."""
-    unpack(pith, data)
+    unpack(pith, data, "0.2.0")
     return [json.loads(line) for line in (pith.directory / "list.jsonl").read_text().splitlines()]
 
 
@@ -99,7 +90,7 @@ def test_both_files_take_more(pith, old):
 
 def test_read_only_cache_answers(old, data, new_pith, cleanup):
     pith, unprivileged = harm.guest(new_pith, cleanup)
-    unpack(pith, data)
+    unpack(pith, data, "0.2.0")
     harm.make_read_only(pith.cache)
     before = harm.contents(pith.cache)
     assert_keeps(pith.rows("list", code=0, **unprivileged), old)
