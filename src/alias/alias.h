@@ -99,6 +99,12 @@ alias_copy(struct alias *to, const struct alias *from)
 
 /* arXiv ids are like 2502.04063 since April 2007, and hep-th/9901001 before. */
 
+/*
+ * The archives that an old id can start with; arXiv has added none since 2007.
+ * The word index stores positions in this list, so its order must not change.
+ */
+extern const char *const arxiv_archives[34];
+
 /* Whether id is exactly a valid id in normal form, with no version. */
 bool arxiv_id_is_normal(struct str id);
 

@@ -41,10 +41,10 @@ arxiv_serial_length(unsigned month)
 	return month < 1501 ? 4 : 5;
 }
 
-static const char *const archives[] = { "acc-phys", "adap-org", "alg-geom",
+const char *const arxiv_archives[] = { "acc-phys", "adap-org", "alg-geom",
 	"ao-sci", "astro-ph", "atom-ph", "bayes-an", "chao-dyn", "chem-ph",
 	"cmp-lg", "comp-gas", "cond-mat", "cs", "dg-ga", "funct-an", "gr-qc",
-	"hep-ex", "hep-lat", "hep-ph", "hep-th", "math", "math-ph", "mtrl-th",
+	"hep-ex", "hep-lat", "hep-ph", "hep-th", "math-ph", "math", "mtrl-th",
 	"nlin", "nucl-ex", "nucl-th", "patt-sol", "physics", "plasm-ph",
 	"q-alg", "q-bio", "quant-ph", "solv-int", "supr-con" };
 
@@ -97,7 +97,8 @@ check_form(const struct arxiv_parts *parts)
 	if (parts->month.len == 0)
 		return ARXIV_NO_ID;
 	if (parts->archive.len > 0 &&
-	    !scan_is_listed(parts->archive, archives, COUNT(archives)))
+	    !scan_is_listed(
+		parts->archive, arxiv_archives, COUNT(arxiv_archives)))
 		return ARXIV_UNKNOWN_ARCHIVE;
 	if (parts->point == '\0' && parts->archive.len == 0)
 		return parts->digits.len > 4 ? ARXIV_NO_ARCHIVE : ARXIV_NO_ID;

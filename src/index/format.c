@@ -24,14 +24,6 @@
 #define OLD_SPAN 10000000U
 #define FIRST_LONG_MONTH 1501 /* from which ids have five digits */
 
-/* Their order is part of the format.  arXiv has added none since 2007. */
-static const char *const archives[] = { "acc-phys", "adap-org", "alg-geom",
-	"ao-sci", "astro-ph", "atom-ph", "bayes-an", "chao-dyn", "chem-ph",
-	"cmp-lg", "comp-gas", "cond-mat", "cs", "dg-ga", "funct-an", "gr-qc",
-	"hep-ex", "hep-lat", "hep-ph", "hep-th", "math-ph", "math", "mtrl-th",
-	"nlin", "nucl-ex", "nucl-th", "patt-sol", "physics", "plasm-ph",
-	"q-alg", "q-bio", "quant-ph", "solv-int", "supr-con" };
-
 const struct db_schema index_schema = {
 	.file = "index.mdb",
 	.format = 3,
@@ -55,8 +47,8 @@ doc_from_id(struct str id)
 			      MONTH_SPAN +
 			  serial)
 		    : 0;
-	for (uint32_t i = 0; i < COUNT(archives); i++)
-		if (str_is(head, archives[i]))
+	for (uint32_t i = 0; i < COUNT(arxiv_archives); i++)
+		if (str_is(head, arxiv_archives[i]))
 			return OLD_BASE + i * OLD_SPAN + (uint32_t)serial;
 	return 0;
 }
@@ -71,9 +63,10 @@ doc_id(uint32_t doc, char id[DOC_ID_SIZE])
 	if (doc < OLD_BASE)
 		snprintf(id, DOC_ID_SIZE, "%04u.%0*u", month,
 		    month < FIRST_LONG_MONTH ? 4 : 5, doc % MONTH_SPAN);
-	else if ((doc - OLD_BASE) / OLD_SPAN < COUNT(archives))
+	else if ((doc - OLD_BASE) / OLD_SPAN < COUNT(arxiv_archives))
 		snprintf(id, DOC_ID_SIZE, "%.8s/%07u",
-		    archives[(doc - OLD_BASE) / OLD_SPAN], doc % OLD_SPAN);
+		    arxiv_archives[(doc - OLD_BASE) / OLD_SPAN],
+		    doc % OLD_SPAN);
 	return str_from(id);
 }
 

@@ -33,7 +33,7 @@ background_add(
 			: ", or load arXiv's metadata with 'pith index'");
 }
 
-enum status
+static enum status
 explain_not_cached(const struct alias *alias, const struct lookup *lookup,
     const char *advice, struct error *err)
 {

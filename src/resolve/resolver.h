@@ -73,10 +73,6 @@ struct result {
  */
 int64_t entry_time(const struct cache_entry *cached, bool as_latest);
 
-/* Says that the cache lacks alias, and what is known of it all the same. */
-enum status explain_not_cached(const struct alias *alias,
-    const struct lookup *lookup, const char *advice, struct error *err);
-
 struct resolver;
 
 /* Keeps store and keys. */
